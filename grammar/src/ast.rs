@@ -510,7 +510,10 @@ pub struct EvolveStep<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum EvolveStepKind<'a> {
     /// `当 误报率 > 0.1: …`. Its steps are of the other kinds.
-    When { condition: Expr<'a>, steps: &'a [EvolveStep<'a>] },
+    When {
+        condition: Expr<'a>,
+        steps: &'a [EvolveStep<'a>],
+    },
     Adjust(&'a Adjustment<'a>),
     /// What follows `根据`; [`phrase::searches`](crate::phrase::searches) has at least one reading of it.
     Search(Phrase),

@@ -1,28 +1,55 @@
-//! The syntax of WorldScript.
+//! The syntax of WorldScript: from source text to a tree, or to diagnostics.
+//!
+//! ```
+//! use worldscript_grammar::ast::Declaration;
+//! use worldscript_grammar::{Bump, Language, Limits, parse, render};
+//!
+//! let source = "State 水箱 [水位]\nWhen 水位 > 0.9: 涌现 将满\nWhen 水位 <: 涌现 将空\n";
+//! let arena = Bump::new();
+//! let parsed = parse(source, &arena, &Limits::default());
+//!
+//! assert!(matches!(parsed.program.declarations, [Declaration::State(_), Declaration::Rule(_)]));
+//! let report = render(&parsed.diagnostics, "tank.ws", source, Language::English, false);
+//! assert!(report.starts_with("error[E0101]: expected a value, found `:`"));
+//! ```
+//!
+//! This crate knows the keywords ([`KEYWORDS`]) and nothing else: functions, units, levels, attributes and built-in
+//! states are plain words to it. It does no I/O, never recurses, and takes time in proportion to the source.
+//!
+//! | Code | Syntax error |
+//! |---|---|
+//! | E0101 | a token out of place |
+//! | E0102 | a character with no meaning |
+//! | E0103, E0104, E0112 | a text, comment or bracket that is not closed |
+//! | E0105, E0106, E0107 | indentation that matches no block, that no line asked for, or that is missing |
+//! | E0108, E0109 | a count that is not whole, a number that is too large |
+//! | E0110 | a `根据` line with no reading |
+//! | E0111 | a reserved word as a name |
+//! | E0120, E0121 | a name over 64 characters, a phrase over 256 |
+//! | E0122 to E0125 | one of the [`Limits`]: size, tokens, nesting, height |
 
 pub mod ast;
 mod diagnostic;
 mod fold;
+mod keyword;
+mod lexer;
 mod limits;
+mod lines;
+mod parser;
+pub mod phrase;
+mod render;
 mod span;
+mod spelling;
+mod token;
 
 pub use bumpalo::Bump;
 pub use diagnostic::{Diagnostic, Label, Language, MAX_DIAGNOSTICS, Message, Replacement, Severity};
 pub use fold::{fold, same_name};
+pub use keyword::{KEYWORDS, Keyword, KeywordEntry};
+pub use lexer::tokens;
 pub use limits::Limits;
+pub use lines::{LineIndex, Position};
+pub use parser::{Parsed, parse, parse_condition};
+pub use render::render;
 pub use span::Span;
-
-/// A program, less the lines that `diagnostics` are about.
-#[derive(Debug)]
-pub struct Parsed<'a> {
-    pub program: ast::Program<'a>,
-    /// Errors, in the order of the source.
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-/// Parses a program into `arena`.
-pub fn parse<'a>(source: &'a str, _arena: &'a Bump, _limits: &Limits) -> Parsed<'a> {
-    let cause = message!("the parser is not built yet", "解析器尚未完成");
-    let diagnostics = vec![Diagnostic::error("E0100", Span::default(), cause, Message::default())];
-    Parsed { program: ast::Program { source, declarations: &[] }, diagnostics }
-}
+pub use token::{Block, Flaw, Token, TokenKind};
