@@ -1,0 +1,68 @@
+//! Evolve blocks, with their targets resolved to slots. Nothing but those slots can evolve.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DeviationId, FormulaId, RuleId, Slot, TextId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evolution {
+    pub name: TextId,
+    pub schedule: Schedule,
+    /// The rules that the header names, whose words `沉淀` stores.
+    pub rules: Vec<RuleId>,
+    /// The target's parameters: what `沉淀` stores, `使用经验` may propose and `适配` keeps per scenario.
+    pub slots: Vec<Slot>,
+    pub changes: Vec<Change>,
+    pub searches: Vec<Search>,
+    /// The names under which `沉淀` stores experience.
+    pub deposits: Vec<TextId>,
+    /// `适配 A/B/C`.
+    pub scenarios: Vec<TextId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Schedule {
+    /// On Ticks n, 2n, …; `持续迭代` is 1.
+    Every(u32),
+    /// On each Tick on which this condition holds.
+    When(FormulaId),
+}
+
+/// A line of `修正`, `新增规则` or `淘汰`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// `当 C:`. It holds as a rule would, for any instance of its scope.
+    pub guard: Option<FormulaId>,
+    pub slots: Vec<Slot>,
+    pub step: Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Step {
+    Add(f64),
+    Multiply(f64),
+    /// Switches rules on or off, which the operator must allow.
+    Switch(bool),
+}
+
+/// `根据<deviation>修正…`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Search {
+    pub guard: Option<FormulaId>,
+    pub deviation: DeviationId,
+    pub slots: Vec<Slot>,
+}
+
+/// An entry of the experience library. It names slots by key, so that it can move between programs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Experience {
+    pub name: String,
+    pub scenario: String,
+    /// The conditions and actions of the rules that it came from, in the words of the source.
+    pub rules: Vec<String>,
+    pub values: Vec<(String, f64)>,
+    pub score: f64,
+    pub uses: u64,
+    /// The Tick on which it was last stored.
+    pub verified: u64,
+}

@@ -1,0 +1,187 @@
+//! The declarations of a compiled program.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Evolution, Experience, FieldId, FormulaId, RuleName, ScaleId, Scope, Shape, StateId, Table, TextId, Texts,
+};
+
+/// A compiled program, as stored.
+///
+/// Every list is in an order that does not depend on the order of declarations, which is why reordering a source
+/// changes no bit of a result.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub texts: Texts,
+    pub scales: Vec<Scale>,
+    pub states: Vec<State>,
+    /// State by state, each state's in the order written.
+    pub fields: Vec<Field>,
+    pub parameters: Vec<Parameter>,
+    pub events: Vec<Declared>,
+    pub deviations: Vec<Declared>,
+    pub shapes: Vec<Shape>,
+    /// Sorted by the first field that they modify, so that loading reads them in order, and then by name.
+    pub rules: Table,
+    pub rule_names: Vec<RuleName>,
+    /// The expressions of derived fields and the conditions of Evolve blocks.
+    pub formulas: Table,
+    /// Every derived and aggregated field, each after those that it reads. Where no cycle forbids it, that includes
+    /// those read through `前值` and Tracks.
+    pub computed: Vec<FieldId>,
+    /// Sorted by target, and then by the source's name.
+    pub links: Vec<Link>,
+    pub tracks: Vec<Track>,
+    /// Sorted by name.
+    pub evolutions: Vec<Evolution>,
+    /// What `导入经验库` brought in.
+    pub experiences: Vec<Experience>,
+    /// The words of each place where two units meet.
+    pub unit_clashes: Vec<TextId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scale {
+    pub low: f32,
+    pub high: f32,
+    /// Whether a range was declared or comes with the unit. Otherwise it is \[0,1\].
+    pub ranged: bool,
+    pub unit: Option<TextId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub name: TextId,
+    pub domain: Domain,
+    pub population: Option<Population>,
+    /// `State 油门 = 0.3`: it has one field, and the state's name alone names it.
+    pub scalar: bool,
+    /// Where the source declares it. It orders the columns of output and nothing else.
+    pub position: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Domain {
+    Micro,
+    Meso,
+    Macro,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Population {
+    pub count: u32,
+    /// The population that it belongs to. Belonging to a state with one instance is belonging to the world.
+    pub parent: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub state: StateId,
+    pub name: TextId,
+    pub scale: ScaleId,
+    /// Each instance draws its initial value from between these two, which are usually equal.
+    pub initial: [f32; 2],
+    pub role: Role,
+    pub delta_max: Option<f32>,
+    /// `叠加=求和`.
+    pub sums: bool,
+}
+
+/// Where a field's goal comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// Readings, rules and constraints.
+    Plain,
+    /// `外部输入`: the latest reading itself.
+    Outside,
+    /// A formula whose scope is the field's.
+    Derived(FormulaId),
+    /// The aggregation links into it.
+    Aggregated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: TextId,
+    pub value: f32,
+    pub bounds: Option<[f32; 2]>,
+    /// That of the widest field it meets, else 1.
+    pub span: f32,
+}
+
+/// An event or a deviation, of which each instance of its scope has its own. Only rules of that scope record a
+/// deviation or raise a population's event; any rule may raise the world's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declared {
+    pub name: TextId,
+    pub scope: Scope,
+}
+
+/// A link between two fields. `↔` and domain sides are spelled out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub source: FieldId,
+    pub target: FieldId,
+    pub kind: LinkKind,
+    /// `↓`.
+    pub inverted: bool,
+    pub coefficient: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LinkKind {
+    /// Into an aggregated field: the source's own values, or else its normalised ones mapped onto the target's scale.
+    Aggregate { mode: Aggregation, own_values: bool },
+    /// Into a plain field.
+    Constrain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Aggregation {
+    Mean,
+    Sum,
+    Greatest,
+    Least,
+    /// By a field of the source's scope or an ancestor's.
+    Weighted(FieldId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    pub field: FieldId,
+    /// At least 3.
+    pub window: u32,
+    pub horizon: u32,
+    /// The names after `拟合`, `计算` and `识别`, for reports.
+    pub labels: Vec<TextId>,
+}
+
+impl Scale {
+    pub fn span(&self) -> f32 {
+        self.high - self.low
+    }
+}
+
+impl Image {
+    pub fn text(&self, id: TextId) -> &str {
+        self.texts.get(id)
+    }
+
+    pub fn field(&self, id: FieldId) -> &Field {
+        &self.fields[id.index()]
+    }
+
+    pub fn scale(&self, field: FieldId) -> &Scale {
+        &self.scales[self.field(field).scale.index()]
+    }
+
+    pub fn scope(&self, field: FieldId) -> Scope {
+        let state = self.field(field).state;
+        self.states[state.index()].population.map(|_| state)
+    }
+
+    /// A scope and its ancestors, finest first, ending with the world.
+    pub fn lineage(&self, scope: Scope) -> impl Iterator<Item = Scope> + '_ {
+        std::iter::successors(Some(scope), |scope| Some(self.states[(*scope)?.index()].population?.parent))
+    }
+}

@@ -1,0 +1,19 @@
+vocabulary! {
+    /// The level or priority of a deviation. In an expression it is a number.
+    pub enum Level {
+        /// 0.25
+        Low = "低" | "low",
+        /// 0.5
+        Medium = "中" | "medium",
+        /// 0.75
+        High = "高" | "high",
+        /// 1
+        Highest = "最高" | "highest",
+    }
+}
+
+impl Level {
+    pub const fn value(self) -> f32 {
+        (self as u8 + 1) as f32 / 4.0
+    }
+}

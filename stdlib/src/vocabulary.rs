@@ -1,0 +1,40 @@
+/// Declares an enum of built-in names. Each variant's doc comment is also its entry in the user's reference.
+macro_rules! vocabulary {
+    (
+        $(#[$meta:meta])*
+        pub enum $name:ident { $($(#[doc = $doc:literal])+ $variant:ident = $chinese:literal | $english:literal,)+ }
+    ) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[doc = $doc])+ $variant,)+ }
+
+        impl $name {
+            pub const ALL: [Self; [$($english),+].len()] = [$(Self::$variant),+];
+
+            pub const fn chinese(self) -> &'static str {
+                match self { $(Self::$variant => $chinese,)+ }
+            }
+
+            pub const fn english(self) -> &'static str {
+                match self { $(Self::$variant => $english,)+ }
+            }
+
+            pub fn doc(self) -> &'static str {
+                match self { $(Self::$variant => concat!($($doc),+).trim_start(),)+ }
+            }
+
+            /// Finds either spelling, ignoring case and width. `-` and `_` are the same.
+            pub fn from_name(name: &str) -> Option<Self> {
+                let name = crate::fold(name);
+                Self::ALL.into_iter().find(|word| {
+                    [word.chinese(), word.english()].iter().any(|known| crate::vocabulary::same_word(known, &name))
+                })
+            }
+        }
+    };
+}
+
+pub(crate) fn same_word(known: &str, folded: &str) -> bool {
+    let plain = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
+    known.len() == folded.len() && known.bytes().map(plain).eq(folded.bytes().map(plain))
+}
