@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// The first byte of every full-width character.
+pub(crate) const FULL_WIDTH_LEAD: u8 = 0xEF;
+
 /// The ASCII character for a full-width one; any other is returned as it is.
 #[inline]
 pub(crate) fn narrow(c: char) -> char {
@@ -21,8 +24,7 @@ pub(crate) fn fold_char(c: char) -> char {
 /// Two names are the same if they fold alike. Chinese and lower-case names are borrowed.
 #[inline]
 pub fn fold(name: &str) -> Cow<'_, str> {
-    // Every full-width character starts with the byte 0xEF.
-    if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == 0xEF) {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == FULL_WIDTH_LEAD) {
         Cow::Owned(name.chars().map(fold_char).collect())
     } else {
         Cow::Borrowed(name)

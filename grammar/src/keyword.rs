@@ -33,7 +33,7 @@ macro_rules! keywords {
 }
 
 keywords! {
-    State ["状态", "状态场"] ["State"] reserved ["State"] "Declares a state and its fields.";
+    State ["状态"] ["State"] reserved ["State"] "Declares a state and its fields.";
     Micro ["微域"] ["micro"] reserved ["微域"] "The finest domain.";
     Meso ["中域"] ["meso"] reserved ["中域"] "The middle domain, and the default.";
     Macro ["宏域"] ["macro"] reserved ["宏域"] "The coarsest domain.";

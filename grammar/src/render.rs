@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::{Diagnostic, Language, LineIndex, MAX_DIAGNOSTICS, Severity, Span, message};
+use crate::{Diagnostic, Language, LineIndex, MAX_DIAGNOSTICS, Position, Severity, Span, message};
 
 /// How many characters of a line are kept on either side of the start of a span.
 const REACH: usize = 160;
@@ -52,20 +52,21 @@ impl<'p> Page<'p> {
             Severity::Error => in_chinese(Level::ERROR, "错误"),
             Severity::Warning => in_chinese(Level::WARNING, "警告"),
         };
-        let mut group = Group::with_title(level.primary_title(diagnostic.cause.get(self.language)).id(diagnostic.code));
+        let mut group =
+            Group::with_title(level.primary_title(printable(diagnostic.cause.get(self.language))).id(diagnostic.code));
         for (index, Excerpt { range, annotations }) in self.excerpts(diagnostic).into_iter().enumerate() {
             let start = self.lines.position(range.start as u32);
             let snippet = Snippet::source(&self.source[range]).line_start(start.line as usize).annotations(annotations);
-            group = if start.column == 1 {
-                group.element(snippet.path(self.file_name))
-            } else if index == 0 {
-                // The library would count the column from the start of the excerpt.
-                let place = self.lines.position(diagnostic.span.start);
-                let origin = Origin::path(self.file_name).line(place.line as usize).char_column(place.column as usize);
-                group.element(origin).element(snippet)
-            } else {
-                group.element(snippet)
-            };
+            // The library counts columns from the start of the excerpt, so a cut one gets its place from us.
+            if start.column == 1 {
+                group = group.element(snippet.path(self.file_name));
+                continue;
+            }
+            if index == 0 {
+                let Position { line, column } = self.lines.position(diagnostic.span.start);
+                group = group.element(Origin::path(self.file_name).line(line as usize).char_column(column as usize));
+            }
+            group = group.element(snippet);
         }
         match diagnostic.fix.get(self.language) {
             "" => group,
@@ -87,7 +88,7 @@ impl<'p> Page<'p> {
             let Excerpt { range, annotations } = &mut excerpts[index];
             let inside = |offset: usize| offset.clamp(range.start, range.end) - range.start;
             let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
-            annotations.push(kind.span(inside(start)..inside(end.max(start))).label(label));
+            annotations.push(kind.span(inside(start)..inside(end.max(start))).label(label.map(printable)));
         }
         excerpts
     }
@@ -107,7 +108,7 @@ impl<'p> Page<'p> {
     }
 }
 
-/// The library passes a fix to the terminal as it is, and a fix may quote the source.
+/// The library passes some messages to the terminal as they are, and a message may quote the source.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{FFFD}")
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::fold::{fold_char, narrow};
 use crate::lexer::{is_blank, is_word_char};
-use crate::{KEYWORDS, Keyword};
+use crate::{KEYWORDS, Keyword, KeywordEntry};
 
 impl Keyword {
     pub(crate) fn spellings(self) -> impl Iterator<Item = &'static str> {
@@ -13,7 +13,10 @@ impl Keyword {
 
     /// What follows this keyword, if `text` starts with it. Chinese may run on into more; English may not.
     pub(crate) fn strip_prefix(self, text: &str) -> Option<&str> {
-        self.spellings().filter_map(|spelling| strip_spelling(text, spelling)).min_by_key(|rest| rest.len())
+        let KeywordEntry { chinese, english, .. } = self.entry();
+        // Where one spelling could end inside another, the table has the longer first.
+        let first_match = |spellings: &[&str]| spellings.iter().find_map(|spelling| strip_spelling(text, spelling));
+        first_match(chinese).or_else(|| first_match(english))
     }
 
     /// What precedes this keyword, without trailing blanks, if `text` ends with it.
@@ -22,15 +25,6 @@ impl Keyword {
         let starts = text.char_indices().rev().take(32);
         let (at, _) = starts.filter(|&(at, _)| may_start_at(text, at) && self.is(&text[at..])).last()?;
         Some(text[..at].trim_end_matches(is_blank))
-    }
-
-    /// The reserved word that `text` starts with as a whole word, and what follows it.
-    #[inline]
-    pub(crate) fn reserved_at(text: &str) -> Option<(Self, &str)> {
-        let found = RESERVED.candidates(text).flat_map(|keyword| {
-            keyword.entry().reserved.iter().filter_map(move |spelling| Some((keyword, strip_spelling(text, spelling)?)))
-        });
-        found.filter(|(_, rest)| !rest.starts_with(is_word_char)).min_by_key(|(_, rest)| rest.len())
     }
 }
 
@@ -43,8 +37,14 @@ fn is_english(c: char) -> bool {
     matches!(narrow(c), 'a'..='z' | 'A'..='Z' | '0'..='9' | '_')
 }
 
-/// Blanks may stand between any two characters of a spelling, except inside an English word.
+#[inline]
 fn strip_spelling<'t>(text: &'t str, spelling: &str) -> Option<&'t str> {
+    let rest = text.strip_prefix(spelling).or_else(|| strip_loosely(text, spelling))?;
+    (!(spelling.ends_with(is_english) && rest.starts_with(is_english))).then_some(rest)
+}
+
+/// Blanks may stand between any two characters of a spelling, except inside an English word.
+fn strip_loosely<'t>(text: &'t str, spelling: &str) -> Option<&'t str> {
     let mut rest = text.chars();
     let mut previous: Option<char> = None;
     for wanted in spelling.chars() {
@@ -64,22 +64,12 @@ fn strip_spelling<'t>(text: &'t str, spelling: &str) -> Option<&'t str> {
         }
         previous = Some(wanted);
     }
-    let rest = rest.as_str();
-    (!(spelling.ends_with(is_english) && rest.starts_with(is_english))).then_some(rest)
+    Some(rest.as_str())
 }
 
 /// The keywords that may stand in some place.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct KeywordSet(u64);
-
-const RESERVED: KeywordSet = {
-    let (mut set, mut row) = (0, 0);
-    while row < KEYWORDS.len() {
-        set |= (!KEYWORDS[row].reserved.is_empty() as u64) << row;
-        row += 1;
-    }
-    KeywordSet(set)
-};
 
 /// Keywords by the low byte of their first character, so that most names are compared with none.
 static BY_INITIAL: LazyLock<[u64; 256]> = LazyLock::new(|| {
@@ -100,6 +90,15 @@ fn initial(text: &str) -> usize {
 impl KeywordSet {
     pub const NONE: Self = Self(0);
 
+    pub const RESERVED: Self = {
+        let (mut set, mut row) = (0, 0);
+        while row < KEYWORDS.len() {
+            set |= (!KEYWORDS[row].reserved.is_empty() as u64) << row;
+            row += 1;
+        }
+        Self(set)
+    };
+
     pub const fn of(keywords: &[Keyword]) -> Self {
         match keywords {
             [] => Self::NONE,
@@ -115,6 +114,18 @@ impl KeywordSet {
     #[inline]
     pub fn strip_prefix(self, text: &str) -> Option<(Keyword, &str)> {
         self.candidates(text).find_map(|keyword| Some((keyword, keyword.strip_prefix(text)?)))
+    }
+
+    /// The member whose reserved spelling `text` starts with as a whole word, and what follows it.
+    #[inline]
+    pub fn strip_reserved(self, text: &str) -> Option<(Keyword, &str)> {
+        let mut longest = None;
+        for keyword in self.candidates(text) {
+            let mut rests = keyword.entry().reserved.iter().filter_map(|spelling| strip_spelling(text, spelling));
+            // Of `not` and `not in`, the longer comes later in the table.
+            longest = rests.find(|rest| !rest.starts_with(is_word_char)).map(|rest| (keyword, rest)).or(longest);
+        }
+        longest
     }
 
     #[inline]

@@ -61,6 +61,8 @@ pub enum TokenKind {
     Boundary,
     /// Reopens a block whose first lines were given up after an error.
     Resume(Block),
+    /// Stands before a `否则` whose rule was given up.
+    ResumeElse,
     /// Asks the parser for a lone condition.
     Condition,
 

@@ -1,6 +1,6 @@
 //! Classes of characters, and the length of the name, number or unit that a text starts with.
 
-use crate::fold::narrow;
+use crate::fold::{FULL_WIDTH_LEAD, narrow};
 
 pub const MAX_NAME_CHARS: usize = 64;
 /// For dotted names and run-together phrases, whose readings grow with their length.
@@ -19,7 +19,7 @@ pub fn is_digit(c: char) -> bool {
 
 #[inline]
 pub fn is_word_start(c: char) -> bool {
-    narrow(c) == '_' || unicode_ident::is_xid_start(c)
+    unicode_ident::is_xid_start(c) || narrow(c) == '_'
 }
 
 #[inline]
@@ -36,10 +36,13 @@ pub fn is_unit_start(c: char) -> bool {
     is_word_start(c) || matches!(c, '°' | '℃' | '℉' | '‰' | '²' | '³' | '\u{3380}'..='\u{33DF}')
 }
 
-/// What follows `symbol`, if `text` starts with it in either width.
+/// What follows an ASCII `symbol`, if `text` starts with it in either width.
 #[inline]
 pub fn strip_symbol(text: &str, symbol: char) -> Option<&str> {
-    text.strip_prefix(|c| narrow(c) == symbol)
+    match *text.as_bytes().first()? {
+        FULL_WIDTH_LEAD => text.strip_prefix(|c| narrow(c) == symbol),
+        byte => (byte == symbol as u8).then(|| &text[1..]),
+    }
 }
 
 #[inline]
@@ -73,7 +76,10 @@ pub fn path_length(text: &str) -> (usize, bool) {
 #[inline]
 fn strip_digits(text: &str) -> Option<&str> {
     let ascii = text.bytes().take_while(u8::is_ascii_digit).count();
-    let rest = text[ascii..].trim_start_matches(is_digit);
+    let mut rest = &text[ascii..];
+    if rest.starts_with(|c: char| !c.is_ascii()) {
+        rest = rest.trim_start_matches(is_digit);
+    }
     (rest.len() < text.len()).then_some(rest)
 }
 

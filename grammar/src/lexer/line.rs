@@ -19,6 +19,7 @@ impl Scanner<'_> {
     /// Reads a line of `block`, or with `None` a declaration, and the lines that continue it.
     pub fn line(&mut self, block: Option<Block>) {
         (self.opens, self.declares, self.depth, self.awaited) = (None, false, 0, KeywordSet::NONE);
+        self.first_token = self.tokens.len();
         self.statement(block);
         loop {
             self.skip_gap();
@@ -35,8 +36,10 @@ impl Scanner<'_> {
         }
     }
 
-    /// Reads the whole source as one line.
+    /// Reads the whole source as one line. Its names are not the language's to choose, so few words are reserved.
     pub fn lone_condition(&mut self) {
+        self.first_token = self.tokens.len();
+        self.reserved = KeywordSet::of(&[K::And, K::Or, K::Not, K::In, K::NotIn]);
         while self.next_indentation().is_some() {
             self.token();
         }
@@ -53,9 +56,7 @@ impl Scanner<'_> {
             _ => self.depth > 0,
         };
         let line_end = self.at;
-        let continues = unfinished
-            && self.next_indentation().is_some()
-            && !self.reserved().is_some_and(|(keyword, _)| LINE_STARTERS.contains(keyword));
+        let continues = unfinished && self.next_indentation().is_some() && !self.at_reserved(LINE_STARTERS);
         if !continues {
             self.at = line_end;
         }
@@ -74,8 +75,7 @@ impl Scanner<'_> {
         }
         if self.opens.is_some() && !self.at_line_end() {
             self.awaited = KeywordSet::NONE;
-            let block = self.opens.take();
-            self.statement(block);
+            self.statement(self.opens);
         }
     }
 
@@ -83,7 +83,7 @@ impl Scanner<'_> {
     #[inline]
     pub fn token(&mut self) {
         let Some(c) = self.rest().chars().next() else { return };
-        if self.tokens.len() >= self.limits.line_tokens as usize {
+        if self.tokens.len() - self.first_token >= self.limits.line_tokens as usize {
             self.give_up(Flaw::LongLine, c.len_utf8());
         } else if is_digit(c) {
             self.number();
@@ -122,12 +122,6 @@ impl Scanner<'_> {
         }
     }
 
-    /// The reserved word that comes next, unless it starts a dotted name, and what follows it.
-    #[inline]
-    fn reserved(&self) -> Option<(K, &str)> {
-        K::reserved_at(self.rest()).filter(|(_, rest)| strip_symbol(rest, '.').is_none())
-    }
-
     #[inline]
     fn word(&mut self) {
         let rest = self.rest();
@@ -144,8 +138,9 @@ impl Scanner<'_> {
                 None => {}
             }
         }
-        if let Some((keyword, after)) = if dotted { None } else { K::reserved_at(rest) } {
-            if keyword == K::Else && !self.tokens.iter().rev().take(1).all(|token| token.span.is_empty()) {
+        if let Some((keyword, after)) = if dotted { None } else { self.reserved.strip_reserved(rest) } {
+            if keyword == K::Else && self.opens.is_some() {
+                // `若 … 则 … 否则 …` on one line reads as two.
                 self.push_empty(T::Newline);
             }
             let names_attribute =
@@ -173,24 +168,24 @@ impl Scanner<'_> {
 
     fn symbol(&mut self, first: char) {
         let mut rest = &self.rest()[first.len_utf8()..];
-        let mut then = |symbols: &str| {
-            let after = symbols.chars().try_fold(rest, strip_symbol);
+        let mut then = |symbols: &[char]| {
+            let after = symbols.iter().copied().try_fold(rest, strip_symbol);
             rest = after.unwrap_or(rest);
             after.is_some()
         };
         let kind = match narrow(first) {
-            '>' if then("=") => T::Compare(Comparator::GreaterOrEqual),
+            '>' if then(&['=']) => T::Compare(Comparator::GreaterOrEqual),
             '>' => T::Compare(Comparator::Greater),
-            '<' if then("=") => T::Compare(Comparator::LessOrEqual),
-            '<' if then("->") => T::BothWays,
+            '<' if then(&['=']) => T::Compare(Comparator::LessOrEqual),
+            '<' if then(&['-', '>']) => T::BothWays,
             '<' => T::Compare(Comparator::Less),
-            '=' if then("=") => T::Compare(Comparator::Equal),
-            '!' if then("=") => T::Compare(Comparator::NotEqual),
+            '=' if then(&['=']) => T::Compare(Comparator::Equal),
+            '!' if then(&['=']) => T::Compare(Comparator::NotEqual),
             '≥' => T::Compare(Comparator::GreaterOrEqual),
             '≤' => T::Compare(Comparator::LessOrEqual),
             '≠' => T::Compare(Comparator::NotEqual),
-            '-' if then(">") => T::Arrow,
-            '/' if then("*") => return self.give_up(Flaw::UnclosedComment, self.rest().len() - rest.len()),
+            '-' if then(&['>']) => T::Arrow,
+            '/' if then(&['*']) => return self.give_up(Flaw::UnclosedComment, self.rest().len() - rest.len()),
             '=' => T::Equals,
             '+' => T::Plus,
             '-' | '−' => T::Minus,

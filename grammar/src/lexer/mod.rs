@@ -13,6 +13,7 @@ mod statement;
 pub(crate) use characters::{MAX_NAME_CHARS, MAX_PHRASE_CHARS, is_blank, is_digit, is_unit_start, is_word_char};
 use scanner::Scanner;
 
+use crate::spelling::KeywordSet;
 use crate::{Block, Flaw, Keyword, Limits, Span, Token, TokenKind};
 
 /// Every token of a program and its comments, in order. Only blanks and line ends lie between them.
@@ -83,9 +84,18 @@ impl<'s> Lexer<'s> {
         self.previous_end
     }
 
-    /// Whether an earlier line of this declaration had an error.
-    pub fn declaration_abandoned(&self) -> bool {
-        self.declaration_abandoned
+    /// Hands out the last token again, if it is a `否则` that starts a line and may have lost its rule to an error.
+    pub fn resume_else(&mut self) -> bool {
+        let lost_its_rule = self.declaration_abandoned && self.taken == self.scanner.first_token + 1;
+        if lost_its_rule {
+            self.levels.iter_mut().for_each(|level| level.announced = false);
+            self.taken -= 1;
+            let start = self.scanner.tokens[self.taken].span.start;
+            self.scanner
+                .tokens
+                .insert(self.taken, Token { kind: TokenKind::ResumeElse, span: Span::new(start, start) });
+        }
+        lost_its_rule
     }
 
     /// Goes on at the next line, for a parser that starts afresh.
@@ -118,7 +128,7 @@ impl<'s> Lexer<'s> {
         let before = self.scanner.tokens.len();
         match self.levels.last_mut() {
             None => {
-                if !self.scanner.at_reserved(Keyword::Else) {
+                if !self.scanner.at_reserved(const { KeywordSet::of(&[Keyword::Else]) }) {
                     self.scanner.push_empty(TokenKind::Boundary);
                     self.declaration_abandoned = false;
                 }
@@ -173,17 +183,15 @@ impl<'s> Lexer<'s> {
 impl Iterator for Lexer<'_> {
     type Item = Token;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Token> {
-        loop {
-            if let Some(&token) = self.scanner.tokens.get(self.taken) {
-                self.taken += 1;
-                return Some(token);
-            }
+        while self.taken == self.scanner.tokens.len() {
             if self.finished {
                 return None;
             }
             self.read_line();
         }
+        self.taken += 1;
+        Some(self.scanner.tokens[self.taken - 1])
     }
 }

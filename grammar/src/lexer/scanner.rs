@@ -1,6 +1,7 @@
 //! The position in the source, and the ways to move it: over blanks, comments, keywords and line ends.
 
 use super::characters::{is_blank, is_word_char, strip_symbol};
+use crate::fold::FULL_WIDTH_LEAD;
 use crate::spelling::KeywordSet;
 use crate::{Block, Keyword, Limits, Span, Token, TokenKind};
 
@@ -10,6 +11,9 @@ pub(super) struct Scanner<'s> {
     pub limits: Limits,
     /// The tokens of the current line.
     pub tokens: Vec<Token>,
+    /// The first of them that is not about indentation.
+    pub first_token: usize,
+    pub reserved: KeywordSet,
     /// Collected only if it is `Some`.
     pub comments: Option<Vec<Span>>,
     /// The block that a colon on the current line opens.
@@ -29,6 +33,8 @@ impl<'s> Scanner<'s> {
             at: source.len() - source.trim_start_matches('\u{FEFF}').len(),
             limits,
             tokens: Vec::new(),
+            first_token: 0,
+            reserved: KeywordSet::RESERVED,
             comments: None,
             opens: None,
             declares: false,
@@ -86,9 +92,10 @@ impl<'s> Scanner<'s> {
         Some(keyword)
     }
 
+    /// Whether a reserved spelling of one of `keywords` comes next, and starts no dotted name.
     #[inline]
-    pub fn at_reserved(&self, keyword: Keyword) -> bool {
-        KeywordSet::of(&[keyword]).strip_prefix(self.rest()).is_some_and(|(_, rest)| !rest.starts_with(is_word_char))
+    pub fn at_reserved(&self, keywords: KeywordSet) -> bool {
+        keywords.strip_reserved(self.rest()).is_some_and(|(_, rest)| strip_symbol(rest, '.').is_none())
     }
 
     #[inline]
@@ -100,10 +107,10 @@ impl<'s> Scanner<'s> {
     #[inline]
     pub fn skip_gap(&mut self) {
         loop {
-            match self.source.as_bytes().get(self.at) {
+            match self.source.as_bytes().get(self.at).copied() {
                 Some(b' ') => self.at += 1,
                 // The first bytes of the other blanks, and of a slash in either width.
-                Some(b'\t' | 0xC2 | 0xE3 | b'/' | 0xEF) => return self.skip_any_gap(),
+                Some(b'\t' | 0xC2 | 0xE3 | b'/' | FULL_WIDTH_LEAD) => return self.skip_any_gap(),
                 _ => return,
             }
         }

@@ -166,8 +166,16 @@ impl Scanner<'_> {
         }
         match self.eat(any!(Adjust | Using | Store | Adapt | AddRule | Retire | UseExperience)) {
             Some(K::AddRule) => self.opens = Some(Block::Rule),
-            Some(K::Adjust | K::Using) => {
-                let length = self.free_words(|c| !(is_word_char(c) || is_blank(c) || narrow(c) == '.')).len();
+            Some(K::Adjust) => {
+                let words = self.free_words(|c| !(is_word_char(c) || is_blank(c) || narrow(c) == '.'));
+                // An amount that lacks its sign is no part of the name.
+                let amount =
+                    words.match_indices(is_blank).find(|&(at, blank)| words[at + blank.len()..].starts_with(is_digit));
+                let length = amount.map_or(words.len(), |(at, _)| at);
+                self.phrase(length);
+            }
+            Some(K::Using) => {
+                let length = self.free_words(|_| false).len();
                 self.phrase(length);
             }
             Some(K::Store) => {

@@ -44,7 +44,7 @@ const GROUPS: &[Group] = &[
     group(&["phrase"], &["text"], "some words", "文字"),
     group(&["text"], &[], "a text in quotes", "带引号的文本"),
     group(&["unit"], &["%"], "a unit", "单位"),
-    group(&["direction"], &[], "`↑`, `↓`", "`↑`、`↓`"),
+    group(&["direction"], &[], "a direction", "方向"),
     group(&["(attributes"], &[], "attributes in brackets", "括号里的属性"),
     group(&["newline"], &[], "the end of the line", "行尾"),
     group(

@@ -10,6 +10,7 @@ impl Unexpected<'_> {
         let previous = self.before.last().filter(|token| !token.span.is_empty());
         let next = self.after.first().map(|token| token.kind);
         let replace = |fix, text| self.error(fix).with_replacement(self.place(), text);
+        let compare = || message!("compare with `==`, `>=` or `<=`", "比较请用 `==`、`>=` 或 `<=`");
         Some(match (previous.map(|token| token.kind), self.found.kind) {
             (_, T::Newline) if self.expected.has(":") && !self.expected.has("=") => {
                 replace(message!("end the line with a colon", "在行尾加上冒号"), ":")
@@ -18,15 +19,18 @@ impl Unexpected<'_> {
                 "there is no assignment; write `set FIELD = VALUE`",
                 "没有赋值语句；请写 `设置为 字段 = 值`"
             )),
-            (_, T::Equals) if self.expected.has("comparator") => {
-                replace(message!("compare with `==`, `>=` or `<=`", "比较请用 `==`、`>=` 或 `<=`"), "==")
+            (_, T::Equals) if self.expected.has("comparator") => replace(compare(), "=="),
+            (_, T::OpenAttributes) if self.expected.has("number") => {
+                let span = self.after.get(1)?.span;
+                let cause = message!("`=` does not compare", "`=` 不是比较运算符");
+                Diagnostic::error("E0101", span, cause, compare()).with_replacement(span, "==")
             }
             (Some(T::Ampersand), T::Ampersand) => replace(message!("write a single `&`", "只写一个 `&`"), ""),
             (_, T::Compare(_)) if self.expected.has("&") => self.error(message!(
                 "comparisons do not chain; write `x in [low, high]`",
                 "比较不能连写；请写 `x 在 [下限, 上限]`",
             )),
-            (_, T::Plus | T::Minus) if self.expected.has("^") => {
+            (_, T::Plus | T::Minus) if self.expected.has("÷") => {
                 self.error(message!("after `-` or `×`, put a sum in brackets", "`-` 或 `×` 后面的加减式要加括号"))
             }
             (_, T::Dot) if next == Some(T::Number) => match previous {

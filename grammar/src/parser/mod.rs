@@ -2,12 +2,14 @@
 //!
 //! A line is the unit of recovery: the lexer drops the rest of it, and reopens the surrounding blocks for a fresh
 //! parser. So a line has at most one error, and it hides none on the next. LALRPOP's own recovery is not used,
-//! because it takes quadratic time on a long line and doubles the width of the parser's stack.
+//! because it takes quadratic time on a long line and widens the parser's stack.
 
 mod build;
 mod expected;
 mod flaws;
 mod hints;
+mod lists;
+mod operands;
 mod unexpected;
 
 lalrpop_util::lalrpop_mod!(
@@ -44,7 +46,7 @@ pub fn parse<'a>(source: &'a str, arena: &'a Bump, limits: &Limits) -> Parsed<'a
     let mut repeated_line = None;
     while diagnostics.len() < MAX_DIAGNOSTICS {
         let Err(stop) = run(&mut lexer, &mut builder) else { break };
-        builder.abandon_declaration();
+
         match stop {
             Stop::Refused(diagnostic) => diagnostics.push(*diagnostic),
             Stop::At(found, expected) if expected.has("indent") && !matches!(found.kind, TokenKind::Invalid(_)) => {
@@ -53,11 +55,10 @@ pub fn parse<'a>(source: &'a str, arena: &'a Bump, limits: &Limits) -> Parsed<'a
                 lexer.repeat_line();
                 continue;
             }
+            Stop::At(found, _) if found.kind == TokenKind::Keyword(Keyword::Else) && lexer.resume_else() => continue,
+            Stop::At(found, _) if repeated_line == Some(found.span.start) => {}
             Stop::At(found, expected) => {
-                let lost_its_rule = found.kind == TokenKind::Keyword(Keyword::Else) && lexer.declaration_abandoned();
-                if !lost_its_rule && repeated_line != Some(found.span.start) {
-                    diagnostics.push(Unexpected::new(source, &lexer, found, expected).diagnostic(limits));
-                }
+                diagnostics.push(Unexpected::new(source, &lexer, found, expected).diagnostic(limits))
             }
         }
         lexer.abandon_line();
@@ -65,7 +66,8 @@ pub fn parse<'a>(source: &'a str, arena: &'a Bump, limits: &Limits) -> Parsed<'a
     Parsed { program: builder.finish(), diagnostics }
 }
 
-/// Parses a condition with nothing before or after it. Line ends count as blanks.
+/// Parses a condition with nothing before or after it. Line ends count as blanks, and of the reserved words
+/// only those of conditions stay reserved: `state` and `优先级` are names here.
 pub fn parse_condition<'a>(source: &'a str, arena: &'a Bump, limits: &Limits) -> Result<Expr<'a>, Vec<Diagnostic>> {
     let mut lexer = Lexer::condition(source, limits);
     match run(&mut lexer, &mut Builder::new(source, arena, limits.height)) {

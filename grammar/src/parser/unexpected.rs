@@ -3,6 +3,7 @@
 use super::expected::Expected;
 use super::flaws;
 use crate::lexer::Lexer;
+use crate::spelling::KeywordSet;
 use crate::{Diagnostic, Keyword, Limits, Message, Span, Token, TokenKind as T, message};
 
 /// The most characters of a token that a message repeats.
@@ -81,10 +82,11 @@ impl<'p> Unexpected<'p> {
     fn reserved_name(&self) -> Option<Diagnostic> {
         let T::Keyword(keyword) = self.found.kind else { return None };
         let word = self.quoted();
-        let reserved = Keyword::reserved_at(&word).is_some();
+        let reserved = KeywordSet::RESERVED.strip_reserved(&word).is_some();
         // Where a value or an action is missing, the next keyword is not meant as a name.
         let opens_more = matches!(keyword, Keyword::And | Keyword::Or | Keyword::Then | Keyword::Else | Keyword::When);
-        let only_a_name_fits = !self.expected.has("number") && !self.expected.has("涌现");
+        let only_a_name_fits =
+            !(self.expected.has("number") && self.expected.has("path")) && !self.expected.has("涌现");
         let used_as_name =
             self.after.first().is_some_and(|next| matches!(next.kind, T::Compare(_) | T::Plus | T::Minus));
         (reserved && self.expected.has("word") && (only_a_name_fits || (used_as_name && !opens_more))).then(|| {
