@@ -5,16 +5,27 @@
 #[macro_use]
 mod vocabulary;
 
+mod attribute;
+mod colour;
 mod deviation;
 mod fold;
+mod function;
 mod gauge;
 mod level;
 mod setting;
+mod term;
 mod trend;
+mod unit;
 
+pub use attribute::{Combination, DelayAttribute, DeviationAttribute, FieldAttribute, LinkAttribute, RuleAttribute};
+pub use colour::Colour;
 pub use deviation::{Automatic, Status};
 pub use fold::fold;
+pub use function::Function;
 pub use gauge::{BuiltinState, Gauge};
 pub use level::Level;
 pub use setting::Setting;
+pub use term::Term;
 pub use trend::Projection;
+pub use unit::Unit;
+pub use vocabulary::Vocabulary;

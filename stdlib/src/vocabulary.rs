@@ -31,7 +31,34 @@ macro_rules! vocabulary {
                 })
             }
         }
+
+        impl crate::Vocabulary for $name {
+            const WORDS: &[Self] = &Self::ALL;
+
+            fn spellings(self) -> [&'static str; 2] {
+                [self.chinese(), self.english()]
+            }
+
+            fn find(name: &str) -> Option<Self> {
+                Self::from_name(name)
+            }
+        }
     };
+}
+
+/// What every list of built-in names offers, for code that treats them alike.
+pub trait Vocabulary: Copy + Eq + 'static {
+    const WORDS: &[Self];
+
+    /// In Chinese and in English.
+    fn spellings(self) -> [&'static str; 2];
+
+    fn find(name: &str) -> Option<Self>;
+
+    /// Whether `name` is this word.
+    fn is(self, name: &str) -> bool {
+        Self::find(name) == Some(self)
+    }
 }
 
 pub(crate) fn same_word(known: &str, folded: &str) -> bool {

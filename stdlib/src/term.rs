@@ -1,0 +1,13 @@
+vocabulary! {
+    /// A built-in name that is one of a kind.
+    pub enum Term {
+        /// A condition that always holds: 1.
+        Always = "总是" | "always",
+        /// The state whose fields are the latest readings themselves, never smoothed. Using a field declares it.
+        Input = "外部输入" | "input",
+        /// After a tracked field, its trend: `水位.趋势.速率`.
+        Trend = "趋势" | "trend",
+        /// `触发=上升沿`: a rule fires only on the first Tick of a run.
+        RisingEdge = "上升沿" | "rising_edge",
+    }
+}
