@@ -1,6 +1,6 @@
-//! The one spelling by which names are compared.
+//! Full-width forms and case, a character at a time.
 
-use std::borrow::Cow;
+pub use worldscript_stdlib::fold;
 
 /// The first byte of every full-width character.
 pub(crate) const FULL_WIDTH_LEAD: u8 = 0xEF;
@@ -17,18 +17,6 @@ pub(crate) fn narrow(c: char) -> char {
 #[inline]
 pub(crate) fn fold_char(c: char) -> char {
     narrow(c).to_ascii_lowercase()
-}
-
-/// A name with its full-width characters narrowed and its English letters in lower case.
-///
-/// Two names are the same if they fold alike. Chinese and lower-case names are borrowed.
-#[inline]
-pub fn fold(name: &str) -> Cow<'_, str> {
-    if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == FULL_WIDTH_LEAD) {
-        Cow::Owned(name.chars().map(fold_char).collect())
-    } else {
-        Cow::Borrowed(name)
-    }
 }
 
 /// Whether two names fold alike. It never allocates.

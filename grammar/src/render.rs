@@ -10,7 +10,7 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Render
 use crate::{Diagnostic, Language, LineIndex, MAX_DIAGNOSTICS, Position, Severity, Span, message};
 
 /// How many characters of a line are kept on either side of the start of a span.
-const REACH: usize = 160;
+const REACH: usize = 1000;
 
 /// Each diagnostic with its source line, cause and fix, up to [`MAX_DIAGNOSTICS`]. Every line ends in a newline.
 pub fn render(diagnostics: &[Diagnostic], file_name: &str, source: &str, language: Language, colored: bool) -> String {

@@ -118,6 +118,7 @@ impl Scanner<'_> {
         let starts = |keywords: KeywordSet, at| may_start_at(rest, at) && keywords.strip_prefix(&rest[at..]).is_some();
         match unit_length(rest, |at| !self.declares && (starts(AFTER_VALUE, at) || starts(self.awaited, at))) {
             0 => {}
+            length if longer(&rest[..length], MAX_NAME_CHARS) => self.push(T::Invalid(Flaw::LongName), length),
             length => self.push(T::Unit, length),
         }
     }
@@ -125,8 +126,7 @@ impl Scanner<'_> {
     #[inline]
     fn word(&mut self) {
         let rest = self.rest();
-        let after_value =
-            matches!(self.last_kind(), Some(T::Number | T::Unit | T::Percent | T::CloseParen | T::CloseBracket));
+        let after_value = matches!(self.last_kind(), Some(T::Number | T::Unit | T::Percent | T::CloseParen));
         if after_value && self.eat(AFTER_VALUE).is_some() {
             return;
         }
@@ -151,8 +151,7 @@ impl Scanner<'_> {
     }
 
     #[inline]
-    pub fn name(&mut self, length: usize, dotted: bool) {
-        let longer = |text: &str, limit| text.len() > limit && text.chars().count() > limit;
+    fn name(&mut self, length: usize, dotted: bool) {
         let text = &self.rest()[..length];
         let kind = if length > MAX_NAME_CHARS && text.split(['.', '．']).any(|word| longer(word, MAX_NAME_CHARS)) {
             T::Invalid(Flaw::LongName)
@@ -252,4 +251,9 @@ impl Scanner<'_> {
             None => self.push_until(T::Invalid(Flaw::UnclosedText), end),
         }
     }
+}
+
+#[inline]
+fn longer(text: &str, characters: usize) -> bool {
+    text.len() > characters && text.chars().count() > characters
 }

@@ -6,7 +6,7 @@
 use super::characters::*;
 use super::scanner::{Scanner, after_gap, starts_comment};
 use crate::fold::narrow;
-use crate::spelling::{KeywordSet, may_start_at};
+use crate::spelling::KeywordSet;
 use crate::{Block, Flaw, Keyword as K, TokenKind as T};
 
 macro_rules! any {
@@ -70,12 +70,18 @@ impl Scanner<'_> {
                 // On its own the keyword is taken anyway, for the grammar to say what is missing.
                 complete || (at == 0 && !after.starts_with(is_word_start) && self.last_kind().is_some_and(is_name))
             }
-            Some((K::Continuously | K::ThenIterate, after)) => !after.starts_with(is_word_char),
+            Some((K::Continuously | K::ThenIterate, after)) => {
+                after_gap(after).chars().next().is_none_or(|c| matches!(narrow(c), ':' | '\r' | '\n'))
+            }
             Some((K::Set, after)) => at > 0 && !after.starts_with(is_word_start),
             found => found.is_some(),
         };
         let starts = rest[..length].char_indices().map(|(at, _)| at).take(MAX_PHRASE_CHARS + 1);
-        starts.filter(|&at| may_start_at(rest, at)).find(|&at| starts_phrase(at))
+        // Only Chinese runs together, and never across a dot.
+        let may_start = |at: usize| {
+            at == 0 || !(rest[..at].ends_with(['.', '．']) || rest[at..].starts_with(|c| narrow(c).is_ascii()))
+        };
+        starts.filter(|&at| may_start(at)).find(|&at| starts_phrase(at))
     }
 
     pub fn awaited_phrase(&mut self) {

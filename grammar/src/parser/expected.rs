@@ -25,7 +25,8 @@ const fn group(
 
 const ACTIONS: &[&str] =
     &["提前", "设置为", "提升", "降低", "延迟→", "反馈→", "偏差", "取消", "标记", "使用经验", "word", "path"];
-const DECLARATIONS: &[&str] = &["状态", "微域", "中域", "宏域", "参数", "当", "若", "跟踪", "演化", "导入经验库"];
+const DECLARATIONS: &[&str] =
+    &["状态", "微域", "中域", "宏域", "参数", "当", "若", "跟踪", "联动", "演化", "导入经验库"];
 const OPERATORS: &[&str] =
     &["+", "-", "×", "÷", "comparator", "在", "不在", "&", "且", "或", "%", "unit", "(", "[", "direction"];
 
@@ -48,7 +49,7 @@ const GROUPS: &[Group] = &[
     group(&["(attributes"], &[], "attributes in brackets", "括号里的属性"),
     group(&["newline"], &[], "the end of the line", "行尾"),
     group(
-        &["联动"],
+        &["boundary"],
         DECLARATIONS,
         "a declaration (`State`, `Param`, `When`, `Track`, `Link` or `Evolve`)",
         "声明（`State`、`参数`、`When`、`Track`、`Link` 或 `Evolve`）",

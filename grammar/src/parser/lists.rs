@@ -18,7 +18,7 @@ pub struct Lists<'a> {
     pub scenarios: Pending<Text>,
 }
 
-/// A stack, since a list inside another ends first.
+/// A stack, since a list inside another ends first. What an error leaves on it stays at the bottom, unread.
 pub struct Pending<T>(Vec<T>);
 
 impl<T> Default for Pending<T> {

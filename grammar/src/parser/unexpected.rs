@@ -35,7 +35,8 @@ impl<'p> Unexpected<'p> {
                     "这一行有缩进，但上一行并没有开始一个块"
                 ),
                 message!(
-                    "line it up with the line above; a line continues only inside brackets, or after `&`, `and`, `or` or a comma",
+                    "line it up with the line above; a line continues only inside brackets, \
+                     or after `&`, `and`, `or` or a comma",
                     "让它与上一行对齐；只有在括号里，或者行尾是 `&`、`且`、`或`、逗号时，一行才会延续",
                 ),
             ),
@@ -85,8 +86,8 @@ impl<'p> Unexpected<'p> {
         let reserved = KeywordSet::RESERVED.strip_reserved(&word).is_some();
         // Where a value or an action is missing, the next keyword is not meant as a name.
         let opens_more = matches!(keyword, Keyword::And | Keyword::Or | Keyword::Then | Keyword::Else | Keyword::When);
-        let only_a_name_fits =
-            !(self.expected.has("number") && self.expected.has("path")) && !self.expected.has("涌现");
+        let a_value_fits = self.expected.has("number") && self.expected.has("path");
+        let only_a_name_fits = !a_value_fits && !self.expected.has("涌现");
         let used_as_name =
             self.after.first().is_some_and(|next| matches!(next.kind, T::Compare(_) | T::Plus | T::Minus));
         (reserved && self.expected.has("word") && (only_a_name_fits || (used_as_name && !opens_more))).then(|| {

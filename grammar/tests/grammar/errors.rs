@@ -33,6 +33,7 @@ const LAYOUT: &[&str] = &[
     "When a:\n    涌现 e\n      涌现 f\n      涌现 g",
     "When a:\n    涌现 e\n\t涌现 f\n\t涌现 g",
     "When a:\n    涌现 e\n    否则:\n        涌现 f",
+    "State a\n否则:\n    涌现 e",
     "When a:\n    When b:\n        涌现 e",
     "State 水箱 [水位, 水温\nWhen a: 涌现 e",
     "When (a > 1 & b:\n    涌现 e",

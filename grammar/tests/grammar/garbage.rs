@@ -7,8 +7,8 @@ use worldscript_grammar::{Bump, KEYWORDS, Language, Limits, TokenKind, parse, pa
 
 use crate::GREENHOUSE;
 
-const SCRAPS: &str = "\n|\n|\n  |\n\t|\r\n|\r| | |　|:|：|(|)|[|]|【|,|.|．|\"|“|”|/*|*/|//|-|->|<->|+|×|/|^|%|~|=|>|&|↑|、|\
-                      0|1|０.５|1e|2.5|℃|x|水|_|\u{FEFF}|\u{301}|\0|😀";
+const SCRAPS: &str = "\n|\n|\n  |\n\t|\r\n|\r| | |　|:|：|(|)|[|]|【|,|.|．|\"|“|”|/*|*/|//|-|->|<->|+|×|/|^|\
+                      %|~|=|>|&|↑|、|0|1|０.５|1e|2.5|℃|x|水|_|\u{FEFF}|\u{301}|\0|😀";
 
 fn scrap(random: &mut ChaCha8Rng) -> &'static str {
     if random.random_ratio(1, 3) {

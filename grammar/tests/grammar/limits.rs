@@ -50,6 +50,7 @@ fn a_long_chain_is_not_tall() {
 #[test]
 fn names_and_phrases() {
     check(Limits::default(), "E0120", 64, |length| format!("State {}", "水".repeat(length)));
+    check(Limits::default(), "E0120", 64, |length| format!("State x = 1{}", "m".repeat(length)));
     check(Limits::default(), "E0121", 127, |dots| format!("State x = {}aa", "a.".repeat(dots)));
     check(Limits::default(), "E0121", 256, |length| format!("Evolve r 持续迭代: 沉淀 {}", "水".repeat(length)));
 }

@@ -96,6 +96,8 @@ fn words_that_are_not_reserved_may_be_names() {
         ("deviation × 2", "@deviation Times 2"),
         ("raise raise lower", "Raise @raise lower"),
         ("set.point + 1", "@set.point Plus 1"),
+        ("pump.set + 1", "@pump.set Plus 1"),
+        ("水温set + 1", "@水温set Plus 1"),
         ("reset + 1", "@reset Plus 1"),
         ("emerge emerge(持续=1)", "emerge emerge(持续=1)"),
     ] {
@@ -109,11 +111,13 @@ fn words_that_are_not_reserved_may_be_names() {
 }
 
 #[test]
-fn a_name_may_hold_the_phrase_that_follows_it() {
+fn a_name_may_hold_a_keyword_that_could_stand_near_it() {
     for (source, tree) in [
         ("Track 持续时间持续3个Tick: 拟合 x", "track 持续时间 3 {Fit \"x\"}"),
         ("Track for for 3 ticks: fit x", "track for 3 {Fit \"x\"}"),
         ("Evolve 每3天 每3个Tick迭代: 淘汰 r", "evolve 每3天 every 3 {retire r}"),
+        ("When[r]或然率: 涌现 e", "rule #r 或然率 {emerge e()}"),
+        ("Evolve r when iterate > 1 iterate: retire r", "evolve r when (Greater iterate 1) {retire r}"),
         ("Link 聚合度聚合->约束力", "link 聚合度 Aggregate 约束力"),
     ] {
         assert_eq!(outline::program(source), tree, "{source}");

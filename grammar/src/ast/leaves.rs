@@ -1,0 +1,57 @@
+//! Names, texts and counts.
+
+use crate::Span;
+
+/// A name without dots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Word {
+    pub span: Span,
+}
+
+/// One or more words joined by dots, with no spaces: `温度`, `环境.温度.趋势.速率`.
+///
+/// A reserved word may be one of several (`涌现.加热需求`, `经验库.条目数`); [`Keyword::is`](crate::Keyword::is) tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Path {
+    pub span: Span,
+}
+
+/// A text without its quotes, or the free words of a line such as `拟合 水位曲线`. There are no escapes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Text {
+    pub span: Span,
+}
+
+/// Words that cannot be told apart without the declared names. [`phrase`](crate::phrase) lists their readings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Phrase {
+    pub span: Span,
+}
+
+/// A whole number, which may be 0: of Ticks, of instances, or an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count {
+    pub span: Span,
+    pub value: u32,
+}
+
+macro_rules! readable {
+    ($($leaf:ty),*) => {$(
+        impl $leaf {
+            /// The characters as they were typed.
+            #[inline]
+            pub fn text(self, source: &str) -> &str {
+                self.span.text(source)
+            }
+        }
+    )*};
+}
+readable!(Word, Path, Text, Phrase);
+
+impl Path {
+    /// The words between the dots.
+    #[inline]
+    pub fn words(self, source: &str) -> impl DoubleEndedIterator<Item = Word> + Clone {
+        self.text(source).split(['.', '．']).map(move |part| Word { span: Span::of(part, source) })
+    }
+}
