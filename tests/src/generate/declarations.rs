@@ -1,0 +1,139 @@
+//! States, fields, links and Tracks.
+
+use super::Generator;
+use super::expressions::Site;
+use crate::model::*;
+
+const WARM: Scale = Scale { low: -20, high: 50, unit: Some("摄氏度") };
+const SLOW: Scale = Scale { low: 0, high: 40, unit: Some("km/h") };
+const FAST: Scale = Scale { low: 0, high: 120, unit: Some("km/h") };
+const SCALES: [Scale; 6] = [Scale::UNIT, Scale::UNIT, Scale::UNIT, WARM, SLOW, FAST];
+
+impl Generator {
+    pub(super) fn declare(&mut self) {
+        self.declare_states();
+        let (states, rules) = (self.program.states.len(), self.profile.rules);
+        self.program.parameters = (0..2).map(|_| self.fill.on(Scale::UNIT)).collect();
+        self.program.events = (0..1 + rules / 4).map(|_| self.any_state()).collect();
+        self.program.deviations = (0..self.fill.among(0..=1 + rules / 4)).map(|_| self.any_state()).collect();
+        // Every state has a field that is on [0,1] and can be modified, so that no later choice is empty.
+        for state in 0..states {
+            self.add_field(state, Scale::UNIT, Role::Plain);
+        }
+        for _ in 0..self.profile.fields {
+            self.declare_field();
+        }
+        for _ in 0..self.fill.among(0..=states - 1) {
+            self.declare_constraint();
+        }
+    }
+
+    /// A line of up to three populations, and perhaps one more beside it.
+    fn declare_states(&mut self) {
+        self.program.states.push(State { count: 1, parent: None });
+        if self.profile.instances == 0 {
+            return;
+        }
+        let depth = self.fill.among(1..=3);
+        for level in 1..=depth {
+            let most = (self.profile.instances as f64).powf(level as f64 / depth as f64).ceil() as usize;
+            self.program
+                .states
+                .push(State { count: self.fill.among(most.div_ceil(2)..=most + 1), parent: Some(level - 1) });
+        }
+        if self.fill.odds(0.3) {
+            self.program.states.push(State { count: self.fill.among(2..=5), parent: Some(self.fill.below(depth)) });
+        }
+    }
+
+    pub(super) fn any_state(&mut self) -> usize {
+        let populations = self.program.states.len() - 1;
+        if populations > 0 && self.form.odds(self.profile.populous) { self.form.among(1..=populations) } else { WORLD }
+    }
+
+    fn declare_field(&mut self) {
+        let (state, scale) = (self.any_state(), self.form.pick(&SCALES));
+        let field = match self.form.below(12) {
+            0 if self.program.fields.len() < 30 => self.add_field(WORLD, scale, Role::Outside),
+            1 | 2 => {
+                let (scale, formula) = self.formula(state);
+                self.add_field(state, scale, Role::Derived { formula, weights: None })
+            }
+            3..=5 => {
+                let links = self.aggregations(state, scale);
+                self.add_field(state, scale, if links.is_empty() { Role::Plain } else { Role::Aggregated(links) })
+            }
+            _ => self.add_field(state, scale, Role::Plain),
+        };
+        if self.form.odds(self.profile.restless / 2.0) {
+            let horizon = self.form.odds(0.5).then(|| self.fill.among(1..=6));
+            self.program.tracks.push(Track { field, window: self.fill.among(3..=8), horizon });
+        }
+    }
+
+    fn add_field(&mut self, state: usize, scale: Scale, role: Role) -> usize {
+        let plain = matches!(role, Role::Plain);
+        let (a, b) = (self.fill.on(scale), self.fill.on(scale));
+        let initial = self.fill.pick(&[None, Some([a, a]), Some([a.min(b), a.max(b)])]).filter(|_| plain);
+        let steps = !matches!(role, Role::Outside);
+        let delta_max = (steps && self.fill.odds(0.3)).then(|| self.fill.pick(&[0.08, 0.15, 0.5, 1.0]));
+        let sums = plain && self.fill.odds(0.2);
+        let field = self.program.fields.len();
+        self.program.fields.push(Field { state, scale, role, initial, delta_max, sums });
+        self.pools.entry((state, scale)).or_default().push(field);
+        field
+    }
+
+    /// The formula of the next field, and the scale that it is on.
+    fn formula(&mut self, state: usize) -> (Scale, Expr) {
+        let site = Site::formula(state);
+        let scale = self.any_scale(site);
+        let formula = match self.form.below(5) {
+            0 if scale == Scale::UNIT => self.fusion(site, 1),
+            1 if scale == Scale::UNIT => self.condition(site, 2),
+            2 => {
+                let own = Place { field: self.program.fields.len(), instance: None };
+                let parts = vec![self.value(site, scale, 1), Expr::Past(own, self.fill.among(1..=3))];
+                Expr::Apply(Function::Multiply, vec![Expr::Apply(Function::Add, parts), Expr::Number(0.5)])
+            }
+            _ => self.value(site, scale, 2),
+        };
+        (scale, formula)
+    }
+
+    fn aggregations(&mut self, state: usize, scale: Scale) -> Vec<Aggregation> {
+        let mut links: Vec<_> = (0..self.fill.among(1..=2)).filter_map(|_| self.aggregation(state, scale)).collect();
+        links.sort_by_key(|link| (self.program.fields[link.source].state, link.source));
+        links.dedup_by_key(|link| link.source);
+        links
+    }
+
+    fn aggregation(&mut self, state: usize, scale: Scale) -> Option<Aggregation> {
+        let (program, fields) = (&self.program, &self.program.fields);
+        let finer = |field: usize| fields[field].state != state && program.within(fields[field].state, state);
+        let source = self.fill.position(fields.len(), finer)?;
+        let weighs = |field: usize| {
+            fields[field].scale == Scale::UNIT && program.within(fields[source].state, fields[field].state)
+        };
+        let weight = self.fill.position(fields.len(), weighs)?;
+        let same_unit = fields[source].scale.unit == scale.unit;
+        let sum = if same_unit { Mode::Sum } else { Mode::Mean };
+        let mode = self.fill.pick(&[Mode::Mean, sum, Mode::Greatest, Mode::Least, Mode::Weighted(weight)]);
+        let inverted = mode != Mode::Sum && !(same_unit && scale.unit.is_some()) && self.fill.odds(0.3);
+        Some(Aggregation { source, mode, inverted, coefficient: self.fill.pick(&[1.0, 1.0, 0.5, 0.25]) })
+    }
+
+    fn declare_constraint(&mut self) {
+        let (program, fields) = (&self.program, &self.program.fields);
+        let free = |field: usize| fields[field].state != WORLD && matches!(fields[field].role, Role::Plain);
+        let Some(target) = self.fill.position(fields.len(), free) else { return };
+        let above = |field: usize| {
+            let state = fields[field].state;
+            let taken = program.constraints.iter().any(|link| (link.source, link.target) == (field, target));
+            state != fields[target].state && program.within(fields[target].state, state) && !taken
+        };
+        let Some(source) = self.fill.position(fields.len(), above) else { return };
+        let coefficient = self.fill.odds(0.5).then(|| self.fill.number(0.05, 0.6));
+        self.program.constraints.push(Constraint { source, target, inverted: self.fill.odds(0.3), coefficient });
+    }
+}

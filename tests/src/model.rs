@@ -1,0 +1,317 @@
+//! A program with its names resolved: everything refers to everything else by position.
+
+use std::collections::BTreeMap;
+
+use worldscript_stdlib::{Automatic, Gauge, Level, Projection, Setting};
+
+/// The position of the state with one instance, to which all others belong.
+pub const WORLD: usize = 0;
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub states: Vec<State>,
+    /// Each after the fields that it is computed from.
+    pub fields: Vec<Field>,
+    pub parameters: Vec<f32>,
+    /// The state whose instances own each event.
+    pub events: Vec<usize>,
+    /// The state whose instances own each deviation.
+    pub deviations: Vec<usize>,
+    pub tracks: Vec<Track>,
+    pub constraints: Vec<Constraint>,
+    pub rules: Vec<Rule>,
+    /// The settings that a patch has moved from their defaults.
+    pub settings: BTreeMap<Setting, f32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct State {
+    pub count: usize,
+    pub parent: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scale {
+    pub low: i16,
+    pub high: i16,
+    /// In generated programs, a field has a declared range exactly when it has a unit.
+    pub unit: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub state: usize,
+    pub scale: Scale,
+    pub role: Role,
+    /// The least and greatest initial value.
+    pub initial: Option<[f32; 2]>,
+    pub delta_max: Option<f32>,
+    pub sums: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Role {
+    Plain,
+    Outside,
+    /// `weights` are those of an outermost fusion, once patched.
+    Derived {
+        formula: Expr,
+        weights: Option<Vec<f64>>,
+    },
+    /// In the order of their sources' names.
+    Aggregated(Vec<Aggregation>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Aggregation {
+    pub source: usize,
+    pub mode: Mode,
+    pub inverted: bool,
+    pub coefficient: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Mean,
+    Sum,
+    Greatest,
+    Least,
+    Weighted(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Constraint {
+    pub source: usize,
+    pub target: usize,
+    pub inverted: bool,
+    pub coefficient: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Track {
+    pub field: usize,
+    pub window: usize,
+    pub horizon: Option<usize>,
+}
+
+/// A field of the running instance or its ancestor, or else of the given instance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Place {
+    pub field: usize,
+    pub instance: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Always,
+    Number(f32),
+    Parameter(usize),
+    Field(Place),
+    Past(Place, usize),
+    Event(usize),
+    Trend(usize, Projection),
+    Gauge(Gauge),
+    Query(Kind, Level),
+    Apply(Function, Vec<Expr>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Function {
+    Negate,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Greatest,
+    Least,
+    Absolute,
+    Normalise,
+    Saturate,
+    /// Which operands are inverted.
+    Fuse(Vec<bool>),
+    /// Between the first half of the operands and the second.
+    Distance,
+    Similarity,
+    Smooth(Window),
+    FalseAlarms(usize, Window),
+    Misses(usize, Window),
+    Compare(Comparator),
+    Not,
+    Chain,
+    Any,
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Comparator {
+    Above,
+    Below,
+    AtLeast,
+    AtMost,
+    Equal,
+    Unequal,
+    Within,
+    Outside,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Window {
+    /// Tells this call from all others in the program.
+    pub id: usize,
+    pub ticks: usize,
+}
+
+/// The type of a deviation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Declared(usize),
+    Automatic(Automatic),
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// The finest state that it names.
+    pub scope: usize,
+    pub condition: Expr,
+    pub attributes: Attributes,
+    pub forecast: Option<Forecast>,
+    pub actions: Vec<Action>,
+    pub otherwise: Vec<Action>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Attributes {
+    pub disabled: bool,
+    pub threshold: Option<f32>,
+    pub weights: Option<Vec<f64>>,
+    /// `R`, by the position of the comparison.
+    pub references: BTreeMap<usize, f32>,
+    pub sustain: Option<u32>,
+    pub cooldown: Option<u32>,
+    pub release: Option<f32>,
+    pub rising: bool,
+}
+
+/// What makes a rule a `若预测`.
+#[derive(Clone, Copy, Debug)]
+pub struct Forecast {
+    pub track: usize,
+    pub horizon: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Modify(Modification),
+    Emerge(usize),
+    Record(Recording),
+    Cancel { rule: usize, factor: Option<f32> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Modification {
+    pub target: Place,
+    pub verb: Verb,
+    pub amount: Expr,
+    pub timing: Timing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verb {
+    Raise,
+    Lower,
+    Multiply,
+    Set,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Timing {
+    Now,
+    Feedback,
+    Delayed { shortest: usize, longest: usize, gain: Option<f32> },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Recording {
+    pub deviation: usize,
+    pub kind: Kind,
+    pub level: Level,
+    pub priority: Level,
+}
+
+impl Program {
+    pub fn setting(&self, setting: Setting) -> f32 {
+        self.settings.get(&setting).copied().unwrap_or(setting.default() as f32)
+    }
+
+    /// How many instances have this field.
+    pub fn count(&self, field: usize) -> usize {
+        self.states[self.fields[field].state].count
+    }
+
+    /// The instance of `state` that an instance of `scope` is or belongs to.
+    pub fn ancestor(&self, scope: usize, instance: usize, state: usize) -> Option<usize> {
+        if scope == state {
+            return Some(instance);
+        }
+        let parent = self.states[scope].parent?;
+        self.ancestor(parent, instance * self.states[parent].count / self.states[scope].count, state)
+    }
+
+    /// Whether `scope` is `state` or belongs to it.
+    pub fn within(&self, scope: usize, state: usize) -> bool {
+        self.ancestor(scope, 0, state).is_some()
+    }
+
+    /// The instances of `scope` that belong to an instance of `state`.
+    pub fn members(&self, scope: usize, state: usize, instance: usize) -> impl Iterator<Item = usize> {
+        (0..self.states[scope].count).filter(move |&member| self.ancestor(scope, member, state) == Some(instance))
+    }
+
+    /// The field that an expression itself reads, apart from its operands.
+    pub fn field_read(&self, expr: &Expr) -> Option<Place> {
+        match *expr {
+            Expr::Field(place) | Expr::Past(place, _) => Some(place),
+            Expr::Trend(track, _) => Some(Place { field: self.tracks[track].field, instance: None }),
+            _ => None,
+        }
+    }
+}
+
+impl Scale {
+    pub const UNIT: Self = Self { low: 0, high: 1, unit: None };
+
+    pub fn span(self) -> f64 {
+        f64::from(self.high - self.low)
+    }
+}
+
+impl Expr {
+    /// This expression and all those inside it, left to right.
+    pub fn parts(&self) -> Vec<&Expr> {
+        let mut parts = vec![self];
+        if let Expr::Apply(_, operands) = self {
+            parts.extend(operands.iter().flat_map(Expr::parts));
+        }
+        parts
+    }
+
+    pub fn comparisons(&self) -> usize {
+        self.parts().iter().filter(|part| matches!(part, Expr::Apply(Function::Compare(_), _))).count()
+    }
+}
+
+impl Rule {
+    pub fn modifications(&self) -> impl Iterator<Item = &Modification> {
+        self.actions.iter().chain(&self.otherwise).filter_map(|action| match action {
+            Action::Modify(modification) => Some(modification),
+            _ => None,
+        })
+    }
+
+    /// Every expression in the condition and the amounts.
+    pub fn parts(&self) -> impl Iterator<Item = &Expr> {
+        let amounts = self.modifications().flat_map(|modification| modification.amount.parts());
+        self.condition.parts().into_iter().chain(amounts)
+    }
+}

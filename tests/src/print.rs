@@ -1,0 +1,276 @@
+//! The source text of a model.
+
+use worldscript_stdlib::Gauge;
+
+use crate::model::*;
+
+pub fn source(program: &Program) -> String {
+    declarations(program).concat()
+}
+
+/// Every declaration, each ending in a line break.
+pub fn declarations(program: &Program) -> Vec<String> {
+    let printer = Printer(program);
+    let mut all: Vec<String> = (0..program.states.len()).map(|state| printer.state(state)).collect();
+    let outside = printer.fields(|field| matches!(field.role, Role::Outside));
+    all.extend((!outside.is_empty()).then(|| format!("State 外部输入 [{outside}]\n")));
+    all.extend(program.parameters.iter().enumerate().map(|(index, value)| format!("参数 p{index} = {value}\n")));
+    for (target, field) in program.fields.iter().enumerate() {
+        if let Role::Aggregated(links) = &field.role {
+            all.extend(links.iter().map(|link| printer.aggregation(link, target)));
+        }
+    }
+    all.extend(program.constraints.iter().map(|constraint| printer.constraint(constraint)));
+    all.extend((0..program.tracks.len()).map(|track| printer.track(track)));
+    let plain = program.rules.iter().enumerate().filter(|(_, rule)| rule.forecast.is_none());
+    all.extend(plain.map(|(index, _)| printer.rule(index, "When", "")));
+    all
+}
+
+/// Padded, so that the order of names, which breaks ties, is the order of positions.
+pub fn rule_name(rule: usize) -> String {
+    format!("r{rule:05}")
+}
+
+pub fn field_name(program: &Program, field: usize) -> String {
+    Printer(program).place(Place { field, instance: None })
+}
+
+pub fn event_name(event: usize) -> String {
+    format!("e{event}")
+}
+
+pub fn deviation_name(deviation: usize) -> String {
+    format!("d{deviation}")
+}
+
+fn gauge_name(gauge: Gauge) -> String {
+    format!("{}.{}", gauge.state().chinese(), gauge.chinese())
+}
+
+fn kind_name(kind: Kind) -> String {
+    match kind {
+        Kind::Declared(index) => format!("\"k{index}\""),
+        Kind::Automatic(automatic) => format!("\"{}\"", automatic.chinese()),
+    }
+}
+
+fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn attribute(name: &str, value: Option<impl ToString>) -> Option<String> {
+    Some(format!("{name}={}", value?.to_string()))
+}
+
+fn bracketed<const N: usize>(attributes: [Option<String>; N]) -> String {
+    let text = list(attributes.into_iter().flatten());
+    if text.is_empty() { text } else { format!(" ({text})") }
+}
+
+fn arrow(inverted: bool) -> &'static str {
+    if inverted { "↓" } else { "" }
+}
+
+struct Printer<'a>(&'a Program);
+
+impl Printer<'_> {
+    fn state(&self, index: usize) -> String {
+        let state = self.0.states[index];
+        let fields = self.fields(|field| field.state == index && !matches!(field.role, Role::Outside));
+        let depth = std::iter::successors(state.parent, |&parent| self.0.states[parent].parent).count();
+        let domain = ["宏域", "宏域", "中域", "微域"][depth];
+        let population = state.parent.map(|parent| format!(" ×{} 属于 s{parent}", state.count)).unwrap_or_default();
+        format!("{domain} State s{index}{population} [{fields}]\n")
+    }
+
+    fn fields(&self, wanted: impl Fn(&Field) -> bool) -> String {
+        let fields = self.0.fields.iter().enumerate().filter(|(_, field)| wanted(field));
+        fields.map(|(index, field)| self.field(index, field)).collect::<Vec<_>>().join(",\n    ")
+    }
+
+    fn field(&self, index: usize, field: &Field) -> String {
+        let Scale { low, high, unit } = field.scale;
+        let scale = unit.map(|unit| format!(":{unit}[{low},{high}]")).unwrap_or_default();
+        let value = match (&field.role, field.initial) {
+            (Role::Derived { formula, .. }, _) => format!(" = {}", self.expr(formula)),
+            (_, Some([low, high])) if low < high => format!(" = [{low},{high}]"),
+            (_, Some([value, _])) => format!(" = {value}"),
+            (_, None) => String::new(),
+        };
+        let attributes = [attribute("Δmax", field.delta_max), attribute("叠加", field.sums.then_some("求和"))];
+        format!("f{index:04}{scale}{value}{}", bracketed(attributes))
+    }
+
+    fn place(&self, Place { field, instance }: Place) -> String {
+        match (&self.0.fields[field], instance) {
+            (Field { role: Role::Outside, .. }, _) => format!("外部输入.f{field:04}"),
+            (Field { state, .. }, Some(instance)) => format!("s{state}[{instance}].f{field:04}"),
+            (Field { state, .. }, None) => format!("s{state}.f{field:04}"),
+        }
+    }
+
+    fn aggregation(&self, link: &Aggregation, target: usize) -> String {
+        let mode = match link.mode {
+            Mode::Mean => "平均".to_owned(),
+            Mode::Sum => "求和".to_owned(),
+            Mode::Greatest => "最大".to_owned(),
+            Mode::Least => "最小".to_owned(),
+            Mode::Weighted(field) => format!("加权({})", field_name(self.0, field)),
+        };
+        let (source, target) = (field_name(self.0, link.source), field_name(self.0, target));
+        format!("Link {source}{} 聚合→ {target} (方式={mode}, 系数={})\n", arrow(link.inverted), link.coefficient)
+    }
+
+    fn constraint(&self, link: &Constraint) -> String {
+        let (source, target) = (field_name(self.0, link.source), field_name(self.0, link.target));
+        let attributes = bracketed([attribute("系数", link.coefficient)]);
+        format!("Link {source} 约束→ {target}{}{attributes}\n", arrow(link.inverted))
+    }
+
+    fn track(&self, index: usize) -> String {
+        let track = self.0.tracks[index];
+        let mut text =
+            format!("Track {} 持续{}个Tick:\n    拟合 曲线\n", field_name(self.0, track.field), track.window);
+        text.extend(track.horizon.map(|horizon| format!("    推演 {horizon}个Tick走势\n")));
+        let rules = self.0.rules.iter().enumerate();
+        let own = rules.filter(|(_, rule)| rule.forecast.is_some_and(|forecast| forecast.track == index));
+        text.extend(own.map(|(rule, _)| self.rule(rule, "若预测", "    ")));
+        text
+    }
+
+    fn rule(&self, index: usize, keyword: &str, indent: &str) -> String {
+        let rule = &self.0.rules[index];
+        let given = &rule.attributes;
+        let references = match given.references.len() {
+            0 => None,
+            1 => Some(list(given.references.values())),
+            _ => Some(format!("({})", list(given.references.values()))),
+        };
+        let header = [
+            Some(rule_name(index)),
+            attribute("阈值", given.threshold),
+            attribute("权重", given.weights.as_ref().map(|weights| format!("({})", list(weights)))),
+            attribute("参考范围", references),
+            attribute("持续", given.sustain),
+            attribute("冷却", given.cooldown),
+            attribute("解除", given.release),
+            attribute("触发", given.rising.then_some("上升沿")),
+        ];
+        let header = list(header.into_iter().flatten());
+        let mut text = format!("{indent}{keyword}[{header}] {}:\n", self.expr(&rule.condition));
+        let mut ahead = rule.forecast.and_then(|forecast| forecast.horizon).map(|ticks| format!("提前{ticks}个Tick "));
+        for action in &rule.actions {
+            text += &format!("{indent}    {}{}\n", ahead.take().unwrap_or_default(), self.action(action));
+        }
+        text.extend((!rule.otherwise.is_empty()).then(|| format!("{indent}否则:\n")));
+        text.extend(rule.otherwise.iter().map(|action| format!("{indent}    {}\n", self.action(action))));
+        text
+    }
+
+    fn action(&self, action: &Action) -> String {
+        match action {
+            Action::Modify(modification) => self.modification(modification),
+            Action::Emerge(event) => format!("涌现 {}", event_name(*event)),
+            Action::Record(Recording { deviation, kind, level, priority }) => {
+                let (name, kind) = (deviation_name(*deviation), kind_name(*kind));
+                format!("偏差[{name}] 类型={kind}, 等级={}, 优先级={}", level.chinese(), priority.chinese())
+            }
+            Action::Cancel { rule, factor: None } => format!("取消 {}", rule_name(*rule)),
+            Action::Cancel { rule, factor: Some(factor) } => format!("取消 {} ×{factor}", rule_name(*rule)),
+        }
+    }
+
+    fn modification(&self, modification: &Modification) -> String {
+        let (target, amount) = (self.place(modification.target), self.operand(&modification.amount));
+        let change = match modification.verb {
+            Verb::Raise => format!("提升 {target} +{amount}"),
+            Verb::Lower => format!("{target} - {amount}"),
+            Verb::Multiply => format!("{target} × {amount}"),
+            Verb::Set => format!("设置为 {target} = {amount}"),
+        };
+        match modification.timing {
+            Timing::Now => change,
+            Timing::Feedback => format!("反馈→ {change}"),
+            Timing::Delayed { shortest, longest, gain } => {
+                let ticks = if shortest < longest { format!("{shortest}~{longest}") } else { shortest.to_string() };
+                format!("延迟→ {change}{}", bracketed([Some(format!("延迟={ticks}Tick")), attribute("强度", gain)]))
+            }
+        }
+    }
+
+    fn expr(&self, expr: &Expr) -> String {
+        match expr {
+            Expr::Always => "总是".to_owned(),
+            Expr::Number(value) => value.to_string(),
+            Expr::Parameter(index) => format!("p{index}"),
+            Expr::Field(place) => self.place(*place),
+            Expr::Past(place, ticks) => format!("前值({}, {ticks})", self.place(*place)),
+            Expr::Event(event) => event_name(*event),
+            Expr::Trend(track, projection) => {
+                format!("{}.趋势.{}", field_name(self.0, self.0.tracks[*track].field), projection.chinese())
+            }
+            Expr::Gauge(gauge) => gauge_name(*gauge),
+            Expr::Query(kind, level) => format!("偏差流.查询({}, {})", kind_name(*kind), level.chinese()),
+            Expr::Apply(function, operands) => self.application(function, operands),
+        }
+    }
+
+    fn operand(&self, expr: &Expr) -> String {
+        use Function::*;
+        match expr {
+            Expr::Apply(Negate | Add | Subtract | Multiply | Divide | Power | Compare(_) | Not | Chain | Any, _) => {
+                format!("({})", self.expr(expr))
+            }
+            _ => self.expr(expr),
+        }
+    }
+
+    fn application(&self, function: &Function, operands: &[Expr]) -> String {
+        let parts: Vec<String> = operands.iter().map(|operand| self.operand(operand)).collect();
+        let infix = |sign: &str| parts.join(&format!(" {sign} "));
+        let call = |name: &str| format!("{name}({})", list(&parts));
+        let between = |name: &str| {
+            let (a, b) = parts.split_at(parts.len() / 2);
+            format!("{name}(({}), ({}))", list(a), list(b))
+        };
+        match function {
+            Function::Negate => format!("-{}", parts[0]),
+            Function::Add => infix("+"),
+            Function::Subtract => infix("-"),
+            Function::Multiply => infix("×"),
+            Function::Divide => infix("÷"),
+            Function::Power => infix("^"),
+            Function::Greatest => call("最大"),
+            Function::Least => call("最小"),
+            Function::Absolute => call("绝对值"),
+            Function::Normalise => call("归一化"),
+            Function::Saturate => call("饱和"),
+            Function::Fuse(inverted) => {
+                let directed = parts.iter().zip(inverted).map(|(part, &down)| format!("{part}{}", arrow(down)));
+                format!("连续融合({})", list(directed))
+            }
+            Function::Distance => between("距离"),
+            Function::Similarity => between("相似度"),
+            Function::Smooth(window) => format!("平滑({}, {})", parts[0], window.ticks),
+            Function::FalseAlarms(event, window) => {
+                format!("误报率({}, {}, {})", event_name(*event), parts[0], window.ticks)
+            }
+            Function::Misses(event, window) => {
+                format!("漏报率({}, {}, {})", event_name(*event), parts[0], window.ticks)
+            }
+            Function::Compare(Comparator::Above) => infix(">"),
+            Function::Compare(Comparator::Below) => infix("<"),
+            Function::Compare(Comparator::AtLeast) => infix(">="),
+            Function::Compare(Comparator::AtMost) => infix("<="),
+            Function::Compare(Comparator::Equal) => infix("=="),
+            Function::Compare(Comparator::Unequal) => infix("!="),
+            Function::Compare(Comparator::Within) => format!("{} 在 [{}]", parts[0], list(&parts[1..])),
+            Function::Compare(Comparator::Outside) => format!("{} 不在 [{}]", parts[0], list(&parts[1..])),
+            Function::Not => format!("非 {}", parts[0]),
+            Function::Chain => infix("&"),
+            Function::Any => infix("或"),
+            Function::All => call("全部"),
+        }
+    }
+}

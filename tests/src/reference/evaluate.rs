@@ -1,0 +1,257 @@
+//! Expressions and conditions.
+
+use worldscript_stdlib::{Automatic, Gauge, Projection, Setting};
+
+use super::Tick;
+use super::fields::STORAGE;
+use crate::model::*;
+use crate::real::Real;
+
+/// Where an expression is evaluated, and what happened on the way.
+pub(super) struct Frame<'a> {
+    scope: usize,
+    instance: usize,
+    /// The rule that it belongs to.
+    pub rule: Option<&'a Rule>,
+    comparisons: usize,
+    /// 1 after a division by zero or an undefined power, and \[0,1\] if that hangs on rounding.
+    saturated: Real,
+}
+
+/// What one call of `平滑`, `误报率` or `漏报率` has seen.
+#[derive(Default)]
+pub(super) struct Samples {
+    values: Vec<Real>,
+    /// For each finished Tick: whether the event emerged, and whether it should have.
+    outcomes: Vec<(bool, bool)>,
+}
+
+impl Frame<'_> {
+    pub fn new(scope: usize, instance: usize) -> Self {
+        Self { scope, instance, rule: None, comparisons: 0, saturated: Real::ZERO }
+    }
+
+    pub fn instance_of(&self, program: &Program, place: Place) -> usize {
+        let ancestor = || program.ancestor(self.scope, self.instance, program.fields[place.field].state);
+        place.instance.or_else(ancestor).expect("a rule names only its own population and its ancestors")
+    }
+
+    fn saturate(&mut self, surely: bool, possibly: bool) {
+        self.saturated = self.saturated.max(Real { low: surely.into(), high: possibly.into() });
+    }
+}
+
+fn last<T>(items: &[T], count: usize) -> &[T] {
+    &items[items.len().saturating_sub(count)..]
+}
+
+impl Tick<'_> {
+    pub(super) fn value(&mut self, expr: &Expr, frame: &mut Frame) -> Real {
+        let program = self.program;
+        match *expr {
+            Expr::Always => Real::ONE,
+            Expr::Number(number) => number.into(),
+            Expr::Parameter(index) => program.parameters[index].into(),
+            Expr::Field(place) => {
+                let instance = frame.instance_of(program, place);
+                match frame.rule.and_then(|rule| rule.forecast) {
+                    Some(forecast) if program.tracks[forecast.track].field == place.field => {
+                        self.predict(forecast, instance)
+                    }
+                    _ => self.world.cells[place.field][instance].value,
+                }
+            }
+            Expr::Past(place, ticks) => {
+                let cell = &self.world.cells[place.field][frame.instance_of(program, place)];
+                cell.history[self.world.tick.saturating_sub(ticks)]
+            }
+            Expr::Event(event) => self.event(event, frame),
+            Expr::Trend(track, projection) => {
+                let place = Place { field: program.tracks[track].field, instance: None };
+                self.projection(track, projection, frame.instance_of(program, place))
+            }
+            Expr::Gauge(Gauge::Tick | Gauge::Seconds) => Real::exactly(self.world.tick as f64),
+            Expr::Gauge(gauge) => self.world.gauges.get(&gauge).copied().unwrap_or(Real::ZERO),
+            Expr::Query(kind, level) => self.query(kind, level),
+            Expr::Apply(ref function, ref operands) => self.apply(function, operands, frame),
+        }
+    }
+
+    /// The value as a condition, in \[0,1\].
+    pub(super) fn degree(&mut self, expr: &Expr, frame: &mut Frame) -> Real {
+        let value = self.value(expr, frame);
+        self.scale_of(expr).normalise(value)
+    }
+
+    /// The value, with `weights` for an outermost chain or fusion.
+    pub(super) fn weighted(&mut self, expr: &Expr, weights: Option<&[f64]>, frame: &mut Frame) -> Real {
+        let (Expr::Apply(function, operands), Some(weights)) = (expr, weights) else { return self.value(expr, frame) };
+        let degrees = self.degrees(function, operands, frame);
+        degrees.iter().zip(weights).map(|(&degree, &weight)| degree * Real::near(weight)).sum()
+    }
+
+    pub(super) fn report_saturation(&mut self, frame: &Frame) {
+        if self.at_least(frame.saturated, Real::exactly(0.5), "a division by zero") {
+            self.detect(Automatic::Saturation);
+        }
+    }
+
+    fn scale_of(&self, expr: &Expr) -> Scale {
+        match (expr, self.program.field_read(expr)) {
+            (Expr::Field(_) | Expr::Past(..) | Expr::Trend(_, Projection::Prediction), Some(place)) => {
+                self.program.fields[place.field].scale
+            }
+            (Expr::Apply(Function::Smooth(_), operands), _) => self.scale_of(&operands[0]),
+            _ => Scale::UNIT,
+        }
+    }
+
+    fn event(&self, event: usize, frame: &Frame) -> Real {
+        let (owner, strengths) = (self.program.events[event], &self.world.events[event]);
+        match self.program.ancestor(frame.scope, frame.instance, owner) {
+            Some(instance) => strengths[instance],
+            None => {
+                let members = self.program.members(owner, frame.scope, frame.instance);
+                members.map(|member| strengths[member]).fold(Real::ZERO, Real::max)
+            }
+        }
+    }
+
+    fn degrees(&mut self, function: &Function, operands: &[Expr], frame: &mut Frame) -> Vec<Real> {
+        let degree = |(index, operand)| match (function, self.degree(operand, frame)) {
+            (Function::Fuse(inverted), degree) if inverted.get(index) == Some(&true) => degree.complement(),
+            (_, degree) => degree,
+        };
+        operands.iter().enumerate().map(degree).collect()
+    }
+
+    fn apply(&mut self, function: &Function, operands: &[Expr], frame: &mut Frame) -> Real {
+        use Function::*;
+        let x = match function {
+            Fuse(_) | Distance | Similarity | FalseAlarms(..) | Misses(..) | Not | Chain | Any | All => {
+                self.degrees(function, operands, frame)
+            }
+            _ => operands.iter().map(|operand| self.value(operand, frame)).collect(),
+        };
+        match *function {
+            Negate => -x[0],
+            Add => x[0] + x[1],
+            Subtract => x[0] - x[1],
+            Multiply => x[0] * x[1],
+            Divide => {
+                frame.saturate(x[1] == Real::ZERO, x[1].overlaps(Real::ZERO));
+                x[0] / x[1]
+            }
+            Power => {
+                let fractional = x[1].middle().fract() != 0.0;
+                frame.saturate(fractional && x[0].high < 0.0, fractional && x[0].low < 0.0);
+                x[0].power(x[1])
+            }
+            Greatest | Any => x.iter().copied().fold(x[0], Real::max),
+            Least | All => x.iter().copied().fold(x[0], Real::min),
+            Absolute => x[0].abs(),
+            Normalise => ((x[0] - x[1]) / (x[2] - x[1])).clamp_to_unit(),
+            Saturate => x[0].clamp(x[1], x[2]),
+            Fuse(_) | Chain => {
+                let weight = Real::near(1.0 / x.len() as f64);
+                x.iter().map(|&degree| degree * weight).sum::<Real>().clamp_to_unit()
+            }
+            Distance => distance(&x),
+            Similarity => distance(&x).complement(),
+            Not => x[0].complement(),
+            Smooth(window) => self.smooth(window, &operands[0], x[0], frame),
+            FalseAlarms(event, window) => self.error_rate(event, window, &operands[0], x[0], false, frame),
+            Misses(event, window) => self.error_rate(event, window, &operands[0], x[0], true, frame),
+            Compare(comparator) => self.compare(comparator, operands, &x, frame),
+        }
+    }
+
+    fn smooth(&mut self, window: Window, operand: &Expr, value: Real, frame: &Frame) -> Real {
+        if !self.all_ready(operand.parts()) {
+            return value;
+        }
+        let error = STORAGE * self.scale_of(operand).span();
+        let samples = self.world.windows.entry((window.id, frame.instance)).or_default();
+        samples.values.push(value);
+        Real::mean(last(&samples.values, window.ticks)).give_or_take(error)
+    }
+
+    /// Among the Ticks on which `actual` was `truth`, the share on which the event said otherwise.
+    fn error_rate(
+        &mut self,
+        event: usize,
+        window: Window,
+        actual: &Expr,
+        now: Real,
+        truth: bool,
+        frame: &Frame,
+    ) -> Real {
+        if !self.all_ready(actual.parts()) {
+            return Real::ZERO;
+        }
+        let key = (window.id, frame.instance);
+        let mut samples = self.world.windows.remove(&key).unwrap_or_default();
+        if let Some(before) = samples.values.pop() {
+            let emerged = self.event(event, frame) != Real::ZERO;
+            samples.outcomes.push((emerged, self.at_least(before, Real::exactly(0.5), "an actual outcome")));
+        }
+        samples.values.push(now);
+        let cases = last(&samples.outcomes, window.ticks).iter().filter(|(_, actual)| *actual == truth);
+        let mistakes: Vec<Real> = cases.map(|(emerged, actual)| (emerged != actual).into()).collect();
+        self.world.windows.insert(key, samples);
+        Real::mean(&mistakes)
+    }
+
+    fn compare(&mut self, comparator: Comparator, operands: &[Expr], x: &[Real], frame: &mut Frame) -> Real {
+        let counter = matches!(operands[0], Expr::Gauge(gauge) if gauge.is_counter());
+        let given = frame.rule.and_then(|rule| rule.attributes.references.get(&frame.comparisons));
+        frame.comparisons += 1;
+        let reference = match given {
+            Some(&reference) => reference.into(),
+            None if counter => Real::ONE,
+            None => {
+                let span = operands.iter().find_map(|operand| self.leftmost_span(operand)).unwrap_or(1.0);
+                Real::from(self.program.setting(Setting::Reference)) * Real::near(span)
+            }
+        };
+        let above = |a: Real, b: Real| ((a - b) / reference).clamp_to_unit();
+        let within = || above(x[1], x[0]).complement().min(above(x[0], x[2]).complement());
+        let equal = || match counter {
+            true => Real::from(x[0] == x[1]),
+            false => Real::ONE / (Real::ONE + (x[0] - x[1]).abs() / reference),
+        };
+        match comparator {
+            Comparator::Above => above(x[0], x[1]),
+            Comparator::Below => above(x[1], x[0]),
+            Comparator::AtLeast => above(x[1], x[0]).complement(),
+            Comparator::AtMost => above(x[0], x[1]).complement(),
+            Comparator::Equal => equal(),
+            Comparator::Unequal => equal().complement(),
+            Comparator::Within => within(),
+            Comparator::Outside => within().complement(),
+        }
+    }
+
+    /// The span that `R` is a share of, if this expression settles it.
+    fn leftmost_span(&self, expr: &Expr) -> Option<f64> {
+        use Function::*;
+        let span = self.program.field_read(expr).map(|place| self.program.fields[place.field].scale.span());
+        match expr {
+            Expr::Number(_) | Expr::Parameter(_) => None,
+            Expr::Field(_) | Expr::Past(..) | Expr::Trend(_, Projection::Prediction) => span,
+            Expr::Trend(_, Projection::Rate | Projection::Acceleration) => span.map(|span| span / 10.0),
+            Expr::Apply(
+                Negate | Add | Subtract | Multiply | Divide | Power | Greatest | Least | Absolute | Saturate
+                | Smooth(_),
+                operands,
+            ) => operands.iter().find_map(|operand| self.leftmost_span(operand)),
+            _ => Some(1.0),
+        }
+    }
+}
+
+fn distance(degrees: &[Real]) -> Real {
+    let (a, b) = degrees.split_at(degrees.len() / 2);
+    let squares: Vec<Real> = a.iter().zip(b).map(|(&a, &b)| (a - b).abs() * (a - b).abs()).collect();
+    Real::mean(&squares).power(Real::exactly(0.5))
+}

@@ -1,0 +1,163 @@
+//! From the contributions that are due to new goals.
+
+use std::collections::BTreeMap;
+
+use worldscript_stdlib::{Automatic, Level};
+
+use super::Tick;
+use super::deviations::{Brakes, Direction};
+use super::fields::STORAGE;
+use crate::model::Scale;
+use crate::real::Real;
+
+/// One instance of one rule.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub rule: usize,
+    pub instance: usize,
+}
+
+/// A modification that has fired. An immediate one is due on the same Tick.
+#[derive(Clone, Copy)]
+pub(super) struct Contribution {
+    pub origin: Origin,
+    pub fired: usize,
+    pub due: usize,
+    pub field: usize,
+    pub instance: usize,
+    pub strength: Real,
+    pub change: Change,
+    pub gain: Real,
+    /// Whether its rule records a deviation of the highest priority.
+    pub overrides: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Change {
+    By(Real),
+    To(Real),
+}
+
+pub(super) struct Cancellation {
+    pub origin: Origin,
+    pub rule: usize,
+    pub factor: Option<f32>,
+}
+
+#[derive(Clone, Copy)]
+struct Push {
+    strength: Real,
+    amount: Real,
+}
+
+impl Tick<'_> {
+    pub(super) fn merge(&mut self) {
+        self.cancel();
+        let now = self.world.tick;
+        let mut due: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for contribution in self.world.queue.extract_if(.., |contribution| contribution.due == now) {
+            due.entry((contribution.field, contribution.instance)).or_default().push(contribution);
+        }
+        let brakes = self.brakes();
+        for field in 0..self.program.fields.len() {
+            for instance in 0..self.program.count(field) {
+                let contributions = due.remove(&(field, instance)).unwrap_or_default();
+                self.merge_cell(field, instance, &contributions, &brakes);
+            }
+        }
+    }
+
+    fn cancel(&mut self) {
+        let (program, now) = (self.program, self.world.tick);
+        let belongs = |member: Origin, owner: Origin| {
+            let (scope, state) = (program.rules[member.rule].scope, program.rules[owner.rule].scope);
+            program.ancestor(scope, member.instance, state) == Some(owner.instance)
+        };
+        for &Cancellation { origin, rule, factor } in &self.cancellations {
+            self.world.queue.retain_mut(|queued| {
+                let hit = queued.origin.rule == rule
+                    && queued.fired < now
+                    && (belongs(origin, queued.origin) || belongs(queued.origin, origin));
+                if let (true, Some(factor)) = (hit, factor) {
+                    queued.gain = queued.gain * factor.into();
+                }
+                !hit || factor.is_some()
+            });
+        }
+    }
+
+    fn merge_cell(&mut self, field: usize, instance: usize, contributions: &[Contribution], brakes: &Brakes) {
+        let scale = self.program.fields[field].scale;
+        let cell = &self.world.cells[field][instance];
+        let (value, mut goal) = (cell.value, cell.goal);
+        if let Some(net) = self.net(field, instance, contributions, brakes) {
+            let blocked = match self.direction(net, scale) {
+                Some(Direction::Up) => value.middle() == scale.high.into(),
+                Some(Direction::Down) => value.middle() == scale.low.into(),
+                None => false,
+            };
+            if blocked {
+                self.detect(Automatic::Ineffective);
+            }
+            goal = scale.clamp((value + net).give_or_take(STORAGE * scale.span()));
+        }
+        if let Some(pull) = self.pull(field, instance, goal)
+            && !contributions.iter().any(|one| self.at_least(one.strength, Real::near(0.9), "a break-through"))
+        {
+            goal = scale.clamp(goal + pull);
+        }
+        self.world.cells[field][instance].goal = goal;
+    }
+
+    /// The net change, unless no contribution counts.
+    fn net(&mut self, field: usize, instance: usize, contributions: &[Contribution], brakes: &Brakes) -> Option<Real> {
+        let declared = &self.program.fields[field];
+        let (scale, value) = (declared.scale, self.world.cells[field][instance].value);
+        let brake = |direction: Option<Direction>| brakes.get(&(field, instance, direction?)).copied();
+
+        let overridden = contributions.iter().any(|one| one.overrides);
+        let mut pushes = Vec::new();
+        for one in contributions.iter().filter(|one| one.overrides == overridden) {
+            let amount = match one.change {
+                Change::By(amount) => one.gain * amount,
+                Change::To(target) => one.gain * (scale.clamp(target) - value),
+            };
+            let factor = match brake(self.direction(amount, scale)) {
+                Some(brake) if brake.level == Level::Highest => continue,
+                Some(brake) if brake.level == Level::High => brake.factor,
+                _ => Real::ONE,
+            };
+            pushes.push(Push { strength: one.strength * factor, amount: amount * factor });
+        }
+        if pushes.is_empty() {
+            return None;
+        }
+
+        let mut net: Real = pushes.iter().map(|push| push.strength * push.amount).sum();
+        if !declared.sums {
+            net = net / pushes.iter().map(|push| push.strength).sum();
+            if self.opposed(&pushes, scale) {
+                self.detect(Automatic::Opposition);
+                net = net * Real::exactly(0.5);
+            }
+        }
+        Some(match brake(self.direction(net, scale)) {
+            Some(brake) if brake.level == Level::Medium => net * brake.factor,
+            _ => net,
+        })
+    }
+
+    fn opposed(&mut self, pushes: &[Push], scale: Scale) -> bool {
+        let [up, down] = [Direction::Up, Direction::Down].map(|direction| {
+            let that_way = pushes.iter().filter(|push| self.direction(push.amount, scale) == Some(direction));
+            that_way.map(|push| push.strength).sum::<Real>()
+        });
+        let margin = Real::near(0.1) * up.max(down) + Real::near(1e-5);
+        up != Real::ZERO && down != Real::ZERO && self.at_least(margin, (up - down).abs(), "an opposition")
+    }
+
+    fn direction(&mut self, amount: Real, scale: Scale) -> Option<Direction> {
+        let signed = self.at_least(amount.abs(), scale.share(1e-6), "the sign of an amount");
+        signed.then_some(if amount.middle() > 0.0 { Direction::Up } else { Direction::Down })
+    }
+}

@@ -1,0 +1,177 @@
+//! The language's rules, written down as plainly as possible, as a judge of another implementation.
+//!
+//! A world with feedback amplifies rounding until two correct implementations part ways. So the [`Interpreter`] runs
+//! one Tick behind a [`Witness`]: it computes the interval in which each visible number must lie, checks the witness's
+//! number against it, and goes on with the witness's. What a witness does not show (goals, queues, timers, windows,
+//! deviation records) the interpreter keeps for itself.
+//!
+//! When rounding alone could flip a decision, such as whether a strength reaches its threshold, the interpreter takes
+//! the likelier side and reports the doubt.
+
+mod deviations;
+mod evaluate;
+mod fields;
+mod links;
+mod merge;
+mod rules;
+mod tracks;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use worldscript_stdlib::{Automatic, Gauge, Projection, Status};
+
+use crate::model::Program;
+use crate::real::Real;
+
+/// Tells the value that another implementation gave a subject at the end of the same Tick.
+pub type Witness<'a> = &'a dyn Fn(Subject) -> f64;
+
+/// A visible number. The last position is an instance's.
+#[derive(Clone, Copy, Debug)]
+pub enum Subject {
+    Field(usize, usize),
+    Event(usize, usize),
+    Trend(usize, Projection, usize),
+    Gauge(Gauge),
+}
+
+/// A deviation, with its instance if it is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Deviation {
+    Declared(usize, usize),
+    Automatic(Automatic),
+}
+
+/// A line of the event stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Line {
+    Event { rule: usize, instance: usize, event: usize },
+    Status(Deviation, Status),
+    Alarm(Deviation),
+    AlarmEnd(Deviation),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub field: usize,
+    pub instance: usize,
+    /// NaN is unreadable.
+    pub value: f32,
+}
+
+/// What the interpreter makes of one Tick.
+#[derive(Debug, Default)]
+pub struct Verdict {
+    /// The witness's numbers that no rounding explains.
+    pub disagreements: Vec<(Subject, Real, f64)>,
+    /// The first decision that was within rounding of its edge.
+    pub doubt: Option<&'static str>,
+    pub lines: BTreeSet<Line>,
+    pub collapsed: bool,
+}
+
+/// Everything that outlives a Tick. Nested vectors go by declaration, and then by instance.
+pub struct Interpreter {
+    tick: usize,
+    cells: Vec<Vec<fields::Cell>>,
+    /// Per field: whether every outside input behind it has had a reading.
+    ready: Vec<bool>,
+    /// The strengths of the last finished Tick.
+    events: Vec<Vec<Real>>,
+    timers: Vec<Vec<rules::Timers>>,
+    /// By the call's id and the instance.
+    windows: BTreeMap<(usize, usize), evaluate::Samples>,
+    fits: Vec<Vec<tracks::Fit>>,
+    queue: Vec<merge::Contribution>,
+    records: BTreeMap<Deviation, deviations::Record>,
+    opened: usize,
+    gauges: BTreeMap<Gauge, Real>,
+    unstable_ticks: usize,
+}
+
+/// One Tick in progress.
+struct Tick<'a> {
+    program: &'a Program,
+    world: &'a mut Interpreter,
+    witness: Witness<'a>,
+    verdict: Verdict,
+    emerged: Vec<Vec<Real>>,
+    cancellations: Vec<merge::Cancellation>,
+    recorded: BTreeMap<Deviation, Vec<deviations::Evidence>>,
+}
+
+impl Interpreter {
+    /// The witness tells which initial values were drawn.
+    pub fn new(program: &Program, witness: Witness) -> Self {
+        let count = |state: usize| program.states[state].count;
+        Self {
+            tick: 0,
+            cells: (0..program.fields.len()).map(|field| fields::initial_cells(program, field, witness)).collect(),
+            ready: vec![false; program.fields.len()],
+            events: program.events.iter().map(|&state| vec![Real::ZERO; count(state)]).collect(),
+            timers: program.rules.iter().map(|rule| vec![Default::default(); count(rule.scope)]).collect(),
+            windows: BTreeMap::new(),
+            fits: program.tracks.iter().map(|track| vec![Default::default(); program.count(track.field)]).collect(),
+            queue: Vec::new(),
+            records: BTreeMap::new(),
+            opened: 0,
+            gauges: BTreeMap::from([(Gauge::Stability, Real::ONE), (Gauge::ConvergenceRate, Real::ONE)]),
+            unstable_ticks: 0,
+        }
+    }
+
+    /// Runs one Tick of `program`, which has this Tick's patches in it already.
+    pub fn step(&mut self, program: &Program, readings: &[Reading], witness: Witness) -> Verdict {
+        self.tick += 1;
+        let mut tick = Tick {
+            program,
+            emerged: self.events.iter().map(|strengths| vec![Real::ZERO; strengths.len()]).collect(),
+            world: self,
+            witness,
+            verdict: Verdict::default(),
+            cancellations: Vec::new(),
+            recorded: BTreeMap::new(),
+        };
+        tick.take_readings(readings);
+        tick.update_fields();
+        tick.run_rules(|rule| rule.forecast.is_none());
+        tick.aggregate();
+        tick.check_observations(readings);
+        tick.update_tracks();
+        tick.run_rules(|rule| rule.forecast.is_some());
+        tick.update_declared_deviations();
+        tick.merge();
+        tick.assess();
+        tick.publish_events();
+        tick.remember_values();
+        tick.verdict
+    }
+}
+
+impl Tick<'_> {
+    /// Checks the witness's number against `expected`, and adopts it.
+    fn confirm(&mut self, subject: Subject, expected: Real) -> Real {
+        let seen = (self.witness)(subject);
+        if !expected.overlaps(Real::exactly(seen)) {
+            self.verdict.disagreements.push((subject, expected, seen));
+        }
+        Real::exactly(seen)
+    }
+
+    /// Decides whether `a ≥ b`.
+    fn at_least(&mut self, a: Real, b: Real, decision: &'static str) -> bool {
+        if a.high >= b.low && a.low < b.high {
+            self.doubt(decision);
+        }
+        a.middle() >= b.middle()
+    }
+
+    /// Decides whether `a > b`.
+    fn above(&mut self, a: Real, b: Real, decision: &'static str) -> bool {
+        !self.at_least(b, a, decision)
+    }
+
+    fn doubt(&mut self, decision: &'static str) {
+        self.verdict.doubt.get_or_insert(decision);
+    }
+}
