@@ -14,6 +14,7 @@ pub struct Evolution {
     pub slots: Vec<Slot>,
     pub changes: Vec<Change>,
     pub searches: Vec<Search>,
+    pub recalls: Vec<Recall>,
     /// The names under which `沉淀` stores experience.
     pub deposits: Vec<TextId>,
     /// `适配 A/B/C`.
@@ -51,6 +52,20 @@ pub struct Search {
     pub guard: Option<FormulaId>,
     pub deviation: DeviationId,
     pub slots: Vec<Slot>,
+}
+
+/// `使用经验`, proposed when the block falls due.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recall {
+    pub guard: Option<FormulaId>,
+    pub name: TextId,
+}
+
+impl Evolution {
+    /// Whether it adds or retires rules, which the operator must allow.
+    pub fn switches_rules(&self) -> bool {
+        self.changes.iter().any(|change| matches!(change.step, Step::Switch(_)))
+    }
 }
 
 /// An entry of the experience library. It names slots by key, so that it can move between programs.

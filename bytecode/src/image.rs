@@ -1,9 +1,12 @@
 //! The declarations of a compiled program.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Evolution, Experience, FieldId, FormulaId, RuleName, ScaleId, Scope, Shape, StateId, Table, TextId, Texts,
+    Evolution, Experience, FieldId, FormulaId, Ref, RefKind, Row, RuleName, ScaleId, Scope, Shape, StateId, Table,
+    TextId, Texts,
 };
 
 /// A compiled program, as stored.
@@ -23,6 +26,7 @@ pub struct Image {
     pub shapes: Vec<Shape>,
     /// Sorted by the first field that they modify, so that loading reads them in order, and then by name.
     pub rules: Table,
+    #[serde(with = "crate::column")]
     pub rule_names: Vec<RuleName>,
     /// The expressions of derived fields and the conditions of Evolve blocks.
     pub formulas: Table,
@@ -180,8 +184,31 @@ impl Image {
         self.states[state.index()].population.map(|_| state)
     }
 
+    /// The field that a row's reference names, itself or through its Track.
+    pub fn field_at(&self, row: &Row, at: Ref) -> FieldId {
+        match row.shape.refs[at.index()] {
+            RefKind::Track => self.tracks[row.refs[at.index()] as usize].field,
+            _ => row.id(at),
+        }
+    }
+
+    pub fn fields_of(&self, state: StateId) -> impl ExactSizeIterator<Item = FieldId> + use<> {
+        let Range { start, end } = run_of(&self.fields, state, |field| field.state);
+        (start as u32..end as u32).map(FieldId)
+    }
+
+    /// The positions in [`links`](Self::links) of those that lead into a field.
+    pub fn links_into(&self, field: FieldId) -> Range<usize> {
+        run_of(&self.links, field, |link| link.target)
+    }
+
     /// A scope and its ancestors, finest first, ending with the world.
     pub fn lineage(&self, scope: Scope) -> impl Iterator<Item = Scope> + '_ {
         std::iter::successors(Some(scope), |scope| Some(self.states[(*scope)?.index()].population?.parent))
     }
+}
+
+/// The positions of the items with this key, in a list that is sorted by it.
+fn run_of<T, K: Ord>(items: &[T], key: K, key_of: impl Fn(&T) -> K) -> Range<usize> {
+    items.partition_point(|item| key_of(item) < key)..items.partition_point(|item| key_of(item) <= key)
 }

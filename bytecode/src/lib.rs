@@ -3,18 +3,32 @@
 //! An image says what a program means and nothing about a machine. Lanes, vector widths and fused kernels are chosen
 //! by the VM when it loads one.
 
+mod chinese;
 mod code;
+pub mod column;
+mod envelope;
 mod evolution;
 mod ids;
 mod image;
+mod limits;
+mod names;
+mod patch;
+mod program;
 mod shape;
 mod slot;
+mod sources;
 mod table;
+mod verify;
 
 pub use code::*;
+pub use envelope::{Envelope, FileError, Noun};
 pub use evolution::*;
 pub use ids::*;
 pub use image::*;
+pub use limits::*;
+pub use names::{NameError, Readable};
+pub use patch::{Absence, PatchError, PatchTable, decimal};
+pub use program::{ImageError, Program};
 pub use shape::*;
 pub use slot::*;
 pub use table::*;

@@ -7,8 +7,11 @@ use crate::{Num, Ref, Shape, ShapeId, TextId};
 /// Rows laid end to end. Each takes as many references and numbers as its shape asks for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
+    #[serde(with = "crate::column")]
     pub shapes: Vec<ShapeId>,
+    #[serde(with = "crate::column")]
     pub refs: Vec<u32>,
+    #[serde(with = "crate::column")]
     pub numbers: Vec<f32>,
 }
 
@@ -22,10 +25,12 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    #[inline]
     pub fn id<Id: From<u32>>(&self, at: Ref) -> Id {
         self.refs[at.index()].into()
     }
 
+    #[inline]
     pub fn number(&self, at: Num) -> f32 {
         self.numbers[at.index()]
     }
@@ -35,6 +40,7 @@ impl Row<'_> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Texts {
     pub joined: String,
+    #[serde(with = "crate::column")]
     pub ends: Vec<u32>,
 }
 
@@ -45,6 +51,7 @@ impl Texts {
         TextId(self.ends.len() as u32 - 1)
     }
 
+    #[inline]
     pub fn get(&self, id: TextId) -> &str {
         let start = id.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.joined[start as usize..self.ends[id.index()] as usize]

@@ -1,0 +1,57 @@
+//! Stores a long list of numbers as one run of little-endian bytes, which is read back at the speed of a copy.
+//!
+//! Mark such a field of anything that goes into an [`Envelope`](crate::Envelope) with
+//! `#[serde(with = "worldscript_bytecode::column")]`.
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serializer};
+
+use crate::{RuleName, ShapeId};
+
+/// A number that takes `N` bytes.
+pub trait Word<const N: usize>: Copy {
+    fn to_bytes(self) -> [u8; N];
+    fn from_bytes(bytes: [u8; N]) -> Self;
+}
+
+macro_rules! words {
+    ($($word:ty: $width:literal $(in $wrapper:ident)?),+) => {$(
+        impl Word<$width> for $word {
+            #[inline]
+            fn to_bytes(self) -> [u8; $width] {
+                self.to_le_bytes()
+            }
+
+            #[inline]
+            fn from_bytes(bytes: [u8; $width]) -> Self {
+                Self::from_le_bytes(bytes)
+            }
+        }
+
+        $(impl Word<$width> for $wrapper {
+            #[inline]
+            fn to_bytes(self) -> [u8; $width] {
+                self.0.to_bytes()
+            }
+
+            #[inline]
+            fn from_bytes(bytes: [u8; $width]) -> Self {
+                Self(Word::from_bytes(bytes))
+            }
+        })?
+    )+};
+}
+
+words!(u8: 1, u32: 4 in ShapeId, u64: 8 in RuleName, f32: 4, f64: 8);
+
+pub fn serialize<W: Word<N>, S: Serializer, const N: usize>(column: &[W], serializer: S) -> Result<S::Ok, S::Error> {
+    let words: Vec<[u8; N]> = column.iter().map(|word| word.to_bytes()).collect();
+    serializer.serialize_bytes(words.as_flattened())
+}
+
+pub fn deserialize<'a, W: Word<N>, D: Deserializer<'a>, const N: usize>(deserializer: D) -> Result<Vec<W>, D::Error> {
+    match <&[u8]>::deserialize(deserializer)?.as_chunks() {
+        (words, []) => Ok(words.iter().map(|&word| W::from_bytes(word)).collect()),
+        _ => Err(D::Error::custom("a column ends in the middle of a number")),
+    }
+}

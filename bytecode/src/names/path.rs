@@ -1,0 +1,38 @@
+//! Splits a typed name such as `单车[3].车速.趋势` into its parts.
+
+/// A name, and the number in brackets after it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Part<'a> {
+    pub name: &'a str,
+    pub index: Option<u32>,
+}
+
+/// Lives on the stack, since every reading and patch makes one.
+pub(super) struct Path<'a> {
+    parts: [Part<'a>; 4],
+    length: usize,
+}
+
+impl<'a> Path<'a> {
+    /// The text must be [folded](worldscript_stdlib::fold). Gives `None` if it is no path.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let mut path = Self { parts: Default::default(), length: 0 };
+        for part in text.split('.') {
+            *path.parts.get_mut(path.length)? = Part::parse(part.trim())?;
+            path.length += 1;
+        }
+        Some(path)
+    }
+
+    pub fn parts(&self) -> &[Part<'a>] {
+        &self.parts[..self.length]
+    }
+}
+
+impl<'a> Part<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let Some(open) = text.strip_suffix([']', '】']) else { return Some(Self { name: text, index: None }) };
+        let (name, digits) = open.split_once(['[', '【'])?;
+        Some(Self { name: name.trim_end(), index: Some(digits.trim().parse().ok()?) })
+    }
+}

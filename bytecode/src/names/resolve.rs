@@ -1,0 +1,251 @@
+//! The names by which values are read and fed from outside.
+
+use worldscript_stdlib::{BuiltinState, Gauge, Projection, Term, fold};
+
+use super::NAMESAKES;
+use super::path::{Part, Path};
+use super::suggest::{hint, nearest, quote};
+use crate::{EventId, FieldId, ParameterId, Program, Role, Scope, TrackId};
+
+const OUTSIDE: [&str; 2] = [Term::Input.chinese(), Term::Input.english()];
+const EMERGE: [&str; 2] = ["涌现", "emerge"];
+const TREND: [&str; 2] = [Term::Trend.chinese(), Term::Trend.english()];
+
+/// A value of a running world. The number is the instance, which is 0 outside populations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Readable {
+    Field(FieldId, u32),
+    Trend(TrackId, Projection, u32),
+    Event(EventId, u32),
+    Parameter(ParameterId),
+    Gauge(Gauge),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    #[error("nothing is named `{name}`{}", hint(nearest))]
+    Unknown { name: String, nearest: Option<String> },
+    #[error("`{name}` is ambiguous; it could mean, for example, `{}`", candidates.join("` or `"))]
+    Ambiguous { name: String, candidates: Vec<String> },
+    #[error("each instance of a population has its own `{name}`; name one, as in `{example}`")]
+    NeedsInstance { name: String, example: String },
+    #[error("`{name}` belongs to no population, so it has no instances to choose from")]
+    NoInstances { name: String },
+    #[error("`{field}` has a trend only if it has exactly one Track, and it has {tracks}")]
+    NoTrend { field: String, tracks: usize },
+}
+
+/// Why a path names nothing. It is cheap to make; a [`NameError`] is not.
+pub(super) enum Miss {
+    Unknown,
+    Ambiguous(Vec<Readable>),
+    NeedsInstance(Readable),
+    NoInstances,
+    NoTrend(FieldId),
+}
+
+impl Program {
+    /// Finds `环境.温度`, a unique `温度`, `单车[3].车速`, `x.趋势.速率`, `系统.稳定性指数`, an event (`涌现.名` if
+    /// need be, and `名[3]` for an instance's) or a parameter.
+    ///
+    /// An instance is not checked against the declared count, which an instance table may replace.
+    pub fn resolve(&self, name: &str) -> Result<Readable, NameError> {
+        self.readable(name).map_err(|miss| self.name_error(name, miss))
+    }
+
+    /// As [`resolve`](Self::resolve), but takes no time to explain a failure.
+    pub fn lookup(&self, name: &str) -> Option<Readable> {
+        self.readable(name).ok()
+    }
+
+    /// `环境.温度`, `单车.车速`, a scalar state, or a name that only one field has.
+    pub fn find_field(&self, name: &str) -> Option<FieldId> {
+        self.field_named(Path::parse(&fold(name))?.parts()).ok()
+    }
+
+    /// A name that [`resolve`](Self::resolve) finds it by.
+    pub fn readable_name(&self, readable: Readable) -> String {
+        let place = |field, instance| self.place_name(field, self.scope(field).and(Some(instance)));
+        match readable {
+            Readable::Field(field, instance) => place(field, instance).to_string(),
+            Readable::Trend(track, projection, instance) => {
+                format!("{}.{}.{}", place(self.tracks[track.index()].field, instance), TREND[0], projection.chinese())
+            }
+            Readable::Event(event, instance) => match self.events[event.index()].scope {
+                Some(_) => format!("{}.{}[{instance}]", EMERGE[0], self.event_name(event)),
+                None => format!("{}.{}", EMERGE[0], self.event_name(event)),
+            },
+            Readable::Parameter(parameter) => self.parameter_name(parameter).to_owned(),
+            Readable::Gauge(gauge) => format!("{}.{}", gauge.state().chinese(), gauge.chinese()),
+        }
+    }
+
+    fn readable(&self, name: &str) -> Result<Readable, Miss> {
+        let name = fold(name);
+        let path = Path::parse(&name).ok_or(Miss::Unknown)?;
+        let parts = path.parts();
+        let readable = match self.named(parts) {
+            Err(Miss::Unknown) => self.trend(parts),
+            found => found,
+        }?;
+        let mut indexes = parts.iter().filter_map(|part| part.index);
+        match (indexes.next(), indexes.next(), self.scope_of(readable)) {
+            (_, Some(_), _) => Err(Miss::Unknown),
+            (None, _, Some(_)) => Err(Miss::NeedsInstance(readable)),
+            (Some(1..), _, None) => Err(Miss::NoInstances),
+            (instance, ..) => Ok(readable.of_instance(instance.unwrap_or(0))),
+        }
+    }
+
+    fn named(&self, parts: &[Part]) -> Result<Readable, Miss> {
+        let event = |name| self.find_event(name).map(|event| Readable::Event(event, 0));
+        match *parts {
+            [Part { name, .. }] => {
+                let others = event(name).into_iter().chain(self.find_parameter(name).map(Readable::Parameter));
+                match self.bare(name, others) {
+                    Err(Miss::Unknown) => Gauge::from_name(name).map(Readable::Gauge).ok_or(Miss::Unknown),
+                    found => found,
+                }
+            }
+            [Part { name: owner, .. }, Part { name, .. }] => {
+                let gauge =
+                    || Gauge::from_name(name).filter(|gauge| BuiltinState::from_name(owner) == Some(gauge.state()));
+                (self.member(owner, name).map(|field| Readable::Field(field, 0)))
+                    .or_else(|| gauge().map(Readable::Gauge))
+                    .or_else(|| event(name).filter(|_| EMERGE.contains(&owner)))
+                    .ok_or(Miss::Unknown)
+            }
+            _ => Err(Miss::Unknown),
+        }
+    }
+
+    pub(super) fn field_named(&self, parts: &[Part]) -> Result<FieldId, Miss> {
+        match *parts {
+            [Part { name, index: None }] => {
+                let scalar = self.find_state(name).filter(|state| self.states[state.index()].scalar);
+                // A scalar state has no longer name, so here it goes before fields that do.
+                match (scalar, self.bare(name, std::iter::empty())) {
+                    (Some(state), _) => Ok(self.fields_of(state).next().ok_or(Miss::Unknown)?),
+                    (None, Ok(Readable::Field(field, _))) => Ok(field),
+                    (None, found) => Err(found.err().unwrap_or(Miss::Unknown)),
+                }
+            }
+            [Part { name: owner, index: None }, Part { name, index: None }] => {
+                self.member(owner, name).ok_or(Miss::Unknown)
+            }
+            _ => Err(Miss::Unknown),
+        }
+    }
+
+    /// The one field of this name or the one of `others`. Outside inputs count only if there is nothing else.
+    fn bare(&self, name: &str, others: impl Iterator<Item = Readable>) -> Result<Readable, Miss> {
+        let mut outside = None;
+        let declared = self.namesakes(name).filter_map(|field| {
+            let found = Some(Readable::Field(field, 0));
+            if self.field(field).role == Role::Outside {
+                outside = found;
+                None
+            } else {
+                found
+            }
+        });
+        let mut all = others.chain(declared);
+        match (all.next(), all.next()) {
+            (Some(first), Some(second)) => {
+                Err(Miss::Ambiguous([first, second].into_iter().chain(all).take(NAMESAKES).collect()))
+            }
+            (only, _) => {
+                drop(all);
+                only.or(outside).ok_or(Miss::Unknown)
+            }
+        }
+    }
+
+    /// A built-in state that a program adds fields to answers to both of its spellings.
+    fn member(&self, owner: &str, name: &str) -> Option<FieldId> {
+        let within = |owner: &str| self.find_member(self.find_state(owner)?, name);
+        within(owner).or_else(|| {
+            let builtin = BuiltinState::from_name(owner).map(|state| [state.chinese(), state.english()]);
+            builtin.or(OUTSIDE.contains(&owner).then_some(OUTSIDE))?.into_iter().find_map(within)
+        })
+    }
+
+    fn trend(&self, parts: &[Part]) -> Result<Readable, Miss> {
+        let (owner, projection) = match parts {
+            [owner @ .., last] if TREND.contains(&last.name) => (owner, Projection::Rate),
+            [owner @ .., trend, last] if TREND.contains(&trend.name) => {
+                (owner, Projection::from_name(last.name).ok_or(Miss::Unknown)?)
+            }
+            _ => return Err(Miss::Unknown),
+        };
+        let Readable::Field(field, _) = self.named(owner)? else { return Err(Miss::Unknown) };
+        match *self.tracks_of(field) {
+            [track] => Ok(Readable::Trend(track, projection, 0)),
+            _ => Err(Miss::NoTrend(field)),
+        }
+    }
+
+    fn scope_of(&self, readable: Readable) -> Scope {
+        match readable {
+            Readable::Field(field, _) => self.scope(field),
+            Readable::Trend(track, ..) => self.scope(self.tracks[track.index()].field),
+            Readable::Event(event, _) => self.events[event.index()].scope,
+            Readable::Parameter(_) | Readable::Gauge(_) => None,
+        }
+    }
+
+    fn name_error(&self, typed: &str, miss: Miss) -> NameError {
+        let name = quote(typed);
+        match miss {
+            Miss::Unknown => NameError::Unknown { nearest: self.nearest_readable(name.trim()), name },
+            Miss::Ambiguous(all) => {
+                NameError::Ambiguous { name, candidates: all.into_iter().map(|one| self.readable_name(one)).collect() }
+            }
+            Miss::NeedsInstance(readable) => NameError::NeedsInstance { name, example: self.readable_name(readable) },
+            Miss::NoInstances => NameError::NoInstances { name },
+            Miss::NoTrend(field) => {
+                NameError::NoTrend { field: self.field_name(field).to_string(), tracks: self.tracks_of(field).len() }
+            }
+        }
+    }
+
+    /// Looks among the names that are spelled out as far as the typed one is.
+    fn nearest_readable(&self, typed: &str) -> Option<String> {
+        let folded = fold(typed);
+        let path = Path::parse(&folded);
+        let parts = path.as_ref().map_or(&[][..], Path::parts);
+        let fields = (0..self.fields.len() as u32).map(FieldId);
+        let texts = self.events.iter().map(|event| event.name).chain(self.parameters.iter().map(|it| it.name));
+        if parts.len() <= 1 {
+            let gauges = Gauge::ALL.into_iter().flat_map(|gauge| [gauge.chinese(), gauge.english()]);
+            let declared = texts.map(|text| self.text(text)).chain(fields.map(|field| self.bare_name(field)));
+            return nearest(typed, gauges.chain(declared));
+        }
+        let instance = parts.iter().find_map(|part| part.index);
+        let place = |field| self.place_name(field, self.scope(field).and(instance));
+        let gauges = Gauge::ALL.into_iter().flat_map(|gauge| {
+            let state = gauge.state();
+            [[state.chinese(), gauge.chinese()].join("."), [state.english(), gauge.english()].join(".")]
+        });
+        let trends = self.tracks.iter().flat_map(|track| {
+            let spelled = |it: Projection| [(TREND[0], it.chinese()), (TREND[1], it.english())];
+            (Projection::ALL.into_iter().flat_map(spelled))
+                .map(move |(trend, projection)| format!("{}.{trend}.{projection}", place(track.field)))
+        });
+        // The fields of a state that is spelled right come first, so that the size of the program does not matter.
+        let siblings = self.find_state(parts[0].name).into_iter().flat_map(|state| self.fields_of(state));
+        let named = |field| place(field).to_string();
+        nearest(typed, siblings.map(named).chain(gauges).chain(trends).chain(fields.map(named)))
+    }
+}
+
+impl Readable {
+    fn of_instance(self, instance: u32) -> Self {
+        match self {
+            Self::Field(field, _) => Self::Field(field, instance),
+            Self::Trend(track, projection, _) => Self::Trend(track, projection, instance),
+            Self::Event(event, _) => Self::Event(event, instance),
+            Self::Parameter(_) | Self::Gauge(_) => self,
+        }
+    }
+}

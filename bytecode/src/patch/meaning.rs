@@ -1,0 +1,176 @@
+//! What each number of a row stands for, and so what a source could have said in its place.
+
+use worldscript_stdlib::{Projection, Setting};
+
+use crate::{Action, Direction, HUGE, Modification, Num, Op, Operator, Payload, Ref, Reg, Shape, Timing, Verb};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Meaning {
+    Free,
+    /// Compared with or set on the referenced field or Track.
+    OnScale(Ref),
+    /// In the unit of the referenced field or Track, but not bound to its range, as 2 is in `温度 + 2`.
+    Beside(Ref),
+    /// Added to or taken from the referenced field.
+    Amount(Ref),
+    Factor(Option<Direction>),
+    /// A threshold, a weight or `解除`.
+    Share,
+    Reference,
+    Sustain,
+    Cooldown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bounds {
+    pub low: f32,
+    pub high: f32,
+    pub whole: bool,
+}
+
+impl Bounds {
+    pub const ANY: Self = Self::new(-HUGE, HUGE);
+    pub const UNSIGNED: Self = Self::new(0.0, HUGE);
+    pub const SHARE: Self = Self::new(0.0, 1.0);
+    pub const SWITCH: Self = Self { whole: true, ..Self::SHARE };
+    pub const DELTA_MAX: Self = Self::of(Setting::DeltaMax);
+    /// Past this, a float no longer holds every whole number.
+    const TICKS: Self = Self { low: 0.0, high: (1 << 24) as f32, whole: true };
+
+    pub const fn new(low: f32, high: f32) -> Self {
+        Self { low, high, whole: false }
+    }
+
+    pub const fn of(setting: Setting) -> Self {
+        let range = setting.bounds();
+        Self { low: *range.start() as f32, high: *range.end() as f32, whole: setting.is_whole() }
+    }
+
+    pub fn spans(self, number: f32) -> bool {
+        self.low <= number && number <= self.high
+    }
+
+    #[inline]
+    pub fn admits(self, number: f32) -> bool {
+        self.spans(number) && (!self.whole || number.fract() == 0.0)
+    }
+}
+
+impl Meaning {
+    /// The bounds that hold whatever fields a row names.
+    pub fn bounds(self) -> Bounds {
+        match self {
+            Self::Free | Self::OnScale(_) | Self::Beside(_) | Self::Factor(None) => Bounds::ANY,
+            Self::Amount(_) => Bounds::UNSIGNED,
+            Self::Factor(Some(Direction::Up)) => Bounds::new(1.0, HUGE),
+            Self::Factor(Some(Direction::Down)) | Self::Share => Bounds::SHARE,
+            Self::Reference => Bounds::new(1e-30, HUGE),
+            Self::Sustain => Bounds { low: 1.0, ..Bounds::TICKS },
+            Self::Cooldown => Bounds::TICKS,
+        }
+    }
+
+    fn of_amount(modification: &Modification) -> Self {
+        match modification.verb {
+            Verb::Add(_) => Self::Amount(modification.target.field),
+            Verb::Multiply(promised) => Self::Factor(promised),
+            Verb::Set => Self::OnScale(modification.target.field),
+        }
+    }
+}
+
+impl Shape {
+    /// How many weights its outermost chain or fusion has; 0 without one.
+    pub fn weight_count(&self) -> u32 {
+        match self.attributes.weighted.map(|reg| self.op(reg)) {
+            Some(Op::Chain(parts)) => parts.len() as u32,
+            Some(Op::Fuse(parts)) => parts.len() as u32,
+            _ => 0,
+        }
+    }
+
+    /// Calls `visit` once for each use of a number, in no particular order.
+    pub(crate) fn each_number(&self, mut visit: impl FnMut(Num, Meaning)) {
+        let mut read = |reg: Reg, meaning: &dyn Fn() -> Meaning| match *self.op(reg) {
+            Op::Number(at) => visit(at, meaning()),
+            Op::WideNumber(at) => at.run(2).for_each(|half| visit(half, Meaning::Free)),
+            _ => {}
+        };
+        read(self.result, &|| Meaning::Free);
+        for op in &self.code {
+            op.operands().for_each(|reg| read(reg, &|| self.meaning_in(op, reg)));
+        }
+        for (action, _) in self.all_actions() {
+            action.operands().for_each(|reg| match action {
+                Action::Modify(modification) => read(reg, &|| Meaning::of_amount(modification)),
+                _ => read(reg, &|| Meaning::Free),
+            });
+        }
+        for (action, _) in self.all_actions() {
+            if let Action::Modify(Modification { timing: Timing::Delayed { gain: Some(at), .. }, .. })
+            | Action::Cancel { factor: Some(at), .. } = *action
+            {
+                visit(at, Meaning::Free);
+            }
+        }
+        let attributes = &self.attributes;
+        for (first, count, meaning) in [
+            (attributes.threshold, 1, Meaning::Share),
+            (attributes.weights, self.weight_count(), Meaning::Share),
+            (attributes.references, self.comparisons().count() as u32, Meaning::Reference),
+            (attributes.sustain, 1, Meaning::Sustain),
+            (attributes.cooldown, 1, Meaning::Cooldown),
+            (attributes.release, 1, Meaning::Share),
+        ] {
+            first.into_iter().flat_map(|first| first.run(count)).for_each(|at| visit(at, meaning));
+        }
+    }
+
+    /// The meaning of the number in `reg`, which `reader` reads.
+    fn meaning_in(&self, reader: &Op, reg: Reg) -> Meaning {
+        use Operator::{Add, Greatest, Least, Subtract};
+        let (other, compared) = match *reader {
+            Op::Compare(_, left, right, _) => (if reg == left { right } else { left }, true),
+            Op::Within { operands: [value, ..], .. } => (value, true),
+            Op::Arithmetic(Add | Subtract | Greatest | Least, a, b) => (if reg == a { b } else { a }, false),
+            Op::Normalise([value, ..]) | Op::Saturate([value, ..]) => (value, false),
+            _ => return Meaning::Free,
+        };
+        match self.scale_of(other) {
+            Some(scale) if compared => Meaning::OnScale(scale),
+            _ => self.unit_of(other).map_or(Meaning::Free, Meaning::Beside),
+        }
+    }
+
+    /// The field or Track in whose unit a register's value is.
+    fn unit_of(&self, reg: Reg) -> Option<Ref> {
+        match *self.op(reg) {
+            Op::Trend(track, Projection::Rate | Projection::Acceleration) => Some(track),
+            Op::Arithmetic(Operator::Add | Operator::Subtract, a, b) => self.scale_of(b).or(self.scale_of(a)),
+            Op::Negate(inner) | Op::Absolute(inner) | Op::Smooth(inner, _) => self.unit_of(inner),
+            _ => self.scale_of(reg),
+        }
+    }
+}
+
+impl Num {
+    /// This position and those after it, `count` in all.
+    pub(crate) fn run(self, count: u32) -> impl Iterator<Item = Num> {
+        (0..count).map(move |offset| Num(self.0.saturating_add(offset)))
+    }
+}
+
+impl Action {
+    /// The registers that this action reads, left to right.
+    pub fn operands(&self) -> impl Iterator<Item = Reg> + '_ {
+        let (amount, payload) = match self {
+            Action::Modify(modification) => (Some(modification.amount), &[][..]),
+            Action::Emerge { payload, .. } => (None, &payload[..]),
+            _ => (None, &[][..]),
+        };
+        amount.into_iter().chain(payload.iter().filter_map(|entry| match entry.value {
+            Payload::Value(reg) => Some(reg),
+            _ => None,
+        }))
+    }
+}

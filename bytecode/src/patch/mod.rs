@@ -1,0 +1,57 @@
+//! The numbers that can change while a world runs: what each means, what it may be, and what it now is.
+
+mod layout;
+mod meaning;
+mod slots;
+mod table;
+
+use std::ops::RangeInclusive;
+
+pub(crate) use layout::Layout;
+pub(crate) use meaning::{Bounds, Meaning};
+pub use table::PatchTable;
+
+use crate::names::hint;
+
+/// Why a patch is refused.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PatchError {
+    #[error("there is no slot `{key}`: {cause}{}", hint(nearest))]
+    Unknown { key: String, cause: Absence, nearest: Option<String> },
+    #[error("`{key}` cannot be {value:?}: it must be from {:?} to {:?}", bounds.start(), bounds.end())]
+    OutOfBounds { key: String, value: f64, bounds: RangeInclusive<f64> },
+    #[error("`{key}` cannot be {value:?}: it must be a whole number")]
+    NotWhole { key: String, value: f64 },
+    #[error("the weights patched along with `{key}` add up to {sum:?}, so those of their chain cannot add up to 1")]
+    Weights { key: String, sum: f64 },
+}
+
+/// Why a key names no slot.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Absence {
+    #[error("a key looks like `name`, `rule.threshold` or `rule.weight[2]`")]
+    Malformed,
+    #[error("no parameter or setting has that name")]
+    NoParameter,
+    #[error("no rule is named `{0}`")]
+    NoRule(String),
+    #[error("no field is named `{0}`")]
+    NoField(String),
+    #[error("several fields are named `{0}`")]
+    SeveralFields(String),
+    #[error("`{0}` has no such number")]
+    NoNumber(String),
+    #[error("that attribute can be patched only where the source gives it")]
+    NotGiven,
+    #[error("indexes count from 1")]
+    IndexZero,
+    #[error("there are several, so it needs an index")]
+    NeedsIndex,
+    #[error("it belongs to another program")]
+    OtherProgram,
+}
+
+/// The number that a source wrote to get this float: 0.1, and not 0.10000000149.
+pub fn decimal(number: f32) -> f64 {
+    format!("{number:e}").parse().unwrap_or(number.into())
+}

@@ -1,0 +1,203 @@
+//! The slots of a program: which exist, what the source says in each, and its bounds.
+
+use std::ops::RangeInclusive;
+
+use worldscript_stdlib::Setting;
+
+use super::layout::Literal;
+use super::{Absence, Bounds, Layout, Meaning, PatchError, decimal};
+use crate::{Basis, FieldId, LinkId, Num, ParameterId, Program, Ref, Role, Row, RuleId, RuleSlot, Slot};
+
+pub(super) struct Description {
+    pub unpatched: Unpatched,
+    pub bounds: Bounds,
+    pub span: f32,
+}
+
+/// What a slot holds until it is patched.
+pub(super) enum Unpatched {
+    Written(f32),
+    Wide([f32; 2]),
+    Default(f64),
+    /// It follows a setting, as a share of the first number and then of the second.
+    Following(Setting, f32, f64),
+}
+
+impl Description {
+    fn new(unpatched: Unpatched, bounds: Bounds) -> Self {
+        Self { unpatched, bounds, span: 1.0 }
+    }
+
+    fn written(number: f32, bounds: Bounds) -> Self {
+        Self::new(Unpatched::Written(number), bounds)
+    }
+
+    fn attribute(row: &Row, at: Num, meaning: Meaning) -> Self {
+        Self::written(row.number(at), meaning.bounds())
+    }
+
+    fn weight(row: &Row, nth: u32) -> Option<Self> {
+        let count = row.shape.weight_count();
+        (nth < count).then(|| match row.shape.attributes.weights {
+            Some(first) => Self::attribute(row, Num(first.0 + nth), Meaning::Share),
+            None => Self::new(Unpatched::Default(1.0 / f64::from(count)), Bounds::SHARE),
+        })
+    }
+}
+
+impl Program {
+    /// Every slot, in the order of [`Slot`].
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + '_ {
+        let fields = || (0..self.fields.len() as u32).map(FieldId);
+        let rules = (0..self.rule_count()).map(RuleId);
+        (Setting::ALL.into_iter().map(Slot::Setting))
+            .chain((0..self.parameters.len() as u32).map(ParameterId).map(Slot::Parameter))
+            .chain(rules.flat_map(|rule| self.rule(rule).shape.slots().map(move |slot| Slot::Rule(rule, slot))))
+            .chain(fields().filter(|&field| self.field(field).delta_max.is_some()).map(Slot::DeltaMax))
+            .chain(fields().flat_map(|field| (0..self.fusion_count(field)).map(move |nth| Slot::Fusion(field, nth))))
+            .chain((0..self.links.len() as u32).map(LinkId).map(Slot::Link))
+    }
+
+    pub fn has_slot(&self, slot: Slot) -> bool {
+        self.describe(slot).is_some()
+    }
+
+    /// The values that the source could have given a slot. Panics if the program has no such slot.
+    pub fn bounds(&self, slot: Slot) -> RangeInclusive<f64> {
+        let bounds = self.existing(slot).bounds;
+        decimal(bounds.low)..=decimal(bounds.high)
+    }
+
+    /// What `εmax` is a share of: the span of the field on whose scale the number is, else 1. Panics if the program
+    /// has no such slot.
+    pub fn span(&self, slot: Slot) -> f64 {
+        decimal(self.existing(slot).span)
+    }
+
+    /// The slots that a patch of this one changes: all the weights of its chain or fusion, or else itself.
+    pub fn tied(&self, slot: Slot) -> impl Iterator<Item = Slot> + use<> {
+        let count = match slot {
+            Slot::Rule(rule, RuleSlot::Weight(_)) => self.rule(rule).shape.weight_count(),
+            Slot::Fusion(field, _) => self.fusion_count(field),
+            _ => 1,
+        };
+        (0..count).map(move |nth| slot.weight(nth).unwrap_or(slot))
+    }
+
+    pub(crate) fn fusion_count(&self, field: FieldId) -> u32 {
+        self.derivation(field).map_or(0, |row| row.shape.weight_count())
+    }
+
+    /// Values are judged as the 32-bit floats that they become, so a bound of 0.7 admits 0.7.
+    pub(super) fn admit(&self, slot: Slot, value: f64) -> Result<(), PatchError> {
+        let Some(Description { bounds, .. }) = self.describe(slot) else {
+            let cause = Absence::OtherProgram;
+            return Err(PatchError::Unknown { key: format!("{slot:?}"), cause, nearest: None });
+        };
+        if !bounds.spans(value as f32) {
+            Err(PatchError::OutOfBounds { key: self.key(slot), value, bounds: self.bounds(slot) })
+        } else if bounds.whole && value.fract() != 0.0 {
+            Err(PatchError::NotWhole { key: self.key(slot), value })
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn existing(&self, slot: Slot) -> Description {
+        self.describe(slot).expect("the slot is one of this program's")
+    }
+
+    fn describe(&self, slot: Slot) -> Option<Description> {
+        Some(match slot {
+            Slot::Setting(setting) => Description::new(Unpatched::Default(setting.default()), Bounds::of(setting)),
+            Slot::Parameter(id) => {
+                let parameter = self.parameters.get(id.index())?;
+                let bounds = parameter.bounds.map_or(Bounds::ANY, |[low, high]| Bounds::new(low, high));
+                Description { span: parameter.span, ..Description::written(parameter.value, bounds) }
+            }
+            Slot::Rule(rule, _) if rule.0 >= self.rule_count() => return None,
+            Slot::Rule(rule, slot) => self.describe_in(&self.rule(rule), slot)?,
+            Slot::DeltaMax(field) => {
+                Description::written(self.fields.get(field.index())?.delta_max?, Bounds::DELTA_MAX)
+            }
+            Slot::Fusion(field, nth) => Description::weight(&self.derivation(field)?, nth)?,
+            Slot::Link(link) => Description::written(self.links.get(link.index())?.coefficient, Bounds::UNSIGNED),
+        })
+    }
+
+    fn describe_in(&self, row: &Row, slot: RuleSlot) -> Option<Description> {
+        let attributes = &row.shape.attributes;
+        Some(match slot {
+            RuleSlot::Threshold => match attributes.threshold {
+                Some(at) => Description::attribute(row, at, Meaning::Share),
+                None => Description::new(Unpatched::Following(Setting::Threshold, 1.0, 1.0), Bounds::SHARE),
+            },
+            RuleSlot::Weight(nth) => Description::weight(row, nth)?,
+            RuleSlot::Constant(nth) => self.literal(row, *self.layout(row).constants.get(nth as usize)?),
+            RuleSlot::Amount(nth) => self.literal(row, (*self.layout(row).amounts.get(nth as usize)?)?),
+            RuleSlot::Reference(nth) => {
+                let mut description = self.reference(row, *self.layout(row).comparisons.get(nth as usize)?);
+                if let Some(first) = attributes.references {
+                    description.unpatched = Unpatched::Written(row.number(Num(first.0 + nth)));
+                }
+                description
+            }
+            RuleSlot::Enabled => Description::written(f32::from(!attributes.dormant), Bounds::SWITCH),
+            RuleSlot::Sustain => Description::attribute(row, attributes.sustain?, Meaning::Sustain),
+            RuleSlot::Cooldown => Description::attribute(row, attributes.cooldown?, Meaning::Cooldown),
+            RuleSlot::Release => Description::attribute(row, attributes.release?, Meaning::Share),
+        })
+    }
+
+    fn literal(&self, row: &Row, Literal { at, wide }: Literal) -> Description {
+        let number = row.number(at);
+        if wide {
+            return Description::new(Unpatched::Wide([number, row.number(Num(at.0 + 1))]), Bounds::ANY);
+        }
+        let meaning = self.layout(row).meanings[at.index()];
+        let mut description = Description::attribute(row, at, meaning);
+        if let Meaning::OnScale(field) | Meaning::Beside(field) | Meaning::Amount(field) = meaning {
+            let scale = self.scale(self.field_at(row, field));
+            description.span = scale.span();
+            if let Meaning::OnScale(_) = meaning {
+                // A patch can always go back to what the image says.
+                description.bounds = Bounds::new(scale.low.min(number), scale.high.max(number));
+            }
+        }
+        description
+    }
+
+    pub(super) fn reference(&self, row: &Row, basis: Basis) -> Description {
+        let span_of = |field: Ref| self.scale(self.field_at(row, field)).span();
+        let following = |span, share| (Unpatched::Following(Setting::Reference, span, share), span);
+        let (unpatched, span) = match basis {
+            Basis::Unit => following(1.0, 1.0),
+            Basis::Span(field) => following(span_of(field), 1.0),
+            Basis::Slope(track) => following(span_of(track), 0.1),
+            Basis::Counter => (Unpatched::Default(1.0), 1.0),
+        };
+        Description { unpatched, bounds: Meaning::Reference.bounds(), span }
+    }
+
+    fn derivation(&self, field: FieldId) -> Option<Row<'_>> {
+        match self.fields.get(field.index())?.role {
+            Role::Derived(formula) => Some(self.formula(formula)),
+            _ => None,
+        }
+    }
+
+    fn layout(&self, row: &Row) -> &Layout {
+        self.layouts[row.shape_id.index()].get_or_init(|| Box::new(Layout::new(row.shape)))
+    }
+}
+
+impl Slot {
+    /// Another weight of the same chain or fusion, if this is a weight.
+    pub(super) fn weight(self, nth: u32) -> Option<Self> {
+        match self {
+            Self::Rule(rule, RuleSlot::Weight(_)) => Some(Self::Rule(rule, RuleSlot::Weight(nth))),
+            Self::Fusion(field, _) => Some(Self::Fusion(field, nth)),
+            _ => None,
+        }
+    }
+}

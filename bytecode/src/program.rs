@@ -1,0 +1,131 @@
+//! An image that has passed the verifier, and the way from bytes to it.
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use crate::names::Indexes;
+use crate::patch::Layout;
+use crate::{
+    Direction, Envelope, FileError, FormulaId, Image, Limit, LimitError, Limits, Noun, Place, Row, RuleId, Shape,
+    Table, verify,
+};
+
+/// Why an image is refused.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ImageError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{place}: {excess}")]
+    Limit { place: String, excess: LimitError },
+    #[error("the image is invalid: {place}: {cause}")]
+    Invalid { place: String, cause: &'static str },
+}
+
+impl Image {
+    /// The first byte starts no UTF-8 text, and the rest changes if something converts line ends.
+    pub const ENVELOPE: Envelope = Envelope {
+        noun: Noun { english: "image", chinese: "镜像" },
+        magic: *b"\x89WSB\r\n\x1a\n",
+        version: 1,
+        limit: Limit::ImageBytes,
+    };
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        Self::ENVELOPE.seal(self)
+    }
+
+    /// Nothing in the result can be trusted before [`Program::verify`] has passed it.
+    pub fn from_bytes(bytes: &[u8], limits: &Limits) -> Result<Self, ImageError> {
+        Ok(Self::ENVELOPE.open(bytes, limits)?)
+    }
+}
+
+/// A verified [`Image`]: every index in it is in range, so following one never fails.
+#[derive(Clone, Debug)]
+pub struct Program {
+    image: Image,
+    rule_starts: Vec<RowStart>,
+    formula_starts: Vec<RowStart>,
+    /// One for each shape, worked out when one of its slots is first asked for.
+    pub(crate) layouts: Box<[OnceLock<Box<Layout>>]>,
+    pub(crate) indexes: Indexes,
+}
+
+/// Where a row's references and numbers begin in its table.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct RowStart {
+    pub refs: u32,
+    pub numbers: u32,
+}
+
+impl Program {
+    pub fn verify(image: Image, limits: &Limits) -> Result<Self, ImageError> {
+        let [rule_starts, formula_starts] = verify::image(&image, limits)?;
+        let layouts = image.shapes.iter().map(|_| OnceLock::new()).collect();
+        let program = Self { image, rule_starts, formula_starts, layouts, indexes: Indexes::default() };
+        verify::evolutions(&program)?;
+        Ok(program)
+    }
+
+    /// Decodes and verifies.
+    pub fn from_bytes(bytes: &[u8], limits: &Limits) -> Result<Self, ImageError> {
+        Self::verify(Image::from_bytes(bytes, limits)?, limits)
+    }
+
+    pub fn into_image(self) -> Image {
+        self.image
+    }
+
+    #[inline]
+    pub fn rule_count(&self) -> u32 {
+        self.rule_starts.len() as u32
+    }
+
+    #[inline]
+    pub fn rule(&self, id: RuleId) -> Row<'_> {
+        self.rule_starts[id.index()].row(&self.rules, id.index(), &self.shapes)
+    }
+
+    #[inline]
+    pub fn formula(&self, id: FormulaId) -> Row<'_> {
+        self.formula_starts[id.index()].row(&self.formulas, id.index(), &self.shapes)
+    }
+
+    /// See [`Shape::sources`].
+    pub fn sources(&self, rule: RuleId, otherwise: bool) -> Vec<(Place, Direction)> {
+        self.rule(rule).shape.sources(otherwise)
+    }
+}
+
+impl Deref for Program {
+    type Target = Image;
+
+    #[inline]
+    fn deref(&self) -> &Image {
+        &self.image
+    }
+}
+
+impl RowStart {
+    #[inline]
+    pub fn row<'a>(self, table: &'a Table, index: usize, shapes: &'a [Shape]) -> Row<'a> {
+        let shape_id = table.shapes[index];
+        let shape = &shapes[shape_id.index()];
+        let refs = &table.refs[self.refs as usize..][..shape.refs.len()];
+        let numbers = &table.numbers[self.numbers as usize..][..shape.numbers as usize];
+        Row { shape_id, shape, refs, numbers }
+    }
+}
+
+impl Table {
+    /// Every row, in order.
+    pub fn rows<'a>(&'a self, shapes: &'a [Shape]) -> impl ExactSizeIterator<Item = Row<'a>> {
+        let mut start = RowStart::default();
+        (0..self.shapes.len()).map(move |index| {
+            let row = start.row(self, index, shapes);
+            start.refs += row.refs.len() as u32;
+            start.numbers += row.numbers.len() as u32;
+            row
+        })
+    }
+}

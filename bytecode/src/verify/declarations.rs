@@ -1,0 +1,137 @@
+//! Everything that is not code: texts, names, scales, states, fields, links and Tracks.
+
+use super::{Flaw, Verdict, each, reaches, require, scope_exists};
+use crate::names::Namespace;
+use crate::patch::Bounds;
+use crate::{
+    Aggregation, Field, FieldId, Image, ImageError, Limit, Limits, Link, LinkKind, NARROWEST, Parameter, Role,
+    RuleName, Scale, State, StateId, TextId, Track,
+};
+
+pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
+    let mut start = 0;
+    each("text", &image.texts.ends, |&end| {
+        let range = std::mem::replace(&mut start, end as usize)..end as usize;
+        require(image.texts.joined.get(range).is_some(), "its ends are out of order or inside a character")
+    })?;
+    each("scale", &image.scales, |it| scale(image, it))?;
+    populations(image, limits)?;
+    each("field", &image.fields, |it| field(image, it))?;
+    each("field", image.fields.windows(2), |pair| {
+        require(pair[0].state <= pair[1].state, "the next is of an earlier state")
+    })?;
+    each("state", (0..).zip(&image.states), |(id, state)| {
+        require(!state.scalar || image.fields_of(StateId(id)).len() == 1, "it is scalar, but has not exactly one field")
+    })?;
+    each("parameter", &image.parameters, parameter)?;
+    each("event", &image.events, |event| scope_exists(image, event.scope))?;
+    each("deviation", &image.deviations, |deviation| scope_exists(image, deviation.scope))?;
+    each("link", &image.links, |it| link(image, it))?;
+    each("link", image.links.windows(2), |pair| {
+        require(pair[0].target <= pair[1].target, "the next has an earlier target")
+    })?;
+    each("Track", &image.tracks, |it| track(image, limits, it))?;
+    each("unit clash", &image.unit_clashes, |&words| text_exists(image, words))?;
+    each("rule", &image.rule_names, |&name| {
+        let rebuilt = name.text().map(RuleName::from_text).or(name.digest().map(RuleName::from_digest));
+        require(rebuilt == Some(name), "its name is neither a text nor a digest")
+    })?;
+    Namespace::ALL.into_iter().try_for_each(|namespace| names(image, limits, namespace))
+}
+
+pub(super) fn text_exists(image: &Image, text: TextId) -> Verdict {
+    require(text.index() < image.texts.ends.len(), "it names a text that does not exist")
+}
+
+fn field_exists(image: &Image, field: FieldId) -> Verdict {
+    require(field.index() < image.fields.len(), "it names a field that does not exist")
+}
+
+fn names(image: &Image, limits: &Limits, namespace: Namespace) -> Result<(), ImageError> {
+    each(namespace.noun(), 0..namespace.count(image), |at| {
+        let Some(text) = namespace.text(image, at) else { return Ok(()) };
+        text_exists(image, text)?;
+        let name = image.text(text);
+        limits.check(Limit::NameBytes, name.len() as u64)?;
+        // Names are printed as they are, and keys and paths are split at these signs.
+        let breaks = |letter: char| letter.is_control() || matches!(letter, '.' | '[' | ']');
+        require(
+            !name.is_empty() && !name.contains(breaks),
+            "its name is empty, or holds `.`, a bracket or a control character",
+        )
+    })?;
+    match namespace.first_repeat(image) {
+        Some(at) => Err(Flaw::Invalid("an earlier one has its name").at(format!("{} {at}", namespace.noun()))),
+        None => Ok(()),
+    }
+}
+
+fn scale(image: &Image, scale: &Scale) -> Verdict {
+    require(Bounds::ANY.admits(scale.low) && Bounds::ANY.admits(scale.high), "an end is not a number within ±1e30")?;
+    require(scale.span() >= NARROWEST, "it is empty, or narrower than 1e-20")?;
+    require(scale.ranged || (scale.low, scale.high) == (0.0, 1.0), "it has no range, yet is not [0,1]")?;
+    scale.unit.map_or(Ok(()), |unit| text_exists(image, unit))
+}
+
+fn populations(image: &Image, limits: &Limits) -> Result<(), ImageError> {
+    let mut instances = 0;
+    each("state", &image.states, |State { population, .. }| {
+        let Some(population) = population else { return Ok(()) };
+        require(population.count > 0, "it has no instances")?;
+        instances += u64::from(population.count);
+        limits.check(Limit::Instances, instances)?;
+        scope_exists(image, population.parent)
+    })?;
+    each("state", (0..).zip(&image.states), |(id, state)| {
+        let populations = image.lineage(state.population.and(Some(StateId(id)))).flatten();
+        populations.zip(1u32..).try_for_each(|(ancestor, depth)| {
+            let circles = depth > 1 && ancestor.0 == id || depth as usize > image.states.len();
+            require(!circles, "it or an ancestor belongs to itself")?;
+            Ok(limits.check(Limit::PopulationDepth, depth)?)
+        })
+    })
+}
+
+fn field(image: &Image, field: &Field) -> Verdict {
+    let state = image.states.get(field.state.index()).ok_or(Flaw::Invalid("its state does not exist"))?;
+    let scale = image.scales.get(field.scale.index()).ok_or(Flaw::Invalid("its scale does not exist"))?;
+    let [least, most] = field.initial;
+    require(scale.low <= least && least <= most && most <= scale.high, "its initial values are not on its scale")?;
+    require(field.delta_max.is_none_or(|share| Bounds::DELTA_MAX.admits(share)), "its Δmax is out of bounds")?;
+    require(field.role != Role::Outside || state.population.is_none(), "it is an outside input in a population")
+}
+
+fn parameter(parameter: &Parameter) -> Verdict {
+    let [low, high] = parameter.bounds.unwrap_or([Bounds::ANY.low, Bounds::ANY.high]);
+    require(Bounds::ANY.admits(low) && Bounds::ANY.admits(high), "a bound is not a number within ±1e30")?;
+    require(Bounds::new(low, high).admits(parameter.value), "its value is out of its bounds")?;
+    require(Bounds::new(NARROWEST, Bounds::ANY.high * 2.0).admits(parameter.span), "its span is that of no scale")
+}
+
+fn link(image: &Image, link: &Link) -> Verdict {
+    field_exists(image, link.source)?;
+    field_exists(image, link.target)?;
+    require(Bounds::UNSIGNED.admits(link.coefficient), "its coefficient is out of bounds")?;
+    let (source, target, role) = (image.scope(link.source), image.scope(link.target), image.field(link.target).role);
+    match link.kind {
+        LinkKind::Aggregate { mode, .. } => {
+            if let Aggregation::Weighted(weight) = mode {
+                field_exists(image, weight)?;
+                require(reaches(image, source, image.scope(weight)), "its source does not reach its weight")?;
+            }
+            require(role == Role::Aggregated, "it aggregates into a field that is not aggregated")?;
+            require(reaches(image, source, target), "its source does not belong to its target")
+        }
+        LinkKind::Constrain => {
+            require(role == Role::Plain, "it constrains a field that is not plain")?;
+            require(reaches(image, target, source), "its target does not belong to its source")
+        }
+    }
+}
+
+fn track(image: &Image, limits: &Limits, track: &Track) -> Verdict {
+    field_exists(image, track.field)?;
+    require(track.window >= 3, "its window is under 3 Ticks")?;
+    limits.check(Limit::Window, track.window.max(track.horizon))?;
+    track.labels.iter().try_for_each(|&label| text_exists(image, label))
+}

@@ -1,0 +1,119 @@
+//! Checks each row against the demands of its shape. This is the only stage whose work follows the number of rules.
+
+use super::shapes::{Demands, RefDemand, ShapeDemand};
+use super::{Flaw, Verdict, each, reaches, require};
+use crate::program::RowStart;
+use crate::{FieldId, Image, ImageError, RefKind, Role, Row, Scope, Table};
+
+/// How far from 1 the weights of a chain may add up, once each has been rounded to 32 bits.
+const ROUNDING: f64 = 1e-5;
+
+pub(super) fn check(image: &Image, demands: &Demands) -> Result<[Vec<RowStart>; 2], ImageError> {
+    let counts_agree = image.rule_names.len() == image.rules.shapes.len();
+    require(counts_agree, "there is not one name for each").map_err(|flaw| flaw.at("rules".to_owned()))?;
+    let facts = |id| {
+        let (plain, in_population) = (image.field(id).role == Role::Plain, image.scope(id).is_some());
+        FieldFacts { plain, in_population }
+    };
+    let checker = Checker { image, demands, fields: (0..image.fields.len() as u32).map(FieldId).map(facts).collect() };
+    Ok([
+        checker.table("rule", &image.rules, |shape| shape.fits_rule)?,
+        checker.table("formula", &image.formulas, |shape| shape.fits_formula)?,
+    ])
+}
+
+/// Rows name fields all over a large program, and this much of each stays in the cache.
+#[derive(Clone, Copy)]
+struct FieldFacts {
+    plain: bool,
+    in_population: bool,
+}
+
+struct Checker<'a> {
+    image: &'a Image,
+    demands: &'a Demands,
+    fields: Vec<FieldFacts>,
+}
+
+impl Checker<'_> {
+    fn table(
+        &self,
+        noun: &str,
+        table: &Table,
+        fits: impl Fn(&ShapeDemand) -> bool,
+    ) -> Result<Vec<RowStart>, ImageError> {
+        let whole = |verdict: Verdict| verdict.map_err(|flaw| flaw.at(format!("{noun}s")));
+        let longest = table.shapes.len().max(table.refs.len()).max(table.numbers.len());
+        whole(require(longest < u32::MAX as usize, "there are too many to number"))?;
+        let mut starts = Vec::with_capacity(table.shapes.len());
+        let (mut refs, mut numbers) = (0, 0);
+        each(noun, &table.shapes, |id| {
+            let shape = self.image.shapes.get(id.index()).ok_or(Flaw::Invalid("its shape does not exist"))?;
+            let demand = &self.demands.shapes[id.index()];
+            require(fits(demand), "its shape has the ordinals, attributes or actions of another kind of row")?;
+            let start = RowStart { refs: refs as u32, numbers: numbers as u32 };
+            refs += shape.refs.len();
+            numbers += shape.numbers as usize;
+            require(refs <= table.refs.len() && numbers <= table.numbers.len(), "it runs past the end of its table")?;
+            self.row(&start.row(table, starts.len(), &self.image.shapes), demand)?;
+            starts.push(start);
+            Ok(())
+        })?;
+        whole(require(
+            (refs, numbers) == (table.refs.len(), table.numbers.len()),
+            "the table goes on after its last row",
+        ))?;
+        Ok(starts)
+    }
+
+    #[inline]
+    fn row(&self, row: &Row, demand: &ShapeDemand) -> Verdict {
+        for (&id, demand) in row.refs.iter().zip(&self.demands.refs[demand.first_ref..]) {
+            self.reference(row.shape.scope, id as usize, demand)?;
+        }
+        let mut numbers = row.numbers.iter().zip(&self.demands.numbers[demand.first_number..]);
+        require(numbers.all(|(&number, bounds)| bounds.admits(number)), "a number is out of the bounds of its use")?;
+        if let Some(first) = row.shape.attributes.weights {
+            let weights = &row.numbers[first.index()..][..row.shape.weight_count() as usize];
+            let sum: f64 = weights.iter().copied().map(f64::from).sum();
+            require((sum - 1.0).abs() <= ROUNDING, "its weights do not add up to 1")?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn reference(&self, scope: Scope, id: usize, demand: &RefDemand) -> Verdict {
+        const MISSING: Flaw = Flaw::Invalid("it refers to something that does not exist");
+        let image = self.image;
+        match demand.kind {
+            RefKind::Field => {
+                let facts = self.fields.get(id).ok_or(MISSING)?;
+                require(facts.plain | !demand.written, "it modifies a field that is not plain")?;
+                if facts.in_population || demand.instances > 1 {
+                    self.member(scope, FieldId(id as u32), demand)?;
+                }
+                Ok(())
+            }
+            RefKind::Track => self.member(scope, image.tracks.get(id).ok_or(MISSING)?.field, demand),
+            RefKind::Event => {
+                let owner = image.events.get(id).ok_or(MISSING)?.scope;
+                require(!demand.written || owner.is_none() || owner == scope, "it raises another population's event")
+            }
+            RefKind::Deviation => {
+                let owner = image.deviations.get(id).ok_or(MISSING)?.scope;
+                require(owner == scope, "it records a deviation of another scope")
+            }
+            RefKind::Parameter => image.parameters.get(id).map(drop).ok_or(MISSING),
+            RefKind::Rule => image.rule_names.get(id).map(drop).ok_or(MISSING),
+            RefKind::Text => image.texts.ends.get(id).map(drop).ok_or(MISSING),
+        }
+    }
+
+    fn member(&self, scope: Scope, field: FieldId, demand: &RefDemand) -> Verdict {
+        let population = self.image.states[self.image.field(field).state.index()].population;
+        let count = population.map_or(1, |population| population.count);
+        require(demand.instances <= count, "it names an instance that the population does not have")?;
+        let reached = !demand.reached || reaches(self.image, scope, self.image.scope(field));
+        require(reached, "it names a field of a population that its scope does not reach")
+    }
+}

@@ -1,0 +1,238 @@
+//! Checks each shape once, and works out what it demands of its rows, so that a row is checked without its code.
+
+use super::{Flaw, Verdict, each, reaches, require, scope_exists};
+use crate::patch::Bounds;
+use crate::{
+    Action, Attributes, Basis, Image, ImageError, Limit, Limits, Op, Payload, Place, Ref, RefKind, Reg, Scope, Shape,
+    Timing,
+};
+
+/// The demands of all shapes, end to end.
+#[derive(Default)]
+pub(super) struct Demands {
+    pub shapes: Vec<ShapeDemand>,
+    pub refs: Vec<RefDemand>,
+    pub numbers: Vec<Bounds>,
+}
+
+pub(super) struct ShapeDemand {
+    pub first_ref: usize,
+    pub first_number: usize,
+    pub fits_rule: bool,
+    pub fits_formula: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RefDemand {
+    pub kind: RefKind,
+    /// The field or Track is used without an instance, so the shape's scope must reach it.
+    pub reached: bool,
+    /// The field is modified, or the event raised.
+    pub written: bool,
+    /// One more than the highest instance that is named.
+    pub instances: u32,
+}
+
+pub(super) fn check(image: &Image, limits: &Limits) -> Result<Demands, ImageError> {
+    let mut checker =
+        Checker { image, limits, demands: Demands::default(), first_ref: 0, heights: Vec::new(), seen: Vec::new() };
+    each("shape", &image.shapes, |shape| checker.shape(shape))?;
+    Ok(checker.demands)
+}
+
+struct Checker<'a> {
+    image: &'a Image,
+    limits: &'a Limits,
+    demands: Demands,
+    first_ref: usize,
+    /// For each register so far, the height of its tree; 0 once it has been read.
+    heights: Vec<u32>,
+    /// Which ordinals, and later which numbers, have been met.
+    seen: Vec<bool>,
+}
+
+impl Checker<'_> {
+    fn shape(&mut self, shape: &Shape) -> Verdict {
+        scope_exists(self.image, shape.scope)?;
+        self.registers(shape)?;
+
+        self.first_ref = self.demands.refs.len();
+        let unused = |&kind| RefDemand { kind, reached: false, written: false, instances: 0 };
+        self.demands.refs.extend(shape.refs.iter().map(unused));
+        shape.code.iter().try_for_each(|op| self.op(shape, op))?;
+        shape.all_actions().try_for_each(|(action, _)| self.action(shape.scope, action))?;
+        let Attributes { forecast, weighted, weights, .. } = shape.attributes;
+        if let Some(track) = forecast {
+            self.reference(track, RefKind::Track)?.reached = true;
+        }
+
+        require(weighted.is_none_or(|reg| reg <= shape.result), "its weighted register is outside its condition")?;
+        require(weights.is_none() || weighted.is_some(), "it has weights, but nothing to weigh")?;
+        let weighs = |kind: fn(&Op) -> bool| weighted.is_none_or(|reg| kind(shape.op(reg)));
+        let (chain, fusion) = (weighs(|op| matches!(op, Op::Chain(_))), weighs(|op| matches!(op, Op::Fuse(_))));
+        let (comparisons, numbered) = self.ordinals(shape)?;
+        let bare = shape.attributes == Attributes { weighted, weights, ..Attributes::default() };
+        self.demands.shapes.push(ShapeDemand {
+            first_ref: self.first_ref,
+            first_number: self.demands.numbers.len(),
+            fits_rule: chain && numbered == comparisons,
+            fits_formula: fusion && numbered == 0 && bare && shape.all_actions().next().is_none(),
+        });
+        self.numbers(shape)
+    }
+
+    /// The code is a forest: one tree for the condition, and after it one for each amount and payload value.
+    fn registers(&mut self, shape: &Shape) -> Verdict {
+        require(shape.result.index() < shape.code.len(), "its result is not in its code")?;
+        self.heights.clear();
+        for (at, op) in shape.code.iter().enumerate() {
+            let tallest = op.operands().try_fold(0, |tallest, reg| self.read(reg).map(|height| height.max(tallest)))?;
+            self.limits.check(Limit::Height, tallest + 1)?;
+            self.heights.push(tallest + 1);
+            if at == shape.result.index() {
+                self.read(shape.result)?;
+                self.all_are_read()?;
+            }
+        }
+        shape.all_actions().flat_map(|(action, _)| action.operands()).try_for_each(|reg| self.read(reg).map(drop))?;
+        self.all_are_read()
+    }
+
+    fn read(&mut self, reg: Reg) -> Result<u32, Flaw> {
+        match self.heights.get_mut(reg.index()).map(std::mem::take) {
+            None => Err(Flaw::Invalid("a register is read before it is written")),
+            Some(0) => Err(Flaw::Invalid("a register is read twice")),
+            Some(height) => Ok(height),
+        }
+    }
+
+    fn all_are_read(&self) -> Verdict {
+        require(self.heights.iter().all(|&height| height == 0), "a register is not read by its own expression")
+    }
+
+    fn op(&mut self, shape: &Shape, op: &Op) -> Verdict {
+        match *op {
+            Op::Parameter(at) => _ = self.reference(at, RefKind::Parameter)?,
+            Op::Field(place) | Op::Past(place, _) => _ = self.place(place)?,
+            Op::Event(event) | Op::ErrorRate { event, .. } => _ = self.reference(event, RefKind::Event)?,
+            Op::Trend(track, _) | Op::Forecast(track, _) => self.reference(track, RefKind::Track)?.reached = true,
+            Op::Query(text, _) | Op::Score(text) => _ = self.reference(text, RefKind::Text)?,
+            Op::Chain(ref parts) => require(parts.len() >= 2, "a chain has under two parts")?,
+            Op::Any(_) | Op::All(_) | Op::Fuse(_) | Op::Distance { .. } => {
+                require(op.operands().next().is_some(), "a list of operands is empty")?;
+            }
+            _ => {}
+        }
+        match *op {
+            Op::Past(_, ticks) | Op::Smooth(_, ticks) | Op::ErrorRate { ticks, .. } => {
+                require(ticks > 0, "a window is empty")?;
+                self.limits.check(Limit::Window, ticks)?;
+            }
+            Op::Forecast(_, ticks) => {
+                require(shape.attributes.forecast.is_some(), "it reads a forecast outside `若预测`")?;
+                self.limits.check(Limit::Window, ticks)?;
+            }
+            _ => {}
+        }
+        match op.softness().map(|softness| softness.basis) {
+            Some(Basis::Span(at)) if shape.refs.get(at.index()) == Some(&RefKind::Field) => Ok(()),
+            Some(Basis::Span(track) | Basis::Slope(track)) => self.reference(track, RefKind::Track).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    fn action(&mut self, scope: Scope, action: &Action) -> Verdict {
+        match *action {
+            Action::Modify(modification) => {
+                self.place(modification.target)?.written = true;
+                if let Timing::Delayed { shortest, longest, .. } = modification.timing {
+                    require(1 <= shortest && shortest <= longest, "a delay is under 1 Tick, or its ends are swapped")?;
+                    self.limits.check(Limit::Delay, longest)?;
+                }
+            }
+            Action::Emerge { event, ref payload } => {
+                self.reference(event, RefKind::Event)?.written = true;
+                for entry in payload {
+                    self.reference(entry.key, RefKind::Text)?;
+                    self.payload(scope, entry.value)?;
+                }
+            }
+            Action::Mark(text) | Action::Recall(text) => _ = self.reference(text, RefKind::Text)?,
+            Action::Record(recording) => {
+                self.reference(recording.deviation, RefKind::Deviation)?;
+                self.reference(recording.kind, RefKind::Text)?;
+            }
+            Action::Cancel { rule, .. } => _ = self.reference(rule, RefKind::Rule)?,
+        }
+        Ok(())
+    }
+
+    fn payload(&mut self, scope: Scope, payload: Payload) -> Verdict {
+        match payload {
+            Payload::Value(_) => Ok(()),
+            Payload::Text(text) => self.reference(text, RefKind::Text).map(drop),
+            Payload::Instance(id) => {
+                let state = self.image.states.get(id.index());
+                let reached = state.is_some_and(|state| reaches(self.image, scope, state.population.and(Some(id))));
+                require(reached, "a payload names the instance of a state that its scope does not reach")
+            }
+        }
+    }
+
+    fn reference(&mut self, at: Ref, kind: RefKind) -> Result<&mut RefDemand, Flaw> {
+        let demand = self.demands.refs[self.first_ref..].get_mut(at.index()).filter(|demand| demand.kind == kind);
+        demand.ok_or(Flaw::Invalid("it uses a reference that it lacks, or one of the wrong kind"))
+    }
+
+    fn place(&mut self, place: Place) -> Result<&mut RefDemand, Flaw> {
+        require(place.instance != Some(u32::MAX), "it names an instance that no population has")?;
+        let demand = self.reference(place.field, RefKind::Field)?;
+        match place.instance {
+            Some(instance) => demand.instances = demand.instances.max(instance + 1),
+            None => demand.reached = true,
+        }
+        Ok(demand)
+    }
+
+    /// Gives the number of comparisons in the condition, and how many of them have an ordinal.
+    fn ordinals(&mut self, shape: &Shape) -> Result<(usize, usize), Flaw> {
+        let comparisons = shape.comparisons().count();
+        self.forget(comparisons);
+        let mut numbered = 0;
+        for (at, op) in shape.code.iter().enumerate() {
+            if let Some(ordinal) = op.softness().and_then(|softness| softness.ordinal) {
+                let fits = at <= shape.result.index() && self.meet(ordinal as usize);
+                require(fits, "an ordinal is repeated, too high or outside the condition")?;
+                numbered += 1;
+            }
+        }
+        Ok((comparisons, numbered))
+    }
+
+    /// Each number has exactly one use, so that a patch of it changes one thing.
+    fn numbers(&mut self, shape: &Shape) -> Verdict {
+        // The uses are counted first, as nothing else yet bounds the count that the shape claims.
+        let mut uses = 0;
+        shape.each_number(|_, _| uses += 1);
+        require(uses == shape.numbers as usize, "it has more or fewer numbers than it uses")?;
+        self.forget(uses);
+        let first = self.demands.numbers.len();
+        self.demands.numbers.resize(first + uses, Bounds::ANY);
+        let mut fits = true;
+        shape.each_number(|at, meaning| match self.meet(at.index()) {
+            true => self.demands.numbers[first + at.index()] = meaning.bounds(),
+            false => fits = false,
+        });
+        require(fits, "it uses a number twice, or one that it lacks")
+    }
+
+    fn forget(&mut self, count: usize) {
+        self.seen.clear();
+        self.seen.resize(count, false);
+    }
+
+    /// Whether this is in range and met for the first time.
+    fn meet(&mut self, at: usize) -> bool {
+        self.seen.get_mut(at).is_some_and(|seen| !std::mem::replace(seen, true))
+    }
+}
