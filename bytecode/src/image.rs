@@ -167,6 +167,7 @@ impl Scale {
 }
 
 impl Image {
+    #[inline]
     pub fn text(&self, id: TextId) -> &str {
         self.texts.get(id)
     }

@@ -1,8 +1,11 @@
-//! A hash index that stores no keys, so that it takes six bytes a name.
+//! A hash index that stores no keys, so that it takes seven bytes a name.
 
 use std::hash::{BuildHasher, Hash};
+use std::hint::black_box;
 
 use foldhash::quality::RandomState;
+
+const BATCH: usize = 256;
 
 /// Finds the number of the thing that has a key. Callers say how to get the key of each number.
 #[derive(Clone, Debug)]
@@ -18,34 +21,43 @@ impl Index {
     /// of each later one.
     pub fn new<K: Hash + Eq>(count: usize, key_of: impl Fn(u32) -> K, mut repeated: impl FnMut(u32, u32)) -> Self {
         let mask = u32::MAX.checked_shr((count as u32).leading_zeros()).unwrap_or(0);
-        let mut index = Self { cells: vec![0; count + count / 2 + 1].into(), mask, hasher: RandomState::default() };
-        for number in 0..count as u32 {
-            match index.probe(&key_of(number), &key_of) {
-                Ok(first) => repeated(first, number),
-                Err((at, tag)) => index.cells[at] = tag | (number + 1),
+        let mut index = Self { cells: vec![0; count + count * 3 / 4 + 1].into(), mask, hasher: RandomState::default() };
+        let mut hashes = Vec::with_capacity(BATCH);
+        for start in (0..count as u32).step_by(BATCH) {
+            let numbers = (start..count as u32).take(BATCH);
+            hashes.clear();
+            hashes.extend(numbers.clone().map(|number| index.hasher.hash_one(key_of(number))));
+            // Reading a batch's cells with no branch between lets their cache misses overlap.
+            black_box(hashes.iter().fold(0, |all, &hash| all | index.cells[index.home(hash)]));
+            for (number, &hash) in numbers.zip(&hashes) {
+                match index.probe(hash, |other| key_of(other) == key_of(number)) {
+                    Ok(first) => repeated(first, number),
+                    Err(free) => index.cells[free] = hash as u32 & !mask | (number + 1),
+                }
             }
         }
         index
     }
 
     pub fn find<K: Hash + Eq>(&self, key: &K, key_of: impl Fn(u32) -> K) -> Option<u32> {
-        self.probe(key, &key_of).ok()
+        self.probe(self.hasher.hash_one(key), |number| key_of(number) == *key).ok()
     }
 
-    /// The number with this key, or else the free cell for it and its tag.
+    fn home(&self, hash: u64) -> usize {
+        ((u128::from(hash) * self.cells.len() as u128) >> 64) as usize
+    }
+
+    /// The number that has this hash and matches, or else the free cell for it.
     #[inline]
-    fn probe<K: Hash + Eq>(&self, key: &K, key_of: &impl Fn(u32) -> K) -> Result<u32, (usize, u32)> {
-        let hash = self.hasher.hash_one(key);
-        let tag = hash as u32 & !self.mask;
-        let mut at = ((u128::from(hash) * self.cells.len() as u128) >> 64) as usize;
+    fn probe(&self, hash: u64, matches: impl Fn(u32) -> bool) -> Result<u32, usize> {
+        let mut at = self.home(hash);
         loop {
-            match self.cells[at] {
-                0 => return Err((at, tag)),
-                cell if cell & !self.mask == tag && key_of((cell & self.mask) - 1) == *key => {
-                    return Ok((cell & self.mask) - 1);
-                }
-                _ => at = if at + 1 == self.cells.len() { 0 } else { at + 1 },
+            let cell = self.cells[at];
+            let Some(number) = (cell & self.mask).checked_sub(1) else { return Err(at) };
+            if (cell ^ hash as u32) & !self.mask == 0 && matches(number) {
+                return Ok(number);
             }
+            at = if at + 1 == self.cells.len() { 0 } else { at + 1 };
         }
     }
 }

@@ -8,6 +8,7 @@ mod suggest;
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
+use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -37,7 +38,7 @@ pub(crate) enum Namespace {
 }
 
 /// A name as it is compared.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 enum Key<'a> {
     Text(Cow<'a, str>),
     Member(StateId, Cow<'a, str>),
@@ -51,6 +52,18 @@ pub(crate) struct Indexes {
     /// Fields by their own names alone, and under the first with each name the next few.
     bare: OnceLock<(Index, HashMap<u32, Vec<FieldId>>)>,
     tracks: OnceLock<HashMap<FieldId, Vec<TrackId>>>,
+}
+
+/// A derived hash would also mix in the variant, which doubles the cost of a digest.
+impl Hash for Key<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        match self {
+            Self::Text(name) => hasher.write(name.as_bytes()),
+            Self::Member(state, name) => (state, name).hash(hasher),
+            Self::Digest(digest) => hasher.write_u64(*digest),
+        }
+    }
 }
 
 impl Namespace {
@@ -72,7 +85,7 @@ impl Namespace {
     }
 
     /// `None` for an unnamed rule.
-    #[inline]
+    #[inline(always)]
     pub fn text(self, image: &Image, at: usize) -> Option<TextId> {
         match self {
             Self::State => Some(image.states[at].name),
@@ -91,14 +104,17 @@ impl Namespace {
         first
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(self, image: &Image, at: u32) -> Key<'_> {
         let at = at as usize;
-        match (self, self.text(image, at).map(|text| fold(image.text(text)))) {
-            (Self::Field, Some(name)) => Key::Member(image.fields[at].state, name),
-            (Self::Rule, Some(name)) => digest_after(UNNAMED, &name).unwrap_or(Key::Text(name)),
-            (_, Some(name)) => Key::Text(name),
-            (_, None) => Key::Digest(image.rule_names[at].digest().unwrap_or_default()),
+        let Some(text) = self.text(image, at) else {
+            return Key::Digest(image.rule_names[at].digest().unwrap_or_default());
+        };
+        let name = fold(image.text(text));
+        match self {
+            Self::Field => Key::Member(image.fields[at].state, name),
+            Self::Rule => digest_after(UNNAMED, &name).unwrap_or(Key::Text(name)),
+            _ => Key::Text(name),
         }
     }
 }

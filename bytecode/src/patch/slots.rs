@@ -6,7 +6,7 @@ use worldscript_stdlib::Setting;
 
 use super::layout::Literal;
 use super::{Absence, Bounds, Layout, Meaning, PatchError, decimal};
-use crate::{Basis, FieldId, LinkId, Num, ParameterId, Program, Ref, Role, Row, RuleId, RuleSlot, Slot};
+use crate::{Basis, FieldId, Image, LinkId, Num, ParameterId, Program, Ref, Role, Row, RuleId, RuleSlot, Slot};
 
 pub(super) struct Description {
     pub unpatched: Unpatched,
@@ -167,6 +167,19 @@ impl Program {
         description
     }
 
+    fn derivation(&self, field: FieldId) -> Option<Row<'_>> {
+        match self.fields.get(field.index())?.role {
+            Role::Derived(formula) => Some(self.formula(formula)),
+            _ => None,
+        }
+    }
+
+    fn layout(&self, row: &Row) -> &Layout {
+        self.layouts[row.shape_id.index()].get_or_init(|| Box::new(Layout::new(row.shape)))
+    }
+}
+
+impl Image {
     pub(super) fn reference(&self, row: &Row, basis: Basis) -> Description {
         let span_of = |field: Ref| self.scale(self.field_at(row, field)).span();
         let following = |span, share| (Unpatched::Following(Setting::Reference, span, share), span);
@@ -177,17 +190,6 @@ impl Program {
             Basis::Counter => (Unpatched::Default(1.0), 1.0),
         };
         Description { unpatched, bounds: Meaning::Reference.bounds(), span }
-    }
-
-    fn derivation(&self, field: FieldId) -> Option<Row<'_>> {
-        match self.fields.get(field.index())?.role {
-            Role::Derived(formula) => Some(self.formula(formula)),
-            _ => None,
-        }
-    }
-
-    fn layout(&self, row: &Row) -> &Layout {
-        self.layouts[row.shape_id.index()].get_or_init(|| Box::new(Layout::new(row.shape)))
     }
 }
 

@@ -5,7 +5,7 @@ use worldscript_stdlib::Setting;
 
 use super::slots::Unpatched;
 use super::{PatchError, decimal};
-use crate::{Basis, Program, Row, Slot};
+use crate::{Basis, Image, Program, Row, Slot};
 
 /// Weights that add up to 1 this nearly are kept as they are, so applying a table's own entries changes no bit.
 const SLACK: f64 = 1e-6;
@@ -69,8 +69,8 @@ impl PatchTable {
     }
 
     /// `R` for a comparison of this row that has none of its own.
-    pub fn reference(&self, program: &Program, row: &Row, basis: Basis) -> f64 {
-        self.evaluate(program.reference(row, basis).unpatched)
+    pub fn reference(&self, image: &Image, row: &Row, basis: Basis) -> f64 {
+        self.evaluate(image.reference(row, basis).unpatched)
     }
 
     /// The patched slots, in order.

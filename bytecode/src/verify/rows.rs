@@ -11,28 +11,20 @@ const ROUNDING: f64 = 1e-5;
 pub(super) fn check(image: &Image, demands: &Demands) -> Result<[Vec<RowStart>; 2], ImageError> {
     let counts_agree = image.rule_names.len() == image.rules.shapes.len();
     require(counts_agree, "there is not one name for each").map_err(|flaw| flaw.at("rules".to_owned()))?;
-    let facts = |id| {
-        let (plain, in_population) = (image.field(id).role == Role::Plain, image.scope(id).is_some());
-        FieldFacts { plain, in_population }
-    };
-    let checker = Checker { image, demands, fields: (0..image.fields.len() as u32).map(FieldId).map(facts).collect() };
+    let fields = (0..image.fields.len() as u32).map(FieldId);
+    let open_to_all = fields.map(|id| image.field(id).role == Role::Plain && image.scope(id).is_none()).collect();
+    let checker = Checker { image, demands, open_to_all };
     Ok([
         checker.table("rule", &image.rules, |shape| shape.fits_rule)?,
         checker.table("formula", &image.formulas, |shape| shape.fits_formula)?,
     ])
 }
 
-/// Rows name fields all over a large program, and this much of each stays in the cache.
-#[derive(Clone, Copy)]
-struct FieldFacts {
-    plain: bool,
-    in_population: bool,
-}
-
 struct Checker<'a> {
     image: &'a Image,
     demands: &'a Demands,
-    fields: Vec<FieldFacts>,
+    /// The fields that any row may read and modify. Rows name fields all over a program, and this stays in the cache.
+    open_to_all: Vec<bool>,
 }
 
 impl Checker<'_> {
@@ -69,7 +61,10 @@ impl Checker<'_> {
     #[inline]
     fn row(&self, row: &Row, demand: &ShapeDemand) -> Verdict {
         for (&id, demand) in row.refs.iter().zip(&self.demands.refs[demand.first_ref..]) {
-            self.reference(row.shape.scope, id as usize, demand)?;
+            let usual = demand.kind == RefKind::Field && demand.instances <= 1;
+            if !(usual && self.open_to_all.get(id as usize) == Some(&true)) {
+                self.reference(row.shape.scope, id as usize, demand)?;
+            }
         }
         let mut numbers = row.numbers.iter().zip(&self.demands.numbers[demand.first_number..]);
         require(numbers.all(|(&number, bounds)| bounds.admits(number)), "a number is out of the bounds of its use")?;
@@ -81,18 +76,15 @@ impl Checker<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn reference(&self, scope: Scope, id: usize, demand: &RefDemand) -> Verdict {
         const MISSING: Flaw = Flaw::Invalid("it refers to something that does not exist");
         let image = self.image;
         match demand.kind {
             RefKind::Field => {
-                let facts = self.fields.get(id).ok_or(MISSING)?;
-                require(facts.plain | !demand.written, "it modifies a field that is not plain")?;
-                if facts.in_population || demand.instances > 1 {
-                    self.member(scope, FieldId(id as u32), demand)?;
-                }
-                Ok(())
+                let role = image.fields.get(id).ok_or(MISSING)?.role;
+                require(role == Role::Plain || !demand.written, "it modifies a field that is not plain")?;
+                self.member(scope, FieldId(id as u32), demand)
             }
             RefKind::Track => self.member(scope, image.tracks.get(id).ok_or(MISSING)?.field, demand),
             RefKind::Event => {

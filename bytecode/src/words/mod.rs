@@ -1,0 +1,182 @@
+//! Puts compiled rules back into the words of a source, with the numbers that they have now.
+
+mod actions;
+mod declarations;
+mod expressions;
+mod firing;
+
+use std::sync::LazyLock;
+
+use worldscript_stdlib::{Setting, Vocabulary};
+
+pub use self::firing::{FiringPoint, PartsNeeded, parts_needed};
+use crate::{
+    FieldId, FormulaId, Image, Num, Op, PatchTable, Program, Ref, Reg, Role, Row, RuleId, RuleSlot, Slot, Softness,
+    decimal,
+};
+
+/// The language of keywords and built-in names. Declared names stay as they were declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Chinese,
+    English,
+}
+
+impl Spelling {
+    fn pick(self, chinese: &'static str, english: &'static str) -> &'static str {
+        if self == Self::Chinese { chinese } else { english }
+    }
+
+    fn of(self, word: impl Vocabulary) -> &'static str {
+        let [chinese, english] = word.spellings();
+        self.pick(chinese, english)
+    }
+}
+
+/// One rule or formula, ready to be put into words.
+pub struct Words<'a> {
+    image: &'a Image,
+    row: Row<'a>,
+    spelling: Spelling,
+    patches: &'a PatchTable,
+    owner: Owner,
+    /// [`Shape::number_slots`](crate::Shape::number_slots), or nothing if no number can have been patched.
+    slots: Vec<Option<RuleSlot>>,
+}
+
+/// Whose slots hold the row's patches.
+#[derive(Clone, Copy)]
+enum Owner {
+    Nobody,
+    Rule(RuleId),
+    Field(FieldId),
+}
+
+impl Image {
+    /// The spelling that suits the program's names, as an image does not record the one that its source used.
+    pub fn spelling(&self) -> Spelling {
+        let ascii = self.texts.joined.bytes().take(256).all(|byte| byte.is_ascii());
+        if ascii { Spelling::English } else { Spelling::Chinese }
+    }
+}
+
+impl Program {
+    pub fn rule_words<'a>(&'a self, rule: RuleId, patches: &'a PatchTable) -> Words<'a> {
+        let row = self.rule(rule);
+        let slots = if patches.is_empty() { Vec::new() } else { row.shape.number_slots() };
+        Words { patches, owner: Owner::Rule(rule), slots, ..Words::new(self, row) }
+    }
+
+    /// The formula of a field, if it is derived.
+    pub fn field_words<'a>(&'a self, field: FieldId, patches: &'a PatchTable) -> Option<Words<'a>> {
+        let Role::Derived(formula) = self.field(field).role else { return None };
+        Some(Words { owner: Owner::Field(field), ..self.formula_words(formula, patches) })
+    }
+
+    pub fn formula_words<'a>(&'a self, formula: FormulaId, patches: &'a PatchTable) -> Words<'a> {
+        Words { patches, ..Words::new(self, self.formula(formula)) }
+    }
+}
+
+impl<'a> Words<'a> {
+    /// A row as its source has it, with no patches and no name. The image must be one that the verifier would pass.
+    pub fn new(image: &'a Image, row: Row<'a>) -> Self {
+        static UNPATCHED: LazyLock<PatchTable> = LazyLock::new(PatchTable::default);
+        Self { image, row, spelling: image.spelling(), patches: &UNPATCHED, owner: Owner::Nobody, slots: Vec::new() }
+    }
+
+    pub fn spelled(self, spelling: Spelling) -> Self {
+        Self { spelling, ..self }
+    }
+
+    pub fn row(&self) -> Row<'a> {
+        self.row
+    }
+
+    /// The strength from which the rule holds.
+    pub fn threshold(&self) -> f64 {
+        let own = self.own(RuleSlot::Threshold, self.row.shape.attributes.threshold);
+        own.unwrap_or(self.patches.setting(Setting::Threshold))
+    }
+
+    /// The weights of the chain or fusion in a register.
+    pub fn weights(&self, reg: Reg) -> Vec<f64> {
+        let attributes = &self.row.shape.attributes;
+        let count = self.row.shape.op(reg).operands().count() as u32;
+        let own = |nth| self.own(RuleSlot::Weight(nth), attributes.weights.map(|first| Num(first.0 + nth)));
+        let weight = |nth| attributes.weighted.filter(|&weighted| weighted == reg).and_then(|_| own(nth));
+        (0..count).map(|nth| weight(nth).unwrap_or(1.0 / f64::from(count))).collect()
+    }
+
+    /// `R`, the distance over which a comparison rises from 0 to 1.
+    pub fn reference(&self, softness: Softness) -> f64 {
+        let own = softness.ordinal.and_then(|nth| self.own_reference(nth));
+        own.unwrap_or_else(|| self.patches.reference(self.image, &self.row, softness.basis))
+    }
+
+    /// The value of a register that holds a number or a parameter.
+    pub fn constant(&self, reg: Reg) -> Option<f64> {
+        match *self.row.shape.op(reg) {
+            Op::Number(at) => Some(self.number(at)),
+            Op::WideNumber(at) => {
+                let written = || f64::from(self.row.number(at)) + decimal(self.row.number(Num(at.0 + 1)));
+                Some(self.patch_of(at).unwrap_or_else(written))
+            }
+            Op::Parameter(at) => {
+                let id = self.row.id(at);
+                let patched = self.patches.get(Slot::Parameter(id));
+                Some(patched.unwrap_or_else(|| decimal(self.image.parameters[id.index()].value)))
+            }
+            Op::Negate(inner) => self.constant(inner).map(|value| -value),
+            _ => None,
+        }
+    }
+
+    fn number(&self, at: Num) -> f64 {
+        self.patch_of(at).unwrap_or_else(|| decimal(self.row.number(at)))
+    }
+
+    fn patch_of(&self, at: Num) -> Option<f64> {
+        self.patched((*self.slots.get(at.index())?)?)
+    }
+
+    fn patched(&self, slot: RuleSlot) -> Option<f64> {
+        match (self.owner, slot) {
+            (Owner::Rule(rule), _) => self.patches.get(Slot::Rule(rule, slot)),
+            (Owner::Field(field), RuleSlot::Weight(nth)) => self.patches.get(Slot::Fusion(field, nth)),
+            _ => None,
+        }
+    }
+
+    /// An attribute that a patch or the source gives.
+    fn own(&self, slot: RuleSlot, written: Option<Num>) -> Option<f64> {
+        self.patched(slot).or_else(|| written.map(|at| decimal(self.row.number(at))))
+    }
+
+    fn own_reference(&self, nth: u32) -> Option<f64> {
+        self.own(RuleSlot::Reference(nth), self.row.shape.attributes.references.map(|first| Num(first.0 + nth)))
+    }
+
+    fn text(&self, at: Ref) -> &'a str {
+        self.image.text(self.row.id(at))
+    }
+}
+
+/// Whole numbers in full, since counters are exact; others with the digits that a 32-bit float has.
+fn numeral(value: f64) -> String {
+    const EXACT: f64 = (1u64 << 44) as f64;
+    if value.fract() == 0.0 && value.abs() <= EXACT { (value + 0.0).to_string() } else { (value as f32).to_string() }
+}
+
+/// A text from an image, with nothing in it that a terminal would obey.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{FFFD}")
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", printable(text))
+}
+
+fn listed(items: impl IntoIterator<Item = String>, separator: &str) -> String {
+    items.into_iter().collect::<Vec<_>>().join(separator)
+}
