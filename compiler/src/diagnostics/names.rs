@@ -1,0 +1,65 @@
+//! Names and declarations.
+
+diagnostics! {
+    /// A name that nothing declares.
+    E0201 unknown(kind, name, advice) {
+        "there is no {kind} named `{name}`", "没有名为 `{name}` 的{kind}",
+        "{advice}", "{advice}",
+    }
+    /// A name that could mean several things.
+    E0202 ambiguous(name, candidates) {
+        "`{name}` could mean any of {candidates}", "`{name}` 有歧义，可能指 {candidates}",
+        "write the one you mean in full, or rename the others", "请写出全名，或给其余的改名",
+    }
+    /// A name or attribute that is given twice.
+    E0203 given_twice(name) {
+        "`{name}` is given twice", "`{name}` 重复出现",
+        "remove or rename one of the two", "请删除其中一个，或给它改名",
+    }
+    /// Something else where a field is needed.
+    E0204 not_a_field(name) {
+        "`{name}` is not a field that the program declares", "`{name}` 不是程序声明的字段",
+        "name a field of a `State`", "请写某个 `State` 的字段",
+    }
+    /// A whole state where one value is needed.
+    E0205 whole_state(name, fields) {
+        "`{name}` is a state, not one value", "`{name}` 是状态场，不是单个值",
+        "name one of its fields: {fields}", "请写它的某个字段：{fields}",
+    }
+    /// Run-together words that name no change to a field.
+    E0206 unbound_phrase(phrase) {
+        "`{phrase}` names no declared field together with a change to it", "`{phrase}` 无法读作对已声明字段的修改",
+        "write a verb and a declared field, as in `raise heater.power 0.1`", "请写出动词和已声明的字段，如 `提升 加热器.功率 0.1`",
+    }
+    /// An instance that a state does not have.
+    E0207 no_such_instance(state, index, last) {
+        "`{state}` has no instance {index}", "`{state}` 没有第 {index} 号实例",
+        "its instances are numbered from 0 to {last}", "它的实例编号从 0 到 {last}",
+    }
+    /// Membership that goes round in a circle, or is nested too deeply.
+    E0208 endless_membership(state, limit) {
+        "`{state}` belongs to itself, or is nested more than {limit} deep", "`{state}` 属于它自己，或所属层数超过 {limit}",
+        "end the chain with a state that belongs to no other", "请让这条链终止于一个不属于任何状态场的状态场",
+    }
+    /// An outside input that is declared as something more than a reading.
+    E0209 decorated_input(name) {
+        "`{name}` holds readings as they come, so it takes only fields with a unit, a range and an initial value",
+        "`{name}` 原样保存读数，因此只能声明带量纲、范围和初值的字段",
+        "move the rest to a state of your own", "请把其余内容移到另一个状态场",
+    }
+    /// Derived or aggregated fields that depend on themselves.
+    E0210 cycle(fields) {
+        "these fields are computed from themselves: {fields}", "这些字段的计算依赖于自身：{fields}",
+        "read one of them as it was a Tick ago, with `previous(x, 1)`", "请用 `前值(x, 1)` 读取其中一个在上一个 Tick 的值",
+    }
+    /// A program that goes past a limit.
+    E0211 over_limit(name, limit) {
+        "this goes past the limit `{name}`, which is {limit}", "此处超出了上限 `{name}`，其值为 {limit}",
+        "stay within it, or raise the limit", "请缩小规模，或调高该上限",
+    }
+    /// A few words that expand into too much.
+    E0212 oversized(limit) {
+        "here the program expands past {limit} instructions, links and slots", "程序在此处展开后超过 {limit} 条指令、联动和槽位",
+        "name single fields or rules instead of whole states, domains or events", "请写出具体的字段或规则，而不是整个状态场、域或事件",
+    }
+}

@@ -1,0 +1,62 @@
+//! Rules and their actions.
+
+diagnostics! {
+    /// A rule that modifies a field which gets its value elsewhere.
+    E0401 not_modifiable(field, origin) {
+        "`{field}` takes its value from {origin}, so nothing else can set it", "`{field}` 的值来自{origin}，不能再由别处设定",
+        "change what it comes from, or use a field of its own", "请改动它的来源，或另用一个字段",
+    }
+    /// An amount that contradicts its verb.
+    E0402 contradiction(action) {
+        "in `{action}`, the amount goes against the verb", "`{action}` 中的修改量与动词方向相反",
+        "use the other verb, or change the amount", "请换用相反的动词，或改正修改量",
+    }
+    /// Two populations in one rule, neither of which belongs to the other.
+    E0403 unrelated_populations(first, second) {
+        "`{first}` and `{second}` are populations, and neither belongs to the other", "`{first}` 和 `{second}` 都是群体，且互不从属",
+        "let one belong to the other, aggregate one with a Link, or name one instance, as in `{second}[0]`",
+        "请让一个属于另一个、用 Link 先做聚合，或指定单个实例，如 `{second}[0]`",
+    }
+    /// A derived field that names a population which it does not belong to.
+    E0404 finer_population(field, population) {
+        "`{field}` cannot be derived from `{population}`, of which it has no single instance", "`{field}` 不能由 `{population}` 派生：它不对应其中的某一个实例",
+        "aggregate with a Link, or name one instance, as in `{population}[0]`", "请用 Link 做聚合，或指定单个实例，如 `{population}[0]`",
+    }
+    /// A deviation that rules of different populations record.
+    E0405 shared_deviation(name) {
+        "`{name}` is recorded by rules of different populations", "`{name}` 被不同群体的规则记录",
+        "give each population's deviation a name of its own", "请给每个群体的偏差各起一个名字",
+    }
+    /// An attribute with nothing to apply to.
+    E0406 idle_attribute(attribute, needs) {
+        "`{attribute}` needs {needs}, and there is none here", "`{attribute}` 需要{needs}，而这里没有",
+        "remove the attribute", "请删除这个属性",
+    }
+    /// A delayed change that does not say how long.
+    E0407 missing_delay() {
+        "this delayed change does not say how long it waits", "这个延迟动作没有说明延迟多久",
+        "add `(delay=3 ticks)` or `(delay=2~4 ticks)`", "请加上 `(延迟=3Tick)` 或 `(延迟=2~4Tick)`",
+    }
+    /// `提前` outside `若预测`.
+    E0408 nothing_predicted() {
+        "only an action under `if predicted` can be taken ahead", "只有 `若预测` 下的动作才能提前",
+        "move the rule into a Track block, or remove the word", "请把规则移入 Track 块，或去掉 `提前`",
+    }
+    /// A rule that can never fire.
+    W0401 never_fires(rule, strongest, threshold) {
+        "{rule} can never fire: its strength is at most {strongest}, and it needs {threshold}",
+        "{rule}永远不会触发：它的强度最高为 {strongest}，而阈值是 {threshold}",
+        "a comparison rises from 0 to 1 over 2% of its field's span; move the constant, use `>=` or `<=`, or lower `reference`",
+        "比较的满足度要经过字段范围的 2% 才从 0 升到 1；请调整常数、改用 `>=` 或 `<=`，或减小 `参考范围`",
+    }
+    /// `取消` of a rule that delays nothing.
+    W0402 nothing_to_cancel(rule) {
+        "`{rule}` has no delayed change to cancel", "`{rule}` 没有可取消的延迟动作",
+        "name a rule that has a `delay→` action", "请写一条含有 `延迟→` 动作的规则",
+    }
+    /// A query for a type of deviation that nothing records.
+    W0403 never_recorded(kind) {
+        "no rule records a deviation of type `{kind}`, so this is always 0", "没有规则记录类型为 `{kind}` 的偏差，这里恒为 0",
+        "use the `type` of a recorded deviation, or the name of an automatic one", "请写某个已记录偏差的 `类型`，或某种自动偏差的名称",
+    }
+}

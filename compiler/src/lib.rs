@@ -1,0 +1,84 @@
+//! The WorldScript compiler: from source text to an [`Image`], or to diagnostics. It does no I/O.
+//!
+//! ```
+//! use worldscript_compiler::{Options, compile};
+//!
+//! let compilation = compile("State 水箱 [水位]\nWhen 水位 > 0.9: 涌现 将满\n", &Options::default());
+//! assert_eq!(compilation.image.unwrap().events.len(), 1);
+//!
+//! let compilation = compile("State 水箱 [水位]\nWhen 水立 > 0.9: 涌现 将满\n", &Options::default());
+//! assert_eq!(compilation.diagnostics[0].fix.english, "did you mean `水位`?");
+//! ```
+//!
+//! Two promises shape the code. An image does not depend on the order of declarations, so each pass either takes its
+//! declarations in sorted order or has its results renumbered at the end. And no number is ever folded or shared, so
+//! that patching one gives the same world as compiling with it.
+
+mod attributes;
+mod canonical;
+mod compiler;
+mod computed;
+mod declare;
+mod diagnostics;
+mod digest;
+mod evolve;
+mod links;
+mod literal;
+mod lower;
+mod names;
+mod notes;
+mod outline;
+mod reach;
+mod rules;
+mod suggest;
+mod tracks;
+
+use worldscript_bytecode::{Experience, Image, Limits};
+use worldscript_grammar::{Bump, Diagnostic, Message, Span, parse};
+
+use compiler::Compiler;
+pub use diagnostics::{Code, codes};
+
+/// Reads the experience library at a path as the source gives it, or says why it cannot.
+pub type Import<'a> = &'a dyn Fn(&str) -> Result<Vec<Experience>, String>;
+
+#[derive(Clone, Default)]
+pub struct Options<'a> {
+    /// Makes every warning an error.
+    pub strict: bool,
+    /// Accepts `新增规则` and `淘汰`.
+    pub allow_rule_evolution: bool,
+    /// Fills [`Compilation::notes`].
+    pub verbose: bool,
+    pub limits: Limits,
+    /// Without it, `导入经验库` is an error.
+    pub import: Option<Import<'a>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Compilation {
+    /// There is one exactly when no diagnostic is an error.
+    pub image: Option<Image>,
+    /// In the order of the source.
+    pub diagnostics: Vec<Diagnostic>,
+    /// In the order of the source.
+    pub notes: Vec<Note>,
+}
+
+/// Something true of a correct program that its author may not expect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub span: Span,
+    pub message: Message,
+}
+
+/// Compiles a program. One with syntax errors gets only those, since a lost declaration would cause false others.
+pub fn compile(source: &str, options: &Options) -> Compilation {
+    let arena = Bump::new();
+    let Limits { source_bytes, line_tokens, nesting, height, .. } = options.limits;
+    let parsed = parse(source, &arena, &worldscript_grammar::Limits { source_bytes, line_tokens, nesting, height });
+    if !parsed.diagnostics.is_empty() {
+        return Compilation { image: None, diagnostics: parsed.diagnostics, notes: Vec::new() };
+    }
+    Compiler::new(source, &arena, options).run(parsed.program)
+}

@@ -1,0 +1,105 @@
+//! What `check --verbose` says of a finished image: firing points, chains, loops and what evolves.
+
+use worldscript_bytecode::{
+    CausalGraph, Comparator, Loop, Node, Op, PartsNeeded, Program, Reg, RuleId, Sign, Spelling, Words, parts_needed,
+};
+use worldscript_grammar::{Message, Span, message};
+
+use crate::compiler::Compiler;
+use crate::diagnostics::list;
+use crate::rules::Site;
+
+/// A large program has a loop through nearly every rule, and each takes a search.
+const MOST_LOOPS: usize = 20;
+
+impl Compiler<'_> {
+    pub fn take_notes(&mut self, sites: &[Site], ids: &[RuleId]) {
+        // Only an image past the limits can fail here, and loading it will say so.
+        let Ok(program) = Program::verify(self.image.clone(), &self.options.limits) else { return };
+        let mut spans = vec![Span::default(); ids.len()];
+        for (site, &id) in sites.iter().zip(ids) {
+            spans[id.index()] = site.rule.span;
+            let [english, chinese] = [Spelling::English, Spelling::Chinese]
+                .map(|spelling| Words::new(&program, program.rule(id)).spelled(spelling));
+            let name = site.rule.name().is_none().then(|| program.rule_name(id));
+            let name = name.map(|name| message!("this rule is named `{name}`", "这条规则的名称是 `{name}`"));
+            let regs = (0..=english.row().shape.result.0).map(Reg);
+            let parts =
+                regs.filter_map(|reg| firing_point(reg, &english, &chinese).or_else(|| chain(reg, &english, &chinese)));
+            name.into_iter().chain(parts).for_each(|message| self.report.note(site.rule.span, || message));
+        }
+        for (span, slots) in std::mem::take(&mut self.evolved) {
+            let (english, chinese) = (
+                list(slots.iter().map(|&slot| program.english_key(slot))),
+                list(slots.iter().map(|&slot| program.key(slot))),
+            );
+            self.report.note(span, || message!("this changes {english}", "此行修正 {chinese}"));
+        }
+        for found in CausalGraph::new(&program).loops(MOST_LOOPS) {
+            let rule = found
+                .nodes
+                .iter()
+                .find_map(|node| if let Node::Rule(rule) = node { Some(spans[rule.index()]) } else { None });
+            let field = found.nodes.iter().find_map(|node| {
+                if let Node::Field(field) = node { Some(self.facts[field.index()].span) } else { None }
+            });
+            self.report.note(rule.or(field).unwrap_or_default(), || causal_loop(&found, &program));
+        }
+    }
+}
+
+fn firing_point(reg: Reg, english: &Words, chinese: &Words) -> Option<Message> {
+    let threshold = english.threshold();
+    let [from, from_in_chinese] = [english.firing_words(reg, threshold)?, chinese.firing_words(reg, threshold)?];
+    let [full, full_in_chinese] = [english.firing_words(reg, 1.0)?, chinese.firing_words(reg, 1.0)?];
+    let [words, words_in_chinese] = [english, chinese].map(|words| words.expression(reg));
+    // `!=` only tends to 1.
+    let can_hold_fully = !matches!(english.row().shape.op(reg), Op::Compare(Comparator::Unequal, ..));
+    Some(if can_hold_fully && from != full {
+        message!(
+            "`{words}` reaches the threshold of {threshold} when {from}, and holds fully when {full}",
+            "`{words_in_chinese}` 在 {from_in_chinese} 时达到阈值 {threshold}，在 {full_in_chinese} 时完全满足",
+        )
+    } else {
+        message!(
+            "`{words}` reaches the threshold of {threshold} when {from}",
+            "`{words_in_chinese}` 在 {from_in_chinese} 时达到阈值 {threshold}",
+        )
+    })
+}
+
+fn chain(reg: Reg, english: &Words, chinese: &Words) -> Option<Message> {
+    let Op::Chain(parts) = english.row().shape.op(reg) else { return None };
+    let (all, threshold) = (parts.len(), english.threshold());
+    let PartsNeeded { fewest, any } = parts_needed(&english.weights(reg), threshold)?;
+    let [words, words_in_chinese] = [english, chinese].map(|words| words.expression(reg));
+    Some(if fewest == all {
+        message!(
+            "`{words}` needs all of its {all} parts to reach {threshold}",
+            "`{words_in_chinese}` 的 {all} 项都成立才能达到 {threshold}",
+        )
+    } else if fewest == any {
+        message!(
+            "any {any} of the {all} parts of `{words}` suffice to reach {threshold}; `all(…)` would need every one",
+            "`{words_in_chinese}` 的 {all} 项中任意 {any} 项成立即可达到 {threshold}；要求全部成立请用 `全部(…)`",
+        )
+    } else {
+        message!(
+            "the heaviest {fewest} of the {all} parts of `{words}` suffice to reach {threshold}, as do any {any}",
+            "`{words_in_chinese}` 的 {all} 项中，权重最大的 {fewest} 项或任意 {any} 项成立即可达到 {threshold}",
+        )
+    })
+}
+
+fn causal_loop(found: &Loop, program: &Program) -> Message {
+    let words = found.words(program);
+    match found.sign {
+        Sign::Positive => {
+            message!("a positive loop, which reinforces a change: {words}", "正反馈回路，会放大变化：{words}")
+        }
+        Sign::Negative => {
+            message!("a negative loop, which balances a change: {words}", "负反馈回路，会抑制变化：{words}")
+        }
+        Sign::Mixed => message!("a loop whose sign depends on the values: {words}", "正负随取值而变的回路：{words}"),
+    }
+}
