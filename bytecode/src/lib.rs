@@ -31,7 +31,7 @@ pub use graph::{CausalGraph, Edge, Loop, Node, Pace, Sign};
 pub use ids::*;
 pub use image::*;
 pub use limits::*;
-pub use names::{NameError, Readable};
+pub use names::{NameError, Readable, nearest};
 pub use patch::{Absence, PatchError, PatchTable, decimal};
 pub use program::{ImageError, Program};
 pub use shape::*;

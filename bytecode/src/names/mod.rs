@@ -17,6 +17,7 @@ use worldscript_stdlib::fold;
 use self::index::Index;
 pub use self::resolve::{NameError, Readable};
 pub(crate) use self::suggest::hint;
+pub use self::suggest::nearest;
 use crate::{DeviationId, EventId, FieldId, Image, ParameterId, Program, RuleId, StateId, TextId, TrackId};
 
 /// What the name of a rule that the source leaves unnamed starts with.

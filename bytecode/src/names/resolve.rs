@@ -2,7 +2,6 @@
 
 use worldscript_stdlib::{BuiltinState, Gauge, Projection, Term, fold};
 
-use super::NAMESAKES;
 use super::path::{Part, Path};
 use super::suggest::{hint, nearest, quote};
 use crate::{EventId, FieldId, ParameterId, Program, Role, Scope, TrackId};
@@ -102,7 +101,7 @@ impl Program {
         match *parts {
             [Part { name, .. }] => {
                 let others = event(name).into_iter().chain(self.find_parameter(name).map(Readable::Parameter));
-                match self.bare(name, others) {
+                match self.bare(name, others.collect()) {
                     Err(Miss::Unknown) => Gauge::from_name(name).map(Readable::Gauge).ok_or(Miss::Unknown),
                     found => found,
                 }
@@ -121,15 +120,10 @@ impl Program {
 
     pub(super) fn field_named(&self, parts: &[Part]) -> Result<FieldId, Miss> {
         match *parts {
-            [Part { name, index: None }] => {
-                let scalar = self.find_state(name).filter(|state| self.states[state.index()].scalar);
-                // A scalar state has no longer name, so here it goes before fields that do.
-                match (scalar, self.bare(name, std::iter::empty())) {
-                    (Some(state), _) => Ok(self.fields_of(state).next().ok_or(Miss::Unknown)?),
-                    (None, Ok(Readable::Field(field, _))) => Ok(field),
-                    (None, found) => Err(found.err().unwrap_or(Miss::Unknown)),
-                }
-            }
+            [Part { name, index: None }] => match self.bare(name, Vec::new())? {
+                Readable::Field(field, _) => Ok(field),
+                _ => Err(Miss::Unknown),
+            },
             [Part { name: owner, index: None }, Part { name, index: None }] => {
                 self.member(owner, name).ok_or(Miss::Unknown)
             }
@@ -137,27 +131,20 @@ impl Program {
         }
     }
 
-    /// The one field of this name or the one of `others`. Outside inputs count only if there is nothing else.
-    fn bare(&self, name: &str, others: impl Iterator<Item = Readable>) -> Result<Readable, Miss> {
-        let mut outside = None;
-        let declared = self.namesakes(name).filter_map(|field| {
-            let found = Some(Readable::Field(field, 0));
-            if self.field(field).role == Role::Outside {
-                outside = found;
-                None
-            } else {
-                found
-            }
-        });
-        let mut all = others.chain(declared);
-        match (all.next(), all.next()) {
-            (Some(first), Some(second)) => {
-                Err(Miss::Ambiguous([first, second].into_iter().chain(all).take(NAMESAKES).collect()))
-            }
-            (only, _) => {
-                drop(all);
-                only.or(outside).ok_or(Miss::Unknown)
-            }
+    /// The one field of this name or the one of `found`. A scalar state has no longer name, so it hides the fields
+    /// that do, and outside inputs count only if there is nothing else.
+    fn bare(&self, name: &str, mut found: Vec<Readable>) -> Result<Readable, Miss> {
+        let scalar = self.find_state(name).filter(|state| self.states[state.index()].scalar);
+        let (outside, declared): (Vec<_>, Vec<_>) = match scalar {
+            Some(state) => (Vec::new(), self.fields_of(state).collect()),
+            None => self.namesakes(name).partition(|&field| self.field(field).role == Role::Outside),
+        };
+        let fields = if found.is_empty() && declared.is_empty() { outside } else { declared };
+        found.extend(fields.into_iter().map(|field| Readable::Field(field, 0)));
+        match *found {
+            [] => Err(Miss::Unknown),
+            [only] => Ok(only),
+            _ => Err(Miss::Ambiguous(found)),
         }
     }
 

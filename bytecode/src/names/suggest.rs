@@ -11,8 +11,8 @@ const WORK: usize = 2_000_000;
 /// The most characters of what was typed that a message repeats.
 const QUOTED: usize = 160;
 
-/// The nearest of the candidates, unless over half of what was typed would have to change.
-pub(super) fn nearest(typed: &str, candidates: impl Iterator<Item = impl Display>) -> Option<String> {
+/// The candidate most like what was typed, unless over half of that would have to change. It looks at a bounded number.
+pub fn nearest(typed: &str, candidates: impl Iterator<Item = impl Display>) -> Option<String> {
     let typed = fold(typed);
     let length = typed.chars().count();
     let (mut best, mut to_beat, mut work) = (None, length.div_ceil(2).min(8) + 1, 0);

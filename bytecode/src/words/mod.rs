@@ -5,6 +5,7 @@ mod declarations;
 mod expressions;
 mod firing;
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use worldscript_stdlib::{Setting, Vocabulary};
@@ -162,10 +163,10 @@ impl<'a> Words<'a> {
     }
 }
 
-/// Whole numbers in full, since counters are exact; others with the digits that a 32-bit float has.
+/// With the digits that a 32-bit float has, except in the range where only a counter's 64 bits tell numbers apart.
 fn numeral(value: f64) -> String {
-    const EXACT: f64 = (1u64 << 44) as f64;
-    if value.fract() == 0.0 && value.abs() <= EXACT { (value + 0.0).to_string() } else { (value as f32).to_string() }
+    const COUNTS: Range<f64> = (1u64 << 20) as f64..(1u64 << 44) as f64;
+    if COUNTS.contains(&value.abs()) { value.to_string() } else { (value as f32 + 0.0).to_string() }
 }
 
 /// A text from an image, with nothing in it that a terminal would obey.
