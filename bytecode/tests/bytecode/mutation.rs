@@ -2,7 +2,7 @@
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use worldscript_bytecode::{CausalGraph, Envelope, FieldId, Image, Limits, PatchTable, Program, Reg, RuleId};
+use worldscript_bytecode::{CausalGraph, Envelope, Image, Limits, PatchTable, Program, Reg, RuleId};
 
 use crate::{BREWERY, image};
 
@@ -50,7 +50,7 @@ fn exercise(program: &Program) {
     }
     let graph = CausalGraph::new(program);
     graph.loops(10).iter().for_each(|found| _ = found.words(program));
-    graph.downstream(&[FieldId(0)], u32::MAX);
+    graph.downstream(&program.computed, u32::MAX);
     let shown = format!("{}{}{}", program.disassembly(), graph.mermaid(program), graph.dot(program));
     assert!(!shown.contains(|letter: char| letter.is_control() && letter != '\n'));
 }
