@@ -1,0 +1,281 @@
+//! Turns groups of jobs into batches: picks how each operand is fetched, and allocates registers.
+
+use foldhash::HashMap;
+
+use crate::flags::FlagIndex;
+use crate::isa::{Instr, Opcode, decode};
+use crate::job::{Source, Use, Val};
+use crate::layout::{Layout, NOWHERE};
+use crate::plan::{Access, Batch, Plan, Port, Reduction, Space, Stage};
+use crate::planner::{Group, Planner};
+use crate::quiet::Readers;
+use crate::tuning::{Knob, Tuning};
+use crate::{Kinship, Machine, STRIP, TILE};
+
+/// Narrower columns are not worth an instruction to expand them.
+const LEAST_LANES_FOR_SIGNS: usize = 64;
+
+pub(crate) fn assemble(planner: Planner, mut kinship: Kinship) -> Machine {
+    let Planner { vars, groups, mut seats, .. } = planner;
+    let mut groups: Vec<_> = groups.into_iter().enumerate().collect();
+    groups.sort_by_key(|(_, group)| group.stage);
+    let mut batch_of = vec![0; groups.len()];
+    groups.iter().zip(0..).for_each(|((group, _), batch)| batch_of[*group] = batch);
+    seats.iter_mut().for_each(|seat| seat.batch = batch_of[seat.batch as usize]);
+    let groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();
+
+    let layout = Layout::new(&vars, &groups, &kinship);
+    let (flags, flag_bytes) = FlagIndex::new(&groups, &kinship);
+    let stage_sizes: Vec<_> = groups.chunk_by(|a, b| a.stage == b.stage).map(<[_]>::len).collect();
+    let (mut plan, mut tuning) = (Plan { seats, flags, ..Plan::default() }, Tuning::default());
+    let mut flag_bytes = flag_bytes.into_iter();
+    for group in groups {
+        let batch = Batch {
+            population: group.job.population,
+            lanes: group.lanes(&kinship),
+            only_at_start: group.job.only_at_start,
+            restless: group.job.population.is_some() || group.job.code.iter().any(|instr| instr.opcode.reads_clock()),
+            code: plan.code.len()..plan.code.len(),
+            ports: tuning.ports.len()..tuning.ports.len(),
+            first_knob: tuning.knobs.len(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+            reduction: None,
+            work: group.work(&kinship),
+        };
+        for (index, usage) in group.job.uses.iter().enumerate() {
+            if let Use::Pick(lane) = *usage {
+                let exists = |job| lane < kinship.count(vars[group.arg(index, job) as usize].population);
+                assert!((0..group.lanes).all(exists), "the caller checks picked lanes");
+            }
+        }
+        let assembler = Assembler {
+            group: &group,
+            layout: &layout,
+            kinship: &mut kinship,
+            plan: &mut plan,
+            tuning: &mut tuning,
+            flag_bytes: flag_bytes
+                .by_ref()
+                .take(group.job.uses.iter().filter(|usage| matches!(usage, Use::Flag(_))).count())
+                .collect(),
+            batch,
+            held: HashMap::default(),
+            free: Vec::new(),
+            scratch: 0,
+        };
+        assembler.run();
+    }
+    let mut first = 0;
+    for size in stage_sizes {
+        plan.stages.push(Stage::new(&plan.batches, first..first + size));
+        first += size;
+    }
+    plan.readers = Readers::new(&plan, layout.world_cells);
+    (plan.places, plan.rings) = (layout.places, layout.rings);
+    plan.seats.shrink_to_fit();
+    kinship.refresh();
+    Machine::new(plan, tuning, kinship, layout.cells)
+}
+
+/// What an operand stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Value {
+    Temp(usize),
+    Arg(usize),
+    /// A variable that never leaves its register.
+    Local(u32),
+    Immediate(u32),
+}
+
+struct Assembler<'a> {
+    group: &'a Group,
+    layout: &'a Layout,
+    kinship: &'a mut Kinship,
+    plan: &'a mut Plan,
+    tuning: &'a mut Tuning,
+    /// The first byte of each of the group's flags.
+    flag_bytes: Vec<u32>,
+    batch: Batch,
+    /// Where each value is, from its first use to its last.
+    held: HashMap<Value, Port>,
+    free: Vec<Port>,
+    scratch: usize,
+}
+
+const fn immediate(offset: u32) -> Port {
+    Port { space: Space::Immediate, offset }
+}
+
+impl Assembler<'_> {
+    fn run(mut self) {
+        let job = &self.group.job;
+        if let Some(fold) = self.group.fold {
+            self.reduction(fold);
+        }
+        self.tuning.knobs.resize(self.batch.first_knob + job.args.len(), Knob::Unused);
+        let flags = job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Flag(_)));
+        for ((index, _), &offset) in flags.zip(&self.flag_bytes) {
+            self.held.insert(Value::Arg(index), Port { space: Space::Flags, offset });
+        }
+        let mut last_use = HashMap::default();
+        for (position, (_, operands)) in decode(&job.code, &job.operands).enumerate() {
+            last_use.extend(operands.iter().map(|&val| (self.value(val), position)));
+        }
+        for (position, (opcode, operands)) in decode(&job.code, &job.operands).enumerate() {
+            self.instruction(opcode, operands);
+            for &val in operands {
+                let value = self.value(val);
+                if last_use[&value] == position {
+                    self.release(value);
+                }
+            }
+        }
+        (self.batch.code.end, self.batch.ports.end) = (self.plan.code.len(), self.tuning.ports.len());
+        self.plan.scratch = self.plan.scratch.max(self.scratch / STRIP);
+        self.plan.batches.push(self.batch);
+    }
+
+    fn reduction(&mut self, fold: crate::Fold) {
+        let members = self.batch.population.expect("only populations are reduced");
+        let [from, to] = [0, 1].map(|index| self.layout.places[self.group.job.args[index] as usize]);
+        self.batch.population = self.kinship.parent(members);
+        self.batch.lanes = self.kinship.count(self.batch.population) as usize;
+        self.batch.reduction = Some(Reduction { fold, members, from, to });
+        if self.batch.population.is_none() {
+            self.batch.writes.push(Access::Cell(to));
+        }
+    }
+
+    fn value(&self, val: Val) -> Value {
+        match val.source() {
+            Source::Temp(index) => Value::Temp(index),
+            Source::Immediate(value) => Value::Immediate(value),
+            Source::Arg(index) => match (self.group.job.uses[index], self.group.job.args[index]) {
+                (Use::Read | Use::Write, var) if self.layout.places[var as usize] == NOWHERE => Value::Local(var),
+                _ => Value::Arg(index),
+            },
+        }
+    }
+
+    fn instruction(&mut self, opcode: Opcode, operands: &[Val]) {
+        let (mut ports, mut scatters) = (Vec::with_capacity(operands.len() + 1), Vec::new());
+        for &val in operands {
+            let value = self.value(val);
+            let port = match (self.held.get(&value), value) {
+                (Some(&port), _) => port,
+                (None, Value::Immediate(value)) => immediate(value),
+                (None, Value::Temp(_) | Value::Local(_)) => self.register(Space::Register),
+                (None, Value::Arg(index)) => self.argument(index, &mut scatters),
+            };
+            self.held.insert(value, port);
+            ports.push(port);
+            if let Value::Arg(index) = value
+                && let Use::Ring(rows) = self.group.job.uses[index]
+            {
+                assert!(rows > opcode.extra_rows());
+                ports.push(immediate(rows - opcode.extra_rows()));
+            }
+        }
+        self.emit(opcode, &ports);
+        scatters.into_iter().for_each(|operands| self.emit(Opcode::Scatter, &operands));
+    }
+
+    fn emit(&mut self, opcode: Opcode, ports: &[Port]) {
+        self.plan.code.push(Instr { opcode, operands: ports.len() as u8 });
+        self.tuning.ports.extend_from_slice(ports);
+        if matches!(opcode, Opcode::Gather | Opcode::Inherit | Opcode::Scatter) {
+            self.batch.work += (opcode.work(0) * self.batch.lanes) as u64;
+        }
+    }
+
+    /// Emits an instruction that fills a new register.
+    fn load(&mut self, opcode: Opcode, space: Space, inputs: &[Port]) -> Port {
+        let register = self.register(space);
+        self.emit(opcode, &[&[register], inputs].concat());
+        register
+    }
+
+    fn register(&mut self, space: Space) -> Port {
+        if let Some(free) = self.free.iter().rposition(|port| port.space == space) {
+            return self.free.remove(free);
+        }
+        let size = if space == Space::Register { self.batch.width().min(TILE) } else { STRIP };
+        self.scratch += size;
+        Port { space, offset: (self.scratch - size) as u32 }
+    }
+
+    fn release(&mut self, value: Value) {
+        // A patch finds the readers of a number by its port, so no other value may take that over.
+        let is_number = matches!(value, Value::Arg(index) if self.group.job.uses[index] == Use::Number);
+        let port = self.held.remove(&value);
+        self.free
+            .extend(port.filter(|port| !is_number && matches!(port.space, Space::Register | Space::UniformRegister)));
+    }
+
+    fn argument(&mut self, index: usize, scatters: &mut Vec<[Port; 2]>) -> Port {
+        let usage = self.group.job.uses[index];
+        if usage == Use::Number {
+            return self.number(index);
+        }
+        let row = if let Use::Pick(lane) = usage { lane } else { 0 };
+        let cell = |lane| self.layout.places[self.group.arg(index, lane) as usize] + row;
+        let cells: Vec<u32> = (0..self.group.lanes).map(cell).collect();
+        let access = match (usage, self.batch.population) {
+            (Use::Ring(_), _) | (Use::Read | Use::Write, Some(_)) => {
+                return Port { space: Space::Cells, offset: cells[0] };
+            }
+            (Use::Inherit(Some(ancestor)), population) => {
+                let lineage = self.kinship.trace(population.expect("the world has no ancestor"), ancestor);
+                return self.load(Opcode::Inherit, Space::Register, &[immediate(cells[0]), immediate(lineage)]);
+            }
+            (Use::Read | Use::Write, None) if self.layout.is_run(&cells) => Access::Run(cells[0]),
+            _ if usage != Use::Write && cells.iter().all(|&cell| cell == cells[0]) => Access::Cell(cells[0]),
+            _ => Access::Listed(self.list(&cells)),
+        };
+        match usage {
+            Use::Write => self.batch.writes.push(access),
+            Use::Read => self.batch.reads.push(access),
+            _ => self.batch.restless = true,
+        }
+        match access {
+            Access::Run(offset) => Port { space: Space::Cells, offset },
+            Access::Cell(cell) => self.load(Opcode::Splat, Space::UniformRegister, &[immediate(cell)]),
+            Access::Listed(first) if usage == Use::Write => {
+                let register = self.register(Space::Register);
+                scatters.push([register, immediate(first)]);
+                register
+            }
+            Access::Listed(first) => self.load(Opcode::Gather, Space::Register, &[immediate(first)]),
+        }
+    }
+
+    fn list(&mut self, cells: &[u32]) -> u32 {
+        let first = self.plan.indexes.len();
+        self.plan.indexes.extend_from_slice(cells);
+        self.plan.indexes.resize(first + self.batch.width(), cells[0]);
+        first.try_into().expect("the caller checks the footprint")
+    }
+
+    fn number(&mut self, index: usize) -> Port {
+        let first = f32::from_bits(self.group.job.args[index]);
+        let column: &[f32] = self.group.columns.get(index).map_or(&[], |column| bytemuck::cast_slice(column));
+        let (knob, port) = if column.is_empty() {
+            let offset = self.tuning.store(1, |_| first);
+            (Knob::Uniform(offset), Port { space: Space::UniformConstant, offset })
+        } else if column.len() >= LEAST_LANES_FOR_SIGNS && column.iter().all(|number| number.abs() == first.abs()) {
+            let (magnitude, bits) = (self.tuning.store(1, |_| first.abs()), self.plan.signs.len() as u32);
+            let byte =
+                |strip: &[f32]| strip.iter().rfold(0, |byte, number| byte << 1 | u8::from(number.is_sign_negative()));
+            self.plan.signs.extend(column.chunks(STRIP).map(byte));
+            let operand = (self.tuning.ports.len() - self.batch.ports.start) as u32;
+            let inputs = [Port { space: Space::UniformConstant, offset: magnitude }, immediate(bits)];
+            (Knob::Signs { magnitude, bits, operand }, self.load(Opcode::Signs, Space::Register, &inputs))
+        } else {
+            let offset = self.tuning.store(column.len(), |lane| column[lane]);
+            (Knob::Column(offset), Port { space: Space::Constants, offset })
+        };
+        self.tuning.knobs[self.batch.first_knob + index] = knob;
+        port
+    }
+}

@@ -1,0 +1,106 @@
+//! Where the bits of each kind of flag are, and what each is about.
+
+use std::ops::Range;
+
+use crate::job::Use;
+use crate::planner::Group;
+use crate::{Flag, Kinship, STRIP};
+
+const WORD: usize = u64::BITS as usize;
+
+#[derive(Default)]
+pub(crate) struct FlagIndex {
+    kinds: Vec<Kind>,
+    /// The bits that are lanes and not padding.
+    lanes: Vec<u64>,
+}
+
+#[derive(Default)]
+struct Kind {
+    words: Range<usize>,
+    columns: Vec<Column>,
+}
+
+struct Column {
+    first_bit: usize,
+    /// Lane by lane, or one for all the instances of a population.
+    subjects: Vec<u32>,
+}
+
+impl FlagIndex {
+    /// Also returns the first byte of each flag argument, in the order of the groups.
+    pub fn new(groups: &[Group], kinship: &Kinship) -> (Self, Vec<u32>) {
+        let mut arguments = Vec::new();
+        for group in groups {
+            for (index, usage) in group.job.uses.iter().enumerate() {
+                if let Use::Flag(flag) = usage {
+                    arguments.push((usize::from(flag.0), arguments.len(), group, index));
+                }
+            }
+        }
+        arguments.sort_unstable_by_key(|&(kind, position, ..)| (kind, position));
+
+        let (mut flags, mut bytes) = (Self::default(), vec![0; arguments.len()]);
+        for of_kind in arguments.chunk_by(|a, b| a.0 == b.0) {
+            let (first_word, mut columns) = (flags.lanes.len(), Vec::new());
+            let mut first_bit = first_word * WORD;
+            for &(_, position, group, index) in of_kind {
+                let lanes = group.lanes(kinship);
+                flags.lanes.resize((first_bit + lanes).div_ceil(WORD), 0);
+                let strips = &mut bytemuck::cast_slice_mut::<_, u8>(&mut flags.lanes)[first_bit / STRIP..];
+                strips[..lanes / STRIP].fill(u8::MAX);
+                if lanes % STRIP != 0 {
+                    strips[lanes / STRIP] = (1 << (lanes % STRIP)) - 1;
+                }
+                bytes[position] = (first_bit / STRIP).try_into().expect("the caller checks the footprint");
+                columns.push(Column {
+                    first_bit,
+                    subjects: (0..group.lanes).map(|lane| group.arg(index, lane)).collect(),
+                });
+                first_bit += lanes.next_multiple_of(STRIP);
+            }
+            flags.kinds.resize_with(of_kind[0].0, Kind::default);
+            flags.kinds.push(Kind { words: first_word..flags.lanes.len(), columns });
+        }
+        (flags, bytes)
+    }
+
+    pub fn words(&self) -> usize {
+        self.lanes.len()
+    }
+
+    /// The words of one kind, without the bits that padding raised.
+    #[inline]
+    pub fn raised<'a>(&'a self, flag: Flag, bits: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
+        let words = self.kinds.get(usize::from(flag.0)).map_or(0..0, |kind| kind.words.clone());
+        bits[words.clone()].iter().zip(&self.lanes[words]).map(|(bits, lanes)| u64::from_le(bits & lanes))
+    }
+
+    /// The subject and instance of each raised flag.
+    pub fn list<'a>(&'a self, flag: Flag, bits: &'a [u64]) -> impl Iterator<Item = (u32, u32)> + 'a {
+        let mut column = 0;
+        let positions =
+            self.raised(flag, bits).enumerate().flat_map(|(word, bits)| ones(bits).map(move |bit| word * WORD + bit));
+        positions.map(move |position| {
+            let Kind { words, columns } = &self.kinds[usize::from(flag.0)];
+            let bit = words.start * WORD + position;
+            while columns.get(column + 1).is_some_and(|next| next.first_bit <= bit) {
+                column += 1;
+            }
+            let lane = bit - columns[column].first_bit;
+            match columns[column].subjects[..] {
+                [subject] => (subject, lane as u32),
+                ref subjects => (subjects[lane], 0),
+            }
+        })
+    }
+}
+
+/// The positions of the set bits, lowest first.
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}

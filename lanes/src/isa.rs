@@ -1,0 +1,150 @@
+//! The instructions. Each lists its operands, outputs first.
+
+/// Where arithmetic saturates.
+pub const HUGE: f32 = 1e30;
+/// The most terms of one [`Opcode::Ramps`].
+pub const MOST_RAMPS: usize = 4;
+/// The most `(strength, amount)` pairs of one instruction.
+pub const MOST_PAIRS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Opcode {
+    /// `out, a`
+    Copy,
+    /// `out, a`
+    Abs,
+    /// `out, a`
+    Sqrt,
+    /// `out, a`
+    Floor,
+    /// `out, a, b`, saturating like the next four.
+    Add,
+    Sub,
+    Mul,
+    /// 0 ÷ 0 is 0.
+    Div,
+    /// An undefined power is 0.
+    Pow,
+    /// `out, a, b`: 1 where `a ^ b` is undefined or divides by zero, else 0.
+    BadPow,
+    /// `out, a, b`
+    Min,
+    Max,
+    /// `out, a, b`: 1 where `a > b`, else 0.
+    Above,
+    /// `out, a, b`: 1 where `a == b`, else 0.
+    Same,
+    /// `out, x, low, high`
+    Clamp,
+    /// `out, test, yes, no`: `yes` where `test > 0`.
+    Select,
+    /// `out, #lane`: 1 in that lane of the population, else 0.
+    Only,
+    /// `flag, test`: raised where `test > 0`.
+    Raise,
+
+    /// `out, (x, foot, slope, top)+`: the sum of `clamp((x − foot) · slope, 0, top)`.
+    Ramps,
+    /// `out, flag, threshold, (x, foot, slope, top)+`: that sum where it reaches the threshold, else 0.
+    Gate,
+    /// `out, value, goal, reach`: the goal, or as near to it as the value can reach.
+    Step,
+    /// `(strength, amount)×3, least, (strength, amount)+`: the total strength and mean amount of the pairs whose amount
+    /// is at least `least`, of those at most `−least`, and of the rest.
+    Pool,
+    /// `net, total, opposed flag, least, (strength, amount)+`: the mean amount, halved where the sides are about even.
+    Net,
+    /// `goal out, absorbed flag, turbulent flag, value, goal, low, high, least, turbulence, net, total`
+    Aim,
+    /// `Net` and then `Aim`: the operands of `Aim` without the last two, then those of `Net` without its first two.
+    Merge,
+
+    /// `out, ring, x, fresh`: what was pushed a ring's length ago, on the next Tick. `fresh` fills the ring first.
+    Lag,
+    /// `out, ring, x, live`: the mean of the live values in the window.
+    Mean,
+    /// `level, slope, curvature, r², full, ring, y, live`: least squares over the window, for `y` in \[0,1\].
+    Fit,
+    /// `out, ring, value, delay, keep`: scales what waits by `keep`, queues the value, and gives what is due.
+    Queue,
+    /// `out, salt, salt, #shortest, #choices, #by lane`: a whole number drawn from the seed and the Tick.
+    Draw,
+
+    // The assembler adds the rest, to bring operands into registers and take results out.
+    /// `out, #first index`
+    Gather,
+    /// `out, #first cell, #lineage`: each instance reads its ancestor's cell.
+    Inherit,
+    /// `out, #cell`
+    Splat,
+    /// `out, magnitude, #first byte`: a column of one magnitude, stored as a sign bit for each lane.
+    Signs,
+    /// `value, #first index`
+    Scatter,
+}
+
+impl Opcode {
+    /// How many of the operands, from the first, are registers or cells that it writes.
+    pub(crate) const fn outputs(self) -> usize {
+        match self {
+            Self::Raise | Self::Scatter => 0,
+            Self::Net => 2,
+            Self::Fit => 5,
+            Self::Pool => 6,
+            _ => 1,
+        }
+    }
+
+    /// The rows that its ring needs beside the window itself.
+    pub const fn extra_rows(self) -> u32 {
+        match self {
+            Self::Mean => 3,
+            Self::Fit => 19,
+            _ => 0,
+        }
+    }
+
+    /// Whether it can give a new result from unchanged operands.
+    pub(crate) const fn reads_clock(self) -> bool {
+        matches!(self, Self::Lag | Self::Mean | Self::Fit | Self::Queue | Self::Draw)
+    }
+
+    /// Its rough cost for one lane, in operands moved.
+    pub(crate) const fn work(self, operands: usize) -> usize {
+        match self {
+            Self::Fit => 120,
+            Self::Pow => 150,
+            Self::Gather | Self::Inherit | Self::Scatter | Self::Mean | Self::Queue | Self::Draw => 12,
+            _ => operands,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Instr {
+    pub opcode: Opcode,
+    /// How many operands it takes from the list that goes with the code.
+    pub operands: u8,
+}
+
+/// How the values of a population's members become one value for their parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fold {
+    Sum,
+    Product,
+    /// With no members, `−HUGE`.
+    Max,
+    /// With no members, `HUGE`.
+    Min,
+    /// The number of members, whatever their values.
+    Count,
+}
+
+/// Pairs each instruction with its operands.
+pub(crate) fn decode<'a, T>(code: &'a [Instr], mut operands: &'a [T]) -> impl Iterator<Item = (Opcode, &'a [T])> {
+    code.iter().map(move |instr| {
+        let (own, rest) = operands.split_at(instr.operands.into());
+        operands = rest;
+        (instr.opcode, own)
+    })
+}

@@ -1,0 +1,179 @@
+//! Jobs: straight-line code over variables, written as if for one lane.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::isa::{Instr, Opcode};
+
+/// An index into the populations of a [`Kinship`](crate::Kinship); `None` is the world, which has one lane.
+pub type Population = Option<u32>;
+
+/// A number for each lane of a population, which outlives the job that writes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Var {
+    pub id: u32,
+    pub population: Population,
+}
+
+/// A kind of yes-or-no result. The machine keeps a bit for each lane, and can count and list those that are raised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Flag(pub u8);
+
+/// An operand within one job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Val(u32);
+
+pub(crate) enum Source {
+    Temp(usize),
+    Arg(usize),
+    Immediate(u32),
+}
+
+impl Val {
+    pub(crate) const fn new(source: Source) -> Self {
+        match source {
+            Source::Temp(index) => Self((index as u32) << 2),
+            Source::Arg(index) => Self((index as u32) << 2 | 1),
+            Source::Immediate(value) => Self(value << 2 | 2),
+        }
+    }
+
+    pub(crate) const fn source(self) -> Source {
+        match self.0 & 3 {
+            0 => Source::Temp((self.0 >> 2) as usize),
+            1 => Source::Arg((self.0 >> 2) as usize),
+            _ => Source::Immediate(self.0 >> 2),
+        }
+    }
+
+    /// A whole number that is part of the code, and so the same for every lane of a batch.
+    pub const fn immediate(value: u32) -> Self {
+        assert!(value < 1 << 30);
+        Self::new(Source::Immediate(value))
+    }
+}
+
+/// How a job uses one of its arguments. Jobs can share a batch only if they agree in these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Use {
+    Number,
+    Read,
+    /// A variable of the world, or of this ancestor, read from a population.
+    Inherit(Population),
+    /// One given lane of a population's variable.
+    Pick(u32),
+    Write,
+    /// This many rows that only this job touches.
+    Ring(u32),
+    Flag(Flag),
+}
+
+/// A job under construction. After writing a variable, a job must not use what it read from it before.
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    pub population: Population,
+    /// Jobs with different families never share a batch. Giving the jobs that work on the same things the same family,
+    /// in the same order, lines their lanes up, which turns gathers into plain loads.
+    pub family: u32,
+    /// Whether it runs only on Ticks that the caller says are starts.
+    pub only_at_start: bool,
+    pub(crate) code: Vec<Instr>,
+    pub(crate) operands: Vec<Val>,
+    pub(crate) uses: Vec<Use>,
+    /// For each use: the bits of a number, the id of a variable or the subject of a flag.
+    pub(crate) args: Vec<u32>,
+    pub(crate) temps: usize,
+}
+
+impl Job {
+    /// Empties the job and keeps its buffers.
+    pub fn begin(&mut self, population: Population, family: u32) {
+        (self.population, self.family, self.temps) = (population, family, 0);
+        self.code.clear();
+        self.operands.clear();
+        self.uses.clear();
+        self.args.clear();
+    }
+
+    #[inline]
+    fn argument(&mut self, usage: Use, arg: u32) -> Val {
+        self.uses.push(usage);
+        self.args.push(arg);
+        Val::new(Source::Arg(self.args.len() - 1))
+    }
+
+    /// A number that [`Machine::retune`](crate::Machine::retune) can change.
+    #[inline]
+    pub fn number(&mut self, value: f32) -> Val {
+        self.argument(Use::Number, value.to_bits())
+    }
+
+    /// Reads a variable of this job's population or of an ancestor.
+    #[inline]
+    pub fn read(&mut self, var: Var) -> Val {
+        let usage = if var.population == self.population { Use::Read } else { Use::Inherit(var.population) };
+        self.argument(usage, var.id)
+    }
+
+    pub fn pick(&mut self, var: Var, lane: u32) -> Val {
+        self.argument(Use::Pick(lane), var.id)
+    }
+
+    pub fn ring(&mut self, var: Var, rows: u32) -> Val {
+        self.argument(Use::Ring(rows), var.id)
+    }
+
+    /// A flag to raise, and what it is about.
+    #[inline]
+    pub fn flag(&mut self, flag: Flag, subject: u32) -> Val {
+        self.argument(Use::Flag(flag), subject)
+    }
+
+    /// Adds an instruction with `N` results.
+    #[inline]
+    pub fn emit<const N: usize>(&mut self, opcode: Opcode, inputs: &[Val]) -> [Val; N] {
+        assert_eq!(N, opcode.outputs());
+        let results = std::array::from_fn(|index| Val::new(Source::Temp(self.temps + index)));
+        self.temps += N;
+        self.code.push(Instr { opcode, operands: (N + inputs.len()).try_into().expect("few operands") });
+        self.operands.extend_from_slice(&results);
+        self.operands.extend_from_slice(inputs);
+        results
+    }
+
+    #[inline]
+    pub fn op(&mut self, opcode: Opcode, inputs: &[Val]) -> Val {
+        self.emit::<1>(opcode, inputs)[0]
+    }
+
+    /// Writes a copy of a value, which stays usable.
+    pub fn write(&mut self, var: Var, value: Val) {
+        let copy = self.op(Opcode::Copy, &[value]);
+        self.finish(var, copy);
+    }
+
+    /// Writes a value that is not needed again. If the last instruction made it, that writes the variable itself.
+    #[inline]
+    pub fn finish(&mut self, var: Var, value: Val) {
+        debug_assert_eq!(var.population, self.population);
+        let made_last = self.code.last().filter(|instr| instr.opcode.outputs() > 0);
+        match made_last.map(|instr| self.operands.len() - usize::from(instr.operands)) {
+            Some(at) if self.operands[at] == value => self.operands[at] = self.argument(Use::Write, var.id),
+            _ => self.write(var, value),
+        }
+    }
+
+    /// Runs another job of the same population after this one.
+    pub(crate) fn append(&mut self, next: &Job) {
+        let (temps, args) = (self.temps, self.args.len());
+        self.operands.extend(next.operands.iter().map(|val| match val.source() {
+            Source::Temp(index) => Val::new(Source::Temp(temps + index)),
+            Source::Arg(index) => Val::new(Source::Arg(args + index)),
+            Source::Immediate(_) => *val,
+        }));
+        self.code.extend_from_slice(&next.code);
+        self.uses.extend_from_slice(&next.uses);
+        self.args.extend_from_slice(&next.args);
+        self.temps += next.temps;
+    }
+}

@@ -1,0 +1,172 @@
+//! The code that touches lanes, and the only `unsafe` in the project.
+//!
+//! It rests on two invariants:
+//!
+//! - **In range.** Every port and index of a [`Plan`] lies within the memory of its machine, for all the lanes of its
+//!   batch, padding included. The verifier proves an image's references in range, the layout gives each variable that
+//!   they name its cells, and [`audit`] checks the finished plan again before it first runs.
+//! - **Independent.** Within a stage no lane touches a cell that another lane writes, since the planner puts a job
+//!   after every job whose variables it conflicts with. Threads take whole strips, and a strip's flags are one byte.
+#![allow(unsafe_code)]
+
+mod arithmetic;
+mod audit;
+mod crew;
+mod frame;
+mod reduce;
+mod rules;
+mod transfer;
+mod windows;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::{Simd, dispatch};
+
+pub(crate) use audit::audit;
+pub(crate) use crew::Crew;
+use frame::Frame;
+
+use crate::isa::{Opcode, decode};
+use crate::plan::{Plan, Port, Stage, Strip};
+use crate::tuning::Tuning;
+use crate::{Kinship, TILE, Vectors};
+
+/// What instructions know of time and chance.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clock {
+    pub tick: u64,
+    pub seed: u64,
+}
+
+/// One thread's registers.
+pub(crate) struct Scratch {
+    vectors: Vectors,
+    strips: Vec<Strip>,
+}
+
+impl Scratch {
+    pub fn new(vectors: Vectors) -> Self {
+        Self { vectors, strips: Vec::new() }
+    }
+
+    pub fn vectors(&self) -> Vectors {
+        self.vectors
+    }
+}
+
+/// A machine's memory, lent to the kernels for one run.
+pub(crate) struct Board<'a> {
+    plan: &'a Plan,
+    tuning: &'a Tuning,
+    kinship: &'a Kinship,
+    cells: *mut f32,
+    cell_count: usize,
+    flags: *mut u8,
+    clock: Clock,
+    start: bool,
+    memory: PhantomData<&'a mut [Strip]>,
+}
+
+// SAFETY: only `run_shares` hands a board to other threads, and they run the independent lanes of one stage.
+unsafe impl Sync for Board<'_> {}
+
+impl<'a> Board<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        tuning: &'a Tuning,
+        kinship: &'a Kinship,
+        cells: &'a mut [Strip],
+        flags: &'a mut [u64],
+        clock: Clock,
+        start: bool,
+    ) -> Self {
+        let (cell_count, cells, flags) =
+            (cells.len() * crate::STRIP, cells.as_mut_ptr().cast(), flags.as_mut_ptr().cast());
+        Self { plan, tuning, kinship, cells, cell_count, flags, clock, start, memory: PhantomData }
+    }
+
+    #[inline]
+    pub fn cell(&mut self, cell: usize) -> f32 {
+        assert!(cell < self.cell_count);
+        // SAFETY: checked above, and nothing runs while the board is borrowed.
+        unsafe { *self.cells.add(cell) }
+    }
+
+    pub fn run_batches(&mut self, batches: Range<usize>, scratch: &mut Scratch) {
+        self.run(batches, 0..usize::MAX, scratch);
+    }
+
+    pub fn run_lanes(&mut self, batch: usize, lanes: Range<usize>, scratch: &mut Scratch) {
+        self.run(batch..batch + 1, lanes, scratch);
+    }
+
+    pub fn run_shares(&mut self, stage: &Stage, crew: &mut Crew, scratch: &mut Scratch) {
+        let board = &*self;
+        crew.run(stage.shares.len(), scratch, &|share, scratch| {
+            for piece in &stage.shares[share] {
+                board.run(piece.batch..piece.batch + 1, piece.lanes.clone(), scratch);
+            }
+        });
+    }
+
+    /// Runs those of `lanes` that each batch has. They start at a whole strip.
+    fn run(&self, batches: Range<usize>, lanes: Range<usize>, scratch: &mut Scratch) {
+        assert!(lanes.start.is_multiple_of(crate::STRIP));
+        if scratch.strips.len() < self.plan.scratch {
+            scratch.strips.resize(self.plan.scratch, Strip::default());
+        }
+        let registers = scratch.strips.as_mut_ptr().cast();
+        dispatch!(scratch.vectors.0, simd => self.run_with(simd, batches, lanes, registers));
+    }
+
+    #[inline(always)]
+    fn run_with<S: Simd>(&self, simd: S, batches: Range<usize>, lanes: Range<usize>, registers: *mut f32) {
+        for batch in self.plan.batches[batches].iter().filter(|batch| self.start || !batch.only_at_start) {
+            let end = lanes.end.min(batch.lanes);
+            if let Some(reduction) = batch.reduction {
+                reduce::reduce(self, reduction, lanes.start..end);
+                continue;
+            }
+            let (code, ports) = (&self.plan.code[batch.code.clone()], &self.tuning.ports[batch.ports.clone()]);
+            let mut first = lanes.start;
+            while first < end {
+                let frame = Frame::new(simd, self, batch, first..end.min(first + TILE), registers);
+                for (opcode, operands) in decode(code, ports) {
+                    execute(&frame, opcode, operands);
+                }
+                first += TILE;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port]) {
+    use Opcode::*;
+    match opcode {
+        Copy | Abs | Sqrt | Floor | Add | Sub | Mul | Div | Pow | BadPow | Min | Max | Above | Same | Clamp
+        | Select => {
+            arithmetic::execute(frame, opcode, ports);
+        }
+        Only => arithmetic::only(frame, ports),
+        Raise => arithmetic::raise(frame, ports),
+        Ramps => rules::ramps::<S, false>(frame, ports),
+        Gate => rules::ramps::<S, true>(frame, ports),
+        Step => rules::step(frame, ports),
+        Pool => rules::pool(frame, ports),
+        Net => rules::net(frame, ports),
+        Aim => rules::aim(frame, ports),
+        Merge => rules::merge(frame, ports),
+        Lag => windows::lag(frame, ports),
+        Mean => windows::mean(frame, ports),
+        Fit => windows::fit(frame, ports),
+        Queue => windows::queue(frame, ports),
+        Draw => windows::draw(frame, ports),
+        Gather => transfer::gather(frame, ports),
+        Inherit => transfer::inherit(frame, ports),
+        Splat => transfer::splat(frame, ports),
+        Signs => transfer::signs(frame, ports),
+        Scatter => transfer::scatter(frame, ports),
+    }
+}

@@ -1,0 +1,143 @@
+//! Gives each variable its cells.
+//!
+//! The variables that one instruction of a batch writes lie side by side in the order of its lanes, so that it stores
+//! whole vectors. The world's variables come first, then rings and the columns of populations.
+
+use foldhash::HashSet;
+
+use crate::job::Use;
+use crate::planner::{Group, Planner, VarInfo};
+use crate::{Kinship, STRIP};
+
+/// The place of a variable that has no cells: it is unused, or lives in a register.
+pub(crate) const NOWHERE: u32 = u32::MAX;
+
+/// Columns that start a multiple of 4 KiB apart compete for the same cache sets.
+const SKEW: usize = 5 * 16;
+
+pub(crate) struct Layout {
+    /// Each variable's first cell.
+    pub places: Vec<u32>,
+    /// The variable of each ring, and the distance between its rows.
+    pub rings: Vec<(u32, u32)>,
+    /// How many cells, from the first, belong to the world's variables.
+    pub world_cells: usize,
+    pub cells: usize,
+    /// Where each block ends and its padding starts.
+    block_ends: HashSet<usize>,
+}
+
+impl Layout {
+    /// Lays out the variables of `groups`, which are in the order in which they run.
+    pub fn new(vars: &[VarInfo], groups: &[Group], kinship: &Kinship) -> Self {
+        let places = vec![NOWHERE; vars.len()];
+        let mut layout = Self { places, rings: Vec::new(), world_cells: 0, cells: 0, block_ends: HashSet::default() };
+        let of_the_world = || groups.iter().filter(|group| group.job.population.is_none());
+        for group in of_the_world() {
+            for (index, _) in group.job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Write) {
+                layout.place_block(group, index, 1);
+            }
+        }
+        let rings: HashSet<u32> = ring_vars(groups).collect();
+        for (id, _) in vars.iter().enumerate().filter(|(_, var)| var.population.is_none()) {
+            if layout.places[id] == NOWHERE && !rings.contains(&(id as u32)) {
+                layout.places[id] = layout.take(1);
+            }
+        }
+        layout.cells = layout.cells.next_multiple_of(STRIP);
+        layout.world_cells = layout.cells;
+
+        for group in groups {
+            let width = group.lanes(kinship).next_multiple_of(STRIP) as u32;
+            for (index, usage) in group.job.uses.iter().enumerate() {
+                if let Use::Ring(rows) = *usage {
+                    layout.place_ring(group, index, rows as usize, width);
+                }
+            }
+        }
+        for (id, var) in stored_columns(vars, groups) {
+            if layout.places[id] == NOWHERE {
+                layout.places[id] = layout.take(column_cells(var, kinship));
+            }
+        }
+        layout.rings.sort_unstable();
+        layout
+    }
+
+    fn take(&mut self, cells: usize) -> u32 {
+        self.cells += cells;
+        assert!(self.cells < NOWHERE as usize, "the caller checks the footprint");
+        (self.cells - cells) as u32
+    }
+
+    fn place_block(&mut self, group: &Group, index: usize, rows: usize) {
+        let vars = || (0..group.lanes).map(|lane| group.arg(index, lane) as usize);
+        if vars().all(|var| self.places[var] == NOWHERE) {
+            let first = self.take(rows * group.lanes.next_multiple_of(STRIP));
+            vars().zip(first..).for_each(|(var, cell)| self.places[var] = cell);
+            self.block_ends.insert(first as usize + group.lanes);
+        }
+    }
+
+    fn place_ring(&mut self, group: &Group, index: usize, rows: usize, width: u32) {
+        let first = self.take(rows * width as usize);
+        for (lane, cell) in (0..group.lanes).zip(first..) {
+            let var = group.arg(index, lane);
+            assert_eq!(std::mem::replace(&mut self.places[var as usize], cell), NOWHERE, "a ring has one job");
+            self.rings.push((var, width));
+        }
+    }
+
+    /// Whether whole vectors from the first cell on cover these cells in order and otherwise only their own padding.
+    pub fn is_run(&self, cells: &[u32]) -> bool {
+        let (first, end) = (cells[0] as usize, cells[0] as usize + cells.len());
+        cells.iter().copied().eq(cells[0]..end as u32)
+            && (cells.len().is_multiple_of(STRIP) || first.is_multiple_of(STRIP) && self.block_ends.contains(&end))
+    }
+}
+
+fn ring_vars(groups: &[Group]) -> impl Iterator<Item = u32> {
+    groups.iter().flat_map(|group| {
+        let rings = group.job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Ring(_)));
+        rings.flat_map(move |(index, _)| (0..group.lanes).map(move |lane| group.arg(index, lane)))
+    })
+}
+
+fn column_cells(var: &VarInfo, kinship: &Kinship) -> usize {
+    let width = (kinship.count(var.population) as usize).next_multiple_of(STRIP);
+    if width < 512 { width } else { width.next_multiple_of(16) + SKEW }
+}
+
+/// The variables of populations that need cells: all but those that are born and die within one batch.
+fn stored_columns<'a>(vars: &'a [VarInfo], groups: &[Group]) -> impl Iterator<Item = (usize, &'a VarInfo)> {
+    let mut writer = foldhash::HashMap::default();
+    let mut escapes = HashSet::default();
+    for (batch, group) in groups.iter().enumerate() {
+        for (index, usage) in group.job.uses.iter().enumerate() {
+            let lanes = (0..group.lanes).map(|lane| group.arg(index, lane));
+            match (usage, group.job.population, group.fold) {
+                (Use::Write, Some(_), None) if *writer.entry(group.job.args[index]).or_insert(batch) == batch => {}
+                (Use::Read, Some(_), None) if writer.get(&group.job.args[index]) == Some(&batch) => {}
+                (Use::Read | Use::Write | Use::Inherit(_), Some(_), _) | (Use::Pick(_), ..) => escapes.extend(lanes),
+                _ => {}
+            }
+        }
+    }
+    let stored = move |id: usize, var: &VarInfo| var.kept || escapes.contains(&(id as u32));
+    vars.iter().enumerate().filter(move |&(id, var)| var.population.is_some() && stored(id, var))
+}
+
+/// An upper bound on what [`Layout::new`] and the assembler will allocate, in cells.
+pub(crate) fn cells_needed(planner: &Planner, kinship: &Kinship) -> u64 {
+    let columns = stored_columns(&planner.vars, &planner.groups).map(|(_, var)| column_cells(var, kinship) as u64);
+    let batches = planner.groups.iter().flat_map(|group| {
+        let width = group.lanes(kinship).next_multiple_of(STRIP) as u64;
+        group.job.uses.iter().enumerate().map(move |(index, usage)| match usage {
+            Use::Ring(rows) => u64::from(*rows) * width,
+            Use::Flag(_) => width / 16 + group.lanes as u64,
+            _ if group.columns.get(index).is_some_and(|column| !column.is_empty()) => width,
+            _ => STRIP as u64,
+        })
+    });
+    columns.chain(batches).fold(planner.vars.len() as u64, u64::saturating_add)
+}

@@ -1,0 +1,152 @@
+//! A plan with its memory.
+
+use std::sync::Arc;
+
+use crate::job::Use;
+use crate::kernels::{Board, Clock};
+use crate::layout::NOWHERE;
+use crate::plan::{Plan, Strip};
+use crate::quiet::Quiet;
+use crate::tuning::Tuning;
+use crate::{Flag, Job, JobId, Kinship, Runner, STRIP};
+
+/// Cloning one makes a twin that shares the plan and has its own variables and numbers.
+pub struct Machine {
+    plan: Arc<Plan>,
+    kinship: Arc<Kinship>,
+    kinship_changed: bool,
+    tuning: Tuning,
+    cells: Vec<Strip>,
+    flags: Vec<u64>,
+    quiet: Quiet,
+}
+
+impl Clone for Machine {
+    fn clone(&self) -> Self {
+        Self {
+            plan: self.plan.clone(),
+            kinship: self.kinship.clone(),
+            kinship_changed: self.kinship_changed,
+            tuning: self.tuning.clone(),
+            cells: self.cells.clone(),
+            flags: self.flags.clone(),
+            quiet: self.quiet.clone(),
+        }
+    }
+
+    /// Allocates nothing when the two are twins.
+    fn clone_from(&mut self, source: &Self) {
+        self.plan.clone_from(&source.plan);
+        self.kinship.clone_from(&source.kinship);
+        self.kinship_changed = source.kinship_changed;
+        self.tuning.clone_from(&source.tuning);
+        self.cells.clone_from(&source.cells);
+        self.flags.clone_from(&source.flags);
+        self.quiet.copy_from(&source.quiet);
+    }
+}
+
+impl Machine {
+    pub(crate) fn new(plan: Plan, tuning: Tuning, kinship: Kinship, cells: usize) -> Self {
+        crate::kernels::audit(&plan, &tuning, &kinship, cells);
+        let (flags, quiet) = (vec![0; plan.flags.words()], Quiet::new(plan.readers.as_ref()));
+        let cells = bytemuck::zeroed_vec(cells.div_ceil(STRIP));
+        Self { plan: Arc::new(plan), kinship: Arc::new(kinship), kinship_changed: false, tuning, cells, flags, quiet }
+    }
+
+    /// Runs every job once. A `start` also runs those that are only for starts.
+    pub fn run(&mut self, runner: &mut Runner, clock: Clock, start: bool) {
+        if std::mem::take(&mut self.kinship_changed) {
+            Arc::make_mut(&mut self.kinship).refresh();
+        }
+        let plan = &*self.plan;
+        let mut board = Board::new(plan, &self.tuning, &self.kinship, &mut self.cells, &mut self.flags, clock, start);
+        let skipping = plan.readers.as_ref().filter(|_| self.quiet.worth_trying(start));
+        let first = skipping.map_or(0, |readers| self.quiet.run(readers, plan, &mut board, runner));
+        runner.run_from(&mut board, plan, first);
+    }
+
+    pub fn kinship(&self) -> &Kinship {
+        &self.kinship
+    }
+
+    /// Moves an instance to another parent.
+    pub fn adopt(&mut self, population: u32, instance: u32, parent: u32) {
+        if self.kinship.parents(population)[instance as usize] != parent {
+            Arc::make_mut(&mut self.kinship).adopt(population, instance, parent);
+            self.kinship_changed = true;
+        }
+    }
+
+    /// The first cell of a variable, which the other instances' follow; `None` if it lives in a register.
+    #[inline]
+    pub fn place(&self, var: u32) -> Option<usize> {
+        Some(self.plan.places[var as usize]).filter(|&cell| cell != NOWHERE).map(|cell| cell as usize)
+    }
+
+    /// The distance between the rows of a ring.
+    pub fn ring_stride(&self, var: u32) -> Option<usize> {
+        let position = self.plan.rings.binary_search_by_key(&var, |ring| ring.0).ok()?;
+        Some(self.plan.rings[position].1 as usize)
+    }
+
+    #[inline]
+    pub fn cells(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.cells)
+    }
+
+    /// For changing many cells at once: the next run skips nothing.
+    pub fn cells_mut(&mut self) -> &mut [f32] {
+        self.quiet.forget();
+        bytemuck::cast_slice_mut(&mut self.cells)
+    }
+
+    #[inline]
+    pub fn set(&mut self, cell: usize, value: f32) {
+        let old = std::mem::replace(&mut self.cells[cell / STRIP].0[cell % STRIP], value);
+        if let Some(readers) = self.plan.readers.as_ref().filter(|_| old.to_bits() != value.to_bits()) {
+            self.quiet.changed(readers, cell);
+        }
+    }
+
+    /// Gives a job the numbers of `job`, which must differ from it in nothing else.
+    pub fn retune(&mut self, id: JobId, job: &Job) {
+        let seat = self.plan.seats[id as usize];
+        let batch = &self.plan.batches[seat.batch as usize];
+        let (first_arg, lane) = match batch.population {
+            Some(_) => (seat.at as usize, None),
+            None => (0, Some(seat.at as usize).filter(|_| batch.lanes > 1)),
+        };
+        for (index, _) in job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Number) {
+            self.tuning.set(batch, &self.plan.signs, first_arg + index, lane, f32::from_bits(job.args[index]));
+        }
+        if let Some(readers) = &self.plan.readers {
+            self.quiet.wake(readers.strip(seat.batch as usize, lane.unwrap_or(0)));
+        }
+    }
+
+    /// Takes all the numbers of a machine whose jobs differ from this one's in nothing else.
+    pub fn retune_all(&mut self, like: Machine) {
+        assert!(self.cells.len() == like.cells.len() && self.flags.len() == like.flags.len());
+        *self = Self { cells: std::mem::take(&mut self.cells), flags: std::mem::take(&mut self.flags), ..like };
+    }
+
+    #[inline]
+    pub fn any(&self, flag: Flag) -> bool {
+        self.plan.flags.raised(flag, &self.flags).any(|word| word != 0)
+    }
+
+    pub fn count(&self, flag: Flag) -> u64 {
+        self.plan
+            .flags
+            .raised(flag, &self.flags)
+            .filter(|&word| word != 0)
+            .map(|word| u64::from(word.count_ones()))
+            .sum()
+    }
+
+    /// The subject and instance of each raised flag of one kind, in an order that the plan fixes.
+    pub fn raised(&self, flag: Flag) -> impl Iterator<Item = (u32, u32)> + '_ {
+        self.plan.flags.list(flag, &self.flags)
+    }
+}

@@ -1,0 +1,157 @@
+//! A Tick as the machine runs it: stages of batches of instructions.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::flags::FlagIndex;
+use crate::isa::{Fold, Instr};
+use crate::planner::Seat;
+use crate::quiet::Readers;
+use crate::{Population, STRIP};
+
+/// One vector's worth of cells, aligned so that no load straddles a cache line.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct Strip(pub [f32; STRIP]);
+
+/// All that stays the same from Tick to Tick and from a world to its twin.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub batches: Vec<Batch>,
+    pub stages: Vec<Stage>,
+    pub code: Vec<Instr>,
+    /// The cells of gathers and scatters.
+    pub indexes: Vec<u32>,
+    /// The bits of [`Opcode::Signs`](crate::Opcode::Signs).
+    pub signs: Vec<u8>,
+    /// The strips of scratch space that the hungriest batch needs.
+    pub scratch: usize,
+    pub places: Vec<u32>,
+    pub rings: Vec<(u32, u32)>,
+    pub seats: Vec<Seat>,
+    pub flags: FlagIndex,
+    pub readers: Option<Readers>,
+}
+
+pub(crate) struct Batch {
+    pub population: Population,
+    pub lanes: usize,
+    pub only_at_start: bool,
+    /// Whether it must run on every Tick, because it depends on more than the world's variables.
+    pub restless: bool,
+    pub code: Range<usize>,
+    /// Its operands, within [`Tuning::ports`](crate::tuning::Tuning::ports).
+    pub ports: Range<usize>,
+    /// Where its arguments start in [`Tuning::knobs`](crate::tuning::Tuning::knobs).
+    pub first_knob: usize,
+    /// The world's cells that it reads and writes.
+    pub reads: Vec<Access>,
+    pub writes: Vec<Access>,
+    pub reduction: Option<Reduction>,
+    pub work: u64,
+}
+
+/// Which cell each lane of a batch touches.
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    /// Consecutive ones from this on.
+    Run(u32),
+    /// The same one.
+    Cell(u32),
+    /// Those listed from here on in [`Plan::indexes`].
+    Listed(u32),
+}
+
+/// A batch whose lanes are the parents of a population.
+#[derive(Clone, Copy)]
+pub(crate) struct Reduction {
+    pub fold: Fold,
+    pub members: u32,
+    pub from: u32,
+    pub to: u32,
+}
+
+/// Batches that are independent of each other, lane by lane.
+#[derive(Default)]
+pub(crate) struct Stage {
+    pub batches: Range<usize>,
+    pub work: u64,
+    /// The same lanes, cut into shares of similar cost for threads to take.
+    pub shares: Vec<Vec<Piece>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Piece {
+    pub batch: usize,
+    pub lanes: Range<usize>,
+}
+
+/// Where an operand is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Port {
+    pub space: Space,
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    /// A tile of scratch space.
+    Register,
+    /// A column of cells.
+    Cells,
+    /// A column of constants.
+    Constants,
+    /// One strip of scratch space, for all lanes.
+    UniformRegister,
+    /// One strip of constants, for all lanes.
+    UniformConstant,
+    /// A column of bits; the offset counts bytes.
+    Flags,
+    /// The offset is the operand.
+    Immediate,
+}
+
+impl Access {
+    pub fn cell(self, lane: usize, indexes: &[u32]) -> usize {
+        match self {
+            Self::Run(first) => first as usize + lane,
+            Self::Cell(cell) => cell as usize,
+            Self::Listed(first) => indexes[first as usize + lane] as usize,
+        }
+    }
+}
+
+impl Batch {
+    pub fn width(&self) -> usize {
+        self.lanes.next_multiple_of(STRIP)
+    }
+}
+
+impl Stage {
+    pub fn new(all: &[Batch], batches: Range<usize>) -> Self {
+        /// Shares are small enough to even out, and large enough that taking one costs little beside running it.
+        const SHARES: u64 = 64;
+        const LEAST_SHARE: u64 = 60_000;
+
+        let work = all[batches.clone()].iter().filter(|batch| !batch.only_at_start).map(|batch| batch.work).sum();
+        let fair = LEAST_SHARE.max(work / SHARES);
+        let (mut shares, mut room) = (Vec::<Vec<Piece>>::new(), 0);
+        for index in batches.clone() {
+            let batch = &all[index];
+            let lane_work = batch.work.div_ceil(batch.lanes as u64);
+            let mut start = 0;
+            while start < batch.lanes {
+                if room == 0 {
+                    shares.push(Vec::new());
+                    room = fair;
+                }
+                let end = batch.lanes.min(start + (room.div_ceil(lane_work) as usize).next_multiple_of(crate::TILE));
+                shares.last_mut().expect("pushed above").push(Piece { batch: index, lanes: start..end });
+                room = room.saturating_sub(lane_work * (end - start) as u64);
+                start = end;
+            }
+        }
+        Self { batches, work, shares }
+    }
+}

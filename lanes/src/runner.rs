@@ -1,0 +1,78 @@
+//! The processor's side of a run: vector instructions, threads and scratch space.
+
+use fearless_simd::Level;
+
+use crate::kernels::{Board, Crew, Scratch};
+use crate::plan::{Plan, Stage};
+
+/// A set of vector instructions that this processor has. All give the same bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Vectors(pub(crate) Level);
+
+impl Default for Vectors {
+    /// The widest.
+    fn default() -> Self {
+        Self(Level::new())
+    }
+}
+
+impl Vectors {
+    /// Widest first.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let others =
+            [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2), best.as_sse2().map(Level::Sse2)];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let others = [None];
+        let mut all: Vec<_> = [best].into_iter().chain(others.into_iter().flatten()).map(Self).collect();
+        all.dedup_by_key(|vectors| std::mem::discriminant(&vectors.0));
+        all
+    }
+}
+
+/// Runs machines, one at a time.
+pub struct Runner {
+    pub(crate) scratch: Scratch,
+    threads: usize,
+    parallel_from: u64,
+    /// Started by the first stage that is worth it.
+    crew: Option<Crew>,
+}
+
+impl Runner {
+    /// The work of a stage, as a [`Footprint`](crate::Footprint) counts it, from which threads are faster than one.
+    pub const PARALLEL_FROM: u64 = 200_000;
+
+    /// With 0 threads it takes as many as there are cores.
+    pub fn new(vectors: Vectors, threads: usize, parallel_from: u64) -> Self {
+        Self { scratch: Scratch::new(vectors), threads, parallel_from, crew: None }
+    }
+
+    /// Runs all lanes of the batches from `first` on.
+    pub(crate) fn run_from(&mut self, board: &mut Board, plan: &Plan, first: usize) {
+        let mut next = first;
+        if self.threads != 1 {
+            for stage in &plan.stages {
+                if stage.batches.start >= first && self.is_worth_threads(stage) {
+                    board.run_batches(next..stage.batches.start, &mut self.scratch);
+                    self.run_in_parallel(board, stage);
+                    next = stage.batches.end;
+                }
+            }
+        }
+        board.run_batches(next..plan.batches.len(), &mut self.scratch);
+    }
+
+    pub(crate) fn is_worth_threads(&self, stage: &Stage) -> bool {
+        self.threads != 1 && stage.work >= self.parallel_from
+    }
+
+    pub(crate) fn run_in_parallel(&mut self, board: &mut Board, stage: &Stage) {
+        let crew = self.crew.get_or_insert_with(|| {
+            let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+            Crew::new(if self.threads == 0 { cores() } else { self.threads } - 1, self.scratch.vectors())
+        });
+        board.run_shares(stage, crew, &mut self.scratch);
+    }
+}
