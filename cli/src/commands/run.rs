@@ -1,0 +1,173 @@
+//! `ws run`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use worldscript::{
+    Ending, Error, ErrorKind, EventLog, Input, Recorder, Result, Run, Schedule, Scorer, Sink, Summary, TableFormat,
+    TableWriter, Watch, World, check_outputs, message, read_text, write_atomically,
+};
+
+use crate::console::{Console, OutputFormat, STANDARD_OUTPUT, json_line};
+use crate::options::{Setup, assignment, is_standard_stream};
+use crate::progress::Progress;
+use crate::{Status, interrupt};
+
+#[derive(Args)]
+pub struct RunCommand {
+    /// How many Ticks to run [default: until the input ends, or with none until Ctrl-C]
+    #[arg(short = 'n', long, value_name = "N")]
+    ticks: Option<u64>,
+    /// Patches as JSON Lines, each like {"tick": 5, "set": {"KEY": 0.7}}
+    #[arg(long, value_name = "FILE")]
+    patch: Option<PathBuf>,
+    #[command(flatten)]
+    setup: Setup,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+struct Outputs {
+    /// A row of values for each Tick, as .csv, .tsv or .jsonl; - is CSV on standard output [default: a summary]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The values to show: any readable names; a population gives a row for each instance
+    #[arg(short, long, value_name = "A,B")]
+    watch: Vec<String>,
+    /// Events, deviations, alarms and patches as JSON Lines; - is standard output
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// One offline page of plots and timelines
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Count an event's hits, misses and false alarms against a column of labels
+    #[arg(long, value_name = "EVENT=COLUMN", value_parser = assignment, requires = "input")]
+    score: Vec<(String, String)>,
+    /// The form of the summary
+    #[arg(long, value_enum, default_value_t)]
+    format: OutputFormat,
+}
+
+impl RunCommand {
+    pub fn execute(self, console: &Console) -> Result<Status> {
+        let read: Vec<&Path> = self.setup.files_read().chain(self.patch.as_deref()).collect();
+        self.outputs.check(&read)?;
+        let (world, instance_reports) = self.setup.world(console)?;
+        let mut run = self.prepare(world)?;
+        if self.ticks.is_none() && run.input.is_none() {
+            console.aside_line(&message!(
+                "Running until Ctrl-C; --ticks N would stop after N Ticks.",
+                "持续运行，按 Ctrl-C 结束；加 --ticks N 可在 N 个 Tick 后停止。"
+            ));
+        }
+        let ending = self.drive(&mut run, console)?;
+        let mut summary = run.finish(ending)?;
+        summary.inputs.splice(..0, instance_reports);
+        self.present(&summary, console)?;
+        Ok(if ending == Ending::Collapsed { Status::ProtectiveStop } else { Status::Done })
+    }
+
+    /// No output file is touched until everything else has been accepted.
+    fn prepare(&self, world: World) -> Result<Run> {
+        let (outputs, mut run) = (&self.outputs, Run::new(world));
+        run.ticks = self.ticks;
+        if let Some(path) = &self.patch {
+            run.patches =
+                Schedule::parse(&read_text(path)?, run.world.program()).map_err(|error| error.at(path.display()))?;
+        }
+        let scorers = outputs.score.iter().map(|(event, column)| Scorer::new(&run.world, event, column));
+        run.scorers = scorers.collect::<Result<_>>().map_err(|error| error.at("--score"))?;
+        let names: Vec<&str> = outputs.watch.iter().flat_map(|list| list.split([',', '，'])).collect();
+        let is_watching = !names.is_empty() || outputs.output.is_some();
+        let watch =
+            is_watching.then(|| Watch::new(&run.world, &names)).transpose().map_err(|error| error.at("--watch"))?;
+        let labels = outputs.score.iter().map(|(_, column)| column.clone()).collect();
+        run.input = self.setup.tables.open_input(&run.world, labels)?;
+
+        if outputs.report.is_some() || outputs.output.is_none() && !outputs.uses_standard_output() {
+            run.recorder = Some(Recorder::new(&run.world, watch.as_ref().filter(|_| !names.is_empty()), &run.patches));
+        }
+        if let Some((path, watch)) = outputs.output.as_ref().zip(watch) {
+            let has_times = run.input.as_ref().is_some_and(Input::has_times);
+            run.table = Some(TableWriter::new(sink(path)?, TableFormat::of(path), &run.world, watch, has_times)?);
+        }
+        run.events = outputs.events.as_deref().map(sink).transpose()?.map(EventLog::new);
+        Ok(run)
+    }
+
+    fn drive(&self, run: &mut Run, console: &Console) -> Result<Ending> {
+        let size = self.setup.tables.input.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
+        let total = self.ticks.or(size.filter(|&bytes| bytes > 0));
+        let mut progress = Progress::new(total, self.outputs.uses_standard_output(), console.language);
+        interrupt::listen();
+        while !interrupt::is_requested() {
+            match run.advance() {
+                Ok(None) => progress.update(run.ticks_run(), || match (&run.input, self.ticks) {
+                    (Some(input), None) => input.bytes_read(),
+                    _ => run.ticks_run(),
+                }),
+                Ok(Some(ending)) => return Ok(ending),
+                Err(error) if error.kind == ErrorKind::Input && interrupt::is_requested() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Ending::Interrupted)
+    }
+
+    fn present(&self, summary: &Summary, console: &Console) -> Result<()> {
+        let outputs = &self.outputs;
+        if let Some(path) = &outputs.report {
+            let title = self.setup.program.file_name().unwrap_or_default().to_string_lossy();
+            write_atomically(path, summary.to_html(&title, console.language).as_bytes())?;
+        }
+        let text = match outputs.format {
+            OutputFormat::Text => summary.to_text(console.language),
+            OutputFormat::Json => json_line(summary)?,
+        };
+        let is_result = outputs.output.is_none() || !outputs.score.is_empty() || outputs.format == OutputFormat::Json;
+        if is_result && !outputs.uses_standard_output() {
+            console.print(text)?;
+        } else if is_result || !summary.inputs.is_empty() {
+            console.aside(text);
+        }
+        summary.warnings().iter().for_each(|warning| console.warn(warning));
+        if summary.ending == Ending::Collapsed {
+            console.warn(&message!(
+                "protective stop: stability stayed under the collapse threshold (崩溃阈值) for 50 Ticks",
+                "保护性终止：稳定性指数连续 50 个 Tick 低于崩溃阈值"
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Outputs {
+    fn streams(&self) -> impl Iterator<Item = &Path> {
+        [&self.output, &self.events].into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    fn uses_standard_output(&self) -> bool {
+        self.streams().any(is_standard_stream)
+    }
+
+    /// Refuses, before a long run rather than after it, what would lose or garble a result.
+    fn check(&self, read: &[&Path]) -> Result<()> {
+        if self.streams().filter(|path| is_standard_stream(path)).count() > 1 {
+            let fault = message!(
+                "--output and --events cannot both be standard output",
+                "--output 和 --events 不能同时写到标准输出"
+            );
+            return Err(Error::new(ErrorKind::File, fault));
+        }
+        let files: Vec<&Path> =
+            self.streams().filter(|path| !is_standard_stream(path)).chain(self.report.as_deref()).collect();
+        check_outputs(read, &files)
+    }
+}
+
+fn sink(path: &Path) -> Result<Sink> {
+    if is_standard_stream(path) { Ok(Sink::stream(STANDARD_OUTPUT, io::stdout())) } else { Sink::file(path) }
+}

@@ -1,0 +1,82 @@
+//! `ws`, the command line of WorldScript. It reads arguments and writes to a terminal; the library does the rest.
+
+mod commands;
+mod console;
+mod interrupt;
+mod options;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use worldscript::{ErrorKind, Result};
+
+use crate::commands::{bench, build, check, inspect, params, run, test};
+use crate::console::{Console, Lang};
+
+/// WorldScript (元序): check, build and run programs of continuous worlds.
+#[derive(Parser)]
+#[command(name = "ws", version, after_help = "Start with:  ws run PROGRAM.ws --ticks 100")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// The language of messages [default: the locale's]
+    #[arg(long, global = true, env = "WS_LANG", ignore_case = true, display_order = 1000)]
+    lang: Option<Lang>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report a source's errors and warnings
+    Check(check::Check),
+    /// Compile a source to an image
+    Build(build::Build),
+    /// Run a source or an image as fast as it goes
+    Run(Box<run::RunCommand>),
+    /// Run the `//!` expectations in sources
+    Test(test::Test),
+    /// List the numbers that a patch can change
+    Params(params::Params),
+    /// Draw what affects what, with its loops
+    Graph(inspect::Graph),
+    /// Show a program's instructions
+    Disasm(inspect::Disasm),
+    /// Time a program's Ticks
+    Bench(Box<bench::Bench>),
+}
+
+/// How a command ended. Wrong usage, which clap reports, is 2.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Fault = 1,
+    ProtectiveStop = 3,
+}
+
+impl Command {
+    fn execute(self, console: &Console) -> Result<Status> {
+        match self {
+            Self::Check(command) => command.execute(console),
+            Self::Build(command) => command.execute(console),
+            Self::Run(command) => command.execute(console),
+            Self::Test(command) => command.execute(console),
+            Self::Params(command) => command.execute(console),
+            Self::Graph(command) => command.execute(console),
+            Self::Disasm(command) => command.execute(console),
+            Self::Bench(command) => command.execute(console),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, lang } = Arguments::parse();
+    let console = Console::new(lang);
+    let status = command.execute(&console).unwrap_or_else(|error| {
+        if error.kind == ErrorKind::ClosedPipe {
+            return Status::Done;
+        }
+        console.error(&error);
+        Status::Fault
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,61 @@
+//! A progress bar that appears only on a terminal, and only once a run has proved long.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use worldscript::{Language, message};
+
+const DELAY: Duration = Duration::from_millis(500);
+const REFRESH: Duration = Duration::from_millis(100);
+
+pub struct Progress {
+    total: Option<u64>,
+    template: String,
+    started: Instant,
+    /// The clock costs as much as a small Tick, so it is read only at this count.
+    next_look: u64,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    /// `total` is in whatever unit positions will be. Rows that scroll by on the terminal are their own progress.
+    pub fn new(total: Option<u64>, streams_rows: bool, language: Language) -> Self {
+        let template = match total {
+            Some(_) => message!(
+                "{{wide_bar}} {{percent}}%  Tick {{msg}}, {{eta}} left",
+                "{{wide_bar}} {{percent}}%  Tick {{msg}}，还需 {{eta}}"
+            ),
+            None => message!(
+                "{{spinner}} Tick {{msg}}; Ctrl-C ends the run",
+                "{{spinner}} Tick {{msg}}；按 Ctrl-C 结束运行"
+            ),
+        };
+        let is_shown = io::stderr().is_terminal() && !(streams_rows && io::stdout().is_terminal());
+        let next_look = if is_shown { 1 } else { u64::MAX };
+        Self { total, template: template.get(language).to_owned(), started: Instant::now(), next_look, bar: None }
+    }
+
+    pub fn update(&mut self, ticks: u64, position: impl FnOnce() -> u64) {
+        if ticks < self.next_look {
+            return;
+        }
+        let elapsed = self.started.elapsed();
+        self.next_look = ticks + ((ticks as f64 * REFRESH.div_duration_f64(elapsed)) as u64).clamp(1, ticks);
+        if elapsed >= DELAY {
+            let bar = self.bar.get_or_insert_with(|| {
+                let style =
+                    ProgressStyle::with_template(&self.template).unwrap_or_else(|_| ProgressStyle::default_bar());
+                self.total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style)
+            });
+            bar.set_message(indicatif::HumanCount(ticks).to_string());
+            bar.set_position(position());
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

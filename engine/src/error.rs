@@ -1,0 +1,122 @@
+//! The library's one error type.
+
+use std::{fmt, io};
+
+use serde::Serialize;
+use worldscript_grammar::{Language, Message, message};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What is at fault. The names are stable, and serialise in snake case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The source has errors. The message is the drawn diagnostics.
+    Program,
+    /// An image is damaged, or a world cannot be made from it.
+    Image,
+    /// A name means nothing, or several things.
+    Name,
+    /// A patch or setting was refused.
+    Patch,
+    /// A table or a reading cannot be used.
+    Input,
+    /// A file cannot be read or written.
+    File,
+    /// Whoever was reading the output has gone.
+    ClosedPipe,
+}
+
+/// The place, cause and fix of a failure, in both languages. `Display` gives the English.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: Message,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: Message) -> Self {
+        Self { kind, message }
+    }
+
+    pub(crate) fn input(message: Message) -> Self {
+        Self::new(ErrorKind::Input, message)
+    }
+
+    pub fn reading(name: impl fmt::Display, error: &io::Error) -> Self {
+        let Message { english, chinese } = cause(error);
+        Self::new(ErrorKind::File, message!("cannot read {name}: {english}", "无法读取 {name}：{chinese}"))
+    }
+
+    pub fn writing(name: impl fmt::Display, error: &io::Error) -> Self {
+        let kind = if error.kind() == io::ErrorKind::BrokenPipe { ErrorKind::ClosedPipe } else { ErrorKind::File };
+        let Message { english, chinese } = cause(error);
+        Self::new(kind, message!("cannot write {name}: {english}", "无法写入 {name}：{chinese}"))
+    }
+
+    /// Says in which file or option the fault lies.
+    #[must_use]
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        let Message { english, chinese } = self.message;
+        Self::new(self.kind, message!("{place}: {english}", "{place}：{chinese}"))
+    }
+
+    pub(crate) fn on_line(self, line: u64) -> Self {
+        let Message { english, chinese } = self.message;
+        Self::new(self.kind, message!("line {line}: {english}", "第 {line} 行：{chinese}"))
+    }
+}
+
+fn cause(error: &io::Error) -> Message {
+    match error.kind() {
+        io::ErrorKind::NotFound => message!("no such file or folder", "文件或文件夹不存在"),
+        io::ErrorKind::PermissionDenied => message!("permission denied", "没有权限"),
+        io::ErrorKind::IsADirectory => message!("it is a folder", "这是一个文件夹"),
+        io::ErrorKind::StorageFull => message!("the disk is full", "磁盘已满"),
+        _ => message!("{error}", "{error}"),
+    }
+}
+
+macro_rules! from_bilingual {
+    ($($source:ty => $kind:ident,)+) => {$(
+        impl From<$source> for Error {
+            fn from(error: $source) -> Self {
+                Self::new(ErrorKind::$kind, Message { english: error.to_string(), chinese: error.chinese() })
+            }
+        }
+    )+};
+}
+
+from_bilingual! {
+    worldscript_bytecode::ImageError => Image,
+    worldscript_bytecode::NameError => Name,
+    worldscript_bytecode::PatchError => Patch,
+    worldscript_vm::FeedError => Input,
+    worldscript_vm::LoadError => Image,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.message.get(Language::English))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A user's text as a message may quote it: short, and with nothing that a terminal would obey.
+pub(crate) fn excerpt(text: &str) -> String {
+    const LONGEST: usize = 80;
+    let mut letters = text.chars().map(|letter| if letter.is_control() { '\u{FFFD}' } else { letter });
+    let start: String = letters.by_ref().take(LONGEST).collect();
+    if letters.next().is_some() { start + "…" } else { start }
+}
+
+/// The first few of a list, for a message.
+pub(crate) fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    const MOST: usize = 16;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(MOST).map(|item| excerpt(&item.to_string())).collect();
+    shown.extend(items.next().map(|_| "…".to_owned()));
+    shown.join(", ")
+}

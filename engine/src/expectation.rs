@@ -1,0 +1,87 @@
+//! Reads the `//!` lines in which a source states what it should do.
+
+use worldscript_grammar::{Message, Severity, message};
+use worldscript_stdlib::fold;
+
+use crate::error::excerpt;
+use crate::parse_value;
+
+/// Far more than a test needs; it keeps a mistyped Tick from running for hours.
+const LAST_TICK: u64 = 100_000_000;
+
+pub(crate) enum Directive {
+    Case(String),
+    Diagnostic(Severity, String),
+    At(u64, Step),
+}
+
+pub(crate) enum Step {
+    Input(String, f64),
+    Patch(String, f64),
+    Value(String, f64),
+    Stream { kind: StreamKind, name: String, present: bool },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StreamKind {
+    Event,
+    Mark,
+    Deviation,
+    Alarm,
+}
+
+/// Each `//!` line with its number.
+pub(crate) fn directives(source: &str) -> impl Iterator<Item = (u32, Result<Directive, Message>)> {
+    (1..).zip(source.lines()).filter_map(|(number, line)| {
+        let text = line.trim_start_matches('\u{FEFF}').trim().strip_prefix("//!")?.trim();
+        (!text.is_empty()).then(|| (number, parse(text).ok_or_else(|| malformed(text))))
+    })
+}
+
+fn first_word(text: &str) -> (String, &str) {
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (fold(word).into_owned(), rest.trim())
+}
+
+fn parse(text: &str) -> Option<Directive> {
+    let (verb, after_verb) = first_word(text);
+    let (second, rest) = first_word(after_verb);
+    let assignment = || {
+        let (name, value) = rest.split_once(['=', '＝'])?;
+        Some((name.trim().to_owned(), parse_value(name.trim(), value).ok()?))
+    };
+    let step = match (verb.as_str(), second.as_str()) {
+        ("case", _) => return Some(Directive::Case(after_verb.to_owned())),
+        ("expect", "error") => return Some(Directive::Diagnostic(Severity::Error, rest.to_owned())),
+        ("expect", "warning") => return Some(Directive::Diagnostic(Severity::Warning, rest.to_owned())),
+        ("input", _) => assignment().map(|(field, value)| Step::Input(field, value)),
+        ("patch", _) => assignment().map(|(key, value)| Step::Patch(key, value)),
+        ("expect", _) => assignment().map(|(name, value)| Step::Value(name, value)).or_else(|| stream(rest)),
+        _ => None,
+    };
+    Some(Directive::At(second.parse().ok().filter(|tick| (1..=LAST_TICK).contains(tick))?, step?))
+}
+
+fn stream(text: &str) -> Option<Step> {
+    let (word, rest) = first_word(text);
+    let present = word != "no";
+    let (word, name) = if present { (word, rest) } else { first_word(rest) };
+    let kind = match word.as_str() {
+        "event" => StreamKind::Event,
+        "mark" => StreamKind::Mark,
+        "deviation" => StreamKind::Deviation,
+        "alarm" => StreamKind::Alarm,
+        _ => return None,
+    };
+    (!name.is_empty()).then(|| Step::Stream { kind, name: name.trim_matches('"').to_owned(), present })
+}
+
+fn malformed(text: &str) -> Message {
+    const FORMS: &str = "`case NAME`, `input T FIELD = V`, `patch T KEY = V`, `expect T NAME = V`, \
+                         `expect T [no] event|mark|deviation|alarm NAME`, `expect error|warning TEXT`";
+    let text = excerpt(text);
+    message!(
+        "cannot read `//! {text}`; with T from 1 to {LAST_TICK}, write one of {FORMS}",
+        "无法识别 `//! {text}`；请写成以下形式之一（T 为 1 到 {LAST_TICK}）：{FORMS}"
+    )
+}

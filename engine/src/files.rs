@@ -1,0 +1,87 @@
+//! Reads and writes whole files safely.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use same_file::Handle;
+use worldscript_grammar::message;
+
+use crate::{Error, ErrorKind, Result, text};
+
+/// The most that a settings file, a patch file or an experience library may take.
+const LARGEST_TEXT: u64 = 256 << 20;
+
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let read = || -> io::Result<Option<Vec<u8>>> {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > limit {
+            return Ok(None);
+        }
+        // A pipe has no size until it is read.
+        let mut bytes = Vec::with_capacity(size as usize);
+        Ok((file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit).then_some(bytes))
+    };
+    let name = path.display();
+    read().map_err(|error| Error::reading(&name, &error))?.ok_or_else(|| {
+        let fault = message!("{name} is larger than the limit of {limit} bytes", "{name} 超过了 {limit} 字节的上限");
+        Error::new(ErrorKind::File, fault)
+    })
+}
+
+/// A file's text in whatever encoding it was saved, with no byte order mark and Unix line ends.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = text::decode(read_bytes(path, LARGEST_TEXT)?);
+    Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Replaces a file in one step: whatever happens, it holds either all of the old bytes or all of the new.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        // Renaming onto a link or a device would replace it rather than write to it.
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let existing = fs::metadata(&path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let mut draft = tempfile::Builder::new().make_in(folder_of(&path), |path| File::create_new(path))?;
+        draft.write_all(bytes)?;
+        existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| Error::writing(path.display(), &error))
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Refuses an output that is one of the inputs or another output under any name, or that has no folder to go in.
+/// The input `-` is standard input.
+pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
+    for (at, output) in outputs.iter().enumerate() {
+        fs::metadata(folder_of(output)).map_err(|error| Error::writing(output.display(), &error))?;
+        if let Some(other) = inputs.iter().chain(&outputs[..at]).find(|other| is_same_file(other, output)) {
+            let (output, other) = (output.display(), other.display());
+            let fault = message!(
+                "writing {output} would overwrite {other}, which this command also uses; choose another name",
+                "写入 {output} 会覆盖本命令也要用到的 {other}；请换一个文件名"
+            );
+            return Err(Error::new(ErrorKind::File, fault));
+        }
+    }
+    Ok(())
+}
+
+fn is_same_file(one: &Path, output: &Path) -> bool {
+    let place = |path: &Path| Some(fs::canonicalize(folder_of(path)).ok()?.join(path.file_name()?));
+    if !output.exists() {
+        return place(one).is_some_and(|one| Some(one) == place(output));
+    }
+    // Opening a pipe to identify it could block, and devices can be shared.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let one = if one == Path::new("-") { Handle::stdin().ok() } else { handle(one) };
+    one.is_some() && one == handle(output)
+}

@@ -1,0 +1,135 @@
+//! Decides, by its name, what each column is for.
+
+use std::sync::Arc;
+
+use worldscript_bytecode::{FieldId, Program, StateId};
+use worldscript_grammar::{Message, message};
+use worldscript_stdlib::fold;
+
+use super::InputOptions;
+use super::meter::{Meter, same_unit};
+use crate::error::excerpt;
+use crate::names::{Target, Targets, is_derived, population_of_column};
+use crate::table::plain;
+use crate::{Error, Result};
+
+/// A column that says when or whose a row is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    /// The part of the time at this position.
+    Time(usize),
+    Tick,
+    Id,
+    /// The ids of a population: the row's own, or its parent's.
+    IdOf(StateId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Sink {
+    Field(Target),
+    /// The label column at this position.
+    Label(usize),
+}
+
+#[derive(Default)]
+pub struct Binding {
+    pub key: Option<Key>,
+    pub sinks: Vec<(Sink, Meter)>,
+}
+
+pub struct Binder {
+    targets: Targets,
+    /// Columns by their plain names.
+    map: Vec<(String, Target)>,
+    time: Vec<String>,
+    labels: Vec<String>,
+}
+
+impl Binder {
+    pub fn new(program: &Arc<Program>, options: &InputOptions) -> Result<Self> {
+        let targets = Targets::new(program);
+        let map = options.map.iter().map(|(column, field)| {
+            let target = targets.find_feedable(field).map_err(|error| error.at(format_args!("--map {column}={field}")));
+            Ok((plain(column), target?))
+        });
+        let plain_names = |names: &[String]| names.iter().map(|name| plain(name)).collect();
+        let (time, labels) = (plain_names(&options.time), plain_names(&options.labels));
+        Ok(Self { map: map.collect::<Result<_>>()?, time, labels, targets })
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.targets.program
+    }
+
+    pub fn wants(&self, column: &str) -> bool {
+        self.bind(column).map_or(true, |binding| binding.key.is_some() || !binding.sinks.is_empty())
+    }
+
+    pub fn bind(&self, column: &str) -> Result<Binding> {
+        let (program, name) = (self.program(), plain(column));
+        let key = match (self.time.iter().position(|part| *part == name), name.as_str()) {
+            (Some(part), _) => Some(Key::Time(part)),
+            (None, "tick") => Some(Key::Tick),
+            (None, "id") => Some(Key::Id),
+            (None, name) => population_of_column(program, name).map(Key::IdOf),
+        };
+        let mut targets: Vec<Target> = self.map.iter().filter(|(from, _)| *from == name).map(|map| map.1).collect();
+        if targets.is_empty() {
+            let is_mapped = |target: &Target| self.map.iter().any(|(_, mapped)| mapped == target);
+            let named = self.field_named(column)?;
+            targets.extend(named.filter(|target| !is_mapped(target) && !is_derived(program, target.field())));
+        }
+        let fields =
+            targets.into_iter().map(|target| (Sink::Field(target), Meter::for_field(column, program, target.field())));
+        let labels = self.labels.iter().enumerate().filter(|(_, label)| **label == name);
+        let labels = labels.map(|(at, _)| (Sink::Label(at), Meter::for_labels(column)));
+        Ok(Binding { key, sinks: fields.chain(labels).collect() })
+    }
+
+    fn field_named(&self, column: &str) -> Result<Option<Target>> {
+        let find = |name: &str| match self.targets.find(name) {
+            None if self.targets.is_ambiguous(name) => {
+                let (Message { english, chinese }, column) = (self.targets.explain_miss(name).message, excerpt(column));
+                Err(Error::input(message!(
+                    "column `{column}`: {english}; choose with --map '{column}=STATE.FIELD'",
+                    "列 `{column}`：{chinese}；请用 --map '{column}=状态.字段' 指定"
+                )))
+            }
+            found => Ok(found),
+        };
+        if let Some(target) = find(column)? {
+            return Ok(Some(target));
+        }
+        let heading = Heading::new(column);
+        let found = heading.spellings().find_map(|name| find(&name).transpose()).transpose()?;
+        Ok(found.filter(|target| heading.fits(self.program(), target.field())))
+    }
+}
+
+/// A column's name as people write it: `Wind speed (km/h)` for the field `wind_speed`.
+pub struct Heading {
+    words: Vec<String>,
+    unit: Option<String>,
+}
+
+impl Heading {
+    pub fn new(column: &str) -> Self {
+        let column = fold(column);
+        let (name, unit) = match column.strip_suffix(')').and_then(|rest| rest.split_once('(')) {
+            Some((name, unit)) => (name, Some(unit.trim().to_owned())),
+            None => (&*column, None),
+        };
+        let words = name.split(|letter: char| letter.is_whitespace() || letter == '-').filter(|word| !word.is_empty());
+        Self { words: words.map(str::to_owned).collect(), unit }
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = String> {
+        ["_", ""].into_iter().map(|joint| self.words.join(joint))
+    }
+
+    /// A column in another unit than the field's is not that field.
+    pub fn fits(&self, program: &Program, field: FieldId) -> bool {
+        let units = self.unit.as_deref().zip(program.scale(field).unit);
+        units.is_none_or(|(written, declared)| same_unit(program.text(declared), written))
+    }
+}

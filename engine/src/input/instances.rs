@@ -1,0 +1,193 @@
+//! Instance tables: a population's count, ids, parents and initial values, one row for each instance.
+
+use foldhash::HashSet;
+use worldscript_bytecode::{FieldId, Program, Role, StateId};
+use worldscript_grammar::{Message, message};
+use worldscript_vm::Census;
+
+use super::InputReport;
+use super::binding::Heading;
+use super::meter::Meter;
+use crate::error::{excerpt, listed};
+use crate::names::{Ids, find_population, parent_of, population_of_column, populations};
+use crate::table::{Format, Row, Source, Table, plain};
+use crate::{Error, ErrorKind, Result};
+
+/// Reads a table for each named population, to go in [`WorldOptions::census`](crate::WorldOptions).
+pub fn read_instances(
+    program: &Program,
+    tables: Vec<(String, Source)>,
+    format: &Format,
+) -> Result<(Vec<Census>, Vec<InputReport>)> {
+    let named = tables.into_iter().map(|(name, source)| Ok((population_named(program, &name)?, source)));
+    let mut tables = named.collect::<Result<Vec<_>>>()?;
+    // Parents first, since members name them by the ids of their table.
+    tables.sort_by_key(|&(state, _)| program.lineage(Some(state)).count());
+    let (mut censuses, mut reports) = (Vec::new(), Vec::new());
+    for (state, source) in tables {
+        let name = source.name.clone();
+        let (census, report) =
+            Roll::new(program, state, &censuses).read(source, format).map_err(|error| error.at(name))?;
+        censuses.push(census);
+        reports.push(report);
+    }
+    Ok((censuses, reports))
+}
+
+fn population_named(program: &Program, name: &str) -> Result<StateId> {
+    find_population(program, name).ok_or_else(|| {
+        let (name, known) = (excerpt(name), listed(populations(program).map(|state| program.state_name(state))));
+        let fault = message!(
+            "`{name}` is not a population; those of this program are [{known}]",
+            "`{name}` 不是群体；此程序的群体有 [{known}]"
+        );
+        Error::new(ErrorKind::Name, fault)
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Id,
+    Parent,
+    Initial(FieldId),
+}
+
+struct Roll<'a> {
+    program: &'a Program,
+    state: StateId,
+    parent: Option<(StateId, Ids)>,
+    uses: Vec<Option<Use>>,
+    count: u32,
+    ids: Vec<String>,
+    parents: Vec<u32>,
+    initial: Vec<(FieldId, Meter, Vec<f32>)>,
+}
+
+impl<'a> Roll<'a> {
+    fn new(program: &'a Program, state: StateId, earlier: &[Census]) -> Self {
+        let ids = |parent: StateId| match earlier.iter().find(|census| census.state == parent) {
+            Some(census) => Ids::new(census.count, census.ids.iter().flatten().map(String::as_str)),
+            None => Ids::Numbered(program.states[parent.index()].population.map_or(1, |population| population.count)),
+        };
+        let parent = parent_of(program, state).map(|parent| (parent, ids(parent)));
+        Self { program, state, parent, uses: vec![], count: 0, ids: vec![], parents: vec![], initial: vec![] }
+    }
+
+    fn use_of(&self, column: &str) -> Option<Use> {
+        let (program, heading) = (self.program, Heading::new(column));
+        let field = |name: String| {
+            let own = program.find_member(self.state, &name);
+            own.or_else(|| program.find_field(&name)).filter(|&field| self.takes(field) && heading.fits(program, field))
+        };
+        match population_of_column(program, column) {
+            Some(state) if parent_of(program, self.state) == Some(state) => Some(Use::Parent),
+            state if state == Some(self.state) || plain(column) == "id" => Some(Use::Id),
+            _ => heading.spellings().find_map(field).map(Use::Initial),
+        }
+    }
+
+    fn takes(&self, field: FieldId) -> bool {
+        self.program.field(field).state == self.state && self.program.field(field).role == Role::Plain
+    }
+
+    fn read(mut self, source: Source, format: &Format) -> Result<(Census, InputReport)> {
+        let name = source.name.clone();
+        let mut table = Table::open(source, format, &|column| self.use_of(column).is_some())?;
+        let (mut row, mut seen) = (Row::default(), HashSet::default());
+        while table.read(&mut row, &|column| self.use_of(column).is_some())? {
+            self.bind_new_columns(&table)?;
+            self.take(&row, &table, &mut seen)?;
+        }
+        self.check(&table)?;
+
+        let unused = (0..self.uses.len()).filter(|&column| self.uses[column].is_none()).collect();
+        let columns = self.initial.iter().map(|(_, meter, _)| meter.report.clone()).collect();
+        let report = InputReport::new(&name, self.count.into(), &table, columns, unused);
+        report.check()?;
+        let mut initial: Vec<_> = self.initial.into_iter().map(|(field, _, values)| (field, values)).collect();
+        initial.iter_mut().for_each(|(_, values)| values.resize(self.count as usize, f32::NAN));
+        let (ids, parents) =
+            (Some(self.ids).filter(|ids| !ids.is_empty()), Some(self.parents).filter(|all| !all.is_empty()));
+        Ok((Census { state: self.state, count: self.count, ids, parents, initial }, report))
+    }
+
+    fn bind_new_columns(&mut self, table: &Table) -> Result<()> {
+        for column in &table.columns.names[self.uses.len()..] {
+            let usage = self.use_of(column);
+            if usage.is_some() && self.uses.contains(&usage) {
+                let column = excerpt(column);
+                return Err(Error::input(message!(
+                    "column `{column}` gives what an earlier one does; remove one of them",
+                    "列 `{column}` 与前面的某一列重复；请删除其中一列"
+                )));
+            }
+            if let Some(Use::Initial(field)) = usage {
+                self.initial.push((field, Meter::for_field(column, self.program, field), Vec::new()));
+            }
+            self.uses.push(usage);
+        }
+        Ok(())
+    }
+
+    /// Passing over a bad row would renumber every later instance, so here it is an error.
+    fn take(&mut self, row: &Row, table: &Table, seen: &mut HashSet<String>) -> Result<()> {
+        let refuse = |fault: Message| Err(Error::input(fault).on_line(row.line));
+        if row.damaged {
+            return refuse(message!("this row does not fit the table's form; mend it", "此行与表格的格式不符；请更正"));
+        }
+        let cell =
+            |usage| row.cells().find(|&(column, _)| self.uses[column] == Some(usage)).map_or("", |(_, text)| text);
+        if self.uses.contains(&Some(Use::Id)) {
+            let id = cell(Use::Id);
+            if row.cells().all(|(_, text)| text.is_empty()) {
+                return Ok(());
+            }
+            if id.is_empty() || !seen.insert(id.to_owned()) || self.ids.len() < self.count as usize {
+                let id = excerpt(id);
+                return refuse(message!(
+                    "every row needs an id of its own, and this one has `{id}`",
+                    "每行都需要唯一的 id，而此行是 `{id}`"
+                ));
+            }
+            self.ids.push(id.to_owned());
+        }
+        if let Some((parent, ids)) = self.parent.as_ref().filter(|_| self.uses.contains(&Some(Use::Parent))) {
+            let Some(found) = ids.find(cell(Use::Parent)).filter(|_| self.parents.len() == self.count as usize) else {
+                let (id, parent) = (excerpt(cell(Use::Parent)), self.program.state_name(*parent));
+                return refuse(message!(
+                    "every row needs an instance of `{parent}`, and `{id}` is none; number them from 0, or list their ids with --instances {parent}=FILE",
+                    "每行都需要 `{parent}` 的一个实例，而 `{id}` 不是；请从 0 开始编号，或用 --instances {parent}=文件 列出它们的 id"
+                ));
+            };
+            self.parents.push(found);
+        }
+        for (field, meter, values) in &mut self.initial {
+            let value = meter.read(cell(Use::Initial(*field)), row.line, &table.notation)?.unwrap_or(f64::NAN);
+            let [low, high] = meter.report.scale;
+            values.resize(self.count as usize, f32::NAN);
+            values.push((value as f32).clamp(low, high));
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    fn check(&self, table: &Table) -> Result<()> {
+        if self.count == 0 {
+            return Err(Error::input(message!("there are no rows of data", "没有数据行")));
+        }
+        if self.uses.iter().any(Option::is_some) {
+            return Ok(());
+        }
+        let program = self.program;
+        let fields = program
+            .fields_of(self.state)
+            .filter(|&field| self.takes(field))
+            .map(|field| program.text(program.field(field).name));
+        let parent = self.parent.as_ref().map(|&(parent, _)| program.state_name(parent));
+        let (known, columns) = (listed(["id"].into_iter().chain(parent).chain(fields)), listed(&table.columns.names));
+        Err(Error::input(message!(
+            "no column has one of the names {known}; rename them\n  its columns: {columns}",
+            "没有一列的名字是 {known} 之一；请给列改名\n  现有的列：{columns}"
+        )))
+    }
+}

@@ -1,0 +1,294 @@
+//! Feeds a world from a table: columns become fields, and rows Ticks.
+
+mod binding;
+mod clock;
+mod instances;
+mod meter;
+mod pace;
+mod readings;
+mod report;
+
+use std::time::Duration;
+
+use foldhash::HashMap;
+use worldscript_bytecode::StateId;
+use worldscript_grammar::message;
+
+use self::binding::{Binder, Binding, Key, Sink};
+pub use self::clock::parse_duration;
+pub use self::instances::read_instances;
+pub use self::meter::{ColumnReport, Faults};
+pub use self::pace::LONGEST_GAP;
+use self::pace::{Marks, Pace, Place};
+pub use self::readings::Readings;
+pub use self::report::InputReport;
+use crate::error::excerpt;
+use crate::names::{Ids, Target, no_such_instance, parent_of, populations};
+use crate::table::{Format, Reason, Row, Source, Table};
+use crate::{Error, Result, World};
+
+#[derive(Clone, Debug, Default)]
+pub struct InputOptions {
+    pub format: Format,
+    /// Columns, each with the field of another name that it feeds.
+    pub map: Vec<(String, String)>,
+    /// The column with each row's time, or several with its parts from the year down.
+    pub time: Vec<String>,
+    /// A `strftime` pattern, `seconds`, `milliseconds` or `excel`.
+    pub time_format: Option<String>,
+    /// Places rows in Ticks of this length by their time. Without it, row k feeds Tick k.
+    pub tick: Option<Duration>,
+    /// Columns that say whether something really happened, for [`Score`](crate::Score).
+    pub labels: Vec<String>,
+}
+
+/// A table, read one Tick at a time in constant memory.
+pub struct Input {
+    name: String,
+    options: InputOptions,
+    table: Table,
+    binder: Binder,
+    /// One for each column seen so far.
+    bindings: Vec<Binding>,
+    /// The column that feeds each sink.
+    feeders: HashMap<Sink, usize>,
+    members: Option<Members>,
+    pace: Pace,
+    row: Row,
+    /// A row that has been read and waits for its Tick.
+    waiting: Option<Placed>,
+    time: String,
+    rows: u64,
+    ticks: u64,
+    ended: bool,
+}
+
+/// The population that a table in long form is about.
+struct Members {
+    state: StateId,
+    ids: Ids,
+    parents: Option<(StateId, Ids)>,
+}
+
+#[derive(Clone, Copy)]
+struct Placed {
+    place: Place,
+    member: Option<u32>,
+}
+
+impl Input {
+    /// Reads as far as the header, and refuses a table that lacks a column which the program or the options need.
+    pub fn open(source: Source, world: &World, options: InputOptions) -> Result<Self> {
+        let (name, binder) = (source.name.clone(), Binder::new(world.program(), &options)?);
+        let table =
+            Table::open(source, &options.format, &|column| binder.wants(column)).map_err(|error| error.at(&name))?;
+        let (pace, row, time) = (Pace::new(&options), Row::default(), String::new());
+        let mut input = Self {
+            name,
+            options,
+            table,
+            binder,
+            pace,
+            row,
+            time,
+            bindings: Vec::new(),
+            feeders: HashMap::default(),
+            members: None,
+            waiting: None,
+            rows: 0,
+            ticks: 0,
+            ended: false,
+        };
+        if input.table.has_header() {
+            let bound = input.bind_new_columns(world).and_then(|()| input.check_columns());
+            bound.map_err(|error| error.at(&input.name))?;
+        }
+        Ok(input)
+    }
+
+    /// Fills `readings` for the next Tick. False once the table has ended.
+    pub fn next(&mut self, world: &World, readings: &mut Readings) -> Result<bool> {
+        readings.clear();
+        readings.labels.resize(self.options.labels.len(), None);
+        self.gather(world, readings).map_err(|error| error.at(&self.name))
+    }
+
+    pub fn has_times(&self) -> bool {
+        !self.options.time.is_empty()
+    }
+
+    /// Roughly how far into its file the table has been read.
+    pub fn bytes_read(&self) -> u64 {
+        self.table.bytes_read()
+    }
+
+    /// Whether reading on may have to wait for a pipe, so that now is the time to flush output.
+    pub fn is_drained(&self) -> bool {
+        !self.ended && self.table.is_drained()
+    }
+
+    fn gather(&mut self, world: &World, readings: &mut Readings) -> Result<bool> {
+        let (tick, mut rows, mut room) = (self.ticks + 1, 0_u64, 4096);
+        loop {
+            if self.waiting.is_none() {
+                self.waiting = self.fetch(world)?;
+            }
+            let Some(Placed { place, member }) = self.waiting.take_if(|waiting| waiting.place.tick == tick) else {
+                break;
+            };
+            self.take_row(member, readings)?;
+            rows += 1;
+            if place.closes {
+                break;
+            }
+            // However many rows fall in one Tick, memory follows the size of the world.
+            if readings.len() > room {
+                readings.drop_superseded();
+                room = room.max(2 * readings.len());
+            }
+        }
+        if rows == 0 && self.waiting.is_none() {
+            return Ok(false);
+        }
+        if rows > 1 {
+            readings.drop_superseded();
+        }
+        self.ticks = tick;
+        self.pace.write_time(tick, &mut readings.time);
+        Ok(true)
+    }
+
+    /// Reads on to the next row that belongs to some Tick.
+    fn fetch(&mut self, world: &World) -> Result<Option<Placed>> {
+        while !self.ended && self.table.read(&mut self.row, &|column| self.binder.wants(column))? {
+            self.rows += 1;
+            let line = self.row.line;
+            if self.bindings.len() < self.table.columns.names.len() {
+                self.bind_new_columns(world).map_err(|error| error.on_line(line))?;
+            }
+            if let Some(placed) = self.place_row().map_err(|error| error.on_line(line))? {
+                return Ok(Some(placed));
+            }
+        }
+        self.ended = true;
+        Ok(None)
+    }
+
+    fn place_row(&mut self) -> Result<Option<Placed>> {
+        let (row, bindings) = (&self.row, &self.bindings);
+        let cell = |key| row.cells().find(|&(column, _)| bindings[column].key == Some(key)).map(|(_, text)| text);
+        let is_blank = || row.cells().all(|(_, text)| text.is_empty());
+        if (self.pace.is_by_time() || self.members.is_some() && self.table.has_header()) && is_blank() {
+            return Ok(None);
+        }
+        self.time.clear();
+        for part in (0..self.options.time.len()).filter_map(|part| cell(Key::Time(part))) {
+            self.time.push_str(if self.time.is_empty() { "" } else { " " });
+            self.time.push_str(part);
+        }
+        let mut marks = Marks { line: row.line, time: &self.time, member: None, tick: None };
+        if let Some(Members { state, ids, .. }) = &self.members {
+            let id = cell(Key::Id).or_else(|| cell(Key::IdOf(*state)));
+            (marks.member, marks.tick) = (id.and_then(|id| ids.find(id)), cell(Key::Tick));
+            let is_for_member = |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Target::Member(_)));
+            let needs_id = || row.cells().any(|(column, _)| bindings[column].sinks.iter().any(is_for_member));
+            if marks.member.is_none() && (id.is_some() || needs_id()) {
+                self.table.skipped.note(Reason::UnknownInstance, row.line);
+                return Ok(None);
+            }
+        }
+        Ok(self.pace.place(&marks, &mut self.table.skipped)?.map(|place| Placed { place, member: marks.member }))
+    }
+
+    fn take_row(&mut self, member: Option<u32>, readings: &mut Readings) -> Result<()> {
+        readings.time.clone_from(&self.time);
+        for (column, text) in self.row.cells() {
+            let Binding { key, sinks } = &mut self.bindings[column];
+            for (sink, meter) in sinks {
+                let Some(value) = meter.read(text, self.row.line, &self.table.notation)? else { continue };
+                match *sink {
+                    Sink::Field(Target::One(field, instance)) => readings.values.push((field, instance, value)),
+                    Sink::Field(Target::Member(field)) => readings.values.extend(member.map(|at| (field, at, value))),
+                    Sink::Label(at) => readings.labels[at] = (!value.is_nan()).then_some(value >= 0.5),
+                }
+            }
+            if let (Some(member), Some(Members { state, parents: Some((parent, ids)), .. })) = (member, &self.members)
+                && *key == Some(Key::IdOf(*parent))
+                && !text.is_empty()
+            {
+                match ids.find(text) {
+                    Some(parent) => readings.moves.push((*state, member, parent)),
+                    None => self.table.skipped.note(Reason::UnknownParent, self.row.line),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn bind_new_columns(&mut self, world: &World) -> Result<()> {
+        let (program, first_new) = (world.program(), self.bindings.len());
+        for column in first_new..self.table.columns.names.len() {
+            let name = self.table.columns.names[column].clone();
+            let binding = self.binder.bind(&name)?;
+            for &(sink, _) in &binding.sinks {
+                self.claim(sink, column)?;
+                match sink {
+                    Sink::Field(Target::Member(field)) => self.settle_population(program.field(field).state, world)?,
+                    Sink::Field(Target::One(field, instance)) if instance >= world.count(program.scope(field)) => {
+                        return Err(no_such_instance(&name, world.count(program.scope(field))));
+                    }
+                    _ => {}
+                }
+            }
+            self.bindings.push(binding);
+        }
+        // A table may hold nothing but changes of membership.
+        if self.members.is_none() && self.bindings[first_new..].iter().any(|binding| binding.key.is_some()) {
+            let is_subject = |&state: &StateId| {
+                self.has_id_of(state) && parent_of(program, state).is_some_and(|parent| self.has_key(Key::IdOf(parent)))
+            };
+            if let Some(state) = populations(program).find(is_subject) {
+                self.settle_population(state, world)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn has_key(&self, key: Key) -> bool {
+        self.bindings.iter().any(|binding| binding.key == Some(key))
+    }
+
+    fn has_id_of(&self, state: StateId) -> bool {
+        self.has_key(Key::Id) || self.has_key(Key::IdOf(state))
+    }
+
+    /// Two spellings of one key on different JSON lines are harmless; two columns of one row are a conflict.
+    fn claim(&mut self, sink: Sink, column: usize) -> Result<()> {
+        match self.feeders.insert(sink, column) {
+            Some(other) if other != column && self.table.has_header() => {
+                let [one, other] = [other, column].map(|column| excerpt(&self.table.columns.names[column]));
+                Err(Error::input(message!(
+                    "columns `{one}` and `{other}` would feed the same thing; rename one, or choose with --map",
+                    "列 `{one}` 和 `{other}` 对应同一个目标；请给其中一列改名，或用 --map 指定"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn settle_population(&mut self, state: StateId, world: &World) -> Result<()> {
+        let program = world.program();
+        let members = self.members.get_or_insert_with(|| {
+            let parents = parent_of(program, state).map(|parent| (parent, world.ids(parent)));
+            Members { state, ids: world.ids(state), parents }
+        });
+        if members.state == state {
+            return Ok(());
+        }
+        let (one, other) = (program.state_name(members.state), program.state_name(state));
+        Err(Error::input(message!(
+            "the columns name fields of both `{one}` and `{other}`, but an id names an instance of one population; keep to one, and name the other's instances as in `{other}[0].…`",
+            "各列同时包含 `{one}` 和 `{other}` 的字段，而一个 id 只对应一个群体的实例；请只保留一个群体，另一个写成 `{other}[0].…` 的形式"
+        )))
+    }
+}

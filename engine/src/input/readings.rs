@@ -1,0 +1,46 @@
+//! What one Tick takes from a table.
+
+use worldscript_bytecode::{FieldId, StateId};
+
+/// Everything that an [`Input`](crate::Input) has for one Tick. Reuse one to read without allocating.
+#[derive(Clone, Debug, Default)]
+pub struct Readings {
+    /// Field, instance and value. NaN is a reading that could not be read.
+    pub values: Vec<(FieldId, u32, f64)>,
+    /// Population, instance and its new parent.
+    pub moves: Vec<(StateId, u32, u32)>,
+    /// One for each of [`InputOptions::labels`](crate::InputOptions::labels).
+    pub labels: Vec<Option<bool>>,
+    /// Empty unless the input has times.
+    pub time: String,
+}
+
+impl Readings {
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.moves.clear();
+        self.labels.fill(None);
+        self.time.clear();
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.values.len() + self.moves.len()
+    }
+
+    /// Of several readings of one field, or moves of one instance, the last wins.
+    pub(super) fn drop_superseded(&mut self) {
+        keep_last(&mut self.values, |&(field, instance, _)| (instance, field));
+        keep_last(&mut self.moves, |&(_, instance, _)| instance);
+    }
+}
+
+fn keep_last<Item: Copy, Key: Ord>(items: &mut Vec<Item>, key: impl Fn(&Item) -> Key) {
+    items.sort_by_key(&key);
+    items.dedup_by(|later, kept| {
+        let supersedes = key(later) == key(kept);
+        if supersedes {
+            *kept = *later;
+        }
+        supersedes
+    });
+}

@@ -1,0 +1,56 @@
+//! WorldScript for Rust programs: compile or load a program, then feed, step, patch and read its world by name.
+//!
+//! | To | Use |
+//! |---|---|
+//! | get a [`Program`] | [`load`], [`Script`], [`ProgramFile`] |
+//! | drive a world yourself | [`World`], [`Probe`], [`Event`] |
+//! | run tables through it | [`Run`], with [`Input`], [`Schedule`], [`TableWriter`] and [`EventLog`] |
+//! | learn what happened | [`Summary`], from a [`Recorder`] and [`Scorer`]s |
+//! | run `//!` expectations | [`Script::test`] |
+
+mod error;
+mod event;
+mod expectation;
+mod experience;
+mod files;
+mod input;
+mod names;
+mod number;
+mod output;
+mod patch;
+mod run;
+mod score;
+mod script;
+mod summary;
+mod table;
+mod testing;
+mod text;
+mod world;
+
+pub use worldscript_bytecode::{self as bytecode, Limit, Limits, Program};
+pub use worldscript_compiler::Compilation;
+pub use worldscript_grammar::{Diagnostic, Language, Message, message};
+pub use worldscript_stdlib as stdlib;
+pub use worldscript_vm::{self as vm, Options as WorldOptions};
+
+pub use self::error::{Error, ErrorKind, Result};
+pub use self::event::{Alarm, Deviation, Event, Happening, Instance, Value};
+pub use self::experience::ExperienceLibrary;
+pub use self::files::{check_outputs, read_text, write_atomically};
+pub use self::input::{
+    ColumnReport, Faults, Input, InputOptions, InputReport, LONGEST_GAP, Readings, parse_duration, read_instances,
+};
+pub use self::output::{EventLog, Sink, TableFormat, TableWriter, Watch};
+pub use self::patch::{Parameter, Patch, Schedule, parameters, parse_settings, parse_value};
+pub use self::run::Run;
+pub use self::score::{Score, Scorer};
+pub use self::script::{CompileOptions, Finding, Loaded, ProgramFile, Script, load};
+pub use self::summary::{Ending, Grid, History, Recorder, Series, Summary, Timeline, TimelineKind};
+pub use self::table::{Decimal, Format, Reason, Skipped, Source};
+pub use self::testing::{Failure, TestReport};
+pub use self::text::LONGEST_ROW;
+pub use self::world::{Probe, World};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

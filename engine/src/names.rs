@@ -1,0 +1,160 @@
+//! Finds the fields, populations and instances that users name.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::{HashMap, HashSet};
+use worldscript_bytecode::{FieldId, Program, Readable, Role, Scope, StateId};
+use worldscript_grammar::message;
+use worldscript_stdlib::fold;
+
+use crate::error::excerpt;
+use crate::{Error, ErrorKind, Result};
+
+/// What a reading can be sent to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Target {
+    One(FieldId, u32),
+    /// A population's field, of whichever instance a row's id names.
+    Member(FieldId),
+}
+
+impl Target {
+    pub fn field(self) -> FieldId {
+        let (Self::One(field, _) | Self::Member(field)) = self;
+        field
+    }
+}
+
+pub(crate) struct Targets {
+    pub program: Arc<Program>,
+    /// By bare name. In a program a declared field hides one of these, but a reading is meant for it.
+    outside: HashMap<String, FieldId>,
+    bare_names: OnceLock<HashSet<String>>,
+}
+
+impl Targets {
+    pub fn new(program: &Arc<Program>) -> Self {
+        let outside = outside_inputs(program).map(|field| (bare_name(program, field), field)).collect();
+        Self { program: program.clone(), outside, bare_names: OnceLock::new() }
+    }
+
+    pub fn find(&self, name: &str) -> Option<Target> {
+        let program = &self.program;
+        let outside = if self.outside.is_empty() { None } else { self.outside.get(&*fold(name)) };
+        if let Some(&field) = outside {
+            Some(Target::One(field, 0))
+        } else if let Some(Readable::Field(field, instance)) = program.lookup(name) {
+            Some(Target::One(field, instance))
+        } else {
+            program
+                .find_field(name)
+                .map(|field| program.scope(field).map_or(Target::One(field, 0), |_| Target::Member(field)))
+        }
+    }
+
+    /// Whether a name that [`find`](Self::find) misses does so because several fields have it.
+    pub fn is_ambiguous(&self, name: &str) -> bool {
+        let all = || all_fields(&self.program).map(|field| bare_name(&self.program, field)).collect();
+        self.bare_names.get_or_init(all).contains(&*fold(name))
+    }
+
+    pub fn explain_miss(&self, name: &str) -> Error {
+        self.program.resolve(name).err().map(Error::from).unwrap_or_else(|| {
+            let name = excerpt(name);
+            Error::new(
+                ErrorKind::Name,
+                message!("`{name}` is not a field, so it takes no readings", "`{name}` 不是字段，不接受读数"),
+            )
+        })
+    }
+
+    /// Refuses a field that the program computes for itself.
+    pub fn find_feedable(&self, name: &str) -> Result<Target> {
+        let target = self.find(name).ok_or_else(|| self.explain_miss(name))?;
+        if is_derived(&self.program, target.field()) {
+            let name = self.program.field_name(target.field());
+            let fault = message!(
+                "`{name}` is derived and takes no readings; feed the fields that it is derived from",
+                "`{name}` 是派生字段，不接受读数；请给它所依赖的字段输入读数"
+            );
+            return Err(Error::new(ErrorKind::Name, fault));
+        }
+        Ok(target)
+    }
+}
+
+pub(crate) fn all_fields(program: &Program) -> impl Iterator<Item = FieldId> + use<> {
+    (0..program.fields.len() as u32).map(FieldId)
+}
+
+pub(crate) fn as_declared(program: &Program) -> impl Iterator<Item = FieldId> {
+    let mut states: Vec<StateId> = (0..program.states.len() as u32).map(StateId).collect();
+    states.sort_by_key(|state| program.states[state.index()].position);
+    states.into_iter().flat_map(|state| program.fields_of(state))
+}
+
+pub(crate) fn outside_inputs(program: &Program) -> impl Iterator<Item = FieldId> {
+    all_fields(program).filter(|&field| program.field(field).role == Role::Outside)
+}
+
+pub(crate) fn is_derived(program: &Program, field: FieldId) -> bool {
+    matches!(program.field(field).role, Role::Derived(_))
+}
+
+fn bare_name(program: &Program, field: FieldId) -> String {
+    fold(program.text(program.field(field).name)).into_owned()
+}
+
+pub(crate) fn parent_of(program: &Program, state: StateId) -> Scope {
+    program.states[state.index()].population?.parent
+}
+
+pub(crate) fn find_population(program: &Program, name: &str) -> Option<StateId> {
+    program.find_state(name).filter(|state| program.states[state.index()].population.is_some())
+}
+
+/// The population whose ids a column of this name holds: `路段`, `路段ID` or `road_id`.
+pub(crate) fn population_of_column(program: &Program, column: &str) -> Option<StateId> {
+    let column = fold(column);
+    let bare = column.strip_suffix("id").map(|name| name.trim_end_matches(['_', ' ', '.']));
+    find_population(program, &column).or_else(|| find_population(program, bare?))
+}
+
+pub(crate) fn populations(program: &Program) -> impl Iterator<Item = StateId> {
+    (0..).zip(&program.states).filter_map(|(id, state)| state.population.map(|_| StateId(id)))
+}
+
+pub(crate) fn unit_of(program: &Program, readable: Readable) -> Option<&str> {
+    let Readable::Field(field, _) = readable else { return None };
+    program.scale(field).unit.map(|unit| program.text(unit))
+}
+
+pub(crate) fn no_such_instance(name: &str, count: u32) -> Error {
+    let name = excerpt(name);
+    let fault = message!(
+        "`{name}` names no instance; there are {count}, numbered from 0",
+        "`{name}` 不对应任何实例；共有 {count} 个，从 0 开始编号"
+    );
+    Error::new(ErrorKind::Name, fault)
+}
+
+/// Finds an instance by the id that an instance table gave it, or else by its number.
+pub(crate) enum Ids {
+    Numbered(u32),
+    Listed(HashMap<String, u32>),
+}
+
+impl Ids {
+    pub fn new<'a>(count: u32, ids: impl Iterator<Item = &'a str>) -> Self {
+        let listed: HashMap<String, u32> = ids.map(str::to_owned).zip(0..).collect();
+        if listed.is_empty() { Self::Numbered(count) } else { Self::Listed(listed) }
+    }
+
+    pub fn find(&self, id: &str) -> Option<u32> {
+        match self {
+            // A spreadsheet or pandas may have made 3 into 3.0.
+            Self::Numbered(count) => id.strip_suffix(".0").unwrap_or(id).parse().ok().filter(|number| number < count),
+            Self::Listed(ids) => ids.get(id).or_else(|| ids.get(id.strip_suffix(".0")?)).copied(),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! A row of values for each Tick, or in long form for each instance and Tick.
+
+use std::path::Path;
+
+use worldscript_bytecode::StateId;
+
+use super::{Sink, Watch, Watched};
+use crate::names::parent_of;
+use crate::{Result, World};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TableFormat {
+    Csv,
+    Tsv,
+    JsonLines,
+}
+
+impl TableFormat {
+    /// CSV, unless the extension says otherwise.
+    pub fn of(path: &Path) -> Self {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("jsonl" | "ndjson" | "json") => Self::JsonLines,
+            Some("tsv") => Self::Tsv,
+            _ => Self::Csv,
+        }
+    }
+}
+
+pub struct TableWriter {
+    rows: Rows,
+    watch: Watch,
+    has_times: bool,
+    parent: Option<StateId>,
+}
+
+impl TableWriter {
+    pub fn new(mut sink: Sink, format: TableFormat, world: &World, watch: Watch, has_times: bool) -> Result<Self> {
+        let program = world.program();
+        let parent = watch.population.and_then(|state| parent_of(program, state));
+        let keys = [Some("tick"), has_times.then_some("time"), watch.population.map(|_| "id")];
+        let keys = keys.into_iter().flatten().chain(parent.map(|parent| program.state_name(parent)));
+        let names: Vec<&str> = keys.chain(watch.columns.iter().map(|column| column.probe.name.as_str())).collect();
+
+        let lead = |(at, name): (usize, &&str)| match format {
+            TableFormat::JsonLines => format!("{}{}:", if at == 0 { '{' } else { ',' }, serde_json::Value::from(*name)),
+            _ if at == 0 => String::new(),
+            TableFormat::Csv => ",".to_owned(),
+            TableFormat::Tsv => "\t".to_owned(),
+        };
+        let has_header = format != TableFormat::JsonLines;
+        if has_header && sink.is_file {
+            // Without it, Excel reads a file in the system's own code page.
+            sink.pending.extend_from_slice("\u{FEFF}".as_bytes());
+        }
+        let mut rows = Rows { sink, format, leads: names.iter().enumerate().map(lead).collect(), column: 0 };
+        if has_header {
+            names.iter().try_for_each(|name| rows.text(name))?;
+            rows.end()?;
+        }
+        Ok(Self { rows, watch, has_times, parent })
+    }
+
+    /// Writes the values at the end of the last Tick.
+    pub fn write(&mut self, world: &World, time: &str) -> Result<()> {
+        let (rows, vm, mut digits) = (&mut self.rows, world.vm(), zmij::Buffer::new());
+        for instance in 0..world.count(self.watch.population) {
+            rows.number(itoa::Buffer::new().format(world.tick()));
+            if self.has_times {
+                rows.text(time)?;
+            }
+            if let Some(state) = self.watch.population {
+                rows.id(world, state, instance)?;
+                self.parent.map_or(Ok(()), |parent| rows.id(world, parent, vm.parent_of(state, instance)))?;
+            }
+            for Watched { probe, each } in &self.watch.columns {
+                let value =
+                    each.map_or_else(|| world.raw_value(probe), |field| vm.column(field)[instance as usize].into());
+                rows.number(probe.precision.format(value, &mut digits));
+            }
+            rows.end()?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.rows.sink.flush()
+    }
+}
+
+struct Rows {
+    sink: Sink,
+    format: TableFormat,
+    /// What comes before each column's cell: a separator, or a JSON key.
+    leads: Vec<String>,
+    column: usize,
+}
+
+impl Rows {
+    fn start_cell(&mut self) -> &mut Vec<u8> {
+        self.sink.pending.extend_from_slice(self.leads[self.column].as_bytes());
+        self.column += 1;
+        &mut self.sink.pending
+    }
+
+    fn number(&mut self, digits: &str) {
+        self.start_cell().extend_from_slice(digits.as_bytes());
+    }
+
+    fn id(&mut self, world: &World, state: StateId, instance: u32) -> Result<()> {
+        match world.vm().instance_id(state, instance) {
+            Some(id) => self.text(id)?,
+            None => self.number(itoa::Buffer::new().format(instance)),
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, text: &str) -> Result<()> {
+        let is_json = self.format == TableFormat::JsonLines;
+        let out = self.start_cell();
+        if is_json {
+            return self.sink.push_json(text);
+        }
+        // A spreadsheet would run such a cell as a formula. After an apostrophe it stays text.
+        let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        let guard = if is_formula && text.parse::<f64>().is_err() { "'" } else { "" };
+        if text.bytes().any(|byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\n' | b'\r')) {
+            out.extend_from_slice(format!("\"{guard}{}\"", text.replace('"', "\"\"")).as_bytes());
+        } else {
+            out.extend_from_slice(guard.as_bytes());
+            out.extend_from_slice(text.as_bytes());
+        }
+        Ok(())
+    }
+
+    fn end(&mut self) -> Result<()> {
+        self.column = 0;
+        self.sink.pending.extend((self.format == TableFormat::JsonLines).then_some(b'}'));
+        self.sink.end_line()
+    }
+}

@@ -1,0 +1,76 @@
+//! Which values output shows.
+
+use worldscript_bytecode::{FieldId, Program, Readable, StateId};
+use worldscript_grammar::message;
+
+use crate::names::as_declared;
+use crate::{Error, ErrorKind, Probe, Result, World};
+
+/// The columns of output. A population's field with no instance asks for long form: one row for each instance.
+#[derive(Clone, Debug, Default)]
+pub struct Watch {
+    pub(crate) columns: Vec<Watched>,
+    pub(crate) population: Option<StateId>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Watched {
+    pub probe: Probe,
+    /// Its field, if it is read for every instance.
+    pub each: Option<FieldId>,
+}
+
+impl Watched {
+    pub fn field(program: &Program, name: String, field: FieldId) -> Self {
+        Self {
+            probe: Probe::new(program, name, Readable::Field(field, 0)),
+            each: program.scope(field).and(Some(field)),
+        }
+    }
+}
+
+impl Watch {
+    /// A state's name stands for all its fields. With no names: every field outside populations, as declared.
+    pub fn new(world: &World, names: &[impl AsRef<str>]) -> Result<Self> {
+        let (program, mut watch) = (world.program(), Self::default());
+        if names.is_empty() {
+            watch.add_fields(program, as_declared(program).filter(|&field| program.scope(field).is_none()))?;
+        }
+        for name in names.iter().map(|name| name.as_ref().trim()) {
+            if program.lookup(name).is_none()
+                && let Some(field) = program.find_field(name)
+                && program.scope(field).is_some()
+            {
+                watch.add_field(program, name.to_owned(), field)?;
+                continue;
+            }
+            match (world.probe(name), program.find_state(name)) {
+                (Ok(probe), _) => watch.columns.push(Watched { probe, each: None }),
+                (_, Some(state)) => {
+                    watch.add_fields(program, program.fields_of(state))?;
+                }
+                (Err(error), None) => return Err(error),
+            }
+        }
+        Ok(watch)
+    }
+
+    fn add_fields(&mut self, program: &Program, fields: impl IntoIterator<Item = FieldId>) -> Result<()> {
+        fields.into_iter().try_for_each(|field| self.add_field(program, program.field_name(field).to_string(), field))
+    }
+
+    fn add_field(&mut self, program: &Program, name: String, field: FieldId) -> Result<()> {
+        let scope = program.scope(field);
+        if let Some((one, other)) = self.population.zip(scope).filter(|(one, other)| one != other) {
+            let (one, other) = (program.state_name(one), program.state_name(other));
+            let fault = message!(
+                "one table cannot have a row for each `{one}` and for each `{other}`; watch one of them, or single instances as in `{other}[0].…`",
+                "一张表不能同时逐个列出 `{one}` 和 `{other}`；请只选其一，或写成 `{other}[0].…` 来看单个实例"
+            );
+            return Err(Error::new(ErrorKind::Name, fault));
+        }
+        self.population = self.population.or(scope);
+        self.columns.push(Watched::field(program, name, field));
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! Drives a world from an input to its outputs.
+
+use worldscript_grammar::{Message, message};
+
+use crate::error::listed;
+use crate::names::outside_inputs;
+use crate::{Ending, EventLog, Input, Readings, Recorder, Result, Schedule, Scorer, Summary, TableWriter, World};
+
+/// A world with whichever of an input, patches and outputs are wanted. Set the fields, then [`complete`](Self::complete).
+pub struct Run {
+    pub world: World,
+    /// How many Ticks to run. With none, until the input ends; with no input either, for ever.
+    pub ticks: Option<u64>,
+    pub input: Option<Input>,
+    pub patches: Schedule,
+    pub table: Option<TableWriter>,
+    pub events: Option<EventLog>,
+    pub recorder: Option<Recorder>,
+    /// One for each of the input's label columns, in their order.
+    pub scorers: Vec<Scorer>,
+    readings: Readings,
+    ticks_run: u64,
+}
+
+impl Run {
+    pub fn new(world: World) -> Self {
+        let (patches, readings, scorers) = Default::default();
+        Self {
+            world,
+            ticks: None,
+            input: None,
+            patches,
+            table: None,
+            events: None,
+            recorder: None,
+            scorers,
+            readings,
+            ticks_run: 0,
+        }
+    }
+
+    pub fn ticks_run(&self) -> u64 {
+        self.ticks_run
+    }
+
+    /// Runs to the end.
+    pub fn complete(&mut self) -> Result<Summary> {
+        loop {
+            if let Some(ending) = self.advance()? {
+                return self.finish(ending);
+            }
+        }
+    }
+
+    /// Runs one Tick, unless the run is over. After an error, the Ticks before it have been written.
+    pub fn advance(&mut self) -> Result<Option<Ending>> {
+        self.try_advance().inspect_err(|_| {
+            // The first error is the one to report.
+            let _ = self.flush();
+        })
+    }
+
+    fn try_advance(&mut self) -> Result<Option<Ending>> {
+        if self.ticks.is_some_and(|ticks| self.ticks_run >= ticks) {
+            return Ok(Some(Ending::Done));
+        }
+        if self.input.as_ref().is_some_and(Input::is_drained) {
+            self.flush()?;
+        }
+        let (world, readings) = (&mut self.world, &mut self.readings);
+        if let Some(input) = &mut self.input
+            && !input.next(world, readings)?
+            && self.ticks.is_none()
+        {
+            return Ok(Some(Ending::Done));
+        }
+        while let Some(patch) = self.patches.take_due(world.tick() + 1) {
+            world.patch(&patch)?;
+        }
+        world.apply(readings)?;
+        world.step();
+        self.ticks_run += 1;
+
+        self.table.iter_mut().try_for_each(|table| table.write(world, &readings.time))?;
+        self.events.iter_mut().try_for_each(|events| events.write(world, &readings.time))?;
+        self.recorder.iter_mut().for_each(|recorder| recorder.observe(world, &readings.time));
+        self.scorers.iter_mut().zip(&readings.labels).for_each(|(scorer, &label)| scorer.observe(world, label));
+        Ok(world.collapsed().then_some(Ending::Collapsed))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        let table = self.table.iter_mut().try_for_each(TableWriter::flush);
+        self.events.iter_mut().try_for_each(EventLog::flush).and(table)
+    }
+
+    /// Flushes the outputs. It is an error if the input, taken as a whole, shows that it was being misread.
+    pub fn finish(&mut self, ending: Ending) -> Result<Summary> {
+        self.flush()?;
+        Ok(Summary {
+            ticks: self.ticks_run,
+            ending,
+            inputs: self.input.iter().map(Input::report).collect::<Result<_>>()?,
+            history: self.recorder.take().map(Recorder::finish),
+            scores: self.scorers.iter().map(Scorer::score).collect(),
+            remarks: self.remarks(),
+        })
+    }
+
+    fn remarks(&self) -> Vec<Message> {
+        let program = self.world.program();
+        let unfed = listed(outside_inputs(program).map(|field| program.field_name(field)));
+        let unfed = (self.input.is_none() && !unfed.is_empty()).then(|| {
+            message!(
+                "with no --input, the rules that read {unfed} never fire",
+                "没有 --input，读取 {unfed} 的规则不会触发"
+            )
+        });
+        let late = self.patches.iter().next().map(|(tick, _)| {
+            message!("the run ended before the patch for Tick {tick}", "运行在 Tick {tick} 的补丁生效之前就已结束")
+        });
+        unfed.into_iter().chain(late).collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Compares an event with a column that says what really happened.
+
+use serde::Serialize;
+use worldscript_bytecode::{EventId, Readable, Scope};
+use worldscript_grammar::message;
+
+use crate::error::{excerpt, listed};
+use crate::{Error, ErrorKind, Result, World};
+
+/// Counts of labelled Ticks, and of *episodes*: runs of Ticks labelled true.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Score {
+    pub event: String,
+    pub column: String,
+    pub hits: u64,
+    pub misses: u64,
+    pub false_alarms: u64,
+    pub correct_rejections: u64,
+    pub unlabelled: u64,
+    /// The share of labelled Ticks on which the event agreed with the label.
+    pub accuracy: Option<f64>,
+    /// The share of the event's Ticks that were hits.
+    pub precision: Option<f64>,
+    /// The share of true Ticks that were hits.
+    pub recall: Option<f64>,
+    pub episodes: u64,
+    /// Episodes with at least one hit.
+    pub episodes_caught: u64,
+    /// How many Ticks before a caught episode began the run of the event that caught it did; negative if after.
+    pub mean_lead: Option<f64>,
+}
+
+/// Keeps a [`Score`] as a world runs. A population's event counts when it emerges for any instance.
+pub struct Scorer {
+    score: Score,
+    event: EventId,
+    scope: Scope,
+    emerging_since: Option<u64>,
+    true_since: Option<u64>,
+    caught: bool,
+    total_lead: f64,
+}
+
+impl Scorer {
+    pub fn new(world: &World, event: &str, column: &str) -> Result<Self> {
+        let program = world.program();
+        let Some(id) = program.find_event(event) else {
+            let (event, known) = (excerpt(event), listed(program.events.iter().map(|event| program.text(event.name))));
+            let fault = message!(
+                "`{event}` is not an event; those of this program are [{known}]",
+                "`{event}` 不是事件；此程序的事件有 [{known}]"
+            );
+            return Err(Error::new(ErrorKind::Name, fault));
+        };
+        let declared = program.events[id.index()];
+        let score =
+            Score { event: program.text(declared.name).to_owned(), column: column.to_owned(), ..Score::default() };
+        Ok(Self {
+            score,
+            event: id,
+            scope: declared.scope,
+            emerging_since: None,
+            true_since: None,
+            caught: false,
+            total_lead: 0.0,
+        })
+    }
+
+    /// Call it after each Tick. A Tick with no label neither starts nor ends an episode.
+    pub fn observe(&mut self, world: &World, label: Option<bool>) {
+        let (tick, score) = (world.tick(), &mut self.score);
+        let strength = |instance| world.vm().read(Readable::Event(self.event, instance));
+        let emerged = (0..world.count(self.scope)).any(|instance| strength(instance) > Some(0.0));
+        self.emerging_since = emerged.then(|| self.emerging_since.unwrap_or(tick));
+        *match (label, emerged) {
+            (Some(true), true) => &mut score.hits,
+            (Some(true), false) => &mut score.misses,
+            (Some(false), true) => &mut score.false_alarms,
+            (Some(false), false) => &mut score.correct_rejections,
+            (None, _) => &mut score.unlabelled,
+        } += 1;
+        let Some(label) = label else { return };
+        if label && self.true_since.is_none() {
+            score.episodes += 1;
+            self.caught = false;
+        }
+        self.true_since = label.then(|| self.true_since.unwrap_or(tick));
+        if let (Some(episode), Some(warning), false) = (self.true_since, self.emerging_since, self.caught) {
+            score.episodes_caught += 1;
+            self.total_lead += episode as f64 - warning as f64;
+            self.caught = true;
+        }
+    }
+
+    pub fn score(&self) -> Score {
+        let Score { hits, misses, false_alarms, correct_rejections, episodes_caught, .. } = self.score;
+        let share = |part: f64, whole: u64| (whole > 0).then(|| part / whole as f64);
+        Score {
+            accuracy: share((hits + correct_rejections) as f64, hits + misses + false_alarms + correct_rejections),
+            precision: share(hits as f64, hits + false_alarms),
+            recall: share(hits as f64, hits + misses),
+            mean_lead: share(self.total_lead, episodes_caught),
+            ..self.score.clone()
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The report: one page with no script and nothing to fetch, whose size does not grow with the run.
+
+use html_escape::encode_text as escaped;
+use worldscript_grammar::{Language, Message, message};
+
+use super::sections::short;
+use super::{Grid, History, Series, Summary, plot};
+use crate::number::grouped;
+
+const STYLE: &str = include_str!("page.css");
+
+impl Summary {
+    pub fn to_html(&self, title: &str, language: Language) -> String {
+        let section = |heading: Message, body: String| match body.as_str() {
+            "" => body,
+            _ => format!("<section>\n<h2>{}</h2>\n{body}</section>\n", heading.get(language)),
+        };
+        let warnings = self.warnings().into_iter().map(|warning| paragraph("warning", warning.get(language)));
+        let mut body: String = warnings.collect();
+        body += &section(message!("Scores", "评分"), table(&self.score_grid(language)));
+        if let Some(history) = self.history.as_ref().filter(|_| self.ticks > 0) {
+            let with_axis = |rows: String| if rows.is_empty() { rows } else { rows + &axis(history) };
+            let plots = |all: &[Series]| with_axis(all.iter().map(|series| series_row(series, language)).collect());
+            body += &section(message!("Fields", "字段"), plots(&history.fields));
+            body += &section(
+                message!("Events and deviations", "事件与偏差"),
+                with_axis(timelines(history, self.ticks, language)),
+            );
+            body += &section(message!("Parameters", "参数"), plots(&history.parameters));
+            body.extend(history.omissions().map(|omission| paragraph("note", omission.get(language))));
+        }
+        let inputs = self.inputs.iter().map(|input| paragraph("input", &input.describe(language).join("\n    ")));
+        body += &section(message!("Input", "输入"), inputs.collect());
+
+        let (title, headline) = (escaped(title), paragraph("note", &self.headline(language)));
+        let tag = if language == Language::Chinese { "zh-Hans" } else { "en" };
+        format!(
+            r#"<!doctype html>
+<html lang="{tag}">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>
+{STYLE}</style>
+<h1>{title}</h1>
+{headline}{body}</html>
+"#
+        )
+    }
+}
+
+fn paragraph(class: &str, text: &str) -> String {
+    format!("<p class=\"{class}\">{}</p>\n", escaped(text))
+}
+
+fn table(grid: &Grid) -> String {
+    let row = |(at, cells): (usize, &Vec<String>)| {
+        let tag = if at == 0 { "th" } else { "td" };
+        format!("<tr>{}\n", cells.iter().map(|cell| format!("<{tag}>{}", escaped(cell))).collect::<String>())
+    };
+    let rows: String = grid.rows.iter().enumerate().map(row).collect();
+    if grid.has_rows() { format!("<table>\n{rows}</table>\n") } else { String::new() }
+}
+
+fn row(name: &str, detail: &str, scale: &str, drawing: &str) -> String {
+    let (name, detail) = (escaped(name), escaped(detail));
+    format!(
+        "<div class=\"row\"><div><b>{name}</b><small>{detail}</small></div><div class=\"scale\">{scale}</div>{drawing}</div>\n"
+    )
+}
+
+fn series_row(series: &Series, language: Language) -> String {
+    let [first, last, min, mean, max] = [series.first, series.last, series.min, series.mean, series.max].map(short);
+    let detail = message!("{first} → {last}, mean {mean}", "{first} → {last}，平均 {mean}");
+    let scale = format!("<span>{max}</span><span>{min}</span>");
+    row(&series.label(language), detail.get(language), &scale, &plot::series(series))
+}
+
+fn timelines(history: &History, ticks: u64, language: Language) -> String {
+    let rows = history.timelines.iter().map(|timeline| {
+        let (Message { english, chinese }, runs) = (timeline.kind.name(), grouped(timeline.runs));
+        let detail = message!("{english}, began {runs}×", "{chinese}，开始 {runs} 次");
+        row(&timeline.name, detail.get(language), &timeline.share_of(ticks), &plot::timeline(history, timeline, ticks))
+    });
+    rows.collect()
+}
+
+/// A few Ticks and their times, each at the left edge of its point.
+fn axis(history: &History) -> String {
+    const MARKS: usize = 5;
+    let points = history.times.len();
+    let mark = |point: usize| {
+        let (tick, time) =
+            (grouped(history.first_tick + point as u64 * history.stride), escaped(&history.times[point]));
+        format!("<span style=\"left:{:.2}%\">Tick {tick}<br>{time}</span>", 100.0 * point as f64 / points as f64)
+    };
+    let marks: String = (0..MARKS.min(points)).map(|at| mark(at * points / MARKS.min(points))).collect();
+    row("", "", "", &format!("<div class=\"axis\">{marks}</div>"))
+}

@@ -1,0 +1,180 @@
+//! Watches a world Tick by Tick to make its [`History`].
+
+use foldhash::{HashMap, HashSet};
+use worldscript_bytecode::{EventId, Slot, TextId};
+use worldscript_stdlib::Status;
+use worldscript_vm::{DeviationName, Notice};
+
+use super::history::{History, POINTS, Point, Series, Timeline, TimelineKind};
+use crate::event::deviation_name;
+use crate::names::{as_declared, unit_of};
+use crate::number::significant;
+use crate::output::Watched;
+use crate::{Schedule, Watch, World};
+
+/// The most fields, and the most parameters, that are recorded unless they are asked for by name.
+const MOST_SERIES: usize = 24;
+const MOST_TIMELINES: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject {
+    Event(EventId),
+    Mark(TextId),
+    Deviation(DeviationName),
+    Alarm(DeviationName),
+}
+
+pub struct Recorder {
+    history: History,
+    fields: Vec<Watched>,
+    slots: Vec<Slot>,
+    timelines: HashMap<Subject, usize>,
+    /// By timeline: the instances for which it stands. The stream tells only when that changes.
+    standing: HashMap<usize, HashSet<u32>>,
+    ticks: u64,
+}
+
+impl Recorder {
+    /// Records the watched values, or else the first fields, and the slots that `patches` or evolution may change.
+    pub fn new(world: &World, watch: Option<&Watch>, patches: &Schedule) -> Self {
+        let program = world.program();
+        let first = as_declared(program).take(MOST_SERIES);
+        let first = first.map(|field| Watched::field(program, program.field_name(field).to_string(), field));
+        let fields: Vec<Watched> = watch.map_or_else(|| first.collect(), |watch| watch.columns.clone());
+
+        let patched = patches.iter().flat_map(|(_, patch)| patch).filter_map(|(key, _)| program.find_slot(key));
+        let changed = program.evolutions.iter().flat_map(|block| &block.changes).flat_map(|change| &change.slots);
+        let evolving = changed.chain(program.evolutions.iter().flat_map(|block| &block.slots)).copied();
+        let mut seen = HashSet::default();
+        let slots: Vec<Slot> = patched.chain(evolving).filter(|&slot| seen.insert(slot)).take(MOST_SERIES).collect();
+
+        let of_field = |Watched { probe, each }: &Watched| {
+            let unit = unit_of(program, probe.readable).map(str::to_owned);
+            Series { name: probe.name.clone(), unit, averaged: each.is_some(), ..Series::default() }
+        };
+        let history = History {
+            fields: fields.iter().map(of_field).collect(),
+            parameters: slots.iter().map(|&slot| Series { name: program.key(slot), ..Series::default() }).collect(),
+            fields_left_out: if watch.is_some() { 0 } else { program.fields.len() - fields.len() },
+            first_tick: world.tick() + 1,
+            stride: 1,
+            ..History::default()
+        };
+        let (timelines, standing) = Default::default();
+        let mut recorder = Self { history, fields, slots, timelines, standing, ticks: 0 };
+        // That an event never emerged is news too.
+        for event in (0..program.events.len().min(MOST_SERIES) as u32).map(EventId) {
+            recorder.timeline(world, Subject::Event(event));
+        }
+        recorder
+    }
+
+    /// Call it after each Tick.
+    pub fn observe(&mut self, world: &World, time: &str) {
+        if self.ticks == self.history.stride * POINTS as u64 {
+            self.history.halve();
+        }
+        if self.ticks.is_multiple_of(self.history.stride) {
+            self.history.times.push(time.to_owned());
+        }
+        if !time.is_empty() {
+            self.history.first_time.get_or_insert_with(|| time.to_owned());
+            time.clone_into(self.history.last_time.get_or_insert_default());
+        }
+        self.ticks += 1;
+        self.observe_values(world);
+        self.observe_stream(world);
+    }
+
+    fn observe_values(&mut self, world: &World) {
+        let History { fields, parameters, times, .. } = &mut self.history;
+        let field_value = |Watched { probe, each }: &Watched| match *each {
+            Some(field) => mean(world.vm().column(field)),
+            None => world.raw_value(probe),
+        };
+        let slot_value = |&slot| world.vm().patches().value(world.program(), slot);
+        let values = self.fields.iter().map(field_value).chain(self.slots.iter().map(slot_value));
+        for (series, value) in fields.iter_mut().chain(parameters).zip(values) {
+            series.first = if self.ticks == 1 { value } else { series.first };
+            series.last = value;
+            series.points.resize(times.len(), Point::EMPTY);
+            series.points[times.len() - 1] = series.points[times.len() - 1].merge(Point::of(value));
+        }
+    }
+
+    fn observe_stream(&mut self, world: &World) {
+        let (tick, point) = (world.tick(), self.history.times.len() - 1);
+        let mut previous = None;
+        world.vm().notices(|notice| {
+            let (subject, change) = match notice {
+                Notice::Event { event, .. } => (Subject::Event(event), None),
+                Notice::Mark { text, .. } => (Subject::Mark(text), None),
+                Notice::Deviation(record) => {
+                    (Subject::Deviation(record.name), Some((record.instance, record.status == Status::Observed)))
+                }
+                Notice::Alarm { deviation, instance, standing, .. } => {
+                    (Subject::Alarm(deviation), Some((instance, standing)))
+                }
+            };
+            // A population raises one event many times over.
+            if change.is_none() && previous.replace(subject) == Some(subject) {
+                return;
+            }
+            let Some(at) = self.timeline(world, subject) else { return };
+            match change {
+                None => self.history.timelines[at].note(tick, point),
+                Some((instance, true)) => _ = self.standing.entry(at).or_default().insert(instance),
+                Some((instance, false)) => _ = self.standing.entry(at).or_default().remove(&instance),
+            }
+        });
+        for (&at, _) in self.standing.iter().filter(|(_, instances)| !instances.is_empty()) {
+            self.history.timelines[at].note(tick, point);
+        }
+    }
+
+    fn timeline(&mut self, world: &World, subject: Subject) -> Option<usize> {
+        if let Some(&at) = self.timelines.get(&subject) {
+            return Some(at);
+        }
+        let (program, at) = (world.program(), self.timelines.len());
+        if at == MOST_TIMELINES {
+            self.history.timelines_left_out = true;
+            return None;
+        }
+        self.history.timelines.push(match subject {
+            Subject::Event(event) => Timeline::new(TimelineKind::Event, program.event_name(event)),
+            Subject::Mark(text) => Timeline::new(TimelineKind::Mark, program.text(text)),
+            Subject::Deviation(name) => Timeline::new(TimelineKind::Deviation, deviation_name(program, name)),
+            Subject::Alarm(name) => Timeline::new(TimelineKind::Alarm, deviation_name(program, name)),
+        });
+        self.timelines.insert(subject, at);
+        Some(at)
+    }
+
+    pub fn finish(mut self) -> History {
+        let History { fields, parameters, timelines, .. } = &mut self.history;
+        timelines.sort_by_key(|timeline| (timeline.kind, timeline.first_tick.is_none(), timeline.first_tick));
+        for (series, watched) in fields.iter_mut().zip(&self.fields) {
+            sum_up(series, |value| watched.probe.precision.round(value));
+        }
+        parameters.iter_mut().for_each(|series| sum_up(series, |value| significant(value, 7)));
+        fields.retain(|series| !series.points.is_empty());
+        parameters.retain(|series| !series.points.is_empty());
+        self.history
+    }
+}
+
+fn sum_up(series: &mut Series, round: impl Fn(f64) -> f64) {
+    let all = Point::all(&series.points);
+    [series.first, series.last, series.min, series.mean, series.max] =
+        [series.first, series.last, all.min, all.mean(), all.max].map(round);
+}
+
+fn mean(column: &[f32]) -> f64 {
+    // Independent sums, so that the compiler can use vector instructions.
+    let mut sums = [0.0_f64; 8];
+    for values in column.chunks(sums.len()) {
+        sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += f64::from(value));
+    }
+    sums.iter().sum::<f64>() / column.len() as f64
+}

@@ -1,0 +1,110 @@
+//! The words and tables that the terminal summary and the page share.
+
+use worldscript_grammar::{Language, Message, message};
+
+use super::{Ending, Grid, History, Series, Summary, Timeline};
+use crate::error::listed;
+use crate::number::{grouped, significant};
+use crate::{InputReport, Score};
+
+/// The most columns of one input that are listed.
+const MOST_COLUMNS: usize = 24;
+
+pub(super) fn short(value: f64) -> String {
+    significant(value, 4).to_string()
+}
+
+pub(super) fn percent(share: Option<f64>) -> String {
+    share.map_or("-".to_owned(), |share| format!("{:.1}%", share * 100.0))
+}
+
+impl Summary {
+    pub(super) fn headline(&self, language: Language) -> String {
+        let (ticks, s) = (grouped(self.ticks), if self.ticks == 1 { "" } else { "s" });
+        let ran = match self.ending {
+            Ending::Done => message!("Ran {ticks} Tick{s}", "运行了 {ticks} 个 Tick"),
+            Ending::Interrupted => message!("Interrupted after {ticks} Tick{s}", "运行 {ticks} 个 Tick 后被中断"),
+            Ending::Collapsed => message!("Collapsed after {ticks} Tick{s}", "运行 {ticks} 个 Tick 后崩溃"),
+        };
+        let times =
+            self.history.as_ref().and_then(|history| history.first_time.as_ref().zip(history.last_time.as_ref()));
+        let span = times.map(|(first, last)| format!(" ({} → {})", listed([first]), listed([last])));
+        ran.get(language).to_owned() + &span.unwrap_or_default()
+    }
+
+    pub(super) fn score_grid(&self, language: Language) -> Grid {
+        let header = message!(
+            "Score|accuracy|hits|misses|false alarms|precision|recall|episodes caught|mean lead (Ticks)",
+            "评分|准确率|命中|漏报|误报|精确率|召回率|捕获的过程|平均提前 (Tick)"
+        );
+        let mut grid = Grid::new(header.get(language), 1..9);
+        for score @ Score { event, column, episodes, episodes_caught, .. } in &self.scores {
+            grid.push([
+                format!("{event} = {column}"),
+                percent(score.accuracy),
+                grouped(score.hits),
+                grouped(score.misses),
+                grouped(score.false_alarms),
+                percent(score.precision),
+                percent(score.recall),
+                format!("{episodes_caught}/{episodes}"),
+                score.mean_lead.map_or("-".to_owned(), |lead| format!("{lead:+.1}")),
+            ]);
+        }
+        grid
+    }
+}
+
+impl InputReport {
+    /// A first line with the table's name, then which column fed what, and what was passed over.
+    pub fn describe(&self, language: Language) -> Vec<String> {
+        let (name, rows, s) = (&self.name, grouped(self.rows), if self.rows == 1 { "" } else { "s" });
+        let mut lines = vec![message!("Read {rows} row{s} of {name}", "从 {name} 读取了 {rows} 行")];
+        for report in self.columns.iter().take(MOST_COLUMNS) {
+            let Message { english, chinese } =
+                report.field.as_ref().map_or(message!("labels", "标签"), |field| message!("{field}", "{field}"));
+            let (column, readings, missing) = (&report.column, grouped(report.readings), grouped(report.missing));
+            lines.push(match report.missing {
+                0 => message!("{column} → {english} ({readings} read)", "{column} → {chinese}（{readings} 个读数）"),
+                _ => message!(
+                    "{column} → {english} ({readings} read, {missing} missing)",
+                    "{column} → {chinese}（{readings} 个读数，{missing} 个缺测）"
+                ),
+            });
+        }
+        let (more, unused) = (self.columns.len().saturating_sub(MOST_COLUMNS), listed(&self.unused_columns));
+        lines.extend((more > 0).then(|| message!("and {more} more columns", "另有 {more} 列")));
+        lines.extend((!unused.is_empty()).then(|| message!("not used: {unused}", "未使用：{unused}")));
+        lines
+            .extend(self.skipped.iter().filter(|skipped| !skipped.reason.is_fault()).map(|skipped| skipped.describe()));
+        lines.iter().map(|line| line.get(language).to_owned()).collect()
+    }
+}
+
+impl Series {
+    pub(super) fn label(&self, language: Language) -> String {
+        let mean = self.averaged.then(|| message!("mean", "平均"));
+        let notes: Vec<&str> =
+            [mean.as_ref().map(|mean| mean.get(language)), self.unit.as_deref()].into_iter().flatten().collect();
+        if notes.is_empty() { self.name.clone() } else { format!("{} ({})", self.name, notes.join(", ")) }
+    }
+}
+
+impl Timeline {
+    pub(super) fn share_of(&self, ticks: u64) -> String {
+        percent((ticks > 0).then(|| self.ticks as f64 / ticks as f64))
+    }
+}
+
+impl History {
+    pub(super) fn omissions(&self) -> impl Iterator<Item = Message> {
+        let count = grouped(self.fields_left_out as u64);
+        let fields = message!(
+            "{count} more fields are not shown; choose with --watch",
+            "另有 {count} 个字段未显示；可用 --watch 选择"
+        );
+        let timelines =
+            message!("more events are not shown; --events writes them all", "还有事件未显示；--events 会写出全部事件");
+        (self.fields_left_out > 0).then_some(fields).into_iter().chain(self.timelines_left_out.then_some(timelines))
+    }
+}

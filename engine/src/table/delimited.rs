@@ -1,0 +1,188 @@
+//! The rows of CSV and TSV, told from the titles, totals and repeated headers between them.
+
+use std::ops::Range;
+
+use csv::StringRecord;
+use worldscript_grammar::message;
+
+use super::layout::{Layout, csv_reader, trimmed};
+use super::{Columns, Notation, Reason, Row, SkipLog, plain, unreadable};
+use crate::text::Lines;
+use crate::{Error, Result};
+
+const TOTALS: [&str; 11] =
+    ["total", "totals", "grand total", "subtotal", "sum", "average", "合计", "总计", "小计", "平均", "平均值"];
+
+pub struct Delimited {
+    reader: csv::Reader<Lines>,
+    layout: Layout,
+    /// The column of each cell, which a later header may rearrange.
+    order: Vec<usize>,
+    record: StringRecord,
+    records: usize,
+    /// The lines that the record takes.
+    lines: Range<u64>,
+    /// Rows of empty cells. They are rows without readings if data follows, and padding otherwise.
+    empty: Range<u64>,
+    /// Whether the record waits behind those.
+    waiting: bool,
+}
+
+enum Kind {
+    Data,
+    Empty,
+    Other(Reason),
+}
+
+impl Delimited {
+    pub fn new(lines: Lines, layout: Layout, columns: &mut Columns) -> Self {
+        let order = layout.header.iter().map(|name| columns.add(name)).collect();
+        let (reader, record) = (csv_reader(lines, layout.delimiter), StringRecord::new());
+        Self { reader, layout, order, record, records: 0, lines: 1..1, empty: 0..0, waiting: false }
+    }
+
+    pub fn position(&self) -> (&Lines, u64) {
+        (self.reader.get_ref(), self.lines.end - 1)
+    }
+
+    pub fn read(
+        &mut self,
+        row: &mut Row,
+        columns: &mut Columns,
+        notation: &Notation,
+        log: &mut SkipLog,
+    ) -> Result<bool> {
+        while !self.waiting {
+            if !self.fetch(log)? {
+                self.drop_empty(log);
+                return Ok(false);
+            }
+            let line = self.lines.start;
+            match self.records.cmp(&(self.layout.rows_above + 1)) {
+                std::cmp::Ordering::Less => log.note(Reason::Caption, line),
+                std::cmp::Ordering::Equal => {}
+                std::cmp::Ordering::Greater => match self.classify(columns, notation) {
+                    Kind::Data => self.waiting = true,
+                    Kind::Empty if self.empty.is_empty() => self.empty = line..line + 1,
+                    Kind::Empty => self.empty.end += 1,
+                    Kind::Other(reason) => {
+                        self.drop_empty(log);
+                        log.note(reason, line);
+                    }
+                },
+            }
+        }
+        if let Some(line) = self.empty.next() {
+            row.start(line);
+            return Ok(true);
+        }
+        self.waiting = false;
+        row.start(self.lines.start);
+        if self.fits() {
+            let cells = self.record.iter().skip(usize::from(self.layout.row_names));
+            self.order.iter().zip(cells).for_each(|(&column, cell)| row.push(column, trimmed(cell)));
+        } else {
+            row.damaged = true;
+            log.note(Reason::WrongWidth, row.line);
+        }
+        Ok(true)
+    }
+
+    fn drop_empty(&mut self, log: &mut SkipLog) {
+        self.empty.by_ref().for_each(|line| log.note(Reason::Blank, line));
+    }
+
+    fn fits(&self) -> bool {
+        let Layout { width, row_names, ref header, .. } = self.layout;
+        self.record.len() == width || !row_names && self.record.len() == header.len()
+    }
+
+    fn fetch(&mut self, log: &mut SkipLog) -> Result<bool> {
+        self.reader.get_mut().start_row();
+        let found = self.reader.read_record(&mut self.record).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => unreadable(error),
+            _ => unreadable(std::io::ErrorKind::InvalidData.into()),
+        });
+        if !found.map_err(|error| error.on_line(self.lines.end))? {
+            return Ok(false);
+        }
+        let (previous_end, end) = (self.lines.end, self.reader.position().line());
+        let breaks = if end > previous_end + 1 { self.record.as_slice().matches('\n').count() as u64 } else { 0 };
+        self.lines = end.saturating_sub(breaks + 1).max(previous_end)..end;
+        self.records += 1;
+        (previous_end..self.lines.start).for_each(|line| log.note(Reason::Blank, line));
+        if breaks > 0 && self.has_swallowed_rows() {
+            let fault = message!(
+                "a quote is opened and not closed, so the rows below became part of one cell; close or remove it",
+                "引号未闭合，后面的行被并入了同一个单元格；请补全或删除该引号"
+            );
+            return Err(Error::input(fault).on_line(self.lines.start));
+        }
+        Ok(true)
+    }
+
+    /// A cell may hold line breaks, but not lines that look like rows of this table.
+    fn has_swallowed_rows(&self) -> bool {
+        self.record.iter().flat_map(|cell| cell.lines().skip(1)).any(|line| {
+            let cells = || line.split(char::from(self.layout.delimiter));
+            cells().count() == self.layout.width && cells().any(|cell| cell.trim().parse::<f64>().is_ok())
+        })
+    }
+
+    fn classify(&mut self, columns: &mut Columns, notation: &Notation) -> Kind {
+        let is_numeral =
+            |cell: &str| cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
+        let mut filled = self.record.iter().map(trimmed).filter(|cell| !cell.is_empty());
+        let Some(first) = filled.next() else {
+            let is_row = self.fits() && (self.record.len() > 1 || self.record.as_slice().is_empty());
+            return if is_row { Kind::Empty } else { Kind::Other(Reason::Blank) };
+        };
+        if is_numeral(first) {
+            return Kind::Data;
+        }
+        let is_value = |cell: &str| is_numeral(cell) || notation.is_value(cell);
+        let (alone, has_values) = (filled.clone().next().is_none(), filled.any(is_value) || is_value(first));
+        if first.len() < 16 && TOTALS.iter().any(|word| word.eq_ignore_ascii_case(first.trim_end_matches([':', '：'])))
+        {
+            return Kind::Other(Reason::Total);
+        }
+        if first.starts_with('#') && !self.fits() {
+            return Kind::Other(Reason::Caption);
+        }
+        if !has_values && self.rearrange(columns) {
+            return Kind::Other(Reason::RepeatedHeader);
+        }
+        let is_wide = self.layout.width > 1;
+        if !has_values && (alone && is_wide || !self.fits()) {
+            return Kind::Other(Reason::Caption);
+        }
+        let is_unit = |cell: &str| matches!(cell, "" | "-") || !is_value(cell);
+        let under_header = self.records == self.layout.rows_above + 2;
+        if under_header
+            && self.record.iter().map(trimmed).all(is_unit)
+            && !self.record.iter().map(trimmed).all(is_value)
+        {
+            return Kind::Other(Reason::Units);
+        }
+        Kind::Data
+    }
+
+    /// Files that were joined repeat their header, not always with the same columns in the same order.
+    fn rearrange(&mut self, columns: &mut Columns) -> bool {
+        let names: Vec<&str> = self.record.iter().map(trimmed).collect();
+        let mut known: foldhash::HashMap<String, usize> =
+            columns.names.iter().map(|name| plain(name)).zip(0..).collect();
+        let found: Vec<Option<usize>> = names.iter().map(|name| known.remove(&plain(name))).collect();
+        let repeated = names.iter().zip(&found).filter(|(name, column)| !name.is_empty() && column.is_some()).count();
+        let filled = |names: &mut dyn Iterator<Item = &str>| names.filter(|name| !name.is_empty()).count();
+        let old = filled(&mut self.layout.header.iter().map(String::as_str));
+        if repeated * 2 <= filled(&mut names.iter().copied()).max(old) {
+            return false;
+        }
+        self.order =
+            names.iter().zip(found).map(|(name, column)| column.unwrap_or_else(|| columns.add(name))).collect();
+        self.layout.width = (self.layout.width + names.len()).saturating_sub(self.layout.header.len());
+        self.layout.header = names.into_iter().map(str::to_owned).collect();
+        true
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds, in the start of a delimited table, its header and how its rows line up with it.
+
+use std::cmp::Reverse;
+use std::io::Read;
+
+use csv::StringRecord;
+use csv_nose::{Quote, Sniffer};
+
+use super::{Format, Wanted};
+
+/// The header must be among this many first rows.
+pub const HEADER_WITHIN: usize = 100;
+const ROWS_SAMPLED: usize = 1000;
+const LINES_SNIFFED: usize = 40;
+
+pub struct Layout {
+    pub delimiter: u8,
+    pub rows_above: usize,
+    pub header: Vec<String>,
+    /// The cells in a row, which a separator at the end of each or row names make differ from the header's.
+    pub width: usize,
+    /// R starts each row with a name that has no column in the header.
+    pub row_names: bool,
+    named: bool,
+    sample: Vec<StringRecord>,
+}
+
+pub fn csv_reader<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
+    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
+}
+
+/// A cell without its padding, nor the quotes that padding hid from the CSV parser.
+pub fn trimmed(cell: &str) -> &str {
+    let is_bare = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_graphic() && byte != b'"');
+    if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) {
+        return cell;
+    }
+    let cell = cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\0' | '\u{FEFF}'));
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+}
+
+impl Layout {
+    pub fn find(start: &str, format: &Format, wanted: Wanted) -> Self {
+        let delimiter = format.delimiter.unwrap_or_else(|| sniff_delimiter(start));
+        let records = csv_reader(start.as_bytes(), delimiter).into_records();
+        let mut rows: Vec<StringRecord> = records.map_while(Result::ok).take(ROWS_SAMPLED).collect();
+
+        // With no wanted name anywhere, the widest row is what a message should show.
+        let merit = |row: &StringRecord| {
+            let names = || row.iter().map(trimmed).filter(|cell| !cell.is_empty() && cell.parse::<f64>().is_err());
+            (names().filter(|name| wanted(name)).count(), names().count())
+        };
+        let best =
+            rows.iter().take(HEADER_WITHIN).map(merit).enumerate().max_by_key(|&(at, merit)| (merit, Reverse(at)));
+        let (rows_above, (names, _)) = best.unwrap_or_default();
+        let sample = rows.split_off(rows.len().min(rows_above + 1));
+        let header: Vec<String> = rows.last().into_iter().flatten().map(|name| trimmed(name).to_owned()).collect();
+
+        let width = header.len();
+        let mut layout = Self { delimiter, rows_above, header, width, row_names: false, named: names > 0, sample };
+        layout.line_up(start);
+        layout
+    }
+
+    pub fn has_data(&self) -> bool {
+        self.named && !self.sample.is_empty()
+    }
+
+    pub fn sample_cells(&self) -> impl Iterator<Item = &str> {
+        self.sample.iter().filter(|row| row.len() == self.width).flatten().map(trimmed)
+    }
+
+    fn line_up(&mut self, start: &str) {
+        let mut widths: Vec<usize> = self.sample.iter().map(StringRecord::len).collect();
+        widths.sort_unstable();
+        let Some(&usual) = widths.get(widths.len() / 2) else { return };
+        let named = self.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let rows = || self.sample.iter().filter(|row| row.len() == usual);
+
+        if usual >= named && rows().all(|row| row.iter().skip(named).all(|cell| trimmed(cell).is_empty())) {
+            self.width = usual;
+        } else if usual == self.header.len() + 1 {
+            // A decimal comma also adds a cell, so only what R writes will do: quoted names, or 1, 2, 3.
+            let is_quoted = |row: &StringRecord| {
+                row.position().is_some_and(|at| start[at.byte() as usize..].trim_start().starts_with('"'))
+            };
+            let counted = self.sample.iter().filter_map(|row| trimmed(&row[0]).parse::<usize>().ok());
+            let counts = counted.zip(1..).take_while(|(name, number)| name == number).count() >= rows().count();
+            self.row_names = counts || rows().all(is_quoted);
+            self.width += usize::from(self.row_names);
+        }
+    }
+}
+
+fn sniff_delimiter(start: &str) -> u8 {
+    let end = start.match_indices('\n').nth(LINES_SNIFFED).map_or(start.len(), |(at, _)| at + 1);
+    let start = &start[..end];
+    // Setting the sniffer up takes longer than a short run, so it is asked only when there is a choice.
+    if !start.contains([';', '\t', '|']) && (start.contains(',') || !start.contains(' ')) {
+        return b',';
+    }
+    let sniffed = Sniffer::new().quote(Quote::Some(b'"')).sniff_bytes(start.as_bytes());
+    sniffed.ok().map(|found| found.dialect.delimiter).filter(|found| b";\t| ".contains(found)).unwrap_or(b',')
+}

@@ -1,0 +1,170 @@
+//! A running world, addressed by name.
+
+use std::sync::{Arc, OnceLock};
+
+use worldscript_bytecode::{Program, Readable, Scope, Slot, StateId};
+use worldscript_grammar::message;
+use worldscript_vm as vm;
+
+use crate::error::excerpt;
+use crate::names::{Ids, Target, Targets, no_such_instance};
+use crate::number::Precision;
+use crate::{Error, ErrorKind, Event, Parameter, Readings, Result, WorldOptions, event, patch};
+
+/// Feed it, step it, read it. A steady Tick allocates nothing.
+pub struct World {
+    vm: vm::World,
+    targets: OnceLock<Targets>,
+    /// Patches since the last Tick, and those that landed just before it.
+    landing: Vec<Vec<(Slot, f64)>>,
+    landed: Vec<Vec<(Slot, f64)>>,
+}
+
+/// A name that has been looked up once, to be read on every Tick.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub name: String,
+    pub(crate) readable: Readable,
+    pub(crate) precision: Precision,
+}
+
+impl Probe {
+    pub(crate) fn new(program: &Program, name: String, readable: Readable) -> Self {
+        Self { name, readable, precision: Precision::of(program, readable) }
+    }
+}
+
+impl From<vm::World> for World {
+    fn from(vm: vm::World) -> Self {
+        Self { vm, targets: OnceLock::new(), landing: Vec::new(), landed: Vec::new() }
+    }
+}
+
+impl World {
+    pub fn new(program: Arc<Program>, options: WorldOptions) -> Result<Self> {
+        Ok(vm::World::new(program, options)?.into())
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        self.vm.program()
+    }
+
+    /// The machine underneath, which takes ids rather than names and gives whole columns.
+    pub fn vm(&self) -> &vm::World {
+        &self.vm
+    }
+
+    /// The number of finished Ticks.
+    pub fn tick(&self) -> u64 {
+        self.vm.tick()
+    }
+
+    /// Whether stability has been under the collapse threshold for 50 Ticks in a row.
+    pub fn collapsed(&self) -> bool {
+        self.vm.collapsed()
+    }
+
+    /// A reading for the next Tick, on the field's own scale. One bad name refuses them all.
+    pub fn feed(&mut self, readings: &[(impl AsRef<str>, f64)]) -> Result<()> {
+        let targets = self.targets.get_or_init(|| Targets::new(self.program()));
+        let resolve = |name: &str| match targets.find_feedable(name)? {
+            Target::One(field, instance) => match self.count(self.program().scope(field)) {
+                count if instance < count => Ok((field, instance)),
+                count => Err(no_such_instance(name, count)),
+            },
+            Target::Member(_) => {
+                let name = excerpt(name);
+                let fault = message!(
+                    "`{name}` belongs to a population; name one instance, as in `STATE[0].FIELD`",
+                    "`{name}` 属于群体；请指定一个实例，如 `状态[0].字段`"
+                );
+                Err(Error::new(ErrorKind::Name, fault))
+            }
+        };
+        let values = readings.iter().map(|(name, value)| resolve(name.as_ref()).map(|(field, at)| (field, at, *value)));
+        self.apply(&Readings { values: values.collect::<Result<_>>()?, ..Readings::default() })
+    }
+
+    /// Readings and changes of membership for the next Tick.
+    pub fn apply(&mut self, readings: &Readings) -> Result<()> {
+        for &(state, instance, parent) in &readings.moves {
+            self.vm.adopt(state, instance, parent)?;
+        }
+        for &(field, instance, value) in &readings.values {
+            self.vm.feed(field, instance, value)?;
+        }
+        Ok(())
+    }
+
+    /// Changes slots of the patch table before the next Tick. One bad entry refuses them all.
+    pub fn patch(&mut self, patch: &[(impl AsRef<str>, f64)]) -> Result<()> {
+        let slots = patch::resolve(self.program(), patch)?;
+        if !slots.is_empty() {
+            self.vm.patch(&slots)?;
+            self.landing.push(slots);
+        }
+        Ok(())
+    }
+
+    /// Every slot of the patch table, as it stands.
+    pub fn parameters(&self) -> impl Iterator<Item = Parameter> {
+        patch::list(self.program(), self.vm.patches().clone())
+    }
+
+    /// Runs one Tick.
+    pub fn step(&mut self) {
+        self.landed.clear();
+        self.landed.append(&mut self.landing);
+        self.vm.step();
+    }
+
+    /// Any readable name: `环境.温度`, `单车[3].车速`, `水位.趋势.速率`, `系统.稳定性指数`, an event or a parameter.
+    pub fn read(&self, name: &str) -> Result<f64> {
+        Ok(self.value(&self.probe(name)?))
+    }
+
+    pub fn probe(&self, name: &str) -> Result<Probe> {
+        let program = self.program();
+        let readable = program.resolve(name)?;
+        let scope = match readable {
+            Readable::Field(field, _) => program.scope(field),
+            Readable::Trend(track, ..) => program.scope(program.tracks[track.index()].field),
+            Readable::Event(event, _) => program.events[event.index()].scope,
+            Readable::Parameter(_) | Readable::Gauge(_) => None,
+        };
+        self.vm.read(readable).ok_or_else(|| no_such_instance(name, self.count(scope)))?;
+        Ok(Probe::new(program, name.to_owned(), readable))
+    }
+
+    /// The value as output prints it: a reading of 13.6 is 13.6.
+    pub fn value(&self, probe: &Probe) -> f64 {
+        probe.precision.round(self.raw_value(probe))
+    }
+
+    pub(crate) fn raw_value(&self, probe: &Probe) -> f64 {
+        self.vm.read(probe.readable).unwrap_or(f64::NAN)
+    }
+
+    /// What the last Tick put in the event stream, starting with the patches that landed before it.
+    pub fn events(&self) -> Vec<Event> {
+        let mut events = Vec::new();
+        self.for_each_event(|event| events.push(event));
+        events
+    }
+
+    /// As [`events`](Self::events), without holding them all at once.
+    pub fn for_each_event(&self, mut take: impl FnMut(Event)) {
+        let mut take = |what| take(Event { tick: self.tick(), time: None, what });
+        self.landed.iter().for_each(|slots| take(event::of_patch(self.program(), slots)));
+        self.vm.notices(|notice| take(event::of_notice(&self.vm, notice)));
+    }
+
+    pub(crate) fn count(&self, scope: Scope) -> u32 {
+        self.vm.count(scope)
+    }
+
+    pub(crate) fn ids(&self, state: StateId) -> Ids {
+        let count = self.count(Some(state));
+        Ids::new(count, (0..count).map_while(|instance| self.vm.instance_id(state, instance)))
+    }
+}
