@@ -3,10 +3,12 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use worldscript_bytecode::{Aggregation, FieldId, LinkKind, Op, Role};
+use worldscript_grammar::message;
+use worldscript_stdlib::{FieldAttribute, Vocabulary};
 
 use crate::compiler::Compiler;
 use crate::declare::Derivation;
-use crate::diagnostics::{cycle, list};
+use crate::diagnostics::{cycle, idle_attribute, list};
 use crate::lower::Lowering;
 
 /// That one field is computed from another.
@@ -21,12 +23,14 @@ impl<'a> Compiler<'a> {
     pub fn derive(&mut self, derived: &[Derivation<'a>]) {
         let mut lowering = Lowering::new(self);
         let mut lowered = Vec::new();
-        for &(field, expr) in derived {
+        // The fields of a state may share one expression, and then its first error is enough.
+        for sharing in derived.chunk_by(|(_, one), (_, other)| one.span == other.span) {
             if lowering.compiler.report.is_full() {
                 return;
             }
-            let formula = lowering.derivation(field, expr);
-            lowered.extend(lowering.compiler.report.take(formula).map(|_| field));
+            let lower = |&(field, expr): &Derivation<'a>| lowering.derivation(field, expr).map(|_| lowered.push(field));
+            let done = sharing.iter().try_for_each(lower);
+            lowering.compiler.report.take(done);
         }
         let needs = self.needs(&lowered);
         self.order(&needs);
@@ -58,6 +62,11 @@ impl<'a> Compiler<'a> {
         let is_computed =
             |&field: &FieldId| matches!(self.image.field(field).role, Role::Derived(_) | Role::Aggregated);
         let fields: Vec<_> = (0..self.facts.len() as u32).map(FieldId).filter(is_computed).collect();
+        for &field in fields.iter().filter(|&&field| self.image.field(field).sums) {
+            let [chinese, english] = FieldAttribute::Merge.spellings();
+            let needs = message!("a field that rules can modify", "可由规则修改的字段");
+            self.report.add(idle_attribute(self.facts[field.index()].span, message!("{english}", "{chinese}"), needs));
+        }
         let mut group_of = vec![0; fields.len()];
         for (at, group) in knots(&fields, needs.iter()).iter().enumerate() {
             group.iter().for_each(|node| group_of[node.index()] = at);

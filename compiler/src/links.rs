@@ -37,6 +37,9 @@ impl<'a> Compiler<'a> {
     pub fn link(&mut self, lines: &[&'a ast::Link<'a>]) {
         let mut links = Vec::new();
         for line in lines {
+            if self.report.is_full() {
+                return;
+            }
             let spelled = self.spell_out(line, &mut links);
             self.report.take(spelled);
         }

@@ -56,7 +56,7 @@ impl<'a> Compiler<'a> {
             ExprKind::Number(digits) => (digits, Suffix::None),
             ExprKind::Percent(digits) => (digits, Suffix::Percent),
             ExprKind::Quantity(quantity) => (quantity.value, Suffix::Unit(quantity.unit)),
-            ExprKind::Name(path) => match self.find(path, None) {
+            ExprKind::Name(path) if path.words(self.source).nth(1).is_none() => match self.find(path, None) {
                 Ok(Some(Symbol::Level(value))) => (value.into(), Suffix::None),
                 Ok(Some(Symbol::Always)) => (1.0, Suffix::None),
                 _ => return Ok(None),

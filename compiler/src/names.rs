@@ -3,7 +3,6 @@
 //! Declared names hide outside inputs and built-ins, which hide levels. Every map is keyed by the folded name.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -35,8 +34,6 @@ pub struct Names<'a> {
     pub deviations: HashMap<&'a str, DeviationId>,
     /// Positions among the [`Site`](crate::rules::Site)s.
     pub rules: HashMap<&'a str, u32>,
-    /// How many names have been tried as suggestions.
-    pub tried: Cell<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -155,6 +152,9 @@ impl<'a> Compiler<'a> {
             return Ok(Some(field));
         }
         let name = path.text(self.source);
+        if path.words(self.source).nth(1).is_some() {
+            return Ok(None);
+        }
         let split_at = |(at, _)| self.member(self.find_state(&name[..at])?, &name[at..]);
         match name.char_indices().filter_map(split_at).collect::<Vec<_>>()[..] {
             [] => Ok(None),

@@ -49,24 +49,12 @@ impl<'a> Outline<'a> {
         self.rules.iter().copied().chain(predictions).chain(self.added_rules())
     }
 
-    /// Calls `visit` with every name that may stand for a value.
+    /// Calls `visit` with every name that may stand for a field.
     pub fn each_name(&self, visit: &mut impl FnMut(Path)) {
         let mut walk = |expr: &Expr| walk_names(expr, visit);
         for state in &self.states {
             let (fields, shared) = fields_of(state);
             fields.iter().filter_map(|field| field.value.as_ref()).chain(shared).for_each(&mut walk);
-        }
-        for rule in self.all_rules() {
-            walk(&rule.condition);
-            for action in actions(rule) {
-                match action {
-                    ActionKind::Emerge(emerge) => emerge.payload.iter().for_each(|item| walk(&item.value)),
-                    ActionKind::Modify(change)
-                    | ActionKind::Feedback(change)
-                    | ActionKind::Delay(Delay { modification: change, .. }) => change.amount.iter().for_each(&mut walk),
-                    _ => {}
-                }
-            }
         }
         for block in &self.evolves {
             if let Schedule::When(condition) = &block.schedule {
@@ -77,6 +65,10 @@ impl<'a> Outline<'a> {
                     walk(condition);
                 }
             }
+        }
+        for rule in self.all_rules() {
+            walk_names(&rule.condition, visit);
+            actions(rule).for_each(|action| walk_action(action, visit));
         }
         for link in &self.links {
             for attribute in link.attributes {
@@ -121,6 +113,21 @@ pub fn lines<'a>(block: &Evolve<'a>) -> impl Iterator<Item = &'a EvolveStep<'a>>
         EvolveStepKind::When { steps, .. } => steps,
         _ => std::slice::from_ref(step),
     })
+}
+
+fn walk_action(action: ActionKind, visit: &mut impl FnMut(Path)) {
+    match action {
+        ActionKind::Emerge(emerge) => emerge.payload.iter().for_each(|item| walk_names(&item.value, visit)),
+        ActionKind::Modify(change)
+        | ActionKind::Feedback(change)
+        | ActionKind::Delay(Delay { modification: change, .. }) => {
+            if let Target::Name(path) = change.target {
+                visit(path);
+            }
+            change.amount.iter().for_each(|amount| walk_names(amount, visit));
+        }
+        _ => {}
+    }
 }
 
 fn walk_names(expr: &Expr, visit: &mut impl FnMut(Path)) {

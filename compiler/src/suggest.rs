@@ -1,31 +1,14 @@
 //! Errors for names that mean nothing, each with the nearest name that does.
 
-use worldscript_bytecode::{Declared, StateId};
+use worldscript_bytecode::{Declared, StateId, nearest};
 use worldscript_grammar::ast::{Path, Word};
 use worldscript_grammar::{Keyword, Message, Span, message};
-use worldscript_stdlib::{BuiltinState, Colour, Gauge, Level, Projection, Term, Vocabulary, fold};
+use worldscript_stdlib::{BuiltinState, Colour, Gauge, Level, Projection, Term, Vocabulary};
 
 use crate::compiler::Compiler;
 use crate::diagnostics::{Fault, list, unknown, whole_state};
 
-/// How many names one compilation may try, so that many errors in a huge program still take linear time.
-const MOST_TRIED: usize = 2_000_000;
-
 impl Compiler<'_> {
-    /// The first of the candidates that are fewest edits away, if that is few enough to be a slip.
-    pub fn nearest<'n>(&self, name: &str, candidates: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
-        let name = fold(name);
-        let length = name.chars().count();
-        let tolerance = (length + 1) / 3;
-        let tried = &self.names.tried;
-        (candidates.into_iter().take_while(|_| tried.replace(tried.get() + 1) < MOST_TRIED))
-            .filter(|candidate| candidate.chars().count().abs_diff(length) <= tolerance)
-            .map(|candidate| (strsim::osa_distance(&name, &fold(candidate)), candidate))
-            .filter(|&(edits, _)| edits <= tolerance)
-            .min_by_key(|&(edits, _)| edits)
-            .map(|(_, candidate)| candidate)
-    }
-
     /// For a name that should be one of `known`.
     pub fn unknown_among<'n>(&self, span: Span, kind: Message, known: impl Iterator<Item = &'n str> + Clone) -> Fault {
         let names = list(known.clone());
@@ -34,7 +17,7 @@ impl Compiler<'_> {
             false => message!("write one of {names}", "请写其中之一：{names}"),
         };
         let name = span.text(self.source);
-        unknown(span, kind, name, advice).suggesting(self.nearest(name, known))
+        unknown(span, kind, name, advice).suggesting(nearest(name, known))
     }
 
     /// For a name that should be one of a list of built-in ones.
@@ -44,7 +27,7 @@ impl Compiler<'_> {
         });
         let name = span.text(self.source);
         unknown(span, kind, name, message!("write one of {english}", "请写其中之一：{chinese}"))
-            .suggesting(self.nearest(name, spellings::<V>()))
+            .suggesting(nearest(name, spellings::<V>()))
     }
 
     pub fn unknown_state(&self, name: Word) -> Fault {
@@ -67,7 +50,7 @@ impl Compiler<'_> {
     pub fn unknown_rule(&self, name: Word) -> Fault {
         let advice = message!("name a rule with `When[name] …`", "请用 `When[名称] …` 给规则命名");
         let text = name.text(self.source);
-        unknown(name.span, message!("rule", "规则"), text, advice).suggesting(self.nearest(text, self.rule_names()))
+        unknown(name.span, message!("rule", "规则"), text, advice).suggesting(nearest(text, self.rule_names()))
     }
 
     pub fn unknown_name(&self, path: Path) -> Fault {
@@ -105,7 +88,7 @@ impl Compiler<'_> {
             "请用 `State` 或 `参数` 声明它，或写成 `外部输入.{name}` 从外部读取",
         );
         unknown(path.span, message!("field, parameter or event", "字段、参数或事件"), name, advice)
-            .suggesting(self.nearest(name, known))
+            .suggesting(nearest(name, known))
     }
 
     pub fn spelled<'s>(&'s self, declared: &'s [Declared]) -> impl Iterator<Item = &'s str> + Clone {

@@ -76,8 +76,8 @@ impl Fault {
     }
 
     /// Makes the fix a name to write instead, if there is one.
-    pub fn suggesting(mut self, name: Option<impl Into<String>>) -> Self {
-        let Some(name) = name.map(Into::into) else { return self };
+    pub fn suggesting(mut self, name: Option<String>) -> Self {
+        let Some(name) = name else { return self };
         self.0.fix = message!("did you mean `{name}`?", "是否想写 `{name}`？");
         let span = self.0.span;
         Self(Box::new(self.0.with_replacement(span, name)))

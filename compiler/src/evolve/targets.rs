@@ -1,7 +1,9 @@
 //! From the words of an Evolve block to slots of the patch table.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{Action, DeviationId, FieldId, Image, LinkId, ParameterId, Role, RuleId, RuleSlot, Slot};
+use worldscript_bytecode::{
+    Action, DeviationId, FieldId, Image, LinkId, ParameterId, Role, RuleId, RuleSlot, Slot, nearest,
+};
 use worldscript_grammar::ast::{Adjustment, Count, Evolve, EvolveStepKind, Path, Phrase};
 use worldscript_grammar::phrase::{self, Aspect, Subject};
 use worldscript_grammar::{Message, Span, message};
@@ -105,7 +107,7 @@ impl Compiler<'_> {
     fn no_target(&self, span: Span) -> Fault {
         let parameters = self.image.parameters.iter().map(|parameter| self.image.text(parameter.name));
         let known = self.rule_names().chain(self.spelled(&self.image.events)).chain(parameters);
-        no_target(span, span.text(self.source)).suggesting(self.nearest(span.text(self.source), known))
+        no_target(span, span.text(self.source)).suggesting(nearest(span.text(self.source), known))
     }
 
     /// The deviation and the aspect of a `根据` line.

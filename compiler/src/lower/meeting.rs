@@ -57,9 +57,12 @@ impl Value {
 impl Lowering<'_, '_> {
     /// Two values that must be of one unit.
     pub(super) fn meet(&mut self, left: Value, right: Value) -> Checked<Value> {
-        let both = left.with(right);
+        let mut both = left.with(right);
         if let (Some(first), Some(second)) = (left.field, right.field) {
             self.check_units(first, second, both.span)?;
+            if self.compiler.unit_of(first).is_none() && self.compiler.unit_of(second).is_some() {
+                both.field = right.field;
+            }
         }
         both.field.map_or(Ok(()), |field| self.settle(both, field))?;
         Ok(both)
@@ -144,7 +147,7 @@ impl Lowering<'_, '_> {
     /// Ends the wait of the loose operands from this value on. A unit must still be one that some field has.
     pub(super) fn close(&mut self, value: Value) -> Checked<()> {
         let compiler = &*self.compiler;
-        for loose in self.loose.drain(value.first_loose.min(self.loose.len())..) {
+        for loose in self.loose.drain(value.first_loose..) {
             if let Loose::Literal(_, Literal { span, suffix: Suffix::Unit(unit), .. }) = loose
                 && !compiler.names.ranged_units.contains(&compiler.unit_key(unit))
             {

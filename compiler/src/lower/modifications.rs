@@ -1,13 +1,13 @@
 //! Changes to fields, in all their word orders.
 
 use worldscript_bytecode::{Action, Direction, FieldId, Modification, Op, Reg, Timing, Verb, decimal};
-use worldscript_grammar::ast::{self, Expr, Operator, Path, Target};
+use worldscript_grammar::ast::{self, Expr, ExprKind, Operator, Path, Target};
 use worldscript_grammar::{Span, message, phrase};
 
 use super::Lowering;
 use crate::diagnostics::{Checked, contradiction, not_modifiable, unbound_phrase};
 use crate::links::origin;
-use crate::literal::LARGEST;
+use crate::literal::{LARGEST, Literal, Suffix};
 
 /// The share of its span by which `x上升` moves a field.
 const DEFAULT_STEP: f64 = 0.1;
@@ -52,6 +52,14 @@ impl<'a> Lowering<'_, 'a> {
         let complete = change.verb.is_some() || change.operator.is_some();
         let whole = self.find_target(change.target, name)?;
         if let Some(field) = whole.filter(|_| complete) {
+            if self.compiler.options.verbose
+                && matches!((change.target, self.compiler.find(name, self.tracked())), (Target::Name(_), Ok(None)))
+            {
+                self.note_binding(name.span, |compiler| {
+                    let field = compiler.field_name(field);
+                    message!("`{field}`", " `{field}`")
+                });
+            }
             return Ok((field, change.verb));
         }
         let splits =
@@ -111,10 +119,14 @@ impl<'a> Lowering<'_, 'a> {
         sign: Option<Operator>,
         span: Span,
     ) -> Checked<(Verb, Reg)> {
-        let value = self.value(amount)?;
-        self.add_to(field, value, span)?;
         let signed = sign.map(|sign| if sign == Operator::Minus { Direction::Down } else { Direction::Up });
         let mut direction = signed.or(promised).unwrap_or(Direction::Up);
+        if let (ExprKind::Percent(digits), Direction::Down) = (amount.kind, direction) {
+            // So that an unclear `降低 x 20%` is offered `×0.8` and `-20`.
+            self.compiler.beside(Literal { span: amount.span, digits: -digits, suffix: Suffix::Percent }, field)?;
+        }
+        let value = self.value(amount)?;
+        self.add_to(field, value, span)?;
         // The slot holds the amount without its sign.
         if let Op::Number(at) = self.code[value.reg.index()] {
             let number = &mut self.numbers[at.index()];
