@@ -145,6 +145,15 @@ impl Machine {
             .sum()
     }
 
+    /// Lets the caller write, for each raised flag of one kind, cells that no job reads. It gets the cells, a function
+    /// from variables to their places, the subject and the instance.
+    pub fn annotate(&mut self, flag: Flag, mut write: impl FnMut(&mut [f32], &dyn Fn(u32) -> usize, u32, u32)) {
+        let (cells, places) = (bytemuck::cast_slice_mut(&mut self.cells), &self.plan.places);
+        for (subject, instance) in self.plan.flags.list(flag, &self.flags) {
+            write(cells, &|var| places[var as usize] as usize, subject, instance);
+        }
+    }
+
     /// The subject and instance of each raised flag of one kind, in an order that the plan fixes.
     pub fn raised(&self, flag: Flag) -> impl Iterator<Item = (u32, u32)> + '_ {
         self.plan.flags.list(flag, &self.flags)

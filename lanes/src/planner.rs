@@ -75,6 +75,12 @@ pub struct Footprint {
     pub cells: u64,
 }
 
+impl Footprint {
+    pub const fn bytes(self) -> u64 {
+        self.cells.saturating_mul(4)
+    }
+}
+
 impl Group {
     pub fn arg(&self, index: usize, lane: usize) -> u32 {
         *self.columns.get(index).and_then(|column| column.get(lane)).unwrap_or(&self.job.args[index])

@@ -1,0 +1,121 @@
+//! What loading works out once, and a world shares with its twin.
+
+use std::sync::Arc;
+
+use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, RuleId, TextId};
+use worldscript_lanes::{Footprint, Job, JobId, Kinship, Machine, Planner};
+use worldscript_stdlib::{Automatic, Gauge};
+
+use crate::key::{Key, Total, Vars, population};
+use crate::lower::{Lowering, Target, Unit, is_announced};
+use crate::survey::{Families, Survey};
+use crate::{LoadError, Subject};
+
+pub(crate) struct Blueprint {
+    pub program: Arc<Program>,
+    pub survey: Survey,
+    pub seed: u64,
+    pub traced: Vec<Subject>,
+    pub vars: Vars,
+    pub footprint: Footprint,
+    pub wiring: Wiring,
+    /// By [`Unit`].
+    first_jobs: Vec<JobId>,
+}
+
+/// The cells that a course reads or writes on every Tick.
+#[derive(Default)]
+pub(crate) struct Wiring {
+    /// With which of the value's halves each takes.
+    pub gauges: Vec<(Gauge, usize, usize)>,
+    pub automatic: Vec<(Automatic, usize)>,
+    pub scores: Vec<(TextId, usize)>,
+    /// By [`Total`], if the program declares a deviation.
+    pub totals: Option<[usize; 3]>,
+    /// The instances of the fields that some rule could modify.
+    pub modifiable: u64,
+}
+
+/// A Tick's jobs, before they have memory.
+struct Draft {
+    planner: Planner,
+    vars: Vars,
+    first_jobs: Vec<JobId>,
+}
+
+fn draft(program: &Program, patches: &PatchTable, survey: &Survey, traced: &[Subject], kinship: &Kinship) -> Draft {
+    let mut planner = Planner::default();
+    let is_shown = |rule: RuleId| is_announced(program.rule(rule).shape) || !traced.is_empty();
+    let mut vars = Vars::new(program, &mut planner, is_shown);
+    let mut first_jobs = vec![0; Unit::Rule(RuleId(program.rule_count())).index(program)];
+    let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship };
+    Lowering::new(program, patches, (survey, &Families::new(program, survey)), traced, target, &mut Job::default())
+        .tick();
+    Draft { planner, vars, first_jobs }
+}
+
+impl Blueprint {
+    /// Refuses a world that is over its limits before taking the memory.
+    pub fn new(
+        program: Arc<Program>,
+        patches: &PatchTable,
+        kinship: Kinship,
+        (seed, traced): (u64, Vec<Subject>),
+        limits: &Limits,
+    ) -> Result<(Self, Machine), LoadError> {
+        let survey = Survey::new(&program);
+        let count = |field| kinship.count(population(program.scope(field)));
+        if let Some((&field, &instance)) = survey.picked.iter().filter(|&(&field, &row)| row >= count(field)).min() {
+            let place = program.place_name(field, Some(instance)).to_string();
+            return Err(LoadError::NoSuchInstance { place, count: count(field) });
+        }
+        let Draft { planner, vars, first_jobs } = draft(&program, patches, &survey, &traced, &kinship);
+        let footprint = planner.footprint(&kinship);
+        limits.check(Limit::Budget, footprint.work)?;
+        // Cells are numbered with 32 bits, whatever the limit says.
+        let addressable = Limits { memory: limits.memory.min(u64::from(u32::MAX - 1) * 4), ..*limits };
+        addressable.check(Limit::Memory, footprint.bytes())?;
+
+        let fields = (0..program.fields.len() as u32).map(FieldId);
+        let modifiable = fields
+            .filter(|field| !survey.modifiers.get(field.index()).is_empty())
+            .map(|field| u64::from(count(field)))
+            .sum();
+        let machine = planner.finish(kinship);
+        let cell = |var: u32| machine.place(var).expect("the world's variables have cells");
+        let totals = [Total::Load, Total::Intensity, Total::HighestLevel].map(|total| vars.id(Key::Total(total)));
+        let mut wiring = Wiring {
+            modifiable,
+            totals: totals[0].map(|_| totals.map(|var| var.map_or(0, cell))),
+            ..Wiring::default()
+        };
+        for (key, var) in vars.rest() {
+            match key {
+                Key::Gauge(gauge, half) => wiring.gauges.push((gauge, half, cell(var.id))),
+                Key::Automatic(kind) => wiring.automatic.push((kind, cell(var.id))),
+                Key::Score(name) => wiring.scores.push((name, cell(var.id))),
+                _ => {}
+            }
+        }
+        Ok((Self { program, survey, seed, traced, vars, footprint, wiring, first_jobs }, machine))
+    }
+
+    /// The first cell of a variable, if the program needs it and it outlives a register.
+    #[inline]
+    pub fn cell(&self, machine: &Machine, key: Key) -> Option<usize> {
+        machine.place(self.vars.id(key)?)
+    }
+
+    /// Stores the numbers that `patches` give the jobs of one unit.
+    pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, unit: Unit, job: &mut Job) {
+        let target = Target::Retune { machine, next: self.first_jobs[unit.index(&self.program)] };
+        Lowering::new(&self.program, patches, (&self.survey, &Families::none()), &self.traced, target, job).unit(unit);
+    }
+
+    /// The same for all jobs. Planning afresh stores a number that all lanes share once, where retuning would not.
+    pub fn retune_all(&self, machine: &mut Machine, patches: &PatchTable) {
+        let kinship = machine.kinship().clone();
+        let planner = draft(&self.program, patches, &self.survey, &self.traced, &kinship).planner;
+        machine.retune_all(planner.finish(kinship));
+    }
+}

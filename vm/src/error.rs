@@ -1,0 +1,47 @@
+use worldscript_bytecode::LimitError;
+
+/// Why a verified image cannot become a world.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Limit(#[from] LimitError),
+    #[error("the program adds or retires rules as it runs; pass --allow-rule-evolution to accept that")]
+    RuleEvolution,
+    #[error("the program names `{place}`, but that population has {count} instances")]
+    NoSuchInstance { place: String, count: u32 },
+    #[error("the instances of `{state}` do not fit the program: {cause}")]
+    Census { state: String, cause: &'static str },
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum FeedError {
+    #[error("`{0}` is derived from other fields, and takes no readings")]
+    Derived(String),
+    #[error("`{state}` has no instance {instance}; it has {count}, numbered from 0")]
+    NoSuchInstance { state: String, instance: u32, count: u32 },
+    #[error("`{0}` belongs to no population")]
+    NoParent(String),
+}
+
+impl LoadError {
+    pub fn chinese(&self) -> String {
+        match self {
+            Self::Limit(error) => error.chinese(),
+            Self::RuleEvolution => "程序会在运行中新增或淘汰规则；如确实需要，请加上 --allow-rule-evolution".into(),
+            Self::NoSuchInstance { place, count } => format!("程序用到了 `{place}`，但该群体只有 {count} 个实例"),
+            Self::Census { state, cause } => format!("`{state}` 的实例表与程序不符：{cause}"),
+        }
+    }
+}
+
+impl FeedError {
+    pub fn chinese(&self) -> String {
+        match self {
+            Self::Derived(field) => format!("`{field}` 由其他字段派生，不接受读数"),
+            Self::NoSuchInstance { state, instance, count } => {
+                format!("`{state}` 没有实例 {instance}；它有 {count} 个实例，从 0 起编号")
+            }
+            Self::NoParent(state) => format!("`{state}` 不属于任何群体"),
+        }
+    }
+}

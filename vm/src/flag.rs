@@ -1,0 +1,43 @@
+//! What the machine reports of a Tick, one bit for each instance of each subject.
+
+use worldscript_lanes::Flag;
+use worldscript_stdlib::Automatic;
+
+/// Of a rule.
+pub const FIRED: Flag = Flag(0);
+/// Of a rule whose actions, or whose `否则`'s, go into the event stream: twice its number, plus 1 for `否则`.
+pub const ANNOUNCED: Flag = Flag(1);
+/// Of a rule whose fired actions met arithmetic with no answer.
+pub const ACTION_SATURATED: Flag = Flag(2);
+/// Of a rule whose `否则` fired.
+pub const OTHERWISE: Flag = Flag(3);
+
+/// Of a field, as are the next six.
+pub const JUMPED: Flag = Flag(4);
+pub const SATURATED: Flag = Flag(5);
+pub const OPPOSED: Flag = Flag(6);
+pub const ABSORBED: Flag = Flag(7);
+pub const TURBULENT: Flag = Flag(8);
+pub const ACCELERATED: Flag = Flag(9);
+/// For an instruction that has a flag which nobody needs.
+pub const IGNORED: Flag = Flag(10);
+
+/// Of a deviation, as are the rest.
+pub const ACTIVE: Flag = Flag(11);
+pub const OPENED: Flag = Flag(12);
+pub const STATUS_CHANGED: Flag = Flag(13);
+pub const ALARMED: Flag = Flag(14);
+pub const ALARM_BEGAN: Flag = Flag(15);
+pub const ALARM_ENDED: Flag = Flag(16);
+
+/// The flags by which the machine detects an automatic deviation.
+pub fn of(kind: Automatic) -> &'static [Flag] {
+    match kind {
+        Automatic::Jump => &[JUMPED],
+        Automatic::Ineffective => &[ABSORBED],
+        Automatic::TrendAnomaly => &[ACCELERATED],
+        Automatic::Opposition => &[OPPOSED],
+        Automatic::Saturation => &[SATURATED, ACTION_SATURATED],
+        _ => &[],
+    }
+}

@@ -1,0 +1,219 @@
+//! The variables of a world, named by what they mean and never by where they are.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use worldscript_bytecode::{
+    DeviationId, EventId, FieldId, FormulaId, ParameterId, Program, Reg, RuleId, Scope, TextId, TrackId,
+};
+use worldscript_lanes::{Planner, Population, Var};
+use worldscript_stdlib::{Automatic, Gauge, Level, Projection};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Key {
+    Field(FieldId, OfField),
+    Rule(RuleId, OfRule),
+    Formula(FormulaId, OfCode),
+    Event(EventId, OfEvent),
+    Track(TrackId, OfTrack),
+    Deviation(DeviationId, OfDeviation),
+    /// Whether a condition of an Evolve block holds for any instance.
+    Holds(FormulaId),
+    /// The highest intensity among declared deviations of a type.
+    Query(TextId, Level),
+    /// Over all declared deviations.
+    Total(Total),
+
+    // The course writes the rest.
+    Parameter(ParameterId),
+    /// One of the two halves of a gauge's value.
+    Gauge(Gauge, usize),
+    Automatic(Automatic),
+    Score(TextId),
+}
+
+// Snapshots store the enums below by position, so a new variant goes at the end.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum OfField {
+    Value,
+    Goal,
+    /// Whether every outside input that it depends on has had a reading.
+    Ready,
+    /// Whether a derived or aggregated field has taken its first value.
+    Started,
+    /// Whether its history is still to be filled with its present value.
+    Fresh,
+    /// The ring behind `Past`.
+    History(u32),
+    /// Its value this many Ticks before the next.
+    Past(u32),
+    /// Kept only for a traced field.
+    Probe(Probe),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum OfRule {
+    /// The strength with which it fired, else 0.
+    Strength,
+    /// The same for `否则`.
+    Otherwise,
+    /// The Ticks in a row on which it has held.
+    Run,
+    /// The Ticks of rest that are left.
+    Rest,
+    /// The amount of a modification, or the target of a delayed `设置为`.
+    Amount(u32),
+    /// A delayed modification's ring, and what comes out of it on this Tick.
+    Queue(u32, Queued),
+    Due(u32, Queued),
+    /// How strongly the deviation that this action records holds its sources back.
+    Grip(u32),
+    Payload(Reg),
+    Code(OfCode),
+    /// Kept only for a traced rule.
+    Probe(Probe),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Queued {
+    Strength,
+    Amount,
+    /// What `强度` and `取消` have left of a `设置为`.
+    Gain,
+    /// Whether any of it fired strongly enough to break through a constraint.
+    Forceful,
+}
+
+/// What one instruction of a rule or formula keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum OfCode {
+    /// The ring of `平滑`, or of an error rate's cases.
+    Window(Reg),
+    Mistakes(Reg),
+    /// An error rate's `actual` on the last Tick, and whether there was one.
+    Actual(Reg),
+    Sampled(Reg),
+    /// Kept only when traced: its value, and its degree.
+    Value(Reg),
+    Degree(Reg),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum OfEvent {
+    Strength,
+    /// On the Tick before.
+    Before,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum OfTrack {
+    Window,
+    Full,
+    /// The fitted line at the newest point.
+    Level,
+    /// The rate's last sign other than 0.
+    Heading,
+    Projection(Projection),
+    /// Whether a Tick has made the projections.
+    Projected,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum OfDeviation {
+    Intensity,
+    /// 0 with no record, else 1 more than the position of its status.
+    Status,
+    /// Which of its recorders was strongest, and that one's level.
+    Recorder,
+    Level,
+    /// The Ticks in a row that count towards an alarm.
+    Streak,
+    /// One of the two halves of the Tick on which its record opened.
+    Opened(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Total {
+    /// Level times intensity, averaged over instances.
+    Load,
+    Intensity,
+    HighestLevel,
+}
+
+/// A step on the way to a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Probe {
+    /// Of a rule: its strength before the threshold; whether it waits for nothing; whether it holds.
+    Condition,
+    Live,
+    Holds,
+    /// Of a field: the net change, and what all pulls added to its goal.
+    Net,
+    Pull,
+    /// Of a field: the strongest grip against a rise, and against a fall.
+    Grip(worldscript_bytecode::Direction),
+}
+
+impl Key {
+    pub const fn value(field: FieldId) -> Self {
+        Self::Field(field, OfField::Value)
+    }
+
+    pub const fn goal(field: FieldId) -> Self {
+        Self::Field(field, OfField::Goal)
+    }
+
+    pub const fn strength(rule: RuleId, otherwise: bool) -> Self {
+        Self::Rule(rule, if otherwise { OfRule::Otherwise } else { OfRule::Strength })
+    }
+
+    /// Whether it is only a message from one job to another of the same Tick.
+    pub const fn is_passing(self) -> bool {
+        use OfRule::*;
+        matches!(self, Self::Rule(_, Strength | Otherwise | Amount(_) | Due(..) | Grip(_)))
+    }
+}
+
+pub(crate) fn population(scope: Scope) -> Population {
+    scope.map(|state| state.0)
+}
+
+/// Finds each key's variable.
+pub(crate) struct Vars {
+    fields: u32,
+    rest: HashMap<Key, Var>,
+}
+
+impl Vars {
+    /// Values, goals and strengths are most of a large program's variables, so their numbers follow from their keys.
+    pub fn new(program: &Program, planner: &mut Planner, is_shown: impl Fn(RuleId) -> bool) -> Self {
+        let fields = program.fields.len() as u32;
+        for field in (0..fields).chain(0..fields) {
+            planner.var(population(program.scope(FieldId(field))), true);
+        }
+        for rule in (0..program.rule_count()).map(RuleId) {
+            let scope = program.rule(rule).shape.scope;
+            planner.var(population(scope), scope.is_none() || is_shown(rule));
+        }
+        Self { fields, rest: HashMap::default() }
+    }
+
+    #[inline]
+    pub fn id(&self, key: Key) -> Option<u32> {
+        match key {
+            Key::Field(field, OfField::Value) => Some(field.0),
+            Key::Field(field, OfField::Goal) => Some(self.fields + field.0),
+            Key::Rule(rule, OfRule::Strength) => Some(2 * self.fields + rule.0),
+            _ => self.rest.get(&key).map(|var| var.id),
+        }
+    }
+
+    pub fn insert(&mut self, key: Key, var: Var) {
+        self.rest.insert(key, var);
+    }
+
+    /// All but values, goals and strengths, in no order.
+    pub fn rest(&self) -> impl Iterator<Item = (Key, Var)> + '_ {
+        self.rest.iter().map(|(&key, &var)| (key, var))
+    }
+}

@@ -1,0 +1,27 @@
+//! Runs a verified image, Tick by Tick.
+//!
+//! Loading *surveys* the image for who modifies, raises and records what, and then *lowers* each rule, field, Track
+//! and deviation to jobs for the lane machine, in the order of the Tick's phases. What cannot be said lane by lane
+//! (readings, automatic deviations, stability) a *course* does before and after each run of the machine. A patch lowers
+//! the few jobs that it touches again and stores their numbers, so a patched world is a compiled one by construction.
+
+mod blueprint;
+mod census;
+mod chance;
+mod course;
+mod error;
+mod flag;
+mod key;
+mod ledger;
+mod lists;
+mod lower;
+mod notices;
+mod readings;
+mod survey;
+mod world;
+
+pub use census::Census;
+pub use error::{FeedError, LoadError};
+pub use notices::{Datum, DeviationName, DeviationRecord, Notice};
+pub use world::{Options, Subject, World};
+pub use worldscript_lanes::{Footprint, Vectors};

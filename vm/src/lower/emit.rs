@@ -1,0 +1,200 @@
+//! The small words in which jobs are written.
+
+use worldscript_bytecode::{FieldId, Scale, Scope};
+use worldscript_lanes::{Flag, Job, Opcode, Val, Var};
+use worldscript_stdlib::Setting;
+
+use super::{Lowering, Target};
+use crate::Subject;
+use crate::key::{Key, OfField, population};
+
+/// A value of the job in hand, or a number.
+pub(super) trait Operand {
+    fn into_val(self, job: &mut Job) -> Val;
+}
+
+impl Operand for Val {
+    fn into_val(self, _: &mut Job) -> Val {
+        self
+    }
+}
+
+impl Operand for f32 {
+    fn into_val(self, job: &mut Job) -> Val {
+        job.number(self)
+    }
+}
+
+impl Operand for Var {
+    fn into_val(self, job: &mut Job) -> Val {
+        job.read(self)
+    }
+}
+
+macro_rules! operations {
+    ($($name:ident($($input:ident),+) = $opcode:ident,)+) => {
+        impl Lowering<'_> {$(
+            pub(super) fn $name(&mut self, $($input: impl Operand),+) -> Val {
+                let inputs = [$($input.into_val(self.job)),+];
+                self.job.op(Opcode::$opcode, &inputs)
+            }
+        )+}
+    };
+}
+
+operations! {
+    abs(a) = Abs,
+    sqrt(a) = Sqrt,
+    floor(a) = Floor,
+    add(a, b) = Add,
+    sub(a, b) = Sub,
+    mul(a, b) = Mul,
+    div(a, b) = Div,
+    min(a, b) = Min,
+    max(a, b) = Max,
+    above(a, b) = Above,
+    same(a, b) = Same,
+    clamp(x, low, high) = Clamp,
+    select(test, yes, no) = Select,
+    approach(value, goal, reach) = Step,
+}
+
+pub(super) fn scope_of(var: Var) -> Scope {
+    var.population.map(Into::into)
+}
+
+impl Lowering<'_> {
+    pub(super) fn begin(&mut self, scope: Scope) {
+        self.job.begin(population(scope), 0);
+    }
+
+    pub(super) fn submit(&mut self) {
+        match &mut self.target {
+            Target::Plan { planner, .. } => planner.submit(self.job),
+            Target::Retune { machine, next } => {
+                machine.retune(*next, self.job);
+                *next += 1;
+            }
+        }
+    }
+
+    /// Computes one value in a job of its own, and leaves the job in hand as it is.
+    pub(super) fn aside(&mut self, scope: Scope, compute: impl FnOnce(&mut Self) -> Val) -> Var {
+        let result = self.temp(scope);
+        self.aside_into([result], |this| [compute(this)]);
+        result
+    }
+
+    /// The same for several values and given variables, all of one scope.
+    pub(super) fn aside_into<const N: usize>(
+        &mut self,
+        results: [Var; N],
+        compute: impl FnOnce(&mut Self) -> [Val; N],
+    ) {
+        let mut other = Job::default();
+        other.only_at_start = self.job.only_at_start;
+        std::mem::swap(self.job, &mut other);
+        self.begin(scope_of(results[0]));
+        let values = compute(self);
+        results.into_iter().zip(values).rev().for_each(|(result, value)| self.job.finish(result, value));
+        self.submit();
+        *self.job = other;
+    }
+
+    /// A variable that carries a value from one job to another.
+    pub(super) fn temp(&mut self, scope: Scope) -> Var {
+        match &mut self.target {
+            Target::Plan { planner, .. } => planner.var(population(scope), false),
+            Target::Retune { .. } => Var { id: 0, population: population(scope) },
+        }
+    }
+
+    #[inline]
+    pub(super) fn var(&mut self, key: Key, scope: Scope) -> Var {
+        let population = population(scope);
+        let Target::Plan { planner, vars, .. } = &mut self.target else { return Var { id: 0, population } };
+        if let Some(id) = vars.id(key) {
+            return Var { id, population };
+        }
+        let is_shown = |rule| super::is_announced(self.program.rule(rule).shape) || !self.traced.is_empty();
+        let var = planner.var(population, !key.is_passing() || matches!(key, Key::Rule(rule, _) if is_shown(rule)));
+        vars.insert(key, var);
+        var
+    }
+
+    /// A variable of the scope of the job in hand.
+    pub(super) fn own(&mut self, key: Key) -> Var {
+        self.var(key, self.job.population.map(Into::into))
+    }
+
+    #[inline]
+    pub(super) fn of_field(&mut self, field: FieldId, part: OfField) -> Var {
+        self.var(Key::Field(field, part), if part == OfField::Ready { None } else { self.program.scope(field) })
+    }
+
+    pub(super) fn val(&mut self, operand: impl Operand) -> Val {
+        operand.into_val(self.job)
+    }
+
+    /// Writes a variable of the job's scope. The value stays usable.
+    pub(super) fn keep(&mut self, key: Key, value: Val) {
+        let var = self.own(key);
+        self.job.write(var, value);
+    }
+
+    /// The same, for a value that is not needed again.
+    pub(super) fn store(&mut self, key: Key, value: Val) {
+        let var = self.own(key);
+        self.job.finish(var, value);
+    }
+
+    pub(super) fn raise(&mut self, flag: Flag, subject: u32, test: Val) {
+        let flag = self.job.flag(flag, subject);
+        self.job.emit::<0>(Opcode::Raise, &[flag, test]);
+    }
+
+    /// For whole numbers and limits that already allow for rounding.
+    pub(super) fn at_least(&mut self, a: impl Operand, limit: f32) -> Val {
+        self.above(a, limit.next_down())
+    }
+
+    /// Both of two tests that are 0 or 1, where no test means yes.
+    pub(super) fn both(&mut self, a: Option<Val>, b: Val) -> Val {
+        a.map_or(b, |a| self.min(a, b))
+    }
+
+    /// Whether all these fields have stopped waiting; `None` if they never wait.
+    pub(super) fn ready(&mut self, fields: impl IntoIterator<Item = FieldId>) -> Option<Val> {
+        let waiting = &self.survey.waiting;
+        fields.into_iter().filter(|&field| waiting.may_wait(field)).fold(None, |all, field| {
+            let ready = self.of_field(field, OfField::Ready);
+            let ready = self.val(ready);
+            Some(self.both(all, ready))
+        })
+    }
+
+    pub(super) fn or_yes(&mut self, test: Option<Val>) -> Val {
+        test.unwrap_or_else(|| self.job.number(1.0))
+    }
+
+    pub(super) fn normalise(&mut self, value: impl Operand, scale: &Scale) -> Val {
+        if (scale.low, scale.high) == (0.0, 1.0) {
+            return self.val(value);
+        }
+        let offset = self.sub(value, scale.low);
+        self.div(offset, scale.span())
+    }
+
+    pub(super) fn denormalise(&mut self, degree: Val, scale: &Scale) -> Val {
+        let offset = self.mul(degree, scale.span());
+        self.add(offset, scale.low)
+    }
+
+    pub(super) fn setting(&self, setting: Setting) -> f32 {
+        self.patches.setting(setting) as f32
+    }
+
+    pub(super) fn is_traced(&self, subject: Subject) -> bool {
+        self.traced.contains(&subject)
+    }
+}

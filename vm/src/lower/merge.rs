@@ -1,0 +1,138 @@
+//! Makes one goal of all that a Tick asks of a field: priority, convergence, the mean, opposition, and then pulls.
+
+use smallvec::SmallVec;
+use worldscript_bytecode::{Direction, FieldId};
+use worldscript_lanes::{MOST_PAIRS, Opcode, Val};
+
+use super::deviation::Restraining;
+use super::shares::{Pair, Pairs};
+use super::{Lowering, SLACK, delta_max};
+use crate::key::{Key, OfField, Probe};
+use crate::{Subject, flag};
+
+/// A contribution this strong breaks through constraints.
+pub(super) const FORCEFUL: f32 = 0.9 - SLACK;
+/// A smaller share of the span has no sign.
+const SIGNED: f32 = 1e-6;
+/// A step of this share of the span is turbulent.
+const TURBULENT: f32 = 0.15 - SLACK;
+
+type Operands = SmallVec<[Val; 10 + 2 * MOST_PAIRS]>;
+
+impl Lowering<'_> {
+    pub(super) fn merge(&mut self, field: FieldId) {
+        let is_modified = !self.survey.modifiers.get(field.index()).is_empty();
+        let is_constrained = !self.program.links_into(field).is_empty();
+        if !is_modified && !is_constrained {
+            return;
+        }
+        self.begin_for(field);
+        let (scale, goal) = (self.program.scale(field), self.of_field(field, OfField::Goal));
+        let can_be_turbulent = delta_max(self.program, self.patches, field) >= TURBULENT;
+        let turbulence = if can_be_turbulent { TURBULENT * scale.span() } else { f32::MAX };
+        let mut next = if is_modified { self.aim(field, turbulence, is_constrained) } else { self.val(goal) };
+
+        if let Some(mut pull) = self.pull(field, next) {
+            if let Some(peak) = self.peak(field) {
+                let breaks_through = self.at_least(peak, FORCEFUL);
+                pull = self.select(breaks_through, 0.0, pull);
+            }
+            self.probe(field, Probe::Pull, pull);
+            let pulled = self.add(next, pull);
+            next = self.clamp(pulled, scale.low, scale.high);
+            if is_modified {
+                let value = self.of_field(field, OfField::Value);
+                let offset = self.sub(next, value);
+                let distance = self.abs(offset);
+                let turbulent = self.at_least(distance, turbulence);
+                self.raise(flag::TURBULENT, field.0, turbulent);
+            }
+        }
+        self.job.finish(goal, next);
+        self.submit();
+    }
+
+    /// The goal before any pull.
+    fn aim(&mut self, field: FieldId, turbulence: f32, is_constrained: bool) -> Val {
+        let scale = self.program.scale(field);
+        let least = SIGNED * scale.span();
+        let mut pairs = self.pairs(field, least);
+        self.filter_by_priority(&mut pairs);
+        let restraints = [Direction::Up, Direction::Down].map(|worse| self.restraint(field, worse));
+        let sides = [(1.0, restraints[0]), (-1.0, restraints[1])];
+        for (sign, restraint) in sides {
+            restraint.into_iter().for_each(|restraint| self.weaken(&mut pairs, sign, least, restraint));
+        }
+        while pairs.len() > MOST_PAIRS {
+            let last: Pairs = pairs.drain(pairs.len() - MOST_PAIRS..).collect();
+            let pooled = self.pool(&last, least);
+            pairs.extend([0, 2, 4].map(|at| Pair { strength: pooled[at], amount: pooled[at + 1], is_urgent: false }));
+        }
+
+        let [value, goal] = [OfField::Value, OfField::Goal].map(|part| self.of_field(field, part));
+        let turbulent = if is_constrained { flag::IGNORED } else { flag::TURBULENT };
+        let mut operands = Operands::from_slice(&[flag::ABSORBED, turbulent].map(|flag| self.job.flag(flag, field.0)));
+        operands.extend([value, goal].map(|var| self.job.read(var)));
+        operands.extend([scale.low, scale.high, least, turbulence].map(|number| self.job.number(number)));
+        let sums = self.program.field(field).sums;
+        if !sums && restraints.iter().all(Option::is_none) && !self.is_traced(Subject::Field(field)) {
+            self.net_operands(&mut operands, field, least, &pairs);
+            return self.job.op(Opcode::Merge, &operands);
+        }
+
+        let [mut net, total] = if sums { self.sum(&pairs) } else { self.net(field, least, &pairs) };
+        for (sign, restraint) in sides {
+            if let Some(Restraining { net: factor, .. }) = restraint {
+                let (worsening, damped) = (self.mul(net, sign), self.mul(net, factor));
+                net = self.select(worsening, damped, net);
+            }
+        }
+        self.probe(field, Probe::Net, net);
+        operands.extend([net, total]);
+        self.job.op(Opcode::Aim, &operands)
+    }
+
+    fn net_operands(&mut self, operands: &mut Operands, field: FieldId, least: f32, pairs: &[Pair]) {
+        operands.extend([self.job.flag(flag::OPPOSED, field.0), self.job.number(least)]);
+        operands.extend(pairs.iter().flat_map(|pair| [pair.strength, pair.amount]));
+    }
+
+    fn net(&mut self, field: FieldId, least: f32, pairs: &[Pair]) -> [Val; 2] {
+        let mut operands = Operands::new();
+        self.net_operands(&mut operands, field, least, pairs);
+        self.job.emit(Opcode::Net, &operands)
+    }
+
+    fn sum(&mut self, pairs: &[Pair]) -> [Val; 2] {
+        let zero = self.val(0.0);
+        pairs.iter().fold([zero, zero], |[net, total], pair| {
+            let weighted = self.mul(pair.strength, pair.amount);
+            [self.add(net, weighted), self.add(total, pair.strength)]
+        })
+    }
+
+    /// Where an urgent contribution fired, only those count.
+    fn filter_by_priority(&mut self, pairs: &mut [Pair]) {
+        let urgent = pairs.iter().filter(|pair| pair.is_urgent).map(|pair| pair.strength);
+        let Some(any_urgent) = urgent.reduce(|a, b| self.max(a, b)) else { return };
+        for pair in pairs.iter_mut().filter(|pair| !pair.is_urgent) {
+            pair.strength = self.select(any_urgent, 0.0, pair.strength);
+        }
+    }
+
+    /// Scales the strength and amount of each contribution that goes the way of `sign`.
+    fn weaken(&mut self, pairs: &mut [Pair], sign: f32, least: f32, restraint: Restraining) {
+        for pair in pairs {
+            let toward_worse = self.mul(pair.amount, sign);
+            let worsens = self.at_least(toward_worse, least);
+            let factor = self.select(worsens, restraint.contribution, 1.0);
+            (pair.strength, pair.amount) = (self.mul(pair.strength, factor), self.mul(pair.amount, factor));
+        }
+    }
+
+    pub(super) fn probe(&mut self, field: FieldId, probe: Probe, value: Val) {
+        if self.is_traced(Subject::Field(field)) {
+            self.keep(Key::Field(field, OfField::Probe(probe)), value);
+        }
+    }
+}

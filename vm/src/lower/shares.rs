@@ -1,0 +1,173 @@
+//! Collects the contributions to a field as a few `(strength, amount)` pairs.
+//!
+//! A merge depends only on the total strength and mean amount of its rises, of its falls and of the rest. So any number
+//! of contributions, from any number of instances, can be pooled into three that merge alike.
+
+use smallvec::SmallVec;
+use worldscript_bytecode::{Action, Direction, FieldId, Modification, Op, Row, RuleSlot, Scope, Slot, Timing, Verb};
+use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
+use worldscript_stdlib::Level;
+
+use super::Lowering;
+use super::emit::{Operand, scope_of};
+use crate::key::{Key, OfRule, Queued};
+use crate::survey::{Deed, Survey};
+
+#[derive(Clone, Copy)]
+pub(super) enum Amount {
+    Fixed(f32),
+    Computed(Var),
+}
+
+impl Operand for Amount {
+    fn into_val(self, job: &mut worldscript_lanes::Job) -> Val {
+        match self {
+            Self::Fixed(number) => job.number(number),
+            Self::Computed(var) => job.read(var),
+        }
+    }
+}
+
+/// One contribution, as its rule or the timeline hands it on.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    strength: Var,
+    amount: Amount,
+    /// Whether its rule records a deviation of the highest priority.
+    is_urgent: bool,
+    /// The one instance that it is for.
+    instance: Option<u32>,
+}
+
+/// One contribution within the job that merges it.
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub strength: Val,
+    pub amount: Val,
+    pub is_urgent: bool,
+}
+
+pub(super) type Pairs = SmallVec<[Pair; MOST_PAIRS]>;
+
+/// An amount that is just a number is one of the merge's own, unless patching it would mean lowering a long merge.
+pub(super) fn fixed_amount(survey: &Survey, row: &Row, modification: &Modification) -> Option<(f32, Direction)> {
+    let (Verb::Add(direction), Timing::Now) = (modification.verb, modification.timing) else { return None };
+    let Op::Number(at) = *row.shape.op(modification.amount) else { return None };
+    (survey.modifiers.get(row.id::<FieldId>(modification.target.field).index()).len() <= MOST_PAIRS)
+        .then(|| (row.number(at), direction))
+}
+
+impl Lowering<'_> {
+    fn share(&mut self, deed: Deed) -> Share {
+        let row = self.program.rule(deed.rule);
+        let (shape, (modification, otherwise)) = (row.shape, deed.modification(row.shape));
+        let mut var = |part| self.var(Key::Rule(deed.rule, part), shape.scope);
+        let (strength, amount) = if let Timing::Delayed { .. } = modification.timing {
+            let [strength, amount] = [Queued::Strength, Queued::Amount].map(|part| var(OfRule::Due(deed.action, part)));
+            (strength, Amount::Computed(amount))
+        } else {
+            let amount = match fixed_amount(self.survey, &row, modification) {
+                None => Amount::Computed(self.var(Key::Rule(deed.rule, OfRule::Amount(deed.action)), shape.scope)),
+                Some((written, direction)) => {
+                    let earlier = shape.all_actions().take(deed.action as usize);
+                    let index = earlier.filter(|(action, _)| matches!(action, Action::Modify(_))).count() as u32;
+                    let size = self
+                        .patches
+                        .get(Slot::Rule(deed.rule, RuleSlot::Amount(index)))
+                        .map_or(written, |size| size as f32);
+                    Amount::Fixed(if direction == Direction::Up { size } else { -size })
+                }
+            };
+            (self.var(Key::strength(deed.rule, otherwise), shape.scope), amount)
+        };
+        let side = if otherwise { &shape.otherwise } else { &shape.actions };
+        let is_urgent =
+            side.iter().any(|action| matches!(action, Action::Record(record) if record.priority == Level::Highest));
+        Share { strength, amount, is_urgent, instance: modification.target.instance }
+    }
+
+    /// The contributions to the field whose job is in hand. `least` is the least amount that has a sign.
+    pub(super) fn pairs(&mut self, field: FieldId, least: f32) -> Pairs {
+        let deeds = self.survey.modifiers.get(field.index());
+        let mut shares: SmallVec<[Share; MOST_PAIRS]> = deeds.iter().map(|&deed| self.share(deed)).collect();
+        let kind = |share: &Share| (share.is_urgent, share.instance, share.strength.population);
+        shares.sort_by_key(kind);
+        let mut pairs = Pairs::new();
+        for alike in shares.chunk_by(|a, b| kind(a) == kind(b)) {
+            let Share { is_urgent, instance, strength, .. } = alike[0];
+            let scope = scope_of(strength);
+            let destination = if instance.is_some() { None } else { self.program.scope(field) };
+            let mut few = SmallVec::<[Share; MOST_PAIRS]>::from_slice(alike);
+            while few.len() > if scope == destination { MOST_PAIRS } else { 3 } {
+                few = few.chunks(MOST_PAIRS).flat_map(|chunk| self.pool_aside(chunk, least)).collect();
+            }
+            if scope != destination {
+                few = self
+                    .pool_aside(&few, least)
+                    .map(|share| self.over_members(share, destination))
+                    .into_iter()
+                    .collect();
+            }
+            for share in few {
+                let (strength, amount) = (self.val(share.strength), self.val(share.amount));
+                pairs.push(Pair { strength: self.only(instance, strength), amount, is_urgent });
+            }
+        }
+        pairs
+    }
+
+    fn pool_aside(&mut self, shares: &[Share], least: f32) -> [Share; 3] {
+        let results = [(); 6].map(|()| self.temp(scope_of(shares[0].strength)));
+        self.aside_into(results, |this| {
+            let pairs: Pairs = (shares.iter())
+                .map(|share| Pair {
+                    strength: this.val(share.strength),
+                    amount: this.val(share.amount),
+                    is_urgent: false,
+                })
+                .collect();
+            this.pool(&pairs, least)
+        });
+        [0, 2, 4].map(|at| Share { strength: results[at], amount: Amount::Computed(results[at + 1]), ..shares[0] })
+    }
+
+    pub(super) fn pool(&mut self, pairs: &[Pair], least: f32) -> [Val; 6] {
+        let mut operands = vec![self.val(least)];
+        operands.extend(pairs.iter().flat_map(|pair| [pair.strength, pair.amount]));
+        self.job.emit(Opcode::Pool, &operands)
+    }
+
+    /// Pools one share of each member into one for their ancestor.
+    fn over_members(&mut self, share: Share, ancestor: Scope) -> Share {
+        let weighted = self.aside(scope_of(share.strength), |this| this.mul(share.strength, share.amount));
+        let [strength, weighted] = [share.strength, weighted].map(|var| self.lift_to(Fold::Sum, var, ancestor));
+        Share { strength, amount: Amount::Computed(self.aside(ancestor, |this| this.div(weighted, strength))), ..share }
+    }
+
+    /// Folds variables with `Max`, each for all instances of the job in hand or for one.
+    pub(super) fn highest(&mut self, vars: impl IntoIterator<Item = (Var, Option<u32>)>) -> Option<Val> {
+        let (for_one, for_all): (Vec<_>, Vec<_>) = vars.into_iter().partition(|(_, instance)| instance.is_some());
+        let highest = self.fold(Fold::Max, for_all.into_iter().map(|(var, _)| var).collect());
+        for_one.into_iter().fold(highest, |highest, (var, instance)| {
+            let anywhere = self.lift_to(Fold::Max, var, None);
+            let anywhere = self.val(anywhere);
+            let here = self.only(instance, anywhere);
+            Some(highest.map_or(here, |highest| self.max(highest, here)))
+        })
+    }
+
+    /// The strength of the strongest contribution, or at least 1 where the timeline brings a forceful one.
+    pub(super) fn peak(&mut self, field: FieldId) -> Option<Val> {
+        let peaks = self.survey.modifiers.get(field.index()).iter().map(|&deed| {
+            let shape = self.program.rule(deed.rule).shape;
+            let (modification, otherwise) = deed.modification(shape);
+            let key = match modification.timing {
+                Timing::Delayed { .. } => Key::Rule(deed.rule, OfRule::Due(deed.action, Queued::Forceful)),
+                _ => Key::strength(deed.rule, otherwise),
+            };
+            (self.var(key, shape.scope), modification.target.instance)
+        });
+        let peaks: Vec<_> = peaks.collect();
+        self.highest(peaks)
+    }
+}

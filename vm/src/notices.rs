@@ -1,0 +1,234 @@
+//! The event stream: what the last Tick has to tell, read off the machine's flags when someone asks.
+
+use smallvec::SmallVec;
+use worldscript_bytecode::{Action, DeviationId, EventId, FieldId, Payload, Row, RuleId, Scope, StateId, TextId};
+use worldscript_lanes::Flag;
+use worldscript_stdlib::{Automatic, Level, Status};
+
+use crate::key::{Key, OfDeviation, OfEvent, OfRule, population};
+use crate::readings::MOST_SOURCES;
+use crate::survey::Deed;
+use crate::{World, flag};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice<'a> {
+    Event {
+        event: EventId,
+        rule: RuleId,
+        /// Of the rule's scope.
+        instance: u32,
+        scope: Scope,
+        strength: f32,
+        /// Whether the event did not emerge on the Tick before.
+        onset: bool,
+        payload: &'a [(TextId, Datum)],
+    },
+    Mark {
+        text: TextId,
+        rule: RuleId,
+        instance: u32,
+        scope: Scope,
+        strength: f32,
+    },
+    /// A record that has opened or whose status has changed.
+    Deviation(DeviationRecord),
+    /// An alarm that has begun, or has ended.
+    Alarm {
+        deviation: DeviationName,
+        instance: u32,
+        rule: Option<RuleId>,
+        standing: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Datum {
+    Number(f32),
+    Text(TextId),
+    Instance(StateId, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum DeviationName {
+    Declared(DeviationId),
+    Automatic(Automatic),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeviationRecord {
+    pub name: DeviationName,
+    pub instance: u32,
+    /// The type and the rule of the strongest recording; an automatic deviation has neither.
+    pub kind: Option<TextId>,
+    pub rule: Option<RuleId>,
+    pub level: Level,
+    pub priority: Level,
+    pub intensity: f32,
+    pub radius: u32,
+    pub status: Status,
+    pub opened: u64,
+    pub converged: Option<u64>,
+    /// For an automatic deviation, how often this Tick detected it; else 1.
+    pub count: u64,
+    /// Fields, each with its instance.
+    pub sources: Vec<(FieldId, u32)>,
+    /// The fields downstream of those, with the intensity that reaches them.
+    pub spread: Vec<(FieldId, f32)>,
+}
+
+impl World {
+    /// What the last Tick put into the event stream: events and marks by rule and instance, then deviations and alarms.
+    pub fn notices(&self, mut notify: impl FnMut(Notice)) {
+        for (side, instance) in self.raised_in_order(flag::ANNOUNCED) {
+            self.announce(RuleId(side / 2), side % 2 == 1, instance, &mut notify);
+        }
+        for (deviation, instance) in self.raised_in_order(flag::STATUS_CHANGED) {
+            self.declared_record(deviation.into(), instance)
+                .into_iter()
+                .for_each(|record| notify(Notice::Deviation(record)));
+        }
+        let automatic = || self.live.ledger.automatic.iter().zip(Automatic::ALL).filter(|_| self.has_ticked);
+        for (_, kind) in automatic().filter(|(record, _)| record.changed) {
+            self.automatic_record(kind).into_iter().for_each(|record| notify(Notice::Deviation(record)));
+        }
+        for (flag, standing) in [(flag::ALARM_BEGAN, true), (flag::ALARM_ENDED, false)] {
+            for (deviation, instance) in self.raised_in_order(flag) {
+                let rule = self.recorder(deviation.into(), instance).map(|deed| deed.rule);
+                notify(Notice::Alarm {
+                    deviation: DeviationName::Declared(deviation.into()),
+                    instance,
+                    rule,
+                    standing,
+                });
+            }
+        }
+        for (record, kind) in automatic().filter(|(record, _)| record.alarm_changed()) {
+            let (deviation, standing) = (DeviationName::Automatic(kind), record.is_alarmed());
+            notify(Notice::Alarm { deviation, instance: 0, rule: None, standing });
+        }
+    }
+
+    /// Every record that is not yet eliminated.
+    pub fn deviations(&self) -> impl Iterator<Item = DeviationRecord> + '_ {
+        let declared = self.program().deviations.iter().zip((0..).map(DeviationId)).flat_map(move |(declared, id)| {
+            (0..self.count(declared.scope)).filter_map(move |instance| self.declared_record(id, instance))
+        });
+        let automatic = Automatic::ALL.into_iter().filter_map(|kind| self.automatic_record(kind));
+        declared.chain(automatic).filter(|record| record.status != Status::Eliminated)
+    }
+
+    /// The order of lanes is the planner's affair, so the stream does not follow it.
+    fn raised_in_order(&self, flag: Flag) -> SmallVec<[(u32, u32); 16]> {
+        let mut raised: SmallVec<_> = self.live.machine.raised(flag).collect();
+        raised.sort();
+        raised
+    }
+
+    fn announce(&self, rule: RuleId, otherwise: bool, instance: u32, notify: &mut impl FnMut(Notice)) {
+        let row = self.program().rule(rule);
+        let (scope, strength) = (row.shape.scope, self.get(Key::strength(rule, otherwise), instance));
+        for action in if otherwise { &row.shape.otherwise } else { &row.shape.actions } {
+            match action {
+                Action::Mark(text) => notify(Notice::Mark { text: row.id(*text), rule, instance, scope, strength }),
+                Action::Emerge { event, payload } => {
+                    let event: EventId = row.id(*event);
+                    let owner = self.row_in(scope, instance, self.program().events[event.index()].scope);
+                    let onset = self.get(Key::Event(event, OfEvent::Before), owner) == 0.0;
+                    let entries =
+                        payload.iter().map(|entry| (row.id(entry.key), self.datum(rule, &row, entry.value, instance)));
+                    let payload: &SmallVec<[_; 8]> = &entries.collect();
+                    notify(Notice::Event { event, rule, instance, scope, strength, onset, payload });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn datum(&self, rule: RuleId, row: &Row, payload: Payload, instance: u32) -> Datum {
+        match payload {
+            Payload::Value(reg) => Datum::Number(self.get(Key::Rule(rule, OfRule::Payload(reg)), instance)),
+            Payload::Text(text) => Datum::Text(row.id(text)),
+            Payload::Instance(state) => Datum::Instance(state, self.row_in(row.shape.scope, instance, Some(state))),
+        }
+    }
+
+    /// An instance's own row, or that of its ancestor; 0 in a state that is no population.
+    pub(crate) fn row_in(&self, scope: Scope, instance: u32, ancestor: Scope) -> u32 {
+        self.live.machine.kinship().ancestor_row(population(scope), instance, population(ancestor))
+    }
+
+    fn recorder(&self, deviation: DeviationId, instance: u32) -> Option<Deed> {
+        let position = self.get(Key::Deviation(deviation, OfDeviation::Recorder), instance);
+        self.blueprint.survey.recorders.get(deviation.index()).get(position as usize).copied()
+    }
+
+    /// A record is eliminated one Tick after it has converged.
+    fn converged(&self, status: Status) -> Option<u64> {
+        (status >= Status::Converged).then(|| self.tick().saturating_sub(u64::from(status == Status::Eliminated)))
+    }
+
+    fn declared_record(&self, id: DeviationId, instance: u32) -> Option<DeviationRecord> {
+        let get = |part| self.get(Key::Deviation(id, part), instance);
+        let status = *Status::ALL.get((get(OfDeviation::Status) as usize).checked_sub(1)?)?;
+        let (program, deed, intensity) = (self.program(), self.recorder(id, instance)?, get(OfDeviation::Intensity));
+        let row = program.rule(deed.rule);
+        let (recording, otherwise) = deed.recording(row.shape);
+        let mut sources: Vec<_> = (row.shape.sources(otherwise).into_iter())
+            .map(|(place, _)| {
+                let field = program.field_at(&row, place.field);
+                (field, place.instance.unwrap_or_else(|| self.row_in(row.shape.scope, instance, program.scope(field))))
+            })
+            .collect();
+        sources.dedup();
+        let mut spread = Vec::new();
+        if recording.radius > 0 {
+            let fields: Vec<_> = sources.iter().map(|source| source.0).collect();
+            let reached = self.graph().downstream(&fields, recording.radius).into_iter();
+            spread.extend(reached.map(|(field, steps)| (field, intensity * 0.5f32.powi(steps as i32))));
+        }
+        Some(DeviationRecord {
+            name: DeviationName::Declared(id),
+            instance,
+            kind: Some(row.id(recording.kind)),
+            rule: Some(deed.rule),
+            level: recording.level,
+            priority: recording.priority,
+            intensity,
+            radius: recording.radius,
+            status,
+            opened: (f64::from(get(OfDeviation::Opened(0))) + f64::from(get(OfDeviation::Opened(1)))) as u64,
+            converged: self.converged(status),
+            count: 1,
+            sources,
+            spread,
+        })
+    }
+
+    fn automatic_record(&self, kind: Automatic) -> Option<DeviationRecord> {
+        let (record, machine) = (self.live.ledger.automatic[kind as usize], &self.live.machine);
+        let (status, troubles) = (record.status?, self.live.senses.troubles(kind));
+        let flagged = flag::of(kind).iter().filter(|&&flag| flag != flag::ACTION_SATURATED);
+        let flagged =
+            flagged.flat_map(|&flag| machine.raised(flag)).map(|(field, instance)| (FieldId(field), instance));
+        let count = match kind {
+            Automatic::UnitClash => self.program().unit_clashes.len() as u64,
+            _ => troubles.count + flag::of(kind).iter().map(|&flag| machine.count(flag)).sum::<u64>(),
+        };
+        Some(DeviationRecord {
+            name: DeviationName::Automatic(kind),
+            instance: 0,
+            kind: None,
+            rule: None,
+            level: kind.level(),
+            priority: Level::Medium,
+            intensity: record.intensity,
+            radius: 0,
+            status,
+            opened: record.opened,
+            converged: self.converged(status),
+            count: count.max(u64::from(status == Status::Observed)),
+            sources: troubles.sources().iter().copied().chain(flagged).take(MOST_SOURCES).collect(),
+            spread: Vec::new(),
+        })
+    }
+}

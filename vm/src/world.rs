@@ -1,0 +1,230 @@
+//! A running program.
+
+use std::sync::{Arc, OnceLock};
+
+use worldscript_bytecode::{
+    CausalGraph, Evolution, FieldId, Limits, PatchError, PatchTable, Program, Readable, Role, RuleId, Scope, Slot,
+    StateId,
+};
+use worldscript_lanes::{Footprint, Runner, Vectors};
+
+use crate::blueprint::Blueprint;
+use crate::course::{Course, Workbench};
+use crate::key::{Key, OfEvent, OfField, OfTrack, population};
+use crate::readings::Reading;
+use crate::{Census, FeedError, LoadError, census, flag};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub seed: u64,
+    /// 0 for as many as there are cores.
+    pub threads: usize,
+    /// The work, as a [`Footprint`] counts it, from which a stage of a Tick is shared among threads.
+    pub parallel_from: u64,
+    pub vectors: Vectors,
+    pub census: Vec<Census>,
+    pub allow_rule_evolution: bool,
+    pub limits: Limits,
+    /// What keeps its intermediate results, so that it can be explained.
+    pub traced: Vec<Subject>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Rule(RuleId),
+    Field(FieldId),
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            threads: 0,
+            parallel_from: Runner::PARALLEL_FROM,
+            vectors: Vectors::default(),
+            census: Vec::new(),
+            allow_rule_evolution: false,
+            limits: Limits::default(),
+            traced: Vec::new(),
+        }
+    }
+}
+
+pub struct World {
+    pub(crate) blueprint: Blueprint,
+    pub(crate) live: Course,
+    pub(crate) runner: Runner,
+    pub(crate) bench: Workbench,
+    /// For the next Tick.
+    pub(crate) readings: Vec<Reading>,
+    /// The populations whose instances have ids of their own.
+    pub(crate) ids: Vec<(StateId, Vec<String>)>,
+    /// Whether the last Tick ran here, and not before a snapshot.
+    pub(crate) has_ticked: bool,
+    graph: OnceLock<CausalGraph>,
+}
+
+impl World {
+    pub fn new(program: Arc<Program>, options: Options) -> Result<Self, LoadError> {
+        Self::with_patches(program, options, PatchTable::default())
+    }
+
+    /// A world that starts with these patches, which must be of this program.
+    pub(crate) fn with_patches(
+        program: Arc<Program>,
+        options: Options,
+        patches: PatchTable,
+    ) -> Result<Self, LoadError> {
+        if !options.allow_rule_evolution && program.evolutions.iter().any(Evolution::switches_rules) {
+            return Err(LoadError::RuleEvolution);
+        }
+        let kinship = census::kinship(&program, &options.census, &options.limits)?;
+        let (blueprint, machine) =
+            Blueprint::new(program, &patches, kinship, (options.seed, options.traced), &options.limits)?;
+        Ok(Self {
+            live: Course::new(&blueprint, machine, patches, &options.census),
+            blueprint,
+            runner: Runner::new(options.vectors, options.threads, options.parallel_from),
+            bench: Workbench::default(),
+            readings: Vec::new(),
+            ids: options.census.into_iter().filter_map(|census| Some((census.state, census.ids?))).collect(),
+            has_ticked: false,
+            graph: OnceLock::new(),
+        })
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.blueprint.program
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.blueprint.seed
+    }
+
+    /// The work of a Tick at its worst, and the memory for it.
+    pub fn footprint(&self) -> Footprint {
+        self.blueprint.footprint
+    }
+
+    /// How many Ticks have run.
+    pub fn tick(&self) -> u64 {
+        self.live.ledger.tick
+    }
+
+    pub fn count(&self, scope: Scope) -> u32 {
+        let scope = scope.filter(|state| self.program().states[state.index()].population.is_some());
+        self.live.machine.kinship().count(population(scope))
+    }
+
+    /// The id that a census gave an instance.
+    pub fn instance_id(&self, state: StateId, instance: u32) -> Option<&str> {
+        Some(self.ids.iter().find(|(own, _)| *own == state)?.1.get(instance as usize)?)
+    }
+
+    /// An instance's row in the population that it belongs to; 0 if it belongs to the world.
+    pub fn parent_of(&self, state: StateId, instance: u32) -> u32 {
+        self.parent_state(state).map_or(0, |parent| self.row_in(Some(state), instance, Some(parent)))
+    }
+
+    fn parent_state(&self, state: StateId) -> Scope {
+        self.program().states[state.index()].population?.parent
+    }
+
+    fn check_instance(&self, state: StateId, instance: u32) -> Result<(), FeedError> {
+        match self.count(Some(state)) {
+            count if instance < count => Ok(()),
+            count => Err(FeedError::NoSuchInstance { state: self.program().state_name(state).into(), instance, count }),
+        }
+    }
+
+    /// Gives the next Tick a reading, on the field's own scale. NaN stands for one that was unreadable.
+    pub fn feed(&mut self, field: FieldId, instance: u32, value: f64) -> Result<(), FeedError> {
+        let declared = self.program().field(field);
+        if let Role::Derived(_) = declared.role {
+            return Err(FeedError::Derived(self.program().field_name(field).to_string()));
+        }
+        if instance > 0 {
+            self.check_instance(declared.state, instance)?;
+        }
+        self.readings.push(Reading { field, instance, value: value as f32 });
+        Ok(())
+    }
+
+    /// Moves an instance to another parent, from the next Tick on.
+    pub fn adopt(&mut self, state: StateId, instance: u32, parent: u32) -> Result<(), FeedError> {
+        let parents =
+            self.parent_state(state).ok_or_else(|| FeedError::NoParent(self.program().state_name(state).into()))?;
+        self.check_instance(state, instance)?;
+        self.check_instance(parents, parent)?;
+        self.live.machine.adopt(state.0, instance, parent);
+        Ok(())
+    }
+
+    /// Changes numbers from the next Tick on: all of them, or with an error none.
+    pub fn patch(&mut self, entries: &[(Slot, f64)]) -> Result<(), PatchError> {
+        self.live.patch(&self.blueprint, &mut self.bench, entries)
+    }
+
+    pub fn patches(&self) -> &PatchTable {
+        &self.live.patches
+    }
+
+    /// Runs one Tick.
+    pub fn step(&mut self) {
+        self.live.tick(&self.blueprint, &mut self.runner, &self.readings);
+        self.readings.clear();
+        self.has_ticked = true;
+    }
+
+    /// Whether stability has been under `崩溃阈值` for 50 Ticks in a row.
+    pub fn collapsed(&self) -> bool {
+        self.live.ledger.has_collapsed()
+    }
+
+    /// How many rules fired on the last Tick, each counted once for each instance.
+    pub fn fired(&self) -> u64 {
+        self.live.machine.count(flag::FIRED)
+    }
+
+    /// Each rule that fired on the last Tick, or whose `否则` did, at least once.
+    pub fn fired_rules(&self, mut visit: impl FnMut(RuleId)) {
+        let mut last = None;
+        for (rule, _) in [flag::FIRED, flag::OTHERWISE].into_iter().flat_map(|flag| self.live.machine.raised(flag)) {
+            if last.replace(rule) != Some(rule) {
+                visit(RuleId(rule));
+            }
+        }
+    }
+
+    /// A value at the end of the last Tick; `None` if there is no such instance.
+    pub fn read(&self, readable: Readable) -> Option<f64> {
+        let program = self.program();
+        let (key, scope, instance) = match readable {
+            Readable::Gauge(gauge) => return Some(self.live.ledger.gauge(gauge)),
+            Readable::Parameter(parameter) => return Some(self.patches().value(program, Slot::Parameter(parameter))),
+            Readable::Field(field, instance) => (Key::value(field), program.scope(field), instance),
+            Readable::Event(event, instance) => {
+                (Key::Event(event, OfEvent::Strength), program.events[event.index()].scope, instance)
+            }
+            Readable::Trend(track, projection, instance) => {
+                let scope = program.scope(program.tracks[track.index()].field);
+                (Key::Track(track, OfTrack::Projection(projection)), scope, instance)
+            }
+        };
+        (instance < self.count(scope)).then(|| self.get(key, instance).into())
+    }
+
+    /// A field's value for each instance.
+    pub fn column(&self, field: FieldId) -> &[f32] {
+        &self.live.machine.cells()[self.live.cells_of(&self.blueprint, field, OfField::Value)]
+    }
+
+    /// A variable of the live course; 0 if the program does not need it.
+    pub(crate) fn get(&self, key: Key, instance: u32) -> f32 {
+        self.live.get(&self.blueprint, key, instance).unwrap_or(0.0)
+    }
+
+    pub(crate) fn graph(&self) -> &CausalGraph {
+        self.graph.get_or_init(|| CausalGraph::new(self.program()))
+    }
+}
