@@ -141,8 +141,8 @@ impl Meter {
             (Cell::Ambiguous, _) => {
                 let (column, text) = (&report.column, excerpt(text));
                 let fault = message!(
-                    "`{text}` in column `{column}` has either a decimal comma or a thousands comma; pass --decimal comma or --decimal point",
-                    "列 `{column}` 中 `{text}` 的逗号可能是小数点，也可能是千位分隔符；请加 --decimal comma 或 --decimal point"
+                    "`{text}` in column `{column}` has either a decimal mark or a thousands mark; say which mark the table's decimals have with --decimal comma or --decimal point",
+                    "列 `{column}` 中 `{text}` 的符号可能是小数点，也可能是千位分隔符；请加 --decimal comma 或 --decimal point"
                 );
                 return Err(Error::input(fault).on_line(line));
             }

@@ -130,7 +130,10 @@ impl Input {
                 return Ok(());
             };
         let columns = listed(&self.table.columns.names);
-        Err(Error::input(message!("{english}\n  its columns: {columns}", "{chinese}\n  现有的列：{columns}")))
+        Err(Error::input(message!(
+            "{english}\n  its columns: {columns} (if these look wrong, pass --delimiter or --encoding)",
+            "{chinese}\n  现有的列：{columns}（若与文件不符，请加 --delimiter 或 --encoding）"
+        )))
     }
 }
 

@@ -48,13 +48,15 @@ pub(crate) enum Cell {
     Number(f64),
     /// The number before a `%`.
     Percent(f64),
-    /// `1,234`, in a table that does not show which mark it uses.
+    /// `1,234` or `1.234`, in a table that does not show which mark it uses.
     Ambiguous,
     Unreadable,
 }
 
 pub(crate) struct Notation {
     decimal: Option<Decimal>,
+    /// Whether `1.234` may be over a thousand: the table has decimal commas, or semicolons and nothing to go by.
+    doubts_points: bool,
     /// The user's own words, which come before any other meaning.
     words: Vec<(String, Cell)>,
     /// Those of them that are numbers, so that `-200` also stands for `-200.0`.
@@ -67,31 +69,34 @@ impl Notation {
         let words: Vec<_> =
             missing.chain(format.values.iter().map(|(text, value)| (plain(text), Cell::Number(*value)))).collect();
         let numbers = words.iter().filter_map(|(word, cell)| Some((word.parse().ok()?, *cell))).collect();
-        Self { decimal: format.decimal, words, numbers }
+        Self { decimal: format.decimal, doubts_points: format.decimal == Some(Decimal::Comma), words, numbers }
     }
 
     /// Settles the decimal mark by the cells that can be read in only one way, if they agree.
-    pub fn learn_decimal<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
+    pub fn learn_decimal<'a>(&mut self, cells: impl Iterator<Item = &'a str>, delimiter: u8) {
         let (mut point, mut comma) = (false, false);
         let marked: Vec<&str> = cells.filter(|cell| cell.contains([',', '.'])).collect();
-        if self.decimal.is_some() || !marked.iter().any(|cell| cell.contains(',')) {
+        if self.decimal.is_some() || delimiter != b';' && !marked.iter().any(|cell| cell.contains(',')) {
             return;
         }
         for cell in marked {
-            let text = plain(cell.trim_end_matches('%'));
-            let (with_point, with_comma) = (Decimal::Point.read(&text).is_some(), Decimal::Comma.read(&text).is_some());
+            let [with_point, with_comma] =
+                [Decimal::Point, Decimal::Comma].map(|mark| mark.read(&plain(cell.trim_end_matches('%'))).is_some());
             point |= with_point && !with_comma;
             comma |= with_comma && !with_point;
         }
         self.decimal = (point != comma).then_some(if point { Decimal::Point } else { Decimal::Comma });
+        self.doubts_points = !point && (comma || delimiter == b';');
     }
 
     /// `is_unit` tells whether a word after the number, as in `21.5℃`, changes nothing.
     pub fn read(&self, text: &str, is_unit: impl Fn(&str) -> bool) -> Cell {
-        if self.decimal != Some(Decimal::Comma)
-            && let Ok(number) = text.parse::<f64>()
-            && number.is_finite()
-        {
+        let quick = match self.decimal {
+            _ if self.doubts_points && text.contains('.') => None,
+            Some(Decimal::Comma) => text.replace(',', ".").parse().ok(),
+            _ => text.parse::<f64>().ok(),
+        };
+        if let Some(number) = quick.filter(|number| number.is_finite()) {
             return self.unless_redefined(number);
         }
         if text.is_empty() { Cell::Missing } else { self.read_slowly(&plain(text).replace('−', "-"), &is_unit) }
@@ -115,6 +120,8 @@ impl Notation {
         if TRUE.contains(&text) || FALSE.contains(&text) {
             return Cell::Number(f64::from(TRUE.contains(&text)));
         }
+        let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(|size| format!("-{size}"));
+        let text = bracketed.as_deref().unwrap_or(text);
         let (digits, suffix) = text.split_at(number_length(text));
         match (self.read_number(digits.trim_end()), suffix) {
             (Cell::Number(number), "%") => Cell::Percent(number),
@@ -125,7 +132,9 @@ impl Notation {
 
     fn read_number(&self, text: &str) -> Cell {
         match (Decimal::Point.read(text), Decimal::Comma.read(text), self.decimal) {
-            (Some(point), Some(comma), None) if point != comma && text.contains(',') => Cell::Ambiguous,
+            (Some(point), Some(comma), None) if point != comma && (self.doubts_points || text.contains(',')) => {
+                Cell::Ambiguous
+            }
             (_, Some(number), Some(Decimal::Comma)) | (Some(number), ..) | (_, Some(number), None) => {
                 self.unless_redefined(number)
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use csv::StringRecord;
 use worldscript_grammar::message;
 
-use super::layout::{Layout, csv_reader, trimmed};
+use super::layout::{Layout, csv_reader, is_numeral, trimmed};
 use super::{Columns, Notation, Reason, Row, SkipLog, plain, unreadable};
 use crate::text::Lines;
 use crate::{Error, Result};
@@ -16,6 +16,7 @@ const TOTALS: [&str; 11] =
 pub struct Delimited {
     reader: csv::Reader<Lines>,
     layout: Layout,
+    has_units: bool,
     /// The column of each cell, which a later header may rearrange.
     order: Vec<usize>,
     record: StringRecord,
@@ -35,10 +36,11 @@ enum Kind {
 }
 
 impl Delimited {
-    pub fn new(lines: Lines, layout: Layout, columns: &mut Columns) -> Self {
+    pub fn new(lines: Lines, layout: Layout, columns: &mut Columns, notation: &Notation) -> Self {
+        let has_units = layout.starts_with_units(notation);
         let order = layout.header.iter().map(|name| columns.add(name)).collect();
         let (reader, record) = (csv_reader(lines, layout.delimiter), StringRecord::new());
-        Self { reader, layout, order, record, records: 0, lines: 1..1, empty: 0..0, waiting: false }
+        Self { reader, layout, has_units, order, record, records: 0, lines: 1..1, empty: 0..0, waiting: false }
     }
 
     pub fn position(&self) -> (&Lines, u64) {
@@ -130,8 +132,6 @@ impl Delimited {
     }
 
     fn classify(&mut self, columns: &mut Columns, notation: &Notation) -> Kind {
-        let is_numeral =
-            |cell: &str| cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
         let mut filled = self.record.iter().map(trimmed).filter(|cell| !cell.is_empty());
         let Some(first) = filled.next() else {
             let is_row = self.fits() && (self.record.len() > 1 || self.record.as_slice().is_empty());
@@ -152,17 +152,16 @@ impl Delimited {
         if !has_values && self.rearrange(columns) {
             return Kind::Other(Reason::RepeatedHeader);
         }
-        let is_wide = self.layout.width > 1;
-        if !has_values && (alone && is_wide || !self.fits()) {
-            return Kind::Other(Reason::Caption);
-        }
-        let is_unit = |cell: &str| matches!(cell, "" | "-") || !is_value(cell);
-        let under_header = self.records == self.layout.rows_above + 2;
-        if under_header
-            && self.record.iter().map(trimmed).all(is_unit)
-            && !self.record.iter().map(trimmed).all(is_value)
-        {
+        // In a column of words, such as ids, a word alone is a row like any other.
+        let at = self.record.iter().position(|cell| !trimmed(cell).is_empty()).unwrap_or(0);
+        let among_numbers = self.layout.worded.get(at) == Some(&false);
+        let is_caption =
+            if self.fits() { alone && among_numbers && self.layout.width > 1 } else { alone || among_numbers };
+        if self.has_units && self.records == self.layout.rows_above + 2 {
             return Kind::Other(Reason::Units);
+        }
+        if is_caption && !has_values {
+            return Kind::Other(Reason::Caption);
         }
         Kind::Data
     }

@@ -6,7 +6,7 @@ use std::io::Read;
 use csv::StringRecord;
 use csv_nose::{Quote, Sniffer};
 
-use super::{Format, Wanted};
+use super::{Format, Notation, Wanted};
 
 /// The header must be among this many first rows.
 pub const HEADER_WITHIN: usize = 100;
@@ -21,6 +21,8 @@ pub struct Layout {
     pub width: usize,
     /// R starts each row with a name that has no column in the header.
     pub row_names: bool,
+    /// For each cell of a row, whether it holds words and no numbers or dates.
+    pub worded: Vec<bool>,
     named: bool,
     sample: Vec<StringRecord>,
 }
@@ -37,6 +39,10 @@ pub fn trimmed(cell: &str) -> &str {
     }
     let cell = cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\0' | '\u{FEFF}'));
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+}
+
+pub fn is_numeral(cell: &str) -> bool {
+    cell.trim_start_matches(['-', '+', '.']).starts_with(|letter: char| letter.is_ascii_digit())
 }
 
 impl Layout {
@@ -56,9 +62,10 @@ impl Layout {
         let sample = rows.split_off(rows.len().min(rows_above + 1));
         let header: Vec<String> = rows.last().into_iter().flatten().map(|name| trimmed(name).to_owned()).collect();
 
-        let width = header.len();
-        let mut layout = Self { delimiter, rows_above, header, width, row_names: false, named: names > 0, sample };
+        let (width, named) = (header.len(), names > 0);
+        let mut layout = Self { delimiter, rows_above, header, width, row_names: false, worded: vec![], named, sample };
         layout.line_up(start);
+        layout.worded = (0..layout.width).map(|at| !layout.column(at).any(is_numeral)).collect();
         layout
     }
 
@@ -68,6 +75,22 @@ impl Layout {
 
     pub fn sample_cells(&self) -> impl Iterator<Item = &str> {
         self.sample.iter().filter(|row| row.len() == self.width).flatten().map(trimmed)
+    }
+
+    /// Whether the first row has words, found nowhere else, above columns of numbers and nothing above the others.
+    pub fn starts_with_units(&self, notation: &Notation) -> bool {
+        let Some(first) = self.sample.first().filter(|row| row.len() == self.width) else { return false };
+        let mut filled =
+            first.iter().map(trimmed).enumerate().filter(|(_, cell)| !matches!(*cell, "" | "-")).peekable();
+        let is_unique = |at, cell| self.column(at).filter(|other| *other == cell).count() == 1;
+        filled.peek().is_some()
+            && filled.all(|(at, cell)| {
+                !self.worded[at] && !is_numeral(cell) && !notation.is_value(cell) && is_unique(at, cell)
+            })
+    }
+
+    fn column(&self, at: usize) -> impl Iterator<Item = &str> {
+        self.sample.iter().filter(|row| row.len() == self.width).map(move |row| trimmed(&row[at]))
     }
 
     fn line_up(&mut self, start: &str) {
@@ -96,9 +119,9 @@ fn sniff_delimiter(start: &str) -> u8 {
     let end = start.match_indices('\n').nth(LINES_SNIFFED).map_or(start.len(), |(at, _)| at + 1);
     let start = &start[..end];
     // Setting the sniffer up takes longer than a short run, so it is asked only when there is a choice.
-    if !start.contains([';', '\t', '|']) && (start.contains(',') || !start.contains(' ')) {
+    if !start.contains([';', '\t', '|']) {
         return b',';
     }
     let sniffed = Sniffer::new().quote(Quote::Some(b'"')).sniff_bytes(start.as_bytes());
-    sniffed.ok().map(|found| found.dialect.delimiter).filter(|found| b";\t| ".contains(found)).unwrap_or(b',')
+    sniffed.ok().map(|found| found.dialect.delimiter).filter(|found| b";\t|".contains(found)).unwrap_or(b',')
 }

@@ -124,8 +124,8 @@ impl Table {
             Rows::Json(JsonLines::new(lines))
         } else {
             let layout = Layout::find(&start, format, wanted);
-            notation.learn_decimal(layout.sample_cells());
-            Rows::Delimited(Box::new(Delimited::new(lines, layout, &mut columns)))
+            notation.learn_decimal(layout.sample_cells(), layout.delimiter);
+            Rows::Delimited(Box::new(Delimited::new(lines, layout, &mut columns, &notation)))
         };
         Ok(Self { columns, notation, skipped: SkipLog::default(), rows })
     }

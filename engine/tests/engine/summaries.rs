@@ -1,0 +1,84 @@
+//! Scores, histories and their renderings.
+
+use worldscript::{InputOptions, Language, Recorder, Run, Schedule, Scorer, Summary};
+
+use crate::{assert_mentions, run_on, world};
+
+const ALARM: &str = "When[警] 外部输入.x > 0.5: 涌现 警报\n";
+
+fn recorded(mut run: Run) -> Summary {
+    run.recorder = Some(Recorder::new(&run.world, None, &run.patches));
+    run.complete().unwrap()
+}
+
+#[test]
+fn a_score_counts_ticks_and_episodes() {
+    // Three episodes: caught two Ticks early, missed, and caught one Tick late.
+    let (x, truth) = ("1110000001", "0011010-11");
+    let rows: String = x.chars().zip(truth.chars()).map(|(x, truth)| format!("{x},{truth}\n")).collect();
+    let options = InputOptions { labels: vec!["真".into()], ..InputOptions::default() };
+    let mut run = run_on(world(ALARM), format!("x,真\n{rows}"), options).unwrap();
+    run.scorers.push(Scorer::new(&run.world, "警报", "真").unwrap());
+    let score = run.complete().unwrap().scores.remove(0);
+    assert_eq!(
+        [score.hits, score.misses, score.false_alarms, score.correct_rejections, score.unlabelled],
+        [2, 3, 2, 2, 1]
+    );
+    assert_eq!((score.episodes, score.episodes_caught, score.mean_lead), (3, 2, Some(0.5)));
+    assert_eq!((score.accuracy, score.precision, score.recall), (Some(4.0 / 9.0), Some(0.5), Some(0.4)));
+}
+
+#[test]
+fn the_summary_tells_what_was_read_and_what_happened() {
+    let mut run = run_on(world(ALARM), "Log\nx,note\n0,a\n1,b\nNA,c\n0.25,d\n", InputOptions::default()).unwrap();
+    run.patches = Schedule::parse(r#"{"tick": 4, "set": {"警.阈值": 0.9}}"#, run.world.program()).unwrap();
+    assert_eq!(
+        recorded(run).to_text(Language::English),
+        "Ran 4 Ticks
+
+Read 4 rows of in.csv
+  x → 外部输入.x (3 read, 1 missing)
+  not used: note
+  line 1: a title or note, skipped
+
+Field       first  last  min  max  over time
+外部输入.x      0  0.25    0    1  ▁██▃
+
+Parameter  first  last  min  max  over time
+警.阈值      0.6   0.9  0.6  0.9  ▁▁▁█
+
+What happened  kind   Ticks  share  first at  over time
+警报           event      2  50.0%         2  ·██·
+"
+    );
+}
+
+#[test]
+fn a_long_run_keeps_its_one_spike_in_a_page_that_does_not_grow() {
+    let summary = |ticks: usize| {
+        let table = format!("x\n{}1\n{}", "0\n".repeat(ticks / 2), "0\n".repeat(ticks / 2 - 1));
+        recorded(run_on(world(ALARM), table, InputOptions::default()).unwrap())
+    };
+    let (short, long) = (summary(2_000), summary(32_000));
+    let history = long.history.as_ref().unwrap();
+    assert_eq!((history.fields[0].max, history.timelines[0].first_tick), (1.0, Some(16_001)));
+    let [short, long] = [short, long].map(|summary| summary.to_html("t", Language::Chinese));
+    assert!(long.len() < short.len() + 100);
+    assert_mentions(long, &["<rect x=\"500\" width=\"1\""]);
+}
+
+#[test]
+fn text_from_users_stays_text_in_the_page() {
+    let options = InputOptions { time: vec!["t".into()], ..InputOptions::default() };
+    let run = run_on(world(ALARM), "t,x,<script>\n<img src=x>,1,1\n<img>,<img>,1\n", options).unwrap();
+    let page = recorded(run).to_html("</title><script>", Language::English);
+    assert!(!page.contains("<script") && !page.contains("<img"), "{page}");
+    assert_mentions(page, &["&lt;img src=x&gt;", "not used: &lt;script&gt;"]);
+}
+
+#[test]
+fn a_run_of_no_ticks_has_a_summary_too() {
+    let summary = recorded(run_on(world(ALARM), "x\n", InputOptions::default()).unwrap());
+    assert_mentions(summary.to_text(Language::English), &["Ran 0 Ticks"]);
+    assert_mentions(summary.to_html("t", Language::English), &["there are no rows of data"]);
+}
