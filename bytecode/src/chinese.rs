@@ -1,12 +1,6 @@
 //! This crate's errors in Chinese. Their `Display` is English.
 
-use crate::{Absence, FileError, ImageError, LimitError, NameError, PatchError};
-
-impl LimitError {
-    pub fn chinese(&self) -> String {
-        format!("{} 超过了上限 `{}`（{}）", self.found, self.limit.name(), self.allowed)
-    }
-}
+use crate::{Absence, FileError, ImageError, NameError, PatchError};
 
 impl FileError {
     pub fn chinese(&self) -> String {

@@ -33,7 +33,6 @@ mod diagnostic;
 mod fold;
 mod keyword;
 mod lexer;
-mod limits;
 mod lines;
 mod parser;
 pub mod phrase;
@@ -47,9 +46,9 @@ pub use diagnostic::{Diagnostic, Label, Language, MAX_DIAGNOSTICS, Message, Repl
 pub use fold::{fold, same_name};
 pub use keyword::{KEYWORDS, Keyword, KeywordEntry};
 pub use lexer::tokens;
-pub use limits::Limits;
 pub use lines::{LineIndex, Position};
 pub use parser::{Parsed, parse, parse_condition};
 pub use render::render;
 pub use span::Span;
 pub use token::{Block, Flaw, Token, TokenKind};
+pub use worldscript_stdlib::Limits;

@@ -1,4 +1,5 @@
-//! The built-in names of WorldScript, each with its Chinese and English spelling and its meaning in one place.
+//! The built-in names of WorldScript, each with its Chinese and English spelling and its meaning in one place,
+//! and the [`Limits`] that every stage of the toolchain keeps to.
 //!
 //! Images store these enums by position, so a new variant goes at the end.
 
@@ -12,6 +13,7 @@ mod fold;
 mod function;
 mod gauge;
 mod level;
+mod limits;
 mod setting;
 mod term;
 mod trend;
@@ -24,6 +26,7 @@ pub use fold::fold;
 pub use function::Function;
 pub use gauge::{BuiltinState, Gauge};
 pub use level::Level;
+pub use limits::{Limit, LimitError, Limits};
 pub use setting::Setting;
 pub use term::Term;
 pub use trend::Projection;

@@ -69,7 +69,7 @@ fn diagnostics_are_capped() {
 
 #[test]
 fn a_lone_condition_has_the_same_limits() {
-    let limits = Limits { source_bytes: 20, line_tokens: 7, nesting: 2, height: 3 };
+    let limits = Limits { source_bytes: 20, line_tokens: 7, nesting: 2, height: 3, ..Limits::default() };
     let code = |source| parse_condition(source, &Bump::new(), &limits).err().map(|errors| errors[0].code);
     assert_eq!([code("((a + b))"), code("a + b + c"), code("twenty_characters_ok")], [None; 3]);
     let refused = ["twenty_one_characters", "a & b & c & -d", "(((a)))", "a + b + c + d"];
