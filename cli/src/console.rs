@@ -71,7 +71,7 @@ impl Console {
     pub fn error(&self, error: &Error) {
         match error.kind {
             // Diagnostics bring their own labels.
-            ErrorKind::Program => self.aside(error.message.get(self.language)),
+            ErrorKind::Program | ErrorKind::Filter => self.aside(error.message.get(self.language)),
             _ => self.labelled(AnsiColor::Red, &message!("error", "错误"), &error.message),
         }
     }

@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod interrupt;
+mod limits;
 mod options;
 mod progress;
 
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use worldscript::{ErrorKind, Result};
 
-use crate::commands::{bench, build, check, inspect, params, run, test};
+use crate::commands::{bench, build, check, inspect, params, run, select, test};
 use crate::console::{Console, Lang};
 
 /// WorldScript (元序): check, build and run programs of continuous worlds.
@@ -37,6 +38,8 @@ enum Command {
     Test(test::Test),
     /// List the numbers that a patch can change
     Params(params::Params),
+    /// Keep the records of a JSON Lines file that meet a condition
+    Select(select::Select),
     /// Draw what affects what, with its loops
     Graph(inspect::Graph),
     /// Show a program's instructions
@@ -61,6 +64,7 @@ impl Command {
             Self::Run(command) => command.execute(console),
             Self::Test(command) => command.execute(console),
             Self::Params(command) => command.execute(console),
+            Self::Select(command) => command.execute(),
             Self::Graph(command) => command.execute(console),
             Self::Disasm(command) => command.execute(console),
             Self::Bench(command) => command.execute(console),
@@ -76,7 +80,7 @@ fn main() -> ExitCode {
             return Status::Done;
         }
         console.error(&error);
-        Status::Fault
+        if error.kind == ErrorKind::Budget { Status::ProtectiveStop } else { Status::Fault }
     });
     ExitCode::from(status as u8)
 }

@@ -8,12 +8,13 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use worldscript::stdlib::Setting;
 use worldscript::{
-    CompileOptions, Decimal, Format, Input, InputOptions, InputReport, Limit, Limits, Patch, Program, Result, Source,
-    World, WorldOptions, parse_duration, parse_settings, parse_value, read_instances, read_text,
+    CompileOptions, Decimal, Format, Input, InputOptions, InputReport, Patch, Program, Result, Source, World,
+    WorldOptions, parse_duration, parse_settings, parse_value, read_instances,
 };
 
 use crate::console::Console;
 use crate::interrupt::StandardInput;
+use crate::limits::Limiting;
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
@@ -24,22 +25,20 @@ pub struct Compiling {
     /// Allow evolution to switch rules on and off (新增规则, 淘汰)
     #[arg(long)]
     allow_rule_evolution: bool,
-    /// Raise or lower a limit, such as instances=200000000
-    #[arg(long = "limit", value_name = "NAME=N", value_parser = limit)]
-    limits: Vec<(Limit, u64)>,
+    #[command(flatten)]
+    pub limiting: Limiting,
 }
 
 impl Compiling {
-    pub fn options(&self, console: &Console) -> CompileOptions {
-        let mut limits = Limits::default();
-        self.limits.iter().for_each(|&(limit, value)| limits.set(limit, value));
+    pub fn options(&self, console: &Console) -> Result<CompileOptions> {
+        let limits = self.limiting.limits()?;
         let Self { strict, allow_rule_evolution, .. } = *self;
-        CompileOptions { strict, allow_rule_evolution, verbose: false, colored: console.colored, limits }
+        Ok(CompileOptions { strict, allow_rule_evolution, verbose: false, colored: console.colored, limits })
     }
 
     /// Loads a source or an image, and shows its warnings.
     pub fn load(&self, path: &Path, console: &Console) -> Result<Arc<Program>> {
-        let loaded = worldscript::load(path, &self.options(console))?;
+        let loaded = worldscript::load(path, &self.options(console)?)?;
         console.aside(loaded.warnings.get(console.language));
         Ok(loaded.program)
     }
@@ -48,9 +47,6 @@ impl Compiling {
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
-    /// A TOML file of settings and other patch keys
-    #[arg(long, value_name = "ws.toml")]
-    config: Option<PathBuf>,
     /// Patch a number before Tick 1, after --config; `ws params` lists the keys
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
@@ -58,12 +54,8 @@ pub struct Settings {
 
 impl Settings {
     /// In the order in which they apply, each with where it comes from.
-    pub fn patches(&self) -> Result<Vec<(String, Patch)>> {
-        let mut patches = Vec::new();
-        if let Some(path) = &self.config {
-            let name = path.display().to_string();
-            patches.push((name.clone(), parse_settings(&read_text(path)?).map_err(|error| error.at(name))?));
-        }
+    pub fn patches(&self, compiling: &Compiling) -> Result<Vec<(String, Patch)>> {
+        let mut patches = Vec::from_iter(compiling.limiting.read_config(parse_settings)?);
         let set = self.set.iter().map(|(key, value)| Ok((key.clone(), parse_value(key, value)?)));
         patches.push(("--set".to_owned(), set.collect::<Result<_>>()?));
         Ok(patches)
@@ -86,13 +78,13 @@ pub struct Setup {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
-    compiling: Compiling,
+    pub compiling: Compiling,
 }
 
 impl Setup {
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         let instances = self.tables.instances.iter().map(|(_, file)| Path::new(file));
-        [Some(&self.program), self.tables.input.as_ref(), self.settings.config.as_ref()]
+        [Some(&self.program), self.tables.input.as_ref(), self.compiling.limiting.config.as_ref()]
             .into_iter()
             .flatten()
             .map(PathBuf::as_path)
@@ -105,14 +97,14 @@ impl Setup {
         let tables = self.tables.instances.iter().map(|(state, file)| Ok((state.clone(), source(Path::new(file))?)));
         let (census, reports) = read_instances(&program, tables.collect::<Result<_>>()?, &self.tables.format())?;
 
-        let CompileOptions { allow_rule_evolution, limits, .. } = self.compiling.options(console);
+        let CompileOptions { allow_rule_evolution, limits, .. } = self.compiling.options(console)?;
         let (seed, threads) = (self.seed, self.threads.unwrap_or(0).into());
         let options = WorldOptions { seed, threads, census, allow_rule_evolution, limits, ..WorldOptions::default() };
         let mut world = World::new(program, options).map_err(|error| error.at(self.program.display()))?;
         if let Some(tick) = self.tables.tick {
             world.patch(&[(Setting::TickSeconds.english(), tick.as_secs_f64())])?;
         }
-        for (origin, patch) in self.settings.patches()? {
+        for (origin, patch) in self.settings.patches(&self.compiling)? {
             world.patch(&patch).map_err(|error| error.at(origin))?;
         }
         Ok((world, reports))
@@ -174,7 +166,7 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn source(path: &Path) -> Result<Source> {
+pub fn source(path: &Path) -> Result<Source> {
     if is_standard_stream(path) {
         Ok(Source::stream("standard input", StandardInput::new()))
     } else {
@@ -203,13 +195,6 @@ fn ending_in_assignment(text: &str) -> Result<(String, String), String> {
 fn label(text: &str) -> Result<(String, f64), String> {
     let (label, number) = ending_in_assignment(text)?;
     parse_value(&label, &number).map(|number| (label, number)).map_err(|error| error.to_string())
-}
-
-fn limit(text: &str) -> Result<(Limit, u64), String> {
-    let (name, value) = assignment(text)?;
-    let limit =
-        Limit::from_name(&name).ok_or_else(|| format!("the limits are {}", Limit::ALL.map(Limit::name).join(", ")))?;
-    Ok((limit, value.parse().map_err(|_| format!("`{value}` is not a whole number"))?))
 }
 
 fn decimal(name: String) -> Decimal {

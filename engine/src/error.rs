@@ -4,6 +4,7 @@ use std::{fmt, io};
 
 use serde::Serialize;
 use worldscript_grammar::{Language, Message, message};
+use worldscript_vm::LoadError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,6 +23,12 @@ pub enum ErrorKind {
     Patch,
     /// A table or a reading cannot be used.
     Input,
+    /// Something is over one of the [`Limits`](crate::Limits), or a limit cannot be set as asked.
+    Limit,
+    /// A condition is no filter. The message is the drawn diagnostic.
+    Filter,
+    /// A filter used up its budget, so there is no answer.
+    Budget,
     /// A file cannot be read or written.
     File,
     /// Whoever was reading the output has gone.
@@ -93,7 +100,16 @@ from_bilingual! {
     worldscript_bytecode::NameError => Name,
     worldscript_bytecode::PatchError => Patch,
     worldscript_vm::FeedError => Input,
-    worldscript_vm::LoadError => Image,
+    worldscript_bytecode::LimitError => Limit,
+}
+
+impl From<LoadError> for Error {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Limit(excess) => excess.into(),
+            _ => Self::new(ErrorKind::Image, Message { english: error.to_string(), chinese: error.chinese() }),
+        }
+    }
 }
 
 impl fmt::Display for Error {

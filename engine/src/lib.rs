@@ -6,6 +6,7 @@
 //! | drive a world yourself | [`World`], [`Probe`], [`Event`] |
 //! | run tables through it | [`Run`], with [`Input`], [`Schedule`], [`TableWriter`] and [`EventLog`] |
 //! | learn what happened | [`Summary`], from a [`Recorder`] and [`Scorer`]s |
+//! | keep the records that meet an untrusted condition | [`filter`] |
 //! | run `//!` expectations | [`Script::test`] |
 
 mod error;
@@ -13,7 +14,9 @@ mod event;
 mod expectation;
 mod experience;
 mod files;
+pub mod filter;
 mod input;
+mod limits;
 mod names;
 mod number;
 mod output;
@@ -40,6 +43,7 @@ pub use self::files::{check_outputs, read_text, write_atomically};
 pub use self::input::{
     ColumnReport, Faults, Input, InputOptions, InputReport, LONGEST_GAP, Readings, parse_duration, read_instances,
 };
+pub use self::limits::{parse_limit, parse_limits};
 pub use self::output::{EventLog, Sink, TableFormat, TableWriter, Watch};
 pub use self::patch::{Parameter, Patch, Schedule, parameters, parse_settings, parse_value};
 pub use self::run::Run;

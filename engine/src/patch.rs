@@ -8,6 +8,7 @@ use worldscript_grammar::message;
 use worldscript_stdlib::{Setting, fold};
 
 use crate::error::excerpt;
+use crate::limits::is_limits;
 use crate::number::significant;
 use crate::{Error, ErrorKind, Result, parse_duration};
 
@@ -74,16 +75,20 @@ fn not_a_number(key: &str, value: &str) -> Error {
 
 /// Reads `ws.toml`, whose keys are those of patches, at the top or under `[settings]`.
 pub fn parse_settings(text: &str) -> Result<Patch> {
+    let (mut table, mut patch) = (settings_table(text)?, Patch::new());
+    table.retain(|name, value| !is_limits(name, value));
+    flatten("", table, &mut patch)?;
+    Ok(patch)
+}
+
+pub(crate) fn settings_table(text: &str) -> Result<toml::Table> {
     let quoted: String = text.lines().map(|line| quote_key(line) + "\n").collect();
-    let table: toml::Table = quoted.parse().map_err(|error: toml::de::Error| {
+    quoted.parse().map_err(|error: toml::de::Error| {
         let line = error.span().map_or(0, |span| quoted[..span.start].matches('\n').count()) + 1;
         let cause = error.message().trim();
         let fault = message!("{cause}; write each setting as KEY = NUMBER", "{cause}；每项设置请写成 键 = 数字");
         Error::new(ErrorKind::Patch, fault).on_line(line as u64)
-    })?;
-    let mut patch = Patch::new();
-    flatten("", table, &mut patch)?;
-    Ok(patch)
+    })
 }
 
 /// TOML allows `涌现阈值` and `权重[2]` as keys only in quotes, which nobody types.

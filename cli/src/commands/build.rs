@@ -23,7 +23,7 @@ pub struct Build {
 impl Build {
     pub fn execute(self, console: &Console) -> Result<Status> {
         let output = self.output.unwrap_or_else(|| self.file.with_extension("wsb"));
-        let options = self.compiling.options(console);
+        let options = self.compiling.options(console)?;
         let loaded = Script::read(&self.file, &options.limits)?.load(&options)?;
         console.aside(loaded.warnings.get(console.language));
         let bytes = loaded.program.to_bytes();

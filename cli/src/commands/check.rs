@@ -46,7 +46,7 @@ impl Check {
     }
 
     fn check(&self, file: &Path, findings: &mut Vec<Finding>, console: &Console) -> Result<bool> {
-        let options = CompileOptions { verbose: self.verbose, ..self.compiling.options(console) };
+        let options = CompileOptions { verbose: self.verbose, ..self.compiling.options(console)? };
         let script = Script::read(file, &options.limits)?;
         let compilation = script.compile(&options);
         findings.extend(script.findings(&compilation, console.language));

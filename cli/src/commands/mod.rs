@@ -6,4 +6,5 @@ pub mod check;
 pub mod inspect;
 pub mod params;
 pub mod run;
+pub mod select;
 pub mod test;

@@ -29,7 +29,7 @@ pub struct Params {
 impl Params {
     pub fn execute(self, console: &Console) -> Result<Status> {
         let program = self.compiling.load(&self.program, console)?;
-        let patches: Vec<Patch> = self.settings.patches()?.into_iter().map(|(_, patch)| patch).collect();
+        let patches: Vec<Patch> = self.settings.patches(&self.compiling)?.into_iter().map(|(_, patch)| patch).collect();
         let filter = fold(&self.filter);
         let listed = parameters(&program, &patches)?.filter(|parameter| fold(&parameter.key).contains(&*filter));
         match self.format {

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use worldscript::filter::{Filter, Schema};
 use worldscript::{
     Ending, Error, ErrorKind, EventLog, Input, Recorder, Result, Run, Schedule, Scorer, Sink, Summary, TableFormat,
     TableWriter, Watch, World, check_outputs, message, read_text, write_atomically,
@@ -40,6 +41,9 @@ struct Outputs {
     /// Events, deviations, alarms and patches as JSON Lines; - is standard output
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    /// Write only the events that meet a condition, such as 'kind == "alarm" or strength >= 0.9'
+    #[arg(long = "where", value_name = "CONDITION", requires = "events")]
+    condition: Option<String>,
     /// One offline page of plots and timelines
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -85,6 +89,9 @@ impl RunCommand {
         let watch =
             is_watching.then(|| Watch::new(&run.world, &names)).transpose().map_err(|error| error.at("--watch"))?;
         let labels = outputs.score.iter().map(|(_, column)| column.clone()).collect();
+        let limits = self.setup.compiling.limiting.limits()?;
+        let filter = outputs.condition.as_ref().map(|text| Filter::parse(text, Some(Schema::events()), &limits));
+        let filter = filter.transpose()?;
         run.input = self.setup.tables.open_input(&run.world, labels)?;
 
         if outputs.report.is_some() || outputs.output.is_none() && !outputs.uses_standard_output() {
@@ -94,7 +101,7 @@ impl RunCommand {
             let has_times = run.input.as_ref().is_some_and(Input::has_times);
             run.table = Some(TableWriter::new(sink(path)?, TableFormat::of(path), &run.world, watch, has_times)?);
         }
-        run.events = outputs.events.as_deref().map(sink).transpose()?.map(EventLog::new);
+        run.events = outputs.events.as_deref().map(sink).transpose()?.map(|sink| EventLog::new(sink).keeping(filter));
         Ok(run)
     }
 

@@ -24,7 +24,7 @@ pub struct Test {
 
 impl Test {
     pub fn execute(self, console: &Console) -> Result<Status> {
-        let options = self.compiling.options(console);
+        let options = self.compiling.options(console)?;
         let (mut passed, mut failed) = (0, 0);
         for path in &self.paths {
             for file in sources(path)? {

@@ -172,7 +172,7 @@ fn encoding_named(name: &str) -> Result<&'static encoding_rs::Encoding> {
     })
 }
 
-fn refuse_other_formats(start: &str) -> Result<()> {
+pub(crate) fn refuse_other_formats(start: &str) -> Result<()> {
     let start = start.trim_start();
     let fault = if start.is_empty() {
         message!("it is empty", "内容为空")
@@ -192,7 +192,7 @@ fn refuse_other_formats(start: &str) -> Result<()> {
     Err(Error::input(fault))
 }
 
-fn unreadable(error: io::Error) -> Error {
+pub(crate) fn unreadable(error: io::Error) -> Error {
     let megabytes = LONGEST_ROW >> 20;
     match error.kind() {
         io::ErrorKind::FileTooLarge => Error::input(message!(
