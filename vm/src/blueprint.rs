@@ -78,8 +78,7 @@ impl Blueprint {
 
         let fields = (0..program.fields.len() as u32).map(FieldId);
         let modifiable = fields
-            .filter(|field| !survey.modifiers.get(field.index()).is_empty())
-            .map(|field| u64::from(count(field)))
+            .map(|field| survey.modified_instances(&program, field).map_or(count(field).into(), |few| few.len() as u64))
             .sum();
         let machine = planner.finish(kinship);
         let cell = |var: u32| machine.place(var).expect("the world's variables have cells");

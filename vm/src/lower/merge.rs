@@ -30,7 +30,9 @@ impl Lowering<'_> {
         let (scale, goal) = (self.program.scale(field), self.of_field(field, OfField::Goal));
         let can_be_turbulent = delta_max(self.program, self.patches, field) >= TURBULENT;
         let turbulence = if can_be_turbulent { TURBULENT * scale.span() } else { f32::MAX };
-        let mut next = if is_modified { self.aim(field, turbulence, is_constrained) } else { self.val(goal) };
+        let few = self.survey.modified_instances(self.program, field);
+        let counts_later = is_constrained || few.is_some();
+        let mut next = if is_modified { self.aim(field, turbulence, counts_later) } else { self.val(goal) };
 
         if let Some(mut pull) = self.pull(field, next) {
             if let Some(peak) = self.peak(field) {
@@ -40,20 +42,22 @@ impl Lowering<'_> {
             self.probe(field, Probe::Pull, pull);
             let pulled = self.add(next, pull);
             next = self.clamp(pulled, scale.low, scale.high);
-            if is_modified {
-                let value = self.of_field(field, OfField::Value);
-                let offset = self.sub(next, value);
-                let distance = self.abs(offset);
-                let turbulent = self.at_least(distance, turbulence);
-                self.raise(flag::TURBULENT, field.0, turbulent);
-            }
+        }
+        if is_modified && counts_later {
+            let value = self.of_field(field, OfField::Value);
+            let offset = self.sub(next, value);
+            let distance = self.abs(offset);
+            let turbulent = self.at_least(distance, turbulence);
+            let each: Vec<_> = few.into_iter().flatten().map(|instance| self.only(Some(instance), turbulent)).collect();
+            let counted = each.into_iter().reduce(|a, b| self.max(a, b)).unwrap_or(turbulent);
+            self.raise(flag::TURBULENT, field.0, counted);
         }
         self.job.finish(goal, next);
         self.submit();
     }
 
-    /// The goal before any pull.
-    fn aim(&mut self, field: FieldId, turbulence: f32, is_constrained: bool) -> Val {
+    /// The goal before any pull. With `counts_later`, it leaves the counting of turbulence to the caller.
+    fn aim(&mut self, field: FieldId, turbulence: f32, counts_later: bool) -> Val {
         let scale = self.program.scale(field);
         let least = SIGNED * scale.span();
         let mut pairs = self.pairs(field, least);
@@ -70,7 +74,7 @@ impl Lowering<'_> {
         }
 
         let [value, goal] = [OfField::Value, OfField::Goal].map(|part| self.of_field(field, part));
-        let turbulent = if is_constrained { flag::IGNORED } else { flag::TURBULENT };
+        let turbulent = if counts_later { flag::IGNORED } else { flag::TURBULENT };
         let mut operands = Operands::from_slice(&[flag::ABSORBED, turbulent].map(|flag| self.job.flag(flag, field.0)));
         operands.extend([value, goal].map(|var| self.job.read(var)));
         operands.extend([scale.low, scale.high, least, turbulence].map(|number| self.job.number(number)));

@@ -132,6 +132,13 @@ impl Survey {
         survey
     }
 
+    /// The only instances of a field that rules can modify, unless some rule can modify them all.
+    pub fn modified_instances(&self, program: &Program, field: FieldId) -> Option<BTreeSet<u32>> {
+        let instance = |deed: &Deed| deed.modification(program.rule(deed.rule).shape).0.target.instance;
+        let deeds = self.modifiers.get(field.index());
+        if !deeds.is_empty() && !self.picked.contains_key(&field) { None } else { deeds.iter().map(instance).collect() }
+    }
+
     fn note_code(&mut self, row: &Row) {
         for op in &row.shape.code {
             match *op {
