@@ -1,6 +1,7 @@
 //! The library, as an embedding program uses it.
 
 mod expectations;
+mod filters;
 mod long_form;
 mod output;
 mod settings;
