@@ -1,0 +1,59 @@
+//! The fuzz targets on seeded mutations of their first inputs.
+
+use std::panic::catch_unwind;
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use worldscript_hostile::{Target, filter, image, patch, source};
+
+const ROUNDS: usize = 600;
+const EXTREMES: [&[u8]; 8] =
+    [b"0", b"-", b"e29", b"e-40", b"4294967295", &f32::MAX.to_le_bytes(), &f32::NAN.to_le_bytes(), &[0xFC, 0xFF, 0xFF]];
+
+fn mutate(bytes: &mut Vec<u8>, donor: &[u8], random: &mut ChaCha8Rng) {
+    let at = random.random_range(0..bytes.len());
+    let end = bytes.len().min(at + random.random_range(0..5));
+    match random.random_range(0..7) {
+        0 => _ = bytes.drain(at + 1..end.max(at + 1)),
+        1 => _ = bytes.splice(at..end, EXTREMES.choose(random).unwrap().to_vec()),
+        2 => _ = bytes.splice(at..at, donor[random.random_range(0..donor.len())..].iter().copied().take(12)),
+        3 => bytes[at] = *donor.choose(random).unwrap(),
+        4 => bytes[at] = random.random(),
+        _ => bytes[at] = bytes[at].wrapping_add_signed(if random.random() { 1 } else { -1 }),
+    }
+}
+
+fn survives(target: Target) {
+    let (seeds, mut random, mut accepted) = ((target.seeds)(), ChaCha8Rng::seed_from_u64(5), 0);
+    for _ in 0..ROUNDS {
+        let mut bytes = seeds.choose(&mut random).unwrap().clone();
+        for _ in 0..random.random_range(1..=2) {
+            mutate(&mut bytes, seeds.choose(&mut random).unwrap(), &mut random);
+        }
+        let outcome = catch_unwind(|| (target.check)(&bytes));
+        accepted += usize::from(outcome.unwrap_or_else(|_| panic!("the input was b\"{}\"", bytes.escape_ascii())));
+    }
+    // Mutations that all end the same way would test one path.
+    assert!((ROUNDS / 20..ROUNDS - ROUNDS / 20).contains(&accepted), "{accepted} were accepted");
+}
+
+#[test]
+fn sources() {
+    survives(source::TARGET);
+}
+
+#[test]
+fn images() {
+    survives(image::TARGET);
+}
+
+#[test]
+fn patches() {
+    survives(patch::TARGET);
+}
+
+#[test]
+fn filters() {
+    survives(filter::TARGET);
+}
