@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 use worldscript_bytecode::{Program, Readable, RuleId, Scope, Slot, StateId};
 use worldscript_vm::{self as vm, Datum, DeviationName, DeviationRecord, Notice};
 
+use crate::Evolution;
 use crate::number::significant;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -41,6 +42,7 @@ pub enum Happening {
     Deviation(Deviation),
     Alarm(Alarm),
     AlarmEnd(Alarm),
+    Evolution(Evolution),
     Patch {
         #[serde(serialize_with = "as_map")]
         set: Vec<(String, f64)>,
@@ -132,6 +134,7 @@ pub(crate) fn of_notice(world: &vm::World, notice: Notice) -> Happening {
             Happening::Mark { name: text(id), rule: rule_name(rule), strength: tidy(strength), instance }
         }
         Notice::Deviation(record) => Happening::Deviation(Deviation::new(world, &record)),
+        Notice::Evolution(entry) => Happening::Evolution(Evolution::new(world, entry)),
         Notice::Alarm { deviation, instance, rule, standing } => {
             let instance = Instance::in_scope(world, deviation_scope(program, deviation), instance);
             let alarm =
@@ -146,7 +149,7 @@ impl Instance {
         world.instance_id(state, instance).map_or(Self::Number(instance), |id| Self::Id(id.to_owned()))
     }
 
-    fn in_scope(world: &vm::World, scope: Scope, instance: u32) -> Option<Self> {
+    pub(crate) fn in_scope(world: &vm::World, scope: Scope, instance: u32) -> Option<Self> {
         scope.map(|state| Self::of(world, state, instance))
     }
 }
@@ -189,7 +192,7 @@ pub(crate) fn deviation_name(program: &Program, name: DeviationName) -> &str {
     }
 }
 
-fn deviation_scope(program: &Program, name: DeviationName) -> Scope {
+pub(crate) fn deviation_scope(program: &Program, name: DeviationName) -> Scope {
     let DeviationName::Declared(id) = name else { return None };
     program.deviations[id.index()].scope
 }

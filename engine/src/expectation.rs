@@ -1,7 +1,7 @@
 //! Reads the `//!` lines in which a source states what it should do.
 
 use worldscript_grammar::{Message, Severity, message};
-use worldscript_stdlib::fold;
+use worldscript_stdlib::{Term, fold};
 
 use crate::error::excerpt;
 use crate::parse_value;
@@ -17,6 +17,7 @@ pub(crate) enum Directive {
 
 pub(crate) enum Step {
     Input(String, f64),
+    Scenario(String),
     Patch(String, f64),
     Value(String, f64),
     Stream { kind: StreamKind, name: String, present: bool },
@@ -54,12 +55,18 @@ fn parse(text: &str) -> Option<Directive> {
         ("case", _) => return Some(Directive::Case(after_verb.to_owned())),
         ("expect", "error") => return Some(Directive::Diagnostic(Severity::Error, rest.to_owned())),
         ("expect", "warning") => return Some(Directive::Diagnostic(Severity::Warning, rest.to_owned())),
-        ("input", _) => assignment().map(|(field, value)| Step::Input(field, value)),
+        ("input", _) => assignment().map(|(field, value)| Step::Input(field, value)).or_else(|| scenario(rest)),
         ("patch", _) => assignment().map(|(key, value)| Step::Patch(key, value)),
         ("expect", _) => assignment().map(|(name, value)| Step::Value(name, value)).or_else(|| stream(rest)),
         _ => None,
     };
     Some(Directive::At(second.parse().ok().filter(|tick| (1..=LAST_TICK).contains(tick))?, step?))
+}
+
+fn scenario(text: &str) -> Option<Step> {
+    let (input, name) = text.split_once(['=', '＝'])?;
+    (Term::from_name(input.trim())? == Term::Scenario)
+        .then(|| Step::Scenario(name.trim().trim_matches(['"', '“', '”']).to_owned()))
 }
 
 fn stream(text: &str) -> Option<Step> {

@@ -23,6 +23,10 @@ impl ExperienceLibrary {
         Self { version: VERSION, entries }
     }
 
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("names and numbers are JSON") + "\n"
+    }
+
     pub fn from_json(text: &str) -> Result<Self> {
         match serde_json::from_str::<Self>(text) {
             Ok(library) if library.version == VERSION => Ok(library),

@@ -11,6 +11,7 @@
 
 mod error;
 mod event;
+mod evolution;
 mod expectation;
 mod experience;
 mod files;
@@ -38,6 +39,7 @@ pub use worldscript_vm::{self as vm, Options as WorldOptions};
 
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::event::{Alarm, Deviation, Event, Happening, Instance, Value};
+pub use self::evolution::{Evidence, Evolution, EvolvedNumber};
 pub use self::experience::ExperienceLibrary;
 pub use self::files::{check_outputs, read_text, write_atomically};
 pub use self::input::{

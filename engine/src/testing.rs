@@ -149,6 +149,7 @@ fn run_case(
         for (line, _, step) in steps {
             match step {
                 Step::Input(field, value) => note(*line, world.feed(&[(field, *value)])),
+                Step::Scenario(name) => note(*line, world.select_scenario(name)),
                 Step::Patch(key, value) => note(*line, world.patch(&Patch::from([(key.clone(), *value)]))),
                 _ => {}
             }
@@ -177,7 +178,7 @@ fn check(world: &World, step: &Step) -> Result<()> {
             (false, true) => message!("on Tick {tick}, {name} did not appear", "Tick {tick}：没有出现 {name}"),
             _ => return Ok(()),
         },
-        Step::Input(..) | Step::Patch(..) => return Ok(()),
+        Step::Input(..) | Step::Scenario(_) | Step::Patch(..) => return Ok(()),
     };
     Err(Error::new(ErrorKind::Program, fault))
 }

@@ -9,7 +9,7 @@ use worldscript_vm as vm;
 use crate::error::excerpt;
 use crate::names::{Ids, Target, Targets, no_such_instance};
 use crate::number::Precision;
-use crate::{Error, ErrorKind, Event, Parameter, Readings, Result, WorldOptions, event, patch};
+use crate::{Error, ErrorKind, Event, ExperienceLibrary, Parameter, Readings, Result, WorldOptions, event, patch};
 
 /// Feed it, step it, read it. A steady Tick allocates nothing.
 pub struct World {
@@ -87,6 +87,9 @@ impl World {
 
     /// Readings and changes of membership for the next Tick.
     pub fn apply(&mut self, readings: &Readings) -> Result<()> {
+        if !readings.scenario.is_empty() {
+            self.select_scenario(&readings.scenario)?;
+        }
         for &(state, instance, parent) in &readings.moves {
             self.vm.adopt(state, instance, parent)?;
         }
@@ -109,6 +112,30 @@ impl World {
     /// Every slot of the patch table, as it stands.
     pub fn parameters(&self) -> impl Iterator<Item = Parameter> {
         patch::list(self.program(), self.vm.patches().clone())
+    }
+
+    /// From the next Tick on, each Evolve block that lists this scenario runs with its values.
+    pub fn select_scenario(&mut self, name: &str) -> Result<()> {
+        Ok(self.vm.select_scenario(name)?)
+    }
+
+    /// While it is frozen, evolution proposes and stores nothing. A harmful change is still rolled back.
+    pub fn freeze_evolution(&mut self, frozen: bool) {
+        self.vm.freeze_evolution(frozen);
+    }
+
+    pub fn is_evolution_frozen(&self) -> bool {
+        self.vm.is_evolution_frozen()
+    }
+
+    /// What `沉淀` has stored, and what has been imported.
+    pub fn experience(&self) -> ExperienceLibrary {
+        ExperienceLibrary::new(self.vm.experiences())
+    }
+
+    /// Keeps the better entry of each name and scenario.
+    pub fn import_experience(&mut self, library: &ExperienceLibrary) -> Result<()> {
+        Ok(self.vm.import_experiences(&library.entries)?)
     }
 
     /// Runs one Tick.

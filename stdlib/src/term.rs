@@ -9,5 +9,7 @@ vocabulary! {
         Trend = "趋势" | "trend",
         /// `触发=上升沿`: a rule fires only on the first Tick of a run.
         RisingEdge = "上升沿" | "rising_edge",
+        /// The input that selects one of the scenarios of `适配`, by name.
+        Scenario = "场景" | "scenario",
     }
 }

@@ -21,6 +21,10 @@ pub enum FeedError {
     NoSuchInstance { state: String, instance: u32, count: u32 },
     #[error("`{0}` belongs to no population")]
     NoParent(String),
+    #[error("no `适配` line names the scenario `{name}`; the program has [{known}]")]
+    NoScenario { name: String, known: String },
+    #[error("the experience `{0}` has a score outside [0, 1] or a value beyond ±1e30")]
+    BadExperience(String),
 }
 
 impl LoadError {
@@ -42,6 +46,8 @@ impl FeedError {
                 format!("`{state}` 没有实例 {instance}；它有 {count} 个实例，从 0 起编号")
             }
             Self::NoParent(state) => format!("`{state}` 不属于任何群体"),
+            Self::NoScenario { name, known } => format!("没有哪一行 `适配` 提到场景 `{name}`；程序中的场景有 [{known}]"),
+            Self::BadExperience(name) => format!("经验 `{name}` 的评分不在 [0, 1] 内，或有绝对值超过 1e30 的值"),
         }
     }
 }

@@ -10,6 +10,7 @@ mod census;
 mod chance;
 mod course;
 mod error;
+mod evolve;
 mod flag;
 mod key;
 mod ledger;
@@ -20,8 +21,10 @@ mod readings;
 mod survey;
 mod world;
 
+pub use blueprint::measure;
 pub use census::Census;
 pub use error::{FeedError, LoadError};
+pub use evolve::{Evidence, EvolutionEntry, Outcome, Reason, Shift};
 pub use notices::{Datum, DeviationName, DeviationRecord, Notice};
 pub use world::{Options, Subject, World};
 pub use worldscript_lanes::{Footprint, Vectors};

@@ -8,7 +8,7 @@ use worldscript_stdlib::{Automatic, Level, Status};
 use crate::key::{Key, OfDeviation, OfEvent, OfRule, population};
 use crate::readings::MOST_SOURCES;
 use crate::survey::Deed;
-use crate::{World, flag};
+use crate::{EvolutionEntry, World, flag};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice<'a> {
@@ -39,6 +39,7 @@ pub enum Notice<'a> {
         rule: Option<RuleId>,
         standing: bool,
     },
+    Evolution(EvolutionEntry<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +78,8 @@ pub struct DeviationRecord {
 }
 
 impl World {
-    /// What the last Tick put into the event stream: events and marks by rule and instance, then deviations and alarms.
+    /// What the last Tick put into the event stream: events and marks by rule and instance, then deviations, alarms and
+    /// the evolution log.
     pub fn notices(&self, mut notify: impl FnMut(Notice)) {
         for (side, instance) in self.raised_in_order(flag::ANNOUNCED) {
             self.announce(RuleId(side / 2), side % 2 == 1, instance, &mut notify);
@@ -105,6 +107,12 @@ impl World {
         for (record, kind) in automatic().filter(|(record, _)| record.alarm_changed()) {
             let (deviation, standing) = (DeviationName::Automatic(kind), record.is_alarmed());
             notify(Notice::Alarm { deviation, instance: 0, rule: None, standing });
+        }
+        if self.evolver.is_some() {
+            let changed = self.raised_in_order(flag::STATUS_CHANGED).into_iter();
+            let declared = changed.filter_map(|(deviation, instance)| self.declared_record(deviation.into(), instance));
+            let automatic = automatic().filter(|(record, _)| record.changed);
+            self.evolution_notices(declared.chain(automatic.filter_map(|it| self.automatic_record(it.1))), &mut notify);
         }
     }
 

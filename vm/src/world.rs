@@ -10,9 +10,10 @@ use worldscript_lanes::{Footprint, Runner, Vectors};
 
 use crate::blueprint::Blueprint;
 use crate::course::{Course, Workbench};
+use crate::evolve::{Evolver, Host};
 use crate::key::{Key, OfEvent, OfField, OfTrack, population};
 use crate::readings::Reading;
-use crate::{Census, FeedError, LoadError, census, flag};
+use crate::{Census, FeedError, LoadError, flag};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -53,6 +54,7 @@ impl Default for Options {
 pub struct World {
     pub(crate) blueprint: Blueprint,
     pub(crate) live: Course,
+    pub(crate) evolver: Option<Box<Evolver>>,
     pub(crate) runner: Runner,
     pub(crate) bench: Workbench,
     /// For the next Tick.
@@ -78,11 +80,11 @@ impl World {
         if !options.allow_rule_evolution && program.evolutions.iter().any(Evolution::switches_rules) {
             return Err(LoadError::RuleEvolution);
         }
-        let kinship = census::kinship(&program, &options.census, &options.limits)?;
-        let (blueprint, machine) =
-            Blueprint::new(program, &patches, kinship, (options.seed, options.traced), &options.limits)?;
+        let (blueprint, machine) = Blueprint::new(program, &patches, &options)?;
+        let mut live = Course::new(&blueprint, machine, patches, &options.census);
         Ok(Self {
-            live: Course::new(&blueprint, machine, patches, &options.census),
+            evolver: Evolver::if_needed(&blueprint, &mut live),
+            live,
             blueprint,
             runner: Runner::new(options.vectors, options.threads, options.parallel_from),
             bench: Workbench::default(),
@@ -157,12 +159,18 @@ impl World {
         self.check_instance(state, instance)?;
         self.check_instance(parents, parent)?;
         self.live.machine.adopt(state.0, instance, parent);
+        self.evolver.iter_mut().for_each(|evolver| evolver.moved(state.0, instance, parent));
         Ok(())
     }
 
     /// Changes numbers from the next Tick on: all of them, or with an error none.
     pub fn patch(&mut self, entries: &[(Slot, f64)]) -> Result<(), PatchError> {
-        self.live.patch(&self.blueprint, &mut self.bench, entries)
+        let Self { blueprint, live, bench, .. } = self;
+        live.patch(blueprint, bench, entries)?;
+        if let Some(evolver) = &mut self.evolver {
+            evolver.patched(&mut Host { blueprint, live, bench }, entries);
+        }
+        Ok(())
     }
 
     pub fn patches(&self) -> &PatchTable {
@@ -171,7 +179,11 @@ impl World {
 
     /// Runs one Tick.
     pub fn step(&mut self) {
-        self.live.tick(&self.blueprint, &mut self.runner, &self.readings);
+        let Self { blueprint, live, bench, runner, readings, .. } = self;
+        match &mut self.evolver {
+            Some(evolver) => evolver.step(&mut Host { blueprint, live, bench }, runner, readings),
+            None => live.tick(blueprint, runner, readings),
+        }
         self.readings.clear();
         self.has_ticked = true;
     }

@@ -23,6 +23,9 @@ pub struct RunCommand {
     /// Patches as JSON Lines, each like {"tick": 5, "set": {"KEY": 0.7}}
     #[arg(long, value_name = "FILE")]
     patch: Option<PathBuf>,
+    /// Let no Evolve block propose or store anything
+    #[arg(long)]
+    freeze_evolution: bool,
     #[command(flatten)]
     setup: Setup,
     #[command(flatten)]
@@ -38,7 +41,7 @@ struct Outputs {
     /// The values to show: any readable names; a population gives a row for each instance
     #[arg(short, long, value_name = "A,B")]
     watch: Vec<String>,
-    /// Events, deviations, alarms and patches as JSON Lines; - is standard output
+    /// Events, deviations, alarms, evolution and patches as JSON Lines; - is standard output
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
     /// Write only the events that meet a condition, such as 'kind == "alarm" or strength >= 0.9'
@@ -47,6 +50,9 @@ struct Outputs {
     /// One offline page of plots and timelines
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// The experience library at the end, for another program's 导入经验库
+    #[arg(long, value_name = "FILE.json")]
+    export_experience: Option<PathBuf>,
     /// Count an event's hits, misses and false alarms against a column of labels
     #[arg(long, value_name = "EVENT=COLUMN", value_parser = assignment, requires = "input")]
     score: Vec<(String, String)>,
@@ -69,6 +75,9 @@ impl RunCommand {
         }
         let ending = self.drive(&mut run, console)?;
         let mut summary = run.finish(ending)?;
+        if let Some(path) = &self.outputs.export_experience {
+            write_atomically(path, run.world.experience().to_json().as_bytes())?;
+        }
         summary.inputs.splice(..0, instance_reports);
         self.present(&summary, console)?;
         Ok(if ending == Ending::Collapsed { Status::ProtectiveStop } else { Status::Done })
@@ -78,6 +87,7 @@ impl RunCommand {
     fn prepare(&self, world: World) -> Result<Run> {
         let (outputs, mut run) = (&self.outputs, Run::new(world));
         run.ticks = self.ticks;
+        run.world.freeze_evolution(self.freeze_evolution);
         if let Some(path) = &self.patch {
             run.patches =
                 Schedule::parse(&read_text(path)?, run.world.program()).map_err(|error| error.at(path.display()))?;
@@ -169,8 +179,12 @@ impl Outputs {
             );
             return Err(Error::new(ErrorKind::File, fault));
         }
-        let files: Vec<&Path> =
-            self.streams().filter(|path| !is_standard_stream(path)).chain(self.report.as_deref()).collect();
+        let files: Vec<&Path> = self
+            .streams()
+            .filter(|path| !is_standard_stream(path))
+            .chain(self.report.as_deref())
+            .chain(self.export_experience.as_deref())
+            .collect();
         check_outputs(read, &files)
     }
 }

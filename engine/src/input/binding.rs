@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use worldscript_bytecode::{FieldId, Program, StateId};
 use worldscript_grammar::{Message, message};
-use worldscript_stdlib::fold;
+use worldscript_stdlib::{Term, fold};
 
 use super::InputOptions;
 use super::meter::{Meter, same_unit};
@@ -13,7 +13,7 @@ use crate::names::{Target, Targets, is_derived, population_of_column};
 use crate::table::plain;
 use crate::{Error, Result};
 
-/// A column that says when or whose a row is.
+/// A column that says when or whose a row is, or in which scenario.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Key {
     /// The part of the time at this position.
@@ -22,6 +22,7 @@ pub enum Key {
     Id,
     /// The ids of a population: the row's own, or its parent's.
     IdOf(StateId),
+    Scenario,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -71,6 +72,7 @@ impl Binder {
             (Some(part), _) => Some(Key::Time(part)),
             (None, "tick") => Some(Key::Tick),
             (None, "id") => Some(Key::Id),
+            (None, name) if selects_scenario(program, name) => Some(Key::Scenario),
             (None, name) => population_of_column(program, name).map(Key::IdOf),
         };
         let mut targets: Vec<Target> = self.map.iter().filter(|(from, _)| *from == name).map(|map| map.1).collect();
@@ -104,6 +106,11 @@ impl Binder {
         let found = heading.spellings().find_map(|name| find(&name).transpose()).transpose()?;
         Ok(found.filter(|target| heading.fits(self.program(), target.field())))
     }
+}
+
+fn selects_scenario(program: &Program, column: &str) -> bool {
+    Term::from_name(column) == Some(Term::Scenario)
+        && program.evolutions.iter().any(|block| !block.scenarios.is_empty())
 }
 
 /// A column's name as people write it: `Wind speed (km/h)` for the field `wind_speed`.

@@ -136,7 +136,7 @@ impl Input {
             let Some(Placed { place, member }) = self.waiting.take_if(|waiting| waiting.place.tick == tick) else {
                 break;
             };
-            self.take_row(member, readings)?;
+            self.take_row(world, member, readings)?;
             rows += 1;
             if place.closes {
                 break;
@@ -200,7 +200,7 @@ impl Input {
         Ok(self.pace.place(&marks, &mut self.table.skipped)?.map(|place| Placed { place, member: marks.member }))
     }
 
-    fn take_row(&mut self, member: Option<u32>, readings: &mut Readings) -> Result<()> {
+    fn take_row(&mut self, world: &World, member: Option<u32>, readings: &mut Readings) -> Result<()> {
         readings.time.clone_from(&self.time);
         for (column, text) in self.row.cells() {
             let Binding { key, sinks } = &mut self.bindings[column];
@@ -210,6 +210,12 @@ impl Input {
                     Sink::Field(Target::One(field, instance)) => readings.values.push((field, instance, value)),
                     Sink::Field(Target::Member(field)) => readings.values.extend(member.map(|at| (field, at, value))),
                     Sink::Label(at) => readings.labels[at] = (!value.is_nan()).then_some(value >= 0.5),
+                }
+            }
+            if *key == Some(Key::Scenario) && !text.is_empty() {
+                match world.vm().has_scenario(text) {
+                    true => text.clone_into(&mut readings.scenario),
+                    false => self.table.skipped.note(Reason::UnknownScenario, self.row.line),
                 }
             }
             if let (Some(member), Some(Members { state, parents: Some((parent, ids)), .. })) = (member, &self.members)

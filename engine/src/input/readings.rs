@@ -13,6 +13,8 @@ pub struct Readings {
     pub labels: Vec<Option<bool>>,
     /// Empty unless the input has times.
     pub time: String,
+    /// Empty unless this Tick selects one.
+    pub scenario: String,
 }
 
 impl Readings {
@@ -21,6 +23,7 @@ impl Readings {
         self.moves.clear();
         self.labels.fill(None);
         self.time.clear();
+        self.scenario.clear();
     }
 
     pub(super) fn len(&self) -> usize {

@@ -88,7 +88,7 @@ impl Input {
     fn is_used(&self, column: usize) -> bool {
         let binding = &self.bindings[column];
         !binding.sinks.is_empty()
-            || binding.key.is_some_and(|key| matches!(key, Key::Time(_)) || self.members.is_some())
+            || binding.key.is_some_and(|key| matches!(key, Key::Time(_) | Key::Scenario) || self.members.is_some())
     }
 
     fn fed_fields(&self) -> HashSet<FieldId> {
@@ -103,6 +103,7 @@ impl Input {
         let timed = options.time.iter().map(|column| ("--time", column));
         let mut asked = mapped.chain(timed).chain(options.labels.iter().map(|column| ("--score", column)));
         let moves = self.members.as_ref().and_then(|members| parent_of(program, members.state));
+        let is_steered = self.has_key(Key::Scenario) || moves.is_some_and(|parent| self.has_key(Key::IdOf(parent)));
 
         let Message { english, chinese } =
             if let Some((option, column)) = asked.find(|(_, column)| !present.contains(&plain(column))) {
@@ -119,7 +120,7 @@ impl Input {
                     "`{name}` is a population; add an `id` column, or name instances as in `{name}[0].…`",
                     "`{name}` 是群体；请添加 `id` 列，或写成 `{name}[0].…` 的形式"
                 )
-            } else if self.feeders.is_empty() && !moves.is_some_and(|parent| self.has_key(Key::IdOf(parent))) {
+            } else if self.feeders.is_empty() && !is_steered {
                 let feedable = all_fields(program).filter(|&field| !is_derived(program, field));
                 let fields = listed(feedable.map(|field| program.field_name(field)));
                 message!(

@@ -112,6 +112,7 @@ impl Recorder {
                 Notice::Deviation(record) => {
                     (Subject::Deviation(record.name), Some((record.instance, record.status == Status::Observed)))
                 }
+                Notice::Evolution(_) => return,
                 Notice::Alarm { deviation, instance, standing, .. } => {
                     (Subject::Alarm(deviation), Some((instance, standing)))
                 }

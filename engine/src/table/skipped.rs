@@ -22,6 +22,7 @@ pub enum Reason {
     Backwards,
     UnknownInstance,
     UnknownParent,
+    UnknownScenario,
 }
 
 impl Reason {
@@ -46,6 +47,9 @@ impl Reason {
             Self::UnknownInstance => {
                 message!("the id names no instance, so no readings", "id 不对应任何实例，未取读数")
             }
+            Self::UnknownScenario => {
+                message!("the program has no such scenario, so it is unchanged", "程序中没有这个场景，场景未变")
+            }
             Self::UnknownParent => {
                 message!("the parent names no instance, so membership is unchanged", "上级不对应任何实例，归属未变")
             }
@@ -63,6 +67,7 @@ impl Reason {
             }
             Self::NoTime => message!("describe the times with --time-format", "请用 --time-format 说明时间格式"),
             Self::Backwards => message!("sort the rows with the oldest first", "请按时间从早到晚排序"),
+            Self::UnknownScenario => message!("name a scenario of a `适配` line", "请使用 `适配` 中列出的场景名"),
             _ => message!(
                 "number instances from 0, or list their ids with --instances",
                 "实例请从 0 开始编号，或用 --instances 列出它们的 id"

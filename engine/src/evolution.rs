@@ -1,0 +1,121 @@
+//! Entries of the evolution log, in the words of the source.
+
+use serde::Serialize;
+use worldscript_vm::{self as vm, EvolutionEntry, Outcome, Reason};
+
+use crate::event::{deviation_name, deviation_scope};
+use crate::number::significant;
+use crate::{Instance, Patch};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Evolution {
+    /// The Evolve block, or the experience that a rule asked for.
+    pub name: Option<String>,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// From 1. It ties a proposal to its verdict and its rollback.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial: Option<u64>,
+    pub changes: Vec<EvolvedNumber>,
+    /// If the changes were made to the world itself, the first Tick that runs with them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<u64>,
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct EvolvedNumber {
+    pub key: String,
+    pub old: f64,
+    pub new: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Evidence {
+    /// A condition of the block that held.
+    Condition(String),
+    /// The world's deviation rate over the block's last period.
+    Period {
+        ticks: u64,
+        rate: f64,
+    },
+    /// The deviation that the candidate is a probe against.
+    Search(String),
+    Experience {
+        name: String,
+        scenario: String,
+        score: f64,
+    },
+    /// The deviation rates of the twins, with the change and without it.
+    Rates {
+        ticks: u32,
+        with: f64,
+        without: f64,
+    },
+    /// Their mean intensities of the deviation that a search is after.
+    Intensities {
+        deviation: String,
+        with: f64,
+        without: f64,
+    },
+    Alarm(String),
+    Scenario(String),
+    /// The record that has been eliminated, and the Tick on which it opened.
+    Deviation {
+        name: String,
+        instance: Option<Instance>,
+        opened: u64,
+    },
+}
+
+impl Evolution {
+    pub(crate) fn new(world: &vm::World, entry: EvolutionEntry) -> Self {
+        let EvolutionEntry { outcome, reason, name, trial, shifts, from, evidence } = entry;
+        let change = |&vm::Shift { slot, old, new }| EvolvedNumber { key: world.program().key(slot), old, new };
+        Self {
+            name: name.map(str::to_owned),
+            outcome,
+            reason,
+            trial,
+            changes: shifts.iter().map(change).collect(),
+            from,
+            evidence: evidence.iter().map(|evidence| Evidence::new(world, evidence)).collect(),
+        }
+    }
+
+    /// The patch that would do what this entry did to the world, and the Tick before which it lands.
+    pub fn as_patch(&self) -> Option<(u64, Patch)> {
+        Some((self.from?, self.changes.iter().map(|change| (change.key.clone(), change.new)).collect()))
+    }
+}
+
+impl Evidence {
+    fn new(world: &vm::World, evidence: &vm::Evidence) -> Self {
+        let (program, tidy) = (world.program(), |figure| significant(figure, 6));
+        match *evidence {
+            vm::Evidence::Condition(formula) => {
+                Self::Condition(program.formula_words(formula, world.patches()).condition())
+            }
+            vm::Evidence::Period { ticks, rate } => Self::Period { ticks, rate: tidy(rate) },
+            vm::Evidence::Search(deviation) => Self::Search(program.deviation_name(deviation).to_owned()),
+            vm::Evidence::Experience { ref name, ref scenario, score } => {
+                Self::Experience { name: name.to_string(), scenario: scenario.to_string(), score: tidy(score) }
+            }
+            vm::Evidence::Rates { ticks, with, without } => {
+                Self::Rates { ticks, with: tidy(with), without: tidy(without) }
+            }
+            vm::Evidence::Intensities { deviation, with, without } => {
+                let deviation = program.deviation_name(deviation).to_owned();
+                Self::Intensities { deviation, with: tidy(with), without: tidy(without) }
+            }
+            vm::Evidence::Alarm(name) => Self::Alarm(deviation_name(program, name).to_owned()),
+            vm::Evidence::Scenario(ref name) => Self::Scenario(name.to_string()),
+            vm::Evidence::Deviation { name, instance, opened } => {
+                let instance = Instance::in_scope(world, deviation_scope(program, name), instance);
+                Self::Deviation { name: deviation_name(program, name).to_owned(), instance, opened }
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What an operator can do to evolution. The operator's word outranks it.
+
+use worldscript_bytecode::{Experience, HUGE, Slot};
+
+use super::registry::with_tied;
+use super::{Evolver, Host, Reason};
+use crate::{FeedError, World};
+
+impl World {
+    /// While it is frozen, evolution proposes and stores nothing. A harmful change is still rolled back.
+    pub fn freeze_evolution(&mut self, frozen: bool) {
+        if let Some(evolver) = &mut self.evolver {
+            evolver.frozen = frozen;
+        }
+    }
+
+    pub fn is_evolution_frozen(&self) -> bool {
+        self.evolver.as_ref().is_some_and(|evolver| evolver.frozen)
+    }
+
+    /// The scenarios that the program's `适配` lines name.
+    pub fn scenarios(&self) -> impl Iterator<Item = &str> {
+        self.evolver.iter().flat_map(|evolver| evolver.library.scenarios.keys()).map(|name| &**name)
+    }
+
+    pub fn has_scenario(&self, name: &str) -> bool {
+        self.evolver.as_ref().is_some_and(|evolver| evolver.library.find_scenario(name).is_some())
+    }
+
+    /// From the next Tick on, each block that lists this scenario runs with its values.
+    pub fn select_scenario(&mut self, name: &str) -> Result<(), FeedError> {
+        if let Some(evolver) = &mut self.evolver
+            && let Some(scenario) = evolver.library.find_scenario(name)
+        {
+            evolver.selected = Some(scenario.clone());
+            return Ok(());
+        }
+        Err(FeedError::NoScenario { name: name.into(), known: self.scenarios().collect::<Vec<_>>().join("/") })
+    }
+
+    /// The experience library, by name and scenario.
+    pub fn experiences(&self) -> Vec<Experience> {
+        let entries = self.evolver.iter().flat_map(|it| it.library.export(self.program(), &it.registry));
+        entries.map(|(entry, _)| entry).collect()
+    }
+
+    /// Adds to the library, which keeps the better entry of each name and scenario. One bad entry refuses them all.
+    pub fn import_experiences(&mut self, entries: &[Experience]) -> Result<(), FeedError> {
+        if let Some(entry) = entries.iter().find(|entry| !is_sound(entry)) {
+            return Err(FeedError::BadExperience(entry.name.clone()));
+        }
+        let (blueprint, live) = (&self.blueprint, &mut self.live);
+        let evolver = self.evolver.get_or_insert_with(|| Evolver::new(blueprint, live));
+        for entry in entries {
+            evolver.library.import(&blueprint.program, &evolver.registry, entry.clone(), true);
+        }
+        evolver.publish(blueprint, live);
+        Ok(())
+    }
+}
+
+pub(super) fn is_sound(entry: &Experience) -> bool {
+    (0.0..=1.0).contains(&entry.score) && entry.values.iter().all(|&(_, value)| (value as f32).abs() <= HUGE)
+}
+
+impl Evolver {
+    /// Follows a patch that the live course has accepted.
+    pub fn patched(&mut self, host: &mut Host, entries: &[(Slot, f64)]) {
+        let (program, patches) = (&*host.blueprint.program, &host.live.patches);
+        let named = entries.iter().map(|entry| entry.0);
+        // A threshold that neither the source nor a patch gives follows its setting.
+        let sets_all = entries.iter().any(|entry| matches!(entry.0, Slot::Setting(_)));
+        let following = self
+            .registry
+            .knobs
+            .iter()
+            .take_while(|_| sets_all)
+            .filter_map(|knob| (patches.value(program, knob.slot) != knob.memory.value).then_some(knob.slot));
+        let slots = with_tied(program, named.chain(following));
+        for &slot in &slots {
+            if let Some(knob) = self.registry.find(slot) {
+                self.registry.knobs[knob].memory.start_from(patches.value(program, slot));
+            }
+        }
+        self.release(|slot| slots.binary_search(&slot).is_ok(), Reason::Patched);
+        self.patch_twin(host, entries);
+    }
+
+    pub fn moved(&mut self, population: u32, instance: u32, parent: u32) {
+        if let Some(twin) = self.running_twin() {
+            twin.machine.adopt(population, instance, parent);
+        }
+    }
+
+    /// Lets go of numbers that something else has set: their trial ends, and no rollback will undo that.
+    pub(super) fn release(&mut self, is_taken: impl Fn(Slot) -> bool, reason: Reason) {
+        self.latest.shifts.retain(|shift| !is_taken(shift.slot));
+        if let Some(trial) = &mut self.trial
+            && self.candidate.iter().any(|shift| is_taken(shift.slot))
+        {
+            trial.interrupted.get_or_insert(reason);
+        }
+    }
+
+    pub(super) fn patch_twin(&mut self, host: &mut Host, entries: &[(Slot, f64)]) {
+        if let Some(twin) = self.running_twin() {
+            // Whether a patch is accepted depends on the program alone, and the live course has taken this one.
+            let _ = twin.patch(host.blueprint, host.bench, entries);
+        }
+    }
+}

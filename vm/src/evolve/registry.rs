@@ -1,0 +1,153 @@
+//! The numbers that Evolve blocks name, and how far each may move. Nothing else can evolve.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use worldscript_bytecode::{Direction, Evolution, PatchTable, Program, RuleSlot, Slot};
+
+use super::Name;
+
+/// The share of its span that a number with no declared bounds may stray from its anchor.
+const LEASH: f64 = 0.25;
+/// For this many Ticks after a rollback, a number is not moved that way again.
+const BAN_TICKS: u64 = 50;
+/// This many adopted reversals in a row are an oscillation.
+const REVERSALS: u32 = 3;
+
+/// In the order of their slots, which keeps the weights of a chain together.
+#[derive(Clone)]
+pub(super) struct Registry {
+    pub knobs: Vec<Knob>,
+}
+
+#[derive(Clone)]
+pub(super) struct Knob {
+    pub slot: Slot,
+    pub span: f64,
+    /// For a weight, the knobs of its whole chain.
+    pub chain: Option<Range<usize>>,
+    bounds: [f64; 2],
+    is_leashed: bool,
+    pub memory: KnobMemory,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct KnobMemory {
+    /// As in the live patch table.
+    pub value: f64,
+    /// What the source or the operator's last patch said.
+    pub anchor: f64,
+    /// The Ticks from which it may fall again, and rise again.
+    fall_from: u64,
+    rise_from: u64,
+    last_adopted: Option<Direction>,
+    reversals: u32,
+    /// The searches in a row that have found nothing better, and whether the next one looks lower.
+    pub failures: u32,
+    pub looks_lower: bool,
+    /// The scenario that `value` belongs to, and its values in those that it has left.
+    pub scenario: Option<Name>,
+    pub shelved: Vec<(Name, f64)>,
+}
+
+impl Registry {
+    pub fn new(program: &Program, patches: &PatchTable) -> Self {
+        let slots = with_tied(program, program.evolutions.iter().flat_map(named_slots));
+        let mut knobs: Vec<Knob> = Vec::with_capacity(slots.len());
+        for (position, slot) in slots.into_iter().enumerate() {
+            let is_weight = matches!(slot, Slot::Fusion(..) | Slot::Rule(_, RuleSlot::Weight(_)));
+            let running = knobs.last().and_then(|knob| knob.chain.clone()).filter(|chain| chain.contains(&position));
+            let (value, bounds) = (patches.value(program, slot), program.bounds(slot));
+            knobs.push(Knob {
+                slot,
+                span: program.span(slot),
+                chain: running.or_else(|| is_weight.then(|| position..position + program.tied(slot).count())),
+                bounds: [*bounds.start(), *bounds.end()],
+                is_leashed: !matches!(slot, Slot::Parameter(id) if program.parameters[id.index()].bounds.is_some()),
+                memory: KnobMemory { value, anchor: value, ..KnobMemory::default() },
+            });
+        }
+        Self { knobs }
+    }
+
+    pub fn find(&self, slot: Slot) -> Option<usize> {
+        self.knobs.binary_search_by_key(&slot, |knob| knob.slot).ok()
+    }
+
+    /// For a slot that a block names.
+    pub fn position(&self, slot: Slot) -> usize {
+        self.find(slot).expect("the registry has every slot that a block names")
+    }
+
+    pub fn of(&mut self, slot: Slot) -> &mut Knob {
+        let position = self.position(slot);
+        &mut self.knobs[position]
+    }
+}
+
+fn named_slots(block: &Evolution) -> impl Iterator<Item = Slot> {
+    let changed = block.changes.iter().flat_map(|change| &change.slots);
+    block.slots.iter().chain(changed).chain(block.searches.iter().flat_map(|search| &search.slots)).copied()
+}
+
+/// These slots and the weights that move with them, in order.
+pub(super) fn with_tied(program: &Program, slots: impl Iterator<Item = Slot>) -> Vec<Slot> {
+    let mut firsts: Vec<Slot> = slots.filter_map(|slot| program.tied(slot).next()).collect();
+    firsts.sort_unstable();
+    firsts.dedup();
+    firsts.into_iter().flat_map(|first| program.tied(first)).collect()
+}
+
+/// Whether the machine, which holds 32-bit floats, could tell two values apart.
+pub(super) fn differ(one: f64, other: f64) -> bool {
+    one as f32 != other as f32
+}
+
+impl Knob {
+    /// Whether it turns a rule on and off.
+    pub fn is_switch(&self) -> bool {
+        matches!(self.slot, Slot::Rule(_, RuleSlot::Enabled))
+    }
+
+    /// The lowest and the highest value that one evolution may give it on this Tick.
+    pub fn reach(&self, epsilon: f64, tick: u64) -> [f64; 2] {
+        let KnobMemory { value, anchor, fall_from, rise_from, .. } = self.memory;
+        let [mut low, mut high] = self.bounds;
+        let mut keep_near = |centre: f64, share: f64| {
+            (low, high) = (low.max(centre - share * self.span), high.min(centre + share * self.span));
+        };
+        if !self.is_switch() {
+            keep_near(value, epsilon);
+            if self.is_leashed {
+                keep_near(anchor, LEASH);
+            }
+        }
+        [if tick < fall_from { value } else { low.min(value) }, if tick < rise_from { value } else { high.max(value) }]
+    }
+
+    /// The nearest value within reach, without the noise that would log 0.55 + 0.05 as 0.6000000000000001.
+    pub fn cut(&self, wish: f64, [low, high]: [f64; 2]) -> f64 {
+        let value = wish.max(low).min(high);
+        let rounded = (value * 1e9).round() / 1e9;
+        if (rounded - value).abs() <= 1e-12 * self.span { rounded } else { value }
+    }
+}
+
+impl KnobMemory {
+    /// Whether this adoption makes it oscillate.
+    pub fn adopt(&mut self, direction: Direction) -> bool {
+        let reverses = self.last_adopted.replace(direction).is_some_and(|last| last != direction);
+        self.reversals = if reverses { self.reversals.saturating_add(1) } else { 0 };
+        self.reversals >= REVERSALS
+    }
+
+    pub fn ban(&mut self, direction: Direction, tick: u64) {
+        *if direction == Direction::Up { &mut self.rise_from } else { &mut self.fall_from } = tick + BAN_TICKS;
+    }
+
+    /// An operator's value is a new start in every scenario, as if the source had said it.
+    pub fn start_from(&mut self, value: f64) {
+        let Self { fall_from, rise_from, .. } = *self;
+        *self = Self { value, anchor: value, fall_from, rise_from, scenario: self.scenario.take(), ..Self::default() };
+    }
+}

@@ -1,0 +1,143 @@
+//! Evolution's part of a snapshot. It names everything, so what still fits a changed program carries over.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use worldscript_bytecode::{Experience, Program, Slot};
+
+use super::agenda::{Agenda, BlockMemory, SearchMemory};
+use super::operator::is_sound;
+use super::propose::Method;
+use super::registry::{KnobMemory, Registry};
+use super::trial::{Adoption, Trial};
+use super::{Evolver, Name, Reason, Shift, scenario};
+use crate::World;
+use crate::course::Course;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Saved {
+    knobs: Vec<(String, KnobMemory)>,
+    blocks: Vec<(Name, BlockMemory)>,
+    /// Each with whether it is still as it was imported.
+    library: Vec<(Experience, bool)>,
+    /// These two name blocks by their positions in `blocks`.
+    queue: Vec<usize>,
+    trial: Option<Trial>,
+    trials: u64,
+    candidate: Vec<SavedShift>,
+    latest: (u64, Name, Vec<SavedShift>),
+    frozen: bool,
+    pause: Option<Reason>,
+    selected: Option<Name>,
+}
+
+/// A slot's key, its old value and its new one.
+type SavedShift = (String, f64, f64);
+
+/// The slot that a saved key now names; `None` if it is gone, or the source has changed that number.
+type SlotOf<'a> = &'a dyn Fn(&str) -> Option<Slot>;
+
+impl World {
+    pub(crate) fn save_evolution(&self) -> Option<Saved> {
+        Some(self.evolver.as_ref()?.save(self.program()))
+    }
+
+    /// The twin, while a trial runs.
+    pub(crate) fn twin(&self) -> Option<&Course> {
+        self.evolver.as_ref().filter(|evolver| evolver.trial.is_some())?.twin.as_ref()
+    }
+
+    /// Call it once the live course is back. Without its twin, a trial is abandoned.
+    pub(crate) fn restore_evolution(&mut self, saved: Saved, twin: Option<Course>, slot_of: SlotOf) {
+        if self.evolver.is_none() && saved.library.is_empty() {
+            return;
+        }
+        let mut evolver = Evolver::new(&self.blueprint, &mut self.live);
+        evolver.twin = twin;
+        evolver.restore(self.program(), saved, slot_of);
+        evolver.publish(&self.blueprint, &mut self.live);
+        self.evolver = Some(evolver);
+    }
+}
+
+impl Evolver {
+    fn save(&self, program: &Program) -> Saved {
+        let named = |shifts: &[Shift]| shifts.iter().map(|it| (program.key(it.slot), it.old, it.new)).collect();
+        Saved {
+            knobs: self.registry.knobs.iter().map(|knob| (program.key(knob.slot), knob.memory.clone())).collect(),
+            blocks: self.agenda.blocks.iter().map(|block| (block.name.clone(), block.memory.clone())).collect(),
+            library: self.library.export(program, &self.registry).collect(),
+            queue: self.agenda.queue.iter().copied().collect(),
+            trial: self.trial,
+            trials: self.trials,
+            candidate: named(if self.trial.is_some() { &self.candidate } else { &[] }),
+            latest: (self.latest.trial, self.latest.block.clone(), named(&self.latest.shifts)),
+            frozen: self.frozen,
+            pause: self.pause,
+            selected: self.selected.clone(),
+        }
+    }
+
+    fn restore(&mut self, program: &Program, saved: Saved, slot_of: SlotOf) {
+        (self.trials, self.frozen, self.pause, self.selected) =
+            (saved.trials, saved.frozen, saved.pause, saved.selected);
+        for (key, memory) in saved.knobs {
+            // If the new source has its own value for a number, that is a new start.
+            let knob = self.registry.find_key(slot_of, &key).map(|knob| &mut self.registry.knobs[knob].memory);
+            knob.filter(|knob| knob.value == memory.value).into_iter().for_each(|knob| knob.clone_from(&memory));
+        }
+        let positions = self.agenda.restore(saved.blocks);
+        let position = |block: usize| positions.get(block).copied().flatten();
+        saved.queue.into_iter().filter_map(position).for_each(|block| self.agenda.enqueue(block));
+        scenario::begin(&self.agenda, &mut self.registry, &mut self.library);
+        for (entry, is_imported) in saved.library.into_iter().filter(|(entry, _)| is_sound(entry)) {
+            self.library.import(program, &self.registry, entry, is_imported);
+        }
+
+        let (trial, block, shifts) = saved.latest;
+        let mut shifts = self.registry.resolve(slot_of, &shifts);
+        shifts.retain(|shift| self.registry.of(shift.slot).memory.value == shift.new);
+        self.latest = Adoption { trial, block, shifts };
+        self.candidate = self.registry.resolve(slot_of, &saved.candidate);
+        self.trial = saved.trial.and_then(|trial| {
+            let block = position(trial.block)?;
+            let lines = self.agenda.blocks[block].lines.searches.len();
+            let has_method = !matches!(trial.method, Method::Search(line) if line >= lines);
+            let fits = has_method && self.twin.is_some() && self.candidate.len() == saved.candidate.len();
+            let mut trial = trial;
+            (trial.block, trial.interrupted) = (block, trial.interrupted.or((!fits).then_some(Reason::Reloaded)));
+            Some(trial)
+        });
+    }
+}
+
+impl Registry {
+    fn find_key(&self, slot_of: SlotOf, key: &str) -> Option<usize> {
+        self.find(slot_of(key)?)
+    }
+
+    /// Those of the shifts whose numbers can still evolve.
+    fn resolve(&self, slot_of: SlotOf, shifts: &[SavedShift]) -> Vec<Shift> {
+        let slot = |key| Some(self.knobs[self.find_key(slot_of, key)?].slot);
+        shifts.iter().filter_map(|&(ref key, old, new)| Some(Shift { slot: slot(key)?, old, new })).collect()
+    }
+}
+
+impl Agenda {
+    /// Gives each saved block's new position. Blocks of one name pair up in order.
+    fn restore(&mut self, saved: Vec<(Name, BlockMemory)>) -> Vec<Option<usize>> {
+        let mut unclaimed: HashMap<Name, Vec<usize>> = HashMap::default();
+        for (position, block) in self.blocks.iter().enumerate().rev() {
+            unclaimed.entry(block.name.clone()).or_default().push(position);
+        }
+        let restore = |(name, mut memory): (Name, BlockMemory)| {
+            let position = unclaimed.get_mut(&name)?.pop()?;
+            let block = &mut self.blocks[position];
+            memory.searches.resize(block.lines.searches.len(), SearchMemory::default());
+            memory.scenario =
+                memory.scenario.filter(|it| block.scenarios.contains(it)).or(block.memory.scenario.take());
+            block.memory = memory;
+            Some(position)
+        };
+        saved.into_iter().map(restore).collect()
+    }
+}
