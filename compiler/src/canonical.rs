@@ -4,27 +4,46 @@ use worldscript_bytecode::{RefKind, ShapeId};
 
 use crate::compiler::Compiler;
 
+const UNUSED: u32 = u32::MAX;
+
 impl Compiler<'_> {
     /// Numbers the shapes, and the texts that rows refer to, by their first use in the sorted rows.
     pub fn canonicalise(&mut self) {
-        let mut found = std::mem::take(&mut self.image.shapes);
-        let mut renumbered = vec![None; found.len()];
-        self.image.shapes.reserve_exact(found.len());
+        let mut shapes = std::mem::take(&mut self.image.shapes);
+        let outlines: Vec<_> =
+            shapes.iter().map(|shape| (shape.refs.len(), shape.refs.contains(&RefKind::Text))).collect();
+        let (mut renumbered, mut used) = (vec![UNUSED; shapes.len()], 0);
         let mut tables = [&mut self.image.rules, &mut self.image.formulas].map(std::mem::take);
         for table in &mut tables {
-            let mut refs = table.refs.iter_mut();
+            let mut start = 0;
             for shape in &mut table.shapes {
-                *shape = *renumbered[shape.index()].get_or_insert_with(|| {
-                    self.image.shapes.push(std::mem::take(&mut found[shape.index()]));
-                    ShapeId(self.image.shapes.len() as u32 - 1)
-                });
-                for (at, id) in refs.by_ref().take(self.image.shapes[shape.index()].refs.len()).enumerate() {
-                    if self.image.shapes[shape.index()].refs[at] == RefKind::Text {
+                let (length, has_texts) = outlines[shape.index()];
+                if has_texts {
+                    for (id, _) in table.refs[start..]
+                        .iter_mut()
+                        .zip(&shapes[shape.index()].refs)
+                        .filter(|(_, kind)| **kind == RefKind::Text)
+                    {
                         *id = self.text(self.labels[*id as usize]).0;
                     }
                 }
+                start += length;
+                if renumbered[shape.index()] == UNUSED {
+                    renumbered[shape.index()] = used;
+                    used += 1;
+                }
+                *shape = ShapeId(renumbered[shape.index()]);
             }
         }
+        // In place, since a varied program's shapes outweigh its source. Every shape has a row.
+        for at in 0..shapes.len() {
+            while renumbered[at] as usize != at {
+                let to = renumbered[at] as usize;
+                shapes.swap(at, to);
+                renumbered.swap(at, to);
+            }
+        }
+        self.image.shapes = shapes;
         [self.image.rules, self.image.formulas] = tables;
 
         let mut clashes = std::mem::take(&mut self.unit_clashes);

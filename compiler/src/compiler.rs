@@ -3,11 +3,12 @@
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use worldscript_bytecode::{FieldId, Image, Scope, Slot, TextId, TrackId};
+use worldscript_bytecode::{FieldId, Image, Slot, TextId, TrackId};
 use worldscript_grammar::ast::Program;
 use worldscript_grammar::{Bump, Span};
 
 use crate::diagnostics::{Checked, Report, oversized};
+use crate::fields::Fields;
 use crate::lower::Shapes;
 use crate::names::Names;
 use crate::outline::Outline;
@@ -21,8 +22,7 @@ pub struct Compiler<'a> {
     /// Its shapes, and the texts in its rows, are numbered as they come until [`Self::canonicalise`].
     pub image: Image,
     pub names: Names<'a>,
-    /// One for each of the image's fields.
-    pub facts: Vec<FieldFacts>,
+    pub fields: Fields<'a>,
     /// For each of the image's scales, its unit in the form that is compared, or none if it fits every other.
     pub units: Vec<Option<&'a str>>,
     /// The Tracks of each tracked field.
@@ -40,16 +40,6 @@ pub struct Compiler<'a> {
     texts: HashMap<&'a str, TextId>,
 }
 
-/// What each mention of a field asks for, in one place.
-#[derive(Clone, Copy)]
-pub struct FieldFacts {
-    /// Of its full name.
-    pub digest: u64,
-    pub scope: Scope,
-    /// Where it is named in its declaration.
-    pub span: Span,
-}
-
 impl<'a> Compiler<'a> {
     pub fn new(source: &'a str, arena: &'a Bump, options: &'a Options<'a>) -> Self {
         Self {
@@ -59,7 +49,7 @@ impl<'a> Compiler<'a> {
             report: Report::new(options),
             image: Image::default(),
             names: Names::default(),
-            facts: Vec::new(),
+            fields: Fields::default(),
             units: Vec::new(),
             tracks: HashMap::default(),
             shapes: Shapes::default(),

@@ -61,11 +61,11 @@ impl<'a> Compiler<'a> {
     fn order(&mut self, needs: &[Need]) {
         let is_computed =
             |&field: &FieldId| matches!(self.image.field(field).role, Role::Derived(_) | Role::Aggregated);
-        let fields: Vec<_> = (0..self.facts.len() as u32).map(FieldId).filter(is_computed).collect();
+        let fields: Vec<_> = self.fields.ids().filter(is_computed).collect();
         for &field in fields.iter().filter(|&&field| self.image.field(field).sums) {
             let [chinese, english] = FieldAttribute::Merge.spellings();
             let needs = message!("a field that rules can modify", "可由规则修改的字段");
-            self.report.add(idle_attribute(self.facts[field.index()].span, message!("{english}", "{chinese}"), needs));
+            self.report.add(idle_attribute(self.fields[field].span, message!("{english}", "{chinese}"), needs));
         }
         let mut group_of = vec![0; fields.len()];
         for (at, group) in knots(&fields, needs.iter()).iter().enumerate() {
@@ -78,7 +78,7 @@ impl<'a> Compiler<'a> {
         for mut circle in own_needs.chain(circles.map(|knot| knot.iter().map(|node| fields[node.index()]).collect())) {
             circle.sort_unstable();
             let names = list(circle.iter().map(|&field| self.field_name(field)));
-            self.report.add(cycle(self.facts[circle[0].index()].span, names));
+            self.report.add(cycle(self.fields[circle[0]].span, names));
         }
         present.sort_by_key(|knot| group_of[knot[0].index()]);
         self.image.computed = present.into_iter().flatten().map(|node| fields[node.index()]).collect();

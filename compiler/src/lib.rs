@@ -22,6 +22,7 @@ mod declare;
 mod diagnostics;
 mod digest;
 mod evolve;
+mod fields;
 mod links;
 mod literal;
 mod lower;
@@ -75,8 +76,7 @@ pub struct Note {
 /// Compiles a program. One with syntax errors gets only those, since a lost declaration would cause false others.
 pub fn compile(source: &str, options: &Options) -> Compilation {
     let arena = Bump::new();
-    let Limits { source_bytes, line_tokens, nesting, height, .. } = options.limits;
-    let parsed = parse(source, &arena, &worldscript_grammar::Limits { source_bytes, line_tokens, nesting, height });
+    let parsed = parse(source, &arena, &options.limits);
     if !parsed.diagnostics.is_empty() {
         return Compilation { image: None, diagnostics: parsed.diagnostics, notes: Vec::new() };
     }

@@ -121,7 +121,7 @@ impl<'a> Compiler<'a> {
         // Two sides that each give a name need not give the same one.
         let by_name = ends.iter().any(|end| matches!(end, LinkEnd::Domain(_, None)));
         let source = self.source;
-        let key = |this: &Self, field: FieldId| by_name.then(|| this.key(this.facts[field.index()].span.text(source)));
+        let key = |this: &Self, field: FieldId| by_name.then(|| this.key(this.fields[field].span.text(source)));
         let mut partners: HashMap<_, Vec<FieldId>> = HashMap::default();
         to.into_iter().for_each(|field| partners.entry(key(self, field)).or_default().push(field));
 
@@ -142,7 +142,7 @@ impl<'a> Compiler<'a> {
     fn side(&mut self, side: ast::LinkSide) -> Checked<Vec<FieldId>> {
         let (wanted, mut fields) = match side.end {
             LinkEnd::Field(path) => return Ok(vec![self.resolve_field(path, None)?]),
-            LinkEnd::Domain(wanted, None) => (wanted, (0..self.facts.len() as u32).map(FieldId).collect()),
+            LinkEnd::Domain(wanted, None) => (wanted, self.fields.ids().collect()),
             LinkEnd::Domain(wanted, Some(name)) => {
                 (wanted, self.names.bare.get(&*fold(name.text(self.source))).cloned().unwrap_or_default())
             }

@@ -2,13 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use worldscript_bytecode::{FieldId, Scale};
+use worldscript_bytecode::{FieldId, Limit, Scale};
 use worldscript_grammar::ast::{Expr, ExprKind, Word};
 use worldscript_grammar::{Message, Span, message};
 use worldscript_stdlib::{Colour, Level, Unit};
 
 use crate::compiler::Compiler;
-use crate::diagnostics::{Checked, Fault, expected, foreign_unit, off_scale, unclear_percentage};
+use crate::diagnostics::{Checked, Fault, expected, foreign_unit, off_scale, over_limit, unclear_percentage};
 use crate::names::Symbol;
 
 /// The magnitude at which arithmetic saturates.
@@ -93,6 +93,11 @@ impl<'a> Compiler<'a> {
             Some(value) if value.fract() == 0.0 && (low.into()..=high.into()).contains(&value) => Ok(value as u32),
             _ => Err(self.expected(span, message!("a whole number from {low} to {high}", "从 {low} 到 {high} 的整数"))),
         }
+    }
+
+    pub fn keep_to(&self, limit: Limit, found: u64, span: Span) -> Checked<()> {
+        let allowed = self.options.limits.check(limit, found);
+        allowed.map_err(|excess| over_limit(span, limit.name(), excess.allowed))
     }
 
     pub fn whole_expr(&self, expr: &Expr, allowed: RangeInclusive<u32>) -> Checked<u32> {

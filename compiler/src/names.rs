@@ -20,8 +20,6 @@ pub struct Names<'a> {
     pub states: HashMap<&'a str, StateId>,
     /// The fields of each state.
     pub members: Vec<Range<u32>>,
-    /// By `state.field`.
-    pub qualified: HashMap<&'a str, FieldId>,
     /// By the field's name alone, without outside inputs.
     pub bare: HashMap<&'a str, Vec<FieldId>>,
     pub inputs: HashMap<&'a str, FieldId>,
@@ -71,7 +69,7 @@ impl<'a> Compiler<'a> {
     /// Like [`Self::resolve`], but a path may mean nothing.
     pub fn find(&self, path: Path, tracked: Option<FieldId>) -> Checked<Option<Symbol>> {
         let name = fold(path.text(self.source));
-        if let Some(&field) = self.names.qualified.get(&*name) {
+        if let Some(field) = self.fields.find(&name) {
             return Ok(Some(Symbol::Field(field)));
         }
         let Some((owner, member)) = name.split_once('.') else { return self.find_bare(&name, path.span, tracked) };
@@ -139,7 +137,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn member(&self, state: StateId, name: &str) -> Option<FieldId> {
-        self.names.qualified.get(&*fold(&[self.state_name(state), name].join("."))).copied()
+        self.fields.find(&fold(&[self.state_name(state), name].join(".")))
     }
 
     pub fn members(&self, state: StateId) -> impl ExactSizeIterator<Item = FieldId> + Clone + use<> {

@@ -40,9 +40,10 @@ impl Compiler<'_> {
                 .nodes
                 .iter()
                 .find_map(|node| if let Node::Rule(rule) = node { Some(spans[rule.index()]) } else { None });
-            let field = found.nodes.iter().find_map(|node| {
-                if let Node::Field(field) = node { Some(self.facts[field.index()].span) } else { None }
-            });
+            let field = found
+                .nodes
+                .iter()
+                .find_map(|node| if let Node::Field(field) = node { Some(self.fields[*field].span) } else { None });
             self.report.note(rule.or(field).unwrap_or_default(), || causal_loop(&found, &program));
         }
     }

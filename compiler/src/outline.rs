@@ -66,10 +66,7 @@ impl<'a> Outline<'a> {
                 }
             }
         }
-        for rule in self.all_rules() {
-            walk_names(&rule.condition, visit);
-            actions(rule).for_each(|action| walk_action(action, visit));
-        }
+        self.all_rules().for_each(|rule| walk_rule(rule, visit));
         for link in &self.links {
             for attribute in link.attributes {
                 if let AttributeValue::Expr(value) = &attribute.value {
@@ -113,6 +110,12 @@ pub fn lines<'a>(block: &Evolve<'a>) -> impl Iterator<Item = &'a EvolveStep<'a>>
         EvolveStepKind::When { steps, .. } => steps,
         _ => std::slice::from_ref(step),
     })
+}
+
+/// Calls `visit` with every name in a rule that may stand for a field.
+pub fn walk_rule(rule: &Rule, visit: &mut impl FnMut(Path)) {
+    walk_names(&rule.condition, visit);
+    actions(rule).for_each(|action| walk_action(action, visit));
 }
 
 fn walk_action(action: ActionKind, visit: &mut impl FnMut(Path)) {

@@ -5,7 +5,7 @@
 
 use worldscript_bytecode::{Basis, Comparator, FieldId, HUGE, Image, Op, Operator, Place, Reg, Row, Softness, Words};
 use worldscript_grammar::{ast, message};
-use worldscript_stdlib::{Gauge, Projection};
+use worldscript_stdlib::{Gauge, Projection, Setting};
 
 use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, never_fires};
@@ -139,7 +139,13 @@ impl Reach<'_> {
     }
 
     fn compare(&self, comparator: Comparator, left: Reg, right: Reg, softness: Softness) -> Bounds {
-        let reference = self.words.reference(softness);
+        let reference = match (self.row.shape.attributes.references, softness.basis) {
+            // The usual case, without the cost of recovering the decimals that the source wrote.
+            (None, Basis::Span(at)) => {
+                Setting::Reference.default() * f64::from(self.image.scale(self.image.field_at(self.row, at)).span())
+            }
+            _ => self.words.reference(softness),
+        };
         let excess = self.value(left).apply(Operator::Subtract, self.value(right)).map(|excess| excess / reference);
         let above = || excess.map(|excess| excess.clamp(0.0, 1.0));
         let below = || excess.map(|excess| (-excess).clamp(0.0, 1.0));

@@ -8,8 +8,12 @@ use worldscript_stdlib::{Automatic, fold};
 
 use crate::compiler::Compiler;
 use crate::diagnostics::*;
+use crate::fields::Warming;
 use crate::lower::{Cancellation, Lowering};
 use crate::outline::{Outline, actions};
+
+/// How many rules have their fields brought into the cache together.
+const BATCH: usize = 32;
 
 /// A rule and where it stands. Until they are sorted, rules go by their position among these.
 #[derive(Clone, Copy)]
@@ -52,7 +56,8 @@ impl<'a> Compiler<'a> {
         let given = numbered().filter_map(|(at, site)| Some((at, site.rule.name()?)));
         let mut named = self.sorted_by_name(given, |&(_, name)| name);
         let mut claims: HashMap<&str, Option<(u32, Word)>> = named.iter().map(|&(key, _)| (key, None)).collect();
-        for (at, site) in numbered().filter(|(_, site)| site.rule.name().is_none()) {
+        let has_events = !self.image.events.is_empty();
+        for (at, site) in numbered().filter(|(_, site)| has_events && site.rule.name().is_none()) {
             if let Some(event) = first_event(site.rule) {
                 let claim = claims.entry(self.key(event.text(self.source)));
                 claim.and_modify(|contested| *contested = None).or_insert(Some((at, event)));
@@ -79,10 +84,13 @@ impl<'a> Compiler<'a> {
         let (events, deviations) = (vec![None; self.image.events.len()], vec![None; self.image.deviations.len()]);
         let mut owners = Owners { events, deviations };
         let (mut table, mut entries) = (Table::default(), Vec::with_capacity(sites.len()));
-        let mut lowering = Lowering::new(self);
+        let (mut lowering, mut warming) = (Lowering::new(self), Warming::default());
         for (at, &site) in (0..).zip(sites) {
             if lowering.compiler.report.is_full() {
                 return None;
+            }
+            if (at as usize).is_multiple_of(BATCH) {
+                lowering.compiler.warm(sites[at as usize..].iter().take(BATCH).map(|site| site.rule), &mut warming);
             }
             let (refs, numbers) = (table.refs.len() as u32, table.numbers.len() as u32);
             let Some(digest) = lowering.rule(site, &mut table) else { continue };

@@ -1,6 +1,6 @@
 //! Track blocks. Their `若预测` rules are compiled with all the others.
 
-use worldscript_bytecode::{FieldId, Track, TrackId};
+use worldscript_bytecode::{FieldId, Limit, Track, TrackId};
 use worldscript_grammar::Span;
 use worldscript_grammar::ast::{self, Count, TrackItem};
 
@@ -59,6 +59,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn ticks(&self, count: Count, least: u32) -> Checked<u32> {
+        self.keep_to(Limit::Window, count.value.into(), count.span)?;
         self.whole(count.span, Some(count.value.into()), least..=self.options.limits.window)
     }
 

@@ -7,9 +7,10 @@ use worldscript_grammar::message;
 use worldscript_stdlib::{Combination, FieldAttribute, Setting, Unit};
 
 use super::Derivation;
-use crate::compiler::{Compiler, FieldFacts};
+use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, decorated_input, empty_range, wrong_length};
 use crate::digest::Digest;
+use crate::fields::Facts;
 use crate::outline::fields_of;
 
 /// The scales so far, by the bits of their range and their unit.
@@ -32,10 +33,9 @@ impl<'a> Compiler<'a> {
         let sums = attributes.read(FieldAttribute::Merge, |it| self.flag_of(it, Combination::Sum))?.is_some();
 
         let full_name = self.key(self.arena.alloc_str(&[self.state_name(state), spelling].join(".")));
-        if let Some(first) = self.names.qualified.get(full_name) {
-            return Err(self.given_twice(self.facts[first.index()].span, field.name.span));
+        if let Some(first) = self.fields.find(full_name) {
+            return Err(self.given_twice(self.fields[first].span, field.name.span));
         }
-        self.names.qualified.insert(full_name, id);
         let key = self.key(spelling);
         if role == Role::Outside {
             self.names.inputs.insert(key, id);
@@ -50,7 +50,7 @@ impl<'a> Compiler<'a> {
         let delta_max = delta_max.map(|share| share as f32);
         self.image.fields.push(Field { state, name, scale, initial, role, delta_max, sums });
         let (digest, scope) = (Digest::of_words(full_name), self.image.scope(id));
-        self.facts.push(FieldFacts { digest, scope, span: field.name.span });
+        self.fields.push(Facts { key: full_name, digest, scope, span: field.name.span });
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use super::Mentions;
 use super::fields::Scales;
 use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, decorated_input, endless_membership, over_limit};
+use crate::fields::Fields;
 use crate::outline::{Outline, fields_of};
 
 pub fn domain(written: ast::Domain) -> Domain {
@@ -40,7 +41,7 @@ impl<'a> Compiler<'a> {
             self.add_state(key, State { name, domain, population: None, scalar, position });
         }
         let states: Vec<_> = sorted.into_iter().map(|(_, (_, state))| state).collect();
-        self.names.qualified.reserve(states.iter().map(|state| fields_of(state).0.len()).sum());
+        self.fields = Fields::with_capacity(states.iter().map(|state| fields_of(state).0.len()).sum());
         let mut scales = Scales::default();
         for (at, state) in states.iter().enumerate() {
             let population = self.population(state, &states);
@@ -104,7 +105,9 @@ impl<'a> Compiler<'a> {
         let mut used = Mentions::default();
         outline.each_name(&mut |path| {
             let mut words = path.words(self.source);
-            if words.next().is_some_and(|owner| Term::Input.is(owner.text(self.source)))
+            // The first character alone rules out nearly every name, and every name in the program comes here.
+            if path.text(self.source).starts_with(['外', 'i', 'I', 'ｉ', 'Ｉ'])
+                && words.next().is_some_and(|owner| Term::Input.is(owner.text(self.source)))
                 && let Some(name) = words.next()
                 && !self.names.inputs.contains_key(&*fold(name.text(self.source)))
             {

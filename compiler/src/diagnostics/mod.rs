@@ -112,7 +112,7 @@ macro_rules! same_in_both_languages {
         }
     )+};
 }
-same_in_both_languages!(String, u32, usize, f32);
+same_in_both_languages!(String, u32, u64, usize, f32);
 
 /// The first few of some names, each in backticks.
 pub fn list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {

@@ -38,7 +38,7 @@ diagnostics! {
     }
     /// Membership that goes round in a circle, or is nested too deeply.
     E0208 endless_membership(state, limit) {
-        "`{state}` belongs to itself, or is nested more than {limit} deep", "`{state}` 属于它自己，或所属层数超过 {limit}",
+        "`{state}` belongs to itself, or is nested more than {limit} deep (`population_depth`)", "`{state}` 属于它自己，或所属层数超过 {limit}（`population_depth`）",
         "end the chain with a state that belongs to no other", "请让这条链终止于一个不属于任何状态场的状态场",
     }
     /// An outside input that is declared as something more than a reading.

@@ -1,7 +1,7 @@
 //! What a rule does when it fires.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{Action, Payload, PayloadEntry, Recording, RefKind, StateId, Timing};
+use worldscript_bytecode::{Action, Limit, Payload, PayloadEntry, Recording, RefKind, StateId, Timing};
 use worldscript_grammar::ast::{self, ActionKind, Expr, ExprKind};
 use worldscript_grammar::{Span, message};
 use worldscript_stdlib::{DelayAttribute, DeviationAttribute, Level, fold};
@@ -40,7 +40,11 @@ impl<'a> Lowering<'_, 'a> {
     fn delay(&mut self, written: &'a [ast::Attribute<'a>], span: Span) -> Checked<Timing> {
         let compiler = &*self.compiler;
         let given = compiler.attributes(written)?;
-        let ends = given.read(DelayAttribute::Delay, |it| compiler.ends_of(it, 1..=compiler.options.limits.delay))?;
+        let ends = given.read(DelayAttribute::Delay, |it| {
+            let longest = compiler.ends_of(it, 0..=u32::MAX).map_or(0, |[_, longest]| longest);
+            compiler.keep_to(Limit::Delay, longest.into(), it.span)?;
+            compiler.ends_of(it, 1..=compiler.options.limits.delay)
+        })?;
         let [shortest, longest] = ends.ok_or_else(|| missing_delay(span))?;
         let gain = given.read(DelayAttribute::Strength, |it| compiler.number_of(it, 0.0..=LARGEST))?;
         Ok(Timing::Delayed { shortest, longest, gain: gain.map(|gain| self.number(gain)) })

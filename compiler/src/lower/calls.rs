@@ -1,6 +1,6 @@
 //! Calls of the built-in functions.
 
-use worldscript_bytecode::{Mistake, Op, Operator, Reg, StateId};
+use worldscript_bytecode::{Limit, Mistake, Op, Operator, Reg, StateId};
 use worldscript_grammar::ast::{Argument, Call, Direction, Expr, ExprKind};
 use worldscript_grammar::{Span, message};
 use worldscript_stdlib::{BuiltinState, Function, Level, fold};
@@ -84,6 +84,9 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn window(&self, ticks: &Expr) -> Checked<u32> {
+        if let ExprKind::Number(count) = ticks.kind {
+            self.compiler.keep_to(Limit::Window, count as u64, ticks.span)?;
+        }
         self.compiler.whole_expr(ticks, 1..=self.compiler.options.limits.window)
     }
 

@@ -10,7 +10,7 @@ use worldscript_stdlib::Projection;
 use super::meeting::{Loose, Value};
 use super::{Context, Lowering};
 use crate::diagnostics::{Checked, no_such_instance};
-use crate::literal::{Literal, Suffix};
+use crate::literal::{LARGEST, Literal, Suffix};
 use crate::names::Symbol;
 
 impl<'a> Lowering<'_, 'a> {
@@ -32,6 +32,7 @@ impl<'a> Lowering<'_, 'a> {
     /// `start` knows where the expression is and nothing else.
     fn node(&mut self, expr: &'a Expr<'a>, start: Value) -> Checked<Value> {
         match expr.kind {
+            ExprKind::Number(number) if number.abs() <= LARGEST => Ok(Value { reg: self.constant(number), ..start }),
             ExprKind::Number(_) | ExprKind::Percent(_) | ExprKind::Quantity(_) => {
                 Ok(self.literal(self.compiler.require_literal(expr)?, start))
             }

@@ -17,7 +17,7 @@ use worldscript_grammar::ast::{self, Expr};
 use worldscript_grammar::{Span, message};
 
 use crate::compiler::Compiler;
-use crate::diagnostics::{Checked, finer_population, over_limit, unrelated_populations};
+use crate::diagnostics::{Checked, finer_population, unrelated_populations};
 use crate::digest::Digest;
 use crate::rules::{Origin, Site};
 use meeting::Loose;
@@ -180,6 +180,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
     fn finish(&mut self, span: Span, table: &mut Table) -> Checked<u64> {
         self.compiler.grow(self.code.len(), span)?;
         self.check_height(span)?;
+        self.compiler.keep_to(Limit::Actions, self.actions.len() as u64, span)?;
         let (actions, otherwise) = self.actions.split_at(self.otherwise);
         let (scope, result, attributes, numbers) =
             (self.scope, self.result, self.attributes, self.numbers.len() as u32);
@@ -199,8 +200,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     /// The parser has checked the source's height, but a few functions take more than one level of code.
     fn check_height(&self, span: Span) -> Checked<()> {
-        let limits = &self.compiler.options.limits;
-        if self.code.len() <= limits.height as usize {
+        if self.code.len() <= self.compiler.options.limits.height as usize {
             return Ok(());
         }
         let mut heights: Vec<u32> = Vec::new();
@@ -208,9 +208,10 @@ impl<'c, 'a> Lowering<'c, 'a> {
             heights.push(1 + op.operands().map(|reg| heights[reg.index()]).max().unwrap_or(0));
         }
         let tallest = heights.into_iter().max().unwrap_or(0);
-        limits.check(Limit::Height, tallest).map_err(|excess| over_limit(span, excess.limit.name(), limits.height))
+        self.compiler.keep_to(Limit::Height, tallest.into(), span)
     }
 
+    #[inline(always)]
     fn emit(&mut self, op: Op) -> Reg {
         self.code.push(op);
         Reg(self.code.len() as u32 - 1)
@@ -243,14 +244,15 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     fn track(&mut self, id: TrackId, span: Span) -> Checked<Ref> {
         let Track { field, window, .. } = self.compiler.image.tracks[id.index()];
-        let facts = self.compiler.facts[field.index()];
+        let facts = self.compiler.fields[field];
         self.enter(facts.scope, span)?;
         Ok(self.reference(RefKind::Track, id.0, facts.digest ^ u64::from(window)))
     }
 
     /// Naming one instance does not make the rule run over the population.
+    #[inline]
     fn place(&mut self, field: FieldId, instance: Option<u32>, span: Span) -> Checked<Place> {
-        let facts = self.compiler.facts[field.index()];
+        let facts = self.compiler.fields[field];
         if instance.is_none() {
             self.enter(facts.scope, span)?;
         }
