@@ -13,7 +13,7 @@ pub fn declarations(program: &Program) -> Vec<String> {
     let printer = Printer(program);
     let mut all: Vec<String> = (0..program.states.len()).map(|state| printer.state(state)).collect();
     let outside = printer.fields(|field| matches!(field.role, Role::Outside));
-    all.extend((!outside.is_empty()).then(|| format!("State 外部输入 [{outside}]\n")));
+    all.extend((!outside.is_empty()).then(|| format!("宏域 State 外部输入 [{outside}]\n")));
     all.extend(program.parameters.iter().enumerate().map(|(index, value)| format!("参数 p{index} = {value}\n")));
     for (target, field) in program.fields.iter().enumerate() {
         if let Role::Aggregated(links) = &field.role {
@@ -34,6 +34,10 @@ pub fn rule_name(rule: usize) -> String {
 
 pub fn field_name(program: &Program, field: usize) -> String {
     Printer(program).place(Place { field, instance: None })
+}
+
+pub fn instance_name(program: &Program, field: usize, instance: usize) -> String {
+    Printer(program).place(Place { field, instance: (program.fields[field].state != WORLD).then_some(instance) })
 }
 
 pub fn event_name(event: usize) -> String {

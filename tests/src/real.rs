@@ -9,7 +9,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 /// Where every operation saturates.
 const GREATEST: f64 = 1e30;
 /// What one operation may lose: two roundings, since a quotient may be a product with a reciprocal.
-const ROUNDING: f64 = f32::EPSILON as f64;
+pub const ROUNDING: f64 = f32::EPSILON as f64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Real {

@@ -90,7 +90,7 @@ impl Generator {
         let scale = self.any_scale(site);
         let formula = match self.form.below(5) {
             0 if scale == Scale::UNIT => self.fusion(site, 1),
-            1 if scale == Scale::UNIT => self.condition(site, 2),
+            1 if scale == Scale::UNIT => Expr::Apply(Function::Not, vec![self.condition(site, 2)]),
             2 => {
                 let own = Place { field: self.program.fields.len(), instance: None };
                 let parts = vec![self.value(site, scale, 1), Expr::Past(own, self.fill.among(1..=3))];

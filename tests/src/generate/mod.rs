@@ -7,6 +7,7 @@ mod declarations;
 mod expressions;
 mod inputs;
 mod rules;
+mod shrink;
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -18,6 +19,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::model::{Program, Scale};
 use crate::patch::Patch;
 use crate::reference::Reading;
+pub use shrink::shrink;
 
 /// The kind of world to generate.
 #[derive(Clone, Copy, Debug)]

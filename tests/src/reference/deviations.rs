@@ -1,5 +1,6 @@
 //! The life of deviations, the brakes that they put on the merge, and the built-in states that sum them up.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use worldscript_stdlib::{Automatic, Gauge, Level, Setting, Status};
@@ -32,6 +33,7 @@ pub(super) struct Brake {
 
 /// What one recording says.
 pub(super) struct Evidence {
+    rule: Option<usize>,
     intensity: Real,
     kind: Kind,
     level: Level,
@@ -67,14 +69,25 @@ impl Tick<'_> {
         let frame = self.frame(origin);
         let sources = sources(&self.program.rules[origin.rule].condition, otherwise).into_iter();
         let sources = sources.map(|(place, worse)| (place.field, frame.instance_of(self.program, place), worse));
-        let evidence = Evidence { intensity, kind, level, priority, sources: sources.collect() };
+        let evidence =
+            Evidence { rule: Some(origin.rule), intensity, kind, level, priority, sources: sources.collect() };
         self.recorded.entry(Deviation::Declared(deviation, origin.instance)).or_default().push(evidence);
     }
 
     pub(super) fn detect(&mut self, automatic: Automatic) {
         let (kind, level) = (Kind::Automatic(automatic), automatic.level());
-        let evidence = Evidence { intensity: Real::ONE, kind, level, priority: Level::Medium, sources: Vec::new() };
+        let evidence =
+            Evidence { rule: None, intensity: Real::ONE, kind, level, priority: Level::Medium, sources: Vec::new() };
         self.recorded.insert(Deviation::Automatic(automatic), vec![evidence]);
+    }
+
+    /// One detection beyond doubt makes up for any number at the edge.
+    pub(super) fn detect_if_above(&mut self, automatic: Automatic, value: Real, limit: Real) {
+        if value.low > limit.high {
+            self.detect(automatic);
+        } else if value.high > limit.low {
+            self.suspected.insert(automatic);
+        }
     }
 
     pub(super) fn update_declared_deviations(&mut self) {
@@ -108,7 +121,6 @@ impl Tick<'_> {
         }
     }
 
-    /// Recordings come in the order of their rules' names, so the first wins a full tie.
     fn strongest(&mut self, deviation: Deviation) -> Option<Evidence> {
         let mut all = self.recorded.remove(&deviation)?;
         let highest = all.iter().map(|one| one.intensity).reduce(Real::max)?;
@@ -116,7 +128,7 @@ impl Tick<'_> {
         if all.iter().any(|one| one.intensity != all[0].intensity) {
             self.doubt("the strongest recording");
         }
-        let winner = all.into_iter().rev().max_by_key(|one| (one.level, one.priority))?;
+        let winner = all.into_iter().max_by_key(|one| (one.level, one.priority, Reverse(one.rule)))?;
         Some(Evidence { intensity: highest, ..winner })
     }
 
@@ -165,6 +177,9 @@ impl Tick<'_> {
         self.world.unstable_ticks = if stable { 0 } else { self.world.unstable_ticks + 1 };
         self.verdict.collapsed = self.world.unstable_ticks >= COLLAPSE_TICKS;
         for automatic in Automatic::ALL {
+            if self.suspected.contains(&automatic) && !self.recorded.contains_key(&Deviation::Automatic(automatic)) {
+                self.doubt(automatic.english());
+            }
             self.update(Deviation::Automatic(automatic));
         }
 

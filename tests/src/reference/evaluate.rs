@@ -5,7 +5,7 @@ use worldscript_stdlib::{Automatic, Gauge, Projection, Setting};
 use super::Tick;
 use super::fields::STORAGE;
 use crate::model::*;
-use crate::real::Real;
+use crate::real::{ROUNDING, Real};
 
 /// Where an expression is evaluated, and what happened on the way.
 pub(super) struct Frame<'a> {
@@ -87,13 +87,11 @@ impl Tick<'_> {
     pub(super) fn weighted(&mut self, expr: &Expr, weights: Option<&[f64]>, frame: &mut Frame) -> Real {
         let (Expr::Apply(function, operands), Some(weights)) = (expr, weights) else { return self.value(expr, frame) };
         let degrees = self.degrees(function, operands, frame);
-        degrees.iter().zip(weights).map(|(&degree, &weight)| degree * Real::near(weight)).sum()
+        blend(&degrees, weights)
     }
 
     pub(super) fn report_saturation(&mut self, frame: &Frame) {
-        if self.at_least(frame.saturated, Real::exactly(0.5), "a division by zero") {
-            self.detect(Automatic::Saturation);
-        }
+        self.detect_if_above(Automatic::Saturation, frame.saturated, Real::ZERO);
     }
 
     fn scale_of(&self, expr: &Expr) -> Scale {
@@ -152,10 +150,7 @@ impl Tick<'_> {
             Absolute => x[0].abs(),
             Normalise => ((x[0] - x[1]) / (x[2] - x[1])).clamp_to_unit(),
             Saturate => x[0].clamp(x[1], x[2]),
-            Fuse(_) | Chain => {
-                let weight = Real::near(1.0 / x.len() as f64);
-                x.iter().map(|&degree| degree * weight).sum::<Real>().clamp_to_unit()
-            }
+            Fuse(_) | Chain => blend(&x, &vec![1.0 / x.len() as f64; x.len()]),
             Distance => distance(&x),
             Similarity => distance(&x).complement(),
             Not => x[0].complement(),
@@ -214,7 +209,9 @@ impl Tick<'_> {
                 Real::from(self.program.setting(Setting::Reference)) * Real::near(span)
             }
         };
-        let above = |a: Real, b: Real| ((a - b) / reference).clamp_to_unit();
+        // The far end of the slope, `b + R`, is rounded like any number of that size.
+        let run = |a: Real, b: Real| reference.give_or_take(ROUNDING * (a.abs().min(b.abs()) + reference).high);
+        let above = |a: Real, b: Real| ((a - b) / run(a, b)).clamp_to_unit();
         let within = || above(x[1], x[0]).complement().min(above(x[0], x[2]).complement());
         let equal = || match counter {
             true => Real::from(x[0] == x[1]),
@@ -248,6 +245,15 @@ impl Tick<'_> {
             _ => Some(1.0),
         }
     }
+}
+
+/// A weighted mean. The weights sum to 1, however each is rounded.
+fn blend(degrees: &[Real], weights: &[f64]) -> Real {
+    if degrees.iter().all(|&degree| degree == Real::ONE) {
+        return Real::ONE;
+    }
+    let terms = degrees.iter().zip(weights).map(|(&degree, &weight)| degree * Real::near(weight));
+    terms.sum::<Real>().clamp_to_unit()
 }
 
 fn distance(degrees: &[Real]) -> Real {

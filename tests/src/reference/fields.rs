@@ -114,9 +114,7 @@ impl Tick<'_> {
         }
         cell.goal = goal;
         let gap = (goal - cell.value).abs();
-        if self.above(gap, self.reach(field) + self.program.fields[field].scale.share(1e-5), "a jump") {
-            self.detect(Automatic::Jump);
-        }
+        self.detect_if_above(Automatic::Jump, gap, self.reach(field) + self.program.fields[field].scale.share(1e-5));
     }
 
     /// Takes a first value at once, as if it had always been there.

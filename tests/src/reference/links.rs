@@ -70,9 +70,7 @@ impl Tick<'_> {
             let declared = &self.program.fields[field];
             if matches!(declared.role, Role::Aggregated(_)) && !value.is_nan() {
                 let gap = (declared.scale.clamp(value.into()) - self.world.cells[field][instance].value).abs();
-                if self.above(gap, declared.scale.share(0.15), "an observation") {
-                    self.detect(Automatic::LevelMismatch);
-                }
+                self.detect_if_above(Automatic::LevelMismatch, gap, declared.scale.share(0.15));
             }
         }
     }
@@ -81,7 +79,8 @@ impl Tick<'_> {
     pub(super) fn pull(&self, field: usize, instance: usize, goal: Real) -> Option<Real> {
         let program = self.program;
         let target = &program.fields[field];
-        let pulls = program.constraints.iter().filter(|link| link.target == field).filter_map(|link| {
+        let links = program.constraints.iter().filter(|link| link.target == field && self.world.ready[link.source]);
+        let pulls = links.filter_map(|link| {
             let source = &program.fields[link.source];
             let owner = program.ancestor(target.state, instance, source.state)?;
             let degree = source.scale.normalise(self.world.cells[link.source][owner].value);

@@ -98,6 +98,7 @@ struct Tick<'a> {
     emerged: Vec<Vec<Real>>,
     cancellations: Vec<merge::Cancellation>,
     recorded: BTreeMap<Deviation, Vec<deviations::Evidence>>,
+    suspected: BTreeSet<Automatic>,
 }
 
 impl Interpreter {
@@ -131,6 +132,7 @@ impl Interpreter {
             verdict: Verdict::default(),
             cancellations: Vec::new(),
             recorded: BTreeMap::new(),
+            suspected: BTreeSet::new(),
         };
         tick.take_readings(readings);
         tick.update_fields();

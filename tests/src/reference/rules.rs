@@ -6,7 +6,7 @@ use super::evaluate::Frame;
 use super::merge::{Cancellation, Change, Contribution, Origin};
 use super::{Line, Subject, Tick};
 use crate::model::*;
-use crate::real::Real;
+use crate::real::{ROUNDING, Real};
 
 /// What one instance of a rule remembers.
 #[derive(Clone, Copy, Default)]
@@ -36,7 +36,7 @@ impl Tick<'_> {
         // Even a rule that cannot fire is evaluated, since its windows take a sample on every Tick.
         let strength = match attributes.weights.as_deref() {
             None => self.degree(&rule.condition, &mut frame),
-            weights => self.weighted(&rule.condition, weights, &mut frame).clamp_to_unit(),
+            weights => self.weighted(&rule.condition, weights, &mut frame),
         };
 
         let Timers { run, rest } = self.world.timers[origin.rule][origin.instance];
@@ -111,7 +111,8 @@ impl Tick<'_> {
     pub(super) fn publish_events(&mut self) {
         for (event, strengths) in std::mem::take(&mut self.emerged).into_iter().enumerate() {
             for (instance, strength) in strengths.into_iter().enumerate() {
-                self.world.events[event][instance] = self.confirm(Subject::Event(event, instance), strength);
+                self.world.events[event][instance] =
+                    self.confirm(Subject::Event(event, instance), strength.give_or_take(ROUNDING));
             }
         }
     }

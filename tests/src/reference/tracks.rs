@@ -96,9 +96,7 @@ impl Tick<'_> {
         let error = STORAGE * scale.span() / 4.0;
         let rate = Real::near(curve.slope).give_or_take(error);
         let acceleration = Real::near(2.0 * curve.bend).give_or_take(2.0 * error);
-        if self.above(acceleration.abs(), scale.share(0.1), "an anomalous trend") {
-            self.detect(Automatic::TrendAnomaly);
-        }
+        self.detect_if_above(Automatic::TrendAnomaly, acceleration.abs(), scale.share(0.1));
         let mut turned = false;
         if self.at_least(rate.abs(), scale.share(1e-5), "the sign of a rate") {
             turned = fit.rising.replace(curve.slope > 0.0) == Some(curve.slope < 0.0);

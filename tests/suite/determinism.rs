@@ -1,0 +1,112 @@
+//! The same image, seed, readings and patches give the same bits, however they are run.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use worldscript_bytecode::{Image, Limits, Program};
+use worldscript_tests::generate::{self, Case, Inputs, Profile};
+use worldscript_tests::print;
+use worldscript_tests::reference::Line;
+use worldscript_vm::{Options, Vectors};
+
+use crate::subject::{Run, compile, one_thread, verify};
+
+type Trace = Vec<(Vec<u64>, BTreeSet<Line>)>;
+
+pub fn cases(profile: Profile, count: u64) -> impl Iterator<Item = (u64, Case)> {
+    (500..500 + count).map(move |seed| (seed, generate::case(Profile { random_delays: true, ..profile }, seed)))
+}
+
+fn small_cases() -> impl Iterator<Item = (u64, Case)> {
+    cases(Profile::SMALL, 25)
+}
+
+/// Each spans several batches of lanes, so that there is work to share out.
+fn large_cases() -> impl Iterator<Item = (u64, Case)> {
+    let crowded = Profile { instances: 5000, ticks: 10, readings: 0.02, ..Profile::POPULOUS };
+    cases(Profile::REPETITIVE, 1).chain(cases(Profile::VARIED, 1)).chain(cases(crowded, 2))
+}
+
+pub fn program(case: &Case) -> Arc<Program> {
+    verify(compile(&print::source(&case.program)))
+}
+
+pub fn observe(run: &mut Run, ticks: &[Inputs]) -> Trace {
+    let tick = |inputs| {
+        run.step(inputs);
+        (run.bits(), run.lines())
+    };
+    ticks.iter().map(tick).collect()
+}
+
+pub fn trace(case: &Case, program: &Arc<Program>, options: Options) -> Trace {
+    observe(&mut Run::new(&case.program, program, options), &case.ticks)
+}
+
+#[track_caller]
+pub fn assert_same(a: &Trace, b: &Trace, what: String) {
+    assert_eq!(a.len(), b.len());
+    if let Some(index) = a.iter().zip(b).position(|(a, b)| a != b) {
+        panic!("{what}: Tick {} differs", index + 1);
+    }
+}
+
+#[test]
+fn any_number_of_threads() {
+    for (seed, case) in large_cases().chain(cases(Profile::SMALL, 5)) {
+        let program = program(&case);
+        let alone = trace(&case, &program, one_thread());
+        for threads in [2, 7] {
+            let shared = trace(&case, &program, Options { threads, parallel_from: 0, ..Options::default() });
+            assert_same(&alone, &shared, format!("seed {seed}, {threads} threads"));
+        }
+    }
+}
+
+#[test]
+fn every_vector_width() {
+    let populous = Profile { instances: 300, ..Profile::POPULOUS };
+    for (seed, case) in small_cases().chain(cases(Profile::REPETITIVE, 1)).chain(cases(populous, 3)) {
+        let program = program(&case);
+        let widest = trace(&case, &program, one_thread());
+        for vectors in Vectors::available() {
+            let other = trace(&case, &program, Options { vectors, ..one_thread() });
+            assert_same(&widest, &other, format!("seed {seed}, {vectors:?}"));
+        }
+    }
+}
+
+#[test]
+fn declarations_in_any_order() {
+    for (seed, case) in small_cases().chain(cases(Profile::VARIED, 1)) {
+        let mut declarations = print::declarations(&case.program);
+        declarations.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+        let shuffled = trace(&case, &verify(compile(&declarations.concat())), one_thread());
+        assert_same(&trace(&case, &program(&case), one_thread()), &shuffled, format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn source_or_stored_image() {
+    for (seed, case) in small_cases().chain(cases(Profile::VARIED, 1)) {
+        let bytes = compile(&print::source(&case.program)).to_bytes();
+        let stored = trace(&case, &verify(Image::from_bytes(&bytes, &Limits::default()).unwrap()), one_thread());
+        assert_same(&trace(&case, &program(&case), one_thread()), &stored, format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn patched_or_compiled_with_that_number() {
+    for (seed, mut case) in small_cases().chain(cases(Profile { patches: 1.0, ..Profile::REPETITIVE }, 1)) {
+        let all = case.ticks.iter_mut().flat_map(|inputs| std::mem::take(&mut inputs.patches));
+        let patches: Vec<_> = all.filter(|patch| patch.key.has_syntax(&case.program)).collect();
+        let mut rewritten = case.clone();
+        patches.iter().for_each(|patch| patch.apply(&mut rewritten.program));
+        case.ticks[0].patches = patches;
+        let compiled = trace(&rewritten, &program(&rewritten), one_thread());
+        assert_same(&trace(&case, &program(&case), one_thread()), &compiled, format!("seed {seed}"));
+    }
+}

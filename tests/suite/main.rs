@@ -1,0 +1,10 @@
+//! Tests of the language as a whole, from source text to the numbers that a world shows.
+
+mod allocation;
+mod chance;
+mod determinism;
+mod differential;
+mod manual;
+mod scripts;
+mod snapshots;
+mod subject;

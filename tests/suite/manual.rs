@@ -1,0 +1,102 @@
+//! The language reference is true: its programs pass, and its tables are those of the code.
+//!
+//! `UPDATE_DOCS=1 cargo test -p worldscript-tests manual` rewrites the tables.
+
+use worldscript_grammar::{KEYWORDS, KeywordEntry};
+use worldscript_stdlib::*;
+
+use crate::scripts::{failures, repository};
+
+const PAGE: &str = "docs/language.md";
+
+fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let head = format!("| {} |\n|{}\n", headings.join(" | "), "---|".repeat(headings.len()));
+    rows.into_iter().map(line).fold(head, |table, line| table + &line)
+}
+
+fn row(chinese: &str, english: &str, doc: &str) -> Vec<String> {
+    vec![format!("`{chinese}`"), format!("`{english}`"), doc.replace('\\', "")]
+}
+
+/// The rows of whole vocabularies.
+macro_rules! rows {
+    ($($words:ty),+) => {
+        [$(Vec::from(<$words>::ALL.map(|word| row(word.chinese(), word.english(), word.doc())))),+].concat()
+    };
+}
+
+fn keyword(entry: &KeywordEntry) -> Vec<String> {
+    let spelling =
+        |word: &&str| if entry.reserved.contains(word) { format!("**`{word}`**") } else { format!("`{word}`") };
+    let spellings = |words: &[&str]| words.iter().map(spelling).collect::<Vec<_>>().join(", ");
+    vec![spellings(entry.chinese), spellings(entry.english), entry.meaning.to_owned()]
+}
+
+fn function(function: Function) -> Vec<String> {
+    let owner = |name: fn(BuiltinState) -> &'static str| function.owner().map(|state| format!("{}.", name(state)));
+    let chinese = owner(BuiltinState::chinese).unwrap_or_default() + function.chinese();
+    let english = owner(BuiltinState::english).unwrap_or_default() + function.english();
+    row(&chinese, &format!("{english}({})", function.signature().1), function.doc())
+}
+
+fn gauge(gauge: Gauge) -> Vec<String> {
+    let state = gauge.state();
+    let doc = format!("{}{}", if gauge.is_counter() { "Counter. " } else { "" }, gauge.doc());
+    row(&format!("{}.{}", state.chinese(), gauge.chinese()), &format!("{}.{}", state.english(), gauge.english()), &doc)
+}
+
+fn tables() -> Vec<(&'static str, String)> {
+    const PLAIN: &[&str] = &["Chinese", "English", "Meaning"];
+    let and = |mut row: Vec<String>, cell: String| {
+        row.insert(2, cell);
+        row
+    };
+    let settings = rows!(Setting).into_iter().zip(Setting::ALL).map(|(row, one)| and(row, one.default().to_string()));
+    let automatic = rows!(Automatic).into_iter().zip(Automatic::ALL);
+    let automatic = automatic.map(|(row, one)| and(row, format!("`{}`", one.level().chinese())));
+    let others = rows!(Term, FieldAttribute, DelayAttribute, LinkAttribute, Combination, Level, Colour, Unit);
+    vec![
+        ("functions", table(PLAIN, Function::ALL.map(function))),
+        ("rule attributes", table(PLAIN, rows!(RuleAttribute))),
+        ("projections", table(PLAIN, rows!(Projection))),
+        ("deviation attributes", table(PLAIN, rows!(DeviationAttribute))),
+        ("statuses", table(&["Status", "English", "When"], rows!(Status))),
+        ("automatic deviations", table(&["Chinese", "English", "Level", "When"], automatic)),
+        ("built-in states", table(PLAIN, Gauge::ALL.map(gauge))),
+        ("settings", table(&["Chinese", "English", "Default", "Meaning"], settings)),
+        ("keywords", table(PLAIN, KEYWORDS.iter().map(keyword))),
+        ("other words", table(PLAIN, others)),
+    ]
+}
+
+fn page() -> String {
+    std::fs::read_to_string(repository().join(PAGE)).unwrap().replace("\r\n", "\n")
+}
+
+#[test]
+fn the_tables_are_those_of_the_code() {
+    let page = page();
+    let mut expected = page.clone();
+    for (name, table) in tables() {
+        let marker = format!("<!-- {name} -->\n");
+        let start = expected.find(&marker).unwrap_or_else(|| panic!("{PAGE} has no table of {name}")) + marker.len();
+        let end = start + expected[start..].find("<!-- end -->").unwrap();
+        expected.replace_range(start..end, &format!("\n{table}\n"));
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(repository().join(PAGE), expected).unwrap();
+    } else {
+        assert!(page == expected, "the tables of {PAGE} are stale: run this test with UPDATE_DOCS=1");
+    }
+}
+
+#[test]
+fn every_program_meets_its_expectations() {
+    let page = page();
+    let programs: Vec<_> = page.split("```ws\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    assert!(!programs.is_empty());
+    let failures: Vec<_> =
+        programs.iter().flat_map(|source| failures(source.lines().next().unwrap(), source)).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
