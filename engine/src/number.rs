@@ -6,8 +6,8 @@ use worldscript_stdlib::Projection;
 /// How finely a value is worth printing.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Precision {
-    /// To the nearest multiple of one over this power of ten.
-    Steps(f64),
+    /// To so many decimals, with ten to that power.
+    Decimals(i32, f64),
     /// Counters, which are not 32-bit floats.
     Exact,
 }
@@ -15,7 +15,8 @@ pub(crate) enum Precision {
 impl Precision {
     /// To within a millionth of the span.
     pub fn of_span(span: f32) -> Self {
-        Self::Steps(10_f64.powi(-(1.9e-6 * f64::from(span)).log10().floor().clamp(-40.0, 40.0) as i32))
+        let decimals = -(1.9e-6 * f64::from(span)).log10().floor().clamp(-40.0, 40.0) as i32;
+        Self::Decimals(decimals, 10_f64.powi(decimals))
     }
 
     pub fn of(program: &Program, readable: Readable) -> Self {
@@ -31,26 +32,52 @@ impl Precision {
         }
     }
 
-    pub fn format(self, value: f64, buffer: &mut zmij::Buffer) -> &str {
-        // Adding zero turns -0 into 0.
+    pub fn write(self, value: f64, out: &mut Vec<u8>) {
+        let mut buffer = zmij::Buffer::new();
         let text = match self {
-            Self::Steps(steps) => buffer.format(((value * steps).round() / steps + 0.0) as f32),
+            // Up to here a float is finer than a step, so every digit of the steps means something.
+            Self::Decimals(decimals @ 0..=12, steps) if (value * steps).abs() < f64::from(1 << 23) => {
+                return write_fixed((value * steps + 0.5_f64.copysign(value)) as i32, decimals as usize, out);
+            }
+            // Adding zero turns -0 into 0.
+            Self::Decimals(_, steps) => buffer.format(((value * steps).round() / steps + 0.0) as f32),
             Self::Exact => buffer.format(value),
         };
-        text.strip_suffix(".0").unwrap_or(text)
+        out.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());
     }
 
     pub fn round(self, value: f64) -> f64 {
-        self.format(value, &mut zmij::Buffer::new()).parse().unwrap_or(value)
+        let mut text = Vec::new();
+        self.write(value, &mut text);
+        str::from_utf8(&text).ok().and_then(|text| text.parse().ok()).unwrap_or(value)
     }
+}
+
+/// Writes `steps` ÷ 10^`decimals` with no trailing zeros, in half the time that a float takes.
+fn write_fixed(steps: i32, decimals: usize, out: &mut Vec<u8>) {
+    const POINT: usize = 8;
+    let mut text = *b"00000000.000000000000";
+    let mut buffer = itoa::Buffer::new();
+    let places = (0..=POINT + decimals).rev().filter(|&at| at != POINT);
+    let digits = buffer.format(steps.unsigned_abs()).as_bytes();
+    places.zip(digits.iter().rev()).for_each(|(at, &digit)| text[at] = digit);
+    let start = POINT - digits.len().saturating_sub(decimals).max(1);
+    let last = (POINT + 1..=POINT + decimals).rfind(|&at| text[at] != b'0').unwrap_or(POINT - 1);
+    if steps < 0 {
+        out.push(b'-');
+    }
+    out.extend_from_slice(&text[start..=last]);
 }
 
 /// Rounds a number that has no scale to so many digits, but never its whole part.
 pub(crate) fn significant(value: f64, digits: i32) -> f64 {
-    if value == 0.0 || value.abs() >= 10_f64.powi(digits) {
-        return value.round() + 0.0;
+    // Higher powers of ten are not exact, and would bring noise of their own.
+    const MOST_DECIMALS: i32 = 22;
+    match (digits - 1).saturating_sub(value.abs().log10().floor() as i32).max(0) {
+        _ if value == 0.0 => 0.0,
+        decimals @ ..=MOST_DECIMALS => (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals),
+        _ => format!("{value:.*e}", digits as usize - 1).parse().unwrap_or(value),
     }
-    format!("{value:.*e}", digits as usize - 1).parse().unwrap_or(value)
 }
 
 /// 22695 as `22,695`.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{PatchTable, Program, Slot};
+use worldscript_bytecode::{PatchTable, Program, Slot, Spelling};
 use worldscript_grammar::message;
 use worldscript_stdlib::{Setting, fold};
 
@@ -17,6 +17,11 @@ pub type Patch = Vec<(String, f64)>;
 
 pub(crate) fn resolve(program: &Program, patch: &[(impl AsRef<str>, f64)]) -> Result<Vec<(Slot, f64)>> {
     patch.iter().map(|(key, value)| Ok((program.slot(key.as_ref())?, *value))).collect()
+}
+
+/// A key in the language of the program's own names. Either language patches it.
+pub(crate) fn spelled_key(program: &Program, slot: Slot) -> String {
+    if program.spelling() == Spelling::English { program.english_key(slot) } else { program.key(slot) }
 }
 
 /// A slot of the patch table.
@@ -46,7 +51,7 @@ pub(crate) fn list(program: &Program, patches: PatchTable) -> impl Iterator<Item
         let [value, original, low, high] =
             [patches.value(program, slot), unpatched.value(program, slot), *bounds.start(), *bounds.end()]
                 .map(|number| significant(number, 12));
-        Parameter { key: program.key(slot), value, original, low, high }
+        Parameter { key: spelled_key(program, slot), value, original, low, high }
     })
 }
 
@@ -147,6 +152,11 @@ impl Schedule {
     pub fn take_due(&mut self, tick: u64) -> Option<Patch> {
         self.0.front().filter(|(due, _)| *due <= tick)?;
         self.0.pop_front().map(|(_, patch)| patch)
+    }
+
+    /// Forgets those that landed before a snapshot of this Tick.
+    pub fn skip_to(&mut self, tick: u64) {
+        self.0.retain(|&(due, _)| due > tick);
     }
 
     /// Those still to land, in order.

@@ -13,6 +13,8 @@ use crate::names::{all_fields, is_derived, outside_inputs, parent_of};
 use crate::table::{Skipped, Table, plain};
 use crate::{Error, Result};
 
+const MOST_COLUMN_WARNINGS: usize = 20;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct InputReport {
     pub name: String,
@@ -38,7 +40,10 @@ impl InputReport {
     pub fn warnings(&self) -> Vec<Message> {
         let (overridden, unfed) = (listed(&self.overridden), listed(&self.unfed));
         let skipped = self.skipped.iter().filter(|skipped| skipped.reason.is_fault()).map(Skipped::describe);
-        let mut warnings: Vec<Message> = skipped.chain(self.columns.iter().flat_map(ColumnReport::warnings)).collect();
+        let mut of_columns = self.columns.iter().flat_map(ColumnReport::warnings);
+        let mut warnings: Vec<Message> = skipped.chain(of_columns.by_ref().take(MOST_COLUMN_WARNINGS)).collect();
+        let more = of_columns.count();
+        warnings.extend((more > 0).then(|| message!("and {more} more such warnings", "另有 {more} 条类似的警告")));
         warnings.extend((self.rows == 0).then(|| message!("there are no rows of data", "没有数据行")));
         warnings.extend((!unfed.is_empty()).then(|| message!("nothing has fed {unfed}", "{unfed} 一直没有读数")));
         warnings.extend((!overridden.is_empty()).then(|| {

@@ -62,7 +62,7 @@ impl TableWriter {
 
     /// Writes the values at the end of the last Tick.
     pub fn write(&mut self, world: &World, time: &str) -> Result<()> {
-        let (rows, vm, mut digits) = (&mut self.rows, world.vm(), zmij::Buffer::new());
+        let (rows, vm) = (&mut self.rows, world.vm());
         for instance in 0..world.count(self.watch.population) {
             rows.number(itoa::Buffer::new().format(world.tick()));
             if self.has_times {
@@ -75,7 +75,7 @@ impl TableWriter {
             for Watched { probe, each } in &self.watch.columns {
                 let value =
                     each.map_or_else(|| world.raw_value(probe), |field| vm.column(field)[instance as usize].into());
-                rows.number(probe.precision.format(value, &mut digits));
+                probe.precision.write(value, rows.start_cell());
             }
             rows.end()?;
         }
@@ -97,7 +97,10 @@ struct Rows {
 
 impl Rows {
     fn start_cell(&mut self) -> &mut Vec<u8> {
-        self.sink.pending.extend_from_slice(self.leads[self.column].as_bytes());
+        match self.leads[self.column].as_bytes() {
+            &[separator] => self.sink.pending.push(separator),
+            lead => self.sink.pending.extend_from_slice(lead),
+        }
         self.column += 1;
         &mut self.sink.pending
     }
@@ -123,7 +126,9 @@ impl Rows {
         // A spreadsheet would run such a cell as a formula. After an apostrophe it stays text.
         let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
         let guard = if is_formula && text.parse::<f64>().is_err() { "'" } else { "" };
-        if text.bytes().any(|byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\n' | b'\r')) {
+        if memchr::memchr3(b',', b';', b'"', text.as_bytes()).is_some()
+            || memchr::memchr3(b'\t', b'\n', b'\r', text.as_bytes()).is_some()
+        {
             out.extend_from_slice(format!("\"{guard}{}\"", text.replace('"', "\"\"")).as_bytes());
         } else {
             out.extend_from_slice(guard.as_bytes());

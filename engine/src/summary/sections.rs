@@ -11,7 +11,10 @@ use crate::{InputReport, Score};
 const MOST_COLUMNS: usize = 24;
 
 pub(super) fn short(value: f64) -> String {
-    significant(value, 4).to_string()
+    match significant(value, 4) {
+        value if value != 0.0 && !(1e-6..1e12).contains(&value.abs()) => format!("{value:.3e}"),
+        value => value.to_string(),
+    }
 }
 
 pub(super) fn percent(share: Option<f64>) -> String {

@@ -21,8 +21,12 @@ impl Summary {
         if let Some(history) = &self.history {
             let fields = message!("Field|first|last|min|max|over time", "字段|起始|最终|最小|最大|走势");
             let parameters = message!("Parameter|first|last|min|max|over time", "参数|起始|最终|最小|最大|走势");
-            grids.push(series_grid(&fields, &history.fields, language));
-            grids.push(series_grid(&parameters, &history.parameters, language));
+            grids.push(series_grid(&fields, history.fields.iter(), language));
+            grids.push(series_grid(
+                &parameters,
+                history.parameters.iter().filter(|series| series.min < series.max),
+                language,
+            ));
             grids.push(timeline_grid(history, self.ticks, language));
         }
         grids.push(self.score_grid(language));
@@ -33,7 +37,7 @@ impl Summary {
     }
 }
 
-fn series_grid(header: &Message, all: &[Series], language: Language) -> Grid {
+fn series_grid<'a>(header: &Message, all: impl Iterator<Item = &'a Series>, language: Language) -> Grid {
     let mut grid = Grid::new(header.get(language), 1..5);
     for series in all {
         let numbers = [series.first, series.last, series.min, series.max].map(short);

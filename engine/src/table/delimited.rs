@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use csv::StringRecord;
-use worldscript_grammar::message;
+use worldscript_grammar::{Span, message};
 
 use super::layout::{Layout, csv_reader, is_numeral, trimmed};
 use super::{Columns, Notation, Reason, Row, SkipLog, plain, unreadable};
@@ -81,8 +81,10 @@ impl Delimited {
         self.waiting = false;
         row.start(self.lines.start);
         if self.fits() {
-            let cells = self.record.iter().skip(usize::from(self.layout.row_names));
-            self.order.iter().zip(cells).for_each(|(&column, cell)| row.push(column, trimmed(cell)));
+            row.text.push_str(self.record.as_slice());
+            for (at, &column) in (usize::from(self.layout.row_names)..self.record.len()).zip(&self.order) {
+                row.cells.push((column, Span::of(trimmed(&self.record[at]), self.record.as_slice()).range()));
+            }
         } else {
             row.damaged = true;
             log.note(Reason::WrongWidth, row.line);
@@ -132,6 +134,9 @@ impl Delimited {
     }
 
     fn classify(&mut self, columns: &mut Columns, notation: &Notation) -> Kind {
+        if self.record.as_slice().starts_with(|letter: char| letter.is_ascii_digit()) {
+            return Kind::Data;
+        }
         let mut filled = self.record.iter().map(trimmed).filter(|cell| !cell.is_empty());
         let Some(first) = filled.next() else {
             let is_row = self.fits() && (self.record.len() > 1 || self.record.as_slice().is_empty());

@@ -119,8 +119,11 @@ fn sniff_delimiter(start: &str) -> u8 {
     let end = start.match_indices('\n').nth(LINES_SNIFFED).map_or(start.len(), |(at, _)| at + 1);
     let start = &start[..end];
     // Setting the sniffer up takes longer than a short run, so it is asked only when there is a choice.
-    if !start.contains([';', '\t', '|']) {
-        return b',';
+    let is_on_every_line = |&mark: &u8| start.lines().all(|line| line.is_empty() || line.contains(char::from(mark)));
+    match b",;\t|".iter().copied().filter(is_on_every_line).collect::<Vec<_>>()[..] {
+        [only] => return only,
+        _ if !start.contains([';', '\t', '|']) => return b',',
+        _ => {}
     }
     let sniffed = Sniffer::new().quote(Quote::Some(b'"')).sniff_bytes(start.as_bytes());
     sniffed.ok().map(|found| found.dialect.delimiter).filter(|found| b";\t|".contains(found)).unwrap_or(b',')

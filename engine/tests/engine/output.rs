@@ -17,6 +17,21 @@ fn values_print_without_rounding_noise() {
 }
 
 #[test]
+fn a_reading_prints_as_it_was_written_on_any_scale() {
+    for (scale, readings) in [
+        ("[-1,1]", "-1 -0.25 -0.000001 0 0.000012 0.1 0.999999 1"),
+        ("[-50,5000]", "-50 -0.001 10 100.001 1350.25 5000"),
+        ("[0,0.00001]", "0.0000012 0.00001"),
+        ("[0,100000000]", "0 1200 99999900"),
+    ] {
+        let table = format!("x\n{}\n", readings.replace(' ', "\n"));
+        let run = run_on(world(&format!("State 外部输入 [x{scale}]\n")), table, InputOptions::default()).unwrap();
+        let expected: Vec<String> = (1..).zip(readings.split(' ')).map(|(tick, x)| format!("{tick},{x}")).collect();
+        assert_eq!(rows(run, &[]).unwrap().0, expected.join(" "));
+    }
+}
+
+#[test]
 fn columns_come_as_declared_or_as_watched() {
     let header = |watch: &[&str]| {
         let mut run = Run::new(world("State z [b, a]\nState 油门 = 0.3\nState 车 ×2 [速]\n"));
