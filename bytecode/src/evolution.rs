@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DeviationId, FormulaId, RuleId, Slot, TextId};
+use crate::{DeviationId, FormulaId, Image, RuleId, Slot, TextId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evolution {
@@ -65,6 +65,22 @@ impl Evolution {
     /// Whether it adds or retires rules, which the operator must allow.
     pub fn switches_rules(&self) -> bool {
         self.changes.iter().any(|change| matches!(change.step, Step::Switch(_)))
+    }
+}
+
+impl Image {
+    /// The conditions of all Evolve blocks, in order.
+    pub fn guards(&self) -> Vec<FormulaId> {
+        let mut formulas = Vec::new();
+        for evolution in &self.evolutions {
+            formulas.extend(if let Schedule::When(formula) = evolution.schedule { Some(formula) } else { None });
+            formulas.extend(evolution.changes.iter().filter_map(|change| change.guard));
+            formulas.extend(evolution.searches.iter().filter_map(|search| search.guard));
+            formulas.extend(evolution.recalls.iter().filter_map(|recall| recall.guard));
+        }
+        formulas.sort_unstable();
+        formulas.dedup();
+        formulas
     }
 }
 

@@ -136,6 +136,13 @@ pub struct Recording {
     pub radius: u32,
 }
 
+impl Attributes {
+    /// Whether the rule counts Ticks.
+    pub fn is_timed(&self) -> bool {
+        self.rising || self.sustain.or(self.cooldown).or(self.release).is_some()
+    }
+}
+
 impl Direction {
     pub const fn opposite(self) -> Self {
         match self {

@@ -2,10 +2,12 @@
 
 mod commands;
 mod console;
+mod driving;
 mod interrupt;
 mod limits;
 mod options;
 mod progress;
+mod resume;
 
 use std::process::ExitCode;
 

@@ -15,6 +15,7 @@ use worldscript::{
 use crate::console::Console;
 use crate::interrupt::StandardInput;
 use crate::limits::Limiting;
+use crate::resume::Start;
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
@@ -67,9 +68,8 @@ impl Settings {
 pub struct Setup {
     /// A .ws source or a .wsb image
     pub program: PathBuf,
-    /// The seed of random initial values and delays
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    #[command(flatten)]
+    pub start: Start,
     /// Threads to use; results do not depend on it [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     pub threads: Option<u16>,
@@ -98,9 +98,9 @@ impl Setup {
         let (census, reports) = read_instances(&program, tables.collect::<Result<_>>()?, &self.tables.format())?;
 
         let CompileOptions { allow_rule_evolution, limits, .. } = self.compiling.options(console)?;
-        let (seed, threads) = (self.seed, self.threads.unwrap_or(0).into());
-        let options = WorldOptions { seed, threads, census, allow_rule_evolution, limits, ..WorldOptions::default() };
-        let mut world = World::new(program, options).map_err(|error| error.at(self.program.display()))?;
+        let threads = self.threads.unwrap_or(0).into();
+        let options = WorldOptions { threads, census, allow_rule_evolution, limits, ..WorldOptions::default() };
+        let mut world = self.start.world((&self.program, program), options, console)?;
         if let Some(tick) = self.tables.tick {
             world.patch(&[(Setting::TickSeconds.english(), tick.as_secs_f64())])?;
         }

@@ -17,6 +17,10 @@ pub enum ErrorKind {
     Program,
     /// An image is damaged, or a world cannot be made from it.
     Image,
+    /// A snapshot is damaged, or does not go with what was asked.
+    Snapshot,
+    /// A changed program would lose some of a world's state, and that was not allowed.
+    Loss,
     /// A name means nothing, or several things.
     Name,
     /// A patch or setting was refused.

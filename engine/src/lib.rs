@@ -6,9 +6,11 @@
 //! | drive a world yourself | [`World`], [`Probe`], [`Event`] |
 //! | run tables through it | [`Run`], with [`Input`], [`Schedule`], [`TableWriter`] and [`EventLog`] |
 //! | learn what happened | [`Summary`], from a [`Recorder`] and [`Scorer`]s |
+//! | save a world, resume it, or change its program | [`Capture`], [`Snapshot`], [`Reload`] |
 //! | keep the records that meet an untrusted condition | [`filter`] |
 //! | run `//!` expectations | [`Script::test`] |
 
+mod difference;
 mod error;
 mod event;
 mod evolution;
@@ -25,6 +27,7 @@ mod patch;
 mod run;
 mod score;
 mod script;
+mod snapshot;
 mod summary;
 mod table;
 mod testing;
@@ -37,6 +40,7 @@ pub use worldscript_grammar::{Diagnostic, Language, Message, message};
 pub use worldscript_stdlib as stdlib;
 pub use worldscript_vm::{self as vm, Options as WorldOptions};
 
+pub use self::difference::{Change, Difference};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::event::{Alarm, Deviation, Event, Happening, Instance, Value};
 pub use self::evolution::{Evidence, Evolution, EvolvedNumber};
@@ -45,12 +49,13 @@ pub use self::files::{check_outputs, read_text, write_atomically};
 pub use self::input::{
     ColumnReport, Faults, Input, InputOptions, InputReport, LONGEST_GAP, Readings, parse_duration, read_instances,
 };
-pub use self::limits::{parse_limit, parse_limits};
+pub use self::limits::{footprint, parse_limit, parse_limits};
 pub use self::output::{EventLog, Sink, TableFormat, TableWriter, Watch};
 pub use self::patch::{Parameter, Patch, Schedule, parameters, parse_settings, parse_value};
 pub use self::run::Run;
 pub use self::score::{Score, Scorer};
 pub use self::script::{CompileOptions, Finding, Loaded, ProgramFile, Script, load};
+pub use self::snapshot::{Capture, Reload, Snapshot};
 pub use self::summary::{Ending, Grid, History, Recorder, Series, Summary, Timeline, TimelineKind};
 pub use self::table::{Decimal, Format, Reason, Skipped, Source};
 pub use self::testing::{Failure, TestReport};

@@ -43,6 +43,17 @@ impl Run {
         self.ticks_run
     }
 
+    /// Passes over as much of the input as a resumed world has had already.
+    pub fn skip_input(&mut self) -> Result<()> {
+        let Some(input) = &mut self.input else { return Ok(()) };
+        for _ in 0..self.world.tick() {
+            if !input.next(&self.world, &mut self.readings)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs to the end.
     pub fn complete(&mut self) -> Result<Summary> {
         loop {

@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Event, ExperienceLibrary, Parameter, Readings, Res
 
 /// Feed it, step it, read it. A steady Tick allocates nothing.
 pub struct World {
-    vm: vm::World,
+    pub(crate) vm: vm::World,
     targets: OnceLock<Targets>,
     /// Patches since the last Tick, and those that landed just before it.
     landing: Vec<Vec<(Slot, f64)>>,
@@ -184,6 +184,17 @@ impl World {
         let mut take = |what| take(Event { tick: self.tick(), time: None, what });
         self.landed.iter().for_each(|slots| take(event::of_patch(self.program(), slots)));
         self.vm.notices(|notice| take(event::of_notice(&self.vm, notice)));
+    }
+
+    /// After a reload. The patches that the next Tick is to report keep their keys.
+    pub(crate) fn forget_ids_of(&mut self, old: &Program) {
+        let new = self.vm.program();
+        for patch in &mut self.landing {
+            *patch = patch.iter().filter_map(|&(slot, value)| Some((new.find_slot(&old.key(slot))?, value))).collect();
+        }
+        self.landing.retain(|patch| !patch.is_empty());
+        self.landed.clear();
+        self.targets = OnceLock::new();
     }
 
     pub(crate) fn count(&self, scope: Scope) -> u32 {

@@ -1,6 +1,6 @@
 //! Who lives in each population: as the program declares, or as a table of instances says.
 
-use worldscript_bytecode::{FieldId, Limit, Limits, Program, StateId};
+use worldscript_bytecode::{FieldId, Limit, Limits, Population, Program, StateId};
 use worldscript_lanes::Kinship;
 
 use crate::LoadError;
@@ -40,7 +40,8 @@ impl Census {
     }
 }
 
-pub(crate) fn kinship(program: &Program, censuses: &[Census], limits: &Limits) -> Result<Kinship, LoadError> {
+/// The size of each population, with no table of parents: enough to plan with, and it takes no memory.
+pub(crate) fn headcount(program: &Program, censuses: &[Census], limits: &Limits) -> Result<Kinship, LoadError> {
     let census = |state| censuses.iter().find(|census| census.state == state);
     let declared = |state: StateId| program.states.get(state.index()).and_then(|state| state.population);
     let count = |state| {
@@ -56,18 +57,42 @@ pub(crate) fn kinship(program: &Program, censuses: &[Census], limits: &Limits) -
             return Err(LoadError::Census { state: name.into(), cause });
         }
     }
-    let populations =
-        || (0..program.states.len() as u32).map(StateId).filter_map(|state| Some((state, declared(state)?)));
-    limits.check(Limit::Instances, populations().map(|(state, _)| u64::from(count(state))).sum::<u64>())?;
+    limits.check(Limit::Instances, populations(program).map(|(state, _)| u64::from(count(state))).sum::<u64>())?;
+    let mut headcount = Kinship::default();
+    populations(program).for_each(|(state, _)| headcount.declare(state.0, count(state), None, Vec::new()));
+    Ok(headcount)
+}
 
+fn populations(program: &Program) -> impl Iterator<Item = (StateId, Population)> {
+    (0..).map(StateId).zip(&program.states).filter_map(|(id, state)| Some((id, state.population?)))
+}
+
+/// An upper bound on the tables of [`kinship`]: each instance's parent, place among its siblings and row in each
+/// ancestor, and where each parent's members start.
+/// The parent of an instance, where `count` of them are spread evenly.
+pub(crate) fn even_parent(instance: u32, count: u32, parents: u32) -> u32 {
+    (u64::from(instance) * u64::from(parents) / u64::from(count)) as u32
+}
+
+pub(crate) fn kinship_cells(program: &Program, headcount: &Kinship) -> u64 {
+    let count = |state: StateId| u64::from(headcount.count(Some(state.0)));
+    let cells = |(state, declared): (StateId, Population)| {
+        Some(count(state) * (1 + program.lineage(Some(state)).flatten().count() as u64) + count(declared.parent?))
+    };
+    populations(program).filter_map(cells).sum()
+}
+
+pub(crate) fn kinship(program: &Program, censuses: &[Census], headcount: &Kinship) -> Kinship {
+    let census = |state| censuses.iter().find(|census| census.state == state);
+    let count = |state: StateId| headcount.count(Some(state.0));
     let mut kinship = Kinship::default();
-    for (state, declared) in populations() {
+    for (state, declared) in populations(program) {
         let parents = declared.parent.map(|parent| {
-            let (own, theirs) = (u64::from(count(state)), u64::from(count(parent)));
-            let evenly = || (0..own).map(|instance| (instance * theirs / own) as u32).collect();
+            let (own, theirs) = (count(state), count(parent));
+            let evenly = || (0..own).map(|instance| even_parent(instance, own, theirs)).collect();
             census(state).and_then(|census| census.parents.clone()).unwrap_or_else(evenly)
         });
         kinship.declare(state.0, count(state), population(declared.parent), parents.unwrap_or_default());
     }
-    Ok(kinship)
+    kinship
 }

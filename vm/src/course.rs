@@ -114,13 +114,28 @@ impl Course {
         bench: &mut Workbench,
         entries: &[(Slot, f64)],
     ) -> Result<(), PatchError> {
+        self.repatch(blueprint, bench, &[], entries)
+    }
+
+    /// The same, after forgetting the patches of some slots, which then follow the source again.
+    pub fn repatch(
+        &mut self,
+        blueprint: &Blueprint,
+        bench: &mut Workbench,
+        forgotten: &[Slot],
+        entries: &[(Slot, f64)],
+    ) -> Result<(), PatchError> {
         let settings = Setting::ALL.map(|setting| self.patches.setting(setting));
+        if !forgotten.is_empty() {
+            self.patches.check(&blueprint.program, entries)?;
+            forgotten.iter().for_each(|&slot| self.patches.reset(&blueprint.program, slot));
+        }
         self.patches.apply(&blueprint.program, entries)?;
         let is_in_jobs = [Setting::Threshold, Setting::DeltaMax, Setting::Sensitivity, Setting::Reference];
         let changes_all = is_in_jobs.iter().any(|&setting| self.patches.setting(setting) != settings[setting as usize]);
         self.ledger.set_tick_seconds(self.patches.setting(Setting::TickSeconds));
         bench.units.clear();
-        for &(slot, _) in entries {
+        for slot in entries.iter().map(|entry| entry.0).chain(forgotten.iter().copied()) {
             if let Slot::Parameter(parameter) = slot {
                 self.show_parameter(blueprint, parameter);
             }

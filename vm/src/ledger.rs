@@ -124,6 +124,21 @@ impl Ledger {
         (self.declared, self.converges, self.finished) = (findings.declared, converges, self.tick);
     }
 
+    /// Whether Ticks could have left it so: no count is near overflowing, and every share is one.
+    pub fn is_sound(&self) -> bool {
+        let Self { learning, declared, .. } = self;
+        let counts = [self.tick, self.opened, learning.evolutions, learning.entries, declared.count];
+        let shares = [self.unrest, learning.mean_score, learning.top_ten_score, declared.highest_level.into()];
+        let sizes = [self.epoch.1, self.tick_seconds, declared.intensity.into()];
+        let is_record = |record: &Record| (0.0..=1.0).contains(&record.intensity) && record.streak <= ALARM_STREAK;
+        counts.iter().all(|&count| count < 1 << 62)
+            && shares.iter().all(|share| (0.0..=1.001).contains(share))
+            && sizes.iter().all(|size| (0.0..=1e30).contains(size))
+            && self.automatic.iter().all(is_record)
+            && self.finished == self.tick
+            && self.epoch.0 <= self.tick
+    }
+
     pub fn has_collapsed(&self) -> bool {
         self.unstable_ticks >= COLLAPSE_TICKS
     }

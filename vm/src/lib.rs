@@ -18,6 +18,7 @@ mod lists;
 mod lower;
 mod notices;
 mod readings;
+mod snapshot;
 mod survey;
 mod world;
 
@@ -26,5 +27,6 @@ pub use census::Census;
 pub use error::{FeedError, LoadError};
 pub use evolve::{Evidence, EvolutionEntry, Outcome, Reason, Shift};
 pub use notices::{Datum, DeviationName, DeviationRecord, Notice};
+pub use snapshot::{Capture, CarryError, Change, ChangeKind, Reload, Snapshot};
 pub use world::{Options, Subject, World};
 pub use worldscript_lanes::{Footprint, Vectors};

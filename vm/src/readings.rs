@@ -1,5 +1,6 @@
 //! How readings reach fields, and what is noticed on the way.
 
+use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{FieldId, Role};
 use worldscript_stdlib::Automatic;
 
@@ -13,7 +14,7 @@ pub(crate) const MOST_SOURCES: usize = 8;
 /// An observation further than this share of the span from its aggregate is a mismatch.
 const MISMATCH: f32 = 0.15;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reading {
     pub field: FieldId,
     pub instance: u32,
@@ -50,6 +51,10 @@ impl Senses {
     pub fn copy_from(&mut self, source: &Self) {
         self.seen.clone_from(&source.seen);
         self.troubles = source.troubles;
+    }
+
+    pub fn seen(&self) -> &[u64] {
+        &self.seen
     }
 
     pub fn has_seen(&self, cell: usize) -> bool {

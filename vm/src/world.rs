@@ -13,6 +13,7 @@ use crate::course::{Course, Workbench};
 use crate::evolve::{Evolver, Host};
 use crate::key::{Key, OfEvent, OfField, OfTrack, population};
 use crate::readings::Reading;
+use crate::snapshot::Ids;
 use crate::{Census, FeedError, LoadError, flag};
 
 #[derive(Clone, Debug)]
@@ -52,15 +53,14 @@ impl Default for Options {
 }
 
 pub struct World {
-    pub(crate) blueprint: Blueprint,
+    pub(crate) blueprint: Arc<Blueprint>,
     pub(crate) live: Course,
     pub(crate) evolver: Option<Box<Evolver>>,
     pub(crate) runner: Runner,
     pub(crate) bench: Workbench,
     /// For the next Tick.
     pub(crate) readings: Vec<Reading>,
-    /// The populations whose instances have ids of their own.
-    pub(crate) ids: Vec<(StateId, Vec<String>)>,
+    pub(crate) ids: Ids,
     /// Whether the last Tick ran here, and not before a snapshot.
     pub(crate) has_ticked: bool,
     graph: OnceLock<CausalGraph>,
@@ -85,11 +85,11 @@ impl World {
         Ok(Self {
             evolver: Evolver::if_needed(&blueprint, &mut live),
             live,
-            blueprint,
+            blueprint: Arc::new(blueprint),
             runner: Runner::new(options.vectors, options.threads, options.parallel_from),
             bench: Workbench::default(),
             readings: Vec::new(),
-            ids: options.census.into_iter().filter_map(|census| Some((census.state, census.ids?))).collect(),
+            ids: options.census.into_iter().filter_map(|census| Some((census.state, census.ids?.into()))).collect(),
             has_ticked: false,
             graph: OnceLock::new(),
         })

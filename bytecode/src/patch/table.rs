@@ -80,6 +80,13 @@ impl PatchTable {
         entries.into_iter()
     }
 
+    /// The slots of which the two tables say different things, in no order.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Slot> + 'a {
+        let changed =
+            self.patched.iter().filter(|&(&slot, &value)| other.get(slot) != Some(value)).map(|entry| entry.0);
+        changed.chain(other.patched.keys().filter(|slot| !self.patched.contains_key(slot))).copied()
+    }
+
     /// Stores all of the entries or none. Of two for one slot, the later counts.
     ///
     /// A patch of one weight stores every weight that is [tied](Program::tied) to it. Those that the patch gives keep

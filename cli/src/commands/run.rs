@@ -6,26 +6,23 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use worldscript::filter::{Filter, Schema};
 use worldscript::{
-    Ending, Error, ErrorKind, EventLog, Input, Recorder, Result, Run, Schedule, Scorer, Sink, Summary, TableFormat,
-    TableWriter, Watch, World, check_outputs, message, read_text, write_atomically,
+    Ending, Error, ErrorKind, EventLog, Input, Recorder, Result, Run, Scorer, Sink, Summary, TableFormat, TableWriter,
+    Watch, World, check_outputs, message, write_atomically,
 };
 
 use crate::console::{Console, OutputFormat, STANDARD_OUTPUT, json_line};
+use crate::driving::Driving;
 use crate::options::{Setup, assignment, is_standard_stream};
 use crate::progress::Progress;
-use crate::{Status, interrupt};
+use crate::{Status, interrupt, resume};
 
 #[derive(Args)]
 pub struct RunCommand {
     /// How many Ticks to run [default: until the input ends, or with none until Ctrl-C]
     #[arg(short = 'n', long, value_name = "N")]
     ticks: Option<u64>,
-    /// Patches as JSON Lines, each like {"tick": 5, "set": {"KEY": 0.7}}
-    #[arg(long, value_name = "FILE")]
-    patch: Option<PathBuf>,
-    /// Let no Evolve block propose or store anything
-    #[arg(long)]
-    freeze_evolution: bool,
+    #[command(flatten)]
+    driving: Driving,
     #[command(flatten)]
     setup: Setup,
     #[command(flatten)]
@@ -47,6 +44,9 @@ struct Outputs {
     /// Write only the events that meet a condition, such as 'kind == "alarm" or strength >= 0.9'
     #[arg(long = "where", value_name = "CONDITION", requires = "events")]
     condition: Option<String>,
+    /// A snapshot at the end, for --resume; it may replace the one that this run resumed from
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     /// One offline page of plots and timelines
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -63,10 +63,10 @@ struct Outputs {
 
 impl RunCommand {
     pub fn execute(self, console: &Console) -> Result<Status> {
-        let read: Vec<&Path> = self.setup.files_read().chain(self.patch.as_deref()).collect();
-        self.outputs.check(&read)?;
+        let read: Vec<&Path> = self.setup.files_read().chain(self.driving.patch.as_deref()).collect();
+        self.outputs.check(&read, self.setup.start.resume.as_deref())?;
         let (world, instance_reports) = self.setup.world(console)?;
-        let mut run = self.prepare(world)?;
+        let mut run = self.prepare(world, console)?;
         if self.ticks.is_none() && run.input.is_none() {
             console.aside_line(&message!(
                 "Running until Ctrl-C; --ticks N would stop after N Ticks.",
@@ -75,6 +75,13 @@ impl RunCommand {
         }
         let ending = self.drive(&mut run, console)?;
         let mut summary = run.finish(ending)?;
+        resume::save(
+            &run.world,
+            self.outputs.save.as_deref(),
+            &self.setup.program,
+            ending == Ending::Collapsed,
+            console,
+        )?;
         if let Some(path) = &self.outputs.export_experience {
             write_atomically(path, run.world.experience().to_json().as_bytes())?;
         }
@@ -84,14 +91,9 @@ impl RunCommand {
     }
 
     /// No output file is touched until everything else has been accepted.
-    fn prepare(&self, world: World) -> Result<Run> {
-        let (outputs, mut run) = (&self.outputs, Run::new(world));
+    fn prepare(&self, world: World, console: &Console) -> Result<Run> {
+        let (outputs, mut run) = (&self.outputs, self.driving.run(world)?);
         run.ticks = self.ticks;
-        run.world.freeze_evolution(self.freeze_evolution);
-        if let Some(path) = &self.patch {
-            run.patches =
-                Schedule::parse(&read_text(path)?, run.world.program()).map_err(|error| error.at(path.display()))?;
-        }
         let scorers = outputs.score.iter().map(|(event, column)| Scorer::new(&run.world, event, column));
         run.scorers = scorers.collect::<Result<_>>().map_err(|error| error.at("--score"))?;
         let names: Vec<&str> = outputs.watch.iter().flat_map(|list| list.split([',', '，'])).collect();
@@ -103,6 +105,7 @@ impl RunCommand {
         let filter = outputs.condition.as_ref().map(|text| Filter::parse(text, Some(Schema::events()), &limits));
         let filter = filter.transpose()?;
         run.input = self.setup.tables.open_input(&run.world, labels)?;
+        self.driving.align_input(&mut run, console)?;
 
         if outputs.report.is_some() || outputs.output.is_none() && !outputs.uses_standard_output() {
             run.recorder = Some(Recorder::new(&run.world, watch.as_ref().filter(|_| !names.is_empty()), &run.patches));
@@ -171,7 +174,7 @@ impl Outputs {
     }
 
     /// Refuses, before a long run rather than after it, what would lose or garble a result.
-    fn check(&self, read: &[&Path]) -> Result<()> {
+    fn check(&self, read: &[&Path], resumed: Option<&Path>) -> Result<()> {
         if self.streams().filter(|path| is_standard_stream(path)).count() > 1 {
             let fault = message!(
                 "--output and --events cannot both be standard output",
@@ -179,13 +182,17 @@ impl Outputs {
             );
             return Err(Error::new(ErrorKind::File, fault));
         }
+        if self.save.as_deref().is_some_and(is_standard_stream) {
+            return Err(Error::new(ErrorKind::File, message!("--save needs a file", "--save 需要一个文件")));
+        }
         let files: Vec<&Path> = self
             .streams()
             .filter(|path| !is_standard_stream(path))
             .chain(self.report.as_deref())
             .chain(self.export_experience.as_deref())
             .collect();
-        check_outputs(read, &files)
+        check_outputs(resumed.as_slice(), &files)?;
+        check_outputs(read, &[&files[..], self.save.as_deref().as_slice()].concat())
     }
 }
 

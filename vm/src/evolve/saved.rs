@@ -37,15 +37,6 @@ type SavedShift = (String, f64, f64);
 type SlotOf<'a> = &'a dyn Fn(&str) -> Option<Slot>;
 
 impl World {
-    pub(crate) fn save_evolution(&self) -> Option<Saved> {
-        Some(self.evolver.as_ref()?.save(self.program()))
-    }
-
-    /// The twin, while a trial runs.
-    pub(crate) fn twin(&self) -> Option<&Course> {
-        self.evolver.as_ref().filter(|evolver| evolver.trial.is_some())?.twin.as_ref()
-    }
-
     /// Call it once the live course is back. Without its twin, a trial is abandoned.
     pub(crate) fn restore_evolution(&mut self, saved: Saved, twin: Option<Course>, slot_of: SlotOf) {
         if self.evolver.is_none() && saved.library.is_empty() {
@@ -60,7 +51,12 @@ impl World {
 }
 
 impl Evolver {
-    fn save(&self, program: &Program) -> Saved {
+    /// The twin, while a trial runs.
+    pub fn twin(&self) -> Option<&Course> {
+        self.twin.as_ref().filter(|_| self.trial.is_some())
+    }
+
+    pub fn save(&self, program: &Program) -> Saved {
         let named = |shifts: &[Shift]| shifts.iter().map(|it| (program.key(it.slot), it.old, it.new)).collect();
         Saved {
             knobs: self.registry.knobs.iter().map(|knob| (program.key(knob.slot), knob.memory.clone())).collect(),

@@ -19,7 +19,7 @@ mod shares;
 mod track;
 
 use foldhash::HashMap;
-use worldscript_bytecode::{FieldId, PatchTable, Program, Role, RuleId, RuleSlot, Schedule, Scope, Slot};
+use worldscript_bytecode::{FieldId, PatchTable, Program, Role, RuleId, RuleSlot, Scope, Slot};
 use worldscript_lanes::{Job, JobId, Kinship, Machine, Planner, Val, Var};
 
 pub(crate) use deviation::ALARM_STREAK;
@@ -131,7 +131,7 @@ impl<'a> Lowering<'a> {
         }
         (0..program.tracks.len() as u32).for_each(|track| self.track(track.into()));
         rules(true).for_each(|rule| self.unit(Unit::Rule(rule)));
-        self.evolve_conditions();
+        program.guards().into_iter().for_each(|formula| self.guard(formula));
         self.delays();
         self.deviations();
         self.barrier();
@@ -158,19 +158,6 @@ impl<'a> Lowering<'a> {
                 Role::Derived(_) | Role::Outside => {}
             },
         }
-    }
-
-    fn evolve_conditions(&mut self) {
-        let mut formulas = Vec::new();
-        for evolution in &self.program.evolutions {
-            formulas.extend(if let Schedule::When(formula) = evolution.schedule { Some(formula) } else { None });
-            formulas.extend(evolution.changes.iter().filter_map(|change| change.guard));
-            formulas.extend(evolution.searches.iter().filter_map(|search| search.guard));
-            formulas.extend(evolution.recalls.iter().filter_map(|recall| recall.guard));
-        }
-        formulas.sort_unstable();
-        formulas.dedup();
-        formulas.into_iter().for_each(|formula| self.guard(formula));
     }
 
     fn barrier(&mut self) {

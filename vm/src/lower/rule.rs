@@ -36,8 +36,7 @@ impl Lowering<'_> {
             live = Some(self.both(live, full));
         }
 
-        let is_timed = attributes.rising || attributes.sustain.or(attributes.cooldown).or(attributes.release).is_some();
-        let strength = if live.is_none() && !is_timed && shape.otherwise.is_empty() && !code.is_traced {
+        let strength = if live.is_none() && !attributes.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
             let mut operands = self.terms(&code, shape.result);
             operands
                 .insert_from_slice(0, &[self.job.flag(flag::FIRED, rule.0), self.job.number(least_strength(&code))]);

@@ -1,0 +1,98 @@
+//! What a change of program does to a world, as data and in words.
+
+use serde::Serialize;
+use worldscript_grammar::{Message, message};
+use worldscript_vm::{self as vm, ChangeKind};
+
+use crate::error::excerpt;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Difference {
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub kind: ChangeKind,
+    /// Of a rule, field, population or deviation, or a patch's key.
+    pub name: String,
+    /// As its kind says.
+    pub detail: Option<String>,
+    /// Whether the operator must allow it.
+    pub loss: bool,
+}
+
+impl From<Vec<vm::Change>> for Difference {
+    fn from(changes: Vec<vm::Change>) -> Self {
+        let change = |vm::Change { kind, name, detail }| Change { kind, name, detail, loss: kind.is_loss() };
+        Self { changes: changes.into_iter().map(change).collect() }
+    }
+}
+
+impl Difference {
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// The fields, instances, patches and queued delays that are dropped, and the patches that move.
+    pub fn losses(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| change.loss)
+    }
+
+    /// A line for each of the first few changes, losses first.
+    pub fn list(&self) -> Message {
+        const MOST: usize = 20;
+        let changes = self.losses().chain(self.changes.iter().filter(|change| !change.loss));
+        let more = self.changes.len().checked_sub(MOST + 1).map(|more| more + 1);
+        let more = more.map(|more| message!("and {more} more", "另有 {more} 项"));
+        let lines = changes.take(MOST).map(Change::message).chain(more);
+        let (english, chinese): (Vec<_>, Vec<_>) =
+            lines.map(|line| (format!("  - {}", line.english), format!("  - {}", line.chinese))).unzip();
+        Message { english: english.join("\n"), chinese: chinese.join("\n") }
+    }
+}
+
+impl Change {
+    pub fn message(&self) -> Message {
+        let (name, detail) = (excerpt(&self.name), excerpt(self.detail.as_deref().unwrap_or_default()));
+        match self.kind {
+            ChangeKind::RuleAdded => message!("the rule `{name}` is new", "新增规则 `{name}`"),
+            ChangeKind::RuleChanged => message!("the rule `{name}` has changed", "规则 `{name}` 有改动"),
+            ChangeKind::RuleRemoved => message!("the rule `{name}` is gone", "规则 `{name}` 已删除"),
+            ChangeKind::FieldAdded => message!("the field `{name}` is new", "新增字段 `{name}`"),
+            ChangeKind::FieldRescaled => {
+                message!(
+                    "`{name}` keeps its value within its new range, {detail}",
+                    "`{name}` 的值保留，并限制在新范围 {detail} 内"
+                )
+            }
+            ChangeKind::FieldDropped => message!("the field `{name}` is dropped", "字段 `{name}` 被丢弃"),
+            ChangeKind::InstancesDropped => {
+                message!("`{name}` loses {detail} of its instances", "`{name}` 的 {detail} 个实例被丢弃")
+            }
+            ChangeKind::PatchReplaced => message!(
+                "the patch `{name}={detail}` yields to the source's new number",
+                "补丁 `{name}={detail}` 让位于源码中的新数值"
+            ),
+            ChangeKind::PatchMoved => {
+                message!("the patch `{name}` moves to `{detail}`", "补丁 `{name}` 移到 `{detail}`")
+            }
+            ChangeKind::PatchDropped => {
+                message!("the patch `{name}={detail}` is dropped", "补丁 `{name}={detail}` 被丢弃")
+            }
+            ChangeKind::DelayHastened => message!(
+                "what `{name}` has queued lands within {detail} Ticks, its longest delay now",
+                "`{name}` 已排队的修改提前到 {detail} 个 Tick（现在的最长延迟）之内"
+            ),
+            ChangeKind::DelayDropped => {
+                message!("a delayed change that `{name}` has queued is dropped", "`{name}` 已排队的延迟修改被丢弃")
+            }
+            ChangeKind::DeviationClosed => {
+                message!(
+                    "the deviation `{name}` ends with the rule that recorded it",
+                    "偏差 `{name}` 随记录它的规则一起消除"
+                )
+            }
+        }
+    }
+}

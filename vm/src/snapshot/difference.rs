@@ -1,0 +1,100 @@
+//! What a change of program does to a running world.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+use worldscript_bytecode::{Program, RefKind, Row, RuleId, Shape, Spelling, TrackId, Words};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub kind: ChangeKind,
+    /// Of a rule, field, population or deviation, or a patch's key.
+    pub name: String,
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    RuleAdded,
+    RuleChanged,
+    RuleRemoved,
+    FieldAdded,
+    /// With its new range.
+    FieldRescaled,
+    FieldDropped,
+    /// With how many.
+    InstancesDropped,
+    /// The source has changed the number, and the patch yields to it. With the patch's value.
+    PatchReplaced,
+    /// With its new key.
+    PatchMoved,
+    /// With its value.
+    PatchDropped,
+    /// A rule has queued changes for later than its longest delay, which is the detail, now allows.
+    DelayHastened,
+    DelayDropped,
+    /// An active record goes with the rule that recorded it.
+    DeviationClosed,
+}
+
+impl ChangeKind {
+    /// Whether a half-saved source could cause it, so that the operator must allow it.
+    pub const fn is_loss(self) -> bool {
+        use ChangeKind::*;
+        matches!(self, FieldDropped | InstancesDropped | PatchMoved | PatchDropped | DelayDropped)
+    }
+}
+
+impl Change {
+    pub(super) fn of(kind: ChangeKind, name: impl Display) -> Self {
+        Self { kind, name: name.to_string(), detail: None }
+    }
+
+    pub(super) fn with(kind: ChangeKind, name: impl Display, detail: impl Display) -> Self {
+        Self { detail: Some(detail.to_string()), ..Self::of(kind, name) }
+    }
+}
+
+pub(super) fn of_rules(old: &Program, new: &Program) -> Vec<Change> {
+    let (mut changes, mut stays) = (Vec::new(), vec![false; old.rule_count() as usize]);
+    for rule in (0..new.rule_count()).map(RuleId) {
+        let name = new.rule_name(rule).to_string();
+        let Some(before) = old.find_rule(&name) else {
+            changes.push(Change::of(ChangeKind::RuleAdded, name));
+            continue;
+        };
+        stays[before.index()] = true;
+        if !say_the_same([(old, old.rule(before)), (new, new.rule(rule))]) {
+            changes.push(Change::of(ChangeKind::RuleChanged, name));
+        }
+    }
+    let gone = (0..old.rule_count()).filter(|&rule| !stays[rule as usize]);
+    changes.extend(gone.map(|rule| Change::of(ChangeKind::RuleRemoved, old.rule_name(RuleId(rule)))));
+    changes
+}
+
+fn say_the_same([(old, before), (new, after)]: [(&Program, Row); 2]) -> bool {
+    let has_same_refs = |shape: &Shape| {
+        let refs = shape.refs.iter().zip(before.refs.iter().zip(after.refs));
+        refs.into_iter()
+            .all(|(&kind, (&was, &is))| names(old, kind, was).is_some_and(|was| Some(was) == names(new, kind, is)))
+    };
+    // Words are the measure. Most rules are seen to be the same without them.
+    let words = |program, row| Words::new(program, row).spelled(Spelling::Chinese).rule();
+    before.numbers == after.numbers
+        && (before.shape == after.shape && has_same_refs(after.shape) || words(old, before) == words(new, after))
+}
+
+fn names(program: &Program, kind: RefKind, id: u32) -> Option<[&str; 2]> {
+    let field = |field| [program.state_name(program.field(field).state), program.text(program.field(field).name)];
+    Some(match kind {
+        RefKind::Field => field(id.into()),
+        RefKind::Track => field(program.tracks[TrackId(id).index()].field),
+        RefKind::Parameter => [program.parameter_name(id.into()), ""],
+        RefKind::Event => [program.event_name(id.into()), ""],
+        RefKind::Deviation => [program.deviation_name(id.into()), ""],
+        RefKind::Text => [program.text(id.into()), ""],
+        RefKind::Rule => return None,
+    })
+}

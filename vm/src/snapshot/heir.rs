@@ -1,0 +1,88 @@
+//! A new world that is to go on from an old one.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use worldscript_bytecode::{PatchTable, Program, Role};
+
+use super::carry::Source;
+use super::catalogue::Inventory;
+use super::difference::{Change, ChangeKind};
+use super::patches::Revision;
+use super::stock::Stock;
+use super::transfer::Transfer;
+use crate::course::Course;
+use crate::evolve::Saved;
+use crate::readings::Reading;
+use crate::{LoadError, Options, World};
+
+/// Why a world does not go on in a new program.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CarryError {
+    Load(LoadError),
+    /// The changes that the operator must allow.
+    Loss(Vec<Change>),
+    /// A reload was prepared from another world, or has been used.
+    Stale,
+}
+
+impl From<LoadError> for CarryError {
+    fn from(error: LoadError) -> Self {
+        Self::Load(error)
+    }
+}
+
+impl CarryError {
+    pub(super) fn check<'a>(changes: impl Iterator<Item = &'a Change>, allow_drop: bool) -> Result<(), Self> {
+        let losses: Vec<_> = changes.take_while(|_| !allow_drop).filter(|it| it.kind.is_loss()).cloned().collect();
+        if losses.is_empty() { Ok(()) } else { Err(Self::Loss(losses)) }
+    }
+}
+
+pub(super) struct Heir {
+    pub world: World,
+    pub transfer: Transfer,
+}
+
+impl Heir {
+    /// It has the old seed and the patches that stay. An instance table stays unless the options have a new one.
+    pub fn new<'a>(
+        program: Arc<Program>,
+        mut options: Options,
+        (old, seed): (&Inventory, u64),
+        revisions: impl Iterator<Item = &'a Revision>,
+    ) -> Result<Self, LoadError> {
+        let mut patches = PatchTable::default();
+        revisions.for_each(|revision| patches.apply(&program, &revision.entries).expect("a revision has been checked"));
+        for census in old.catalogue.populations.iter().filter_map(|members| members.census(&program)) {
+            if !options.census.iter().any(|given| given.state == census.state) {
+                options.census.push(census);
+            }
+        }
+        let world = World::with_patches(program, Options { seed, ..options }, patches)?;
+        let Stock { catalogue, blocks } = Stock::take(&world.blueprint, &world.live.machine, &world.ids);
+        let transfer = Transfer::new(old, &Inventory::new(&catalogue, &blocks), world.program());
+        Ok(Self { world, transfer })
+    }
+
+    /// Takes over all but evolution.
+    pub fn settle(&mut self, source: Source, parents: &[&[u32]], readings: &[Reading]) {
+        let Self { world, transfer } = self;
+        transfer.successions.rejoin(parents, &mut world.live.machine);
+        transfer.carry(source, &world.blueprint, &mut world.live);
+        let is_taken =
+            |reading: &Reading| !matches!(world.blueprint.program.field(reading.field).role, Role::Derived(_));
+        world.readings.extend(readings.iter().filter_map(|&reading| transfer.readdress(reading)).filter(is_taken));
+    }
+}
+
+impl World {
+    /// Evolution forgets what it knew of a number whose patch did not simply stay.
+    pub(super) fn inherit_evolution(&mut self, saved: Saved, twin: Option<Course>, changes: &[Change]) {
+        use ChangeKind::*;
+        let upset = changes.iter().filter(|change| matches!(change.kind, PatchReplaced | PatchMoved | PatchDropped));
+        let (upset, program): (HashSet<&str>, _) =
+            (upset.map(|change| &*change.name).collect(), self.program().clone());
+        self.restore_evolution(saved, twin, &|key| program.find_slot(key).filter(|_| !upset.contains(key)));
+    }
+}

@@ -1,0 +1,99 @@
+//! Swaps a running world's program between two Ticks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use worldscript_bytecode::{PatchTable, Program};
+
+use super::Capture;
+use super::carry::Source;
+use super::catalogue::Inventory;
+use super::difference::{self, Change};
+use super::heir::{CarryError, Heir};
+use super::members::parents;
+use super::patches::{Owner, Patched};
+use super::stock::Stock;
+use crate::blueprint::Blueprint;
+use crate::{LoadError, Options, World};
+
+/// A new world, ready to take over. After that it holds the old one, so that another thread can free it.
+pub struct Reload {
+    heir: Heir,
+    old: Arc<Blueprint>,
+    /// Of rules, fields and populations.
+    changes: Vec<Change>,
+    /// The old patches that the heir's follow from, and what becomes of those that do not simply stay.
+    patches: PatchTable,
+    revised: BTreeMap<Owner, Vec<Change>>,
+}
+
+impl Capture {
+    /// Does all the costly work of a reload. Also tells what it would change, were the world still as it was captured.
+    pub fn prepare_reload(&self, program: Arc<Program>, options: Options) -> Result<(Reload, Vec<Change>), LoadError> {
+        let (old, patches) = (self.program(), self.live.patches.clone());
+        let owners = Owner::differing(old, &PatchTable::default(), &patches).into_iter();
+        let revisions: Vec<_> =
+            owners.map(|owner| (owner, Patched::of(old, &patches, owner).revise(&program))).collect();
+        let mut changes = difference::of_rules(old, &program);
+        let Stock { catalogue, blocks } = Stock::take(&self.blueprint, &self.live.machine, &self.ids);
+        let estate = (&Inventory::new(&catalogue, &blocks), self.blueprint.seed);
+        let mut heir = Heir::new(program, options, estate, revisions.iter().map(|(_, revision)| revision))?;
+        changes.append(&mut heir.transfer.changes);
+        // The system hands memory out when it is first written, which must not be between two Ticks.
+        heir.world
+            .live
+            .machine
+            .cells_mut()
+            .iter_mut()
+            .step_by(1024)
+            .for_each(|cell| *cell = std::hint::black_box(*cell));
+
+        let revised = revisions.into_iter().map(|(owner, revision)| (owner, revision.changes));
+        let revised = revised.filter(|(_, changes)| !changes.is_empty()).collect();
+        let reload = Reload { heir, old: self.blueprint.clone(), changes, patches, revised };
+        let preview = reload.changes.iter().cloned().chain(reload.passing_changes(Source::of(&self.live))).collect();
+        Ok((reload, preview))
+    }
+}
+
+impl Reload {
+    /// Those that depend on the Tick at which it happens.
+    fn passing_changes(&self, source: Source) -> Vec<Change> {
+        self.revised.values().flatten().cloned().chain(self.heir.transfer.casualties(source)).collect()
+    }
+
+    fn follow_patches(&mut self, patches: &PatchTable) {
+        let (old, World { blueprint, live, bench, .. }) = (&self.old.program, &mut self.heir.world);
+        for owner in Owner::differing(old, &self.patches, patches) {
+            let revision = Patched::of(old, patches, owner).revise(&blueprint.program);
+            revision.apply(blueprint, live, bench);
+            self.revised.insert(owner, revision.changes);
+        }
+        self.patches.clone_from(patches);
+    }
+}
+
+impl World {
+    /// Goes on in the new program from this world as it is now, whenever the capture was taken. A trial in progress
+    /// ends. With an error, the world is as it was.
+    pub fn reload(&mut self, reload: &mut Reload, allow_drop: bool) -> Result<Vec<Change>, CarryError> {
+        if !Arc::ptr_eq(&self.blueprint, &reload.old) {
+            return Err(CarryError::Stale);
+        }
+        reload.follow_patches(&self.live.patches);
+        let source = Source::of(&self.live);
+        let mut passing = reload.passing_changes(source);
+        CarryError::check(reload.changes.iter().chain(&passing), allow_drop)?;
+
+        let heir = &mut reload.heir;
+        heir.settle(source, &parents(self.program(), self.live.machine.kinship()), &self.readings);
+        if let Some(evolver) = &self.evolver {
+            heir.world.inherit_evolution(evolver.save(self.program()), None, &passing);
+        }
+        // The threads that are already running stay.
+        std::mem::swap(&mut self.runner, &mut heir.world.runner);
+        std::mem::swap(self, &mut heir.world);
+        reload.changes.append(&mut passing);
+        Ok(std::mem::take(&mut reload.changes))
+    }
+}
