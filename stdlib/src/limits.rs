@@ -63,6 +63,8 @@ limits! {
     Nesting nesting: u32 = 64; u32::MAX,
     /// Levels of an expression's tree, a lone number being 1. A sum of n terms has n; a chain of `&` has 2.
     Height height: u32 = 256; 1024,
+    /// The actions of one rule, with those of its `否则`.
+    Actions actions: u32 = 1000; u32::MAX,
     /// The length of a declared name, in bytes.
     NameBytes name_bytes: u32 = 256; u32::MAX,
     /// The size of an image, in bytes.

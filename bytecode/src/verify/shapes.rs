@@ -54,6 +54,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn shape(&mut self, shape: &Shape) -> Verdict {
         scope_exists(self.image, shape.scope)?;
+        self.limits.check(Limit::Actions, (shape.actions.len() + shape.otherwise.len()) as u64)?;
         self.registers(shape)?;
 
         self.first_ref = self.demands.refs.len();

@@ -23,6 +23,7 @@ fn each_limit_on_an_image_holds_on_both_sides() {
     needs(BREWERY, Limit::Instances, 8);
     needs(BREWERY, Limit::PopulationDepth, 2);
     needs(BREWERY, Limit::Delay, 4);
+    needs("State s [a]\nWhen a: a + 0.1\nelse: a - 0.1", Limit::Actions, 2);
     needs("State 很长的名字 = 0", Limit::NameBytes, 15);
     needs("State s [a, b = a + a + a + a]", Limit::Height, 4);
 }

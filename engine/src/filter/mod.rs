@@ -84,8 +84,8 @@ impl Budget {
         }
         let allowed = self.allowed;
         let fault = message!(
-            "the filter did not finish, so there is no answer: it used up its budget of {allowed} visits (E0710)",
-            "筛选没有完成，因此没有结果：{allowed} 次节点访问的预算已用完（E0710）"
+            "E0710: the filter used up its budget of {allowed} visits (`filter_visits`), so there is no answer",
+            "E0710：筛选用完了 {allowed} 次节点访问的预算（`filter_visits`），因此没有结果"
         );
         Err(Error::new(ErrorKind::Budget, fault))
     }

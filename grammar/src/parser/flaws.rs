@@ -45,14 +45,17 @@ pub fn diagnostic(flaw: Flaw, span: Span, source: &str, limits: &Limits) -> Diag
         Flaw::LargeSource => (
             "E0122",
             message!(
-                "the source is over the size limit of {source_bytes} bytes",
-                "源码超过了 {source_bytes} 字节的大小上限"
+                "the source is over the limit of {source_bytes} bytes (`source_bytes`)",
+                "源码超过了 {source_bytes} 字节的上限（`source_bytes`）"
             ),
             message!("shorten it, or raise the limit", "缩短源码，或者调高上限"),
         ),
         Flaw::LongLine => (
             "E0123",
-            message!("this line is over the limit of {line_tokens} tokens", "这一行超过了 {line_tokens} 个词元的上限"),
+            message!(
+                "this line is over the limit of {line_tokens} tokens (`line_tokens`)",
+                "这一行超过了 {line_tokens} 个词元的上限（`line_tokens`）"
+            ),
             message!(
                 "shorten it, or look for a bracket left open before this place",
                 "缩短这一行，或者检查前面是否有未闭合的括号"
@@ -60,7 +63,10 @@ pub fn diagnostic(flaw: Flaw, span: Span, source: &str, limits: &Limits) -> Diag
         ),
         Flaw::DeepNesting => (
             "E0124",
-            message!("these brackets are over the nesting limit of {nesting}", "括号超过了 {nesting} 层的嵌套上限"),
+            message!(
+                "these brackets are over the limit of {nesting} levels (`nesting`)",
+                "括号超过了 {nesting} 层的上限（`nesting`）"
+            ),
             message!("use fewer brackets inside one another", "减少括号的嵌套"),
         ),
     };

@@ -131,8 +131,8 @@ impl<'a> Operands<'a> {
 #[cold]
 fn too_tall(span: Span, limit: u32) -> Box<Diagnostic> {
     let cause = message!(
-        "this expression is over the height limit of {limit} levels",
-        "这个表达式超过了 {limit} 层的高度上限",
+        "this expression is over the limit of {limit} levels (`height`)",
+        "这个表达式超过了 {limit} 层的上限（`height`）",
     );
     let fix = message!(
         "move part of it into a derived field, or group a long sum in brackets",
