@@ -1,5 +1,7 @@
 //! Programs that are large in one way each.
 
+use worldscript::Limits;
+
 pub struct Awkward {
     pub name: &'static str,
     pub compiles: bool,
@@ -19,7 +21,11 @@ impl Awkward {
         let numbered = |part: &str, at: usize| part.replace('#', &at.to_string()).replace('@', &(at + 1).to_string());
         let parts = self.template.split(['«', '»']).zip([false, true].into_iter().cycle());
         let expanded = parts.map(|(part, is_repeated)| match is_repeated {
-            true => (0..repeats).map(|at| numbered(part, at)).collect(),
+            true => {
+                let actions = part.strip_prefix('~').map(|part| (part, Limits::default().actions as usize));
+                let (part, most) = actions.unwrap_or((part, repeats));
+                (0..repeats.min(most)).map(|at| numbered(part, at)).collect()
+            }
             false => part.replace('$', &repeats.to_string()),
         });
         expanded.collect()

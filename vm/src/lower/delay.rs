@@ -3,7 +3,7 @@
 //! Firings of one action that fall due on the same Tick share a row, as their total strength and weighted amounts.
 
 use worldscript_bytecode::{Action, RuleId, Timing, Verb};
-use worldscript_lanes::{Fold, Opcode, Val};
+use worldscript_lanes::{Fold, Opcode, Val, Var};
 
 use super::Lowering;
 use super::cursor::Owner;
@@ -15,22 +15,27 @@ use crate::survey::Deed;
 impl Lowering<'_> {
     pub(super) fn delays(&mut self) {
         for (row, rule) in self.program.rules.rows(&self.program.shapes).zip((0..).map(RuleId)) {
+            let mut cancellation = None;
             for ((action, _), index) in row.shape.all_actions().zip(0..) {
                 if matches!(action, Action::Modify(modification) if matches!(modification.timing, Timing::Delayed { .. }))
                 {
-                    self.delay(Deed { rule, action: index });
+                    let cancellation = *cancellation.get_or_insert_with(|| self.cancellation(rule));
+                    self.delay(Deed { rule, action: index }, cancellation);
                 }
             }
         }
     }
 
-    fn delay(&mut self, deed: Deed) {
+    fn delay(&mut self, deed: Deed, cancellation: [Option<Var>; 2]) {
         let code = self.cursor(Owner::Rule(deed.rule));
         let (modification, _) = deed.modification(code.row.shape);
         let Timing::Delayed { shortest, longest, gain } = modification.timing else { return };
         self.begin(code.row.shape.scope);
         let ticks = if shortest == longest { self.val(longest as f32) } else { self.draw(deed, shortest, longest) };
-        let [survives, scaling] = self.cancellation(deed.rule);
+        let [survives, scaling] = cancellation.map(|left| {
+            let left = left.map(|left| self.val(left));
+            self.or_yes(left)
+        });
         let queue = |this: &mut Self, part, value, keep| {
             let ring = this.ring(Key::Rule(deed.rule, OfRule::Queue(deed.action, part)), Opcode::Queue, longest);
             this.job.op(Opcode::Queue, &[ring, value, ticks, keep])
@@ -70,7 +75,7 @@ impl Lowering<'_> {
     }
 
     /// What this Tick's `取消` actions leave of the strengths that a rule has queued, and of the amounts.
-    fn cancellation(&mut self, rule: RuleId) -> [Val; 2] {
+    fn cancellation(&mut self, rule: RuleId) -> [Option<Var>; 2] {
         let (mut drops, mut factors) = (Vec::new(), Vec::new());
         for &deed in self.survey.cancellers.get(&rule).into_iter().flatten() {
             let row = self.program.rule(deed.rule);
@@ -80,9 +85,9 @@ impl Lowering<'_> {
             factors.push(left);
             drops.extend(factor.is_none().then_some(left));
         }
+        let scope = self.program.rule(rule).shape.scope;
         [drops, factors].map(|vars| {
-            let product = self.fold(Fold::Product, vars);
-            self.or_yes(product)
+            (!vars.is_empty()).then(|| self.aside(scope, |this| this.fold(Fold::Product, vars).expect("there is one")))
         })
     }
 }

@@ -1,5 +1,7 @@
 //! The life of declared deviations, and their hold on the fields that cause them.
 
+use std::collections::BTreeMap;
+
 use worldscript_bytecode::{DeviationId, Direction, FieldId, Recording, Scope, TextId};
 use worldscript_lanes::{Fold, MOST_PAIRS, Val, Var};
 use worldscript_stdlib::{Level, Setting, Status, fold};
@@ -148,6 +150,7 @@ impl Lowering<'_> {
     /// What follows from whose recording each record holds: the grips, and the answers to `偏差流.查询`.
     fn restraints_and_queries(&mut self) {
         let mut answers = foldhash::HashMap::<_, Vec<(Level, Var)>>::default();
+        let mut joint_grips = BTreeMap::new();
         let (program, survey) = (self.program, self.survey);
         let name = |kind: TextId| fold(program.text(kind));
         answers.extend(survey.queries.iter().map(|&(kind, _)| (name(kind), Vec::new())));
@@ -164,14 +167,23 @@ impl Lowering<'_> {
                     answer.push((recording.level, self.aside(declared.scope, own_intensity)));
                 }
                 if recording.level > Level::Low {
-                    self.begin(declared.scope);
-                    let intensity = own_intensity(self);
-                    let ranked = self.add(intensity, grip_base(recording.level, recording.priority));
-                    let grip = self.select(intensity, ranked, 0.0);
-                    self.store(Key::Rule(deed.rule, OfRule::Grip(deed.action)), grip);
-                    self.submit();
+                    let mut together = deed.restraining(program.rule(deed.rule).shape);
+                    let (first, is_alone) = (together.next().unwrap_or(deed), together.next().is_none());
+                    let joint = self.var(Key::Rule(first.rule, OfRule::Grip(first.action)), declared.scope);
+                    let grip = if is_alone { joint } else { self.temp(declared.scope) };
+                    self.aside_into([grip], |this| {
+                        let intensity = own_intensity(this);
+                        let ranked = this.add(intensity, grip_base(recording.level, recording.priority));
+                        [this.select(intensity, ranked, 0.0)]
+                    });
+                    if !is_alone {
+                        joint_grips.entry(first).or_insert((joint, Vec::new())).1.push(grip);
+                    }
                 }
             }
+        }
+        for (joint, grips) in joint_grips.into_values() {
+            self.aside_into([joint], |this| [this.fold(Fold::Max, grips).expect("there are several")]);
         }
         for &(kind, least) in &survey.queries {
             self.begin(None);

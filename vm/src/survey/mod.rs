@@ -48,11 +48,21 @@ impl Deed {
             _ => unreachable!("only recordings are listed under deviations"),
         }
     }
+
+    /// The recordings on this one's side of its rule that act on their sources, which are the same for all.
+    pub fn restraining(self, shape: &Shape) -> impl Iterator<Item = Self> {
+        let own_side = self.in_shape(shape).1;
+        shape.all_actions().zip(0..).filter_map(move |((action, side), index)| {
+            let acts = side == own_side && matches!(action, Action::Record(recording) if recording.level > Level::Low);
+            acts.then_some(Self { action: index, ..self })
+        })
+    }
 }
 
-/// A recording that holds back the changes that worsen one of its sources.
+/// A rule or `否则` whose recordings hold back the changes that worsen one of its sources.
 #[derive(Clone, Copy)]
 pub(crate) struct Restraint {
+    /// The first of [`Deed::restraining`], whose grip is the greatest of them all.
     pub deed: Deed,
     pub worse: Direction,
     pub instance: Option<u32>,
@@ -105,7 +115,8 @@ impl Survey {
                     Action::Cancel { rule, .. } => survey.cancellers.entry(row.id(*rule)).or_default().push(deed),
                     Action::Record(recording) => {
                         recorders.push((row.id(recording.deviation), deed));
-                        let sources = (recording.level > Level::Low).then(|| row.shape.sources(otherwise));
+                        let leads = recording.level > Level::Low && deed.restraining(row.shape).next() == Some(deed);
+                        let sources = leads.then(|| row.shape.sources(otherwise));
                         restraints.extend(sources.into_iter().flatten().map(|(place, worse)| {
                             (program.field_at(&row, place.field).0, Restraint { deed, worse, instance: place.instance })
                         }));
