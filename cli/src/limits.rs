@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use clap::Args;
-use worldscript::{Limit, Limits, Result, parse_limit, parse_limits, read_text};
+use worldscript::vm::Footprint;
+use worldscript::{CompileOptions, Limit, Limits, Program, Result, footprint, parse_limit, parse_limits, read_text};
 
 use crate::options::assignment;
 
@@ -45,6 +46,16 @@ impl Limiting {
         let found = parse(text).map_err(|error| error.at(path.display()))?;
         Ok(Some((path.display().to_string(), found)))
     }
+}
+
+/// For commands that make no world. Planning one takes about as long as compiling, so they do it only when asked.
+pub fn wants_footprint(options: &CompileOptions) -> bool {
+    let is_set = |&limit: &Limit| options.limits.get(limit) != Limits::default().get(limit);
+    options.verbose || [Limit::Budget, Limit::Memory].iter().any(is_set)
+}
+
+pub fn footprint_if_wanted(name: &str, program: &Program, options: &CompileOptions) -> Result<Option<Footprint>> {
+    wants_footprint(options).then(|| footprint(program, options).map_err(|error| error.at(name))).transpose()
 }
 
 pub fn adjustment(text: &str) -> Result<Adjustment, String> {

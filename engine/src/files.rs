@@ -1,10 +1,11 @@
 //! Reads and writes whole files safely.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use same_file::Handle;
+use worldscript_bytecode::{Limit, LimitError, Limits};
 use worldscript_grammar::message;
 
 use crate::{Error, ErrorKind, Result, text};
@@ -12,19 +13,36 @@ use crate::{Error, ErrorKind, Result, text};
 /// The most that a settings file, a patch file or an experience library may take.
 const LARGEST_TEXT: u64 = 256 << 20;
 
-pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let read = || -> io::Result<Option<Vec<u8>>> {
+/// The file's bytes, or as much as is known of its size if that is more than `most` allows one that starts so.
+fn read_at_most(path: &Path, most: impl FnOnce(&[u8]) -> u64) -> Result<Result<Vec<u8>, u64>> {
+    let read = || -> io::Result<_> {
         let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        if size > limit {
-            return Ok(None);
+        let (size, mut file) = (file.metadata()?.len(), BufReader::new(file));
+        let most = most(file.fill_buf()?);
+        if size > most {
+            return Ok(Err(size));
         }
         // A pipe has no size until it is read.
         let mut bytes = Vec::with_capacity(size as usize);
-        Ok((file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit).then_some(bytes))
+        let size = file.take(most.saturating_add(1)).read_to_end(&mut bytes)? as u64;
+        Ok(if size <= most { Ok(bytes) } else { Err(size) })
     };
-    let name = path.display();
-    read().map_err(|error| Error::reading(&name, &error))?.ok_or_else(|| {
+    read().map_err(|error| Error::reading(path.display(), &error))
+}
+
+/// `limit_for` tells from the first bytes which limit applies.
+pub(crate) fn read_within(path: &Path, limits: &Limits, limit_for: impl FnOnce(&[u8]) -> Limit) -> Result<Vec<u8>> {
+    let mut limit = Limit::SourceBytes;
+    let bytes = read_at_most(path, |start| {
+        limit = limit_for(start);
+        limits.get(limit)
+    })?;
+    bytes.map_err(|found| Error::from(LimitError { limit, found, allowed: limits.get(limit) }).at(path.display()))
+}
+
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    read_at_most(path, |_| limit)?.map_err(|_| {
+        let name = path.display();
         let fault = message!("{name} is larger than the limit of {limit} bytes", "{name} 超过了 {limit} 字节的上限");
         Error::new(ErrorKind::File, fault)
     })

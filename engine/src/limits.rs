@@ -1,12 +1,20 @@
-//! Limits as people write them, on a command line or in `ws.toml`.
+//! Limits as people write them, on a command line or in `ws.toml`, and what a program takes of them.
 
-use worldscript_bytecode::Limit;
+use worldscript_bytecode::{Limit, Program};
 use worldscript_grammar::message;
 use worldscript_stdlib::fold;
+use worldscript_vm::{Footprint, measure};
 
 use crate::error::excerpt;
 use crate::patch::settings_table;
-use crate::{Error, ErrorKind, Result};
+use crate::{CompileOptions, Error, ErrorKind, Result, WorldOptions};
+
+/// The work of a Tick at its worst and the memory of a world, without making one. It is an error if either is over its
+/// limit, as it would be to make the world.
+pub fn footprint(program: &Program, options: &CompileOptions) -> Result<Footprint> {
+    let &CompileOptions { allow_rule_evolution, limits, .. } = options;
+    Ok(measure(program, &WorldOptions { allow_rule_evolution, limits, ..WorldOptions::default() })?)
+}
 
 /// Reads a limit's value, such as `5000`, `1e9`, `20M` or `2GiB`.
 pub fn parse_limit(name: &str, value: &str) -> Result<(Limit, u64)> {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use worldscript_bytecode::{Image, Limits, Program};
+use worldscript_bytecode::{Image, Limit, Limits, Program};
 use worldscript_compiler::Compilation;
 use worldscript_grammar::{Diagnostic, Language, LineIndex, Message, Span, message, render};
 
-use crate::files::{folder_of, read_bytes};
+use crate::files::{folder_of, read_within};
 use crate::{Error, ErrorKind, Result, experience, text};
 
 #[derive(Clone, Debug, Default)]
@@ -65,21 +65,17 @@ pub enum ProgramFile {
 
 impl ProgramFile {
     pub fn read(path: &Path, limits: &Limits) -> Result<Self> {
-        let mut file = Self::from_bytes(
-            &path.display().to_string(),
-            read_bytes(path, limits.image_bytes.max(limits.source_bytes.into()))?,
-        );
+        let name = path.display().to_string();
+        let limit = |start: &[u8]| if is_image(&name, start) { Limit::ImageBytes } else { Limit::SourceBytes };
+        let mut file = Self::from_bytes(&name, read_within(path, limits, limit)?);
         if let Self::Source(script) = &mut file {
             script.folder = Some(folder_of(path).to_owned());
         }
         Ok(file)
     }
 
-    /// An image is known by its first bytes or, should those be damaged, by a name that ends in `.wsb`.
     pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Self {
-        if Image::ENVELOPE.recognises(&bytes)
-            || Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("wsb"))
-        {
+        if is_image(name, &bytes) {
             Self::Image { name: name.to_owned(), bytes }
         } else {
             Self::Source(Script::new(name, text::decode(bytes)))
@@ -96,6 +92,11 @@ impl ProgramFile {
             }
         }
     }
+}
+
+/// An image is known by its first bytes or, should those be damaged, by a name that ends in `.wsb`.
+fn is_image(name: &str, start: &[u8]) -> bool {
+    Image::ENVELOPE.recognises(start) || Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("wsb"))
 }
 
 /// Compiles a source or decodes an image, and verifies it.

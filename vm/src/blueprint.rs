@@ -9,7 +9,7 @@ use worldscript_stdlib::{Automatic, Gauge};
 use crate::key::{Key, Total, Vars, population};
 use crate::lower::{Lowering, Target, Unit, is_announced};
 use crate::survey::{Families, Survey};
-use crate::{LoadError, Subject};
+use crate::{LoadError, Options, Subject, census};
 
 pub(crate) struct Blueprint {
     pub program: Arc<Program>,
@@ -54,33 +54,48 @@ fn draft(program: &Program, patches: &PatchTable, survey: &Survey, traced: &[Sub
     Draft { planner, vars, first_jobs }
 }
 
-impl Blueprint {
-    /// Refuses a world that is over its limits before taking the memory.
-    pub fn new(
-        program: Arc<Program>,
-        patches: &PatchTable,
-        kinship: Kinship,
-        (seed, traced): (u64, Vec<Subject>),
-        limits: &Limits,
-    ) -> Result<(Self, Machine), LoadError> {
-        let survey = Survey::new(&program);
-        let count = |field| kinship.count(population(program.scope(field)));
-        if let Some((&field, &instance)) = survey.picked.iter().filter(|&(&field, &row)| row >= count(field)).min() {
-            let place = program.place_name(field, Some(instance)).to_string();
-            return Err(LoadError::NoSuchInstance { place, count: count(field) });
-        }
-        let Draft { planner, vars, first_jobs } = draft(&program, patches, &survey, &traced, &kinship);
-        let footprint = planner.footprint(&kinship);
-        limits.check(Limit::Budget, footprint.work)?;
-        // Cells are numbered with 32 bits, whatever the limit says.
-        let addressable = Limits { memory: limits.memory.min(u64::from(u32::MAX - 1) * 4), ..*limits };
-        addressable.check(Limit::Memory, footprint.bytes())?;
+/// Plans a world and refuses it if it is over its limits, all before any memory is taken for its instances.
+fn admit(
+    program: &Program,
+    patches: &PatchTable,
+    options: &Options,
+) -> Result<(Survey, Kinship, Draft, Footprint), LoadError> {
+    let (limits, headcount) = (&options.limits, census::headcount(program, &options.census, &options.limits)?);
+    let survey = Survey::new(program);
+    let count = |field| headcount.count(population(program.scope(field)));
+    if let Some((&field, &instance)) = survey.picked.iter().filter(|&(&field, &row)| row >= count(field)).min() {
+        let place = program.place_name(field, Some(instance)).to_string();
+        return Err(LoadError::NoSuchInstance { place, count: count(field) });
+    }
+    let draft = draft(program, patches, &survey, &options.traced, &headcount);
+    let Footprint { work, cells } = draft.planner.footprint(&headcount);
+    // `Senses` has a bit for each cell.
+    let cells = cells.saturating_add(cells / 32 + census::kinship_cells(program, &headcount));
+    // During a trial, a twin does all the work again in memory of its own.
+    let courses = if program.evolutions.is_empty() { 1 } else { 2 };
+    let footprint = Footprint { work: work.saturating_mul(courses), cells: cells.saturating_mul(courses) };
+    limits.check(Limit::Budget, footprint.work)?;
+    // Cells are numbered with 32 bits, whatever the limit says.
+    let addressable = Limits { memory: limits.memory.min(u64::from(u32::MAX - 1) * 4), ..*limits };
+    addressable.check(Limit::Memory, footprint.bytes())?;
+    Ok((survey, headcount, draft, footprint))
+}
 
+/// What a world would take, or why its limits would refuse it, without making it.
+pub fn measure(program: &Program, options: &Options) -> Result<Footprint, LoadError> {
+    admit(program, &PatchTable::default(), options).map(|(.., footprint)| footprint)
+}
+
+impl Blueprint {
+    pub fn new(program: Arc<Program>, patches: &PatchTable, options: &Options) -> Result<(Self, Machine), LoadError> {
+        let (survey, headcount, Draft { planner, vars, first_jobs }, footprint) = admit(&program, patches, options)?;
+        let (seed, traced) = (options.seed, options.traced.clone());
+        let count = |field| headcount.count(population(program.scope(field)));
         let fields = (0..program.fields.len() as u32).map(FieldId);
         let modifiable = fields
             .map(|field| survey.modified_instances(&program, field).map_or(count(field).into(), |few| few.len() as u64))
             .sum();
-        let machine = planner.finish(kinship);
+        let machine = planner.finish(census::kinship(&program, &options.census, &headcount));
         let cell = |var: u32| machine.place(var).expect("the world's variables have cells");
         let totals = [Total::Load, Total::Intensity, Total::HighestLevel].map(|total| vars.id(Key::Total(total)));
         let mut wiring = Wiring {

@@ -7,6 +7,7 @@ use worldscript::{Result, Script, check_outputs, message, write_atomically};
 
 use crate::Status;
 use crate::console::Console;
+use crate::limits::footprint_if_wanted;
 use crate::options::Compiling;
 
 #[derive(Args)]
@@ -26,6 +27,7 @@ impl Build {
         let options = self.compiling.options(console)?;
         let loaded = Script::read(&self.file, &options.limits)?.load(&options)?;
         console.aside(loaded.warnings.get(console.language));
+        footprint_if_wanted(&self.file.display().to_string(), &loaded.program, &options)?;
         let bytes = loaded.program.to_bytes();
         check_outputs(&[&self.file], &[&output])?;
         write_atomically(&output, &bytes)?;

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use indicatif::HumanBytes;
+use worldscript::vm::Footprint;
 use worldscript::{CompileOptions, Finding, Result, Script, message};
 
 use crate::Status;
 use crate::console::{Console, OutputFormat};
+use crate::limits::{footprint_if_wanted, wants_footprint};
 use crate::options::Compiling;
 
 #[derive(Args)]
@@ -14,7 +17,7 @@ pub struct Check {
     /// .ws sources
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Also show firing points, loops, and what each phrase was bound to
+    /// Also show firing points, loops, what each phrase was bound to, and the work and memory of a Tick
     #[arg(short, long)]
     verbose: bool,
     /// With json, one array of diagnostics and notes on standard output
@@ -50,11 +53,16 @@ impl Check {
         let script = Script::read(file, &options.limits)?;
         let compilation = script.compile(&options);
         findings.extend(script.findings(&compilation, console.language));
-        if self.format == OutputFormat::Json {
+        if self.format == OutputFormat::Json && !(compilation.image.is_some() && wants_footprint(&options)) {
             return Ok(compilation.image.is_some());
         }
         let warnings = compilation.diagnostics.len();
         let loaded = script.load_compiled(compilation, &options)?;
+        let footprint = footprint_if_wanted(&script.name, &loaded.program, &options)?.filter(|_| self.verbose);
+        findings.extend(footprint.map(|footprint| cost_note(&script.name, footprint, console)));
+        if self.format == OutputFormat::Json {
+            return Ok(true);
+        }
         let (name, fields, rules) = (&script.name, loaded.program.fields.len(), loaded.program.rule_count());
         console.aside(loaded.warnings.get(console.language));
         console.aside_line(&message!(
@@ -63,4 +71,14 @@ impl Check {
         ));
         Ok(true)
     }
+}
+
+fn cost_note(file: &str, footprint: Footprint, console: &Console) -> Finding {
+    let (work, bytes, rounded) = (footprint.work, footprint.bytes(), HumanBytes(footprint.bytes()));
+    let note = message!(
+        "a Tick takes at most {work} units of work (--budget), and the world {bytes} bytes, or {rounded} (--memory-limit)",
+        "每个 Tick 最多 {work} 个工作单位（--budget），世界最多占用 {bytes} 字节，即 {rounded}（--memory-limit）"
+    );
+    let (file, message) = (file.to_owned(), note.get(console.language).to_owned());
+    Finding { file, severity: "note", code: None, line: 1, column: 1, end_line: 1, end_column: 1, message, fix: None }
 }
