@@ -9,11 +9,8 @@ use crate::layout::{Layout, NOWHERE};
 use crate::plan::{Access, Batch, Plan, Port, Reduction, Space, Stage};
 use crate::planner::{Group, Planner};
 use crate::quiet::Readers;
-use crate::tuning::{Knob, Tuning};
+use crate::tuning::Tuning;
 use crate::{Kinship, Machine, STRIP, TILE};
-
-/// Narrower columns are not worth an instruction to expand them.
-const LEAST_LANES_FOR_SIGNS: usize = 64;
 
 pub(crate) fn assemble(planner: Planner, mut kinship: Kinship) -> Machine {
     let Planner { vars, groups, mut seats, .. } = planner;
@@ -61,6 +58,7 @@ pub(crate) fn assemble(planner: Planner, mut kinship: Kinship) -> Machine {
                 .collect(),
             batch,
             held: HashMap::default(),
+            uses_left: HashMap::default(),
             free: Vec::new(),
             scratch: 0,
         };
@@ -99,6 +97,7 @@ struct Assembler<'a> {
     batch: Batch,
     /// Where each value is, from its first use to its last.
     held: HashMap<Value, Port>,
+    uses_left: HashMap<Value, usize>,
     free: Vec<Port>,
     scratch: usize,
 }
@@ -113,23 +112,17 @@ impl Assembler<'_> {
         if let Some(fold) = self.group.fold {
             self.reduction(fold);
         }
-        self.tuning.knobs.resize(self.batch.first_knob + job.args.len(), Knob::Unused);
+        self.tuning.knobs.resize(self.batch.first_knob + job.args.len(), None);
         let flags = job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Flag(_)));
         for ((index, _), &offset) in flags.zip(&self.flag_bytes) {
             self.held.insert(Value::Arg(index), Port { space: Space::Flags, offset });
         }
-        let mut last_use = HashMap::default();
-        for (position, (_, operands)) in decode(&job.code, &job.operands).enumerate() {
-            last_use.extend(operands.iter().map(|&val| (self.value(val), position)));
+        for &val in &job.operands {
+            *self.uses_left.entry(self.value(val)).or_default() += 1;
         }
-        for (position, (opcode, operands)) in decode(&job.code, &job.operands).enumerate() {
+        for (opcode, operands) in decode(&job.code, &job.operands) {
             self.instruction(opcode, operands);
-            for &val in operands {
-                let value = self.value(val);
-                if last_use[&value] == position {
-                    self.release(value);
-                }
-            }
+            operands.iter().for_each(|&val| self.release(self.value(val)));
         }
         (self.batch.code.end, self.batch.ports.end) = (self.plan.code.len(), self.tuning.ports.len());
         self.plan.scratch = self.plan.scratch.max(self.scratch / STRIP);
@@ -160,13 +153,15 @@ impl Assembler<'_> {
 
     fn instruction(&mut self, opcode: Opcode, operands: &[Val]) {
         let (mut ports, mut scatters) = (Vec::with_capacity(operands.len() + 1), Vec::new());
-        for &val in operands {
+        for (position, &val) in operands.iter().enumerate() {
             let value = self.value(val);
+            // What one instruction alone reads may take a form that only it understands.
+            let sole_reader = (self.uses_left[&value] == 1).then_some((opcode, position));
             let port = match (self.held.get(&value), value) {
                 (Some(&port), _) => port,
                 (None, Value::Immediate(value)) => immediate(value),
                 (None, Value::Temp(_) | Value::Local(_)) => self.register(Space::Register),
-                (None, Value::Arg(index)) => self.argument(index, &mut scatters),
+                (None, Value::Arg(index)) => self.argument(index, sole_reader, &mut scatters),
             };
             self.held.insert(value, port);
             ports.push(port);
@@ -184,9 +179,9 @@ impl Assembler<'_> {
     fn emit(&mut self, opcode: Opcode, ports: &[Port]) {
         self.plan.code.push(Instr { opcode, operands: ports.len() as u8 });
         self.tuning.ports.extend_from_slice(ports);
-        if matches!(opcode, Opcode::Gather | Opcode::Inherit | Opcode::Scatter) {
-            self.batch.work += (opcode.work(0) * self.batch.lanes) as u64;
-        }
+        let gathers = ports.iter().filter(|port| port.space == Space::Gathered).count();
+        let transfers = gathers + usize::from(matches!(opcode, Opcode::Gather | Opcode::Inherit | Opcode::Scatter));
+        self.batch.work += (transfers * Opcode::Gather.work(0) * self.batch.lanes) as u64;
     }
 
     /// Emits an instruction that fills a new register.
@@ -205,18 +200,20 @@ impl Assembler<'_> {
         Port { space, offset: (self.scratch - size) as u32 }
     }
 
+    /// Counts one use of a value, and frees its register after the last.
     fn release(&mut self, value: Value) {
-        // A patch finds the readers of a number by its port, so no other value may take that over.
-        let is_number = matches!(value, Value::Arg(index) if self.group.job.uses[index] == Use::Number);
-        let port = self.held.remove(&value);
-        self.free
-            .extend(port.filter(|port| !is_number && matches!(port.space, Space::Register | Space::UniformRegister)));
+        let uses_left = self.uses_left.get_mut(&value).expect("counted before");
+        *uses_left -= 1;
+        if *uses_left == 0 {
+            let port = self.held.remove(&value);
+            self.free.extend(port.filter(|port| matches!(port.space, Space::Register | Space::UniformRegister)));
+        }
     }
 
-    fn argument(&mut self, index: usize, scatters: &mut Vec<[Port; 2]>) -> Port {
+    fn argument(&mut self, index: usize, sole_reader: Option<(Opcode, usize)>, scatters: &mut Vec<[Port; 2]>) -> Port {
         let usage = self.group.job.uses[index];
         if usage == Use::Number {
-            return self.number(index);
+            return self.number(index, sole_reader.is_some_and(|(opcode, position)| opcode.takes_signs(position)));
         }
         let row = if let Use::Pick(lane) = usage { lane } else { 0 };
         let cell = |lane| self.layout.places[self.group.arg(index, lane) as usize] + row;
@@ -246,6 +243,9 @@ impl Assembler<'_> {
                 scatters.push([register, immediate(first)]);
                 register
             }
+            Access::Listed(offset) if sole_reader.is_some_and(|(opcode, position)| opcode.gathers(position)) => {
+                Port { space: Space::Gathered, offset }
+            }
             Access::Listed(first) => self.load(Opcode::Gather, Space::Register, &[immediate(first)]),
         }
     }
@@ -257,25 +257,15 @@ impl Assembler<'_> {
         first.try_into().expect("the caller checks the footprint")
     }
 
-    fn number(&mut self, index: usize) -> Port {
-        let first = f32::from_bits(self.group.job.args[index]);
+    fn number(&mut self, index: usize, may_be_signed: bool) -> Port {
         let column: &[f32] = self.group.columns.get(index).map_or(&[], |column| bytemuck::cast_slice(column));
-        let (knob, port) = if column.is_empty() {
-            let offset = self.tuning.store(1, |_| first);
-            (Knob::Uniform(offset), Port { space: Space::UniformConstant, offset })
-        } else if column.len() >= LEAST_LANES_FOR_SIGNS && column.iter().all(|number| number.abs() == first.abs()) {
-            let (magnitude, bits) = (self.tuning.store(1, |_| first.abs()), self.plan.signs.len() as u32);
-            let byte =
-                |strip: &[f32]| strip.iter().rfold(0, |byte, number| byte << 1 | u8::from(number.is_sign_negative()));
-            self.plan.signs.extend(column.chunks(STRIP).map(byte));
-            let operand = (self.tuning.ports.len() - self.batch.ports.start) as u32;
-            let inputs = [Port { space: Space::UniformConstant, offset: magnitude }, immediate(bits)];
-            (Knob::Signs { magnitude, bits, operand }, self.load(Opcode::Signs, Space::Register, &inputs))
-        } else {
-            let offset = self.tuning.store(column.len(), |lane| column[lane]);
-            (Knob::Column(offset), Port { space: Space::Constants, offset })
+        let port = match column {
+            [] => self.tuning.uniform(f32::from_bits(self.group.job.args[index])),
+            [first, rest @ ..] if may_be_signed && rest.iter().all(|number| number.abs() == first.abs()) => {
+                self.tuning.signed(column)
+            }
+            _ => self.tuning.column(column.len(), |lane| column[lane]),
         };
-        self.tuning.knobs[self.batch.first_knob + index] = knob;
-        port
+        *self.tuning.knobs[self.batch.first_knob + index].insert(port)
     }
 }

@@ -56,7 +56,7 @@ pub enum Opcode {
     Net,
     /// `goal out, absorbed flag, turbulent flag, value, goal, low, high, least, turbulence, net, total`
     Aim,
-    /// `Net` and then `Aim`: the operands of `Aim` without the last two, then those of `Net` without its first two.
+    /// `Net` and then `Aim`: the operands of `Aim` without the last two, then the flag and pairs of `Net`.
     Merge,
 
     /// `out, ring, x, fresh`: what was pushed a ring's length ago, on the next Tick. `fresh` fills the ring first.
@@ -77,8 +77,6 @@ pub enum Opcode {
     Inherit,
     /// `out, #cell`
     Splat,
-    /// `out, magnitude, #first byte`: a column of one magnitude, stored as a sign bit for each lane.
-    Signs,
     /// `value, #first index`
     Scatter,
 }
@@ -93,6 +91,28 @@ impl Opcode {
             Self::Pool => 6,
             _ => 1,
         }
+    }
+
+    /// Where its list of ramps or pairs starts among its operands, and how many operands each takes.
+    const fn list(self) -> Option<(usize, usize)> {
+        match self {
+            Self::Ramps => Some((1, 4)),
+            Self::Gate => Some((3, 4)),
+            Self::Net => Some((4, 2)),
+            Self::Pool => Some((7, 2)),
+            Self::Merge => Some((10, 2)),
+            _ => None,
+        }
+    }
+
+    /// Whether the operand at this position may be [`Space::Gathered`](crate::plan::Space::Gathered).
+    pub(crate) fn gathers(self, position: usize) -> bool {
+        self.list().is_some_and(|(start, size)| position >= start && (position - start).is_multiple_of(size))
+    }
+
+    /// Whether the operand at this position may be [`Space::Signed`](crate::plan::Space::Signed).
+    pub(crate) fn takes_signs(self, position: usize) -> bool {
+        self.list().is_some_and(|(start, size)| size == 4 && position >= start && (position - start) % size == 2)
     }
 
     /// The rows that its ring needs beside the window itself.

@@ -118,7 +118,7 @@ impl Machine {
             None => (0, Some(seat.at as usize).filter(|_| batch.lanes > 1)),
         };
         for (index, _) in job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Number) {
-            self.tuning.set(batch, &self.plan.signs, first_arg + index, lane, f32::from_bits(job.args[index]));
+            self.tuning.set(batch, first_arg + index, lane, f32::from_bits(job.args[index]));
         }
         if let Some(readers) = &self.plan.readers {
             self.quiet.wake(readers.strip(seat.batch as usize, lane.unwrap_or(0)));

@@ -23,8 +23,6 @@ pub(crate) struct Plan {
     pub code: Vec<Instr>,
     /// The cells of gathers and scatters.
     pub indexes: Vec<u32>,
-    /// The bits of [`Opcode::Signs`](crate::Opcode::Signs).
-    pub signs: Vec<u8>,
     /// The strips of scratch space that the hungriest batch needs.
     pub scratch: usize,
     pub places: Vec<u32>,
@@ -106,6 +104,11 @@ pub(crate) enum Space {
     UniformRegister,
     /// One strip of constants, for all lanes.
     UniformConstant,
+    /// One strip of constants and then a sign bit for each lane. Only the slope of a ramp can be this.
+    Signed,
+    /// The cells listed in [`Plan::indexes`]. Only the `x` of a ramp and the strength of a pair can be this, whose
+    /// instructions gather as they go so that their arithmetic hides in the wait.
+    Gathered,
     /// A column of bits; the offset counts bytes.
     Flags,
     /// The offset is the operand.

@@ -6,26 +6,10 @@ use crate::plan::{Batch, Port, Space, Strip};
 #[derive(Default)]
 pub(crate) struct Tuning {
     pub constants: Vec<Strip>,
-    /// The operands of all instructions. They are here because a knob moves when its lanes first differ.
+    /// The operands of all instructions. They are here because a number moves when its lanes first differ.
     pub ports: Vec<Port>,
-    /// One for each argument of each batch; only those of numbers mean anything.
-    pub knobs: Vec<Knob>,
-}
-
-/// How one argument's numbers are stored.
-#[derive(Clone, Copy, Default)]
-pub(crate) enum Knob {
-    #[default]
-    Unused,
-    /// Once, at this offset.
-    Uniform(u32),
-    /// One magnitude and a bit for each lane, which the instruction with this operand (within its batch) expands.
-    Signs {
-        magnitude: u32,
-        bits: u32,
-        operand: u32,
-    },
-    Column(u32),
+    /// Where each argument of each batch is, if it is a number that the code uses.
+    pub knobs: Vec<Option<Port>>,
 }
 
 impl Clone for Tuning {
@@ -41,45 +25,54 @@ impl Clone for Tuning {
 }
 
 impl Tuning {
-    /// Stores a column, repeating its last number to fill a strip, and returns its offset.
-    pub fn store(&mut self, lanes: usize, number: impl Fn(usize) -> f32) -> u32 {
-        let offset = self.constants.len() * STRIP;
+    /// Stores one number for all lanes.
+    pub fn uniform(&mut self, number: f32) -> Port {
+        Port { space: Space::UniformConstant, ..self.column(1, |_| number) }
+    }
+
+    /// Stores a number for each lane, repeating the last to fill a strip.
+    pub fn column(&mut self, lanes: usize, number: impl Fn(usize) -> f32) -> Port {
+        let offset = (self.constants.len() * STRIP).try_into().expect("the caller checks the footprint");
         let strip = |first: usize| Strip(std::array::from_fn(|lane| number((first + lane).min(lanes - 1))));
         self.constants.extend((0..lanes).step_by(STRIP).map(strip));
-        offset.try_into().expect("the caller checks the footprint")
+        Port { space: Space::Constants, offset }
     }
 
-    fn numbers(&mut self) -> &mut [f32] {
-        bytemuck::cast_slice_mut(&mut self.constants)
+    /// Stores numbers that differ only in their signs.
+    pub fn signed(&mut self, numbers: &[f32]) -> Port {
+        let port = Port { space: Space::Signed, ..self.uniform(numbers[0].abs()) };
+        let first = self.constants.len();
+        self.constants.resize(first + numbers.len().div_ceil(8 * size_of::<Strip>()), Strip::default());
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.constants[first..]);
+        for (byte, strip) in bytes.iter_mut().zip(numbers.chunks(STRIP)) {
+            *byte = strip.iter().rfold(0, |byte, number| byte << 1 | u8::from(number.is_sign_negative()));
+        }
+        port
     }
 
-    /// Sets one argument in one lane, or with no lane in all.
-    pub fn set(&mut self, batch: &Batch, signs: &[u8], arg: usize, lane: Option<usize>, number: f32) {
-        let knob = batch.first_knob + arg;
-        let (magnitude, bits, reader) = match (self.knobs[knob], lane) {
-            (Knob::Unused, _) => return,
-            (Knob::Uniform(offset), None) => return self.numbers()[offset as usize..][..STRIP].fill(number),
-            (Knob::Column(offset), Some(lane)) => return self.numbers()[offset as usize + lane] = number,
-            (Knob::Uniform(offset), Some(_)) => (offset, None, Port { space: Space::UniformConstant, offset }),
-            (Knob::Signs { magnitude, bits, operand }, Some(_)) => {
-                (magnitude, Some(bits), self.ports[batch.ports.start + operand as usize])
+    fn get(&self, port: Port, lane: usize) -> f32 {
+        let numbers: &[f32] = &bytemuck::cast_slice(&self.constants)[port.offset as usize..];
+        let is_negative = || bytemuck::cast_slice::<_, u8>(&numbers[STRIP..])[lane / STRIP] >> (lane % STRIP) & 1 == 1;
+        match port.space {
+            Space::Constants => numbers[lane],
+            Space::Signed if is_negative() => -numbers[0],
+            _ => numbers[0],
+        }
+    }
+
+    /// Sets one argument in one lane, or with no lane in all. A number stored once becomes a column when it must.
+    pub fn set(&mut self, batch: &Batch, arg: usize, lane: Option<usize>, number: f32) {
+        let Some(mut port) = self.knobs[batch.first_knob + arg] else { return };
+        if let Some(lane) = lane.filter(|_| port.space != Space::Constants) {
+            if self.get(port, lane).to_bits() == number.to_bits() {
+                return;
             }
-            (_, None) => unreachable!("a batch with one job has only uniform numbers"),
-        };
-        let magnitude = self.numbers()[magnitude as usize];
-        let old = |lane: usize| match bits {
-            Some(first) if signs[first as usize + lane / STRIP] >> (lane % STRIP) & 1 == 1 => -magnitude,
-            _ => magnitude,
-        };
-        if lane.is_some_and(|lane| old(lane).to_bits() == number.to_bits()) {
-            return;
+            let numbers: Vec<_> = (0..batch.lanes).map(|lane| self.get(port, lane)).collect();
+            let old = std::mem::replace(&mut port, self.column(batch.lanes, |lane| numbers[lane]));
+            self.ports[batch.ports.clone()].iter_mut().filter(|reader| **reader == old).for_each(|reader| *reader = port);
+            self.knobs[batch.first_knob + arg] = Some(port);
         }
-        let offset = self.store(batch.lanes, |other| if Some(other) == lane { number } else { old(other) });
-        // The instruction that expands signs keeps its register, which nothing reads any more.
-        let first_reader = if let Knob::Signs { operand, .. } = self.knobs[knob] { operand as usize + 1 } else { 0 };
-        for port in self.ports[batch.ports.clone()][first_reader..].iter_mut().filter(|port| **port == reader) {
-            *port = Port { space: Space::Constants, offset };
-        }
-        self.knobs[knob] = Knob::Column(offset);
+        let numbers: &mut [f32] = &mut bytemuck::cast_slice_mut(&mut self.constants)[port.offset as usize..];
+        numbers[lane.map_or(0..STRIP, |lane| lane..lane + 1)].fill(number);
     }
 }

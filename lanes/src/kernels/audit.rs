@@ -23,6 +23,8 @@ pub(crate) fn audit(plan: &Plan, tuning: &Tuning, kinship: &Kinship, cells: usiz
                     Space::Cells => within(port.offset, width, cells),
                     Space::Constants => within(port.offset, width, tuning.constants.len() * STRIP),
                     Space::UniformConstant => within(port.offset, STRIP, tuning.constants.len() * STRIP),
+                    Space::Signed => within(port.offset, STRIP + width.div_ceil(32), tuning.constants.len() * STRIP),
+                    Space::Gathered => within(port.offset, width, plan.indexes.len()),
                     Space::Flags => within(port.offset, width / STRIP, plan.flags.words() * 8),
                     Space::Immediate => {}
                 }

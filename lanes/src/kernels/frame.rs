@@ -19,7 +19,9 @@ pub(super) struct Frame<'a, S> {
     /// The padded lanes of the whole batch, which is how far apart the rows of its rings are.
     pub width: usize,
     /// Where offset 0 of each [`Space`] of numbers is for the first lane.
-    bases: [*mut f32; 5],
+    bases: [*mut f32; 8],
+    /// For each space: all ones, or 0 if it has one strip for all lanes. As data, it costs kernels no branch.
+    advances: &'a [usize; 8],
 }
 
 /// The first lane of a strip, counted from its tile's. Only [`Frame::strips`] makes them.
@@ -42,7 +44,21 @@ pub(super) struct Column<S> {
     advance: usize,
 }
 
-/// A tile of flags.
+/// A tile of scattered cells.
+#[derive(Clone, Copy)]
+pub(super) struct Listed<S> {
+    simd: S,
+    cells: *const f32,
+    indexes: *const u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Source<S> {
+    Column(Column<S>),
+    Listed(Listed<S>),
+}
+
+/// A tile of flags or signs.
 #[derive(Clone, Copy)]
 pub(super) struct Bits(*mut u8);
 
@@ -50,19 +66,61 @@ impl<'a, S: Simd> Frame<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, board: &'a Board<'a>, batch: &Batch, lanes: Range<usize>, registers: *mut f32) -> Self {
         let constants = board.tuning.constants.as_ptr().cast_mut().cast::<f32>();
-        let bases = [
-            registers,
-            board.cells.wrapping_add(lanes.start),
-            constants.wrapping_add(lanes.start),
-            registers,
-            constants,
-        ];
-        Self { simd, board, lanes, width: batch.width(), bases }
+        let [cells, own_constants] = [board.cells, constants].map(|first| first.wrapping_add(lanes.start));
+        let bases = [registers, cells, own_constants, registers, constants, constants, registers, registers];
+        let advances = std::hint::black_box(&[usize::MAX, usize::MAX, usize::MAX, 0, 0, 0, 0, 0]);
+        Self { simd, board, lanes, width: batch.width(), bases, advances }
     }
 
     #[inline(always)]
     pub fn strips(&self) -> impl Iterator<Item = At> + use<S> {
         (0..self.lanes.len().div_ceil(STRIP)).map(|strip| At(strip * STRIP))
+    }
+
+    /// The strips in runs of `N`, and those that are left over.
+    #[inline(always)]
+    pub fn runs<const N: usize>(&self) -> (impl Iterator<Item = [At; N]> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
+        let strips = self.lanes.len().div_ceil(STRIP);
+        let runs = (0..strips / N).map(|run| std::array::from_fn(|strip| At((run * N + strip) * STRIP)));
+        (runs, (strips / N * N..strips).map(|strip| At(strip * STRIP)))
+    }
+
+    /// Whether [`Column::uniform`] gives an operand's value in every strip of this tile.
+    #[inline(always)]
+    pub fn is_uniform(&self, port: Port) -> bool {
+        matches!(port.space, Space::UniformRegister | Space::UniformConstant)
+    }
+
+    /// Whether [`Column::load_varying`] may load an operand.
+    #[inline(always)]
+    pub fn is_varying(&self, port: Port) -> bool {
+        matches!(port.space, Space::Register | Space::Cells | Space::Constants)
+    }
+
+    /// The cells that the plan lists from this offset on.
+    #[inline(always)]
+    pub fn listed(&self, port: Port) -> Listed<S> {
+        let indexes = self.board.plan.indexes.as_ptr().wrapping_add(port.offset as usize + self.lanes.start);
+        Listed { simd: self.simd, cells: self.board.cells, indexes }
+    }
+
+    /// For each instance, its ancestor's cell of a column.
+    #[inline(always)]
+    pub fn ancestors(&self, column: Port, lineage: Port) -> Listed<S> {
+        let indexes = self.board.kinship.lineage(lineage.offset)[..self.width][self.lanes.start..].as_ptr();
+        Listed { simd: self.simd, cells: self.board.cells.wrapping_add(column.offset as usize), indexes }
+    }
+
+    /// An operand that may be [`Space::Gathered`].
+    #[inline(always)]
+    pub fn source(&self, port: Port) -> Source<S> {
+        if port.space == Space::Gathered { Source::Listed(self.listed(port)) } else { Source::Column(self.column(port)) }
+    }
+
+    /// The bits of a [`Space::Signed`] operand, whose [`column`](Self::column) is its magnitude.
+    #[inline(always)]
+    pub fn signs(&self, port: Port) -> Bits {
+        Bits(self.column(port).first.wrapping_add(STRIP).cast::<u8>().wrapping_add(self.lanes.start / STRIP))
     }
 
     #[inline(always)]
@@ -72,8 +130,8 @@ impl<'a, S: Simd> Frame<'a, S> {
 
     #[inline(always)]
     pub fn column(&self, port: Port) -> Column<S> {
-        let first = self.bases[port.space as usize].wrapping_add(port.offset as usize);
-        Column { simd: self.simd, first, advance: if port.is_uniform() { 0 } else { usize::MAX } }
+        let first = self.bases[port.space as usize & 7].wrapping_add(port.offset as usize);
+        Column { simd: self.simd, first, advance: self.advances[port.space as usize & 7] }
     }
 
     /// The first `N` operands.
@@ -99,25 +157,57 @@ impl<'a, S: Simd> Frame<'a, S> {
     }
 }
 
-impl Port {
+impl<S: Simd> Listed<S> {
+    /// Indexes are loaded in pairs, since loads are what a gather runs short of.
     #[inline(always)]
-    pub(super) fn is_uniform(self) -> bool {
-        matches!(self.space, Space::UniformRegister | Space::UniformConstant)
+    pub fn load(self, at: At) -> Vector<S> {
+        let mut values = [0.0; STRIP];
+        for (pair, values) in values.as_chunks_mut::<2>().0.iter_mut().enumerate() {
+            // SAFETY: the list is in range for every strip of its batch, as is each index in it, and an earlier stage
+            // wrote the cells that it names.
+            unsafe {
+                let indexes = self.indexes.add(at.0 + 2 * pair).cast::<u64>().read_unaligned();
+                let (low, high) = (*self.cells.add(indexes as u32 as usize), *self.cells.add((indexes >> 32) as usize));
+                *values = if cfg!(target_endian = "little") { [low, high] } else { [high, low] };
+            }
+        }
+        Vector::load_array(self.simd, values)
+    }
+}
+
+impl<S: Simd> Source<S> {
+    #[inline(always)]
+    pub fn load(self, at: At) -> Vector<S> {
+        match self {
+            Self::Column(column) => column.load(at),
+            Self::Listed(listed) => listed.load(at),
+        }
     }
 }
 
 impl<S: Simd> Column<S> {
     #[inline(always)]
     pub fn load(self, at: At) -> Vector<S> {
+        self.load_varying(At(at.0 & self.advance))
+    }
+
+    /// For an operand that [`Frame::is_varying`].
+    #[inline(always)]
+    pub fn load_varying(self, at: At) -> Vector<S> {
         // SAFETY: the port is in range for every strip of its batch, and no other lane writes these cells.
-        let strip = unsafe { &*self.first.add(at.0 & self.advance).cast::<[f32; STRIP]>() };
-        Vector::load_array_ref(self.simd, strip)
+        Vector::load_array_ref(self.simd, unsafe { &*self.first.add(at.0).cast::<[f32; STRIP]>() })
+    }
+
+    /// Asks for the same strip of the next tile, so that memory works while this one is computed.
+    #[inline(always)]
+    pub fn prefetch_ahead(self, at: At) {
+        super::prefetch(self.first.wrapping_add(at.0 + crate::TILE));
     }
 
     /// The value of an operand that is the same in all lanes.
     #[inline(always)]
     pub fn uniform(self) -> Vector<S> {
-        self.load(At(0))
+        self.load_varying(At(0))
     }
 
     #[inline(always)]
@@ -133,6 +223,12 @@ impl<S: Simd> Column<S> {
 }
 
 impl Bits {
+    #[inline(always)]
+    pub fn load<S: Simd>(self, simd: S, at: At) -> Mask<S> {
+        // SAFETY: the port is in range for every strip of its batch.
+        Mask::from_bitmask(simd, unsafe { *self.0.add(at.0 / STRIP) }.into())
+    }
+
     #[inline(always)]
     pub fn store<S: Simd>(self, at: At, mask: Mask<S>) {
         // SAFETY: the port is in range for every strip of its batch, and each strip has a byte of its own.

@@ -9,12 +9,24 @@
 //!   after every job whose variables it conflicts with. Threads take whole strips, and a strip's flags are one byte.
 #![allow(unsafe_code)]
 
+/// Makes a kernel a function of its own, with the processor's features, so that it has all the registers to itself.
+macro_rules! apart {
+    ($simd:expr, $kernel:expr) => {
+        crate::kernels::call_apart(
+            $simd,
+            #[inline(always)]
+            || $kernel,
+        )
+    };
+}
+
 mod arithmetic;
 mod audit;
 mod crew;
 mod frame;
+mod merge;
+mod ramps;
 mod reduce;
-mod rules;
 mod transfer;
 mod windows;
 
@@ -125,7 +137,7 @@ impl<'a> Board<'a> {
         for batch in self.plan.batches[batches].iter().filter(|batch| self.start || !batch.only_at_start) {
             let end = lanes.end.min(batch.lanes);
             if let Some(reduction) = batch.reduction {
-                reduce::reduce(self, reduction, lanes.start..end);
+                apart!(simd, reduce::reduce(self, reduction, lanes.start..end));
                 continue;
             }
             let (code, ports) = (&self.plan.code[batch.code.clone()], &self.tuning.ports[batch.ports.clone()]);
@@ -141,32 +153,44 @@ impl<'a> Board<'a> {
     }
 }
 
+/// A hint to bring a cache line closer. It does nothing where stable Rust has no way to give it.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch touches no memory, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
+}
+
+#[inline(never)]
+fn call_apart<S: Simd>(simd: S, kernel: impl FnOnce()) {
+    simd.vectorize(kernel);
+}
+
 #[inline(always)]
 fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port]) {
     use Opcode::*;
     match opcode {
         Copy | Abs | Sqrt | Floor | Add | Sub | Mul | Div | Pow | BadPow | Min | Max | Above | Same | Clamp
-        | Select => {
-            arithmetic::execute(frame, opcode, ports);
-        }
+        | Select | Step => arithmetic::execute(frame, opcode, ports),
         Only => arithmetic::only(frame, ports),
         Raise => arithmetic::raise(frame, ports),
-        Ramps => rules::ramps::<S, false>(frame, ports),
-        Gate => rules::ramps::<S, true>(frame, ports),
-        Step => rules::step(frame, ports),
-        Pool => rules::pool(frame, ports),
-        Net => rules::net(frame, ports),
-        Aim => rules::aim(frame, ports),
-        Merge => rules::merge(frame, ports),
-        Lag => windows::lag(frame, ports),
-        Mean => windows::mean(frame, ports),
-        Fit => windows::fit(frame, ports),
-        Queue => windows::queue(frame, ports),
-        Draw => windows::draw(frame, ports),
+        Ramps => ramps::ramps::<S, false>(frame, ports),
+        Gate => ramps::ramps::<S, true>(frame, ports),
+        Pool => apart!(frame.simd, merge::pool(frame, ports)),
+        Net => apart!(frame.simd, merge::net(frame, ports)),
+        Aim => apart!(frame.simd, merge::aim(frame, ports)),
+        Merge => merge::merge(frame, ports),
+        Lag => apart!(frame.simd, windows::lag(frame, ports)),
+        Mean => apart!(frame.simd, windows::mean(frame, ports)),
+        Fit => apart!(frame.simd, windows::fit(frame, ports)),
+        Queue => apart!(frame.simd, windows::queue(frame, ports)),
+        Draw => apart!(frame.simd, windows::draw(frame, ports)),
         Gather => transfer::gather(frame, ports),
         Inherit => transfer::inherit(frame, ports),
         Splat => transfer::splat(frame, ports),
-        Signs => transfer::signs(frame, ports),
         Scatter => transfer::scatter(frame, ports),
     }
 }

@@ -80,7 +80,8 @@ impl Lowering<'_> {
         operands.extend([scale.low, scale.high, least, turbulence].map(|number| self.job.number(number)));
         let sums = self.program.field(field).sums;
         if !sums && restraints.iter().all(Option::is_none) && !self.is_traced(Subject::Field(field)) {
-            self.net_operands(&mut operands, field, least, &pairs);
+            operands.push(self.job.flag(flag::OPPOSED, field.0));
+            operands.extend(pairs.iter().flat_map(Pair::operands));
             return self.job.op(Opcode::Merge, &operands);
         }
 
@@ -96,14 +97,9 @@ impl Lowering<'_> {
         self.job.op(Opcode::Aim, &operands)
     }
 
-    fn net_operands(&mut self, operands: &mut Operands, field: FieldId, least: f32, pairs: &[Pair]) {
-        operands.extend([self.job.flag(flag::OPPOSED, field.0), self.job.number(least)]);
-        operands.extend(pairs.iter().flat_map(|pair| [pair.strength, pair.amount]));
-    }
-
     fn net(&mut self, field: FieldId, least: f32, pairs: &[Pair]) -> [Val; 2] {
-        let mut operands = Operands::new();
-        self.net_operands(&mut operands, field, least, pairs);
+        let mut operands = Operands::from_slice(&[self.job.flag(flag::OPPOSED, field.0), self.job.number(least)]);
+        operands.extend(pairs.iter().flat_map(Pair::operands));
         self.job.emit(Opcode::Net, &operands)
     }
 

@@ -47,6 +47,12 @@ pub(super) struct Pair {
     pub is_urgent: bool,
 }
 
+impl Pair {
+    pub fn operands(&self) -> [Val; 2] {
+        [self.strength, self.amount]
+    }
+}
+
 pub(super) type Pairs = SmallVec<[Pair; MOST_PAIRS]>;
 
 /// An amount that is just a number is one of the merge's own, unless patching it would mean lowering a long merge.
@@ -133,7 +139,7 @@ impl Lowering<'_> {
 
     pub(super) fn pool(&mut self, pairs: &[Pair], least: f32) -> [Val; 6] {
         let mut operands = vec![self.val(least)];
-        operands.extend(pairs.iter().flat_map(|pair| [pair.strength, pair.amount]));
+        operands.extend(pairs.iter().flat_map(Pair::operands));
         self.job.emit(Opcode::Pool, &operands)
     }
 
