@@ -8,7 +8,7 @@ use crate::job::{Source, Use, Val};
 use crate::layout::{Layout, NOWHERE};
 use crate::plan::{Access, Batch, Plan, Port, Reduction, Space, Stage};
 use crate::planner::{Group, Planner};
-use crate::quiet::Readers;
+use crate::readers::Readers;
 use crate::tuning::Tuning;
 use crate::{Kinship, Machine, STRIP, TILE};
 

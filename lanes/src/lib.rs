@@ -21,6 +21,7 @@ mod machine;
 mod plan;
 mod planner;
 mod quiet;
+mod readers;
 mod runner;
 mod tuning;
 

@@ -42,14 +42,14 @@ impl Clone for Machine {
         self.tuning.clone_from(&source.tuning);
         self.cells.clone_from(&source.cells);
         self.flags.clone_from(&source.flags);
-        self.quiet.copy_from(&source.quiet);
+        self.quiet.clone_from(&source.quiet);
     }
 }
 
 impl Machine {
     pub(crate) fn new(plan: Plan, tuning: Tuning, kinship: Kinship, cells: usize) -> Self {
         crate::kernels::audit(&plan, &tuning, &kinship, cells);
-        let (flags, quiet) = (vec![0; plan.flags.words()], Quiet::new(plan.readers.as_ref()));
+        let (flags, quiet) = (vec![0; plan.flags.words()], Quiet::new(&plan));
         let cells = bytemuck::zeroed_vec(cells.div_ceil(STRIP));
         Self { plan: Arc::new(plan), kinship: Arc::new(kinship), kinship_changed: false, tuning, cells, flags, quiet }
     }
@@ -107,6 +107,12 @@ impl Machine {
         if let Some(readers) = self.plan.readers.as_ref().filter(|_| old.to_bits() != value.to_bits()) {
             self.quiet.changed(readers, cell);
         }
+    }
+
+    /// Says that a cell is about to be used, so that the wait for it overlaps with others.
+    #[inline]
+    pub fn prefetch(&self, cell: usize) {
+        crate::kernels::prefetch(self.cells().as_ptr().wrapping_add(cell));
     }
 
     /// Gives a job the numbers of `job`, which must differ from it in nothing else.

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::flags::FlagIndex;
 use crate::isa::{Fold, Instr};
 use crate::planner::Seat;
-use crate::quiet::Readers;
+use crate::readers::Readers;
 use crate::{Population, STRIP};
 
 /// One vector's worth of cells, aligned so that no load straddles a cache line.

@@ -69,7 +69,10 @@ impl Tuning {
             }
             let numbers: Vec<_> = (0..batch.lanes).map(|lane| self.get(port, lane)).collect();
             let old = std::mem::replace(&mut port, self.column(batch.lanes, |lane| numbers[lane]));
-            self.ports[batch.ports.clone()].iter_mut().filter(|reader| **reader == old).for_each(|reader| *reader = port);
+            self.ports[batch.ports.clone()]
+                .iter_mut()
+                .filter(|reader| **reader == old)
+                .for_each(|reader| *reader = port);
             self.knobs[batch.first_knob + arg] = Some(port);
         }
         let numbers: &mut [f32] = &mut bytemuck::cast_slice_mut(&mut self.constants)[port.offset as usize..];

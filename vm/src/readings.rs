@@ -97,6 +97,11 @@ impl Course {
     pub fn take_readings(&mut self, blueprint: &Blueprint, readings: &[Reading]) {
         let program = &*blueprint.program;
         self.senses.troubles.iter_mut().for_each(|troubles| troubles.count = 0);
+        for reading in readings {
+            [OfField::Value, OfField::Goal]
+                .into_iter()
+                .for_each(|part| self.machine.prefetch(self.cell(blueprint, reading, part)));
+        }
         let is_taken =
             |reading: &&Reading| !reading.value.is_nan() && program.field(reading.field).role != Role::Aggregated;
         for reading in readings {

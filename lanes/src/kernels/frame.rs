@@ -79,7 +79,9 @@ impl<'a, S: Simd> Frame<'a, S> {
 
     /// The strips in runs of `N`, and those that are left over.
     #[inline(always)]
-    pub fn runs<const N: usize>(&self) -> (impl Iterator<Item = [At; N]> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
+    pub fn runs<const N: usize>(
+        &self,
+    ) -> (impl Iterator<Item = [At; N]> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
         let strips = self.lanes.len().div_ceil(STRIP);
         let runs = (0..strips / N).map(|run| std::array::from_fn(|strip| At((run * N + strip) * STRIP)));
         (runs, (strips / N * N..strips).map(|strip| At(strip * STRIP)))
@@ -114,7 +116,11 @@ impl<'a, S: Simd> Frame<'a, S> {
     /// An operand that may be [`Space::Gathered`].
     #[inline(always)]
     pub fn source(&self, port: Port) -> Source<S> {
-        if port.space == Space::Gathered { Source::Listed(self.listed(port)) } else { Source::Column(self.column(port)) }
+        if port.space == Space::Gathered {
+            Source::Listed(self.listed(port))
+        } else {
+            Source::Column(self.column(port))
+        }
     }
 
     /// The bits of a [`Space::Signed`] operand, whose [`column`](Self::column) is its magnitude.

@@ -49,9 +49,15 @@ impl<S: Simd> Tally<S> {
                 tally.weighted += strengths.load_varying(at) * amount;
             }
             if rises {
-                (0..N).for_each(#[inline(always)] |strip| tallies[strip].up += strengths.load_varying(run[strip]));
+                (0..N).for_each(
+                    #[inline(always)]
+                    |strip| tallies[strip].up += strengths.load_varying(run[strip]),
+                );
             } else {
-                (0..N).for_each(#[inline(always)] |strip| tallies[strip].down += strengths.load_varying(run[strip]));
+                (0..N).for_each(
+                    #[inline(always)]
+                    |strip| tallies[strip].down += strengths.load_varying(run[strip]),
+                );
             }
         }
         tallies
@@ -60,7 +66,8 @@ impl<S: Simd> Tally<S> {
     /// The mean amount, the total strength, and where the two sides are so even that the mean was halved.
     #[inline(always)]
     fn net(self) -> (Vector<S>, Vector<S>, Mask<S>) {
-        let (weaker, stronger, total) = (self.up.min(self.down), self.up.max(self.down), self.up + self.down + self.still);
+        let (weaker, stronger, total) =
+            (self.up.min(self.down), self.up.max(self.down), self.up + self.down + self.still);
         let opposed = weaker.simd_ge((stronger * 0.9 - 1e-5).max(f32::MIN_POSITIVE));
         (self.weighted / (total + masked(opposed, total)).max(f32::MIN_POSITIVE), total, opposed)
     }

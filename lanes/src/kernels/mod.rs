@@ -25,6 +25,7 @@ mod audit;
 mod crew;
 mod frame;
 mod merge;
+mod prefetch;
 mod ramps;
 mod reduce;
 mod transfer;
@@ -38,6 +39,7 @@ use fearless_simd::{Simd, dispatch};
 pub(crate) use audit::audit;
 pub(crate) use crew::Crew;
 use frame::Frame;
+pub(crate) use prefetch::{Streams, prefetch};
 
 use crate::isa::{Opcode, decode};
 use crate::plan::{Plan, Port, Stage, Strip};
@@ -99,10 +101,9 @@ impl<'a> Board<'a> {
     }
 
     #[inline]
-    pub fn cell(&mut self, cell: usize) -> f32 {
-        assert!(cell < self.cell_count);
-        // SAFETY: checked above, and nothing runs while the board is borrowed.
-        unsafe { *self.cells.add(cell) }
+    pub fn cells(&mut self) -> &[f32] {
+        // SAFETY: the board holds the only borrow of these cells, and nothing runs while it is borrowed in turn.
+        unsafe { std::slice::from_raw_parts(self.cells, self.cell_count) }
     }
 
     pub fn run_batches(&mut self, batches: Range<usize>, scratch: &mut Scratch) {
@@ -151,17 +152,6 @@ impl<'a> Board<'a> {
             }
         }
     }
-}
-
-/// A hint to bring a cache line closer. It does nothing where stable Rust has no way to give it.
-#[inline(always)]
-pub(crate) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch touches no memory, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    let _ = address;
 }
 
 #[inline(never)]

@@ -66,7 +66,8 @@ impl<S: Simd> Ramp<S> for General<S> {
     #[inline(always)]
     fn load(&self, simd: S, at: At) -> [Vector<S>; 4] {
         let Self(x, [foot, slope, top], falling) = *self;
-        let slope = if let Some(falling) = falling { negated(falling, simd, at, slope.uniform()) } else { slope.load(at) };
+        let slope =
+            if let Some(falling) = falling { negated(falling, simd, at, slope.uniform()) } else { slope.load(at) };
         [x.load(at), foot.load(at), slope, top.load(at)]
     }
 }
@@ -98,7 +99,10 @@ fn by_length<S: Simd, R: Ramp<S>, const GATED: bool>(frame: &Frame<S>, head: &[P
         [a] => apart!(frame.simd, sum::<S, R, GATED, 1>(frame, head, [R::new(frame, a)])),
         [a, b] => apart!(frame.simd, sum::<S, R, GATED, 2>(frame, head, [R::new(frame, a), R::new(frame, b)])),
         [a, b, c] => {
-            apart!(frame.simd, sum::<S, R, GATED, 3>(frame, head, [R::new(frame, a), R::new(frame, b), R::new(frame, c)]));
+            apart!(
+                frame.simd,
+                sum::<S, R, GATED, 3>(frame, head, [R::new(frame, a), R::new(frame, b), R::new(frame, c)])
+            );
         }
         [a, b, c, d] => apart!(frame.simd, {
             let ramps = [R::new(frame, a), R::new(frame, b), R::new(frame, c), R::new(frame, d)];
