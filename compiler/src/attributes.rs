@@ -30,6 +30,7 @@ impl<'a> Compiler<'a> {
         for attribute in written {
             let name = V::find(attribute.name.text(self.source))
                 .ok_or_else(|| self.unknown_word::<V>(attribute.name.span, message!("attribute", "属性")))?;
+            self.bind_word(attribute.name.span, name);
             if let Some(first) = attributes.get(name) {
                 return Err(self.given_twice(first.name.span, attribute.name.span));
             }
@@ -76,8 +77,9 @@ impl<'a> Compiler<'a> {
     }
 
     /// Checks that an attribute has the only value that it can.
-    pub fn flag_of(&self, attribute: &'a Attribute<'a>, only: impl Vocabulary) -> Checked<()> {
+    pub fn flag_of<V: Vocabulary>(&self, attribute: &'a Attribute<'a>, only: V) -> Checked<()> {
         let (span, [chinese, english]) = (self.value_of(attribute)?.span, only.spellings());
+        self.bind_any::<V>(span);
         match only.is(span.text(self.source)) {
             true => Ok(()),
             false => Err(self.expected(span, message!("`{english}`", " `{chinese}`"))),
@@ -85,6 +87,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn level_in(&self, expr: &Expr) -> Checked<Level> {
+        self.bind_level(expr.span);
         level(expr.span.text(self.source))
             .ok_or_else(|| self.unknown_word::<Level>(expr.span, message!("level", "等级")))
     }
@@ -93,7 +96,7 @@ impl<'a> Compiler<'a> {
     pub fn text_in(&self, expr: &Expr) -> Checked<&'a str> {
         match expr.kind {
             ExprKind::Text(text) => Ok(text.text(self.source)),
-            ExprKind::Name(path) => Ok(path.text(self.source)),
+            ExprKind::Name(path) => Ok(self.quote(path.span)),
             _ => Err(self.expected(expr.span, message!("a text in quotes", "带引号的文本"))),
         }
     }

@@ -9,6 +9,7 @@ use worldscript_grammar::{Bump, Span};
 
 use crate::diagnostics::{Checked, Report, oversized};
 use crate::fields::Fields;
+use crate::index::Recorder;
 use crate::lower::Shapes;
 use crate::names::Names;
 use crate::outline::Outline;
@@ -35,6 +36,8 @@ pub struct Compiler<'a> {
     pub queries: Vec<(&'a str, Span)>,
     /// What each line of an Evolve block changes, if notes are wanted.
     pub evolved: Vec<(Span, Vec<Slot>)>,
+    /// Only for an [`Index`](crate::Index).
+    pub recorder: Option<Recorder<'a>>,
     /// What the program has expanded to so far, in instructions, links and slots.
     size: usize,
     texts: HashMap<&'a str, TextId>,
@@ -57,6 +60,7 @@ impl<'a> Compiler<'a> {
             unit_clashes: Vec::new(),
             queries: Vec::new(),
             evolved: Vec::new(),
+            recorder: None,
             size: 0,
             texts: HashMap::default(),
         }
@@ -69,7 +73,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Stops at the points past which an error would cause false ones.
-    fn passes(&mut self, outline: &Outline<'a>) {
+    pub fn passes(&mut self, outline: &Outline<'a>) {
         let derived = self.declare(outline);
         if self.report.has_errors() {
             return;

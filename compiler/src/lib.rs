@@ -23,6 +23,7 @@ mod diagnostics;
 mod digest;
 mod evolve;
 mod fields;
+mod index;
 mod links;
 mod literal;
 mod lower;
@@ -39,6 +40,7 @@ use worldscript_grammar::{Bump, Diagnostic, Message, Span, parse};
 
 use compiler::Compiler;
 pub use diagnostics::{Code, codes};
+pub use index::{Binding, BuiltIn, Expected, Index, Loose, Meaning, index};
 
 /// Reads the experience library at a path as the source gives it, or says why it cannot.
 pub type Import<'a> = &'a dyn Fn(&str) -> Result<Vec<Experience>, String>;

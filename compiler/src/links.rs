@@ -94,8 +94,10 @@ impl<'a> Compiler<'a> {
             && let [argument] = call.arguments
             && let (ExprKind::Name(weight), None) = (argument.value.kind, argument.direction)
         {
+            self.bind_word(call.function.span, Combination::Weighted);
             return self.resolve_field(weight, None).map(Aggregation::Weighted);
         }
+        self.bind_any::<Combination>(value.span);
         match Combination::from_name(value.span.text(self.source)) {
             Some(Combination::Mean) => Ok(Aggregation::Mean),
             Some(Combination::Sum) => Ok(Aggregation::Sum),
@@ -150,6 +152,9 @@ impl<'a> Compiler<'a> {
         self.grow(fields.len(), side.span)?;
         fields
             .retain(|&field| self.domain_of(field) == domain(wanted) && self.image.field(field).role != Role::Outside);
+        if let LinkEnd::Domain(_, Some(name)) = side.end {
+            self.bind_domain(side.span, name, &fields);
+        }
         Ok(fields)
     }
 

@@ -13,6 +13,7 @@ use worldscript_stdlib::{BuiltinState, Gauge, Projection, Term, Vocabulary, fold
 
 use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, ambiguous, list, not_a_field};
+use crate::index::Meaning;
 use crate::literal::level;
 
 #[derive(Default)]
@@ -68,6 +69,10 @@ impl<'a> Compiler<'a> {
 
     /// Like [`Self::resolve`], but a path may mean nothing.
     pub fn find(&self, path: Path, tracked: Option<FieldId>) -> Checked<Option<Symbol>> {
+        Ok(self.look_up(path, tracked)?.inspect(|&symbol| self.bind_path(path, symbol)))
+    }
+
+    fn look_up(&self, path: Path, tracked: Option<FieldId>) -> Checked<Option<Symbol>> {
         let name = fold(path.text(self.source));
         if let Some(field) = self.fields.find(&name) {
             return Ok(Some(Symbol::Field(field)));
@@ -133,7 +138,9 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn resolve_state(&self, name: Word) -> Checked<StateId> {
-        self.find_state(name.text(self.source)).ok_or_else(|| self.unknown_state(name))
+        let state = self.find_state(name.text(self.source)).ok_or_else(|| self.unknown_state(name))?;
+        self.bind(name.span, Meaning::State(state));
+        Ok(state)
     }
 
     pub fn member(&self, state: StateId, name: &str) -> Option<FieldId> {
@@ -156,7 +163,10 @@ impl<'a> Compiler<'a> {
         let split_at = |(at, _)| self.member(self.find_state(&name[..at])?, &name[at..]);
         match name.char_indices().filter_map(split_at).collect::<Vec<_>>()[..] {
             [] => Ok(None),
-            [field] => Ok(Some(field)),
+            [field] => {
+                self.bind_joined(path.span, self.image.field(field).state, Some(field));
+                Ok(Some(field))
+            }
             ref fields => Err(ambiguous(path.span, name, list(fields.iter().map(|&field| self.field_name(field))))),
         }
     }

@@ -76,6 +76,7 @@ impl<'a> Compiler<'a> {
 
     /// The position of the rule that has this name.
     pub fn resolve_rule(&self, name: Word) -> Checked<u32> {
+        self.bind_rule(name.span);
         self.names.rules.get(&*fold(name.text(self.source))).copied().ok_or_else(|| self.unknown_rule(name))
     }
 

@@ -39,6 +39,10 @@ macro_rules! vocabulary {
                 [self.chinese(), self.english()]
             }
 
+            fn meaning(self) -> &'static str {
+                self.doc()
+            }
+
             fn find(name: &str) -> Option<Self> {
                 Self::from_name(name)
             }
@@ -52,6 +56,8 @@ pub trait Vocabulary: Copy + Eq + 'static {
 
     /// In Chinese and in English.
     fn spellings(self) -> [&'static str; 2];
+
+    fn meaning(self) -> &'static str;
 
     fn find(name: &str) -> Option<Self>;
 

@@ -11,6 +11,7 @@ use worldscript_stdlib::fold;
 
 use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, Fault, list, no_target, nothing_to_evolve};
+use crate::index::Meaning;
 use crate::names::Symbol;
 use crate::outline::lines;
 
@@ -91,6 +92,7 @@ impl Compiler<'_> {
 
     fn find_target(&self, name: Path, roster: &Roster) -> Checked<Option<Target>> {
         if let Some(&site) = self.names.rules.get(&*fold(name.text(self.source))) {
+            self.bind_rule(name.span);
             return Ok(Some(Target::Rules(vec![roster.ids[site as usize]])));
         }
         Ok(match self.find(name, None)? {
@@ -114,7 +116,9 @@ impl Compiler<'_> {
     pub(super) fn search(&self, phrase: Phrase) -> Checked<(DeviationId, Aspect)> {
         let readings = phrase::searches(self.source, phrase);
         let found = readings.iter().find_map(|reading| {
-            Some((*self.names.deviations.get(&*fold(reading.deviation.text(self.source)))?, reading.aspect))
+            let deviation = *self.names.deviations.get(&*fold(reading.deviation.text(self.source)))?;
+            self.bind(reading.deviation.span, Meaning::Deviation(deviation));
+            Some((deviation, reading.aspect))
         });
         found.ok_or_else(|| {
             let span = readings.last().map_or(phrase.span, |reading| reading.deviation.span);

@@ -63,7 +63,7 @@ impl<'a> Lowering<'_, 'a> {
             if let Some(first) = keys.insert(key.text(source), key) {
                 return Err(self.compiler.given_twice(first, key));
             }
-            Ok(PayloadEntry { key: self.label(key.text(source)), value: self.payload(&item.value)? })
+            Ok(PayloadEntry { key: self.label(self.compiler.quote(key)), value: self.payload(&item.value)? })
         };
         Ok(Action::Emerge { event, payload: emerge.payload.iter().map(entry).collect::<Checked<_>>()? })
     }
@@ -73,6 +73,7 @@ impl<'a> Lowering<'_, 'a> {
             return Ok(Payload::Text(self.label(text.text(self.compiler.source))));
         }
         let Some(state) = self.identified_state(value)? else { return self.whole_value(value).map(Payload::Value) };
+        self.compiler.bind_joined(value.span, state, None);
         self.enter(self.compiler.image.states[state.index()].population.and(Some(state)), value.span)?;
         self.note_binding(value.span, |compiler| {
             let state = compiler.state_name(state);

@@ -8,6 +8,7 @@ use worldscript_stdlib::{BuiltinState, Function, Level, fold};
 use super::meeting::{Loose, Value};
 use super::{Context, Lowering};
 use crate::diagnostics::{Checked, stray_arrow, wrong_arguments, wrong_length};
+use crate::index::Meaning;
 use crate::names::Symbol;
 
 /// One of the values that `距离` pairs, with its loose operands set aside until its partner is known.
@@ -67,7 +68,9 @@ impl<'a> Lowering<'_, 'a> {
         let Some(function) = Function::from_name(name.text(source)) else {
             return Err(self.compiler.unknown_word::<Function>(name, message!("function", "函数")));
         };
-        let owner = words.next().map(|owner| BuiltinState::from_name(owner.text(source)));
+        self.compiler.bind_word(name, function);
+        let owner = words.next().inspect(|owner| self.compiler.bind_any::<BuiltinState>(owner.span));
+        let owner = owner.map(|owner| BuiltinState::from_name(owner.text(source)));
         if owner.is_some_and(|owner| owner.is_none() || owner != function.owner()) || words.next().is_some() {
             let name = name.text(source);
             return Err(self.compiler.expected(call.function.span, message!("`{name}`", " `{name}`")));
@@ -129,6 +132,7 @@ impl<'a> Lowering<'_, 'a> {
     fn error_rate(&mut self, mistake: Mistake, arguments: &'a [Argument<'a>]) -> Checked<Op> {
         let (compiler, name) = (&*self.compiler, &arguments[0].value);
         let bare = compiler.names.events.get(&*fold(name.span.text(compiler.source))).copied();
+        bare.inspect(|&event| compiler.bind(name.span, Meaning::Event(event)));
         let prefixed = || match name.kind {
             ExprKind::Name(path) => compiler.find(path, None).ok().flatten(),
             _ => None,
@@ -155,6 +159,7 @@ impl<'a> Lowering<'_, 'a> {
         let items = match expr.kind {
             ExprKind::Vector(vector) => vector.items,
             ExprKind::Name(path) if self.compiler.find(path, self.tracked())?.is_none() => {
+                self.compiler.bind_owner(path.span);
                 let state = self.compiler.find_state(path.text(self.compiler.source));
                 return self.state_coordinates(state.ok_or_else(|| self.compiler.unknown_name(path))?, expr.span);
             }

@@ -10,6 +10,7 @@ use worldscript_stdlib::Projection;
 use super::meeting::{Loose, Value};
 use super::{Context, Lowering};
 use crate::diagnostics::{Checked, no_such_instance};
+use crate::index::Meaning;
 use crate::literal::{LARGEST, Literal, Suffix};
 use crate::names::Symbol;
 
@@ -171,12 +172,15 @@ impl<'a> Lowering<'_, 'a> {
             let state = compiler.state_name(state);
             return Err(no_such_instance(instance.index.span, state, instance.index.value, count - 1));
         }
-        compiler.member(state, name.text(compiler.source)).ok_or_else(|| match compiler.split_trend(name) {
-            Some(_) => compiler.expected(
-                name.span,
-                message!("the trend of a field that is derived from this instance's", "由该实例派生的字段的趋势"),
-            ),
-            None => compiler.unknown_member(state, name.span),
+        let field = compiler.member(state, name.text(compiler.source));
+        field.inspect(|&field| compiler.bind(name.span, Meaning::Field(field))).ok_or_else(|| {
+            match compiler.split_trend(name) {
+                Some(_) => compiler.expected(
+                    name.span,
+                    message!("the trend of a field that is derived from this instance's", "由该实例派生的字段的趋势"),
+                ),
+                None => compiler.unknown_member(state, name.span),
+            }
         })
     }
 

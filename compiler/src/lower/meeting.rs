@@ -168,7 +168,7 @@ impl Lowering<'_, '_> {
         let compiler = &mut *self.compiler;
         let units = [first, second].map(|field| compiler.unit_of(field));
         if matches!(units, [Some(one), Some(other)] if one != other) {
-            compiler.unit_clashes.push(span.text(compiler.source));
+            compiler.unit_clashes.push(compiler.quote(span));
             let unit = |field| compiler.image.scale(field).unit.map_or("", |unit| compiler.image.text(unit));
             let (one, other) = (compiler.field_name(first), compiler.field_name(second));
             compiler.report.add(unit_clash(span, one, unit(first), other, unit(second)));
