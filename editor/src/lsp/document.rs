@@ -1,0 +1,119 @@
+//! One version of an open file: its text, its positions, and what the compiler makes of it.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use line_index::{LineIndex, WideEncoding};
+use lsp_types::{Location, Position, Range, TextEdit, Uri, WorkspaceEdit};
+use worldscript_compiler::{Binding, Index, Loose, Meaning, Note, Options, index};
+use worldscript_grammar::{Message, Span, Token, tokens};
+
+use super::{Settings, loose};
+
+pub struct Document<'s> {
+    pub uri: Uri,
+    pub version: i32,
+    pub text: String,
+    pub settings: &'s Settings,
+    lines: LineIndex,
+    tokens: OnceCell<Vec<Token>>,
+    index: OnceCell<Index>,
+    /// Apart from the index, since they cost more than all the rest and only a hover needs them.
+    notes: OnceCell<Vec<Note>>,
+}
+
+impl<'s> Document<'s> {
+    pub fn new(uri: Uri, version: i32, text: String, settings: &'s Settings) -> Self {
+        let (lines, (tokens, index, notes)) = (LineIndex::new(&text), Default::default());
+        Self { uri, version, text, settings, lines, tokens, index, notes }
+    }
+
+    pub fn say<'m>(&self, message: &'m Message) -> &'m str {
+        message.get(self.settings.language)
+    }
+
+    /// Those that cover some text.
+    pub fn tokens(&self) -> &[Token] {
+        self.tokens.get_or_init(|| {
+            tokens(&self.text, &self.settings.limits).into_iter().filter(|token| !token.span.is_empty()).collect()
+        })
+    }
+
+    pub fn index(&self) -> &Index {
+        self.index.get_or_init(|| self.analyse(false, &loose::names(&self.text, self.tokens(), &self.settings.limits)))
+    }
+
+    pub fn notes(&self) -> &[Note] {
+        self.notes.get_or_init(|| self.analyse(true, &[]).notes)
+    }
+
+    fn analyse(&self, verbose: bool, loose: &[Loose]) -> Index {
+        let path = self.path();
+        let import = |name: &str| (self.settings.import)(path.as_deref().and_then(Path::parent), name);
+        let Settings { strict, allow_rule_evolution, limits, .. } = *self.settings;
+        index(&self.text, &Options { strict, allow_rule_evolution, verbose, limits, import: Some(&import) }, loose)
+    }
+
+    fn path(&self) -> Option<PathBuf> {
+        self.uri.scheme().filter(|scheme| scheme.eq_lowercase("file"))?;
+        let path = self.uri.path().as_estr().decode().into_string_lossy();
+        // On Windows, a slash comes before the drive's letter.
+        Some(if cfg!(windows) { path.trim_start_matches('/') } else { &path }.into())
+    }
+
+    /// The name under the cursor, or the one that it has just left.
+    pub fn binding_at(&self, offset: u32) -> Option<Binding> {
+        let bindings = &self.index().bindings;
+        let started = &bindings[..bindings.partition_point(|binding| binding.span.start <= offset)];
+        started.last().copied().filter(|binding| offset <= binding.span.end)
+    }
+
+    pub fn token_at(&self, offset: u32) -> Option<Token> {
+        let tokens = self.tokens();
+        let reaching = tokens.get(tokens.partition_point(|token| token.span.end <= offset));
+        reaching.copied().filter(|token| token.span.start <= offset)
+    }
+
+    pub fn mentions(&self, meaning: Meaning) -> impl Iterator<Item = &Binding> {
+        self.index().bindings.iter().filter(move |binding| binding.meaning == meaning)
+    }
+
+    /// The line that an offset is on, up to that offset and from it on.
+    pub fn line_around(&self, offset: u32) -> (&str, &str) {
+        let (before, after) = self.text.split_at(offset as usize);
+        (before.rsplit('\n').next().unwrap_or(before), after.lines().next().unwrap_or(after))
+    }
+
+    /// The protocol counts UTF-16 units. A position past the end of its line or of the text means that end.
+    pub fn offset(&self, Position { line, character }: Position) -> u32 {
+        let Some(start) = self.lines.line(line).map(|line| line.start().into()) else { return self.text.len() as u32 };
+        let mut units = 0;
+        let before = self.line_around(start).1.chars().take_while(|c| {
+            units += c.len_utf16();
+            units <= character as usize
+        });
+        start + before.map(char::len_utf8).sum::<usize>() as u32
+    }
+
+    pub fn range(&self, span: Span) -> Range {
+        let position = |offset: u32| {
+            let place = self.lines.try_line_col(offset.into());
+            let wide = place.and_then(|place| self.lines.to_wide(WideEncoding::Utf16, place));
+            wide.map_or_else(Position::default, |wide| Position::new(wide.line, wide.col))
+        };
+        Range::new(position(span.start), position(span.end))
+    }
+
+    pub fn location(&self, span: Span) -> Location {
+        Location::new(self.uri.clone(), self.range(span))
+    }
+
+    pub fn edit(&self, span: Span, text: &str) -> TextEdit {
+        TextEdit::new(self.range(span), text.to_owned())
+    }
+
+    pub fn changes(&self, edits: Vec<TextEdit>) -> WorkspaceEdit {
+        WorkspaceEdit::new(HashMap::from([(self.uri.clone(), edits)]))
+    }
+}

@@ -1,0 +1,104 @@
+//! What formatted source looks like.
+
+use worldscript_editor::{Refusal, format};
+use worldscript_grammar::{Language, Limits};
+
+use crate::ORCHARD;
+
+#[track_caller]
+fn becomes(source: &str, formatted: &str) {
+    assert_eq!(format(source, None, &Limits::default()).unwrap(), formatted);
+}
+
+fn rewritten(source: &str, language: Language) -> String {
+    format(source, Some(language), &Limits::default()).unwrap()
+}
+
+#[test]
+fn the_orchard_is_formatted() {
+    becomes(ORCHARD, ORCHARD);
+}
+
+#[test]
+fn blanks_and_full_width_forms() {
+    becomes(
+        "状态 锅炉【水温 ： 摄氏度［０，１００］＝８０℃，Ｒate】\n当 水温≥－5+2*3且非(rate>0.5)：\n\t延迟-> rate*0.5（延迟 ＝ 2 Tick）\n\t标记 “热”",
+        "状态 锅炉 [水温:摄氏度[0,100] = 80℃, Ｒate]\n当 水温 ≥ -5 + 2 * 3 且 非 (rate > 0.5):\n    延迟→ rate *0.5 (延迟=2Tick)\n    标记 \"热\"\n",
+    );
+    becomes("param  p=-1[-2,3]\nWHEN [ a , threshold = 1 ] p NOT  IN[0,1]:raise x (p+1)", {
+        "Param p = -1 [-2, 3]\nWhen[a, threshold=1] p not in [0, 1]: raise x (p + 1)\n"
+    });
+}
+
+#[test]
+fn lines_that_continue() {
+    becomes("State 水箱 [a,\nb]\nState s [\nc, // one\n  // two\nd,\n  ]\nWhen a &\nb:\n c +0.1", {
+        "State 水箱 [a,\n            b]\nState s [\n    c,  // one\n    // two\n    d,\n]\nWhen a &\n        b:\n    c +0.1\n"
+    });
+}
+
+#[test]
+fn comments_and_empty_lines() {
+    becomes("\n\n// top  \nWhen a:\n// first\n\tb +1 // x\n\tlonger +1// y\n\t// last\n\n\n\n// next\nState a\n\n", {
+        "// top\nWhen a:\n    // first\n    b +1       // x\n    longer +1  // y\n    // last\n\n// next\nState a\n"
+    });
+    becomes("", "");
+    becomes("  /* only */", "/* only */\n");
+}
+
+#[test]
+fn a_file_from_windows_stays_one() {
+    becomes("\u{FEFF}State a=1\r\n\r\n\r\nState b // c\r\n", "\u{FEFF}State a = 1\r\n\r\nState b  // c\r\n");
+}
+
+#[test]
+fn words_that_the_image_quotes_stay_as_typed() {
+    let source = "State s [a:m[0,9], b:kg[0,9]]\nWhen a+b > 1: emerge e(最大(a,1), c=最大(a,1))\n";
+    let english = "State s [a:m[0,9], b:kg[0,9]]\nWhen a+b > 1: emerge e(最大(a,1), c=max(a, 1))\n";
+    assert_eq!(rewritten(source, Language::English), english);
+}
+
+#[test]
+fn phrases_and_built_in_names_are_rewritten() {
+    let english = rewritten(ORCHARD, Language::English);
+    let chinese = rewritten(&english, Language::Chinese);
+    let lines = [
+        ("When[浇水, threshold=0.7, weight=(0.6, 0.4), sustain=2]", "当[浇水, 阈值=0.7, 权重=(0.6, 0.4), 持续=2]"),
+        ("delay→ raise 果树.含水 (delay=2~4 ticks, strength=0.8)", "延迟→ 提升 果树.含水 (延迟=2~4个Tick, 强度=0.8)"),
+        ("deviations.query(\"墒情\", medium) < system.stability:", "偏差流.查询(\"墒情\", 中) < 系统.稳定性指数:"),
+        ("fuse(input.湿度↑, distance(", "连续融合(外部输入.湿度↑, 距离("),
+        ("if not emerge.缺水 or", "若 非 涌现.缺水 或"),
+        ("果树[2].长势 lower\n", "果树[2].长势 降低\n"),
+        ("地表气温.trend.rate", "地表气温.趋势.速率"),
+        ("Track 地块.地表气温 for 8 ticks:", "跟踪 地块.地表气温 持续8个Tick:"),
+        ("ahead raise 地块喷淋", "提前 提升 地块喷淋"),
+        ("ahead 2 ticks raise 告警", "提前2个Tick 提升 告警"),
+        ("Link meso.喷淋 constrain→", "联动 中域.喷淋 约束→"),
+        ("(mode=weighted(滴速))", "(方式=加权(滴速))"),
+        ("using past 干旱 adjust 滴灌 step", "根据 历史 干旱 修正 滴灌 步长"),
+        ("store 省水的浇法 to library", "沉淀 省水的浇法 到经验库"),
+        ("adjust 浇水 weight[2] -0.02", "修正 浇水 权重[2] -0.02"),
+        ("adjust threshold ×1.01", "修正 阈值 ×1.01"),
+    ];
+    for (in_english, in_chinese) in lines {
+        assert!(english.contains(in_english), "no `{in_english}` in:\n{english}");
+        assert!(chinese.contains(in_chinese), "no `{in_chinese}` in:\n{chinese}");
+    }
+}
+
+#[test]
+fn a_built_in_name_is_not_rewritten_into_a_declared_one() {
+    let source = "State s [high, x]\nWhen x > 高 or x < 低: raise high\n";
+    assert_eq!(rewritten(source, Language::English), source.replace('低', "low"));
+}
+
+#[test]
+fn refusals() {
+    let refusal = |source, keywords| format(source, keywords, &Limits::default()).unwrap_err();
+    assert!(matches!(refusal("When x >: emerge e", None), Refusal::Errors(errors) if errors[0].code == "E0101"));
+    becomes("When x>1: emerge e", "When x > 1: emerge e\n");
+    assert!(matches!(refusal("When x>1: emerge e", Some(Language::Chinese)), Refusal::Errors(_)));
+    // `adjust threshold` would adjust the parameter.
+    let source = "Param threshold = 0.5\nWhen[r] threshold > 0: emerge e\nEvolve r 持续迭代: 修正阈值 +0.01";
+    assert_eq!(refusal(source, Some(Language::English)), Refusal::Unfaithful);
+}
