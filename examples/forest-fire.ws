@@ -37,10 +37,11 @@ Track 火险 持续5个Tick:
     若预测[趋高, 触发=上升沿] 火险 > 火险线:
         涌现 三日内趋高
 
-// Learn the line from the rangers' reports of the last two months.
+// Learn the line from the rangers' reports of the last three weeks. A much longer window would go on blaming the line
+// for mistakes that it has already mended, and it would overshoot.
 Evolve 火险线 每7个Tick迭代:
-    当 误报率(火险预警, 火情, 60) > 0.15: 修正 火险线 +0.02
-    当 漏报率(火险预警, 火情, 60) > 0.15: 修正 火险线 -0.02
+    当 误报率(火险预警, 火情, 21) > 0.2: 修正 火险线 +0.015
+    当 漏报率(火险预警, 火情, 21) > 0.2: 修正 火险线 -0.015
 
 //! case no warning is given before the station reports
 //! expect 5 no event 火险预警

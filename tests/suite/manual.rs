@@ -93,7 +93,7 @@ fn the_tables_are_those_of_the_code() {
 
 #[test]
 fn every_program_meets_its_expectations() {
-    let page = page();
+    let page = page() + &include_str!("../../docs/evolution.md").replace("\r\n", "\n");
     let programs: Vec<_> = page.split("```ws\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
     assert!(!programs.is_empty());
     let failures: Vec<_> =

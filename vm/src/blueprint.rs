@@ -15,6 +15,7 @@ pub(crate) struct Blueprint {
     pub program: Arc<Program>,
     pub survey: Survey,
     pub seed: u64,
+    pub limits: Limits,
     pub traced: Vec<Subject>,
     pub vars: Vars,
     pub footprint: Footprint,
@@ -45,7 +46,7 @@ struct Draft {
 
 fn draft(program: &Program, patches: &PatchTable, survey: &Survey, traced: &[Subject], kinship: &Kinship) -> Draft {
     let mut planner = Planner::default();
-    let is_shown = |rule: RuleId| is_announced(program.rule(rule).shape) || !traced.is_empty();
+    let is_shown = |rule: RuleId| is_announced(program.rule(rule).shape) || survey.traced.contains(&rule);
     let mut vars = Vars::new(program, &mut planner, is_shown);
     let mut first_jobs = vec![0; Unit::Rule(RuleId(program.rule_count())).index(program)];
     let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship };
@@ -61,7 +62,8 @@ fn admit(
     options: &Options,
 ) -> Result<(Survey, Kinship, Draft, Footprint), LoadError> {
     let (limits, headcount) = (&options.limits, census::headcount(program, &options.census, &options.limits)?);
-    let survey = Survey::new(program);
+    let mut survey = Survey::new(program);
+    options.traced.iter().for_each(|&subject| survey.trace(subject));
     let count = |field| headcount.count(population(program.scope(field)));
     if let Some((&field, &instance)) = survey.picked.iter().filter(|&(&field, &row)| row >= count(field)).min() {
         let place = program.place_name(field, Some(instance)).to_string();
@@ -71,9 +73,7 @@ fn admit(
     let Footprint { work, cells } = draft.planner.footprint(&headcount);
     // `Senses` has a bit for each cell.
     let cells = cells.saturating_add(cells / 32 + census::kinship_cells(program, &headcount));
-    // During a trial, a twin does all the work again in memory of its own.
-    let courses = if program.evolutions.is_empty() { 1 } else { 2 };
-    let footprint = Footprint { work: work.saturating_mul(courses), cells: cells.saturating_mul(courses) };
+    let footprint = crate::evolve::footprint(program, Footprint { work, cells });
     limits.check(Limit::Budget, footprint.work)?;
     // Cells are numbered with 32 bits, whatever the limit says.
     let addressable = Limits { memory: limits.memory.min(u64::from(u32::MAX - 1) * 4), ..*limits };
@@ -89,7 +89,7 @@ pub fn measure(program: &Program, options: &Options) -> Result<Footprint, LoadEr
 impl Blueprint {
     pub fn new(program: Arc<Program>, patches: &PatchTable, options: &Options) -> Result<(Self, Machine), LoadError> {
         let (survey, headcount, Draft { planner, vars, first_jobs }, footprint) = admit(&program, patches, options)?;
-        let (seed, traced) = (options.seed, options.traced.clone());
+        let (seed, limits, traced) = (options.seed, options.limits, options.traced.clone());
         let count = |field| headcount.count(population(program.scope(field)));
         let fields = (0..program.fields.len() as u32).map(FieldId);
         let modifiable = fields
@@ -111,7 +111,7 @@ impl Blueprint {
                 _ => {}
             }
         }
-        Ok((Self { program, survey, seed, traced, vars, footprint, wiring, first_jobs }, machine))
+        Ok((Self { program, survey, seed, limits, traced, vars, footprint, wiring, first_jobs }, machine))
     }
 
     /// The first cell of a variable, if the program needs it and it outlives a register.

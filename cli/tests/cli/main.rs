@@ -1,8 +1,12 @@
 //! The `ws` binary, as a user at a terminal or a script meets it.
 
 mod commands;
+mod editing;
+mod evolving;
 mod faults;
+mod limits;
 mod running;
+mod selecting;
 
 use std::fs;
 use std::process::{Command, Stdio};

@@ -1,5 +1,6 @@
 //! The library, as an embedding program uses it.
 
+mod evolution;
 mod expectations;
 mod filters;
 mod long_form;

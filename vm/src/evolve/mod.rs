@@ -17,8 +17,8 @@ mod trial;
 
 use std::sync::Arc;
 
-use worldscript_bytecode::Slot;
-use worldscript_lanes::Runner;
+use worldscript_bytecode::{Program, Slot};
+use worldscript_lanes::{Footprint, Runner};
 use worldscript_stdlib::{Automatic, Gauge};
 
 use self::agenda::Agenda;
@@ -168,6 +168,21 @@ impl Evolver {
             }
         }
     }
+}
+
+/// What a world takes, given what one course of it does. A twin takes that again, and `沉淀` copies a block's numbers
+/// for each name and scenario.
+pub(crate) fn footprint(program: &Program, course: Footprint) -> Footprint {
+    const CELLS_PER_VALUE: u64 = 4;
+    let courses = if program.evolutions.is_empty() { 1 } else { 2 };
+    let (mut work, mut cells) = (course.work.saturating_mul(courses), course.cells.saturating_mul(courses));
+    for block in &program.evolutions {
+        let numbers = registry::with_tied(program, block.slots.iter().copied()).len() as u64;
+        let stored = numbers.saturating_mul(block.deposits.len() as u64);
+        let kept = stored.saturating_add(numbers).saturating_mul(block.scenarios.len().max(1) as u64);
+        (work, cells) = (work.saturating_add(stored), cells.saturating_add(kept.saturating_mul(CELLS_PER_VALUE)));
+    }
+    Footprint { work, cells }
 }
 
 /// One of the deviations whose alarm began on this Tick.

@@ -65,11 +65,11 @@ pub(super) fn is_sound(entry: &Experience) -> bool {
 
 impl Evolver {
     /// Follows a patch that the live course has accepted.
-    pub fn patched(&mut self, host: &mut Host, entries: &[(Slot, f64)]) {
+    pub fn patched(&mut self, host: &mut Host, forgotten: &[Slot], entries: &[(Slot, f64)]) {
         let (program, patches) = (&*host.blueprint.program, &host.live.patches);
-        let named = entries.iter().map(|entry| entry.0);
+        let named = entries.iter().map(|entry| entry.0).chain(forgotten.iter().copied());
         // A threshold that neither the source nor a patch gives follows its setting.
-        let sets_all = entries.iter().any(|entry| matches!(entry.0, Slot::Setting(_)));
+        let sets_all = named.clone().any(|slot| matches!(slot, Slot::Setting(_)));
         let following = self
             .registry
             .knobs
@@ -83,7 +83,7 @@ impl Evolver {
             }
         }
         self.release(|slot| slots.binary_search(&slot).is_ok(), Reason::Patched);
-        self.patch_twin(host, entries);
+        self.patch_twin(host, forgotten, entries);
     }
 
     pub fn moved(&mut self, population: u32, instance: u32, parent: u32) {
@@ -102,10 +102,10 @@ impl Evolver {
         }
     }
 
-    pub(super) fn patch_twin(&mut self, host: &mut Host, entries: &[(Slot, f64)]) {
+    pub(super) fn patch_twin(&mut self, host: &mut Host, forgotten: &[Slot], entries: &[(Slot, f64)]) {
         if let Some(twin) = self.running_twin() {
             // Whether a patch is accepted depends on the program alone, and the live course has taken this one.
-            let _ = twin.patch(host.blueprint, host.bench, entries);
+            let _ = twin.repatch(host.blueprint, host.bench, forgotten, entries);
         }
     }
 }

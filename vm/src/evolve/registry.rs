@@ -109,6 +109,19 @@ impl Knob {
         matches!(self.slot, Slot::Rule(_, RuleSlot::Enabled))
     }
 
+    pub fn admits(&self, value: f64) -> bool {
+        (self.bounds[0] as f32..=self.bounds[1] as f32).contains(&(value as f32))
+    }
+
+    /// Takes what it knew in a snapshot, unless the program has given it a new start since.
+    pub fn remember(&mut self, mut memory: KnobMemory, is_scenario: impl Fn(&Name) -> bool) {
+        if memory.value == self.memory.value && self.admits(memory.anchor) {
+            memory.shelved.retain(|(scenario, value)| is_scenario(scenario) && self.admits(*value));
+            memory.scenario = memory.scenario.filter(is_scenario);
+            self.memory = memory;
+        }
+    }
+
     /// The lowest and the highest value that one evolution may give it on this Tick.
     pub fn reach(&self, epsilon: f64, tick: u64) -> [f64; 2] {
         let KnobMemory { value, anchor, fall_from, rise_from, .. } = self.memory;

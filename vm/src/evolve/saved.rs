@@ -76,10 +76,12 @@ impl Evolver {
     fn restore(&mut self, program: &Program, saved: Saved, slot_of: SlotOf) {
         (self.trials, self.frozen, self.pause, self.selected) =
             (saved.trials, saved.frozen, saved.pause, saved.selected);
+        // A number with no scenario of its own takes the one that its block had come to.
+        self.registry.knobs.iter_mut().for_each(|knob| knob.memory.scenario = None);
         for (key, memory) in saved.knobs {
-            // If the new source has its own value for a number, that is a new start.
-            let knob = self.registry.find_key(slot_of, &key).map(|knob| &mut self.registry.knobs[knob].memory);
-            knob.filter(|knob| knob.value == memory.value).into_iter().for_each(|knob| knob.clone_from(&memory));
+            if let Some(knob) = self.registry.find_key(slot_of, &key) {
+                self.registry.knobs[knob].remember(memory, |name| self.library.scenarios.contains_key(name));
+            }
         }
         let positions = self.agenda.restore(saved.blocks);
         let position = |block: usize| positions.get(block).copied().flatten();
@@ -91,15 +93,17 @@ impl Evolver {
 
         let (trial, block, shifts) = saved.latest;
         let mut shifts = self.registry.resolve(slot_of, &shifts);
-        shifts.retain(|shift| self.registry.of(shift.slot).memory.value == shift.new);
+        shifts.retain(|shift| {
+            let knob = self.registry.of(shift.slot);
+            knob.memory.value == shift.new && knob.admits(shift.old)
+        });
         self.latest = Adoption { trial, block, shifts };
         self.candidate = self.registry.resolve(slot_of, &saved.candidate);
-        self.trial = saved.trial.and_then(|trial| {
+        self.trial = saved.trial.and_then(|mut trial| {
             let block = position(trial.block)?;
             let lines = self.agenda.blocks[block].lines.searches.len();
             let has_method = !matches!(trial.method, Method::Search(line) if line >= lines);
             let fits = has_method && self.twin.is_some() && self.candidate.len() == saved.candidate.len();
-            let mut trial = trial;
             (trial.block, trial.interrupted) = (block, trial.interrupted.or((!fits).then_some(Reason::Reloaded)));
             Some(trial)
         });

@@ -62,7 +62,7 @@ impl Evolver {
         shifts.retain(|shift| shift.old != shift.new || host.live.patches.get(shift.slot).is_some());
         self.apply(host, shifts.iter().map(|shift| (shift.slot, shift.new)));
         let patch = std::mem::take(&mut self.patch);
-        self.patch_twin(host, &patch);
+        self.patch_twin(host, &[], &patch);
         self.patch = patch;
         let entry = self.log.write(Outcome::Switched).by(&name).shifting(shifts);
         entry.from(host.tick() + 1).citing([Evidence::Scenario(scenario.clone())]);
