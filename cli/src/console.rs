@@ -19,6 +19,15 @@ pub enum Lang {
     Zh,
 }
 
+impl Lang {
+    pub fn language(self) -> Language {
+        match self {
+            Self::En => Language::English,
+            Self::Zh => Language::Chinese,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum OutputFormat {
     #[default]
@@ -34,11 +43,8 @@ pub struct Console {
 
 impl Console {
     pub fn new(lang: Option<Lang>) -> Self {
-        let is_chinese = match lang {
-            Some(lang) => matches!(lang, Lang::Zh),
-            None => sys_locale::get_locale().is_some_and(|locale| locale.starts_with("zh")),
-        };
-        let language = if is_chinese { Language::Chinese } else { Language::English };
+        let is_chinese = || sys_locale::get_locale().is_some_and(|locale| locale.starts_with("zh"));
+        let language = lang.unwrap_or_else(|| if is_chinese() { Lang::Zh } else { Lang::En }).language();
         Self { language, colored: AutoStream::choice(&io::stderr()) != ColorChoice::Never }
     }
 

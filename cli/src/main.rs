@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use worldscript::{ErrorKind, Result};
 
-use crate::commands::{bench, build, check, inspect, params, run, select, test};
+use crate::commands::{bench, build, check, completions, fmt, inspect, lsp, new, params, run, select, test};
 use crate::console::{Console, Lang};
 
 /// WorldScript (元序): check, build and run programs of continuous worlds.
@@ -48,6 +48,14 @@ enum Command {
     Disasm(inspect::Disasm),
     /// Time a program's Ticks
     Bench(Box<bench::Bench>),
+    /// Start a project with a working example and its tests
+    New(new::New),
+    /// Lay out sources, and rewrite their keywords in Chinese or English
+    Fmt(fmt::Fmt),
+    /// Serve an editor with the Language Server Protocol, on standard input and output
+    Lsp(lsp::Lsp),
+    /// Print a script that completes this command in a shell
+    Completions(completions::Completions),
 }
 
 /// How a command ended. Wrong usage, which clap reports, is 2.
@@ -70,6 +78,10 @@ impl Command {
             Self::Graph(command) => command.execute(console),
             Self::Disasm(command) => command.execute(console),
             Self::Bench(command) => command.execute(console),
+            Self::New(command) => command.execute(console),
+            Self::Fmt(command) => command.execute(console),
+            Self::Lsp(command) => command.execute(console),
+            Self::Completions(command) => command.execute(console),
         }
     }
 }

@@ -40,7 +40,7 @@ impl ExperienceLibrary {
 }
 
 /// `导入经验库`: a program may read nothing outside its own folder, not even through a link.
-pub(crate) fn import(folder: Option<&Path>, name: &str) -> Result<Vec<Experience>> {
+pub fn import(folder: Option<&Path>, name: &str) -> Result<Vec<Experience>> {
     let outside = || {
         let fault =
             message!("only files under the source's own folder can be imported", "只能导入源文件所在文件夹之内的文件");

@@ -44,7 +44,7 @@ pub use self::difference::{Change, Difference};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::event::{Alarm, Deviation, Event, Happening, Instance, Value};
 pub use self::evolution::{Evidence, Evolution, EvolvedNumber};
-pub use self::experience::ExperienceLibrary;
+pub use self::experience::{ExperienceLibrary, import as import_experience};
 pub use self::files::{check_outputs, read_text, write_atomically};
 pub use self::input::{
     ColumnReport, Faults, Input, InputOptions, InputReport, LONGEST_GAP, Readings, parse_duration, read_instances,

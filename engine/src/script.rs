@@ -82,6 +82,16 @@ impl ProgramFile {
         }
     }
 
+    pub fn into_script(self) -> Result<Script> {
+        match self {
+            Self::Source(script) => Ok(script),
+            Self::Image { name, .. } => {
+                let fault = message!("{name} is an image; give the .ws source", "{name} 是镜像；请给出 .ws 源文件");
+                Err(Error::new(ErrorKind::File, fault))
+            }
+        }
+    }
+
     pub fn load(self, options: &CompileOptions) -> Result<Loaded> {
         match self {
             Self::Source(script) => script.load(options),
@@ -114,13 +124,7 @@ impl Script {
     }
 
     pub fn read(path: &Path, limits: &Limits) -> Result<Self> {
-        match ProgramFile::read(path, limits)? {
-            ProgramFile::Source(script) => Ok(script),
-            ProgramFile::Image { name, .. } => {
-                let fault = message!("{name} is an image; give the .ws source", "{name} 是镜像；请给出 .ws 源文件");
-                Err(Error::new(ErrorKind::File, fault))
-            }
-        }
+        ProgramFile::read(path, limits)?.into_script()
     }
 
     /// The image, if there is no error, with every diagnostic and note as data.

@@ -3,7 +3,11 @@
 pub mod bench;
 pub mod build;
 pub mod check;
+pub mod completions;
+pub mod fmt;
 pub mod inspect;
+pub mod lsp;
+pub mod new;
 pub mod params;
 pub mod run;
 pub mod select;

@@ -43,7 +43,8 @@ impl Test {
     }
 }
 
-fn sources(path: &Path) -> Result<Vec<PathBuf>> {
+/// A file, or the sources in a folder.
+pub fn sources(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
