@@ -95,9 +95,10 @@ impl Setup {
     pub fn world(&self, console: &Console) -> Result<(World, Vec<InputReport>)> {
         let program = self.compiling.load(&self.program, console)?;
         let tables = self.tables.instances.iter().map(|(state, file)| Ok((state.clone(), source(Path::new(file))?)));
-        let (census, reports) = read_instances(&program, tables.collect::<Result<_>>()?, &self.tables.format())?;
-
         let CompileOptions { allow_rule_evolution, limits, .. } = self.compiling.options(console)?;
+        let (census, reports) =
+            read_instances(&program, tables.collect::<Result<_>>()?, &self.tables.format(), &limits)?;
+
         let threads = self.threads.unwrap_or(0).into();
         let options = WorldOptions { threads, census, allow_rule_evolution, limits, ..WorldOptions::default() };
         let mut world = self.start.world((&self.program, program), options, console)?;

@@ -40,17 +40,17 @@ pub(crate) fn read_within(path: &Path, limits: &Limits, limit_for: impl FnOnce(&
     bytes.map_err(|found| Error::from(LimitError { limit, found, allowed: limits.get(limit) }).at(path.display()))
 }
 
-pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    read_at_most(path, |_| limit)?.map_err(|_| {
-        let name = path.display();
-        let fault = message!("{name} is larger than the limit of {limit} bytes", "{name} 超过了 {limit} 字节的上限");
-        Error::new(ErrorKind::File, fault)
-    })
-}
-
 /// A file's text in whatever encoding it was saved, with no byte order mark and Unix line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = text::decode(read_bytes(path, LARGEST_TEXT)?);
+    let too_large = |_| {
+        let name = path.display();
+        let fault = message!(
+            "{name} is larger than the limit of {LARGEST_TEXT} bytes",
+            "{name} 超过了 {LARGEST_TEXT} 字节的上限"
+        );
+        Error::new(ErrorKind::File, fault)
+    };
+    let text = text::decode(read_at_most(path, |_| LARGEST_TEXT)?.map_err(too_large)?);
     Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 

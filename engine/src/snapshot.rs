@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use worldscript_bytecode::{Envelope, FileError, Limits, Program};
+use worldscript_bytecode::{Envelope, FileError, Limit, Limits, Program};
 use worldscript_grammar::{Message, message};
 use worldscript_vm::{self as vm, CarryError};
 
-use crate::files::read_bytes;
+use crate::files::read_within;
 use crate::{Difference, Error, ErrorKind, Result, World, WorldOptions};
 
 /// A copy of a world between two Ticks. Another thread can store it, explain it or prepare a reload from it.
@@ -100,7 +100,8 @@ impl Snapshot {
     }
 
     pub fn read(path: &Path, limits: &Limits) -> Result<Self> {
-        Self::from_bytes(&read_bytes(path, limits.snapshot_bytes)?, limits).map_err(|error| error.at(path.display()))
+        let bytes = read_within(path, limits, |_| Limit::SnapshotBytes)?;
+        Self::from_bytes(&bytes, limits).map_err(|error| error.at(path.display()))
     }
 
     /// The number of Ticks that had run.
@@ -117,14 +118,7 @@ impl From<CarryError> for Error {
     fn from(error: CarryError) -> Self {
         match error {
             CarryError::Load(error) => error.into(),
-            CarryError::Loss(losses) => {
-                let Message { english, chinese } = Difference::from(losses).list();
-                let fault = message!(
-                    "the changed program would lose state:\n{english}\nif that is meant, allow it with --allow-drop",
-                    "改动后的程序会丢失状态：\n{chinese}\n如确属有意，请加上 --allow-drop"
-                );
-                Self::new(ErrorKind::Loss, fault)
-            }
+            CarryError::Loss(losses) => Difference::from(losses).refusal(),
             CarryError::Stale => Self::new(
                 ErrorKind::Snapshot,
                 message!(

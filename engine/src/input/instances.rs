@@ -1,7 +1,7 @@
 //! Instance tables: a population's count, ids, parents and initial values, one row for each instance.
 
-use foldhash::HashSet;
-use worldscript_bytecode::{FieldId, Program, Role, StateId};
+use foldhash::{HashMap, HashSet};
+use worldscript_bytecode::{FieldId, Limit, Limits, Program, Role, StateId};
 use worldscript_grammar::{Message, message};
 use worldscript_vm::Census;
 
@@ -18,6 +18,7 @@ pub fn read_instances(
     program: &Program,
     tables: Vec<(String, Source)>,
     format: &Format,
+    limits: &Limits,
 ) -> Result<(Vec<Census>, Vec<InputReport>)> {
     let named = tables.into_iter().map(|(name, source)| Ok((population_named(program, &name)?, source)));
     let mut tables = named.collect::<Result<Vec<_>>>()?;
@@ -27,7 +28,7 @@ pub fn read_instances(
     for (state, source) in tables {
         let name = source.name.clone();
         let (census, report) =
-            Roll::new(program, state, &censuses).read(source, format).map_err(|error| error.at(name))?;
+            Roll::new(program, state, &censuses).read(source, format, limits).map_err(|error| error.at(name))?;
         censuses.push(census);
         reports.push(report);
     }
@@ -45,7 +46,7 @@ fn population_named(program: &Program, name: &str) -> Result<StateId> {
     })
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Use {
     Id,
     Parent,
@@ -57,6 +58,7 @@ struct Roll<'a> {
     state: StateId,
     parent: Option<(StateId, Ids)>,
     uses: Vec<Option<Use>>,
+    columns: HashMap<Use, usize>,
     count: u32,
     ids: Vec<String>,
     parents: Vec<u32>,
@@ -70,7 +72,8 @@ impl<'a> Roll<'a> {
             None => Ids::Numbered(program.states[parent.index()].population.map_or(1, |population| population.count)),
         };
         let parent = parent_of(program, state).map(|parent| (parent, ids(parent)));
-        Self { program, state, parent, uses: vec![], count: 0, ids: vec![], parents: vec![], initial: vec![] }
+        let (uses, columns, ids, parents, initial) = Default::default();
+        Self { program, state, parent, uses, columns, count: 0, ids, parents, initial }
     }
 
     fn use_of(&self, column: &str) -> Option<Use> {
@@ -90,13 +93,17 @@ impl<'a> Roll<'a> {
         self.program.field(field).state == self.state && self.program.field(field).role == Role::Plain
     }
 
-    fn read(mut self, source: Source, format: &Format) -> Result<(Census, InputReport)> {
+    fn read(mut self, source: Source, format: &Format, limits: &Limits) -> Result<(Census, InputReport)> {
         let name = source.name.clone();
         let mut table = Table::open(source, format, &|column| self.use_of(column).is_some())?;
         let (mut row, mut seen) = (Row::default(), HashSet::default());
         while table.read(&mut row, &|column| self.use_of(column).is_some())? {
             self.bind_new_columns(&table)?;
+            // A key that first appears late gets a number for every row, so the text does not bound the memory.
+            let numbers = u64::from(self.count) * self.initial.len() as u64;
+            limits.check(Limit::Memory, numbers * size_of::<f32>() as u64)?;
             self.take(&row, &table, &mut seen)?;
+            limits.check(Limit::Instances, self.count)?;
         }
         self.check(&table)?;
 
@@ -114,7 +121,7 @@ impl<'a> Roll<'a> {
     fn bind_new_columns(&mut self, table: &Table) -> Result<()> {
         for column in &table.columns.names[self.uses.len()..] {
             let usage = self.use_of(column);
-            if usage.is_some() && self.uses.contains(&usage) {
+            if usage.is_some_and(|usage| self.columns.insert(usage, self.uses.len()).is_some()) {
                 let column = excerpt(column);
                 return Err(Error::input(message!(
                     "column `{column}` gives what an earlier one does; remove one of them",
@@ -135,9 +142,10 @@ impl<'a> Roll<'a> {
         if row.damaged {
             return refuse(message!("this row does not fit the table's form; mend it", "此行与表格的格式不符；请更正"));
         }
-        let cell =
-            |usage| row.cells().find(|&(column, _)| self.uses[column] == Some(usage)).map_or("", |(_, text)| text);
-        if self.uses.contains(&Some(Use::Id)) {
+        let mut cells = vec![""; self.uses.len()];
+        row.cells().for_each(|(column, text)| cells[column] = text);
+        let cell = |usage| cells[self.columns[&usage]];
+        if self.columns.contains_key(&Use::Id) {
             let id = cell(Use::Id);
             if row.cells().all(|(_, text)| text.is_empty()) {
                 return Ok(());
@@ -151,7 +159,7 @@ impl<'a> Roll<'a> {
             }
             self.ids.push(id.to_owned());
         }
-        if let Some((parent, ids)) = self.parent.as_ref().filter(|_| self.uses.contains(&Some(Use::Parent))) {
+        if let Some((parent, ids)) = self.parent.as_ref().filter(|_| self.columns.contains_key(&Use::Parent)) {
             let Some(found) = ids.find(cell(Use::Parent)).filter(|_| self.parents.len() == self.count as usize) else {
                 let (id, parent) = (excerpt(cell(Use::Parent)), self.program.state_name(*parent));
                 return refuse(message!(

@@ -8,7 +8,7 @@ const TRAFFIC: &str = "中域 State 路段 ×2 [限速]\n微域 State 单车 ×2
 
 fn listed(tables: &[(&str, &str)]) -> Result<World> {
     let tables = tables.iter().map(|(state, table)| (state.to_string(), Source::bytes("list.csv", *table))).collect();
-    let (census, _) = read_instances(world(TRAFFIC).program(), tables, &Format::default())?;
+    let (census, _) = read_instances(world(TRAFFIC).program(), tables, &Format::default(), &Default::default())?;
     Ok(world_with(TRAFFIC, WorldOptions { census, ..WorldOptions::default() }))
 }
 
