@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use worldscript::bytecode::FieldId;
-use worldscript::{CompileOptions, Limits, Program, Readings, Script, World, WorldOptions};
+use worldscript::{CompileOptions, Limits, Program, Readings, Script, Snapshot, World, WorldOptions};
 
 /// It uses every construct of the language.
 pub const ORCHARD: &str = include_str!("../../../compiler/tests/compiler/orchard.ws");
@@ -30,13 +30,17 @@ pub fn orchard() -> Arc<Program> {
     PROGRAM.clone()
 }
 
-/// Runs a program, if it is within the limits, before and after a patch.
+/// Runs a program, if it is within the limits, before and after a patch and a snapshot.
 pub fn run_program(program: Arc<Program>) {
     let Ok(mut world) = World::new(program, world_options()) else { return };
     run(&mut world, 12);
     let highest: Vec<_> = world.parameters().take(64).map(|slot| (slot.key, slot.high)).collect();
     highest.chunks(1).step_by(3).for_each(|patch| _ = world.patch(patch));
     run(&mut world, 4);
+
+    let snapshot = Snapshot::from_bytes(&world.snapshot(), &limits()).expect("a world's own snapshot is sound");
+    let restored = World::restore(world.program().clone(), world_options(), &snapshot, false);
+    run(&mut restored.expect("it fits its own program").0, 2);
 }
 
 /// Whatever it is fed, every field stays on its scale.

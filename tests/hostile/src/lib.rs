@@ -8,6 +8,7 @@ mod exercise;
 pub mod filter;
 pub mod image;
 pub mod patch;
+pub mod snapshot;
 pub mod source;
 
 pub use awkward::{Awkward, awkward};
@@ -20,4 +21,4 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 4] = [source::TARGET, image::TARGET, patch::TARGET, filter::TARGET];
+pub const TARGETS: [Target; 5] = [source::TARGET, image::TARGET, snapshot::TARGET, patch::TARGET, filter::TARGET];

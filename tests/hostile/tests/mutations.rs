@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use worldscript_hostile::{Target, filter, image, patch, source};
+use worldscript_hostile::{Target, filter, image, patch, snapshot, source};
 
 const ROUNDS: usize = 600;
 const EXTREMES: [&[u8]; 8] =
@@ -46,6 +46,11 @@ fn sources() {
 #[test]
 fn images() {
     survives(image::TARGET);
+}
+
+#[test]
+fn snapshots() {
+    survives(snapshot::TARGET);
 }
 
 #[test]
