@@ -56,8 +56,9 @@ enum Owner {
 impl Image {
     /// The spelling that suits the program's names, as an image does not record the one that its source used.
     pub fn spelling(&self) -> Spelling {
-        let ascii = self.texts.joined.bytes().take(256).all(|byte| byte.is_ascii());
-        if ascii { Spelling::English } else { Spelling::Chinese }
+        // The signs of units, such as `°C` and `℃`, come before the CJK blocks and belong to both.
+        const FIRST_CJK: char = '\u{2E80}';
+        if self.texts.joined.chars().take(256).all(|letter| letter < FIRST_CJK) { Spelling::English } else { Spelling::Chinese }
     }
 }
 

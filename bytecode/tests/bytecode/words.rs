@@ -34,6 +34,12 @@ fn printed_rules_compile_to_rules_that_print_the_same_in_either_language() {
 }
 
 #[test]
+fn the_sign_of_a_unit_leaves_a_program_english() {
+    assert_eq!(program("State air:°C[0,40]\nWhen air > 30: emerge hot").spelling(), Spelling::English);
+    assert_eq!(program("State 气温:°C[0,40]\nWhen 气温 > 30: 涌现 热").spelling(), Spelling::Chinese);
+}
+
+#[test]
 fn only_needed_brackets_are_kept() {
     for condition in [
         "s.a - (s.b - s.c) > (s.a + s.b) × s.c - s.a ÷ (s.b × s.c)",
