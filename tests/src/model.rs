@@ -20,6 +20,8 @@ pub struct Program {
     pub tracks: Vec<Track>,
     pub constraints: Vec<Constraint>,
     pub rules: Vec<Rule>,
+    /// Whether its source has Evolve blocks.
+    pub evolves: bool,
     /// The settings that a patch has moved from their defaults.
     pub settings: BTreeMap<Setting, f32>,
 }

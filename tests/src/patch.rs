@@ -120,9 +120,11 @@ fn numbers(expr: &mut Expr) -> Vec<&mut f32> {
 fn reweigh(weighted: &Expr, weights: &mut Option<Vec<f64>>, index: usize, value: f32) {
     let Expr::Apply(_, operands) = weighted else { panic!("only chains and fusions have weights") };
     let weights = weights.get_or_insert_with(|| vec![1.0; operands.len()]);
+    // The decimal that an operator would type, not the float nearest to it.
+    let value: f64 = value.to_string().parse().expect("a float prints as a number");
     let others = weights.iter().sum::<f64>() - weights[index];
     for weight in weights.iter_mut() {
-        *weight *= (1.0 - f64::from(value)) / others;
+        *weight *= (1.0 - value) / others;
     }
-    weights[index] = value.into();
+    weights[index] = value;
 }

@@ -24,7 +24,21 @@ pub fn declarations(program: &Program) -> Vec<String> {
     all.extend((0..program.tracks.len()).map(|track| printer.track(track)));
     let plain = program.rules.iter().enumerate().filter(|(_, rule)| rule.forecast.is_none());
     all.extend(plain.map(|(index, _)| printer.rule(index, "When", "")));
+    all.extend(program.evolves.then(|| evolutions(program)).into_iter().flatten());
     all
+}
+
+/// Blocks that keep a trial running on most Ticks.
+fn evolutions(program: &Program) -> Vec<String> {
+    let (field, rule) = (field_name(program, 0), rule_name(0));
+    let mut blocks = vec![
+        format!("Evolve p0 每3个Tick迭代:\n    当 {field} > 0.5: 修正 p0 +0.05\n    当 {field} < 0.5: 修正 p0 -0.05\n"),
+        format!("Evolve {rule} 每4个Tick迭代:\n    修正阈值 -0.04\n    沉淀 心得 到经验库\n"),
+    ];
+    if !program.deviations.is_empty() {
+        blocks.push(format!("Evolve 搜索 每5个Tick迭代:\n    根据{}修正阈值\n", deviation_name(0)));
+    }
+    blocks
 }
 
 /// Padded, so that the order of names, which breaks ties, is the order of positions.

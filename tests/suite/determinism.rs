@@ -14,10 +14,12 @@ use worldscript_vm::{Options, Vectors};
 
 use crate::subject::{Run, compile, one_thread, verify};
 
-type Trace = Vec<(Vec<u64>, BTreeSet<Line>)>;
+type Trace = Vec<(Vec<u64>, BTreeSet<Line>, Vec<String>)>;
 
 pub fn cases(profile: Profile, count: u64) -> impl Iterator<Item = (u64, Case)> {
-    (500..500 + count).map(move |seed| (seed, generate::case(Profile { random_delays: true, ..profile }, seed)))
+    (500..500 + count).map(move |seed| {
+        (seed, generate::case(Profile { random_delays: true, evolves: seed % 2 == 1, ..profile }, seed))
+    })
 }
 
 fn small_cases() -> impl Iterator<Item = (u64, Case)> {
@@ -26,8 +28,9 @@ fn small_cases() -> impl Iterator<Item = (u64, Case)> {
 
 /// Each spans several batches of lanes, so that there is work to share out.
 fn large_cases() -> impl Iterator<Item = (u64, Case)> {
+    let quiet = Profile { ticks: 40, ..Profile::QUIET };
     let crowded = Profile { instances: 5000, ticks: 10, readings: 0.02, ..Profile::POPULOUS };
-    cases(Profile::REPETITIVE, 1).chain(cases(Profile::VARIED, 1)).chain(cases(crowded, 2))
+    cases(Profile::REPETITIVE, 1).chain(cases(Profile::VARIED, 1)).chain(cases(crowded, 1)).chain(cases(quiet, 1))
 }
 
 pub fn program(case: &Case) -> Arc<Program> {
@@ -37,7 +40,7 @@ pub fn program(case: &Case) -> Arc<Program> {
 pub fn observe(run: &mut Run, ticks: &[Inputs]) -> Trace {
     let tick = |inputs| {
         run.step(inputs);
-        (run.bits(), run.lines())
+        (run.bits(), run.lines(), run.evolution_log())
     };
     ticks.iter().map(tick).collect()
 }
@@ -52,6 +55,14 @@ pub fn assert_same(a: &Trace, b: &Trace, what: String) {
     if let Some(index) = a.iter().zip(b).position(|(a, b)| a != b) {
         panic!("{what}: Tick {} differs", index + 1);
     }
+}
+
+#[test]
+fn the_cases_really_evolve() {
+    let adopts = |(_, case): &(u64, Case)| {
+        trace(case, &program(case), one_thread()).iter().flat_map(|tick| &tick.2).any(|entry| entry.contains("Adopted"))
+    };
+    assert!(small_cases().filter(adopts).count() >= 10);
 }
 
 #[test]

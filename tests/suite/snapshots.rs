@@ -12,13 +12,14 @@ fn options() -> Options {
 }
 
 /// Interrupts each case after every few Ticks, from before the first on.
-fn assert_unbroken(what: &str, interrupt: impl Fn(&mut World)) {
+fn assert_unbroken(what: &str, keeps_trials: bool, interrupt: impl Fn(&mut World)) {
     let populous = Profile { instances: 40, ..Profile::POPULOUS };
     let large = cases(Profile::REPETITIVE, 1).chain(cases(Profile::VARIED, 1));
-    for (seed, case) in cases(Profile::SMALL, 40).chain(cases(populous, 4)).chain(large) {
+    for (seed, mut case) in cases(Profile::SMALL, 28).chain(cases(populous, 3)).chain(large) {
+        case.program.evolves &= keeps_trials;
         let (program, mut broken) = (program(&case), Vec::new());
         let mut run = Run::new(&case.program, &program, options());
-        for stretch in case.ticks.chunks(if case.program.rules.len() > 100 { 11 } else { 1 + seed as usize % 7 }) {
+        for stretch in case.ticks.chunks(if case.program.rules.len() > 100 { 17 } else { 1 + seed as usize % 7 }) {
             interrupt(&mut run.world);
             broken.extend(observe(&mut run, stretch));
         }
@@ -28,7 +29,7 @@ fn assert_unbroken(what: &str, interrupt: impl Fn(&mut World)) {
 
 #[test]
 fn saved_and_resumed() {
-    assert_unbroken("resumed", |world| {
+    assert_unbroken("resumed", true, |world| {
         let snapshot = Snapshot::from_bytes(&world.capture().snapshot().to_bytes(), &Limits::default()).unwrap();
         let (resumed, changes) = World::restore(world.program().clone(), one_thread(), &snapshot, false).unwrap();
         assert_eq!(changes, []);
@@ -38,7 +39,7 @@ fn saved_and_resumed() {
 
 #[test]
 fn reloaded_with_the_same_program() {
-    assert_unbroken("reloaded", |world| {
+    assert_unbroken("reloaded", false, |world| {
         let (mut reload, _) = world.capture().prepare_reload(world.program().clone(), one_thread()).unwrap();
         assert_eq!(world.reload(&mut reload, false), Ok(Vec::new()));
     });

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use worldscript_bytecode::{EventId, FieldId, Image, Limits, Program, Readable, RuleId, Slot, TrackId};
+use worldscript_bytecode::{EventId, FieldId, Image, Limits, Program, Readable, RuleId, Slot, TrackId, decimal};
 use worldscript_grammar::{Language, Severity, render};
 use worldscript_stdlib::{Gauge, Projection};
 use worldscript_tests::generate::Inputs;
@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
     pub fn patch(&mut self, inputs: &Inputs) {
         for patch in &inputs.patches {
             let slot: Slot = self.world.program().slot(&patch.key.name(self.model)).unwrap();
-            self.world.patch(&[(slot, patch.value.into())]).unwrap();
+            self.world.patch(&[(slot, decimal(patch.value))]).unwrap();
         }
     }
 
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
         self.world.read(readable).unwrap()
     }
 
-    /// The last Tick's event stream.
+    /// The events, deviations and alarms of the last Tick.
     pub fn lines(&self) -> BTreeSet<Line> {
         let program = self.world.program();
         let deviation = |name, instance: u32| match name {
@@ -115,11 +115,22 @@ impl<'a> Run<'a> {
                 Notice::Alarm { deviation: name, instance, standing, .. } => {
                     (if standing { Line::Alarm } else { Line::AlarmEnd })(deviation(name, instance))
                 }
-                _ => panic!("generated programs have no marks and do not evolve"),
+                _ => return,
             };
             assert!(lines.insert(line), "{line:?} is in the event stream twice");
         });
         lines
+    }
+
+    /// What evolution logged on the last Tick.
+    pub fn evolution_log(&self) -> Vec<String> {
+        let mut log = Vec::new();
+        self.world.notices(|notice| {
+            if let Notice::Evolution(entry) = notice {
+                log.push(format!("{entry:?}"));
+            }
+        });
+        log
     }
 
     /// The bits of every number that the world shows.

@@ -39,7 +39,7 @@ impl Generator {
             8 => Function::Any,
             _ => Function::All,
         };
-        let count = self.form.pick(&[2, 2, 2, 3, 3, 4]);
+        let count = self.form.pick(&[2, 2, 2, 2, 3, 3, 3, 4, if depth == 1 { 11 } else { 2 }]);
         Expr::Apply(function, (0..count).map(|_| self.condition(site, depth - 1)).collect())
     }
 
@@ -133,13 +133,10 @@ impl Generator {
                 Expr::Apply(function, (0..count).map(|_| Expr::Field(self.place(site.scope, scale))).collect())
             }
             2 if site.nested_conditions => self.comparison(Site { nested_conditions: false, ..site }),
-            3 if self.restless(site) => match self.event(site) {
-                Some(event) => {
-                    let rate = self.form.pick(&[Function::FalseAlarms, Function::Misses])(event, self.window());
-                    Expr::Apply(rate, vec![Expr::Field(self.place(site.scope, Scale::UNIT))])
-                }
-                None => self.fusion(site, depth),
-            },
+            3 if self.restless(site) => {
+                let rate = self.form.pick(&[Function::FalseAlarms, Function::Misses])(self.event(), self.window());
+                Expr::Apply(rate, vec![Expr::Field(self.place(site.scope, Scale::UNIT))])
+            }
             _ => self.fusion(site, depth),
         }
     }
@@ -186,7 +183,7 @@ impl Generator {
                 let declared = Kind::Declared(self.fill.below(KINDS));
                 Some(Expr::Query(self.fill.pick(&[automatic, declared]), self.form.pick(&Level::ALL[..3])))
             }
-            _ => self.event(site).map(Expr::Event),
+            _ => Some(Expr::Event(self.event())),
         };
         restless.unwrap_or(Expr::Field(place))
     }
@@ -213,6 +210,7 @@ impl Generator {
         let (near, far): (Vec<_>, Vec<_>) = states.partition(|&state| self.program.within(scope, state));
         let (state, given) = match self.form.below(20) {
             0 if !far.is_empty() => (self.form.pick(&far), true),
+            1 if scope != WORLD && near.contains(&scope) => (scope, true),
             ..10 if near.contains(&scope) => (scope, false),
             _ if near.is_empty() => (self.form.pick(&far), true),
             _ => (self.form.pick(&near), false),
@@ -229,11 +227,8 @@ impl Generator {
         })
     }
 
-    fn event(&mut self, site: Site) -> Option<usize> {
-        let (program, events) = (&self.program, &self.program.events);
-        let related =
-            |event: usize| program.within(site.scope, events[event]) || program.within(events[event], site.scope);
-        self.fill.position(events.len(), related)
+    fn event(&mut self) -> usize {
+        self.fill.below(self.program.events.len())
     }
 
     fn restless(&mut self, site: Site) -> bool {

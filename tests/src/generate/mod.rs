@@ -43,6 +43,8 @@ pub struct Profile {
     pub patches: f64,
     /// Whether a delay may be a range, which the reference interpreter cannot follow.
     pub random_delays: bool,
+    /// Whether numbers evolve, which it cannot follow either.
+    pub evolves: bool,
 }
 
 impl Profile {
@@ -61,6 +63,7 @@ impl Profile {
         readings: 0.15,
         patches: 0.2,
         random_delays: false,
+        evolves: false,
     };
 
     /// Many rules in a few shapes.
@@ -109,9 +112,9 @@ pub struct Inputs {
 
 pub fn case(profile: Profile, seed: u64) -> Case {
     let mut fill = Chance::new(seed);
+    let program = Program { evolves: profile.evolves, ..Program::default() };
     let form = Chance::new(fill.0.random());
-    let mut generator =
-        Generator { profile, program: Program::default(), form, fill, windows: 0, pools: HashMap::new() };
+    let mut generator = Generator { profile, program, form, fill, windows: 0, pools: HashMap::new() };
     generator.declare();
     generator.write_rules();
     let ticks = (0..profile.ticks).map(|_| generator.inputs()).collect();

@@ -55,7 +55,9 @@ impl Tick<'_> {
             Expr::Field(place) => {
                 let instance = frame.instance_of(program, place);
                 match frame.rule.and_then(|rule| rule.forecast) {
-                    Some(forecast) if program.tracks[forecast.track].field == place.field => {
+                    Some(forecast)
+                        if program.tracks[forecast.track].field == place.field && place.instance.is_none() =>
+                    {
                         self.predict(forecast, instance)
                     }
                     _ => self.world.cells[place.field][instance].value,
@@ -104,13 +106,16 @@ impl Tick<'_> {
         }
     }
 
+    /// The highest strength under the nearest ancestor that the reader shares with the event's population.
     fn event(&self, event: usize, frame: &Frame) -> Real {
-        let (owner, strengths) = (self.program.events[event], &self.world.events[event]);
-        match self.program.ancestor(frame.scope, frame.instance, owner) {
-            Some(instance) => strengths[instance],
-            None => {
-                let members = self.program.members(owner, frame.scope, frame.instance);
-                members.map(|member| strengths[member]).fold(Real::ZERO, Real::max)
+        let program = self.program;
+        let (owner, strengths) = (program.events[event], &self.world.events[event]);
+        let mut lineage = std::iter::successors(Some(owner), |&state| program.states[state].parent);
+        let shared = lineage.find_map(|state| Some((state, program.ancestor(frame.scope, frame.instance, state)?)));
+        match shared.expect("everything belongs to the world") {
+            (state, instance) if state == owner => strengths[instance],
+            (state, instance) => {
+                program.members(owner, state, instance).map(|member| strengths[member]).fold(Real::ZERO, Real::max)
             }
         }
     }

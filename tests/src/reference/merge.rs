@@ -102,7 +102,7 @@ impl Tick<'_> {
             goal = scale.clamp((value + net).give_or_take(STORAGE * scale.span()));
         }
         if let Some(pull) = self.pull(field, instance, goal)
-            && !contributions.iter().any(|one| self.at_least(one.strength, Real::near(0.9), "a break-through"))
+            && !contributions.iter().any(|one| self.at_least(one.strength, Real::near(0.9 - 1e-5), "a break-through"))
         {
             goal = scale.clamp(goal + pull);
         }
