@@ -152,6 +152,9 @@ pub(crate) enum Probe {
     Pull,
     /// Of a field: the strongest grip against a rise, and against a fall.
     Grip(worldscript_bytecode::Direction),
+    /// Of a field: what one of the links into it aggregates or pulls, and whether a contribution overrules the pulls.
+    Link(u32),
+    BreaksThrough,
 }
 
 impl Key {

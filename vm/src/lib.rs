@@ -11,6 +11,7 @@ mod chance;
 mod course;
 mod error;
 mod evolve;
+pub mod explain;
 mod flag;
 mod key;
 mod ledger;

@@ -37,6 +37,15 @@ pub enum Subject {
     Field(FieldId),
 }
 
+impl Subject {
+    pub fn scope(self, program: &Program) -> Scope {
+        match self {
+            Self::Rule(rule) => program.rule(rule).shape.scope,
+            Self::Field(field) => program.scope(field),
+        }
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {
@@ -152,6 +161,14 @@ impl World {
         Ok(())
     }
 
+    /// Every field and instance that has taken a reading.
+    pub fn fed(&self) -> impl Iterator<Item = (FieldId, u32)> {
+        (0..self.program().fields.len() as u32).map(FieldId).flat_map(|field| {
+            let cells = self.live.cells_of(&self.blueprint, field, OfField::Value).zip(0..);
+            cells.filter(|&(cell, _)| self.live.senses.has_seen(cell)).map(move |(_, instance)| (field, instance))
+        })
+    }
+
     /// Moves an instance to another parent, from the next Tick on.
     pub fn adopt(&mut self, state: StateId, instance: u32, parent: u32) -> Result<(), FeedError> {
         let parents =
@@ -165,10 +182,15 @@ impl World {
 
     /// Changes numbers from the next Tick on: all of them, or with an error none.
     pub fn patch(&mut self, entries: &[(Slot, f64)]) -> Result<(), PatchError> {
+        self.repatch(&[], entries)
+    }
+
+    /// The same, after forgetting some patches. Those slots follow the source and the settings again.
+    pub fn repatch(&mut self, forgotten: &[Slot], entries: &[(Slot, f64)]) -> Result<(), PatchError> {
         let Self { blueprint, live, bench, .. } = self;
-        live.patch(blueprint, bench, entries)?;
+        live.repatch(blueprint, bench, forgotten, entries)?;
         if let Some(evolver) = &mut self.evolver {
-            evolver.patched(&mut Host { blueprint, live, bench }, entries);
+            evolver.patched(&mut Host { blueprint, live, bench }, forgotten, entries);
         }
         Ok(())
     }

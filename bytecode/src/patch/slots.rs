@@ -195,7 +195,7 @@ impl Image {
 
 impl Slot {
     /// Another weight of the same chain or fusion, if this is a weight.
-    pub(super) fn weight(self, nth: u32) -> Option<Self> {
+    pub fn weight(self, nth: u32) -> Option<Self> {
         match self {
             Self::Rule(rule, RuleSlot::Weight(_)) => Some(Self::Rule(rule, RuleSlot::Weight(nth))),
             Self::Fusion(field, _) => Some(Self::Fusion(field, nth)),

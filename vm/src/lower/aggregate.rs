@@ -5,7 +5,7 @@ use worldscript_lanes::{Fold, Val, Var};
 
 use super::Lowering;
 use super::emit::scope_of;
-use crate::key::{Key, OfField};
+use crate::key::{Key, OfField, Probe};
 
 impl<'a> Lowering<'a> {
     /// Each link into a field, with its coefficient.
@@ -46,8 +46,9 @@ impl<'a> Lowering<'a> {
     fn aggregate_goal(&mut self, field: FieldId) -> Val {
         let links: Vec<_> = self.links_into(field).collect();
         let (mut sum, mut total) = (self.val(0.0), self.val(0.0));
-        for &(link, coefficient) in &links {
+        for (&(link, coefficient), nth) in links.iter().zip(0..) {
             let (value, weight) = self.aggregate_link(link);
+            self.probe(field, Probe::Link(nth), value);
             let share = self.select(weight, coefficient, 0.0);
             let part = if links.len() == 1 { value } else { self.mul(value, share) };
             (sum, total) = (self.add(sum, part), self.add(total, share));
@@ -108,7 +109,7 @@ impl<'a> Lowering<'a> {
         let links: Vec<_> = self.links_into(field).collect();
         let goal = (!links.is_empty()).then(|| self.normalise(goal, scale))?;
         let zero = self.val(0.0);
-        let share = links.into_iter().fold(zero, |sum, (link, coefficient)| {
+        let share = links.into_iter().zip(0..).fold(zero, |sum, ((link, coefficient), nth)| {
             let source = self.of_field(link.source, OfField::Value);
             let source = if self.is_visible(scope_of(source)) { self.val(source) } else { self.mean_of(source).0 };
             let mut force = self.normalise(source, self.program.scale(link.source));
@@ -118,6 +119,7 @@ impl<'a> Lowering<'a> {
             }
             let (gap, force) = (self.sub(toward, goal), self.mul(force, coefficient));
             let pull = self.mul(force, gap);
+            self.probe(field, Probe::Link(nth), pull);
             self.add(sum, pull)
         });
         Some(self.mul(share, scale.span()))

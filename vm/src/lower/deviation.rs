@@ -27,7 +27,7 @@ pub(super) struct Restraining {
 }
 
 /// A *grip* is this plus the intensity, so that the greatest is that of the highest level, priority and intensity.
-fn grip_base(level: Level, priority: Level) -> f32 {
+pub(crate) fn grip_base(level: Level, priority: Level) -> f32 {
     f32::from(2 * (4 * (level as u8 - Level::Medium as u8) + priority as u8))
 }
 

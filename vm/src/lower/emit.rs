@@ -116,7 +116,7 @@ impl Lowering<'_> {
         if let Some(id) = vars.id(key) {
             return Var { id, population };
         }
-        let is_shown = |rule| super::is_announced(self.program.rule(rule).shape) || !self.traced.is_empty();
+        let is_shown = |rule| super::is_announced(self.program.rule(rule).shape) || self.survey.traced.contains(&rule);
         let var = planner.var(population, !key.is_passing() || matches!(key, Key::Rule(rule, _) if is_shown(rule)));
         vars.insert(key, var);
         var

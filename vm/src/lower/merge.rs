@@ -13,7 +13,7 @@ use crate::{Subject, flag};
 /// A contribution this strong breaks through constraints.
 pub(super) const FORCEFUL: f32 = 0.9 - SLACK;
 /// A smaller share of the span has no sign.
-const SIGNED: f32 = 1e-6;
+pub(crate) const SIGNED: f32 = 1e-6;
 /// A step of this share of the span is turbulent.
 const TURBULENT: f32 = 0.15 - SLACK;
 
@@ -37,6 +37,7 @@ impl Lowering<'_> {
         if let Some(mut pull) = self.pull(field, next) {
             if let Some(peak) = self.peak(field) {
                 let breaks_through = self.at_least(peak, FORCEFUL);
+                self.probe(field, Probe::BreaksThrough, breaks_through);
                 pull = self.select(breaks_through, 0.0, pull);
             }
             self.probe(field, Probe::Pull, pull);

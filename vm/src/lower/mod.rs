@@ -22,8 +22,9 @@ use foldhash::HashMap;
 use worldscript_bytecode::{FieldId, PatchTable, Program, Role, RuleId, RuleSlot, Scope, Slot};
 use worldscript_lanes::{Job, JobId, Kinship, Machine, Planner, Val, Var};
 
-pub(crate) use deviation::ALARM_STREAK;
+pub(crate) use deviation::{ALARM_STREAK, grip_base};
 pub(crate) use field::delta_max;
+pub(crate) use merge::SIGNED;
 pub(crate) use rule::is_announced;
 
 use crate::Subject;

@@ -6,7 +6,6 @@
 use smallvec::SmallVec;
 use worldscript_bytecode::{Action, Direction, FieldId, Modification, Op, Row, RuleSlot, Scope, Slot, Timing, Verb};
 use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
-use worldscript_stdlib::Level;
 
 use super::Lowering;
 use super::emit::{Operand, scope_of};
@@ -86,10 +85,7 @@ impl Lowering<'_> {
             };
             (self.var(Key::strength(deed.rule, otherwise), shape.scope), amount)
         };
-        let side = if otherwise { &shape.otherwise } else { &shape.actions };
-        let is_urgent =
-            side.iter().any(|action| matches!(action, Action::Record(record) if record.priority == Level::Highest));
-        Share { strength, amount, is_urgent, instance: modification.target.instance }
+        Share { strength, amount, is_urgent: deed.is_urgent(shape), instance: modification.target.instance }
     }
 
     /// The contributions to the field whose job is in hand. `least` is the least amount that has a sign.

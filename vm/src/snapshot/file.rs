@@ -11,7 +11,7 @@ use super::catalogue::{Catalogue, Form, Inventory};
 use super::difference::Change;
 use super::heir::{CarryError, Heir};
 use super::members::parents;
-use super::patches::Patched;
+use super::patches::{Patched, Revision};
 use super::stock::Stock;
 use crate::census::even_parent;
 use crate::course::Course;
@@ -177,7 +177,8 @@ impl World {
         let revisions = Patched::revise_all(&content.live.patches, &program);
         let blocks = content.catalogue.packed();
         let estate = (&Inventory::new(&content.catalogue, &blocks), content.seed);
-        let mut heir = Heir::new(program, options, estate, revisions.iter())?;
+        let patches = Revision::table(&revisions, &program);
+        let mut heir = Heir::new(program, options, estate, patches)?;
         let mut changes = std::mem::take(&mut heir.transfer.changes);
         changes.extend(revisions.into_iter().flat_map(|revision| revision.changes));
         changes.extend(heir.transfer.casualties(content.live.source()));

@@ -8,7 +8,6 @@ use worldscript_bytecode::{PatchTable, Program, Role};
 use super::carry::Source;
 use super::catalogue::Inventory;
 use super::difference::{Change, ChangeKind};
-use super::patches::Revision;
 use super::stock::Stock;
 use super::transfer::Transfer;
 use crate::course::Course;
@@ -45,15 +44,13 @@ pub(super) struct Heir {
 }
 
 impl Heir {
-    /// It has the old seed and the patches that stay. An instance table stays unless the options have a new one.
-    pub fn new<'a>(
+    /// It has the old seed. An instance table stays unless the options have a new one.
+    pub fn new(
         program: Arc<Program>,
         mut options: Options,
         (old, seed): (&Inventory, u64),
-        revisions: impl Iterator<Item = &'a Revision>,
+        patches: PatchTable,
     ) -> Result<Self, LoadError> {
-        let mut patches = PatchTable::default();
-        revisions.for_each(|revision| patches.apply(&program, &revision.entries).expect("a revision has been checked"));
         for census in old.catalogue.populations.iter().filter_map(|members| members.census(&program)) {
             if !options.census.iter().any(|given| given.state == census.state) {
                 options.census.push(census);

@@ -225,6 +225,12 @@ impl Mark {
 }
 
 impl Revision {
+    pub fn table<'a>(revisions: impl IntoIterator<Item = &'a Self>, program: &Program) -> PatchTable {
+        let mut patches = PatchTable::default();
+        revisions.into_iter().for_each(|it| patches.apply(program, &it.entries).expect("a revision has been checked"));
+        patches
+    }
+
     /// Replaces whatever patches the owner has in this course.
     pub fn apply(&self, blueprint: &Blueprint, course: &mut Course, bench: &mut Workbench) {
         let stale: Vec<Slot> = self.slots.iter().copied().filter(|&slot| course.patches.get(slot).is_some()).collect();

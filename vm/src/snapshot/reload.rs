@@ -7,12 +7,10 @@ use worldscript_bytecode::{PatchTable, Program};
 
 use super::Capture;
 use super::carry::Source;
-use super::catalogue::Inventory;
 use super::difference::{self, Change};
 use super::heir::{CarryError, Heir};
 use super::members::parents;
-use super::patches::{Owner, Patched};
-use super::stock::Stock;
+use super::patches::{Owner, Patched, Revision};
 use crate::blueprint::Blueprint;
 use crate::{LoadError, Options, World};
 
@@ -35,9 +33,8 @@ impl Capture {
         let revisions: Vec<_> =
             owners.map(|owner| (owner, Patched::of(old, &patches, owner).revise(&program))).collect();
         let mut changes = difference::of_rules(old, &program);
-        let Stock { catalogue, blocks } = Stock::take(&self.blueprint, &self.live.machine, &self.ids);
-        let estate = (&Inventory::new(&catalogue, &blocks), self.blueprint.seed);
-        let mut heir = Heir::new(program, options, estate, revisions.iter().map(|(_, revision)| revision))?;
+        let kept = Revision::table(revisions.iter().map(|(_, revision)| revision), &program);
+        let mut heir = self.heir(program, options, kept)?;
         changes.append(&mut heir.transfer.changes);
         // The system hands memory out when it is first written, which must not be between two Ticks.
         heir.world

@@ -7,7 +7,7 @@ mod waiting;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use worldscript_bytecode::{
     Action, Direction, FieldId, Modification, Op, Program, Recording, Row, RuleId, Shape, TextId,
 };
@@ -17,6 +17,7 @@ pub(crate) use classes::{Classes, Node};
 pub(crate) use families::Families;
 pub(crate) use waiting::Waiting;
 
+use crate::Subject;
 use crate::lists::Lists;
 
 /// One action of one rule, counted through its own actions and then those of `否则`.
@@ -40,6 +41,12 @@ impl Deed {
             (Action::Modify(modification), otherwise) => (modification, otherwise),
             _ => unreachable!("only modifications are listed under fields"),
         }
+    }
+
+    /// Whether its side of the rule records a deviation of the highest priority.
+    pub fn is_urgent(self, shape: &Shape) -> bool {
+        let side = if self.in_shape(shape).1 { &shape.otherwise } else { &shape.actions };
+        side.iter().any(|action| matches!(action, Action::Record(record) if record.priority == Level::Highest))
     }
 
     pub fn recording(self, shape: &Shape) -> (&Recording, bool) {
@@ -82,6 +89,8 @@ pub(crate) struct Survey {
     pub queries: BTreeSet<(TextId, Level)>,
     /// The fields of which one given instance is named, with the highest such.
     pub picked: HashMap<FieldId, u32>,
+    /// The rules whose passing results an explanation reads.
+    pub traced: HashSet<RuleId>,
     pub waiting: Waiting,
     pub classes: Classes,
 }
@@ -98,6 +107,7 @@ impl Survey {
             pasts: BTreeSet::new(),
             queries: BTreeSet::new(),
             picked: HashMap::default(),
+            traced: HashSet::default(),
             waiting: Waiting::new(program),
             classes: Classes::new(program),
         };
@@ -148,6 +158,16 @@ impl Survey {
         let instance = |deed: &Deed| deed.modification(program.rule(deed.rule).shape).0.target.instance;
         let deeds = self.modifiers.get(field.index());
         if !deeds.is_empty() && !self.picked.contains_key(&field) { None } else { deeds.iter().map(instance).collect() }
+    }
+
+    pub fn trace(&mut self, subject: Subject) {
+        match subject {
+            Subject::Rule(rule) => _ = self.traced.insert(rule),
+            Subject::Field(field) => {
+                let restraints = self.restraints.get(field.index()).iter().map(|restraint| &restraint.deed);
+                self.traced.extend(self.modifiers.get(field.index()).iter().chain(restraints).map(|deed| deed.rule));
+            }
+        }
     }
 
     fn note_code(&mut self, row: &Row) {

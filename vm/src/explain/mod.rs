@@ -1,0 +1,102 @@
+//! Why a rule fires or not, and why a field moves.
+//!
+//! Nothing here evaluates a rule. A copy of the world, lowered to keep the steps on the way to one result, runs the
+//! Tick, and those steps are read off. So an explanation cannot disagree with the world, and costs it nothing.
+
+mod account;
+mod field;
+mod merge;
+mod rule;
+mod terms;
+
+use worldscript_bytecode::{FieldId, Row, Scope, Spelling, decimal};
+
+pub use self::account::*;
+use self::field::Before;
+use crate::key::{Key, OfField};
+use crate::{Capture, LoadError, Subject, World};
+
+/// The most items of any list in an explanation.
+const MOST: usize = 100;
+
+/// A traced world that has just run its Tick, and the instance that is asked about.
+struct Inquiry<'a> {
+    world: &'a World,
+    instance: u32,
+    spelling: Spelling,
+}
+
+impl Capture {
+    /// Explains the next Tick. With no instance, it takes that in which a rule is strongest, or a field's first.
+    ///
+    /// # Panics
+    /// If there is no such instance.
+    pub fn explain(&self, subject: Subject, instance: Option<u32>) -> Result<Explanation, LoadError> {
+        let (program, mut world) = (self.program(), self.traced_copy(subject)?);
+        let (scope, spelling) = (subject.scope(program), program.spelling());
+        assert!(instance.is_none_or(|instance| instance < world.count(scope)));
+        let (name, instance, account) = match subject {
+            Subject::Rule(rule) => {
+                world.step();
+                let instance = instance.unwrap_or_else(|| rule::strongest(&world, rule));
+                let account = Inquiry { world: &world, instance, spelling }.rule(rule);
+                (program.rule_name(rule).to_string(), instance, Account::Rule(account))
+            }
+            Subject::Field(field) => {
+                let instance = instance.unwrap_or(0);
+                let before = Before::of(&world, field, instance);
+                world.step();
+                let account = Inquiry { world: &world, instance, spelling }.field(field, before);
+                (program.field_name(field).to_string(), instance, Account::Field(account))
+            }
+        };
+        let instance = scope.map(|state| Member {
+            population: program.state_name(state).into(),
+            count: world.count(scope),
+            row: instance,
+            id: world.instance_id(state, instance).map(Into::into),
+        });
+        Ok(Explanation { tick: world.tick(), name, instance, account })
+    }
+}
+
+impl Inquiry<'_> {
+    fn get(&self, key: Key) -> Option<f32> {
+        self.world.live.get(&self.world.blueprint, key, self.instance)
+    }
+
+    /// 0 if the program does not need it.
+    fn number(&self, key: Key) -> f64 {
+        self.get(key).map_or(0.0, decimal)
+    }
+
+    /// The outside inputs that have had no reading and that these fields wait for.
+    fn awaited(&self, fields: impl Iterator<Item = FieldId>) -> Vec<String> {
+        let (program, waiting) = (self.world.program(), &self.world.blueprint.survey.waiting);
+        let waits =
+            |&field: &FieldId| waiting.may_wait(field) && self.world.get(Key::Field(field, OfField::Ready), 0) == 0.0;
+        let fields: Vec<_> = fields.filter(waits).collect();
+        let holds_up = |&input: &FieldId| {
+            let held_up = waiting.held_up_by(program.fields.len(), vec![input]);
+            fields.iter().any(|field| held_up[field.index()])
+        };
+        // Each search takes a pass over the fields, so past a few the waiting fields are named instead.
+        let unread = waiting.inputs.iter().copied().filter(waits);
+        let named: Vec<_> = if fields.is_empty() || unread.clone().count() > MOST {
+            fields.clone()
+        } else {
+            unread.filter(holds_up).collect()
+        };
+        named.into_iter().take(MOST).map(|field| program.field_name(field).to_string()).collect()
+    }
+
+    /// The instances of a rule that act on the one asked about, which is of this scope.
+    fn members(&self, row: &Row, scope: Scope, named: Option<u32>) -> impl Iterator<Item = u32> + use<'_> {
+        let own = row.shape.scope;
+        let reaches =
+            move |&member: &u32| named.unwrap_or_else(|| self.world.row_in(own, member, scope)) == self.instance;
+        let members =
+            if own == scope && named.is_none() { self.instance..self.instance + 1 } else { 0..self.world.count(own) };
+        members.filter(reaches)
+    }
+}
