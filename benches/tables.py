@@ -59,7 +59,7 @@ def measure(name: str, header: str, row: Callable[[int], str], options: list[str
         (folder / "room.ws").write_text(PROGRAM, encoding="utf-8")
         for times in repeats:
             (folder / "in").write_bytes(header.encode() + body * times)
-            seconds, peak = run(folder, ["--input", "in", *options])
+            seconds, peak = min(run(folder, ["--input", "in", *options]) for _ in range(max(3 // times, 1)))
             print(f"{name:<28}{times * ROWS:>12,} rows{times * ROWS / seconds:>12,.0f} rows/s{peak / 1024:>7.1f} MB")
 
 

@@ -36,8 +36,8 @@ impl Precision {
         let mut buffer = zmij::Buffer::new();
         let text = match self {
             // Up to here a float is finer than a step, so every digit of the steps means something.
-            Self::Decimals(decimals @ 0..=12, steps) if (value * steps).abs() < f64::from(1 << 23) => {
-                return write_fixed((value * steps + 0.5_f64.copysign(value)) as i32, decimals as usize, out);
+            Self::Decimals(decimals @ 0..=7, steps) if (value * steps).abs() < f64::from(1 << 23) => {
+                return write_fixed((value * steps + 0.5_f64.copysign(value)) as i32, decimals as u32, out);
             }
             // Adding zero turns -0 into 0.
             Self::Decimals(_, steps) => buffer.format(((value * steps).round() / steps + 0.0) as f32),
@@ -53,20 +53,32 @@ impl Precision {
     }
 }
 
-/// Writes `steps` ÷ 10^`decimals` with no trailing zeros, in half the time that a float takes.
-fn write_fixed(steps: i32, decimals: usize, out: &mut Vec<u8>) {
-    const POINT: usize = 8;
-    let mut text = *b"00000000.000000000000";
-    let mut buffer = itoa::Buffer::new();
-    let places = (0..=POINT + decimals).rev().filter(|&at| at != POINT);
-    let digits = buffer.format(steps.unsigned_abs()).as_bytes();
-    places.zip(digits.iter().rev()).for_each(|(at, &digit)| text[at] = digit);
-    let start = POINT - digits.len().saturating_sub(decimals).max(1);
-    let last = (POINT + 1..=POINT + decimals).rfind(|&at| text[at] != b'0').unwrap_or(POINT - 1);
+/// Writes `steps` ÷ 10^`decimals` with no needless zeros. It has no loop, whose end a processor would often mispredict.
+fn write_fixed(steps: i32, decimals: u32, out: &mut Vec<u8>) {
     if steps < 0 {
         out.push(b'-');
     }
-    out.extend_from_slice(&text[start..=last]);
+    let (digits, point) = (eight_digits(steps.unsigned_abs()), 8 - decimals);
+    let (start, end) = ((digits.trailing_zeros() / 8).min(point - 1), 8 - (digits.leading_zeros() / 8).min(decimals));
+    let push = |out: &mut Vec<u8>, from: u32, to: u32| {
+        let length = out.len() + (to - from) as usize;
+        out.extend_from_slice(&((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * from)).to_le_bytes());
+        out.truncate(length);
+    };
+    push(out, start, point);
+    if end > point {
+        out.push(b'.');
+        push(out, point, end);
+    }
+}
+
+/// A digit in each byte, the first in the lowest. Halves are split, then pairs, then digits, each all at once.
+fn eight_digits(number: u32) -> u64 {
+    let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (halves * 10_486) >> 20 & 0x7F_0000_007F;
+    let pairs = hundreds | (halves - hundreds * 100) << 16;
+    let tens = (pairs * 103) >> 10 & 0xF_000F_000F_000F;
+    tens | (pairs - tens * 10) << 8
 }
 
 /// Rounds a number that has no scale to so many digits, but never its whole part.

@@ -55,7 +55,10 @@ impl Recorder {
         };
         let history = History {
             fields: fields.iter().map(of_field).collect(),
-            parameters: slots.iter().map(|&slot| Series { name: spelled_key(program, slot), ..Series::default() }).collect(),
+            parameters: slots
+                .iter()
+                .map(|&slot| Series { name: spelled_key(program, slot), ..Series::default() })
+                .collect(),
             fields_left_out: if watch.is_some() { 0 } else { program.fields.len() - fields.len() },
             first_tick: world.tick() + 1,
             stride: 1,

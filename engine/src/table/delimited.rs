@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use csv::StringRecord;
+use foldhash::HashMap;
 use worldscript_grammar::{Span, message};
 
 use super::layout::{Layout, csv_reader, is_numeral, trimmed};
@@ -174,17 +175,16 @@ impl Delimited {
     /// Files that were joined repeat their header, not always with the same columns in the same order.
     fn rearrange(&mut self, columns: &mut Columns) -> bool {
         let names: Vec<&str> = self.record.iter().map(trimmed).collect();
-        let mut known: foldhash::HashMap<String, usize> =
-            columns.names.iter().map(|name| plain(name)).zip(0..).collect();
+        let old = self.layout.header.iter().zip(&self.order).filter(|(name, _)| !name.is_empty());
+        let mut known: HashMap<String, usize> = old.map(|(name, &column)| (plain(name), column)).collect();
+        let widest = known.len().max(names.iter().filter(|name| !name.is_empty()).count());
         let found: Vec<Option<usize>> = names.iter().map(|name| known.remove(&plain(name))).collect();
-        let repeated = names.iter().zip(&found).filter(|(name, column)| !name.is_empty() && column.is_some()).count();
-        let filled = |names: &mut dyn Iterator<Item = &str>| names.filter(|name| !name.is_empty()).count();
-        let old = filled(&mut self.layout.header.iter().map(String::as_str));
-        if repeated * 2 <= filled(&mut names.iter().copied()).max(old) {
+        if found.iter().flatten().count() * 2 < widest {
             return false;
         }
-        self.order =
-            names.iter().zip(found).map(|(name, column)| column.unwrap_or_else(|| columns.add(name))).collect();
+        let column =
+            |(name, found): (&&str, Option<usize>)| found.or(columns.find(name)).unwrap_or_else(|| columns.add(name));
+        self.order = names.iter().zip(found).map(column).collect();
         self.layout.width = (self.layout.width + names.len()).saturating_sub(self.layout.header.len());
         self.layout.header = names.into_iter().map(str::to_owned).collect();
         true

@@ -56,8 +56,18 @@ impl Layout {
             let names = || row.iter().map(trimmed).filter(|cell| !cell.is_empty() && cell.parse::<f64>().is_err());
             (names().filter(|name| wanted(name)).count(), names().count())
         };
-        let best =
-            rows.iter().take(HEADER_WITHIN).map(merit).enumerate().max_by_key(|&(at, merit)| (merit, Reverse(at)));
+        // Once numbers have begun under a header, a better one further down starts a later part of the table.
+        let heads_numbers = |pair: &[StringRecord]| {
+            let ((wanted, names), has_numbers) =
+                (merit(&pair[0]), |row: &StringRecord| row.iter().map(trimmed).any(is_numeral));
+            wanted > 0
+                && names * 2 > pair[1].len()
+                && pair[0].len() == pair[1].len()
+                && !has_numbers(&pair[0])
+                && has_numbers(&pair[1])
+        };
+        let within = rows.windows(2).take(HEADER_WITHIN).position(heads_numbers).map_or(HEADER_WITHIN, |at| at + 1);
+        let best = rows.iter().take(within).map(merit).enumerate().max_by_key(|&(at, merit)| (merit, Reverse(at)));
         let (rows_above, (names, _)) = best.unwrap_or_default();
         let sample = rows.split_off(rows.len().min(rows_above + 1));
         let header: Vec<String> = rows.last().into_iter().flatten().map(|name| trimmed(name).to_owned()).collect();

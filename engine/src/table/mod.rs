@@ -96,6 +96,7 @@ pub(crate) struct Table {
     pub notation: Notation,
     pub skipped: SkipLog,
     rows: Rows,
+    live: bool,
 }
 
 enum Rows {
@@ -127,7 +128,7 @@ impl Table {
             notation.learn_decimal(layout.sample_cells(), layout.delimiter);
             Rows::Delimited(Box::new(Delimited::new(lines, layout, &mut columns, &notation)))
         };
-        Ok(Self { columns, notation, skipped: SkipLog::default(), rows })
+        Ok(Self { columns, notation, skipped: SkipLog::default(), rows, live: source.live })
     }
 
     /// False at the end of the table.
@@ -143,10 +144,10 @@ impl Table {
         matches!(self.rows, Rows::Delimited(_))
     }
 
-    /// Whether the next row has yet to be fetched, which on a pipe may mean waiting.
+    /// Whether the next row has yet to come down a pipe.
     pub fn is_drained(&self) -> bool {
         let (lines, used) = self.position();
-        lines.fetched <= used
+        self.live && lines.fetched <= used
     }
 
     pub fn bytes_read(&self) -> u64 {

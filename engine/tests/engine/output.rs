@@ -18,7 +18,10 @@ fn values_print_without_rounding_noise() {
 
 #[test]
 fn a_reading_prints_as_it_was_written_on_any_scale() {
+    let spread: Vec<String> = (0..5_000_000).step_by(997).map(|steps| (f64::from(steps) / 1e3).to_string()).collect();
+    let spread = spread.join(" ");
     for (scale, readings) in [
+        ("[0,5000]", spread.as_str()),
         ("[-1,1]", "-1 -0.25 -0.000001 0 0.000012 0.1 0.999999 1"),
         ("[-50,5000]", "-50 -0.001 10 100.001 1350.25 5000"),
         ("[0,0.00001]", "0.0000012 0.00001"),

@@ -95,6 +95,12 @@ fn gaps_are_ticks_with_no_reading() {
 }
 
 #[test]
+fn joined_files_may_change_their_columns() {
+    let parts: String = (0..3000).map(|part| format!("温度,x{part}\n5,1\ny{part},温度\n1,6\n")).collect();
+    assert!(read(parts + "湿度,温度\n0.5,7\n").ends_with("5999,5,0 6000,6,0 6001,7,0.5"));
+}
+
+#[test]
 fn a_row_of_words_is_still_a_row() {
     assert_eq!(read("day,温度\nMon,NA\nTue,\nWed,5\n"), "1,0,0 2,0,0 3,5,0");
     assert_eq!(read("温度\nERR\n5\nERR\n6\n"), "1,0,0 2,5,0 3,5,0 4,6,0");
