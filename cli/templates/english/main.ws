@@ -11,11 +11,11 @@ Param wet = 10 [5, 30]
 
 When[drain] water > wet:
     emerge flooding(water)
-    raise pump.power 0.25
+    set pump.power = 1
 else:
-    lower pump.power 0.1
+    set pump.power = 0
 
-// The lines below are the tests. A change made on one Tick shows on the next.
+// The lines below are the tests. A change shows on the next Tick, and moves a field by 0.3 of its range at most.
 
 //! case a dry cellar
 //! input 1 water = 2
@@ -25,4 +25,4 @@ else:
 //! case rain
 //! input 1 water = 18
 //! expect 1 event flooding
-//! expect 3 pump.power = 0.5
+//! expect 3 pump.power = 0.6

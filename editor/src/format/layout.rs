@@ -7,6 +7,8 @@ use super::pieces::{Piece, Quoted};
 use super::spacing::Spacing;
 
 const INDENT: usize = 4;
+/// Nothing is aligned with what lies further right, or one long line would pad all those after it.
+const FURTHEST: usize = 120;
 
 #[derive(Default)]
 struct Line<'p> {
@@ -54,13 +56,14 @@ pub fn lay_out(pieces: &[Piece], line_end: &str) -> String {
     let mut text = String::new();
     for run in layout.lines.chunk_by(|one, other| one.remark.is_some() && other.remark.is_some()) {
         let remarked = run.iter().filter(|line| line.remark.is_some());
-        let column = remarked.map(|line| line.column(line.code.len())).max().unwrap_or(0) + 2;
+        let column = remarked.map(|line| line.column(line.code.len())).filter(|&end| end <= FURTHEST).max();
         for line in run {
             if !line.code.is_empty() {
                 text.extend([&" ".repeat(line.indent), line.code.as_str()]);
             }
             if let Some(remark) = line.remark {
-                text.extend([&" ".repeat(column - line.column(line.code.len())), remark]);
+                let padding = column.unwrap_or(0).saturating_sub(line.column(line.code.len()));
+                text.extend([&" ".repeat(padding + 2), remark]);
             }
             text += line_end;
         }
@@ -121,7 +124,7 @@ impl<'p> Layout<'p> {
             // Deeper than the block that may follow.
             (Some(statement), None) => (statement + 2 * INDENT, statement + 2 * INDENT),
             (Some(_), Some(&Bracket { line, offset })) => match &self.lines[line] {
-                line if offset < line.code.len() => (line.column(offset), line.column(offset)),
+                line if offset < line.code.len().min(FURTHEST) => (line.column(offset), line.column(offset)),
                 line => (line.indent + INDENT, line.indent + if closes { 0 } else { INDENT }),
             },
         };

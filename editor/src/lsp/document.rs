@@ -1,14 +1,14 @@
-//! One version of an open file: its text, its positions, and what the compiler makes of it.
+//! One version of an open file: its text, and what the compiler makes of it.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use line_index::{LineIndex, WideEncoding};
 use lsp_types::{Location, Position, Range, TextEdit, Uri, WorkspaceEdit};
 use worldscript_compiler::{Binding, Index, Loose, Meaning, Note, Options, index};
 use worldscript_grammar::{Message, Span, Token, tokens};
 
+use super::positions::Positions;
 use super::{Settings, loose};
 
 pub struct Document<'s> {
@@ -16,7 +16,7 @@ pub struct Document<'s> {
     pub version: i32,
     pub text: String,
     pub settings: &'s Settings,
-    lines: LineIndex,
+    positions: Positions,
     tokens: OnceCell<Vec<Token>>,
     index: OnceCell<Index>,
     /// Apart from the index, since they cost more than all the rest and only a hover needs them.
@@ -25,8 +25,8 @@ pub struct Document<'s> {
 
 impl<'s> Document<'s> {
     pub fn new(uri: Uri, version: i32, text: String, settings: &'s Settings) -> Self {
-        let (lines, (tokens, index, notes)) = (LineIndex::new(&text), Default::default());
-        Self { uri, version, text, settings, lines, tokens, index, notes }
+        let (positions, (tokens, index, notes)) = (Positions::new(&text), Default::default());
+        Self { uri, version, text, settings, positions, tokens, index, notes }
     }
 
     pub fn say<'m>(&self, message: &'m Message) -> &'m str {
@@ -85,23 +85,12 @@ impl<'s> Document<'s> {
         (before.rsplit('\n').next().unwrap_or(before), after.lines().next().unwrap_or(after))
     }
 
-    /// The protocol counts UTF-16 units. A position past the end of its line or of the text means that end.
-    pub fn offset(&self, Position { line, character }: Position) -> u32 {
-        let Some(start) = self.lines.line(line).map(|line| line.start().into()) else { return self.text.len() as u32 };
-        let mut units = 0;
-        let before = self.line_around(start).1.chars().take_while(|c| {
-            units += c.len_utf16();
-            units <= character as usize
-        });
-        start + before.map(char::len_utf8).sum::<usize>() as u32
+    pub fn offset(&self, position: Position) -> u32 {
+        self.positions.offset(&self.text, position) as u32
     }
 
     pub fn range(&self, span: Span) -> Range {
-        let position = |offset: u32| {
-            let place = self.lines.try_line_col(offset.into());
-            let wide = place.and_then(|place| self.lines.to_wide(WideEncoding::Utf16, place));
-            wide.map_or_else(Position::default, |wide| Position::new(wide.line, wide.col))
-        };
+        let position = |offset| self.positions.position(&self.text, offset as usize);
         Range::new(position(span.start), position(span.end))
     }
 

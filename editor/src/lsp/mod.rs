@@ -10,6 +10,7 @@ mod document;
 mod hover;
 mod loose;
 mod navigation;
+mod positions;
 mod rename;
 
 use std::collections::{BTreeSet, HashMap};

@@ -47,6 +47,12 @@ fn comments_and_empty_lines() {
 }
 
 #[test]
+fn nothing_is_aligned_with_a_very_long_line() {
+    let long = "a + ".repeat(40);
+    becomes(&format!("State b = {long}max(a, // x\na) // y"), &format!("State b = {long}max(a,  // x\n    a)  // y\n"));
+}
+
+#[test]
 fn a_file_from_windows_stays_one() {
     becomes("\u{FEFF}State a=1\r\n\r\n\r\nState b // c\r\n", "\u{FEFF}State a = 1\r\n\r\nState b  // c\r\n");
 }
