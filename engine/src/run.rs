@@ -78,17 +78,10 @@ impl Run {
         if self.input.as_ref().is_some_and(Input::is_drained) {
             self.flush()?;
         }
-        let (world, readings) = (&mut self.world, &mut self.readings);
-        if let Some(input) = &mut self.input
-            && !input.next(world, readings)?
-            && self.ticks.is_none()
-        {
+        if !self.take_inputs()? {
             return Ok(Some(Ending::Done));
         }
-        while let Some(patch) = self.patches.take_due(world.tick() + 1) {
-            world.patch(&patch)?;
-        }
-        world.apply(readings)?;
+        let (world, readings) = (&mut self.world, &self.readings);
         world.step();
         self.ticks_run += 1;
 
@@ -97,6 +90,22 @@ impl Run {
         self.recorder.iter_mut().for_each(|recorder| recorder.observe(world, &readings.time));
         self.scorers.iter_mut().zip(&readings.labels).for_each(|(scorer, &label)| scorer.observe(world, label));
         Ok(world.collapsed().then_some(Ending::Collapsed))
+    }
+
+    /// Gives the world the next Tick's patches and readings without running it. `false` if the input has ended the run.
+    pub fn take_inputs(&mut self) -> Result<bool> {
+        let (world, readings) = (&mut self.world, &mut self.readings);
+        if let Some(input) = &mut self.input
+            && !input.next(world, readings)?
+            && self.ticks.is_none()
+        {
+            return Ok(false);
+        }
+        while let Some(patch) = self.patches.take_due(world.tick() + 1) {
+            world.patch(&patch)?;
+        }
+        world.apply(readings)?;
+        Ok(true)
     }
 
     pub fn flush(&mut self) -> Result<()> {

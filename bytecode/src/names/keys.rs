@@ -5,7 +5,7 @@ use worldscript_stdlib::{Setting, fold};
 use super::path::{Part, Path};
 use super::resolve::Miss;
 use super::suggest::{nearest, quote};
-use crate::{Absence, FieldId, LinkId, PatchError, Program, RuleId, RuleSlot, Slot};
+use crate::{Absence, FieldId, LinkId, PatchError, Program, RuleId, RuleSlot, Slot, Spelling};
 
 /// The last part of a key.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,6 +93,11 @@ impl Program {
 
     pub fn english_key(&self, slot: Slot) -> String {
         self.spell_key(slot, true)
+    }
+
+    /// In the language of the program's own names.
+    pub fn spelled_key(&self, slot: Slot) -> String {
+        self.spell_key(slot, self.spelling() == Spelling::English)
     }
 
     fn spell_key(&self, slot: Slot, english: bool) -> String {

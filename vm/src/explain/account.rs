@@ -162,6 +162,7 @@ pub struct Merge {
     /// How many there are, and how many modifications of this field brought none.
     pub contributing: usize,
     pub idle: usize,
+    /// Those that brought none at all.
     pub idle_rules: Vec<String>,
     /// `叠加=求和`.
     pub sums: bool,

@@ -1,5 +1,6 @@
 //! What rules, deviations and constraints made of a field's goal.
 
+use foldhash::HashSet;
 use worldscript_bytecode::{Direction, FieldId, Timing, decimal};
 use worldscript_stdlib::{Level, Setting};
 
@@ -59,13 +60,13 @@ impl Inquiry<'_> {
         let (scale, pull) = (program.scale(field), probe(Probe::Pull));
         let net =
             pushes.iter().any(|push| matches!(fate(push), Fate::Counted | Fate::Weakened)).then(|| probe(Probe::Net));
-        let mut idle_rules = idle.clone();
-        idle_rules.dedup();
+        let mut listed: HashSet<_> = pushes.iter().map(|push| push.deed.rule).collect();
+        let idle_rules = idle.iter().copied().filter(|&rule| listed.insert(rule));
         Some(Merge {
             contributions: pushes.iter().take(MOST).map(contribution).collect(),
             contributing: pushes.len(),
             idle: idle.len(),
-            idle_rules: idle_rules.into_iter().take(MOST).map(|rule| program.rule_name(rule).to_string()).collect(),
+            idle_rules: idle_rules.take(MOST).map(|rule| program.rule_name(rule).to_string()).collect(),
             sums: program.field(field).sums,
             opposed: world.live.machine.raised(flag::OPPOSED).any(|raised| raised == (field.0, self.instance)),
             net: net.map(decimal),

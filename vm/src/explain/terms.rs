@@ -1,6 +1,6 @@
 //! A condition or formula, part by part.
 
-use worldscript_bytecode::{Op, PartsNeeded, Reg, Words, decimal, parts_needed};
+use worldscript_bytecode::{Op, PartsNeeded, Reg, Spelling, Words, decimal, parts_needed};
 use worldscript_stdlib::Gauge;
 
 use super::{Inquiry, MOST, Named, Parts, Term};
@@ -92,7 +92,13 @@ impl Reader<'_> {
                 _ => self.get(OfCode::Value(reg)),
             };
             if let Some(value) = value.filter(|_| values.len() < MOST_VALUES) {
-                let words = self.words.expression(reg);
+                // Inside `若预测`, a tracked field's name stands for where it is heading.
+                let words = self.words.expression(reg)
+                    + match (shape.op(reg), self.inquiry.spelling) {
+                        (Op::Forecast(..), Spelling::Chinese) => "（预测）",
+                        (Op::Forecast(..), Spelling::English) => " (predicted)",
+                        _ => "",
+                    };
                 if values.iter().all(|known| known.words != words) {
                     values.push(Named { words, value });
                 }

@@ -78,8 +78,8 @@ impl World {
     pub(super) fn inherit_evolution(&mut self, saved: Saved, twin: Option<Course>, changes: &[Change]) {
         use ChangeKind::*;
         let upset = changes.iter().filter(|change| matches!(change.kind, PatchReplaced | PatchMoved | PatchDropped));
-        let (upset, program): (HashSet<&str>, _) =
-            (upset.map(|change| &*change.name).collect(), self.program().clone());
-        self.restore_evolution(saved, twin, &|key| program.find_slot(key).filter(|_| !upset.contains(key)));
+        let program = self.program().clone();
+        let upset: HashSet<_> = upset.filter_map(|change| program.find_slot(&change.name)).collect();
+        self.restore_evolution(saved, twin, &|key| program.find_slot(key).filter(|slot| !upset.contains(slot)));
     }
 }

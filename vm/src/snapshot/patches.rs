@@ -8,7 +8,7 @@ use worldscript_bytecode::{
     FieldId, LinkId, LinkKind, Modification, Op, ParameterId, PatchTable, Program, Reg, Role, Row, RuleId, RuleSlot,
     Slot, Timing,
 };
-use worldscript_stdlib::{Setting, fold};
+use worldscript_stdlib::Setting;
 
 use super::difference::{Change, ChangeKind};
 use super::outline::{Digests, Outline};
@@ -154,7 +154,7 @@ impl Patched {
         let unpatched = PatchTable::default();
         let mark = |(slot, context)| {
             let value = patches.get(slot)?;
-            Some(Mark { key: program.key(slot), context, written: unpatched.value(program, slot), value })
+            Some(Mark { key: program.spelled_key(slot), context, written: unpatched.value(program, slot), value })
         };
         let marks = owner.contexts(program).into_iter().filter_map(mark).collect();
         let owner = match owner {
@@ -244,10 +244,11 @@ impl Revision {
             return self.changes.extend(marks.iter().map(|(_, mark)| mark.change(ChangeKind::PatchDropped)));
         }
         self.entries.extend(entries);
-        for &(slot, mark) in marks.iter().filter(|(slot, _)| !matches!(slot, Slot::Setting(_))) {
-            let key = program.key(slot);
-            self.changes
-                .extend((fold(&key) != fold(&mark.key)).then(|| Change::with(ChangeKind::PatchMoved, &mark.key, key)));
-        }
+        let has_moved = |(slot, mark): &&(Slot, &Mark)| {
+            !matches!(slot, Slot::Setting(_)) && program.find_slot(&mark.key) != Some(*slot)
+        };
+        let change =
+            |&(slot, mark): &(Slot, &Mark)| Change::with(ChangeKind::PatchMoved, &mark.key, program.spelled_key(slot));
+        self.changes.extend(marks.iter().filter(has_moved).map(change));
     }
 }
