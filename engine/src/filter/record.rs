@@ -1,5 +1,6 @@
 //! Finds a field in a record.
 
+use std::borrow::Cow;
 use std::slice;
 
 use serde::Deserialize;
@@ -24,24 +25,26 @@ impl Field {
         (self.folded == "tag").then_some("tags")
     }
 
-    pub fn find<'r>(&self, record: &'r Value) -> Option<&'r Value> {
-        record.get(&self.name).or_else(|| descend(record, &self.folded)).or_else(|| descend(record, self.alias()?))
-    }
-
-    /// A list's items, or else the one value, which for a missing field is null.
-    pub fn values<'r>(&self, record: &'r Value) -> &'r [Value] {
-        items(self.find(record).unwrap_or(&Value::Null))
+    /// Past a list of objects, it is the list of what they hold.
+    pub fn find<'r>(&self, record: &'r Value) -> Option<Cow<'r, Value>> {
+        let exact = record.get(&self.name).map(Cow::Borrowed);
+        exact.or_else(|| descend(record, &self.folded)).or_else(|| descend(record, self.alias()?))
     }
 }
 
+/// A list's items, or else the one value.
 pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(slice::from_ref(value), Vec::as_slice)
 }
 
 /// A key may hold dots of its own, as `环境.温度` does, so the keys decide where the path is split.
-fn descend<'r>(value: &'r Value, path: &str) -> Option<&'r Value> {
+fn descend<'r>(value: &'r Value, path: &str) -> Option<Cow<'r, Value>> {
+    if let Value::Array(list) = value {
+        let found: Vec<_> = list.iter().filter_map(|item| descend(item, path)).collect();
+        return (!found.is_empty()).then(|| Cow::Owned(found.iter().flat_map(|it| items(it)).cloned().collect()));
+    }
     value.as_object()?.iter().find_map(|(key, inner)| match path.strip_prefix(&*fold(key))? {
-        "" => Some(inner),
+        "" => Some(Cow::Borrowed(inner)),
         rest => descend(inner, rest.strip_prefix('.')?),
     })
 }

@@ -77,10 +77,13 @@ impl Schema {
         })
     }
 
+    /// The text of [`events`](Self::events), for those who add fields to the stream.
+    pub const EVENTS: &str = include_str!("events.json");
+
     /// That of the event stream, as [`Event`](crate::Event) serialises.
     pub fn events() -> &'static Self {
         static EVENTS: LazyLock<Schema> =
-            LazyLock::new(|| Schema::from_json(include_str!("events.json")).expect("the built-in schema is valid"));
+            LazyLock::new(|| Schema::from_json(Schema::EVENTS).expect("the built-in schema is valid"));
         &EVENTS
     }
 
@@ -119,7 +122,7 @@ impl Schema {
     /// Fields that the schema does not name may hold anything.
     pub fn check_record(&self, record: &Value) -> Result<()> {
         self.fields.iter().try_for_each(|(field, rules)| {
-            let Some(Message { english, chinese }) = rules.objection_to_field(field.find(record)) else {
+            let Some(Message { english, chinese }) = rules.objection_to_field(field.find(record).as_deref()) else {
                 return Ok(());
             };
             let name = excerpt(&field.name);

@@ -71,7 +71,7 @@ pub fn select(
         if filter.keeps(&record, budget).map_err(|error| at_line(error, line))? {
             kept += 1;
             let written = match &survey.printed {
-                Some((field, _)) => write_field(&mut out, field.find(&record)),
+                Some((field, _)) => write_field(&mut out, field.find(&record).as_deref()),
                 None => out.write_all(text.as_bytes()),
             };
             written.map_err(|error| Error::writing(SPOOL, &error))?;
@@ -132,7 +132,7 @@ impl<'f> Survey<'f> {
             *seen |= value.is_some();
             all_seen &= *seen;
             let (Some(value), Some(wanted)) = (value, Kind::of(&test.constant)) else { continue };
-            if let Some(found) = items(value).iter().filter_map(Kind::of).find(|&kind| kind != wanted) {
+            if let Some(found) = items(&value).iter().filter_map(Kind::of).find(|&kind| kind != wanted) {
                 let fault = error::wrong_kind(test.constant_span, &test.field.name, found, wanted, Some(line));
                 return Err(FilterError::new(self.text, *fault));
             }

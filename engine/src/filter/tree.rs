@@ -8,7 +8,7 @@ use worldscript_grammar::Span;
 use worldscript_grammar::ast::Comparator;
 
 use super::Budget;
-use super::record::Field;
+use super::record::{Field, items};
 use crate::Result;
 
 #[derive(Clone, Debug)]
@@ -65,7 +65,8 @@ impl Test {
             Comparator::Greater => Ordering::is_gt,
             Comparator::GreaterOrEqual => Ordering::is_ge,
         };
-        let found = self.field.values(record).iter().any(|value| compare(value, &self.constant).is_some_and(accepts));
+        let field = self.field.find(record).unwrap_or_default();
+        let found = items(&field).iter().any(|value| compare(value, &self.constant).is_some_and(accepts));
         found != (self.comparator == Comparator::NotEqual)
     }
 }

@@ -204,6 +204,11 @@ fn with_no_schema_the_records_show_unknown_fields_and_wrong_types() {
 fn fields_may_be_nested_dotted_or_missing() {
     let record = json!({"环境.温度": 21, "单车[3].车速": 5, "set": {"加热.阈值": 0.7}, "ID": 1, "none": null});
     assert!(keeps("环境.温度 == 21 and 单车[3].车速 == 5 and set.加热.阈值 > 0.6 and id == 1", &record));
+    let listed = json!({"changes": [{"key": "a", "new": 1}, {"key": "b"}]});
+    assert!(keeps(
+        r#"changes.key == "b" and changes.key != "c" and changes.new == 1 and changes.old == null"#,
+        &listed
+    ));
     assert!(keeps("none == null and absent == null and absent != 1 and not (absent < 1 or absent >= 1)", &record));
 }
 
