@@ -39,7 +39,6 @@ pub(super) fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port])
         Opcode::Same => each!(frame, ports, |a, b| masked(a.simd_eq(b), one)),
         Opcode::Clamp => each!(frame, ports, |x, low, high| x.max(low).min(high)),
         Opcode::Select => each!(frame, ports, |test, yes, no| test.simd_gt(zero).select(yes, no)),
-        Opcode::Step => each!(frame, ports, |value, goal, reach| goal.max(value - reach).min(value + reach)),
         _ => unreachable!("not an arithmetic instruction"),
     }
 }

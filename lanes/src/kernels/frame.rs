@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8};
 
 use super::Board;
+use super::pack::{Masks, Pack, strips};
 use crate::STRIP;
 use crate::plan::{Batch, Port, Space};
 
@@ -24,14 +25,21 @@ pub(super) struct Frame<'a, S> {
     advances: &'a [usize; 8],
 }
 
-/// The first lane of a strip, counted from its tile's. Only [`Frame::strips`] makes them.
+/// `N` strips in a row, by their first lane counted from the tile's. Only a [`Frame`] makes them.
 #[derive(Clone, Copy)]
-pub(super) struct At(usize);
+pub(super) struct Run<const N: usize>(usize);
 
-impl At {
+pub(super) type At = Run<1>;
+
+impl<const N: usize> Run<N> {
     #[inline(always)]
     pub fn lane(self) -> usize {
         self.0
+    }
+
+    #[inline(always)]
+    fn strip(self, index: usize) -> At {
+        Run(self.0 + index * STRIP)
     }
 }
 
@@ -74,17 +82,14 @@ impl<'a, S: Simd> Frame<'a, S> {
 
     #[inline(always)]
     pub fn strips(&self) -> impl Iterator<Item = At> + use<S> {
-        (0..self.lanes.len().div_ceil(STRIP)).map(|strip| At(strip * STRIP))
+        (0..self.lanes.len().div_ceil(STRIP)).map(|strip| Run(strip * STRIP))
     }
 
     /// The strips in runs of `N`, and those that are left over.
     #[inline(always)]
-    pub fn runs<const N: usize>(
-        &self,
-    ) -> (impl Iterator<Item = [At; N]> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
+    pub fn runs<const N: usize>(&self) -> (impl Iterator<Item = Run<N>> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
         let strips = self.lanes.len().div_ceil(STRIP);
-        let runs = (0..strips / N).map(|run| std::array::from_fn(|strip| At((run * N + strip) * STRIP)));
-        (runs, (strips / N * N..strips).map(|strip| At(strip * STRIP)))
+        ((0..strips / N).map(|run| Run(run * N * STRIP)), (strips / N * N..strips).map(|strip| Run(strip * STRIP)))
     }
 
     /// Whether [`Column::uniform`] gives an operand's value in every strip of this tile.
@@ -183,10 +188,10 @@ impl<S: Simd> Listed<S> {
 
 impl<S: Simd> Source<S> {
     #[inline(always)]
-    pub fn load(self, at: At) -> Vector<S> {
+    pub fn pack<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
         match self {
-            Self::Column(column) => column.load(at),
-            Self::Listed(listed) => listed.load(at),
+            Self::Column(column) => column.pack(run),
+            Self::Listed(listed) => Pack(strips!(i => listed.load(run.strip(i)))),
         }
     }
 }
@@ -194,7 +199,7 @@ impl<S: Simd> Source<S> {
 impl<S: Simd> Column<S> {
     #[inline(always)]
     pub fn load(self, at: At) -> Vector<S> {
-        self.load_varying(At(at.0 & self.advance))
+        self.load_varying(Run(at.0 & self.advance))
     }
 
     /// For an operand that [`Frame::is_varying`].
@@ -206,14 +211,40 @@ impl<S: Simd> Column<S> {
 
     /// Asks for the same strip of the next tile, so that memory works while this one is computed.
     #[inline(always)]
-    pub fn prefetch_ahead(self, at: At) {
-        super::prefetch(self.first.wrapping_add(at.0 + crate::TILE));
+    pub fn prefetch_ahead<const N: usize>(self, run: Run<N>, lanes: usize) {
+        for line in 0..N.div_ceil(2) {
+            super::prefetch(self.first.wrapping_add(run.0 + lanes + 2 * line * STRIP));
+        }
+    }
+
+    #[inline(always)]
+    pub fn pack<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
+        let (first, step) = (run.0 & self.advance, STRIP & self.advance);
+        Pack(strips!(i => self.load_varying(Run(first + i * step))))
+    }
+
+    #[inline(always)]
+    pub fn pack_varying<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
+        Pack(strips!(i => self.load_varying(run.strip(i))))
+    }
+
+    #[inline(always)]
+    pub fn store_pack<const N: usize>(self, run: Run<N>, pack: Pack<S, N>) {
+        for (index, vector) in pack.0.into_iter().enumerate() {
+            self.store(run.strip(index), vector);
+        }
+    }
+
+    /// The value in the tile's first lane.
+    #[inline(always)]
+    pub fn first(self) -> f32 {
+        self.uniform()[0]
     }
 
     /// The value of an operand that is the same in all lanes.
     #[inline(always)]
     pub fn uniform(self) -> Vector<S> {
-        self.load_varying(At(0))
+        self.load_varying(Run(0))
     }
 
     #[inline(always)]
@@ -224,15 +255,23 @@ impl<S: Simd> Column<S> {
 
     #[inline(always)]
     pub fn store_uniform(self, vector: Vector<S>) {
-        self.store(At(0), vector);
+        self.store(Run(0), vector);
     }
 }
 
 impl Bits {
     #[inline(always)]
-    pub fn load<S: Simd>(self, simd: S, at: At) -> Mask<S> {
+    pub fn masks<S: Simd, const N: usize>(self, simd: S, run: Run<N>) -> Masks<S, N> {
         // SAFETY: the port is in range for every strip of its batch.
-        Mask::from_bitmask(simd, unsafe { *self.0.add(at.0 / STRIP) }.into())
+        let bytes = unsafe { *self.0.add(run.0 / STRIP).cast::<[u8; N]>() };
+        Masks(strips!(i => Mask::from_bitmask(simd, bytes[i].into())))
+    }
+
+    #[inline(always)]
+    pub fn store_masks<S: Simd, const N: usize>(self, run: Run<N>, masks: Masks<S, N>) {
+        for (index, mask) in masks.0.into_iter().enumerate() {
+            self.store(run.strip(index), mask);
+        }
     }
 
     #[inline(always)]

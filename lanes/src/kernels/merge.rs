@@ -3,73 +3,56 @@
 use fearless_simd::prelude::*;
 
 use super::arithmetic::{divide, saturate};
-use super::frame::{At, Bits, Column, Frame, Mask, Vector, masked};
+use super::frame::{Bits, Column, Frame, Run, Vector, masked};
+use super::pack::{Masks, Pack};
 use crate::plan::Port;
 
 type Pair = [Port; 2];
 
 /// The sums of some contributions: of strength times amount, and of the strengths that rise, fall and do neither.
 #[derive(Clone, Copy)]
-struct Tally<S: Simd> {
-    weighted: Vector<S>,
-    up: Vector<S>,
-    down: Vector<S>,
-    still: Vector<S>,
+struct Tally<S: Simd, const N: usize> {
+    weighted: Pack<S, N>,
+    up: Pack<S, N>,
+    down: Pack<S, N>,
+    still: Option<Pack<S, N>>,
 }
 
-impl<S: Simd> Tally<S> {
+impl<S: Simd, const N: usize> Tally<S, N> {
     #[inline(always)]
-    fn zero(frame: &Frame<S>) -> Self {
-        let zero = frame.splat(0.0);
-        Self { weighted: zero, up: zero, down: zero, still: zero }
+    fn new(frame: &Frame<S>, pairs: &[Pair], least: Pack<S, N>, at: Run<N>) -> Self {
+        let [mut weighted, mut up, mut down, mut still] = [Pack::splat(frame.simd, 0.0); 4];
+        for &[strength, amount] in pairs {
+            let (strength, amount) = (frame.source(strength).pack(at), frame.column(amount).pack(at));
+            let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
+            weighted = weighted + strength * amount;
+            (up, down) = (up + rises.keep(strength), down + falls.keep(strength));
+            still = still + (rises | falls).drop(strength);
+        }
+        Self { weighted, up, down, still: Some(still) }
     }
 
+    /// The same where each amount is one number with a sign, and so picks its side once for all lanes.
     #[inline(always)]
-    fn new(frame: &Frame<S>, pairs: &[Pair], least: Vector<S>, at: At) -> Self {
-        let mut tally = Self::zero(frame);
-        for &[strength, amount] in pairs {
-            let (strength, amount) = (frame.source(strength).load(at), frame.column(amount).load(at));
-            let (up, down) = (amount.simd_ge(least), amount.simd_le(-least));
-            tally.weighted += strength * amount;
-            tally.up += masked(up, strength);
-            tally.down += masked(down, strength);
-            tally.still += masked(!(up | down), strength);
+    fn of_shared_amounts(simd: S, pairs: &[(Column<S>, f32)], at: Run<N>) -> Self {
+        let [mut weighted, mut up, mut down] = [Pack::splat(simd, 0.0); 3];
+        for &(strength, amount) in pairs {
+            let strength = strength.pack_varying(at);
+            if amount.is_sign_positive() { up = up + strength } else { down = down + strength }
+            weighted = weighted + strength * Pack::splat(simd, amount);
         }
-        tally
-    }
-
-    /// The same for a run of strips, where each amount is one number with a sign, and so picks its side once.
-    #[inline(always)]
-    fn of_shared_amounts<const N: usize>(frame: &Frame<S>, pairs: &[Pair], run: [At; N]) -> [Self; N] {
-        let mut tallies = [Self::zero(frame); N];
-        for &[strength, amount] in pairs {
-            let (strengths, amount) = (frame.column(strength), frame.column(amount).uniform());
-            let rises = amount[0] > 0.0;
-            for (tally, at) in tallies.iter_mut().zip(run) {
-                tally.weighted += strengths.load_varying(at) * amount;
-            }
-            if rises {
-                (0..N).for_each(
-                    #[inline(always)]
-                    |strip| tallies[strip].up += strengths.load_varying(run[strip]),
-                );
-            } else {
-                (0..N).for_each(
-                    #[inline(always)]
-                    |strip| tallies[strip].down += strengths.load_varying(run[strip]),
-                );
-            }
-        }
-        tallies
+        Self { weighted, up, down, still: None }
     }
 
     /// The mean amount, the total strength, and where the two sides are so even that the mean was halved.
     #[inline(always)]
-    fn net(self) -> (Vector<S>, Vector<S>, Mask<S>) {
-        let (weaker, stronger, total) =
-            (self.up.min(self.down), self.up.max(self.down), self.up + self.down + self.still);
-        let opposed = weaker.simd_ge((stronger * 0.9 - 1e-5).max(f32::MIN_POSITIVE));
-        (self.weighted / (total + masked(opposed, total)).max(f32::MIN_POSITIVE), total, opposed)
+    fn net(self, simd: S) -> (Pack<S, N>, Pack<S, N>, Masks<S, N>) {
+        let (weaker, stronger) = (self.up.min_size(self.down), self.up.max_size(self.down));
+        let total = if let Some(still) = self.still { self.up + self.down + still } else { self.up + self.down };
+        let too_weak = (stronger * Pack::splat(simd, 0.9) - Pack::splat(simd, 1e-5)).max_size(Pack::splat(simd, 0.0));
+        let opposed = weaker.above_size(too_weak);
+        let divisor = (total + opposed.keep(total)).max_size(Pack::splat(simd, f32::MIN_POSITIVE));
+        (self.weighted / divisor, total, opposed)
     }
 }
 
@@ -80,7 +63,7 @@ pub(super) fn pool<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
         let least = least.load(at);
         let mut sums = [[frame.splat(0.0); 2]; 3];
         for &[strength, amount] in pairs {
-            let (strength, amount) = (frame.source(strength).load(at), frame.column(amount).load(at));
+            let (strength, amount) = (frame.source(strength).pack(at).0[0], frame.column(amount).load(at));
             let (up, down) = (amount.simd_ge(least), amount.simd_le(-least));
             for ([total, weighted], side) in sums.iter_mut().zip([up, down, !(up | down)]) {
                 *total += masked(side, strength);
@@ -98,21 +81,23 @@ pub(super) fn pool<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 pub(super) fn net<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let ([net_out, total_out], flag, least) = (frame.columns(ports), frame.bits(ports[2]), frame.column(ports[3]));
     for at in frame.strips() {
-        let (net, total, opposed) = Tally::new(frame, ports[4..].as_chunks().0, least.load(at), at).net();
-        net_out.store(at, saturate(net));
-        total_out.store(at, total);
-        flag.store(at, opposed);
+        let (net, total, opposed) = Tally::new(frame, ports[4..].as_chunks().0, least.pack(at), at).net(frame.simd);
+        net_out.store(at, saturate(net.0[0]));
+        total_out.store_pack(at, total);
+        flag.store_masks(at, opposed);
     }
 }
 
 /// The operands that turn a net change into a goal. With `ONE_SCALE`, values and goals vary and the rest is uniform.
 #[derive(Clone, Copy)]
-struct Target<S, const ONE_SCALE: bool> {
+struct Target<S: Simd, const ONE_SCALE: bool> {
+    simd: S,
     out: Column<S>,
     absorbed: Bits,
     turbulent: Bits,
     state: [Column<S>; 2],
     scale: [Column<S>; 4],
+    first_scale: [Vector<S>; 4],
 }
 
 const TARGET_OPERANDS: usize = 9;
@@ -121,40 +106,43 @@ impl<S: Simd, const ONE_SCALE: bool> Target<S, ONE_SCALE> {
     #[inline(always)]
     fn new(frame: &Frame<S>, ports: &[Port]) -> Self {
         let (out, absorbed, turbulent) = (frame.column(ports[0]), frame.bits(ports[1]), frame.bits(ports[2]));
-        Self { out, absorbed, turbulent, state: frame.columns(&ports[3..]), scale: frame.columns(&ports[5..]) }
+        let (state, scale) = (frame.columns(&ports[3..]), frame.columns::<4>(&ports[5..]));
+        let first_scale = [scale[0].uniform(), scale[1].uniform(), scale[2].uniform(), scale[3].uniform()];
+        Self { simd: frame.simd, out, absorbed, turbulent, state, scale, first_scale }
     }
 
     #[inline(always)]
-    fn state(&self, index: usize, at: At) -> Vector<S> {
-        if ONE_SCALE { self.state[index].load_varying(at) } else { self.state[index].load(at) }
+    fn state<const N: usize>(&self, index: usize, at: Run<N>) -> Pack<S, N> {
+        if ONE_SCALE { self.state[index].pack_varying(at) } else { self.state[index].pack(at) }
     }
 
     #[inline(always)]
-    fn scale(&self, index: usize, at: At) -> Vector<S> {
-        if ONE_SCALE { self.scale[index].uniform() } else { self.scale[index].load(at) }
+    fn scale<const N: usize>(&self, index: usize, at: Run<N>) -> Pack<S, N> {
+        if ONE_SCALE { Pack::repeat(self.first_scale[index]) } else { self.scale[index].pack(at) }
     }
 
     #[inline(always)]
-    fn least(&self, at: At) -> Vector<S> {
+    fn least<const N: usize>(&self, at: Run<N>) -> Pack<S, N> {
         self.scale(2, at)
     }
 
     #[inline(always)]
-    fn aim(&self, at: At, net: Vector<S>, total: Vector<S>) {
-        let (value, old_goal) = (self.state(0, at), self.state(1, at));
-        let (low, high, turbulence) = (self.scale(0, at), self.scale(1, at), self.scale(3, at));
+    fn aim<const N: usize>(&self, at: Run<N>, net: Pack<S, N>, total: Pack<S, N>) {
+        let value = self.state(0, at);
         let wanted = value + net;
-        let allowed = wanted.max(low).min(high);
-        let goal = total.simd_gt(0.0).select(allowed, old_goal);
-        self.absorbed.store(at, allowed.simd_eq(value) & (wanted - allowed).abs().simd_ge(self.least(at)));
-        self.turbulent.store(at, (goal - value).abs().simd_ge(turbulence));
-        self.out.store(at, goal);
+        let allowed = wanted.max(self.scale(0, at)).min(self.scale(1, at));
+        let absorbed = allowed.same(value) & (wanted - allowed).abs().at_least(self.least(at));
+        let goal = total.above_size(Pack::splat(self.simd, 0.0)).select(allowed, self.state(1, at));
+        let turbulent = (goal - value).abs().at_least(self.scale(3, at));
+        self.out.store_pack(at, goal);
+        self.absorbed.store_masks(at, absorbed);
+        self.turbulent.store_masks(at, turbulent);
     }
 
     #[inline(always)]
-    fn settle(&self, at: At, tally: Tally<S>, opposition: Bits) {
-        let (net, total, opposed) = tally.net();
-        opposition.store(at, opposed);
+    fn settle<const N: usize>(&self, at: Run<N>, tally: Tally<S, N>, opposition: Bits) {
+        let (net, total, opposed) = tally.net(self.simd);
+        opposition.store_masks(at, opposed);
         self.aim(at, net, total);
     }
 }
@@ -163,50 +151,71 @@ impl<S: Simd, const ONE_SCALE: bool> Target<S, ONE_SCALE> {
 pub(super) fn aim<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let (target, [net, total]) = (Target::<S, false>::new(frame, ports), frame.columns(&ports[TARGET_OPERANDS..]));
     for at in frame.strips() {
-        target.aim(at, net.load(at), total.load(at));
+        target.aim(at, net.pack(at), total.pack(at));
     }
 }
 
 #[inline(always)]
 pub(super) fn merge<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let (state, scale) = (&ports[3..5], &ports[5..TARGET_OPERANDS]);
-    if state.iter().all(|&port| frame.is_varying(port)) && scale.iter().all(|&port| frame.is_uniform(port)) {
-        apart!(frame.simd, merge_into::<S, true>(frame, ports));
+    if !(state.iter().all(|&port| frame.is_varying(port)) && scale.iter().all(|&port| frame.is_uniform(port))) {
+        return apart!(frame.simd, merge_any::<S, false>(frame, ports));
+    }
+    let (pairs, least): (&[Pair], _) = (ports[TARGET_OPERANDS + 1..].as_chunks().0, frame.column(scale[2]).first());
+    let is_shared = |&[strength, amount]: &Pair| {
+        frame.is_varying(strength) && frame.is_uniform(amount) && frame.column(amount).first().abs() >= least
+    };
+    if frame.lanes.len() >= 32 && pairs.iter().all(is_shared) {
+        apart!(frame.simd, merge_shared(frame, ports));
     } else {
-        apart!(frame.simd, merge_into::<S, false>(frame, ports));
+        apart!(frame.simd, merge_any::<S, true>(frame, ports));
     }
 }
 
 #[inline(always)]
-fn merge_into<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
+fn merge_any<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
     let (target, opposition) = (Target::<S, ONE_SCALE>::new(frame, ports), frame.bits(ports[TARGET_OPERANDS]));
-    let pairs: &[Pair] = ports[TARGET_OPERANDS + 1..].as_chunks().0;
-    let (runs, rest) = frame.runs::<4>();
-    let mut shares_amounts = ONE_SCALE;
-    for &[strength, amount] in pairs {
-        shares_amounts = shares_amounts
-            && frame.is_varying(strength)
-            && frame.is_uniform(amount)
-            && frame.column(amount).uniform()[0].abs() >= target.scale[2].uniform()[0];
-    }
-    if !shares_amounts {
-        for at in frame.strips() {
-            target.settle(at, Tally::new(frame, pairs, target.least(at), at), opposition);
-        }
-        return;
-    }
-    for run @ [a, b, c, d] in runs {
-        for column in target.state {
-            column.prefetch_ahead(a);
-            column.prefetch_ahead(c);
-        }
-        let [first, second, third, fourth] = Tally::of_shared_amounts(frame, pairs, run);
-        target.settle(a, first, opposition);
-        target.settle(b, second, opposition);
-        target.settle(c, third, opposition);
-        target.settle(d, fourth, opposition);
+    let (pairs, (runs, rest)) = (ports[TARGET_OPERANDS + 1..].as_chunks().0, frame.runs::<2>());
+    for run in runs {
+        target.settle(run, Tally::new(frame, pairs, target.least(run), run), opposition);
     }
     for at in rest {
         target.settle(at, Tally::new(frame, pairs, target.least(at), at), opposition);
+    }
+}
+
+#[inline(always)]
+fn merge_shared<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+    let (target, opposition) = (Target::<S, true>::new(frame, ports), frame.bits(ports[TARGET_OPERANDS]));
+    let (given, (runs, rest)): (&[Pair], _) = (ports[TARGET_OPERANDS + 1..].as_chunks().0, frame.runs::<2>());
+    let mut pairs = [(target.out, 0.0); crate::MOST_PAIRS];
+    for (pair, &[strength, amount]) in pairs.iter_mut().zip(given) {
+        *pair = (frame.column(strength), frame.column(amount).first());
+    }
+    let pairs = &pairs[..given.len()];
+    for run in runs {
+        for column in target.state {
+            column.prefetch_ahead(run, crate::TILE);
+        }
+        target.settle(run, Tally::of_shared_amounts(target.simd, pairs, run), opposition);
+    }
+    for at in rest {
+        target.settle(at, Tally::of_shared_amounts(target.simd, pairs, at), opposition);
+    }
+}
+
+#[inline(always)]
+pub(super) fn step<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+    #[inline(always)]
+    fn step_run<S: Simd, const N: usize>([out, value, goal, reach]: [Column<S>; 4], at: Run<N>) {
+        let (value, reach) = (value.pack(at), reach.pack(at));
+        out.store_pack(at, goal.pack(at).max(value - reach).min(value + reach));
+    }
+    let (columns, (runs, rest)) = (frame.columns(ports), frame.runs::<4>());
+    for run in runs {
+        step_run(columns, run);
+    }
+    for at in rest {
+        step_run(columns, at);
     }
 }

@@ -25,6 +25,7 @@ mod audit;
 mod crew;
 mod frame;
 mod merge;
+mod pack;
 mod prefetch;
 mod ramps;
 mod reduce;
@@ -164,7 +165,8 @@ fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port]) {
     use Opcode::*;
     match opcode {
         Copy | Abs | Sqrt | Floor | Add | Sub | Mul | Div | Pow | BadPow | Min | Max | Above | Same | Clamp
-        | Select | Step => arithmetic::execute(frame, opcode, ports),
+        | Select => arithmetic::execute(frame, opcode, ports),
+        Step => merge::step(frame, ports),
         Only => arithmetic::only(frame, ports),
         Raise => arithmetic::raise(frame, ports),
         Ramps => ramps::ramps::<S, false>(frame, ports),

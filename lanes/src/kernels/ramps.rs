@@ -1,16 +1,16 @@
 //! Matching conditions, where most of a Tick is spent.
 
-use fearless_simd::i32x8;
 use fearless_simd::prelude::*;
 
-use super::frame::{At, Bits, Column, Frame, Source, Vector, masked};
+use super::frame::{Bits, Column, Frame, Run, Source, Vector};
+use super::pack::Pack;
 use crate::plan::{Port, Space};
 
 /// The operands of one ramp, in a form that needs no test of how each is stored.
 trait Ramp<S: Simd>: Copy {
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self;
     /// `x`, the foot, the slope and the top.
-    fn load(&self, simd: S, at: At) -> [Vector<S>; 4];
+    fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4];
 }
 
 /// One rule for many instances: its numbers stay in registers.
@@ -38,8 +38,8 @@ impl<S: Simd> Ramp<S> for Shared<S> {
     }
 
     #[inline(always)]
-    fn load(&self, _: S, at: At) -> [Vector<S>; 4] {
-        [self.0.load_varying(at), self.1[0], self.1[1], self.1[2]]
+    fn load<const N: usize>(&self, _: S, at: Run<N>) -> [Pack<S, N>; 4] {
+        [self.0.pack_varying(at), Pack::repeat(self.1[0]), Pack::repeat(self.1[1]), Pack::repeat(self.1[2])]
     }
 }
 
@@ -51,8 +51,9 @@ impl<S: Simd> Ramp<S> for Usual<S> {
     }
 
     #[inline(always)]
-    fn load(&self, simd: S, at: At) -> [Vector<S>; 4] {
-        [self.x.load(at), self.foot.load_varying(at), negated(self.falling, simd, at, self.steepness), self.top]
+    fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
+        let slope = negated(self.falling, simd, at, self.steepness);
+[self.x.pack(at), self.foot.pack_varying(at), slope, Pack::repeat(self.top)]
     }
 }
 
@@ -64,17 +65,17 @@ impl<S: Simd> Ramp<S> for General<S> {
     }
 
     #[inline(always)]
-    fn load(&self, simd: S, at: At) -> [Vector<S>; 4] {
+    fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
         let Self(x, [foot, slope, top], falling) = *self;
         let slope =
-            if let Some(falling) = falling { negated(falling, simd, at, slope.uniform()) } else { slope.load(at) };
-        [x.load(at), foot.load(at), slope, top.load(at)]
+            if let Some(falling) = falling { negated(falling, simd, at, slope.uniform()) } else { slope.pack(at) };
+        [x.pack(at), foot.pack(at), slope, top.pack(at)]
     }
 }
 
 #[inline(always)]
-fn negated<S: Simd>(bits: Bits, simd: S, at: At, magnitude: Vector<S>) -> Vector<S> {
-    bits.load(simd, at).select(-magnitude, magnitude)
+fn negated<S: Simd, const N: usize>(bits: Bits, simd: S, at: Run<N>, magnitude: Vector<S>) -> Pack<S, N> {
+    bits.masks(simd, at).select(Pack::repeat(-magnitude), Pack::repeat(magnitude))
 }
 
 #[inline(always)]
@@ -113,32 +114,38 @@ fn by_length<S: Simd, R: Ramp<S>, const GATED: bool>(frame: &Frame<S>, head: &[P
 }
 
 #[inline(always)]
-fn sum<S: Simd, R: Ramp<S>, const GATED: bool, const N: usize>(frame: &Frame<S>, head: &[Port], ramps: [R; N]) {
-    let (simd, out) = (frame.simd, frame.column(head[0]));
+fn sum<S: Simd, R: Ramp<S>, const GATED: bool, const L: usize>(frame: &Frame<S>, head: &[Port], ramps: [R; L]) {
     let gate = if GATED { Some((frame.bits(head[1]), frame.column(head[2]))) } else { None };
-    for at in frame.strips() {
-        // Written out, because the optimiser will not unroll a loop over gathers.
-        let mut sum = climb(ramps[0].load(simd, at));
-        if let Some(ramp) = ramps.get(1) {
-            sum += climb(ramp.load(simd, at));
-        }
-        if let Some(ramp) = ramps.get(2) {
-            sum += climb(ramp.load(simd, at));
-        }
-        if let Some(ramp) = ramps.get(3) {
-            sum += climb(ramp.load(simd, at));
-        }
-        if let Some((flag, threshold)) = gate {
-            let holds = sum.simd_ge(threshold.load(at));
-            flag.store(at, holds);
-            sum = masked(holds, sum);
-        }
-        out.store(at, sum);
+    let (simd, out, (runs, rest)) = (frame.simd, frame.column(head[0]), frame.runs::<4>());
+    for run in runs {
+        sum_run(simd, &ramps, gate, out, run);
+    }
+    for at in rest {
+        sum_run(simd, &ramps, gate, out, at);
     }
 }
 
-/// Floats from 0 up are ordered like their bits, and integer comparisons run on more of a processor's units.
 #[inline(always)]
-fn climb<S: Simd>([x, foot, slope, top]: [Vector<S>; 4]) -> Vector<S> {
-    ((x - foot) * slope).bitcast::<i32x8<S>>().max(0).min(top.bitcast::<i32x8<S>>()).bitcast()
+fn sum_run<S: Simd, R: Ramp<S>, const L: usize, const N: usize>(
+    simd: S,
+    ramps: &[R; L],
+    gate: Option<(Bits, Column<S>)>,
+    out: Column<S>,
+    at: Run<N>,
+) {
+    let mut sum = climb(ramps[0].load(simd, at));
+    for ramp in &ramps[1..] {
+        sum = sum + climb(ramp.load(simd, at));
+    }
+    if let Some((flag, threshold)) = gate {
+        let holds = sum.at_least(threshold.pack(at));
+        flag.store_masks(at, holds);
+        sum = holds.keep(sum);
+    }
+    out.store_pack(at, sum);
+}
+
+#[inline(always)]
+fn climb<S: Simd, const N: usize>([x, foot, slope, top]: [Pack<S, N>; 4]) -> Pack<S, N> {
+    ((x - foot) * slope).max_size(Pack::splat(x.0[0].token(), 0.0)).min_size(top)
 }
