@@ -246,7 +246,9 @@ impl Assembler<'_> {
             Access::Listed(offset) if sole_reader.is_some_and(|(opcode, position)| opcode.gathers(position)) => {
                 Port { space: Space::Gathered, offset }
             }
-            Access::Listed(first) => self.load(Opcode::Gather, Space::Register, &[immediate(first)]),
+            Access::Listed(first) => {
+                self.load(Opcode::Gather, Space::Register, &[Port { space: Space::Gathered, offset: first }])
+            }
         }
     }
 

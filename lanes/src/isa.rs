@@ -71,7 +71,7 @@ pub enum Opcode {
     Draw,
 
     // The assembler adds the rest, to bring operands into registers and take results out.
-    /// `out, #first index`
+    /// `out, cells`
     Gather,
     /// `out, #first cell, #lineage`: each instance reads its ancestor's cell.
     Inherit,

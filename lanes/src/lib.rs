@@ -36,4 +36,4 @@ pub use runner::{Runner, Vectors};
 /// The lanes of one vector. Every column is padded to a whole number of strips.
 const STRIP: usize = 8;
 /// The most lanes that one dispatch of an instruction covers.
-const TILE: usize = 512;
+const TILE: usize = 768;

@@ -106,8 +106,8 @@ pub(crate) enum Space {
     UniformConstant,
     /// One strip of constants and then a sign bit for each lane. Only the slope of a ramp can be this.
     Signed,
-    /// The cells listed in [`Plan::indexes`]. Only the `x` of a ramp and the strength of a pair can be this, whose
-    /// instructions gather as they go so that their arithmetic hides in the wait.
+    /// The cells listed in [`Plan::indexes`]. Ramps take their `x` and pairs their strength like this, so that the
+    /// arithmetic hides in the wait for memory. Other instructions get a gather before them.
     Gathered,
     /// A column of bits; the offset counts bytes.
     Flags,

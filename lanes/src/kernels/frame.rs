@@ -10,6 +10,9 @@ use super::pack::{Masks, Pack, strips};
 use crate::STRIP;
 use crate::plan::{Batch, Port, Space};
 
+/// How many lanes ahead a batch of the world asks for its columns.
+pub(super) const AHEAD: usize = 128;
+
 pub(super) type Vector<S> = f32x8<S>;
 pub(super) type Mask<S> = mask32x8<S>;
 
@@ -75,7 +78,8 @@ impl<'a, S: Simd> Frame<'a, S> {
     pub fn new(simd: S, board: &'a Board<'a>, batch: &Batch, lanes: Range<usize>, registers: *mut f32) -> Self {
         let constants = board.tuning.constants.as_ptr().cast_mut().cast::<f32>();
         let [cells, own_constants] = [board.cells, constants].map(|first| first.wrapping_add(lanes.start));
-        let bases = [registers, cells, own_constants, registers, constants, constants, registers, registers];
+        let indexes = board.plan.indexes.as_ptr().wrapping_add(lanes.start).cast_mut().cast();
+        let bases = [registers, cells, own_constants, registers, constants, constants, indexes, registers];
         let advances = std::hint::black_box(&[usize::MAX, usize::MAX, usize::MAX, 0, 0, 0, 0, 0]);
         Self { simd, board, lanes, width: batch.width(), bases, advances }
     }
@@ -87,7 +91,9 @@ impl<'a, S: Simd> Frame<'a, S> {
 
     /// The strips in runs of `N`, and those that are left over.
     #[inline(always)]
-    pub fn runs<const N: usize>(&self) -> (impl Iterator<Item = Run<N>> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
+    pub fn runs<const N: usize>(
+        &self,
+    ) -> (impl Iterator<Item = Run<N>> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
         let strips = self.lanes.len().div_ceil(STRIP);
         ((0..strips / N).map(|run| Run(run * N * STRIP)), (strips / N * N..strips).map(|strip| Run(strip * STRIP)))
     }
@@ -104,11 +110,10 @@ impl<'a, S: Simd> Frame<'a, S> {
         matches!(port.space, Space::Register | Space::Cells | Space::Constants)
     }
 
-    /// The cells that the plan lists from this offset on.
+    /// A [`Space::Gathered`] operand.
     #[inline(always)]
     pub fn listed(&self, port: Port) -> Listed<S> {
-        let indexes = self.board.plan.indexes.as_ptr().wrapping_add(port.offset as usize + self.lanes.start);
-        Listed { simd: self.simd, cells: self.board.cells, indexes }
+        Listed { simd: self.simd, cells: self.board.cells, indexes: self.column(port).first.cast() }
     }
 
     /// For each instance, its ancestor's cell of a column.
@@ -169,6 +174,11 @@ impl<'a, S: Simd> Frame<'a, S> {
 }
 
 impl<S: Simd> Listed<S> {
+    #[inline(always)]
+    fn prefetch_ahead(self, at: At) {
+        super::prefetch(self.indexes.wrapping_add(at.0 + AHEAD));
+    }
+
     /// Indexes are loaded in pairs, since loads are what a gather runs short of.
     #[inline(always)]
     pub fn load(self, at: At) -> Vector<S> {
@@ -191,7 +201,10 @@ impl<S: Simd> Source<S> {
     pub fn pack<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
         match self {
             Self::Column(column) => column.pack(run),
-            Self::Listed(listed) => Pack(strips!(i => listed.load(run.strip(i)))),
+            Self::Listed(listed) => {
+                listed.prefetch_ahead(run.strip(0));
+                Pack(strips!(i => listed.load(run.strip(i))))
+            }
         }
     }
 }
@@ -209,7 +222,7 @@ impl<S: Simd> Column<S> {
         Vector::load_array_ref(self.simd, unsafe { &*self.first.add(at.0).cast::<[f32; STRIP]>() })
     }
 
-    /// Asks for the same strip of the next tile, so that memory works while this one is computed.
+    /// Asks for later strips, so that memory works while these are computed.
     #[inline(always)]
     pub fn prefetch_ahead<const N: usize>(self, run: Run<N>, lanes: usize) {
         for line in 0..N.div_ceil(2) {

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::arithmetic::{divide, saturate};
-use super::frame::{Bits, Column, Frame, Run, Vector, masked};
+use super::frame::{AHEAD, Bits, Column, Frame, Run, Vector, masked};
 use super::pack::{Masks, Pack};
 use crate::plan::Port;
 
@@ -23,7 +23,9 @@ impl<S: Simd, const N: usize> Tally<S, N> {
     fn new(frame: &Frame<S>, pairs: &[Pair], least: Pack<S, N>, at: Run<N>) -> Self {
         let [mut weighted, mut up, mut down, mut still] = [Pack::splat(frame.simd, 0.0); 4];
         for &[strength, amount] in pairs {
-            let (strength, amount) = (frame.source(strength).pack(at), frame.column(amount).pack(at));
+            let (strength, amount) = (frame.source(strength), frame.column(amount));
+            amount.prefetch_ahead(at, AHEAD);
+            let (strength, amount) = (strength.pack(at), amount.pack(at));
             let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
             weighted = weighted + strength * amount;
             (up, down) = (up + rises.keep(strength), down + falls.keep(strength));
@@ -38,7 +40,11 @@ impl<S: Simd, const N: usize> Tally<S, N> {
         let [mut weighted, mut up, mut down] = [Pack::splat(simd, 0.0); 3];
         for &(strength, amount) in pairs {
             let strength = strength.pack_varying(at);
-            if amount.is_sign_positive() { up = up + strength } else { down = down + strength }
+            if amount.is_sign_positive() {
+                up = up + strength
+            } else {
+                down = down + strength
+            }
             weighted = weighted + strength * Pack::splat(simd, amount);
         }
         Self { weighted, up, down, still: None }
@@ -187,7 +193,7 @@ fn merge_any<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
 #[inline(always)]
 fn merge_shared<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let (target, opposition) = (Target::<S, true>::new(frame, ports), frame.bits(ports[TARGET_OPERANDS]));
-    let (given, (runs, rest)): (&[Pair], _) = (ports[TARGET_OPERANDS + 1..].as_chunks().0, frame.runs::<2>());
+    let (given, (runs, rest)): (&[Pair], _) = (ports[TARGET_OPERANDS + 1..].as_chunks().0, frame.runs::<3>());
     let mut pairs = [(target.out, 0.0); crate::MOST_PAIRS];
     for (pair, &[strength, amount]) in pairs.iter_mut().zip(given) {
         *pair = (frame.column(strength), frame.column(amount).first());

@@ -2,12 +2,15 @@
 
 use fearless_simd::prelude::*;
 
-use super::frame::{Bits, Column, Frame, Run, Source, Vector};
+use super::frame::{AHEAD, Bits, Column, Frame, Run, Source, Vector};
 use super::pack::Pack;
 use crate::plan::{Port, Space};
 
 /// The operands of one ramp, in a form that needs no test of how each is stored.
 trait Ramp<S: Simd>: Copy {
+    /// Whether it has so few operands that the registers hold several strips of it.
+    const PACKS: bool = false;
+
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self;
     /// `x`, the foot, the slope and the top.
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4];
@@ -31,6 +34,8 @@ struct Usual<S: Simd> {
 struct General<S: Simd>(Source<S>, [Column<S>; 3], Option<Bits>);
 
 impl<S: Simd> Ramp<S> for Shared<S> {
+    const PACKS: bool = true;
+
     #[inline(always)]
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self {
         let [x, foot, slope, top] = frame.columns(&ports);
@@ -52,8 +57,9 @@ impl<S: Simd> Ramp<S> for Usual<S> {
 
     #[inline(always)]
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
+        self.foot.prefetch_ahead(at, AHEAD);
         let slope = negated(self.falling, simd, at, self.steepness);
-[self.x.pack(at), self.foot.pack_varying(at), slope, Pack::repeat(self.top)]
+        [self.x.pack(at), self.foot.pack_varying(at), slope, Pack::repeat(self.top)]
     }
 }
 
@@ -67,6 +73,7 @@ impl<S: Simd> Ramp<S> for General<S> {
     #[inline(always)]
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
         let Self(x, [foot, slope, top], falling) = *self;
+        foot.prefetch_ahead(at, AHEAD);
         let slope =
             if let Some(falling) = falling { negated(falling, simd, at, slope.uniform()) } else { slope.pack(at) };
         [x.pack(at), foot.pack(at), slope, top.pack(at)]
@@ -117,6 +124,12 @@ fn by_length<S: Simd, R: Ramp<S>, const GATED: bool>(frame: &Frame<S>, head: &[P
 fn sum<S: Simd, R: Ramp<S>, const GATED: bool, const L: usize>(frame: &Frame<S>, head: &[Port], ramps: [R; L]) {
     let gate = if GATED { Some((frame.bits(head[1]), frame.column(head[2]))) } else { None };
     let (simd, out, (runs, rest)) = (frame.simd, frame.column(head[0]), frame.runs::<4>());
+    if !R::PACKS {
+        for at in frame.strips() {
+            sum_run(simd, &ramps, gate, out, at);
+        }
+        return;
+    }
     for run in runs {
         sum_run(simd, &ramps, gate, out, run);
     }
@@ -134,8 +147,15 @@ fn sum_run<S: Simd, R: Ramp<S>, const L: usize, const N: usize>(
     at: Run<N>,
 ) {
     let mut sum = climb(ramps[0].load(simd, at));
-    for ramp in &ramps[1..] {
-        sum = sum + climb(ramp.load(simd, at));
+    // Written out, because the optimiser will not unroll a loop over gathers.
+    if L > 1 {
+        sum = sum + climb(ramps[1].load(simd, at));
+    }
+    if L > 2 {
+        sum = sum + climb(ramps[2].load(simd, at));
+    }
+    if L > 3 {
+        sum = sum + climb(ramps[3].load(simd, at));
     }
     if let Some((flag, threshold)) = gate {
         let holds = sum.at_least(threshold.pack(at));

@@ -9,7 +9,7 @@ use worldscript_bytecode::{Comparator, Op, Program, ShapeId};
 use crate::chance::stir;
 
 /// A form with fewer rules than this costs more in dispatch than its parts would in gathers.
-const COMMON: u32 = 48;
+const COMMON: u32 = 256;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Node {
@@ -43,7 +43,7 @@ impl Classes {
                 }
             }
         }
-        let is_large = program.rule_count() >= 8 * COMMON;
+        let is_large = program.rule_count() >= COMMON;
         for (shape, &start) in program.shapes.iter().zip(&starts).filter(|(shape, _)| is_large && shape.scope.is_none())
         {
             for (position, op) in shape.condition().iter().enumerate() {

@@ -12,7 +12,7 @@ use super::{Classes, Deed, Survey};
 use crate::chance::stir;
 
 /// Smaller families would make batches too short to repay their dispatch.
-const LEAST_MEMBERS: u32 = 96;
+const LEAST_MEMBERS: u32 = 64;
 
 /// The family of each field's jobs and of each rule's; 0 is none.
 pub(crate) struct Families {
