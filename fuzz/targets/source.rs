@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = (worldscript_hostile::source::TARGET.check)(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    (worldscript_hostile::source::TARGET.check)(bytes);
+});
