@@ -172,20 +172,24 @@ impl Image {
         self.texts.get(id)
     }
 
+    #[inline]
     pub fn field(&self, id: FieldId) -> &Field {
         &self.fields[id.index()]
     }
 
+    #[inline]
     pub fn scale(&self, field: FieldId) -> &Scale {
         &self.scales[self.field(field).scale.index()]
     }
 
+    #[inline]
     pub fn scope(&self, field: FieldId) -> Scope {
         let state = self.field(field).state;
         self.states[state.index()].population.map(|_| state)
     }
 
     /// The field that a row's reference names, itself or through its Track.
+    #[inline]
     pub fn field_at(&self, row: &Row, at: Ref) -> FieldId {
         match row.shape.refs[at.index()] {
             RefKind::Track => self.tracks[row.refs[at.index()] as usize].field,

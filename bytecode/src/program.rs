@@ -1,5 +1,6 @@
 //! An image that has passed the verifier, and the way from bytes to it.
 
+use std::hint::black_box;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
@@ -81,9 +82,21 @@ impl Program {
         self.rule_starts.len() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rule(&self, id: RuleId) -> Row<'_> {
         self.rule_starts[id.index()].row(&self.rules, id.index(), &self.shapes)
+    }
+
+    /// Brings what [`rule`](Self::rule) looks up into the cache. In so short a loop, the misses overlap.
+    #[inline]
+    pub fn touch_rules(&self, rules: impl Iterator<Item = RuleId>) {
+        let touch = |rule: RuleId| Some(self.rule_starts.get(rule.index())?.refs ^ self.rules.shapes[rule.index()].0);
+        black_box(rules.filter_map(touch).fold(0, |all, word| all | word));
+    }
+
+    #[inline]
+    pub fn shape_of(&self, rule: RuleId) -> &Shape {
+        &self.shapes[self.rules.shapes[rule.index()].index()]
     }
 
     #[inline]
@@ -107,7 +120,7 @@ impl Deref for Program {
 }
 
 impl RowStart {
-    #[inline]
+    #[inline(always)]
     pub fn row<'a>(self, table: &'a Table, index: usize, shapes: &'a [Shape]) -> Row<'a> {
         let shape_id = table.shapes[index];
         let shape = &shapes[shape_id.index()];

@@ -35,3 +35,38 @@ pub enum RuleSlot {
     Cooldown,
     Release,
 }
+
+/// A set of kinds of [`RuleSlot`], whatever their indexes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SlotKinds(u16);
+
+impl SlotKinds {
+    #[inline]
+    fn bit(slot: RuleSlot) -> u16 {
+        1 << match slot {
+            RuleSlot::Threshold => 0,
+            RuleSlot::Weight(_) => 1,
+            RuleSlot::Constant(_) => 2,
+            RuleSlot::Reference(_) => 3,
+            RuleSlot::Amount(_) => 4,
+            RuleSlot::Enabled => 5,
+            RuleSlot::Sustain => 6,
+            RuleSlot::Cooldown => 7,
+            RuleSlot::Release => 8,
+        }
+    }
+
+    pub(crate) fn insert(&mut self, slot: RuleSlot) {
+        self.0 |= Self::bit(slot);
+    }
+
+    #[inline]
+    pub fn has_like(self, slot: RuleSlot) -> bool {
+        self.0 & Self::bit(slot) != 0
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}

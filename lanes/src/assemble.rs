@@ -3,26 +3,20 @@
 use foldhash::HashMap;
 
 use crate::flags::FlagIndex;
+use crate::group::{Group, Store};
 use crate::isa::{Instr, Opcode, decode};
 use crate::job::{Source, Use, Val};
 use crate::layout::{Layout, NOWHERE};
 use crate::plan::{Access, Batch, Plan, Port, Reduction, Space, Stage};
-use crate::planner::{Group, Planner};
 use crate::readers::Readers;
+use crate::schedule::{Schedule, population_of};
 use crate::tuning::Tuning;
 use crate::{Kinship, Machine, STRIP, TILE};
 
-pub(crate) fn assemble(planner: Planner, mut kinship: Kinship) -> Machine {
-    let Planner { vars, groups, mut seats, .. } = planner;
-    let mut groups: Vec<_> = groups.into_iter().enumerate().collect();
-    groups.sort_by_key(|(_, group)| group.stage);
-    let mut batch_of = vec![0; groups.len()];
-    groups.iter().zip(0..).for_each(|((group, _), batch)| batch_of[*group] = batch);
-    seats.iter_mut().for_each(|seat| seat.batch = batch_of[seat.batch as usize]);
-    let groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();
-
-    let layout = Layout::new(&vars, &groups, &kinship);
-    let (flags, flag_bytes) = FlagIndex::new(&groups, &kinship);
+pub(crate) fn assemble(schedule: Schedule, mut kinship: Kinship) -> Machine {
+    let layout = Layout::new(&schedule, &kinship);
+    let Schedule { members, groups, store, seats, .. } = schedule;
+    let (flags, flag_bytes) = FlagIndex::new(&groups, &store, &kinship);
     let stage_sizes: Vec<_> = groups.chunk_by(|a, b| a.stage == b.stage).map(<[_]>::len).collect();
     let (mut plan, mut tuning) = (Plan { seats, flags, ..Plan::default() }, Tuning::default());
     let mut flag_bytes = flag_bytes.into_iter();
@@ -42,12 +36,13 @@ pub(crate) fn assemble(planner: Planner, mut kinship: Kinship) -> Machine {
         };
         for (index, usage) in group.job.uses.iter().enumerate() {
             if let Use::Pick(lane) = *usage {
-                let exists = |job| lane < kinship.count(vars[group.arg(index, job) as usize].population);
-                assert!((0..group.lanes).all(exists), "the caller checks picked lanes");
+                let exists = |var| lane < kinship.count(population_of(&members, var));
+                assert!(group.column(index, &store).into_iter().all(exists), "the caller checks picked lanes");
             }
         }
         let assembler = Assembler {
             group: &group,
+            store: &store,
             layout: &layout,
             kinship: &mut kinship,
             plan: &mut plan,
@@ -64,6 +59,7 @@ pub(crate) fn assemble(planner: Planner, mut kinship: Kinship) -> Machine {
         };
         assembler.run();
     }
+    drop(store);
     let mut first = 0;
     for size in stage_sizes {
         plan.stages.push(Stage::new(&plan.batches, first..first + size));
@@ -71,7 +67,6 @@ pub(crate) fn assemble(planner: Planner, mut kinship: Kinship) -> Machine {
     }
     plan.readers = Readers::new(&plan, layout.world_cells);
     (plan.places, plan.rings) = (layout.places, layout.rings);
-    plan.seats.shrink_to_fit();
     kinship.refresh();
     Machine::new(plan, tuning, kinship, layout.cells)
 }
@@ -88,6 +83,7 @@ enum Value {
 
 struct Assembler<'a> {
     group: &'a Group,
+    store: &'a Store,
     layout: &'a Layout,
     kinship: &'a mut Kinship,
     plan: &'a mut Plan,
@@ -216,8 +212,8 @@ impl Assembler<'_> {
             return self.number(index, sole_reader.is_some_and(|(opcode, position)| opcode.takes_signs(position)));
         }
         let row = if let Use::Pick(lane) = usage { lane } else { 0 };
-        let cell = |lane| self.layout.places[self.group.arg(index, lane) as usize] + row;
-        let cells: Vec<u32> = (0..self.group.lanes).map(cell).collect();
+        let mut cells = self.group.column(index, self.store);
+        cells.iter_mut().for_each(|var| *var = self.layout.places[*var as usize] + row);
         let access = match (usage, self.batch.population) {
             (Use::Ring(_), _) | (Use::Read | Use::Write, Some(_)) => {
                 return Port { space: Space::Cells, offset: cells[0] };
@@ -260,7 +256,8 @@ impl Assembler<'_> {
     }
 
     fn number(&mut self, index: usize, may_be_signed: bool) -> Port {
-        let column: &[f32] = self.group.columns.get(index).map_or(&[], |column| bytemuck::cast_slice(column));
+        let column = if self.group.varies(index) { self.group.column(index, self.store) } else { Vec::new() };
+        let column: &[f32] = bytemuck::cast_slice(&column);
         let port = match column {
             [] => self.tuning.uniform(f32::from_bits(self.group.job.args[index])),
             [first, rest @ ..] if may_be_signed && rest.iter().all(|number| number.abs() == first.abs()) => {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::group::{Group, Store};
 use crate::job::Use;
-use crate::planner::Group;
-use crate::{Flag, Kinship, STRIP};
+use crate::{Flag, Kinship, Packed, STRIP};
 
 const WORD: usize = u64::BITS as usize;
 
@@ -24,12 +24,12 @@ struct Kind {
 struct Column {
     first_bit: usize,
     /// Lane by lane, or one for all the instances of a population.
-    subjects: Vec<u32>,
+    subjects: Packed,
 }
 
 impl FlagIndex {
     /// Also returns the first byte of each flag argument, in the order of the groups.
-    pub fn new(groups: &[Group], kinship: &Kinship) -> (Self, Vec<u32>) {
+    pub fn new(groups: &[Group], store: &Store, kinship: &Kinship) -> (Self, Vec<u32>) {
         let mut arguments = Vec::new();
         for group in groups {
             for (index, usage) in group.job.uses.iter().enumerate() {
@@ -53,10 +53,7 @@ impl FlagIndex {
                     strips[lanes / STRIP] = (1 << (lanes % STRIP)) - 1;
                 }
                 bytes[position] = (first_bit / STRIP).try_into().expect("the caller checks the footprint");
-                columns.push(Column {
-                    first_bit,
-                    subjects: (0..group.lanes).map(|lane| group.arg(index, lane)).collect(),
-                });
+                columns.push(Column { first_bit, subjects: Packed::new(group.column(index, store).iter().copied()) });
                 first_bit += lanes.next_multiple_of(STRIP);
             }
             flags.kinds.resize_with(of_kind[0].0, Kind::default);
@@ -88,10 +85,8 @@ impl FlagIndex {
                 column += 1;
             }
             let lane = bit - columns[column].first_bit;
-            match columns[column].subjects[..] {
-                [subject] => (subject, lane as u32),
-                ref subjects => (subjects[lane], 0),
-            }
+            let subjects = &columns[column].subjects;
+            if subjects.len() == 1 { (subjects.get(0), lane as u32) } else { (subjects.get(lane), 0) }
         })
     }
 }

@@ -83,33 +83,56 @@ pub struct Job {
     /// For each use: the bits of a number, the id of a variable or the subject of a flag.
     pub(crate) args: Vec<u32>,
     pub(crate) temps: usize,
+    /// A hash of the opcodes, and of the uses that can differ without end.
+    pub(crate) digest: u64,
 }
 
 impl Job {
     /// Empties the job and keeps its buffers.
+    #[inline]
     pub fn begin(&mut self, population: Population, family: u32) {
-        (self.population, self.family, self.temps) = (population, family, 0);
+        (self.population, self.family, self.temps, self.digest) = (population, family, 0, 0);
         self.code.clear();
         self.operands.clear();
         self.uses.clear();
         self.args.clear();
     }
 
+    /// Whether the two differ only in their arguments and families.
     #[inline]
+    pub(crate) fn has_form_of(&self, other: &Self) -> bool {
+        (self.population, self.only_at_start) == (other.population, other.only_at_start)
+            && bytemuck::cast_slice::<_, u32>(&self.operands) == bytemuck::cast_slice::<_, u32>(&other.operands)
+            && self.code == other.code
+            && self.uses == other.uses
+    }
+
+    #[inline]
+    fn mark(&mut self, word: u32) {
+        self.digest = (self.digest.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    }
+
+    #[inline(always)]
     fn argument(&mut self, usage: Use, arg: u32) -> Val {
+        let position = self.args.len() as u32;
+        match usage {
+            Use::Number => {}
+            Use::Pick(size) | Use::Ring(size) | Use::Inherit(Some(size)) => self.mark(size << 8 ^ position),
+            _ => self.mark(position),
+        }
         self.uses.push(usage);
         self.args.push(arg);
         Val::new(Source::Arg(self.args.len() - 1))
     }
 
     /// A number that [`Machine::retune`](crate::Machine::retune) can change.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, value: f32) -> Val {
         self.argument(Use::Number, value.to_bits())
     }
 
     /// Reads a variable of this job's population or of an ancestor.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, var: Var) -> Val {
         let usage = if var.population == self.population { Use::Read } else { Use::Inherit(var.population) };
         self.argument(usage, var.id)
@@ -135,6 +158,7 @@ impl Job {
         assert_eq!(N, opcode.outputs());
         let results = std::array::from_fn(|index| Val::new(Source::Temp(self.temps + index)));
         self.temps += N;
+        self.mark(opcode as u32);
         self.code.push(Instr { opcode, operands: (N + inputs.len()).try_into().expect("few operands") });
         self.operands.extend_from_slice(&results);
         self.operands.extend_from_slice(inputs);
@@ -163,8 +187,8 @@ impl Job {
         }
     }
 
-    /// Runs another job of the same population after this one.
-    pub(crate) fn append(&mut self, next: &Job) {
+    /// Runs another job of the same population after this one, with these arguments.
+    pub(crate) fn append(&mut self, next: &Job, next_args: &[u32]) {
         let (temps, args) = (self.temps, self.args.len());
         self.operands.extend(next.operands.iter().map(|val| match val.source() {
             Source::Temp(index) => Val::new(Source::Temp(temps + index)),
@@ -173,7 +197,7 @@ impl Job {
         }));
         self.code.extend_from_slice(&next.code);
         self.uses.extend_from_slice(&next.uses);
-        self.args.extend_from_slice(&next.args);
+        self.args.extend_from_slice(next_args);
         self.temps += next.temps;
     }
 }

@@ -6,8 +6,8 @@
 use foldhash::HashSet;
 
 use crate::job::Use;
-use crate::planner::{Group, Planner, VarInfo};
-use crate::{Kinship, STRIP};
+use crate::schedule::Schedule;
+use crate::{Kinship, STRIP, Var};
 
 /// The place of a variable that has no cells: it is unused, or lives in a register.
 pub(crate) const NOWHERE: u32 = u32::MAX;
@@ -28,19 +28,19 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Lays out the variables of `groups`, which are in the order in which they run.
-    pub fn new(vars: &[VarInfo], groups: &[Group], kinship: &Kinship) -> Self {
-        let places = vec![NOWHERE; vars.len()];
+    pub fn new(schedule: &Schedule, kinship: &Kinship) -> Self {
+        let Schedule { groups, store, .. } = schedule;
+        let places = vec![NOWHERE; schedule.vars];
         let mut layout = Self { places, rings: Vec::new(), world_cells: 0, cells: 0, block_ends: HashSet::default() };
         let of_the_world = || groups.iter().filter(|group| group.job.population.is_none());
         for group in of_the_world() {
             for (index, _) in group.job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Write) {
-                layout.place_block(group, index, 1);
+                layout.place_block(&group.column(index, store));
             }
         }
-        let rings: HashSet<u32> = ring_vars(groups).collect();
-        for (id, _) in vars.iter().enumerate().filter(|(_, var)| var.population.is_none()) {
-            if layout.places[id] == NOWHERE && !rings.contains(&(id as u32)) {
+        let later: HashSet<u32> = ring_vars(schedule).chain(schedule.members.iter().map(|it| it.var.id)).collect();
+        for id in 0..schedule.vars {
+            if layout.places[id] == NOWHERE && !later.contains(&(id as u32)) {
                 layout.places[id] = layout.take(1);
             }
         }
@@ -51,13 +51,13 @@ impl Layout {
             let width = group.lanes(kinship).next_multiple_of(STRIP) as u32;
             for (index, usage) in group.job.uses.iter().enumerate() {
                 if let Use::Ring(rows) = *usage {
-                    layout.place_ring(group, index, rows as usize, width);
+                    layout.place_ring(&group.column(index, store), rows as usize, width);
                 }
             }
         }
-        for (id, var) in stored_columns(vars, groups) {
-            if layout.places[id] == NOWHERE {
-                layout.places[id] = layout.take(column_cells(var, kinship));
+        for var in stored_columns(schedule) {
+            if layout.places[var.id as usize] == NOWHERE {
+                layout.places[var.id as usize] = layout.take(column_cells(var, kinship));
             }
         }
         layout.rings.sort_unstable();
@@ -70,19 +70,17 @@ impl Layout {
         (self.cells - cells) as u32
     }
 
-    fn place_block(&mut self, group: &Group, index: usize, rows: usize) {
-        let vars = || (0..group.lanes).map(|lane| group.arg(index, lane) as usize);
-        if vars().all(|var| self.places[var] == NOWHERE) {
-            let first = self.take(rows * group.lanes.next_multiple_of(STRIP));
-            vars().zip(first..).for_each(|(var, cell)| self.places[var] = cell);
-            self.block_ends.insert(first as usize + group.lanes);
+    fn place_block(&mut self, vars: &[u32]) {
+        if vars.iter().all(|&var| self.places[var as usize] == NOWHERE) {
+            let first = self.take(vars.len().next_multiple_of(STRIP));
+            vars.iter().zip(first..).for_each(|(&var, cell)| self.places[var as usize] = cell);
+            self.block_ends.insert(first as usize + vars.len());
         }
     }
 
-    fn place_ring(&mut self, group: &Group, index: usize, rows: usize, width: u32) {
+    fn place_ring(&mut self, vars: &[u32], rows: usize, width: u32) {
         let first = self.take(rows * width as usize);
-        for (lane, cell) in (0..group.lanes).zip(first..) {
-            let var = group.arg(index, lane);
+        for (&var, cell) in vars.iter().zip(first..) {
             assert_eq!(std::mem::replace(&mut self.places[var as usize], cell), NOWHERE, "a ring has one job");
             self.rings.push((var, width));
         }
@@ -96,48 +94,47 @@ impl Layout {
     }
 }
 
-fn ring_vars(groups: &[Group]) -> impl Iterator<Item = u32> {
-    groups.iter().flat_map(|group| {
+fn ring_vars(schedule: &Schedule) -> impl Iterator<Item = u32> {
+    schedule.groups.iter().flat_map(|group| {
         let rings = group.job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Ring(_)));
-        rings.flat_map(move |(index, _)| (0..group.lanes).map(move |lane| group.arg(index, lane)))
+        rings.flat_map(|(index, _)| group.column(index, &schedule.store))
     })
 }
 
-fn column_cells(var: &VarInfo, kinship: &Kinship) -> usize {
+fn column_cells(var: Var, kinship: &Kinship) -> usize {
     let width = (kinship.count(var.population) as usize).next_multiple_of(STRIP);
     if width < 512 { width } else { width.next_multiple_of(16) + SKEW }
 }
 
 /// The variables of populations that need cells: all but those that are born and die within one batch.
-fn stored_columns<'a>(vars: &'a [VarInfo], groups: &[Group]) -> impl Iterator<Item = (usize, &'a VarInfo)> {
+fn stored_columns(schedule: &Schedule) -> impl Iterator<Item = Var> {
     let mut writer = foldhash::HashMap::default();
     let mut escapes = HashSet::default();
-    for (batch, group) in groups.iter().enumerate() {
+    for (batch, group) in schedule.groups.iter().enumerate() {
         for (index, usage) in group.job.uses.iter().enumerate() {
-            let lanes = (0..group.lanes).map(|lane| group.arg(index, lane));
+            let lanes = || group.column(index, &schedule.store);
             match (usage, group.job.population, group.fold) {
                 (Use::Write, Some(_), None) if *writer.entry(group.job.args[index]).or_insert(batch) == batch => {}
                 (Use::Read, Some(_), None) if writer.get(&group.job.args[index]) == Some(&batch) => {}
-                (Use::Read | Use::Write | Use::Inherit(_), Some(_), _) | (Use::Pick(_), ..) => escapes.extend(lanes),
+                (Use::Read | Use::Write | Use::Inherit(_), Some(_), _) | (Use::Pick(_), ..) => escapes.extend(lanes()),
                 _ => {}
             }
         }
     }
-    let stored = move |id: usize, var: &VarInfo| var.kept || escapes.contains(&(id as u32));
-    vars.iter().enumerate().filter(move |&(id, var)| var.population.is_some() && stored(id, var))
+    schedule.members.iter().filter(move |member| member.kept || escapes.contains(&member.var.id)).map(|it| it.var)
 }
 
 /// An upper bound on what [`Layout::new`] and the assembler will allocate, in cells.
-pub(crate) fn cells_needed(planner: &Planner, kinship: &Kinship) -> u64 {
-    let columns = stored_columns(&planner.vars, &planner.groups).map(|(_, var)| column_cells(var, kinship) as u64);
-    let batches = planner.groups.iter().flat_map(|group| {
+pub(crate) fn cells_needed(schedule: &Schedule, kinship: &Kinship) -> u64 {
+    let columns = stored_columns(schedule).map(|var| column_cells(var, kinship) as u64);
+    let batches = schedule.groups.iter().flat_map(|group| {
         let width = group.lanes(kinship).next_multiple_of(STRIP) as u64;
         group.job.uses.iter().enumerate().map(move |(index, usage)| match usage {
             Use::Ring(rows) => u64::from(*rows) * width,
             Use::Flag(_) => width / 16 + group.lanes as u64,
-            _ if group.columns.get(index).is_some_and(|column| !column.is_empty()) => width,
+            _ if group.varies(index) => width,
             _ => STRIP as u64,
         })
     });
-    columns.chain(batches).fold(planner.vars.len() as u64, u64::saturating_add)
+    columns.chain(batches).fold(schedule.vars as u64, u64::saturating_add)
 }

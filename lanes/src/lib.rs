@@ -12,26 +12,42 @@
 
 mod assemble;
 mod flags;
+mod group;
 mod isa;
 mod job;
 mod kernels;
 mod kinship;
 mod layout;
 mod machine;
+mod packed;
 mod plan;
 mod planner;
 mod quiet;
 mod readers;
 mod runner;
+mod schedule;
+mod scheduler;
 mod tuning;
 
 pub use isa::{Fold, HUGE, MOST_PAIRS, MOST_RAMPS, Opcode};
 pub use job::{Flag, Job, Population, Val, Var};
-pub use kernels::Clock;
+pub use kernels::{Clock, release_freed_memory};
 pub use kinship::Kinship;
 pub use machine::Machine;
-pub use planner::{Footprint, JobId, Planner};
+pub use packed::Packed;
+pub use planner::{JobId, Planner};
 pub use runner::{Runner, Vectors};
+pub use schedule::{Footprint, Schedule};
+
+/// Says that the start of a list is about to be read, so that the wait for it overlaps with others.
+#[inline]
+pub fn fetch_ahead<T>(items: &[T]) {
+    const LINE: usize = 64;
+    let (first, size) = (items.as_ptr().cast::<u8>(), size_of_val(items).min(16 * LINE));
+    kernels::prefetch(first);
+    kernels::prefetch(first.wrapping_add(size.saturating_sub(1)));
+    (1..size.div_ceil(LINE)).for_each(|line| kernels::prefetch(first.wrapping_add(line * LINE)));
+}
 
 /// The lanes of one vector. Every column is padded to a whole number of strips.
 const STRIP: usize = 8;

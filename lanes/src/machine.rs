@@ -5,8 +5,9 @@ use std::sync::Arc;
 use crate::job::Use;
 use crate::kernels::{Board, Clock};
 use crate::layout::NOWHERE;
-use crate::plan::{Plan, Strip};
+use crate::plan::{Plan, Space, Strip};
 use crate::quiet::Quiet;
+use crate::schedule::Seat;
 use crate::tuning::Tuning;
 use crate::{Flag, Job, JobId, Kinship, Runner, STRIP};
 
@@ -115,9 +116,23 @@ impl Machine {
         crate::kernels::prefetch(self.cells().as_ptr().wrapping_add(cell));
     }
 
+    /// Says that a job, if there is such a one, is about to be retuned.
+    #[inline]
+    pub fn expect(&self, id: JobId) {
+        let of_the_world = |seat: &Seat| self.plan.batches[seat.batch as usize].population.is_none();
+        if let Some(seat) = self.plan.seats.get(id).filter(of_the_world) {
+            let (batch, knobs) = (&self.plan.batches[seat.batch as usize], &self.tuning.knobs);
+            let end = self.plan.batches.get(seat.batch as usize + 1).map_or(knobs.len(), |next| next.first_knob);
+            for port in knobs[batch.first_knob..end].iter().flatten() {
+                let cell = port.offset + if port.space == Space::Constants { seat.at } else { 0 };
+                crate::kernels::prefetch(self.tuning.constants.as_ptr().cast::<f32>().wrapping_add(cell as usize));
+            }
+        }
+    }
+
     /// Gives a job the numbers of `job`, which must differ from it in nothing else.
     pub fn retune(&mut self, id: JobId, job: &Job) {
-        let seat = self.plan.seats[id as usize];
+        let seat = self.plan.seats.get(id).expect("the job was submitted");
         let batch = &self.plan.batches[seat.batch as usize];
         let (first_arg, lane) = match batch.population {
             Some(_) => (seat.at as usize, None),

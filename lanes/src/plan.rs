@@ -6,8 +6,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::flags::FlagIndex;
 use crate::isa::{Fold, Instr};
-use crate::planner::Seat;
 use crate::readers::Readers;
+use crate::schedule::Seats;
 use crate::{Population, STRIP};
 
 /// One vector's worth of cells, aligned so that no load straddles a cache line.
@@ -27,7 +27,7 @@ pub(crate) struct Plan {
     pub scratch: usize,
     pub places: Vec<u32>,
     pub rings: Vec<(u32, u32)>,
-    pub seats: Vec<Seat>,
+    pub seats: Seats,
     pub flags: FlagIndex,
     pub readers: Option<Readers>,
 }

@@ -24,6 +24,28 @@ pub(crate) fn runs_whole(batch: &Batch) -> bool {
     batch.population.is_some() || batch.reduction.is_some()
 }
 
+/// Visits each key with each strip that reads it, given batches with their first strips.
+fn each_edge<'a>(
+    plan: &Plan,
+    world_cells: usize,
+    batches: impl Iterator<Item = (&'a Batch, u32)>,
+    mut visit: impl FnMut(usize, u32),
+) {
+    for (batch, first_strip) in batches {
+        let (strips, strip_of) = (0..batch.width() / STRIP, |lane| first_strip + (lane / STRIP) as u32);
+        for &access in &batch.reads {
+            match access {
+                Access::Run(first) if (first as usize).is_multiple_of(STRIP) => {
+                    let first_key = world_cells + first as usize / STRIP;
+                    strips.clone().for_each(|strip| visit(first_key + strip, first_strip + strip as u32));
+                }
+                Access::Cell(cell) => strips.clone().for_each(|strip| visit(cell as usize, first_strip + strip as u32)),
+                _ => (0..batch.lanes).for_each(|lane| visit(access.cell(lane, &plan.indexes), strip_of(lane))),
+            }
+        }
+    }
+}
+
 impl Readers {
     pub fn new(plan: &Plan, world_cells: usize) -> Option<Self> {
         let sleepers = || plan.batches.iter().enumerate().filter(|(_, batch)| !batch.restless && !batch.only_at_start);
@@ -44,27 +66,12 @@ impl Readers {
             }
         }
 
-        let each_edge = |visit: &mut dyn FnMut(usize, u32)| {
-            for (index, batch) in sleepers() {
-                for &access in &batch.reads {
-                    for (lane, strip) in (0..batch.lanes).step_by(STRIP).zip(first_strips[index]..) {
-                        let lanes = lane..batch.lanes.min(lane + STRIP);
-                        match access {
-                            Access::Run(first) if (first as usize).is_multiple_of(STRIP) => {
-                                visit(world_cells + (first as usize + lane) / STRIP, strip);
-                            }
-                            Access::Cell(cell) => visit(cell as usize, strip),
-                            _ => lanes.for_each(|lane| visit(access.cell(lane, &plan.indexes), strip)),
-                        }
-                    }
-                }
-            }
-        };
+        let readers = || sleepers().map(|(index, batch)| (batch, first_strips[index]));
         let mut starts = vec![0u32; world_cells + world_cells / STRIP + 1];
-        each_edge(&mut |key, _| starts[key] += 1);
+        each_edge(plan, world_cells, readers(), |key, _| starts[key] += 1);
         (1..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
         let mut strips = vec![0; starts[starts.len() - 1] as usize];
-        each_edge(&mut |key, strip| {
+        each_edge(plan, world_cells, readers(), |key, strip| {
             starts[key] -= 1;
             strips[starts[key] as usize] = strip;
         });

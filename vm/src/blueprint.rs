@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, RuleId, TextId};
-use worldscript_lanes::{Footprint, Job, JobId, Kinship, Machine, Planner};
+use worldscript_lanes::{Footprint, Job, Kinship, Machine, Planner, Schedule, release_freed_memory};
 use worldscript_stdlib::{Automatic, Gauge};
 
 use crate::key::{Key, Total, Vars, population};
-use crate::lower::{Lowering, Target, Unit, is_announced};
+use crate::lower::{FirstJobs, Lowering, Target, Unit, is_announced};
 use crate::survey::{Families, Survey};
 use crate::{LoadError, Options, Subject, census};
 
@@ -20,8 +20,9 @@ pub(crate) struct Blueprint {
     pub vars: Vars,
     pub footprint: Footprint,
     pub wiring: Wiring,
-    /// By [`Unit`].
-    first_jobs: Vec<JobId>,
+    /// Whether planning may use a second thread.
+    is_helped: bool,
+    first_jobs: FirstJobs,
 }
 
 /// The cells that a course reads or writes on every Tick.
@@ -39,20 +40,41 @@ pub(crate) struct Wiring {
 
 /// A Tick's jobs, before they have memory.
 struct Draft {
-    planner: Planner,
+    schedule: Schedule,
     vars: Vars,
-    first_jobs: Vec<JobId>,
+    first_jobs: FirstJobs,
 }
 
-fn draft(program: &Program, patches: &PatchTable, survey: &Survey, traced: &[Subject], kinship: &Kinship) -> Draft {
-    let mut planner = Planner::default();
+fn draft(
+    program: &Program,
+    patches: &PatchTable,
+    survey: &Survey,
+    traced: &[Subject],
+    kinship: &Kinship,
+    is_helped: bool,
+) -> Draft {
+    let mut planner = Planner::new(is_helped);
     let is_shown = |rule: RuleId| is_announced(program.rule(rule).shape) || survey.traced.contains(&rule);
     let mut vars = Vars::new(program, &mut planner, is_shown);
-    let mut first_jobs = vec![0; Unit::Rule(RuleId(program.rule_count())).index(program)];
+    let mut first_jobs = vec![0; Unit::count(program)];
     let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship };
     Lowering::new(program, patches, (survey, &Families::new(program, survey)), traced, target, &mut Job::default())
         .tick();
-    Draft { planner, vars, first_jobs }
+    let first_jobs = FirstJobs::new(&first_jobs);
+    Draft { schedule: planner.close(), vars, first_jobs }
+}
+
+/// From this many units on, planning repays a second thread, and frees enough memory to matter.
+const MANY_UNITS: usize = 20_000;
+
+fn is_helped(program: &Program, options: &Options) -> bool {
+    options.threads != 1 && (Unit::count(program) >= MANY_UNITS || options.parallel_from == 0)
+}
+
+fn tidy_up(program: &Program) {
+    if Unit::count(program) >= MANY_UNITS {
+        release_freed_memory();
+    }
 }
 
 /// Plans a world and refuses it if it is over its limits, all before any memory is taken for its instances.
@@ -69,8 +91,8 @@ fn admit(
         let place = program.place_name(field, Some(instance)).to_string();
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }
-    let draft = draft(program, patches, &survey, &options.traced, &headcount);
-    let Footprint { work, cells } = draft.planner.footprint(&headcount);
+    let draft = draft(program, patches, &survey, &options.traced, &headcount, is_helped(program, options));
+    let Footprint { work, cells } = draft.schedule.footprint(&headcount);
     // `Senses` has a bit for each cell.
     let cells = cells.saturating_add(cells / 32 + census::kinship_cells(program, &headcount));
     let footprint = crate::evolve::footprint(program, Footprint { work, cells });
@@ -88,14 +110,16 @@ pub fn measure(program: &Program, options: &Options) -> Result<Footprint, LoadEr
 
 impl Blueprint {
     pub fn new(program: Arc<Program>, patches: &PatchTable, options: &Options) -> Result<(Self, Machine), LoadError> {
-        let (survey, headcount, Draft { planner, vars, first_jobs }, footprint) = admit(&program, patches, options)?;
+        let (survey, headcount, Draft { schedule, vars, first_jobs }, footprint) = admit(&program, patches, options)?;
         let (seed, limits, traced) = (options.seed, options.limits, options.traced.clone());
         let count = |field| headcount.count(population(program.scope(field)));
         let fields = (0..program.fields.len() as u32).map(FieldId);
         let modifiable = fields
             .map(|field| survey.modified_instances(&program, field).map_or(count(field).into(), |few| few.len() as u64))
             .sum();
-        let machine = planner.finish(census::kinship(&program, &options.census, &headcount));
+        let machine = schedule.finish(census::kinship(&program, &options.census, &headcount));
+        tidy_up(&program);
+        let is_helped = is_helped(&program, options);
         let cell = |var: u32| machine.place(var).expect("the world's variables have cells");
         let totals = [Total::Load, Total::Intensity, Total::HighestLevel].map(|total| vars.id(Key::Total(total)));
         let mut wiring = Wiring {
@@ -111,7 +135,7 @@ impl Blueprint {
                 _ => {}
             }
         }
-        Ok((Self { program, survey, seed, limits, traced, vars, footprint, wiring, first_jobs }, machine))
+        Ok((Self { program, survey, seed, limits, traced, vars, footprint, wiring, is_helped, first_jobs }, machine))
     }
 
     /// The first cell of a variable, if the program needs it and it outlives a register.
@@ -120,16 +144,18 @@ impl Blueprint {
         machine.place(self.vars.id(key)?)
     }
 
-    /// Stores the numbers that `patches` give the jobs of one unit.
-    pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, unit: Unit, job: &mut Job) {
-        let target = Target::Retune { machine, next: self.first_jobs[unit.index(&self.program)] };
-        Lowering::new(&self.program, patches, (&self.survey, &Families::none()), &self.traced, target, job).unit(unit);
+    /// Stores the numbers that `patches` give the jobs of some units.
+    pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, units: &[Unit], job: &mut Job) {
+        let target = Target::Retune { machine, first_jobs: &self.first_jobs, next: 0 };
+        Lowering::new(&self.program, patches, (&self.survey, &Families::none()), &self.traced, target, job)
+            .units(units.iter().copied());
     }
 
     /// The same for all jobs. Planning afresh stores a number that all lanes share once, where retuning would not.
     pub fn retune_all(&self, machine: &mut Machine, patches: &PatchTable) {
         let kinship = machine.kinship().clone();
-        let planner = draft(&self.program, patches, &self.survey, &self.traced, &kinship).planner;
-        machine.retune_all(planner.finish(kinship));
+        let schedule = draft(&self.program, patches, &self.survey, &self.traced, &kinship, self.is_helped).schedule;
+        machine.retune_all(schedule.finish(kinship));
+        tidy_up(&self.program);
     }
 }

@@ -146,10 +146,7 @@ impl Course {
         } else {
             bench.units.sort_unstable();
             bench.units.dedup();
-            bench
-                .units
-                .iter()
-                .for_each(|&unit| blueprint.retune(&mut self.machine, &self.patches, unit, &mut bench.job));
+            blueprint.retune(&mut self.machine, &self.patches, &bench.units, &mut bench.job);
         }
         Ok(())
     }

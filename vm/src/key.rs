@@ -195,20 +195,24 @@ impl Vars {
             planner.var(population(program.scope(FieldId(field))), true);
         }
         for rule in (0..program.rule_count()).map(RuleId) {
-            let scope = program.rule(rule).shape.scope;
+            let scope = program.shape_of(rule).scope;
             planner.var(population(scope), scope.is_none() || is_shown(rule));
         }
         Self { fields, rest: HashMap::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn id(&self, key: Key) -> Option<u32> {
         match key {
             Key::Field(field, OfField::Value) => Some(field.0),
             Key::Field(field, OfField::Goal) => Some(self.fields + field.0),
             Key::Rule(rule, OfRule::Strength) => Some(2 * self.fields + rule.0),
-            _ => self.rest.get(&key).map(|var| var.id),
+            _ => self.listed(key),
         }
+    }
+
+    fn listed(&self, key: Key) -> Option<u32> {
+        self.rest.get(&key).map(|var| var.id)
     }
 
     pub fn insert(&mut self, key: Key, var: Var) {

@@ -20,6 +20,7 @@ impl<T: Copy> Lists<T> {
         Self { ends, items }
     }
 
+    #[inline]
     pub fn get(&self, key: usize) -> &[T] {
         &self.items[self.range(key)]
     }

@@ -13,6 +13,7 @@ pub(crate) struct Layout {
     pub comparisons: Box<[Basis]>,
     /// By [`Num`].
     pub meanings: Box<[Meaning]>,
+    pub slots: Box<[Option<RuleSlot>]>,
 }
 
 /// A number that is written in an expression.
@@ -43,6 +44,7 @@ impl Layout {
             amounts: shape.amounts().collect(),
             comparisons: comparisons.iter().map(|softness| softness.basis).collect(),
             meanings: meanings.into(),
+            slots: shape.number_slots().into(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The slots of a program: which exist, what the source says in each, and its bounds.
 
+use std::hint::black_box;
 use std::ops::RangeInclusive;
 
 use worldscript_stdlib::Setting;
@@ -59,7 +60,20 @@ impl Program {
     }
 
     pub fn has_slot(&self, slot: Slot) -> bool {
-        self.describe(slot).is_some()
+        // The shape alone answers for these, and their descriptions would wait for a row and a field.
+        let layout = |rule: RuleId| (rule.0 < self.rule_count()).then(|| self.layout(&self.rule(rule)));
+        match slot {
+            Slot::Rule(rule, RuleSlot::Constant(nth)) => {
+                layout(rule).is_some_and(|it| it.constants.len() > nth as usize)
+            }
+            Slot::Rule(rule, RuleSlot::Reference(nth)) => {
+                layout(rule).is_some_and(|it| it.comparisons.len() > nth as usize)
+            }
+            Slot::Rule(rule, RuleSlot::Amount(nth)) => {
+                layout(rule).and_then(|it| *it.amounts.get(nth as usize)?).is_some()
+            }
+            _ => self.describe(slot).is_some(),
+        }
     }
 
     /// The values that the source could have given a slot. Panics if the program has no such slot.
@@ -84,12 +98,33 @@ impl Program {
         (0..count).map(move |nth| slot.weight(nth).unwrap_or(slot))
     }
 
+    /// [`Shape::number_slots`](crate::Shape::number_slots), worked out once for each shape.
+    pub fn number_slots(&self, row: &Row) -> &[Option<RuleSlot>] {
+        &self.layout(row).slots
+    }
+
     pub(crate) fn fusion_count(&self, field: FieldId) -> u32 {
         self.derivation(field).map_or(0, |row| row.shape.weight_count())
     }
 
+    /// Checks each entry. Describing a slot takes several cache misses in a row, so short loops go first, in which those
+    /// of a few entries overlap.
+    pub(super) fn admit_all(&self, entries: &[(Slot, f64)]) -> Result<(), PatchError> {
+        entries.chunks(32).try_for_each(|few| {
+            let rules = few.iter().filter_map(|entry| match entry.0 {
+                Slot::Rule(rule, _) if rule.0 < self.rule_count() => Some(rule),
+                _ => None,
+            });
+            self.touch_rules(rules.clone());
+            for row in rules.map(|rule| self.rule(rule)) {
+                black_box((row.refs.first().copied(), row.numbers.first().copied()));
+            }
+            few.iter().try_for_each(|&(slot, value)| self.admit(slot, value))
+        })
+    }
+
     /// Values are judged as the 32-bit floats that they become, so a bound of 0.7 admits 0.7.
-    pub(super) fn admit(&self, slot: Slot, value: f64) -> Result<(), PatchError> {
+    fn admit(&self, slot: Slot, value: f64) -> Result<(), PatchError> {
         let Some(Description { bounds, .. }) = self.describe(slot) else {
             let cause = Absence::OtherProgram;
             return Err(PatchError::Unknown { key: format!("{slot:?}"), cause, nearest: None });

@@ -1,43 +1,58 @@
 //! The patched values that lie over an immutable program.
 
+use std::hash::Hash;
+
 use foldhash::HashMap;
 use worldscript_stdlib::Setting;
 
 use super::slots::Unpatched;
 use super::{PatchError, decimal};
-use crate::{Basis, Image, Program, Row, Slot};
+use crate::{Basis, Image, Program, Row, RuleId, Slot, SlotKinds};
 
 /// Weights that add up to 1 this nearly are kept as they are, so applying a table's own entries changes no bit.
 const SLACK: f64 = 1e-6;
 
 /// Holds only what has been patched, so its size follows the patches and not the program.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct PatchTable {
     patched: HashMap<Slot, f64>,
+    /// What has been patched of each rule, or once was. One look here spares a look for each of its numbers.
+    kinds: HashMap<RuleId, SlotKinds>,
     settings: [f64; Setting::ALL.len()],
 }
 
 impl Default for PatchTable {
     fn default() -> Self {
-        Self { patched: HashMap::default(), settings: Setting::ALL.map(Setting::default) }
+        Self { patched: HashMap::default(), kinds: HashMap::default(), settings: Setting::ALL.map(Setting::default) }
     }
 }
 
 impl Clone for PatchTable {
     fn clone(&self) -> Self {
-        Self { patched: self.patched.clone(), settings: self.settings }
+        Self { patched: self.patched.clone(), kinds: self.kinds.clone(), settings: self.settings }
     }
 
     /// Allocates only if this table has never been as large as the source.
     fn clone_from(&mut self, source: &Self) {
         self.settings = source.settings;
-        // A map's own `clone_from` is a plain copy, but gives up a larger allocation for one of the source's size.
-        if self.patched.capacity() > source.patched.capacity() {
-            self.patched.clear();
-            self.patched.extend(&source.patched);
-        } else {
-            self.patched.clone_from(&source.patched);
-        }
+        copy(&mut self.patched, &source.patched);
+        copy(&mut self.kinds, &source.kinds);
+    }
+}
+
+fn copy<K: Copy + Eq + Hash, V: Copy>(map: &mut HashMap<K, V>, source: &HashMap<K, V>) {
+    // A map's own `clone_from` is a plain copy, but gives up a larger allocation for one of the source's size.
+    if map.capacity() > source.capacity() {
+        map.clear();
+        map.extend(source);
+    } else {
+        map.clone_from(source);
+    }
+}
+
+impl PartialEq for PatchTable {
+    fn eq(&self, other: &Self) -> bool {
+        self.patched == other.patched && self.settings == other.settings
     }
 }
 
@@ -55,6 +70,12 @@ impl PatchTable {
     #[inline]
     pub fn get(&self, slot: Slot) -> Option<f64> {
         if self.is_empty() { None } else { self.patched.get(&slot).copied() }
+    }
+
+    /// The kinds of slot that may have been patched in a rule.
+    #[inline]
+    pub fn kinds(&self, rule: RuleId) -> SlotKinds {
+        if self.is_empty() { SlotKinds::default() } else { self.kinds.get(&rule).copied().unwrap_or_default() }
     }
 
     #[inline]
@@ -115,8 +136,10 @@ impl PatchTable {
     }
 
     fn store(&mut self, slot: Slot, value: f64) {
-        if let Slot::Setting(setting) = slot {
-            self.settings[setting as usize] = value;
+        match slot {
+            Slot::Setting(setting) => self.settings[setting as usize] = value,
+            Slot::Rule(rule, slot) => self.kinds.entry(rule).or_default().insert(slot),
+            _ => {}
         }
         self.patched.insert(slot, value);
     }
@@ -132,7 +155,7 @@ impl PatchTable {
 
     /// Checks every entry, and gives the new weights of each chain that they touch.
     fn prepare(&self, program: &Program, entries: &[(Slot, f64)]) -> Result<Vec<(Slot, f64)>, PatchError> {
-        entries.iter().try_for_each(|&(slot, value)| program.admit(slot, value))?;
+        program.admit_all(entries)?;
         let mut given: Vec<_> = entries.iter().rev().filter(|entry| entry.0.weight(0).is_some()).copied().collect();
         given.sort_by_key(|entry| entry.0);
         given.dedup_by_key(|entry| entry.0);

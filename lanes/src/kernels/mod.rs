@@ -29,6 +29,7 @@ mod pack;
 mod prefetch;
 mod ramps;
 mod reduce;
+mod release;
 mod transfer;
 mod windows;
 
@@ -41,6 +42,7 @@ pub(crate) use audit::audit;
 pub(crate) use crew::Crew;
 use frame::Frame;
 pub(crate) use prefetch::{Streams, prefetch};
+pub use release::release_freed_memory;
 
 use crate::isa::{Opcode, decode};
 use crate::plan::{Plan, Port, Stage, Strip};

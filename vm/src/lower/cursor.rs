@@ -2,14 +2,15 @@
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{
-    Basis, FieldId, FormulaId, Num, Op, PatchTable, Program, Reg, Row, RuleId, RuleSlot, Slot, Softness, split,
+    Basis, FieldId, FormulaId, Num, Op, PatchTable, Program, Reg, Row, RuleId, RuleSlot, Slot, SlotKinds, Softness,
+    split,
 };
 use worldscript_stdlib::Setting;
 
 use super::Lowering;
 use crate::Subject;
 use crate::key::{Key, OfCode, OfRule};
-use crate::survey::Node;
+use crate::survey::{FieldTraits, Node};
 
 #[derive(Clone, Copy)]
 pub(super) enum Owner {
@@ -24,12 +25,16 @@ pub(super) struct Cursor<'a> {
     pub is_traced: bool,
     owner: Owner,
     program: &'a Program,
+    traits: &'a FieldTraits,
     patches: &'a PatchTable,
+    /// What a patch may have changed, if it is a rule.
+    kinds: SlotKinds,
     /// The row's numbers, if a patch may have changed them.
     numbers: SmallVec<[f32; 16]>,
 }
 
 impl<'a> Lowering<'a> {
+    #[inline(always)]
     pub(super) fn cursor(&self, owner: Owner) -> Cursor<'a> {
         let (program, patches) = (self.program, self.patches);
         let (row, subject) = match owner {
@@ -37,9 +42,11 @@ impl<'a> Lowering<'a> {
             Owner::Formula(formula, field) => (program.formula(formula), field.map(Subject::Field)),
         };
         let mut numbers = SmallVec::new();
-        if let (Owner::Rule(rule), false) = (owner, patches.is_empty()) {
-            for slots in row.shape.number_slots().chunk_by(|a, b| a.is_some() && a == b) {
-                match (slots[0].and_then(|slot| patches.get(Slot::Rule(rule, slot))), slots.len()) {
+        let kinds = if let Owner::Rule(rule) = owner { patches.kinds(rule) } else { SlotKinds::default() };
+        if let (Owner::Rule(rule), false) = (owner, kinds.is_empty()) {
+            for slots in program.number_slots(&row).chunk_by(|a, b| a.is_some() && a == b) {
+                let slot = slots[0].filter(|&slot| kinds.has_like(slot));
+                match (slot.and_then(|slot| patches.get(Slot::Rule(rule, slot))), slots.len()) {
                     (Some(count), 2) => numbers.extend(split(count)),
                     (Some(number), _) => numbers.push(number as f32),
                     (None, given) => numbers.extend_from_slice(&row.numbers[numbers.len()..][..given]),
@@ -47,7 +54,8 @@ impl<'a> Lowering<'a> {
             }
         }
         let is_traced = subject.is_some_and(|subject| self.is_traced(subject));
-        Cursor { row, nodes: self.survey.classes.of(row.shape_id), is_traced, owner, program, patches, numbers }
+        let (nodes, traits) = (self.survey.classes.of(row.shape_id), &self.survey.traits);
+        Cursor { row, nodes, is_traced, owner, program, traits, patches, kinds, numbers }
     }
 }
 
@@ -67,13 +75,15 @@ impl<'a> Cursor<'a> {
         self.numbers.get(at.index()).copied().unwrap_or_else(|| self.row.number(at))
     }
 
+    #[inline]
     pub fn constant(&self, reg: Reg) -> Option<f32> {
         if let Op::Number(at) = *self.op(reg) { Some(self.number(at)) } else { None }
     }
 
+    #[inline(always)]
     fn patched(&self, slot: RuleSlot) -> Option<f32> {
         let slot = match (self.owner, slot) {
-            (Owner::Rule(rule), _) => Slot::Rule(rule, slot),
+            (Owner::Rule(rule), _) if self.kinds.has_like(slot) => Slot::Rule(rule, slot),
             (Owner::Formula(_, Some(field)), RuleSlot::Weight(index)) => Slot::Fusion(field, index),
             _ => return None,
         };
@@ -81,6 +91,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// One of a list of numbers that a patch or else the source may give.
+    #[inline(always)]
     fn attribute(&self, slot: RuleSlot, first: Option<Num>, index: u32) -> Option<f32> {
         self.patched(slot).or_else(|| first.map(|first| self.row.number(Num(first.0 + index))))
     }
@@ -95,6 +106,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The weight of one of the `parts` of a chain or fusion.
+    #[inline]
     pub fn weight(&self, of: Reg, part: usize, parts: usize) -> f32 {
         let (attributes, part) = (&self.row.shape.attributes, part as u32);
         let given =
@@ -103,11 +115,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// `R`.
+    #[inline]
     pub fn reference(&self, softness: Softness) -> f32 {
         let references = self.row.shape.attributes.references;
         let given = softness.ordinal.and_then(|index| self.attribute(RuleSlot::Reference(index), references, index));
         let share = self.patches.setting(Setting::Reference);
-        let span = |at| f64::from(self.program.scale(self.program.field_at(&self.row, at)).span());
+        let span = |at| f64::from(self.traits.of(self.program.field_at(&self.row, at)).scale.span());
         given.unwrap_or_else(|| match softness.basis {
             Basis::Unit => share as f32,
             Basis::Span(at) => (share * span(at)) as f32,

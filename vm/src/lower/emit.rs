@@ -1,7 +1,7 @@
 //! The small words in which jobs are written.
 
 use worldscript_bytecode::{FieldId, Scale, Scope};
-use worldscript_lanes::{Flag, Job, Opcode, Val, Var};
+use worldscript_lanes::{Flag, Job, Opcode, Population, Val, Var};
 use worldscript_stdlib::Setting;
 
 use super::{Lowering, Target};
@@ -20,12 +20,14 @@ impl Operand for Val {
 }
 
 impl Operand for f32 {
+    #[inline(always)]
     fn into_val(self, job: &mut Job) -> Val {
         job.number(self)
     }
 }
 
 impl Operand for Var {
+    #[inline(always)]
     fn into_val(self, job: &mut Job) -> Val {
         job.read(self)
     }
@@ -71,7 +73,7 @@ impl Lowering<'_> {
     pub(super) fn submit(&mut self) {
         match &mut self.target {
             Target::Plan { planner, .. } => planner.submit(self.job),
-            Target::Retune { machine, next } => {
+            Target::Retune { machine, next, .. } => {
                 machine.retune(*next, self.job);
                 *next += 1;
             }
@@ -91,14 +93,14 @@ impl Lowering<'_> {
         results: [Var; N],
         compute: impl FnOnce(&mut Self) -> [Val; N],
     ) {
-        let mut other = Job::default();
+        let mut other = self.spare_jobs.pop().unwrap_or_default();
         other.only_at_start = self.job.only_at_start;
         std::mem::swap(self.job, &mut other);
         self.begin(scope_of(results[0]));
         let values = compute(self);
         results.into_iter().zip(values).rev().for_each(|(result, value)| self.job.finish(result, value));
         self.submit();
-        *self.job = other;
+        self.spare_jobs.push(std::mem::replace(self.job, other));
     }
 
     /// A variable that carries a value from one job to another.
@@ -109,13 +111,18 @@ impl Lowering<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn var(&mut self, key: Key, scope: Scope) -> Var {
         let population = population(scope);
-        let Target::Plan { planner, vars, .. } = &mut self.target else { return Var { id: 0, population } };
-        if let Some(id) = vars.id(key) {
-            return Var { id, population };
-        }
+        let Target::Plan { vars, .. } = &self.target else { return Var { id: 0, population } };
+        vars.id(key).map_or_else(|| self.new_var(key, population), |id| Var { id, population })
+    }
+
+    #[inline(never)]
+    fn new_var(&mut self, key: Key, population: Population) -> Var {
+        let Target::Plan { planner, vars, .. } = &mut self.target else {
+            unreachable!("only planning makes variables")
+        };
         let is_shown = |rule| super::is_announced(self.program.rule(rule).shape) || self.survey.traced.contains(&rule);
         let var = planner.var(population, !key.is_passing() || matches!(key, Key::Rule(rule, _) if is_shown(rule)));
         vars.insert(key, var);
@@ -127,9 +134,12 @@ impl Lowering<'_> {
         self.var(key, self.job.population.map(Into::into))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_field(&mut self, field: FieldId, part: OfField) -> Var {
-        self.var(Key::Field(field, part), if part == OfField::Ready { None } else { self.program.scope(field) })
+        self.var(
+            Key::Field(field, part),
+            if part == OfField::Ready { None } else { self.survey.traits.of(field).scope },
+        )
     }
 
     pub(super) fn val(&mut self, operand: impl Operand) -> Val {

@@ -4,6 +4,7 @@
 //! batches of them, and keeps the order of [`Lowering::tick`] wherever two jobs share a variable.
 
 mod aggregate;
+mod ahead;
 mod condition;
 mod cursor;
 mod delay;
@@ -19,14 +20,16 @@ mod shares;
 mod track;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use worldscript_bytecode::{FieldId, PatchTable, Program, Role, RuleId, RuleSlot, Scope, Slot};
-use worldscript_lanes::{Job, JobId, Kinship, Machine, Planner, Val, Var};
+use worldscript_lanes::{Job, JobId, Kinship, Machine, Packed, Planner, Val, Var};
 
 pub(crate) use deviation::{ALARM_STREAK, grip_base};
 pub(crate) use field::delta_max;
 pub(crate) use merge::SIGNED;
 pub(crate) use rule::is_announced;
 
+use self::ahead::AHEAD;
 use crate::Subject;
 use crate::key::{Key, Vars};
 use crate::survey::{Families, Survey};
@@ -45,11 +48,16 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
-    pub fn index(self, program: &Program) -> usize {
+    pub fn count(program: &Program) -> usize {
+        2 * program.fields.len() + program.rule_count() as usize
+    }
+
+    /// Its place among all, roughly in the order in which they are lowered.
+    fn index(self, program: &Program) -> usize {
         match self {
-            Self::Update(field) => 2 * field.index(),
-            Self::Settle(field) => 2 * field.index() + 1,
-            Self::Rule(rule) => 2 * program.fields.len() + rule.index(),
+            Self::Update(field) => field.index(),
+            Self::Rule(rule) => program.fields.len() + rule.index(),
+            Self::Settle(field) => program.fields.len() + program.rule_count() as usize + field.index(),
         }
     }
 
@@ -71,6 +79,20 @@ impl Unit {
     }
 }
 
+/// The first job of each unit. Most units are one job, so its distance from the unit's index takes few bits.
+pub(crate) struct FirstJobs(Packed);
+
+impl FirstJobs {
+    pub fn new(by_unit: &[JobId]) -> Self {
+        Self(Packed::new(by_unit.iter().enumerate().map(|(index, &job)| job + (by_unit.len() - index) as u32)))
+    }
+
+    fn of(&self, unit: Unit, program: &Program) -> JobId {
+        let index = unit.index(program);
+        self.0.get(index) - (self.0.len() - index) as u32
+    }
+}
+
 /// Where jobs go.
 pub(crate) enum Target<'a> {
     Plan {
@@ -79,9 +101,10 @@ pub(crate) enum Target<'a> {
         first_jobs: &'a mut [JobId],
         kinship: &'a Kinship,
     },
-    /// Only their numbers matter: they replace those of the jobs from this one on.
+    /// Only their numbers matter: they replace those of the jobs from `next` on.
     Retune {
         machine: &'a mut Machine,
+        first_jobs: &'a FirstJobs,
         next: JobId,
     },
 }
@@ -95,6 +118,8 @@ pub(crate) struct Lowering<'a> {
     target: Target<'a>,
     /// The job in hand.
     job: &'a mut Job,
+    /// The buffers of jobs that were done aside.
+    spare_jobs: Vec<Job>,
     /// While faults are watched for: whether the code so far divided by zero or took an undefined power.
     fault: Option<Option<Val>>,
     /// Each event as the rules of another scope read it.
@@ -110,7 +135,8 @@ impl<'a> Lowering<'a> {
         target: Target<'a>,
         job: &'a mut Job,
     ) -> Self {
-        Self { program, patches, survey, families, traced, target, job, fault: None, events_within: HashMap::default() }
+        let (spare_jobs, events_within) = (Vec::new(), HashMap::default());
+        Self { program, patches, survey, families, traced, target, job, spare_jobs, fault: None, events_within }
     }
 
     /// Lowers the whole Tick, phase by phase.
@@ -120,30 +146,42 @@ impl<'a> Lowering<'a> {
             |role| (0..program.fields.len() as u32).map(FieldId).filter(move |&id| program.field(id).role == role);
         let rules = |predicts| {
             let all = (0..program.rule_count()).map(RuleId);
-            all.filter(move |&rule| program.rule(rule).shape.attributes.forecast.is_some() == predicts)
+            all.filter(move |&rule| program.shape_of(rule).attributes.forecast.is_some() == predicts).map(Unit::Rule)
         };
 
-        with_role(Role::Plain).chain(program.computed.iter().copied()).for_each(|field| self.unit(Unit::Update(field)));
+        self.units(with_role(Role::Plain).chain(program.computed.iter().copied()).map(Unit::Update));
         self.barrier();
-        rules(false).for_each(|rule| self.unit(Unit::Rule(rule)));
+        self.units(rules(false));
         self.barrier();
         for &field in program.computed.iter().filter(|&&field| program.field(field).role == Role::Aggregated) {
             self.unit(Unit::Settle(field));
         }
         (0..program.tracks.len() as u32).for_each(|track| self.track(track.into()));
-        rules(true).for_each(|rule| self.unit(Unit::Rule(rule)));
+        self.units(rules(true));
         program.guards().into_iter().for_each(|formula| self.guard(formula));
         self.delays();
         self.deviations();
         self.barrier();
-        with_role(Role::Plain).for_each(|field| self.unit(Unit::Settle(field)));
+        self.units(with_role(Role::Plain).map(Unit::Settle));
         (0..program.events.len() as u32).for_each(|event| self.event(event.into()));
         self.histories();
     }
 
-    pub fn unit(&mut self, unit: Unit) {
-        if let Target::Plan { planner, first_jobs, .. } = &mut self.target {
-            first_jobs[unit.index(self.program)] = planner.next_job();
+    pub fn units(&mut self, mut units: impl Iterator<Item = Unit>) {
+        loop {
+            let few: SmallVec<[Unit; AHEAD]> = units.by_ref().take(AHEAD).collect();
+            self.expect(&few);
+            few.iter().for_each(|&unit| self.unit(unit));
+            if few.len() < AHEAD {
+                return;
+            }
+        }
+    }
+
+    fn unit(&mut self, unit: Unit) {
+        match &mut self.target {
+            Target::Plan { planner, first_jobs, .. } => first_jobs[unit.index(self.program)] = planner.next_job(),
+            Target::Retune { first_jobs, next, .. } => *next = first_jobs.of(unit, self.program),
         }
         match unit {
             Unit::Rule(rule) => self.rule(rule),

@@ -3,6 +3,8 @@
 //! A merge depends only on the total strength and mean amount of its rises, of its falls and of the rest. So any number
 //! of contributions, from any number of instances, can be pooled into three that merge alike.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 use worldscript_bytecode::{Action, Direction, FieldId, Modification, Op, Row, RuleSlot, Scope, Slot, Timing, Verb};
 use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
@@ -55,11 +57,11 @@ impl Pair {
 pub(super) type Pairs = SmallVec<[Pair; MOST_PAIRS]>;
 
 /// An amount that is just a number is one of the merge's own, unless patching it would mean lowering a long merge.
+#[inline(always)]
 pub(super) fn fixed_amount(survey: &Survey, row: &Row, modification: &Modification) -> Option<(f32, Direction)> {
     let (Verb::Add(direction), Timing::Now) = (modification.verb, modification.timing) else { return None };
     let Op::Number(at) = *row.shape.op(modification.amount) else { return None };
-    (survey.modifiers.get(row.id::<FieldId>(modification.target.field).index()).len() <= MOST_PAIRS)
-        .then(|| (row.number(at), direction))
+    (!survey.traits.of(row.id(modification.target.field)).is_crowded).then(|| (row.number(at), direction))
 }
 
 impl Lowering<'_> {
@@ -99,18 +101,14 @@ impl Lowering<'_> {
             let Share { is_urgent, instance, strength, .. } = alike[0];
             let scope = scope_of(strength);
             let destination = if instance.is_some() { None } else { self.program.scope(field) };
-            let mut few = SmallVec::<[Share; MOST_PAIRS]>::from_slice(alike);
+            let mut few = Cow::Borrowed(alike);
             while few.len() > if scope == destination { MOST_PAIRS } else { 3 } {
                 few = few.chunks(MOST_PAIRS).flat_map(|chunk| self.pool_aside(chunk, least)).collect();
             }
             if scope != destination {
-                few = self
-                    .pool_aside(&few, least)
-                    .map(|share| self.over_members(share, destination))
-                    .into_iter()
-                    .collect();
+                few = self.pool_aside(&few, least).map(|share| self.over_members(share, destination)).to_vec().into();
             }
-            for share in few {
+            for share in few.iter() {
                 let (strength, amount) = (self.val(share.strength), self.val(share.amount));
                 pairs.push(Pair { strength: self.only(instance, strength), amount, is_urgent });
             }

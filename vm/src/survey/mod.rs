@@ -2,6 +2,7 @@
 
 mod classes;
 mod families;
+mod traits;
 mod waiting;
 
 use std::cmp::Reverse;
@@ -9,12 +10,13 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use worldscript_bytecode::{
-    Action, Direction, FieldId, Modification, Op, Program, Recording, Row, RuleId, Shape, TextId,
+    Action, Direction, FieldId, Modification, Op, Place, Program, Recording, Row, RuleId, Shape, TextId,
 };
 use worldscript_stdlib::Level;
 
 pub(crate) use classes::{Classes, Node};
 pub(crate) use families::Families;
+pub(crate) use traits::FieldTraits;
 pub(crate) use waiting::Waiting;
 
 use crate::Subject;
@@ -93,6 +95,12 @@ pub(crate) struct Survey {
     pub traced: HashSet<RuleId>,
     pub waiting: Waiting,
     pub classes: Classes,
+    pub traits: FieldTraits,
+}
+
+/// Whether [`Survey::note_code`] has anything to note of it.
+fn is_notable(op: &Op) -> bool {
+    matches!(op, Op::Field(Place { instance: Some(_), .. }) | Op::Past(..) | Op::Query(..))
 }
 
 impl Survey {
@@ -110,10 +118,16 @@ impl Survey {
             traced: HashSet::default(),
             waiting: Waiting::new(program),
             classes: Classes::new(program),
+            traits: FieldTraits::default(),
         };
         program.formulas.rows(&program.shapes).for_each(|row| survey.note_code(&row));
-        for (row, rule) in program.rules.rows(&program.shapes).zip((0..).map(RuleId)) {
-            survey.note_code(&row);
+        let notable: Vec<_> = program.shapes.iter().map(|shape| shape.code.iter().any(is_notable)).collect();
+        modifiers.reserve(program.rule_count() as usize);
+        for rule in (0..program.rule_count()).map(RuleId) {
+            let row = program.rule(rule);
+            if notable[row.shape_id.index()] {
+                survey.note_code(&row);
+            }
             for ((action, otherwise), index) in row.shape.all_actions().zip(0..) {
                 let deed = Deed { rule, action: index };
                 match action {
@@ -136,6 +150,7 @@ impl Survey {
             }
         }
         survey.modifiers = Lists::new(program.fields.len(), &modifiers);
+        survey.traits = FieldTraits::new(program, &survey.modifiers);
         survey.restraints = Lists::new(program.fields.len(), &restraints);
         survey.raisers = Lists::new(program.events.len(), &raisers);
         survey.recorders = Lists::new(program.deviations.len(), &recorders);
@@ -184,7 +199,7 @@ impl Survey {
         }
     }
 
-    fn note_place(&mut self, row: &Row, place: worldscript_bytecode::Place) {
+    fn note_place(&mut self, row: &Row, place: Place) {
         if let Some(instance) = place.instance {
             let highest = self.picked.entry(row.id(place.field)).or_default();
             *highest = instance.max(*highest);

@@ -1,0 +1,181 @@
+//! Puts each job into the earliest stage that its variables allow, beside the jobs that are like it.
+
+use foldhash::HashMap;
+
+use crate::group::{Group, Store};
+use crate::isa::Fold;
+use crate::job::{Job, Use};
+use crate::kernels::prefetch;
+use crate::schedule::{Member, Schedule, Seat, Seats};
+
+/// How many orders ahead the stamps of variables are asked for.
+const LOOKAHEAD: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Tape {
+    /// How many variables there are so far.
+    pub vars: usize,
+    /// The forms that no earlier tape had.
+    pub forms: Vec<Job>,
+    pub orders: Vec<Order>,
+    /// Those of each order in turn.
+    pub args: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Order {
+    Job { form: u32, family: u32 },
+    Reduce { form: u32, fold: Fold },
+    Barrier,
+}
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    forms: Vec<Form>,
+    /// By variable, when it was last written and when it was last read.
+    stamps: Vec<[Stamp; 2]>,
+    groups: Vec<Group>,
+    store: Store,
+    seats: Vec<Seat>,
+    /// The group of a stage, form and family, or for the jobs of a population of a stage and population.
+    index: HashMap<(u32, u32, u32), u32>,
+    /// No job of the world goes into an earlier stage than this.
+    floor: u32,
+    last_world_stage: u32,
+}
+
+struct Form {
+    job: Job,
+    touches: Vec<Touch>,
+}
+
+/// An argument that is a variable.
+struct Touch {
+    arg: usize,
+    writes: bool,
+    /// Whether a lane of a population touches only its own, in a program that runs in order.
+    own_lane: bool,
+}
+
+impl Form {
+    fn new(job: Job) -> Self {
+        // A reduction has no code, and is a batch of its own.
+        let joinable = job.population.is_some() && !job.only_at_start && !job.code.is_empty();
+        let touches = job.uses.iter().enumerate().filter_map(|(arg, usage)| match usage {
+            Use::Number | Use::Flag(_) => None,
+            Use::Read => Some(Touch { arg, writes: false, own_lane: joinable }),
+            Use::Inherit(_) | Use::Pick(_) => Some(Touch { arg, writes: false, own_lane: false }),
+            Use::Write | Use::Ring(_) => Some(Touch { arg, writes: true, own_lane: joinable }),
+        });
+        Self { touches: touches.collect(), job }
+    }
+
+    /// Splits its arguments off the front of a tape's.
+    #[inline]
+    fn take<'a>(&self, args: &mut &'a [u32]) -> &'a [u32] {
+        args.split_off(..self.job.args.len()).expect("they were written with the order")
+    }
+}
+
+/// When a variable was last touched: twice the stage, plus 1 unless a lane of a population touched only its own.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Stamp(u32);
+
+impl Stamp {
+    fn new(stage: u32, own_lane: bool) -> Self {
+        Self(2 * stage + u32::from(!own_lane))
+    }
+
+    /// The jobs of a population run in order within a stage, so they need not wait for each other.
+    fn first_free_stage(self, own_lane: bool) -> u32 {
+        (self.0 + 2 - u32::from(own_lane)) / 2
+    }
+}
+
+impl Scheduler {
+    /// Carries out the orders of a tape, and leaves it empty.
+    pub fn read(&mut self, tape: &mut Tape) {
+        self.stamps.resize(tape.vars, Default::default());
+        self.forms.extend(tape.forms.drain(..).map(Form::new));
+        let (mut args, mut later_args) = (&tape.args[..], &tape.args[..]);
+        let mut later = tape.orders.iter();
+        later.by_ref().take(LOOKAHEAD).for_each(|&order| self.expect(order, &mut later_args));
+        for &order in &tape.orders {
+            later.next().into_iter().for_each(|&order| self.expect(order, &mut later_args));
+            match order {
+                Order::Job { form, family } => self.seat(form, family, self.forms[form as usize].take(&mut args)),
+                Order::Reduce { form, fold } => {
+                    let args = self.forms[form as usize].take(&mut args);
+                    let stage = self.claim_stage(form, args);
+                    self.groups.push(Group::new(stage, &self.forms[form as usize].job, args, Some(fold)));
+                }
+                Order::Barrier => self.floor = self.last_world_stage + 1,
+            }
+        }
+        tape.orders.clear();
+        tape.args.clear();
+    }
+
+    #[inline]
+    fn expect(&self, order: Order, args: &mut &[u32]) {
+        if let Order::Job { form, .. } | Order::Reduce { form, .. } = order {
+            let form = &self.forms[form as usize];
+            let args = form.take(args);
+            form.touches.iter().for_each(|touch| prefetch(&raw const self.stamps[args[touch.arg] as usize]));
+        }
+    }
+
+    #[inline]
+    fn seat(&mut self, form: u32, family: u32, args: &[u32]) {
+        let stage = self.claim_stage(form, args);
+        let job = &self.forms[form as usize].job;
+        let key = match job.population {
+            Some(population) => (stage, u32::MAX - u32::from(job.only_at_start), population),
+            None => (stage, form, family),
+        };
+        let seat = match self.index.get(&key) {
+            Some(&batch) => Seat { batch, at: self.groups[batch as usize].admit(job, args, &mut self.store) as u32 },
+            None => {
+                let batch = self.groups.len() as u32;
+                self.index.insert(key, batch);
+                self.groups.push(Group::new(stage, job, args, None));
+                Seat { batch, at: 0 }
+            }
+        };
+        self.seats.push(seat);
+    }
+
+    /// The first stage in which a job sees what earlier jobs wrote and spoils nothing that they read.
+    #[inline]
+    fn claim_stage(&mut self, form: u32, args: &[u32]) -> u32 {
+        let Form { job, touches } = &self.forms[form as usize];
+        let mut stage = if job.population.is_none() { self.floor.max(1) } else { 1 };
+        for &Touch { arg, writes, own_lane } in touches {
+            let [written, read] = self.stamps[args[arg] as usize];
+            stage = stage.max(if writes { written.max(read) } else { written }.first_free_stage(own_lane));
+        }
+        for &Touch { arg, writes, own_lane } in touches {
+            let stamp = &mut self.stamps[args[arg] as usize][usize::from(!writes)];
+            *stamp = Stamp::new(stage, own_lane).max(*stamp);
+        }
+        if job.population.is_none() {
+            self.last_world_stage = self.last_world_stage.max(stage);
+        }
+        stage
+    }
+
+    pub fn close(self, members: Vec<Member>) -> Schedule {
+        let Self { stamps, groups, mut store, seats, .. } = self;
+        let vars = stamps.len();
+        drop(stamps);
+        let mut groups: Vec<_> = groups.into_iter().enumerate().collect();
+        groups.sort_by_key(|(_, group)| group.stage);
+        let mut batch_of = vec![0; groups.len()];
+        groups.iter().zip(0..).for_each(|((group, _), batch)| batch_of[*group] = batch);
+        let mut groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();
+        groups.iter_mut().for_each(|group| group.close(&mut store));
+        let seats =
+            Seats::new(&groups, seats.iter().map(|seat| Seat { batch: batch_of[seat.batch as usize], ..*seat }));
+        Schedule { vars, members, groups, store, seats }
+    }
+}
