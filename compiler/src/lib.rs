@@ -36,7 +36,7 @@ mod suggest;
 mod tracks;
 
 use worldscript_bytecode::{Experience, Image, Limits};
-use worldscript_grammar::{Bump, Diagnostic, Message, Span, parse};
+use worldscript_grammar::{Bump, Diagnostic, Message, Span, parse_in_pieces};
 
 use compiler::Compiler;
 pub use diagnostics::{Code, codes};
@@ -75,10 +75,16 @@ pub struct Note {
     pub message: Message,
 }
 
+/// One for each megabyte, while there are cores. With more than a few, the rest of compiling hides the gain.
+fn parsing_threads(source: &str) -> usize {
+    let wanted = (source.len() >> 20).min(8);
+    if wanted > 1 { wanted.min(std::thread::available_parallelism().map_or(1, usize::from)) } else { 1 }
+}
+
 /// Compiles a program. One with syntax errors gets only those, since a lost declaration would cause false others.
 pub fn compile(source: &str, options: &Options) -> Compilation {
-    let arena = Bump::new();
-    let parsed = parse(source, &arena, &options.limits);
+    let (arena, mut spare) = (Bump::new(), Vec::from_iter((1..parsing_threads(source)).map(|_| Bump::new())));
+    let parsed = parse_in_pieces(source, &arena, &mut spare, &options.limits);
     if !parsed.diagnostics.is_empty() {
         return Compilation { image: None, diagnostics: parsed.diagnostics, notes: Vec::new() };
     }

@@ -47,7 +47,7 @@ pub use fold::{fold, same_name};
 pub use keyword::{KEYWORDS, Keyword, KeywordEntry};
 pub use lexer::tokens;
 pub use lines::{LineIndex, Position};
-pub use parser::{Parsed, parse, parse_condition};
+pub use parser::{Parsed, parse, parse_condition, parse_in_pieces};
 pub use render::render;
 pub use span::Span;
 pub use token::{Block, Flaw, Token, TokenKind};

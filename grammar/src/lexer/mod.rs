@@ -46,6 +46,8 @@ pub(crate) struct Lexer<'s> {
     line_abandoned: bool,
     declaration_abandoned: bool,
     finished: bool,
+    /// If a declaration starts exactly here, the lexer ends before it.
+    cut: Option<usize>,
 }
 
 impl<'s> Lexer<'s> {
@@ -64,7 +66,29 @@ impl<'s> Lexer<'s> {
             line_abandoned: false,
             declaration_abandoned: false,
             finished: false,
+            cut: None,
         }
+    }
+
+    /// A lexer for the declarations from `start` to `cut`, or to the end if none starts there.
+    pub fn piece(source: &'s str, limits: &Limits, start: Option<usize>, cut: Option<usize>) -> Self {
+        let mut lexer = Self { cut, ..Self::program(source, limits) };
+        lexer.scanner.at = start.unwrap_or(lexer.scanner.at);
+        lexer
+    }
+
+    /// Where a declaration seems to start, after the line that holds `offset`. It may be inside a comment or brackets.
+    pub fn likely_cut(source: &str, limits: &Limits, offset: usize) -> Option<usize> {
+        let mut scanner = Scanner::new(source, *limits);
+        let line_ends = memchr::memchr_iter(b'\n', &source.as_bytes()[offset..]);
+        line_ends.map(|line_end| offset + line_end + 1).find(|&line| {
+            scanner.at = line;
+            scanner.rest().starts_with(is_word_char) && !scanner.at_reserved(const { KeywordSet::of(&[Keyword::Else]) })
+        })
+    }
+
+    pub fn is_at_cut(&self) -> bool {
+        self.finished && self.cut == Some(self.scanner.at)
     }
 
     pub fn condition(source: &'s str, limits: &Limits) -> Self {
@@ -120,7 +144,7 @@ impl<'s> Lexer<'s> {
         self.scanner.tokens.clear();
         self.taken = 0;
         self.line_start = self.scanner.at;
-        let indentation = self.scanner.next_indentation();
+        let indentation = self.scanner.next_indentation().filter(|_| self.cut != Some(self.scanner.at));
         self.follow(indentation.unwrap_or(""));
         self.line_abandoned = false;
         self.finished = indentation.is_none();

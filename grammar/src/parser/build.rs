@@ -42,6 +42,10 @@ impl<'a> Builder<'a> {
         Program { source: self.source, declarations: self.arena.alloc_slice_copy(&self.declarations) }
     }
 
+    pub fn into_declarations(self) -> Vec<Declaration<'a>> {
+        self.declarations
+    }
+
     pub fn declare(&mut self, declaration: Declaration<'a>) {
         self.declarations.push(declaration);
     }

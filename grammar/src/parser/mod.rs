@@ -10,6 +10,7 @@ mod flaws;
 mod hints;
 mod lists;
 mod operands;
+mod pieces;
 mod unexpected;
 
 lalrpop_util::lalrpop_mod!(
@@ -27,6 +28,7 @@ use crate::lexer::Lexer;
 use crate::{Diagnostic, Keyword, Limits, MAX_DIAGNOSTICS, Span, Token, TokenKind};
 use build::Builder;
 use expected::Expected;
+pub use pieces::parse_in_pieces;
 use unexpected::Unexpected;
 
 /// A program, less the declarations that `diagnostics` are about.

@@ -6,6 +6,7 @@ mod garbage;
 mod limits;
 mod outline;
 mod phrases;
+mod pieces;
 mod rendering;
 mod shapes;
 mod vocabulary;
