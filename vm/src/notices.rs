@@ -126,7 +126,7 @@ impl World {
     }
 
     /// The order of lanes is the planner's affair, so the stream does not follow it.
-    fn raised_in_order(&self, flag: Flag) -> SmallVec<[(u32, u32); 16]> {
+    pub(crate) fn raised_in_order(&self, flag: Flag) -> SmallVec<[(u32, u32); 16]> {
         let mut raised: SmallVec<_> = self.live.machine.raised(flag).collect();
         raised.sort();
         raised
@@ -165,7 +165,7 @@ impl World {
         self.live.machine.kinship().ancestor_row(population(scope), instance, population(ancestor))
     }
 
-    fn recorder(&self, deviation: DeviationId, instance: u32) -> Option<Deed> {
+    pub(crate) fn recorder(&self, deviation: DeviationId, instance: u32) -> Option<Deed> {
         let position = self.get(Key::Deviation(deviation, OfDeviation::Recorder), instance);
         self.blueprint.survey.recorders.get(deviation.index()).get(position as usize).copied()
     }
