@@ -157,6 +157,7 @@ impl Machine {
         self.plan.flags.raised(flag, &self.flags).any(|word| word != 0)
     }
 
+    #[inline]
     pub fn count(&self, flag: Flag) -> u64 {
         self.plan
             .flags

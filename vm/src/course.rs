@@ -172,17 +172,22 @@ impl Course {
 
     fn findings(&mut self, blueprint: &Blueprint) -> Findings {
         let (wiring, oscillated) = (&blueprint.wiring, std::mem::take(&mut self.oscillated));
-        let detected = Automatic::ALL.map(|kind| match kind {
-            Automatic::UnitClash => !blueprint.program.unit_clashes.is_empty(),
-            Automatic::Oscillation => oscillated,
-            _ => self.senses.troubles(kind).count > 0 || flag::of(kind).iter().any(|&flag| self.machine.any(flag)),
-        });
+        let mut detected = [false; Automatic::ALL.len()];
+        for kind in Automatic::ALL {
+            detected[kind as usize] = self.senses.troubles(kind).count > 0;
+        }
+        for (flag, kind) in flag::DETECTORS {
+            detected[kind as usize] |= self.machine.any(flag);
+        }
+        detected[Automatic::UnitClash as usize] = !blueprint.program.unit_clashes.is_empty();
+        detected[Automatic::Oscillation as usize] = oscillated;
         let turbulence = self.machine.count(flag::TURBULENT) as f64 / wiring.modifiable.max(1) as f64;
         let Some(totals) = wiring.totals else { return Findings { detected, turbulence, ..Findings::default() } };
         let [load, intensity, highest_level] = totals.map(|cell| self.machine.cells()[cell]);
         let declared = Declared { count: self.machine.count(flag::ACTIVE), intensity, highest_level };
         let load = f64::from(load) / blueprint.program.deviations.len() as f64;
-        Findings { detected, load, turbulence, declared, opened: self.stamp_opened(blueprint) }
+        let opened = if self.machine.any(flag::OPENED) { self.stamp_opened(blueprint) } else { 0 };
+        Findings { detected, load, turbulence, declared, opened }
     }
 
     /// Notes the Tick on the records that it opened, and counts them. Jobs that read the clock could never be skipped.

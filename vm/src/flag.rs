@@ -30,14 +30,16 @@ pub const ALARMED: Flag = Flag(14);
 pub const ALARM_BEGAN: Flag = Flag(15);
 pub const ALARM_ENDED: Flag = Flag(16);
 
-/// The flags by which the machine detects an automatic deviation.
-pub fn of(kind: Automatic) -> &'static [Flag] {
-    match kind {
-        Automatic::Jump => &[JUMPED],
-        Automatic::Ineffective => &[ABSORBED],
-        Automatic::TrendAnomaly => &[ACCELERATED],
-        Automatic::Opposition => &[OPPOSED],
-        Automatic::Saturation => &[SATURATED, ACTION_SATURATED],
-        _ => &[],
-    }
+/// The flags by which the machine detects automatic deviations.
+pub const DETECTORS: [(Flag, Automatic); 6] = [
+    (JUMPED, Automatic::Jump),
+    (ABSORBED, Automatic::Ineffective),
+    (ACCELERATED, Automatic::TrendAnomaly),
+    (OPPOSED, Automatic::Opposition),
+    (SATURATED, Automatic::Saturation),
+    (ACTION_SATURATED, Automatic::Saturation),
+];
+
+pub fn of(kind: Automatic) -> impl Iterator<Item = Flag> {
+    DETECTORS.into_iter().filter(move |detector| detector.1 == kind).map(|(flag, _)| flag)
 }

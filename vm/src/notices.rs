@@ -215,12 +215,11 @@ impl World {
     fn automatic_record(&self, kind: Automatic) -> Option<DeviationRecord> {
         let (record, machine) = (self.live.ledger.automatic[kind as usize], &self.live.machine);
         let (status, troubles) = (record.status?, self.live.senses.troubles(kind));
-        let flagged = flag::of(kind).iter().filter(|&&flag| flag != flag::ACTION_SATURATED);
-        let flagged =
-            flagged.flat_map(|&flag| machine.raised(flag)).map(|(field, instance)| (FieldId(field), instance));
+        let flagged = flag::of(kind).filter(|&flag| flag != flag::ACTION_SATURATED);
+        let flagged = flagged.flat_map(|flag| machine.raised(flag)).map(|(field, instance)| (FieldId(field), instance));
         let count = match kind {
             Automatic::UnitClash => self.program().unit_clashes.len() as u64,
-            _ => troubles.count + flag::of(kind).iter().map(|&flag| machine.count(flag)).sum::<u64>(),
+            _ => troubles.count + flag::of(kind).map(|flag| machine.count(flag)).sum::<u64>(),
         };
         Some(DeviationRecord {
             name: DeviationName::Automatic(kind),

@@ -22,6 +22,7 @@ pub(super) struct Frame<'a, S> {
     pub lanes: Range<usize>,
     /// The padded lanes of the whole batch, which is how far apart the rows of its rings are.
     pub width: usize,
+    strips: usize,
     /// Where offset 0 of each [`Space`] of numbers is for the first lane.
     bases: [*mut f32; 8],
     /// For each space: all ones, or 0 if it has one strip for all lanes. As data, it costs kernels no branch.
@@ -75,18 +76,25 @@ pub(super) struct Bits(*mut u8);
 
 impl<'a, S: Simd> Frame<'a, S> {
     #[inline(always)]
-    pub fn new(simd: S, board: &'a Board<'a>, batch: &Batch, lanes: Range<usize>, registers: *mut f32) -> Self {
+    pub fn new<const NARROW: bool>(
+        simd: S,
+        board: &'a Board<'a>,
+        batch: &Batch,
+        lanes: Range<usize>,
+        registers: *mut f32,
+    ) -> Self {
         let constants = board.tuning.constants.as_ptr().cast_mut().cast::<f32>();
         let [cells, own_constants] = [board.cells, constants].map(|first| first.wrapping_add(lanes.start));
         let indexes = board.plan.indexes.as_ptr().wrapping_add(lanes.start).cast_mut().cast();
         let bases = [registers, cells, own_constants, registers, constants, constants, indexes, registers];
         let advances = std::hint::black_box(&[usize::MAX, usize::MAX, usize::MAX, 0, 0, 0, 0, 0]);
-        Self { simd, board, lanes, width: batch.width(), bases, advances }
+        let strips = if NARROW { 1 } else { lanes.len().div_ceil(STRIP) };
+        Self { simd, board, lanes, strips, width: batch.width(), bases, advances }
     }
 
     #[inline(always)]
     pub fn strips(&self) -> impl Iterator<Item = At> + use<S> {
-        (0..self.lanes.len().div_ceil(STRIP)).map(|strip| Run(strip * STRIP))
+        (0..self.strips).map(|strip| Run(strip * STRIP))
     }
 
     /// The strips in runs of `N`, and those that are left over.
@@ -94,7 +102,7 @@ impl<'a, S: Simd> Frame<'a, S> {
     pub fn runs<const N: usize>(
         &self,
     ) -> (impl Iterator<Item = Run<N>> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
-        let strips = self.lanes.len().div_ceil(STRIP);
+        let strips = self.strips;
         ((0..strips / N).map(|run| Run(run * N * STRIP)), (strips / N * N..strips).map(|strip| Run(strip * STRIP)))
     }
 

@@ -162,7 +162,10 @@ pub(super) fn aim<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 }
 
 #[inline(always)]
-pub(super) fn merge<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+pub(super) fn merge<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
+    if NARROW {
+        return merge_any::<S, false>(frame, ports);
+    }
     let (state, scale) = (&ports[3..5], &ports[5..TARGET_OPERANDS]);
     if !(state.iter().all(|&port| frame.is_varying(port)) && scale.iter().all(|&port| frame.is_uniform(port))) {
         return apart!(frame.simd, merge_any::<S, false>(frame, ports));
@@ -171,7 +174,7 @@ pub(super) fn merge<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let is_shared = |&[strength, amount]: &Pair| {
         frame.is_varying(strength) && frame.is_uniform(amount) && frame.column(amount).first().abs() >= least
     };
-    if frame.lanes.len() >= 32 && pairs.iter().all(is_shared) {
+    if pairs.iter().all(is_shared) {
         apart!(frame.simd, merge_shared(frame, ports));
     } else {
         apart!(frame.simd, merge_any::<S, true>(frame, ports));

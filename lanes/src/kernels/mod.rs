@@ -45,7 +45,7 @@ pub(crate) use prefetch::{Streams, prefetch};
 pub use release::release_freed_memory;
 
 use crate::isa::{Opcode, decode};
-use crate::plan::{Plan, Port, Stage, Strip};
+use crate::plan::{Batch, Plan, Port, Stage, Strip};
 use crate::tuning::Tuning;
 use crate::{Kinship, TILE, Vectors};
 
@@ -136,23 +136,31 @@ impl<'a> Board<'a> {
         dispatch!(scratch.vectors.0, simd => self.run_with(simd, batches, lanes, registers));
     }
 
+    /// Small programs and quiet worlds run one strip at a time, and get an interpreter with no loops in its kernels.
     #[inline(always)]
     fn run_with<S: Simd>(&self, simd: S, batches: Range<usize>, lanes: Range<usize>, registers: *mut f32) {
         for batch in self.plan.batches[batches].iter().filter(|batch| self.start || !batch.only_at_start) {
-            let end = lanes.end.min(batch.lanes);
+            let (first, end) = (lanes.start, lanes.end.min(batch.lanes));
             if let Some(reduction) = batch.reduction {
-                apart!(simd, reduce::reduce(self, reduction, lanes.start..end));
-                continue;
+                apart!(simd, reduce::reduce(self, reduction, first..end));
+            } else if end > first + crate::STRIP {
+                apart!(
+                    simd,
+                    for first in (first..end).step_by(TILE) {
+                        self.run_tile::<S, false>(simd, batch, first..end.min(first + TILE), registers);
+                    }
+                );
+            } else if end > first {
+                self.run_tile::<S, true>(simd, batch, first..end, registers);
             }
-            let (code, ports) = (&self.plan.code[batch.code.clone()], &self.tuning.ports[batch.ports.clone()]);
-            let mut first = lanes.start;
-            while first < end {
-                let frame = Frame::new(simd, self, batch, first..end.min(first + TILE), registers);
-                for (opcode, operands) in decode(code, ports) {
-                    execute(&frame, opcode, operands);
-                }
-                first += TILE;
-            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_tile<S: Simd, const NARROW: bool>(&self, simd: S, batch: &Batch, lanes: Range<usize>, registers: *mut f32) {
+        let frame = Frame::new::<NARROW>(simd, self, batch, lanes, registers);
+        for (opcode, ports) in decode(&self.plan.code[batch.code.clone()], &self.tuning.ports[batch.ports.clone()]) {
+            execute::<S, NARROW>(&frame, opcode, ports);
         }
     }
 }
@@ -163,25 +171,30 @@ fn call_apart<S: Simd>(simd: S, kernel: impl FnOnce()) {
 }
 
 #[inline(always)]
-fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port]) {
+fn execute<S: Simd, const NARROW: bool>(frame: &Frame<S>, opcode: Opcode, ports: &[Port]) {
+    macro_rules! long {
+        ($kernel:path) => {
+            if NARROW { $kernel(frame, ports) } else { apart!(frame.simd, $kernel(frame, ports)) }
+        };
+    }
     use Opcode::*;
     match opcode {
         Copy | Abs | Sqrt | Floor | Add | Sub | Mul | Div | Pow | BadPow | Min | Max | Above | Same | Clamp
         | Select => arithmetic::execute(frame, opcode, ports),
-        Step => merge::step(frame, ports),
         Only => arithmetic::only(frame, ports),
         Raise => arithmetic::raise(frame, ports),
-        Ramps => ramps::ramps::<S, false>(frame, ports),
-        Gate => ramps::ramps::<S, true>(frame, ports),
-        Pool => apart!(frame.simd, merge::pool(frame, ports)),
-        Net => apart!(frame.simd, merge::net(frame, ports)),
-        Aim => apart!(frame.simd, merge::aim(frame, ports)),
-        Merge => merge::merge(frame, ports),
-        Lag => apart!(frame.simd, windows::lag(frame, ports)),
-        Mean => apart!(frame.simd, windows::mean(frame, ports)),
-        Fit => apart!(frame.simd, windows::fit(frame, ports)),
-        Queue => apart!(frame.simd, windows::queue(frame, ports)),
-        Draw => apart!(frame.simd, windows::draw(frame, ports)),
+        Ramps => ramps::ramps::<S, false, NARROW>(frame, ports),
+        Gate => ramps::ramps::<S, true, NARROW>(frame, ports),
+        Step => merge::step(frame, ports),
+        Pool => long!(merge::pool),
+        Net => long!(merge::net),
+        Aim => long!(merge::aim),
+        Merge => merge::merge::<S, NARROW>(frame, ports),
+        Lag => long!(windows::lag),
+        Mean => long!(windows::mean),
+        Fit => long!(windows::fit),
+        Queue => long!(windows::queue),
+        Draw => long!(windows::draw),
         Gather => transfer::gather(frame, ports),
         Inherit => transfer::inherit(frame, ports),
         Splat => transfer::splat(frame, ports),

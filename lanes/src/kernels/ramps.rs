@@ -86,10 +86,20 @@ fn negated<S: Simd, const N: usize>(bits: Bits, simd: S, at: Run<N>, magnitude: 
 }
 
 #[inline(always)]
-pub(super) fn ramps<S: Simd, const GATED: bool>(frame: &Frame<S>, ports: &[Port]) {
+pub(super) fn ramps<S: Simd, const GATED: bool, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
     let (head, ramps) = ports.split_at(if GATED { 3 } else { 1 });
-    let (mut is_shared, mut is_usual) = (true, true);
     let ramps = ramps.as_chunks::<4>().0;
+    if NARROW {
+        for at in frame.strips() {
+            let mut sum = Pack::splat(frame.simd, 0.0);
+            for &ramp in ramps {
+                sum = sum + climb(General::new(frame, ramp).load(frame.simd, at));
+            }
+            Outlet::new::<GATED>(frame, head).store(at, sum);
+        }
+        return;
+    }
+    let (mut is_shared, mut is_usual) = (true, true);
     for &[x, foot, slope, top] in ramps {
         is_shared &= frame.is_varying(x) & frame.is_uniform(foot) & frame.is_uniform(slope) & frame.is_uniform(top);
         is_usual &= frame.is_varying(foot) & (slope.space == Space::Signed) & frame.is_uniform(top);
@@ -122,47 +132,50 @@ fn by_length<S: Simd, R: Ramp<S>, const GATED: bool>(frame: &Frame<S>, head: &[P
 
 #[inline(always)]
 fn sum<S: Simd, R: Ramp<S>, const GATED: bool, const L: usize>(frame: &Frame<S>, head: &[Port], ramps: [R; L]) {
-    let gate = if GATED { Some((frame.bits(head[1]), frame.column(head[2]))) } else { None };
-    let (simd, out, (runs, rest)) = (frame.simd, frame.column(head[0]), frame.runs::<4>());
-    if !R::PACKS {
-        for at in frame.strips() {
-            sum_run(simd, &ramps, gate, out, at);
+    let (simd, outlet) = (frame.simd, Outlet::new::<GATED>(frame, head));
+    if R::PACKS {
+        let (runs, rest) = frame.runs::<4>();
+        for run in runs {
+            outlet.store(run, sum_run(simd, &ramps, run));
         }
-        return;
-    }
-    for run in runs {
-        sum_run(simd, &ramps, gate, out, run);
-    }
-    for at in rest {
-        sum_run(simd, &ramps, gate, out, at);
+        for at in rest {
+            outlet.store(at, sum_run(simd, &ramps, at));
+        }
+    } else {
+        for at in frame.strips() {
+            outlet.store(at, sum_run(simd, &ramps, at));
+        }
     }
 }
 
+/// Written out, because the optimiser will not unroll a loop over gathers.
 #[inline(always)]
-fn sum_run<S: Simd, R: Ramp<S>, const L: usize, const N: usize>(
-    simd: S,
-    ramps: &[R; L],
-    gate: Option<(Bits, Column<S>)>,
-    out: Column<S>,
-    at: Run<N>,
-) {
-    let mut sum = climb(ramps[0].load(simd, at));
-    // Written out, because the optimiser will not unroll a loop over gathers.
-    if L > 1 {
-        sum = sum + climb(ramps[1].load(simd, at));
+fn sum_run<S: Simd, R: Ramp<S>, const L: usize, const N: usize>(simd: S, ramps: &[R; L], at: Run<N>) -> Pack<S, N> {
+    let sum = climb(ramps[0].load(simd, at));
+    let sum = if L > 1 { sum + climb(ramps[1].load(simd, at)) } else { sum };
+    let sum = if L > 2 { sum + climb(ramps[2].load(simd, at)) } else { sum };
+    if L > 3 { sum + climb(ramps[3].load(simd, at)) } else { sum }
+}
+
+/// Where a sum goes, and for a gate its flag and threshold.
+#[derive(Clone, Copy)]
+struct Outlet<S>(Column<S>, Option<(Bits, Column<S>)>);
+
+impl<S: Simd> Outlet<S> {
+    #[inline(always)]
+    fn new<const GATED: bool>(frame: &Frame<S>, head: &[Port]) -> Self {
+        Self(frame.column(head[0]), if GATED { Some((frame.bits(head[1]), frame.column(head[2]))) } else { None })
     }
-    if L > 2 {
-        sum = sum + climb(ramps[2].load(simd, at));
+
+    #[inline(always)]
+    fn store<const N: usize>(self, at: Run<N>, mut sum: Pack<S, N>) {
+        if let Some((flag, threshold)) = self.1 {
+            let holds = sum.at_least(threshold.pack(at));
+            flag.store_masks(at, holds);
+            sum = holds.keep(sum);
+        }
+        self.0.store_pack(at, sum);
     }
-    if L > 3 {
-        sum = sum + climb(ramps[3].load(simd, at));
-    }
-    if let Some((flag, threshold)) = gate {
-        let holds = sum.at_least(threshold.pack(at));
-        flag.store_masks(at, holds);
-        sum = holds.keep(sum);
-    }
-    out.store_pack(at, sum);
 }
 
 #[inline(always)]
