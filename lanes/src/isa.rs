@@ -54,10 +54,9 @@ pub enum Opcode {
     Pool,
     /// `net, total, opposed flag, least, (strength, amount)+`: the mean amount, halved where the sides are about even.
     Net,
-    /// `goal out, absorbed flag, turbulent flag, value, goal, low, high, least, turbulence, net, total`
+    /// `goal out, absorbed flag, turbulent flag, value, goal, net, total, low, high, least, turbulence`: the value plus
+    /// the net change, within bounds, or with no total strength the old goal.
     Aim,
-    /// `Net` and then `Aim`: the operands of `Aim` without the last two, then the flag and pairs of `Net`.
-    Merge,
 
     /// `out, ring, x, fresh`: what was pushed a ring's length ago, on the next Tick. `fresh` fills the ring first.
     Lag,
@@ -100,7 +99,6 @@ impl Opcode {
             Self::Gate => Some((3, 4)),
             Self::Net => Some((4, 2)),
             Self::Pool => Some((7, 2)),
-            Self::Merge => Some((10, 2)),
             _ => None,
         }
     }

@@ -20,6 +20,15 @@ macro_rules! apart {
     };
 }
 
+/// Runs the body for each run of `$strips` strips, and then for each strip that is left over.
+macro_rules! each_run {
+    ($frame:expr, $strips:literal, |$at:ident| $body:block) => {{
+        let (runs, rest) = $frame.runs::<$strips>();
+        for $at in runs $body
+        for $at in rest $body
+    }};
+}
+
 mod arithmetic;
 mod audit;
 mod crew;
@@ -55,6 +64,10 @@ pub struct Clock {
     pub tick: u64,
     pub seed: u64,
 }
+
+/// Before its registers a thread has a few tiles for kernels that work in passes.
+const SPARES: usize = 4;
+const SPARE_STRIPS: usize = SPARES * TILE / crate::STRIP;
 
 /// One thread's registers.
 pub(crate) struct Scratch {
@@ -129,10 +142,10 @@ impl<'a> Board<'a> {
     /// Runs those of `lanes` that each batch has. They start at a whole strip.
     fn run(&self, batches: Range<usize>, lanes: Range<usize>, scratch: &mut Scratch) {
         assert!(lanes.start.is_multiple_of(crate::STRIP));
-        if scratch.strips.len() < self.plan.scratch {
-            scratch.strips.resize(self.plan.scratch, Strip::default());
+        if scratch.strips.len() < SPARE_STRIPS + self.plan.scratch {
+            scratch.strips.resize(SPARE_STRIPS + self.plan.scratch, Strip::default());
         }
-        let registers = scratch.strips.as_mut_ptr().cast();
+        let registers = scratch.strips.as_mut_ptr().wrapping_add(SPARE_STRIPS).cast();
         dispatch!(scratch.vectors.0, simd => self.run_with(simd, batches, lanes, registers));
     }
 
@@ -187,9 +200,8 @@ fn execute<S: Simd, const NARROW: bool>(frame: &Frame<S>, opcode: Opcode, ports:
         Gate => ramps::ramps::<S, true, NARROW>(frame, ports),
         Step => merge::step(frame, ports),
         Pool => long!(merge::pool),
-        Net => long!(merge::net),
-        Aim => long!(merge::aim),
-        Merge => merge::merge::<S, NARROW>(frame, ports),
+        Net => merge::net::<S, NARROW>(frame, ports),
+        Aim => merge::aim::<S, NARROW>(frame, ports),
         Lag => long!(windows::lag),
         Mean => long!(windows::mean),
         Fit => long!(windows::fit),

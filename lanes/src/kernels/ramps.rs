@@ -134,13 +134,7 @@ fn by_length<S: Simd, R: Ramp<S>, const GATED: bool>(frame: &Frame<S>, head: &[P
 fn sum<S: Simd, R: Ramp<S>, const GATED: bool, const L: usize>(frame: &Frame<S>, head: &[Port], ramps: [R; L]) {
     let (simd, outlet) = (frame.simd, Outlet::new::<GATED>(frame, head));
     if R::PACKS {
-        let (runs, rest) = frame.runs::<4>();
-        for run in runs {
-            outlet.store(run, sum_run(simd, &ramps, run));
-        }
-        for at in rest {
-            outlet.store(at, sum_run(simd, &ramps, at));
-        }
+        each_run!(frame, 4, |at| { outlet.store(at, sum_run(simd, &ramps, at)) });
     } else {
         for at in frame.strips() {
             outlet.store(at, sum_run(simd, &ramps, at));

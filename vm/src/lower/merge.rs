@@ -17,7 +17,7 @@ pub(crate) const SIGNED: f32 = 1e-6;
 /// A step of this share of the span is turbulent.
 const TURBULENT: f32 = 0.15 - SLACK;
 
-type Operands = SmallVec<[Val; 10 + 2 * MOST_PAIRS]>;
+type Operands = SmallVec<[Val; 2 + 2 * MOST_PAIRS]>;
 
 impl Lowering<'_> {
     pub(super) fn merge(&mut self, field: FieldId) {
@@ -74,18 +74,7 @@ impl Lowering<'_> {
             pairs.extend([0, 2, 4].map(|at| Pair { strength: pooled[at], amount: pooled[at + 1], is_urgent: false }));
         }
 
-        let [value, goal] = [OfField::Value, OfField::Goal].map(|part| self.of_field(field, part));
-        let turbulent = if counts_later { flag::IGNORED } else { flag::TURBULENT };
-        let mut operands = Operands::from_slice(&[flag::ABSORBED, turbulent].map(|flag| self.job.flag(flag, field.0)));
-        operands.extend([value, goal].map(|var| self.job.read(var)));
-        operands.extend([scale.low, scale.high, least, turbulence].map(|number| self.job.number(number)));
         let sums = self.program.field(field).sums;
-        if !sums && restraints.iter().all(Option::is_none) && !self.is_traced(Subject::Field(field)) {
-            operands.push(self.job.flag(flag::OPPOSED, field.0));
-            operands.extend(pairs.iter().flat_map(Pair::operands));
-            return self.job.op(Opcode::Merge, &operands);
-        }
-
         let [mut net, total] = if sums { self.sum(&pairs) } else { self.net(field, least, &pairs) };
         for (sign, restraint) in sides {
             if let Some(Restraining { net: factor, .. }) = restraint {
@@ -94,8 +83,13 @@ impl Lowering<'_> {
             }
         }
         self.probe(field, Probe::Net, net);
-        operands.extend([net, total]);
-        self.job.op(Opcode::Aim, &operands)
+
+        let turbulent = if counts_later { flag::IGNORED } else { flag::TURBULENT };
+        let [absorbed, turbulent] = [flag::ABSORBED, turbulent].map(|flag| self.job.flag(flag, field.0));
+        let [value, goal] = [OfField::Value, OfField::Goal].map(|part| self.of_field(field, part));
+        let [value, goal] = [value, goal].map(|var| self.job.read(var));
+        let [low, high, least, turbulence] = [scale.low, scale.high, least, turbulence].map(|limit| self.val(limit));
+        self.job.op(Opcode::Aim, &[absorbed, turbulent, value, goal, net, total, low, high, least, turbulence])
     }
 
     fn net(&mut self, field: FieldId, least: f32, pairs: &[Pair]) -> [Val; 2] {
