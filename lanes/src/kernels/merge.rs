@@ -53,7 +53,7 @@ fn tally<S: Simd>(frame: &Frame<S>, pairs: &[Pair], least: Port) {
             amounts.prefetch_ahead(at, AHEAD);
             let (strength, amount) = (frame.source(strength).pack(at), amounts.pack(at));
             let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
-            weighted = weighted + strength * amount;
+            weighted = strength.mul_add(amount, weighted);
             (up, down) = (up + rises.keep(strength), down + falls.keep(strength));
             still = still + (rises | falls).drop(strength);
         }
@@ -78,7 +78,7 @@ fn tally_shared<S: Simd>(frame: &Frame<S>, given: &[Pair]) {
             } else {
                 down = down + strength
             }
-            weighted = weighted + strength * frame.pack(at, amount);
+            weighted = strength.mul_add(frame.pack(at, amount), weighted);
         }
         store_tally(out, at, [weighted, up, down, up + down]);
     });
@@ -91,7 +91,7 @@ fn mean<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let [weighted, up, down, total] = frame.spares();
     each_run!(frame, 4, |at| {
         let (up, down, total) = (up.pack_varying(at), down.pack_varying(at), total.pack_varying(at));
-        let too_weak = up.max_size(down) * frame.pack(at, 0.9) - frame.pack(at, 1e-5);
+        let too_weak = up.max_size(down).mul_add(frame.pack(at, 0.9), frame.pack(at, -1e-5));
         let opposed = up.min_size(down).above_size(too_weak.max_size(frame.pack(at, 0.0)));
         let divisor = (total + opposed.keep(total)).max_size(frame.pack(at, f32::MIN_POSITIVE));
         opposition.store_masks(at, opposed);
