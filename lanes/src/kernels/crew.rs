@@ -80,15 +80,15 @@ impl Shared {
             while self.take_share(scratch) {}
             let idle_since = Instant::now();
             while !spin_until(is_wanted) {
-                if idle_since.elapsed() < SPIN {
-                    thread::yield_now();
-                    continue;
-                }
-                self.asleep.fetch_add(1, SeqCst);
-                if !is_wanted() {
+                thread::yield_now();
+                // A yield that lasts this long means that the core is shared, perhaps with the caller. Waking from
+                // sleep is when the system looks for a free one. Sleeping through a round costs only its help.
+                if idle_since.elapsed() > SPIN {
+                    self.asleep.fetch_add(1, SeqCst);
                     thread::park();
+                    self.asleep.fetch_sub(1, SeqCst);
+                    break;
                 }
-                self.asleep.fetch_sub(1, SeqCst);
             }
         }
     }
