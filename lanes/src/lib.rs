@@ -52,4 +52,4 @@ pub fn fetch_ahead<T>(items: &[T]) {
 /// The lanes of one vector. Every column is padded to a whole number of strips.
 const STRIP: usize = 8;
 /// The most lanes that one dispatch of an instruction covers.
-const TILE: usize = 768;
+const TILE: usize = 1024;

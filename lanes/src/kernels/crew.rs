@@ -27,9 +27,16 @@ struct Shared {
     round: AtomicPtr<()>,
     untaken: AtomicUsize,
     unfinished: AtomicUsize,
+    /// For each thread, how many have been taken of the shares that are its own.
+    taken: Vec<Counter>,
     asleep: AtomicUsize,
     dismissed: AtomicBool,
 }
+
+/// On a cache line of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Counter(AtomicUsize);
 
 struct Round<'a> {
     shares: usize,
@@ -39,12 +46,16 @@ struct Round<'a> {
 impl Crew {
     /// Makes do with as many of the workers as the system will start.
     pub fn new(workers: usize, vectors: Vectors) -> Self {
-        let shared = Arc::new(Shared::default());
-        let spawn = |_| {
+        let shared =
+            Arc::new(Shared { taken: (0..=workers).map(|_| Counter::default()).collect(), ..Shared::default() });
+        let spawn = |seat| {
             let shared = shared.clone();
-            thread::Builder::new().name("lanes".into()).spawn(move || shared.serve(&mut Scratch::new(vectors))).ok()
+            thread::Builder::new()
+                .name("lanes".into())
+                .spawn(move || shared.serve(seat, &mut Scratch::new(vectors)))
+                .ok()
         };
-        Self { workers: (0..workers).map_while(spawn).collect(), shared }
+        Self { workers: (1..=workers).map_while(spawn).collect(), shared }
     }
 
     /// Calls `work` once for each share, and returns when all are done.
@@ -52,11 +63,12 @@ impl Crew {
         let (shared, round) = (&*self.shared, Round { shares, work });
         shared.round.store((&raw const round).cast_mut().cast(), Relaxed);
         shared.unfinished.store(shares, Relaxed);
+        shared.taken.iter().for_each(|taken| taken.0.store(0, Relaxed));
         shared.untaken.store(shares, SeqCst);
         if shared.asleep.load(SeqCst) > 0 {
             self.workers.iter().take(shares).for_each(|worker| worker.thread().unpark());
         }
-        while shared.take_share(scratch) {}
+        while shared.take_share(0, scratch) {}
         while !spin_until(|| shared.unfinished.load(Acquire) == 0) {
             thread::yield_now();
         }
@@ -74,10 +86,10 @@ impl Drop for Crew {
 }
 
 impl Shared {
-    fn serve(&self, scratch: &mut Scratch) {
+    fn serve(&self, seat: usize, scratch: &mut Scratch) {
         let is_wanted = || self.untaken.load(SeqCst) > 0 || self.dismissed.load(SeqCst);
         while !self.dismissed.load(SeqCst) {
-            while self.take_share(scratch) {}
+            while self.take_share(seat, scratch) {}
             let idle_since = Instant::now();
             while !spin_until(is_wanted) {
                 thread::yield_now();
@@ -93,16 +105,26 @@ impl Shared {
         }
     }
 
-    fn take_share(&self, scratch: &mut Scratch) -> bool {
-        let Ok(untaken) = self.untaken.fetch_update(AcqRel, Acquire, |untaken| untaken.checked_sub(1)) else {
+    fn take_share(&self, seat: usize, scratch: &mut Scratch) -> bool {
+        if self.untaken.fetch_update(AcqRel, Acquire, |untaken| untaken.checked_sub(1)).is_err() {
             return false;
-        };
+        }
         // SAFETY: `Crew::run` keeps the round alive until this share is finished, and no panic can unwind past it.
         let round = unsafe { &*self.round.load(Relaxed).cast::<Round>() };
-        let work = std::panic::AssertUnwindSafe(|| (round.work)(round.shares - untaken, scratch));
+        let work = std::panic::AssertUnwindSafe(|| (round.work)(self.pick(seat, round.shares), scratch));
         std::panic::catch_unwind(work).unwrap_or_else(|_| std::process::abort());
         self.unfinished.fetch_sub(1, Release);
         true
+    }
+
+    /// A thread works through its own run of shares, whose memory it had last time, before it helps with another's.
+    fn pick(&self, seat: usize, shares: usize) -> usize {
+        let threads = self.taken.len();
+        let untaken_of = |owner: usize| {
+            let mut own = owner * shares / threads..(owner + 1) * shares / threads;
+            own.nth(self.taken[owner].0.fetch_add(1, Relaxed))
+        };
+        (seat..threads).chain(0..seat).find_map(untaken_of).expect("there are as many shares as were counted")
     }
 }
 

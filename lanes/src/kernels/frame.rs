@@ -5,8 +5,8 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8};
 
+use super::Board;
 use super::pack::{Masks, Pack, strips};
-use super::{Board, SPARES};
 use crate::STRIP;
 use crate::plan::{Batch, Port, Space};
 
@@ -172,17 +172,6 @@ impl<'a, S: Simd> Frame<'a, S> {
     #[inline(always)]
     pub fn pack<const N: usize>(&self, _: Run<N>, value: f32) -> Pack<S, N> {
         Pack::splat(self.simd, value)
-    }
-
-    /// Tiles in which one instruction can keep what it likes.
-    #[inline(always)]
-    pub fn spares(&self) -> [Column<S>; SPARES] {
-        let registers = self.column(Port { space: Space::Register, offset: 0 });
-        let mut spares = [registers; SPARES];
-        for (spare, tiles_before) in spares.iter_mut().zip(1..) {
-            spare.first = registers.first.wrapping_sub(tiles_before * crate::TILE);
-        }
-        spares
     }
 
     /// One row of a ring.

@@ -1,6 +1,6 @@
 //! Merging what fired into goals, and moving values toward those.
 //!
-//! From contributions to goal is one chain of some sixty dependent cycles. Cut into three passes over a tile, each is
+//! From contributions to goal is one chain of some sixty dependent cycles. Cut into two passes over a tile, each is
 //! short enough for the processor to overlap many strips.
 
 use fearless_simd::prelude::*;
@@ -13,8 +13,27 @@ use crate::{MOST_PAIRS, TILE};
 
 type Pair = [Port; 2];
 
-/// The sums of some contributions: of strength times amount, and of the strengths that rise, that fall, and of all.
-type Tally<T> = [T; 4];
+/// Where [`net`] puts its results.
+#[derive(Clone, Copy)]
+struct Outlet<S>([Column<S>; 2], Bits);
+
+impl<S: Simd> Outlet<S> {
+    #[inline(always)]
+    fn new(frame: &Frame<S>, ports: &[Port]) -> Self {
+        Self(frame.columns(ports), frame.bits(ports[2]))
+    }
+
+    /// Takes the sums of strength times amount, and of the strengths that rise, that fall, and of all.
+    #[inline(always)]
+    fn store<const N: usize>(self, simd: S, at: Run<N>, [weighted, up, down, total]: [Pack<S, N>; 4]) {
+        let Self([net, total_out], opposition) = self;
+        let too_weak = up.max_size(down).mul_add(Pack::splat(simd, 0.9), Pack::splat(simd, -1e-5));
+        let opposed = up.min_size(down).above_size(too_weak.max_size(Pack::splat(simd, 0.0)));
+        opposition.store_masks(at, opposed);
+        total_out.store_pack(at, total);
+        net.store_pack(at, weighted / (total + opposed.keep(total)).max_size(Pack::splat(simd, f32::MIN_POSITIVE)));
+    }
+}
 
 #[inline(always)]
 pub(super) fn net<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
@@ -25,27 +44,18 @@ pub(super) fn net<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port])
             && frame.column(amount).first().abs() >= frame.column(least).first()
     };
     if NARROW {
-        tally(frame, pairs, least);
-        return mean(frame, ports);
-    }
-    if frame.is_uniform(least) && pairs.iter().all(is_shared) {
-        apart!(frame.simd, tally_shared(frame, pairs));
+        tally(frame, ports);
+    } else if frame.is_uniform(least) && pairs.iter().all(is_shared) {
+        apart!(frame.simd, tally_shared(frame, ports));
     } else {
-        apart!(frame.simd, tally(frame, pairs, least));
-    }
-    apart!(frame.simd, mean(frame, ports));
-}
-
-#[inline(always)]
-fn store_tally<S: Simd, const N: usize>(columns: Tally<Column<S>>, at: Run<N>, tally: Tally<Pack<S, N>>) {
-    for (column, sums) in columns.into_iter().zip(tally) {
-        column.store_pack(at, sums);
+        apart!(frame.simd, tally(frame, ports));
     }
 }
 
 #[inline(always)]
-fn tally<S: Simd>(frame: &Frame<S>, pairs: &[Pair], least: Port) {
-    let (least, out) = (frame.column(least), frame.spares());
+fn tally<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+    let (out, least, pairs): (_, _, &[Pair]) =
+        (Outlet::new(frame, ports), frame.column(ports[3]), ports[4..].as_chunks().0);
     each_run!(frame, 2, |at| {
         let (least, [mut weighted, mut up, mut down, mut still]) = (least.pack(at), [frame.pack(at, 0.0); 4]);
         for &[strength, amount] in pairs {
@@ -57,15 +67,15 @@ fn tally<S: Simd>(frame: &Frame<S>, pairs: &[Pair], least: Port) {
             (up, down) = (up + rises.keep(strength), down + falls.keep(strength));
             still = still + (rises | falls).drop(strength);
         }
-        store_tally(out, at, [weighted, up, down, up + down + still]);
+        out.store(frame.simd, at, [weighted, up, down, up + down + still]);
     });
 }
 
 /// The same where each amount is one number with a sign, and so picks its side once for all lanes.
 #[inline(always)]
-fn tally_shared<S: Simd>(frame: &Frame<S>, given: &[Pair]) {
-    let out = frame.spares();
-    let mut pairs = [(out[0], 0.0); MOST_PAIRS];
+fn tally_shared<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+    let (out, given): (_, &[Pair]) = (Outlet::new(frame, ports), ports[4..].as_chunks().0);
+    let mut pairs = [(out.0[0], 0.0); MOST_PAIRS];
     for (pair, &[strength, amount]) in pairs.iter_mut().zip(given) {
         *pair = (frame.column(strength), frame.column(amount).first());
     }
@@ -80,23 +90,7 @@ fn tally_shared<S: Simd>(frame: &Frame<S>, given: &[Pair]) {
             }
             weighted = strength.mul_add(frame.pack(at, amount), weighted);
         }
-        store_tally(out, at, [weighted, up, down, up + down]);
-    });
-}
-
-/// The mean amount of a tally, halved where its two sides are about even.
-#[inline(always)]
-fn mean<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let ([net, total_out], opposition) = (frame.columns(ports), frame.bits(ports[2]));
-    let [weighted, up, down, total] = frame.spares();
-    each_run!(frame, 4, |at| {
-        let (up, down, total) = (up.pack_varying(at), down.pack_varying(at), total.pack_varying(at));
-        let too_weak = up.max_size(down).mul_add(frame.pack(at, 0.9), frame.pack(at, -1e-5));
-        let opposed = up.min_size(down).above_size(too_weak.max_size(frame.pack(at, 0.0)));
-        let divisor = (total + opposed.keep(total)).max_size(frame.pack(at, f32::MIN_POSITIVE));
-        opposition.store_masks(at, opposed);
-        total_out.store_pack(at, total);
-        net.store_pack(at, weighted.pack_varying(at) / divisor);
+        out.store(frame.simd, at, [weighted, up, down, up + down]);
     });
 }
 

@@ -65,10 +65,6 @@ pub struct Clock {
     pub seed: u64,
 }
 
-/// Before its registers a thread has a few tiles for kernels that work in passes.
-const SPARES: usize = 4;
-const SPARE_STRIPS: usize = SPARES * TILE / crate::STRIP;
-
 /// One thread's registers.
 pub(crate) struct Scratch {
     vectors: Vectors,
@@ -142,10 +138,10 @@ impl<'a> Board<'a> {
     /// Runs those of `lanes` that each batch has. They start at a whole strip.
     fn run(&self, batches: Range<usize>, lanes: Range<usize>, scratch: &mut Scratch) {
         assert!(lanes.start.is_multiple_of(crate::STRIP));
-        if scratch.strips.len() < SPARE_STRIPS + self.plan.scratch {
-            scratch.strips.resize(SPARE_STRIPS + self.plan.scratch, Strip::default());
+        if scratch.strips.len() < self.plan.scratch {
+            scratch.strips.resize(self.plan.scratch, Strip::default());
         }
-        let registers = scratch.strips.as_mut_ptr().wrapping_add(SPARE_STRIPS).cast();
+        let registers = scratch.strips.as_mut_ptr().cast();
         dispatch!(scratch.vectors.0, simd => self.run_with(simd, batches, lanes, registers));
     }
 
