@@ -73,6 +73,16 @@ impl FlagIndex {
         bits[words.clone()].iter().zip(&self.lanes[words]).map(|(bits, lanes)| u64::from_le(bits & lanes))
     }
 
+    /// How many instances raised a flag about this subject, whose job must run over a population.
+    pub fn count_about(&self, flag: Flag, subject: u32, bits: &[u64]) -> usize {
+        let Some(Kind { words, columns }) = self.kinds.get(usize::from(flag.0)) else { return 0 };
+        let ends = columns.iter().skip(1).map(|next| next.first_bit).chain([words.end * WORD]);
+        let own = columns.iter().zip(ends).filter(|(it, _)| it.subjects.len() == 1 && it.subjects.get(0) == subject);
+        let [bits, lanes] = [bits, &self.lanes].map(bytemuck::cast_slice::<_, u8>);
+        let strips = own.flat_map(|(column, end)| column.first_bit / STRIP..end / STRIP);
+        strips.map(|strip| (bits[strip] & lanes[strip]).count_ones() as usize).sum()
+    }
+
     /// The subject and instance of each raised flag.
     pub fn list<'a>(&'a self, flag: Flag, bits: &'a [u64]) -> impl Iterator<Item = (u32, u32)> + 'a {
         let mut column = 0;

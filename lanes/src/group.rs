@@ -3,7 +3,7 @@
 //! Jobs arrive in no useful order for thousands of groups, so adding each argument to a column of its own would miss
 //! the cache each time. A group gathers a few whole rows, and then turns them into a *piece* of each column.
 
-use crate::isa::{Fold, decode};
+use crate::isa::Fold;
 use crate::job::Job;
 use crate::{Kinship, STRIP};
 
@@ -97,8 +97,6 @@ impl Group {
     }
 
     pub fn work(&self, kinship: &Kinship) -> u64 {
-        let code = decode(&self.job.code, &self.job.operands);
-        let per_lane: usize = code.map(|(opcode, operands)| opcode.work(operands.len())).sum();
-        per_lane.max(2) as u64 * self.lanes(kinship).next_multiple_of(STRIP) as u64
+        self.job.work() as u64 * self.lanes(kinship).next_multiple_of(STRIP) as u64
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::isa::{Instr, Opcode};
+use crate::isa::{Instr, Opcode, decode};
 
 /// An index into the populations of a [`Kinship`](crate::Kinship); `None` is the world, which has one lane.
 pub type Population = Option<u32>;
@@ -96,6 +96,11 @@ impl Job {
         self.operands.clear();
         self.uses.clear();
         self.args.clear();
+    }
+
+    /// What one lane takes, as a [`Footprint`](crate::Footprint) counts it.
+    pub fn work(&self) -> usize {
+        decode(&self.code, &self.operands).map(|(opcode, operands)| opcode.work(operands.len())).sum::<usize>().max(2)
     }
 
     /// Whether the two differ only in their arguments and families.

@@ -27,6 +27,7 @@ mod readers;
 mod runner;
 mod schedule;
 mod scheduler;
+mod stopwatch;
 mod tuning;
 
 pub use isa::{Fold, HUGE, MOST_PAIRS, MOST_RAMPS, Opcode};
@@ -38,6 +39,7 @@ pub use packed::Packed;
 pub use planner::{JobId, Planner};
 pub use runner::{Runner, Vectors};
 pub use schedule::{Footprint, Schedule};
+pub use stopwatch::Stopwatch;
 
 /// Says that the start of a list is about to be read, so that the wait for it overlaps with others.
 #[inline]

@@ -62,9 +62,26 @@ impl Machine {
         }
         let plan = &*self.plan;
         let mut board = Board::new(plan, &self.tuning, &self.kinship, &mut self.cells, &mut self.flags, clock, start);
+        if let Some(stopwatch) = &mut runner.stopwatch {
+            self.quiet.forget();
+            stopwatch.click();
+            for batch in 0..plan.batches.len() {
+                board.run_batches(batch..batch + 1, &mut runner.scratch);
+                stopwatch.click();
+            }
+            return;
+        }
         let skipping = plan.readers.as_ref().filter(|_| self.quiet.worth_trying(start));
         let first = skipping.map_or(0, |readers| self.quiet.run(readers, plan, &mut board, runner));
         runner.run_from(&mut board, plan, first);
+    }
+
+    pub fn batches(&self) -> usize {
+        self.plan.batches.len()
+    }
+
+    pub fn batch_of(&self, id: JobId) -> usize {
+        self.plan.seats.get(id).expect("the job was submitted").batch as usize
     }
 
     pub fn kinship(&self) -> &Kinship {
@@ -165,6 +182,11 @@ impl Machine {
             .filter(|&word| word != 0)
             .map(|word| u64::from(word.count_ones()))
             .sum()
+    }
+
+    /// How many instances raised a flag about this subject, whose job must run over a population.
+    pub fn count_about(&self, flag: Flag, subject: u32) -> usize {
+        self.plan.flags.count_about(flag, subject, &self.flags)
     }
 
     /// Lets the caller write, for each raised flag of one kind, cells that no job reads. It gets the cells, a function

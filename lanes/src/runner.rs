@@ -2,6 +2,7 @@
 
 use fearless_simd::Level;
 
+use crate::Stopwatch;
 use crate::kernels::{Board, Crew, Scratch};
 use crate::plan::{Plan, Stage};
 
@@ -38,6 +39,7 @@ pub struct Runner {
     parallel_from: u64,
     /// Started by the first stage that is worth it.
     crew: Option<Crew>,
+    pub stopwatch: Option<Stopwatch>,
 }
 
 impl Runner {
@@ -46,7 +48,7 @@ impl Runner {
 
     /// With 0 threads it takes as many as there are cores.
     pub fn new(vectors: Vectors, threads: usize, parallel_from: u64) -> Self {
-        Self { scratch: Scratch::new(vectors), threads, parallel_from, crew: None }
+        Self { scratch: Scratch::new(vectors), threads, parallel_from, crew: None, stopwatch: None }
     }
 
     /// Runs all lanes of the batches from `first` on.

@@ -8,6 +8,7 @@ use worldscript_stdlib::{Automatic, Gauge};
 
 use crate::key::{Key, Total, Vars, population};
 use crate::lower::{FirstJobs, Lowering, Target, Unit, is_announced};
+use crate::profile::Roster;
 use crate::survey::{Families, Survey};
 use crate::{LoadError, Options, Subject, census};
 
@@ -52,12 +53,13 @@ fn draft(
     traced: &[Subject],
     kinship: &Kinship,
     is_helped: bool,
+    roster: Option<&mut Roster>,
 ) -> Draft {
     let mut planner = Planner::new(is_helped);
     let is_shown = |rule: RuleId| is_announced(program.rule(rule).shape) || survey.traced.contains(&rule);
     let mut vars = Vars::new(program, &mut planner, is_shown);
     let mut first_jobs = vec![0; Unit::count(program)];
-    let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship };
+    let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship, roster };
     Lowering::new(program, patches, (survey, &Families::new(program, survey)), traced, target, &mut Job::default())
         .tick();
     let first_jobs = FirstJobs::new(&first_jobs);
@@ -91,7 +93,7 @@ fn admit(
         let place = program.place_name(field, Some(instance)).to_string();
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }
-    let draft = draft(program, patches, &survey, &options.traced, &headcount, is_helped(program, options));
+    let draft = draft(program, patches, &survey, &options.traced, &headcount, is_helped(program, options), None);
     let Footprint { work, cells } = draft.schedule.footprint(&headcount);
     // `Senses` has a bit for each cell.
     let cells = cells.saturating_add(cells / 32 + census::kinship_cells(program, &headcount));
@@ -144,6 +146,13 @@ impl Blueprint {
         machine.place(self.vars.id(key)?)
     }
 
+    /// What each job of the machine is for.
+    pub fn roster(&self, machine: &Machine, patches: &PatchTable) -> Roster {
+        let mut roster = Roster::new();
+        draft(&self.program, patches, &self.survey, &self.traced, machine.kinship(), self.is_helped, Some(&mut roster));
+        roster
+    }
+
     /// Stores the numbers that `patches` give the jobs of some units.
     pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, units: &[Unit], job: &mut Job) {
         let target = Target::Retune { machine, first_jobs: &self.first_jobs, next: 0 };
@@ -154,7 +163,8 @@ impl Blueprint {
     /// The same for all jobs. Planning afresh stores a number that all lanes share once, where retuning would not.
     pub fn retune_all(&self, machine: &mut Machine, patches: &PatchTable) {
         let kinship = machine.kinship().clone();
-        let schedule = draft(&self.program, patches, &self.survey, &self.traced, &kinship, self.is_helped).schedule;
+        let schedule =
+            draft(&self.program, patches, &self.survey, &self.traced, &kinship, self.is_helped, None).schedule;
         machine.retune_all(schedule.finish(kinship));
         tidy_up(&self.program);
     }

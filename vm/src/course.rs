@@ -1,7 +1,7 @@
 //! One line of a world's history: the live one, or that of a twin which tries other numbers.
 
 use worldscript_bytecode::{FieldId, ParameterId, PatchError, PatchTable, Slot, split};
-use worldscript_lanes::{Clock, Job, Machine, Runner};
+use worldscript_lanes::{Clock, Job, Machine, Runner, Stopwatch};
 use worldscript_stdlib::{Automatic, Setting};
 
 use crate::blueprint::Blueprint;
@@ -168,6 +168,7 @@ impl Course {
         let findings = self.findings(blueprint);
         let setting = |setting| self.patches.setting(setting);
         self.ledger.close_tick(findings, setting(Setting::CollapseThreshold), setting(Setting::Sensitivity) > 0.0);
+        runner.stopwatch.iter_mut().for_each(Stopwatch::click);
     }
 
     fn findings(&mut self, blueprint: &Blueprint) -> Findings {

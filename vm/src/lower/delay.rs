@@ -10,11 +10,13 @@ use super::cursor::Owner;
 use super::merge::FORCEFUL;
 use crate::chance;
 use crate::key::{Key, OfField, OfRule, Queued};
+use crate::profile::{Phase, Purpose};
 use crate::survey::Deed;
 
 impl Lowering<'_> {
     pub(super) fn delays(&mut self) {
         for (row, rule) in self.program.rules.rows(&self.program.shapes).zip((0..).map(RuleId)) {
+            self.purpose = Purpose { phase: Phase::Delays, rule: Some(rule) };
             let mut cancellation = None;
             for ((action, _), index) in row.shape.all_actions().zip(0..) {
                 if matches!(action, Action::Modify(modification) if matches!(modification.timing, Timing::Delayed { .. }))

@@ -72,7 +72,12 @@ impl Lowering<'_> {
 
     pub(super) fn submit(&mut self) {
         match &mut self.target {
-            Target::Plan { planner, .. } => planner.submit(self.job),
+            Target::Plan { planner, roster, .. } => {
+                planner.submit(self.job);
+                if let Some(roster) = roster {
+                    roster.push((self.purpose, self.job.work() as u32));
+                }
+            }
             Target::Retune { machine, next, .. } => {
                 machine.retune(*next, self.job);
                 *next += 1;

@@ -32,6 +32,7 @@ pub(crate) use rule::is_announced;
 use self::ahead::AHEAD;
 use crate::Subject;
 use crate::key::{Key, Vars};
+use crate::profile::{Phase, Purpose, Roster};
 use crate::survey::{Families, Survey};
 
 /// Comparisons with a threshold forgive this much rounding.
@@ -100,13 +101,10 @@ pub(crate) enum Target<'a> {
         vars: &'a mut Vars,
         first_jobs: &'a mut [JobId],
         kinship: &'a Kinship,
+        roster: Option<&'a mut Roster>,
     },
     /// Only their numbers matter: they replace those of the jobs from `next` on.
-    Retune {
-        machine: &'a mut Machine,
-        first_jobs: &'a FirstJobs,
-        next: JobId,
-    },
+    Retune { machine: &'a mut Machine, first_jobs: &'a FirstJobs, next: JobId },
 }
 
 pub(crate) struct Lowering<'a> {
@@ -118,6 +116,7 @@ pub(crate) struct Lowering<'a> {
     target: Target<'a>,
     /// The job in hand.
     job: &'a mut Job,
+    purpose: Purpose,
     /// The buffers of jobs that were done aside.
     spare_jobs: Vec<Job>,
     /// While faults are watched for: whether the code so far divided by zero or took an undefined power.
@@ -136,7 +135,20 @@ impl<'a> Lowering<'a> {
         job: &'a mut Job,
     ) -> Self {
         let (spare_jobs, events_within) = (Vec::new(), HashMap::default());
-        Self { program, patches, survey, families, traced, target, job, spare_jobs, fault: None, events_within }
+        let purpose = Purpose { phase: Phase::Fields, rule: None };
+        Self {
+            program,
+            patches,
+            survey,
+            families,
+            traced,
+            target,
+            job,
+            purpose,
+            spare_jobs,
+            fault: None,
+            events_within,
+        }
     }
 
     /// Lowers the whole Tick, phase by phase.
@@ -153,16 +165,22 @@ impl<'a> Lowering<'a> {
         self.barrier();
         self.units(rules(false));
         self.barrier();
+        self.enter(Phase::Aggregation);
         for &field in program.computed.iter().filter(|&&field| program.field(field).role == Role::Aggregated) {
             self.unit(Unit::Settle(field));
         }
+        self.enter(Phase::Trends);
         (0..program.tracks.len() as u32).for_each(|track| self.track(track.into()));
         self.units(rules(true));
+        self.enter(Phase::Rules);
         program.guards().into_iter().for_each(|formula| self.guard(formula));
         self.delays();
+        self.enter(Phase::Deviations);
         self.deviations();
         self.barrier();
+        self.enter(Phase::Merge);
         self.units(with_role(Role::Plain).map(Unit::Settle));
+        self.enter(Phase::Events);
         (0..program.events.len() as u32).for_each(|event| self.event(event.into()));
         self.histories();
     }
@@ -197,6 +215,10 @@ impl<'a> Lowering<'a> {
                 Role::Derived(_) | Role::Outside => {}
             },
         }
+    }
+
+    fn enter(&mut self, phase: Phase) {
+        self.purpose = Purpose { phase, rule: None };
     }
 
     fn barrier(&mut self) {

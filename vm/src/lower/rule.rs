@@ -9,6 +9,7 @@ use super::shares::fixed_amount;
 use super::{Lowering, SLACK};
 use crate::flag;
 use crate::key::{Key, OfField, OfRule, OfTrack, Probe, population};
+use crate::profile::{Phase, Purpose};
 
 fn announces(actions: &[Action]) -> bool {
     actions.iter().any(|action| matches!(action, Action::Emerge { .. } | Action::Mark(_) | Action::Recall(_)))
@@ -26,6 +27,7 @@ fn least_strength(code: &Cursor) -> f32 {
 
 impl Lowering<'_> {
     pub(super) fn rule(&mut self, rule: RuleId) {
+        self.purpose = Purpose { phase: Phase::Rules, rule: Some(rule) };
         let code = self.cursor(Owner::Rule(rule));
         let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
         self.job.begin(population(shape.scope), self.families.of_rule(rule));
