@@ -16,6 +16,8 @@ pub(crate) enum Key {
     Event(EventId, OfEvent),
     Track(TrackId, OfTrack),
     Deviation(DeviationId, OfDeviation),
+    /// The strongest grip against a change of the field in this direction.
+    Grip(FieldId, worldscript_bytecode::Direction),
     /// Whether a condition of an Evolve block holds for any instance.
     Holds(FormulaId),
     /// The highest intensity among declared deviations of a type.
@@ -173,7 +175,7 @@ impl Key {
     /// Whether it is only a message from one job to another of the same Tick.
     pub const fn is_passing(self) -> bool {
         use OfRule::*;
-        matches!(self, Self::Rule(_, Strength | Otherwise | Amount(_) | Due(..) | Grip(_)))
+        matches!(self, Self::Rule(_, Strength | Otherwise | Amount(_) | Due(..) | Grip(_)) | Self::Grip(..))
     }
 }
 

@@ -42,6 +42,14 @@ impl<'a, S: Simd> Ring<'a, S> {
         if self.now + 1 == self.length { 0 } else { self.now + 1 }
     }
 
+    /// Adds to the row that a delay of so many Ticks falls due in.
+    #[inline(always)]
+    fn post(&self, ticks: usize, at: At, value: Vector<S>) {
+        let row = self.now + ticks.clamp(1, self.length) - 1;
+        let row = if row < self.length { row } else { row - self.length };
+        self.store(row, at, saturate(self.load(row, at) + value));
+    }
+
     /// A sum is kept after the window as two floats, the second being what the first rounds off.
     #[inline(always)]
     fn load_sum(&self, sum: usize, at: At) -> Wide<S> {
@@ -175,8 +183,11 @@ pub(super) fn fit<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 
 #[inline(always)]
 pub(super) fn queue<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+    /// Up to this length, visiting every row costs less than the branches that find the right ones.
+    const SHORT: usize = 8;
+
     let (out, ring) = (frame.column(ports[0]), Ring::new(frame, &ports[1..]));
-    let [value, delay, keep] = frame.columns(&ports[3..]);
+    let ([value, delay, keep], is_fixed) = (frame.columns(&ports[3..]), frame.is_uniform(ports[4]));
     for at in frame.strips() {
         let (value, delay, keep) = (value.load(at), delay.load(at), keep.load(at));
         if keep.simd_ne(1.0).any_true() {
@@ -184,14 +195,20 @@ pub(super) fn queue<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
                 ring.store(row, at, saturate(ring.load(row, at) * keep));
             }
         }
-        let mut waiting = value.simd_ne(0.0);
-        while waiting.any_true() {
-            let lane = waiting.to_bitmask().trailing_zeros() as usize;
-            let together = waiting & delay.simd_eq(delay[lane]);
-            let row = ring.now + (delay[lane] as usize).clamp(1, ring.length) - 1;
-            let row = if row < ring.length { row } else { row - ring.length };
-            ring.store(row, at, saturate(ring.load(row, at) + masked(together, value)));
-            waiting ^= together;
+        if is_fixed {
+            ring.post(delay[0] as usize, at, value);
+        } else if ring.length <= SHORT {
+            for ticks in 1..=ring.length {
+                ring.post(ticks, at, masked(delay.simd_eq(ticks as f32), value));
+            }
+        } else {
+            let mut waiting = value.simd_ne(0.0);
+            while waiting.any_true() {
+                let ticks = delay[waiting.to_bitmask().trailing_zeros() as usize];
+                let together = waiting & delay.simd_eq(ticks);
+                ring.post(ticks as usize, at, masked(together, value));
+                waiting ^= together;
+            }
         }
         out.store(at, ring.load(ring.now, at));
         ring.store(ring.now, at, frame.splat(0.0));

@@ -11,7 +11,7 @@ use super::{Lowering, Target};
 use crate::flag;
 use crate::key::{Key, OfDeviation, OfRule, Probe, Total, population};
 use crate::ledger::{CONVERGED, ELIMINATED};
-use crate::survey::Deed;
+use crate::survey::{Deed, Restraint};
 
 /// Recorded on this many Ticks in a row, a deviation raises an alarm.
 pub(crate) const ALARM_STREAK: u32 = 15;
@@ -22,7 +22,8 @@ type Claim = [Amount; 3];
 /// The factors by which convergence scales each worsening contribution, and a worsening net change.
 #[derive(Clone, Copy)]
 pub(super) struct Restraining {
-    pub contribution: Val,
+    /// `None` where no deviation is grave enough to touch them.
+    pub contribution: Option<Val>,
     pub net: Val,
 }
 
@@ -31,7 +32,7 @@ pub(crate) fn grip_base(level: Level, priority: Level) -> f32 {
     f32::from(2 * (4 * (level as u8 - Level::Medium as u8) + priority as u8))
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
     pub(super) fn deviations(&mut self) {
         let mut totals = [const { Vec::new() }; 3];
         for deviation in (0..self.program.deviations.len() as u32).map(DeviationId) {
@@ -47,6 +48,9 @@ impl Lowering<'_> {
             self.submit();
         }
         self.restraints_and_queries();
+        for field in (0..self.program.fields.len() as u32).map(FieldId) {
+            [Direction::Up, Direction::Down].into_iter().for_each(|worse| self.strongest_grip(field, worse));
+        }
     }
 
     fn of_deviation(&mut self, deviation: DeviationId, part: OfDeviation) -> Var {
@@ -172,6 +176,8 @@ impl Lowering<'_> {
                     let joint = self.var(Key::Rule(first.rule, OfRule::Grip(first.action)), declared.scope);
                     let grip = if is_alone { joint } else { self.temp(declared.scope) };
                     self.aside_into([grip], |this| {
+                        // Lined up with their deviations, these read them with no gather.
+                        this.job.family = if position < MOST_PAIRS { position as u32 + 1 } else { 0 };
                         let intensity = own_intensity(this);
                         let ranked = this.add(intensity, grip_base(recording.level, recording.priority));
                         [this.select(intensity, ranked, 0.0)]
@@ -195,22 +201,34 @@ impl Lowering<'_> {
         }
     }
 
-    /// How the deviations that a change in this direction worsens hold it back, in the job that merges the field.
-    pub(super) fn restraint(&mut self, field: FieldId, worse: Direction) -> Option<Restraining> {
-        let restraints = self.survey.restraints.get(field.index());
-        if restraints.is_empty() {
-            return None;
-        }
-        let grips: Vec<_> = (restraints.iter().filter(|restraint| restraint.worse == worse))
-            .map(|restraint| {
-                let Deed { rule, action } = restraint.deed;
-                (
-                    self.var(Key::Rule(rule, OfRule::Grip(action)), self.program.rule(rule).shape.scope),
-                    restraint.instance,
-                )
+    /// Those that hold back a change of the field in this direction. A field that no rule modifies has none.
+    fn restraints(&self, field: FieldId, worse: Direction) -> impl Iterator<Item = &'a Restraint> + use<'a> {
+        let survey = self.survey;
+        let restraints = survey.restraints.get(field.index()).iter();
+        restraints.filter(move |restraint| restraint.worse == worse && !survey.modifiers.get(field.index()).is_empty())
+    }
+
+    /// A job of its own, or merges would differ in their numbers of grips and make many small batches.
+    fn strongest_grip(&mut self, field: FieldId, worse: Direction) {
+        let grips: Vec<_> = (self.restraints(field, worse))
+            .map(|&Restraint { deed: Deed { rule, action }, instance, .. }| {
+                (self.var(Key::Rule(rule, OfRule::Grip(action)), self.program.rule(rule).shape.scope), instance)
             })
             .collect();
-        let (grip, sensitivity) = (self.highest(grips)?, self.setting(Setting::Sensitivity));
+        if !grips.is_empty() {
+            self.begin(self.program.scope(field));
+            let strongest = self.highest(grips).expect("there is a grip");
+            self.store(Key::Grip(field, worse), strongest);
+            self.submit();
+        }
+    }
+
+    /// How the deviations that a change in this direction worsens hold it back, in the job that merges the field.
+    pub(super) fn restraint(&mut self, field: FieldId, worse: Direction) -> Option<Restraining> {
+        let deeds = self.restraints(field, worse).map(|restraint| restraint.deed);
+        let recordings = deeds.flat_map(|deed| deed.restraining(self.program.rule(deed.rule).shape));
+        let gravest = recordings.map(|deed| self.recording(deed).level).max()?;
+        let (grip, sensitivity) = (self.own(Key::Grip(field, worse)), self.setting(Setting::Sensitivity));
         let grip = self.clamp(grip, 0.0, if sensitivity > 0.0 { f32::MAX } else { 0.0 });
         self.probe(field, Probe::Grip(worse), grip);
         let half = self.mul(grip, 0.5);
@@ -218,9 +236,13 @@ impl Lowering<'_> {
         let half_intensity = self.sub(half, rank);
         let loss = self.mul(half_intensity, 2.0 * sensitivity);
         let factor = self.sub(1.0, loss);
+        if gravest < Level::High {
+            return Some(Restraining { contribution: None, net: factor });
+        }
         let [high, highest] =
             [Level::High, Level::Highest].map(|level| self.at_least(grip, grip_base(level, Level::Low)));
         let weakened = self.select(high, factor, 1.0);
-        Some(Restraining { contribution: self.select(highest, 0.0, weakened), net: self.select(high, 1.0, factor) })
+        let contribution = Some(self.select(highest, 0.0, weakened));
+        Some(Restraining { contribution, net: self.select(high, 1.0, factor) })
     }
 }

@@ -66,7 +66,9 @@ impl Lowering<'_> {
         let restraints = [Direction::Up, Direction::Down].map(|worse| self.restraint(field, worse));
         let sides = [(1.0, restraints[0]), (-1.0, restraints[1])];
         for (sign, restraint) in sides {
-            restraint.into_iter().for_each(|restraint| self.weaken(&mut pairs, sign, least, restraint));
+            if let Some(Restraining { contribution: Some(factor), .. }) = restraint {
+                self.weaken(&mut pairs, sign, least, factor);
+            }
         }
         while pairs.len() > MOST_PAIRS {
             let last: Pairs = pairs.drain(pairs.len() - MOST_PAIRS..).collect();
@@ -116,11 +118,11 @@ impl Lowering<'_> {
     }
 
     /// Scales the strength and amount of each contribution that goes the way of `sign`.
-    fn weaken(&mut self, pairs: &mut [Pair], sign: f32, least: f32, restraint: Restraining) {
+    fn weaken(&mut self, pairs: &mut [Pair], sign: f32, least: f32, weakening: Val) {
         for pair in pairs {
             let toward_worse = self.mul(pair.amount, sign);
             let worsens = self.at_least(toward_worse, least);
-            let factor = self.select(worsens, restraint.contribution, 1.0);
+            let factor = self.select(worsens, weakening, 1.0);
             (pair.strength, pair.amount) = (self.mul(pair.strength, factor), self.mul(pair.amount, factor));
         }
     }
