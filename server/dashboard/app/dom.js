@@ -1,0 +1,64 @@
+// Builds and updates the page. A string can only ever become a text node or an attribute's value here, never markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>} Attributes */
+
+/**
+ * An element. Functions are handlers, and names that start with `--` are CSS variables.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {...Child} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") Object.assign(element, { [name]: value });
+    else if (name.startsWith("--")) element.style.setProperty(name, String(value));
+    else if (value !== false && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  element.append(...nodes(children));
+  return element;
+}
+
+/**
+ * Gives an element these children. Nodes that are already there are kept where they can be, so that focus, a selection
+ * or a half-made click outlasts a live update.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function show(parent, children) {
+  const fresh = nodes(children);
+  for (const [index, node] of fresh.entries()) {
+    const old = parent.childNodes[index];
+    if (!old) parent.append(node);
+    else if (old.nodeName !== node.nodeName) old.replaceWith(node);
+    else if (old !== node) imitate(old, node);
+  }
+  while (parent.childNodes.length > fresh.length) parent.lastChild?.remove();
+}
+
+/**
+ * @param {Node} old
+ * @param {Node} fresh
+ */
+function imitate(old, fresh) {
+  if (!(old instanceof HTMLElement && fresh instanceof HTMLElement)) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (value === null) old.removeAttribute(name);
+    // The content security policy forbids writing this one as an attribute.
+    else if (name === "style") old.style.cssText = value;
+    else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
+  }
+  old.onclick = fresh.onclick;
+  show(old, [...fresh.childNodes]);
+}
+
+/** @param {Child[]} children */
+function nodes(children) {
+  return children.flatMap((child) => (child ? [typeof child === "string" ? new Text(child) : child] : []));
+}

@@ -1,0 +1,115 @@
+// The evolution log, with the evidence for each verdict, and the switch that freezes evolution.
+
+import { get, post } from "../api.js";
+import { h } from "../dom.js";
+import { figure, t, word } from "../language.js";
+import { feed } from "../list.js";
+import { live } from "../live.js";
+import { badge, card, note, outcome, pane, segments } from "../widgets.js";
+
+/**
+ * @typedef {object} Entry
+ * @property {number} id
+ * @property {number} tick
+ * @property {string | null} name
+ * @property {string} outcome
+ * @property {string} [reason]
+ * @property {number} [trial]
+ * @property {{key: string, old: number, new: number}[]} changes
+ * @property {Record<string, any>[]} evidence Each with one key, which says what it is.
+ */
+
+/** @type {Record<string, [string, string, tone: string]>} */
+const OUTCOMES = {
+  proposed: ["proposed", "提议", "info"],
+  adopted: ["adopted", "采纳", "good"],
+  refused: ["refused", "拒绝", ""],
+  kept: ["kept", "保留", "good"],
+  rolled_back: ["rolled back", "回滚", "bad"],
+  abandoned: ["abandoned", "放弃", ""],
+  stored: ["stored", "沉淀", "info"],
+  switched: ["switched", "切换场景", "info"],
+  paused: ["paused", "暂停", "warn"],
+  resumed: ["resumed", "恢复", "warn"],
+  eliminated: ["eliminated", "偏差消除", ""],
+};
+
+/** @type {Record<string, [string, string]>} */
+const REASONS = {
+  "higher deviation rate": ["higher deviation rate", "偏差率更高"],
+  "higher intensity": ["higher intensity", "偏差强度更高"],
+  "no evidence": ["no evidence", "没有证据"],
+  alarm: ["an alarm stands", "存在告警"],
+  "conservative mode": ["conservative mode", "保守模式"],
+  frozen: ["frozen", "已冻结"],
+  patched: ["patched by an operator", "被补丁修改"],
+  "scenario changed": ["the scenario changed", "场景已变"],
+  "program changed": ["the program changed", "程序已变"],
+};
+
+/** @param {{with: number, without: number}} twins */
+const compared = (twins) =>
+  t(
+    `${figure(twins.with)} with the change, ${figure(twins.without)} without`,
+    `改后 ${figure(twins.with)}，不改 ${figure(twins.without)}`,
+  );
+
+/** @type {Record<string, (evidence: any) => string>} */
+const EVIDENCE = {
+  condition: (words) => t(`${words} held`, `${words} 成立`),
+  period: ({ ticks, rate }) =>
+    t(`deviation rate ${figure(rate)} over ${ticks} Ticks`, `${ticks} 个 Tick 内偏差率 ${figure(rate)}`),
+  search: (name) => t(`a probe against ${name}`, `针对 ${name} 的试探`),
+  experience: ({ name, score }) =>
+    t(`experience ${name}, score ${figure(score)}`, `经验 ${name}，评分 ${figure(score)}`),
+  rates: (twins) => `${t("deviation rate", "偏差率")} ${compared(twins)}`,
+  intensities: (twins) => `${twins.deviation} ${compared(twins)}`,
+  alarm: (name) => t(`alarm ${name}`, `告警 ${name}`),
+  scenario: (name) => t(`scenario ${name}`, `场景 ${name}`),
+  deviation: ({ name, opened }) =>
+    t(`${name}, open since Tick ${figure(opened)}`, `${name}，始于 Tick ${figure(opened)}`),
+};
+
+/** @type {import("../session.js").View} */
+export function evolution({ readOnly }, signal) {
+  const result = outcome();
+  const freezer = live(
+    signal,
+    () => get("status"),
+    ({ frozen }) => {
+      const onclick = () =>
+        result.attempt(async () => {
+          await post("evolution", { frozen: !frozen });
+          freezer.refresh();
+          return [];
+        });
+      const label = frozen ? t("Resume evolution", "恢复演化") : t("Freeze evolution", "冻结演化");
+      return [frozen && badge(t("frozen", "已冻结"), "warn"), h("button", { disabled: readOnly, onclick }, label)];
+    },
+  );
+  const ifEmpty = t("Nothing has evolved yet.", "还没有发生演化。");
+  const log = pane(signal, "", (where, signal) => [feed(signal, { route: "audit", where, ifEmpty }, logged).node]);
+  // A population's eliminated deviations would bury everything else.
+  /** @type {[string, string][]} */
+  const choices = [
+    ['kind == "evolution" and outcome != "eliminated"', t("Decisions", "决策")],
+    ['kind == "evolution"', t("Everything", "全部")],
+  ];
+  log.select(choices[0][0]);
+  const tools = [segments(choices, log.select), freezer.node];
+  return { node: h("div", { class: "narrow" }, card(t("Evolution log", "演化日志"), tools, result.node, log.node)) };
+}
+
+/** @param {Entry} entry */
+function logged({ tick, name, outcome, reason, trial, changes, evidence }) {
+  const shifts = changes.map((change) =>
+    h("code", { class: "change" }, `${change.key}  ${figure(change.old)} → ${figure(change.new)}`),
+  );
+  const grounds = evidence.flatMap(Object.entries).map(([kind, facts]) => EVIDENCE[kind]?.(facts) ?? kind);
+  const remarks = [trial && t(`trial ${trial}`, `试验 ${trial}`), reason && word(REASONS, reason), ...grounds];
+  return [
+    badge(word(OUTCOMES, outcome), OUTCOMES[outcome]?.[2]),
+    h("div", {}, name && h("b", {}, name), ...shifts, note(remarks.filter(Boolean).join(" · "))),
+    note(`Tick ${figure(tick)}`),
+  ];
+}

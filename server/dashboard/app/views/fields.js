@@ -1,0 +1,53 @@
+// Every field with its value, and for one of them why it moves.
+
+import { h } from "../dom.js";
+import { explanation } from "../explanation.js";
+import { figure, t, word } from "../language.js";
+import { pagedList } from "../list.js";
+import { MOST_PLOTS } from "../watch.js";
+import { card, link, meter, note, pane, row, table } from "../widgets.js";
+
+/** @typedef {Required<import("../watch.js").Field>} Field */
+
+/** @type {Record<string, [string, string]>} */
+const ROLES = {
+  outside: ["outside input", "外部输入"],
+  derived: ["derived", "派生"],
+  aggregated: ["aggregated", "聚合"],
+};
+
+/** @type {import("../session.js").View} */
+export function fields({ watch }, signal) {
+  /** @param {Field} field */
+  function fieldRow({ name, role, unit, low, high, instances, value, least, most }) {
+    const remarks = [
+      `[${figure(low)}, ${figure(high)}] ${unit ?? ""}`,
+      role !== "plain" && word(ROLES, role),
+      instances > 1 && `×${figure(instances)}: ${figure(least)} – ${figure(most)}`,
+    ];
+    const isPlotted = watch.histories.has(name);
+    const onclick = () => {
+      watch.toggle(name);
+      list.refresh();
+    };
+    const disabled = !isPlotted && watch.histories.size >= MOST_PLOTS;
+    return row([
+      [link("fields", name), note(remarks.filter(Boolean).join(" · "))],
+      meter(value, { share: (value - low) / (high - low) }),
+      h("button", { "aria-pressed": String(isPlotted), disabled, onclick }, t("Plot", "绘图")),
+    ]);
+  }
+  const list = pagedList(
+    signal,
+    "fields",
+    { limit: 25, search: t("Search names", "搜索名字") },
+    (/** @type {{fields: Field[]}} */ page) =>
+      table([t("Field", "字段"), t("Value", "值"), ""], page.fields.map(fieldRow)),
+  );
+  const { node, select } = pane(
+    signal,
+    t("Choose a field to see why it moves.", "选择一个字段，查看它为何变化。"),
+    (name, signal) => [explanation(signal, name).node],
+  );
+  return { node: h("div", { class: "split" }, card(t("Fields", "字段"), list.tools, list.node), node), select };
+}

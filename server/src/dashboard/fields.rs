@@ -1,0 +1,133 @@
+//! Fields with their scales and values. A population's field is given by its mean, its least and its most.
+
+use axum::extract::State;
+use serde::{Deserialize, Serialize};
+use worldscript::bytecode::{FieldId, Readable, Role, decimal};
+use worldscript::stdlib::fold;
+use worldscript::{Directory, Program, vm};
+
+use super::{Paging, Window};
+use crate::driver::Driver;
+use crate::routes::Query;
+use crate::server::{Outcome, Server};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Listing {
+    #[serde(default)]
+    filter: String,
+    /// Any readable names, in place of all fields. Those that the program lacks are left out.
+    names: Option<String>,
+    #[serde(default)]
+    offset: usize,
+    limit: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub struct Page {
+    tick: u64,
+    fields: Vec<Entry>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    name: String,
+    #[serde(skip)]
+    subject: Subject,
+    #[serde(flatten)]
+    declared: Option<Declared>,
+    instances: usize,
+    value: f64,
+    least: f64,
+    most: f64,
+}
+
+#[derive(Clone, Copy)]
+enum Subject {
+    /// With all its instances.
+    Field(FieldId),
+    One(Readable),
+}
+
+#[derive(Serialize)]
+struct Declared {
+    role: &'static str,
+    unit: Option<String>,
+    low: f64,
+    high: f64,
+}
+
+pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) -> Outcome<Page> {
+    let (window, filter) = (Window::new(listing.offset, listing.limit)?, fold(listing.filter.trim()));
+    let find = |directory: &Directory| {
+        let program = directory.program();
+        let (fields, paging) = match &listing.names {
+            Some(names) => window.cut(names.split([',', '，']).filter_map(|name| named(directory, name.trim()))),
+            None => {
+                let name = |field| program.field_name(field).to_string();
+                let matches = |&field: &FieldId| filter.is_empty() || fold(&name(field)).contains(&*filter);
+                let (page, paging) = window.cut(directory.fields().filter(matches));
+                (
+                    page.into_iter().map(|field| Entry::new(program, name(field), Subject::Field(field))).collect(),
+                    paging,
+                )
+            }
+        };
+        Ok(Page { tick: 0, fields, paging })
+    };
+    let read = |driver: &mut Driver, mut page: Page| {
+        let world = driver.realm().world.vm();
+        page.fields.iter_mut().for_each(|entry| entry.read(world));
+        Page { tick: world.tick(), ..page }
+    };
+    server.act_by_name(find, read).await
+}
+
+fn named(directory: &Directory, name: &str) -> Option<Entry> {
+    let program = directory.program();
+    let subject = match program.lookup(name) {
+        Some(readable) => directory.probe(name).is_ok().then_some(Subject::One(readable)),
+        None => program.find_field(name).map(Subject::Field),
+    };
+    Some(Entry::new(program, name.to_owned(), subject?))
+}
+
+impl Entry {
+    fn new(program: &Program, name: String, subject: Subject) -> Self {
+        let declared = match subject {
+            Subject::Field(field) | Subject::One(Readable::Field(field, _)) => Some(Declared::of(program, field)),
+            Subject::One(_) => None,
+        };
+        Self { name, subject, declared, instances: 1, value: 0.0, least: 0.0, most: 0.0 }
+    }
+
+    fn read(&mut self, world: &vm::World) {
+        [self.value, self.least, self.most] = match self.subject {
+            Subject::One(Readable::Field(field, instance)) => [decimal(world.column(field)[instance as usize]); 3],
+            Subject::One(readable) => [world.read(readable).unwrap_or_default(); 3],
+            Subject::Field(field) => {
+                let column = world.column(field);
+                self.instances = column.len();
+                let mean = column.iter().copied().map(f64::from).sum::<f64>() / column.len().max(1) as f64;
+                let extreme = |pick: fn(f32, f32) -> f32| column.iter().copied().reduce(pick).unwrap_or_default();
+                [mean as f32, extreme(f32::min), extreme(f32::max)].map(decimal)
+            }
+        };
+    }
+}
+
+impl Declared {
+    fn of(program: &Program, field: FieldId) -> Self {
+        let role = match program.field(field).role {
+            Role::Plain => "plain",
+            Role::Outside => "outside",
+            Role::Derived(_) => "derived",
+            Role::Aggregated => "aggregated",
+        };
+        let scale = program.scale(field);
+        let unit = scale.unit.map(|unit| program.text(unit).to_owned());
+        Self { role, unit, low: decimal(scale.low), high: decimal(scale.high) }
+    }
+}
