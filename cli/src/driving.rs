@@ -1,20 +1,33 @@
-//! What happens to a world from Tick to Tick beside its readings, for `ws run` and `ws explain`.
+//! What happens to a world from Tick to Tick beside its readings, for `ws run`, `ws explain` and `ws sweep`.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use worldscript::{Result, Run, Schedule, World, message, read_text};
+use worldscript::{Program, Result, Run, Schedule, World, message, read_text};
 
 use crate::console::Console;
 
 #[derive(Args)]
-pub struct Driving {
+pub struct Steering {
     /// Patches as JSON Lines, each like {"tick": 5, "set": {"KEY": 0.7}}
     #[arg(long, value_name = "FILE")]
     pub patch: Option<PathBuf>,
     /// Let no Evolve block propose or store anything
     #[arg(long)]
-    freeze_evolution: bool,
+    pub freeze_evolution: bool,
+}
+
+impl Steering {
+    pub fn schedule(&self, program: &Program) -> Result<Schedule> {
+        let Some(path) = &self.patch else { return Ok(Schedule::default()) };
+        Schedule::parse(&read_text(path)?, program).map_err(|error| error.at(path.display()))
+    }
+}
+
+#[derive(Args)]
+pub struct Driving {
+    #[command(flatten)]
+    pub steering: Steering,
     /// With --resume: the input starts at Tick 1, so skip the rows that the snapshot has had
     #[arg(long, requires = "resume", requires = "input")]
     same_input: bool,
@@ -23,12 +36,9 @@ pub struct Driving {
 impl Driving {
     pub fn run(&self, world: World) -> Result<Run> {
         let mut run = Run::new(world);
-        run.world.freeze_evolution(self.freeze_evolution);
-        if let Some(path) = &self.patch {
-            run.patches =
-                Schedule::parse(&read_text(path)?, run.world.program()).map_err(|error| error.at(path.display()))?;
-            run.patches.skip_to(run.world.tick());
-        }
+        run.world.freeze_evolution(self.steering.freeze_evolution);
+        run.patches = self.steering.schedule(run.world.program())?;
+        run.patches.skip_to(run.world.tick());
         Ok(run)
     }
 

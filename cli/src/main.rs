@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use worldscript::{ErrorKind, Result};
 
-use crate::commands::{bench, build, check, completions, fmt, inspect, lsp, new, params, run, select, test};
+use crate::commands::{bench, build, check, completions, explain, fmt, inspect, lsp, new, params, remote, replay, run, select, serve, sweep, test};
 use crate::console::{Console, Lang};
 
 /// WorldScript (元序): check, build and run programs of continuous worlds.
@@ -36,10 +36,26 @@ enum Command {
     Build(build::Build),
     /// Run a source or an image as fast as it goes
     Run(Box<run::RunCommand>),
+    /// Run a grid or a random sample of patch values and seeds, on all cores
+    Sweep(Box<sweep::SweepCommand>),
+    /// Show why a rule did or did not fire, or why a field moved
+    Explain(Box<explain::Explain>),
     /// Run the `//!` expectations in sources
     Test(test::Test),
     /// List the numbers that a patch can change
     Params(params::Params),
+    /// Run a program in real time behind HTTP, keeping its history
+    Serve(Box<serve::Serve>),
+    /// Change numbers of a running server
+    Patch(remote::Patch),
+    /// Swap a running server's program
+    Reload(remote::Reload),
+    /// Stop a running server's evolution, or let it go on
+    Freeze(remote::Freeze),
+    /// Show how a running server is doing
+    Status(remote::Remote),
+    /// Run a server's history again, sending nothing
+    Replay(replay::ReplayCommand),
     /// Keep the records of a JSON Lines file that meet a condition
     Select(select::Select),
     /// Draw what affects what, with its loops
@@ -72,8 +88,16 @@ impl Command {
             Self::Check(command) => command.execute(console),
             Self::Build(command) => command.execute(console),
             Self::Run(command) => command.execute(console),
+            Self::Sweep(command) => command.execute(console),
+            Self::Explain(command) => command.execute(console),
             Self::Test(command) => command.execute(console),
             Self::Params(command) => command.execute(console),
+            Self::Serve(command) => command.execute(console),
+            Self::Patch(command) => command.execute(console),
+            Self::Reload(command) => command.execute(console),
+            Self::Freeze(command) => command.execute(console),
+            Self::Status(command) => command.execute(console),
+            Self::Replay(command) => command.execute(console),
             Self::Select(command) => command.execute(),
             Self::Graph(command) => command.execute(console),
             Self::Disasm(command) => command.execute(console),

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use worldscript::stdlib::Setting;
 use worldscript::{
     CompileOptions, Decimal, Format, Input, InputOptions, InputReport, Patch, Program, Result, Source, World,
     WorldOptions, parse_duration, parse_settings, parse_value, read_instances,
@@ -63,13 +62,37 @@ impl Settings {
     }
 }
 
-/// Everything that decides what a world is and what it is fed.
+/// One world, new or resumed, and what it is fed.
 #[derive(Args)]
 pub struct Setup {
-    /// A .ws source or a .wsb image
-    pub program: PathBuf,
     #[command(flatten)]
     pub start: Start,
+    #[command(flatten)]
+    pub makings: Makings,
+}
+
+impl Setup {
+    /// The world before Tick 1, and the account of its instance tables.
+    pub fn world(&self, console: &Console) -> Result<(World, Vec<InputReport>)> {
+        let (program, options, reports) = self.makings.load(console)?;
+        Ok((self.build(program, options, console)?, reports))
+    }
+
+    /// The same world, from what [`Makings::load`] gave.
+    pub fn build(&self, program: Arc<Program>, options: WorldOptions, console: &Console) -> Result<World> {
+        let mut world = self.start.world((&self.makings.program, program), options, console)?;
+        for (origin, patch) in self.makings.patches()? {
+            world.patch(&patch).map_err(|error| error.at(origin))?;
+        }
+        Ok(world)
+    }
+}
+
+/// Everything but the seed that decides what a world is and what it is fed.
+#[derive(Args)]
+pub struct Makings {
+    /// A .ws source or a .wsb image
+    pub program: PathBuf,
     /// Threads to use; results do not depend on it [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     pub threads: Option<u16>,
@@ -81,7 +104,7 @@ pub struct Setup {
     pub compiling: Compiling,
 }
 
-impl Setup {
+impl Makings {
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         let instances = self.tables.instances.iter().map(|(_, file)| Path::new(file));
         [Some(&self.program), self.tables.input.as_ref(), self.compiling.limiting.config.as_ref()]
@@ -91,8 +114,8 @@ impl Setup {
             .chain(instances)
     }
 
-    /// The world before Tick 1, and the account of its instance tables.
-    pub fn world(&self, console: &Console) -> Result<(World, Vec<InputReport>)> {
+    /// What a world is made from, and the account of its instance tables.
+    pub fn load(&self, console: &Console) -> Result<(Arc<Program>, WorldOptions, Vec<InputReport>)> {
         let program = self.compiling.load(&self.program, console)?;
         let tables = self.tables.instances.iter().map(|(state, file)| Ok((state.clone(), source(Path::new(file))?)));
         let CompileOptions { allow_rule_evolution, limits, .. } = self.compiling.options(console)?;
@@ -101,14 +124,14 @@ impl Setup {
 
         let threads = self.threads.unwrap_or(0).into();
         let options = WorldOptions { threads, census, allow_rule_evolution, limits, ..WorldOptions::default() };
-        let mut world = self.start.world((&self.program, program), options, console)?;
-        if let Some(tick) = self.tables.tick {
-            world.patch(&[(Setting::TickSeconds.english(), tick.as_secs_f64())])?;
-        }
-        for (origin, patch) in self.settings.patches(&self.compiling)? {
-            world.patch(&patch).map_err(|error| error.at(origin))?;
-        }
-        Ok((world, reports))
+        Ok((program, options, reports))
+    }
+
+    /// As [`Settings::patches`], after the length of a Tick.
+    pub fn patches(&self) -> Result<Vec<(String, Patch)>> {
+        let mut patches = self.settings.patches(&self.compiling)?;
+        patches.insert(0, ("--tick".to_owned(), self.tables.input_options().tick_length()));
+        Ok(patches)
     }
 }
 
@@ -156,10 +179,17 @@ impl Tables {
         Format { missing, values, encoding, decimal: self.decimal, delimiter: self.delimiter }
     }
 
-    pub fn open_input(&self, world: &World, labels: Vec<String>) -> Result<Option<Input>> {
+    pub fn input_options(&self) -> InputOptions {
         let (map, time, time_format) = (self.map.clone(), self.time.clone(), self.time_format.clone());
-        let options = InputOptions { format: self.format(), map, time, time_format, tick: self.tick, labels };
-        self.input.as_ref().map(|path| Input::open(source(path)?, world, options)).transpose()
+        InputOptions { format: self.format(), map, time, time_format, tick: self.tick, labels: Vec::new() }
+    }
+
+    pub fn source(&self) -> Result<Option<Source>> {
+        self.input.as_deref().map(source).transpose()
+    }
+
+    pub fn open_input(&self, world: &World) -> Result<Option<Input>> {
+        self.source()?.map(|source| Input::open(source, world, self.input_options())).transpose()
     }
 }
 

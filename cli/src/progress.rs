@@ -32,8 +32,20 @@ impl Progress {
             ),
         };
         let is_shown = io::stderr().is_terminal() && !(streams_rows && io::stdout().is_terminal());
+        Self::with(total, template.get(language), is_shown)
+    }
+
+    pub fn of_runs(total: u64, language: Language) -> Self {
+        let template = message!(
+            "{{wide_bar}} {{msg}} of {{len}} runs, {{eta}} left",
+            "{{wide_bar}} {{msg}}/{{len}} 次，还需 {{eta}}"
+        );
+        Self::with(Some(total), template.get(language), io::stderr().is_terminal())
+    }
+
+    fn with(total: Option<u64>, template: &str, is_shown: bool) -> Self {
         let next_look = if is_shown { 1 } else { u64::MAX };
-        Self { total, template: template.get(language).to_owned(), started: Instant::now(), next_look, bar: None }
+        Self { total, template: template.to_owned(), started: Instant::now(), next_look, bar: None }
     }
 
     pub fn update(&mut self, ticks: u64, position: impl FnOnce() -> u64) {
@@ -42,14 +54,19 @@ impl Progress {
         }
         let elapsed = self.started.elapsed();
         self.next_look = ticks + ((ticks as f64 * REFRESH.div_duration_f64(elapsed)) as u64).clamp(1, ticks);
-        if elapsed >= DELAY {
+        self.show(ticks, position());
+    }
+
+    /// For a caller that keeps its own pace.
+    pub fn show(&mut self, count: u64, position: u64) {
+        if self.next_look != u64::MAX && self.started.elapsed() >= DELAY {
             let bar = self.bar.get_or_insert_with(|| {
                 let style =
                     ProgressStyle::with_template(&self.template).unwrap_or_else(|_| ProgressStyle::default_bar());
                 self.total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style)
             });
-            bar.set_message(indicatif::HumanCount(ticks).to_string());
-            bar.set_position(position());
+            bar.set_message(indicatif::HumanCount(count).to_string());
+            bar.set_position(position);
         }
     }
 }

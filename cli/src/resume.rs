@@ -14,7 +14,7 @@ use crate::console::Console;
 pub struct Start {
     /// The seed of random initial values and delays [default: 0]
     #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    pub seed: Option<u64>,
     /// Go on from a snapshot that --save wrote; the input's first row feeds the next Tick
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,

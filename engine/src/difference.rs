@@ -5,6 +5,7 @@ use worldscript_grammar::{Message, message};
 use worldscript_vm::{self as vm, ChangeKind};
 
 use crate::error::excerpt;
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Difference {
@@ -37,6 +38,21 @@ impl Difference {
     /// The fields, instances, patches and queued delays that are dropped, and the patches that move.
     pub fn losses(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().filter(|change| change.loss)
+    }
+
+    /// The error with which a reload is refused, if it would lose anything.
+    pub fn check(&self) -> Result<()> {
+        let losses = Self { changes: self.losses().cloned().collect() };
+        if losses.is_empty() { Ok(()) } else { Err(losses.refusal()) }
+    }
+
+    pub(crate) fn refusal(&self) -> Error {
+        let Message { english, chinese } = self.list();
+        let fault = message!(
+            "the changed program would lose state:\n{english}\nif that is meant, allow it with --allow-drop",
+            "改动后的程序会丢失状态：\n{chinese}\n如确属有意，请加上 --allow-drop"
+        );
+        Error::new(ErrorKind::Loss, fault)
     }
 
     /// A line for each of the first few changes, losses first.

@@ -136,9 +136,7 @@ pub(crate) fn of_notice(world: &vm::World, notice: Notice) -> Happening {
         Notice::Deviation(record) => Happening::Deviation(Deviation::new(world, &record)),
         Notice::Evolution(entry) => Happening::Evolution(Evolution::new(world, entry)),
         Notice::Alarm { deviation, instance, rule, standing } => {
-            let instance = Instance::in_scope(world, deviation_scope(program, deviation), instance);
-            let alarm =
-                Alarm { name: deviation_name(program, deviation).to_owned(), rule: rule.map(rule_name), instance };
+            let alarm = Alarm::new(world, deviation, instance, rule);
             if standing { Happening::Alarm(alarm) } else { Happening::AlarmEnd(alarm) }
         }
     }
@@ -151,6 +149,17 @@ impl Instance {
 
     pub(crate) fn in_scope(world: &vm::World, scope: Scope, instance: u32) -> Option<Self> {
         scope.map(|state| Self::of(world, state, instance))
+    }
+}
+
+impl Alarm {
+    pub fn new(world: &vm::World, deviation: DeviationName, instance: u32, rule: Option<RuleId>) -> Self {
+        let program = world.program();
+        Self {
+            name: deviation_name(program, deviation).to_owned(),
+            rule: rule.map(|rule| program.rule_name(rule).to_string()),
+            instance: Instance::in_scope(world, deviation_scope(program, deviation), instance),
+        }
     }
 }
 

@@ -6,32 +6,43 @@
 //! | drive a world yourself | [`World`], [`Probe`], [`Event`] |
 //! | run tables through it | [`Run`], with [`Input`], [`Schedule`], [`TableWriter`] and [`EventLog`] |
 //! | learn what happened | [`Summary`], from a [`Recorder`] and [`Scorer`]s |
+//! | run columns in memory through it | [`Frame`], [`FrameWriter`] |
+//! | try many patch values and seeds | [`sweep`] |
 //! | save a world, resume it, or change its program | [`Capture`], [`Snapshot`], [`Reload`] |
+//! | learn why a rule fires or a field moves | [`World::explain`] |
 //! | keep the records that meet an untrusted condition | [`filter`] |
+//! | make programs of any size to measure | [`workload`] |
 //! | run `//!` expectations | [`Script::test`] |
 
 mod difference;
+mod directory;
+mod edges;
 mod error;
 mod event;
 mod evolution;
 mod expectation;
 mod experience;
+mod explain;
 mod files;
 pub mod filter;
 mod input;
+mod job;
 mod limits;
 mod names;
 mod number;
 mod output;
 mod patch;
+mod population;
 mod run;
 mod score;
 mod script;
 mod snapshot;
 mod summary;
+pub mod sweep;
 mod table;
 mod testing;
 mod text;
+pub mod workload;
 mod world;
 
 pub use worldscript_bytecode::{self as bytecode, Limit, Limits, Program};
@@ -41,23 +52,27 @@ pub use worldscript_stdlib as stdlib;
 pub use worldscript_vm::{self as vm, Options as WorldOptions};
 
 pub use self::difference::{Change, Difference};
+pub use self::directory::Directory;
+pub use self::edges::{Edge, Edges, EventEnd};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::event::{Alarm, Deviation, Event, Happening, Instance, Value};
 pub use self::evolution::{Evidence, Evolution, EvolvedNumber};
 pub use self::experience::{ExperienceLibrary, import as import_experience};
+pub use self::explain::Explanation;
 pub use self::files::{check_outputs, read_text, write_atomically};
 pub use self::input::{
     ColumnReport, Faults, Input, InputOptions, InputReport, LONGEST_GAP, Readings, parse_duration, read_instances,
 };
+pub use self::job::Job;
 pub use self::limits::{footprint, parse_limit, parse_limits};
-pub use self::output::{EventLog, Sink, TableFormat, TableWriter, Watch};
-pub use self::patch::{Parameter, Patch, Schedule, parameters, parse_settings, parse_value};
+pub use self::output::{EventLog, FrameWriter, Sink, TableFormat, TableWriter, Watch};
+pub use self::patch::{Parameter, Patch, Schedule, parameters, parse_settings, parse_value, spelled_key};
 pub use self::run::Run;
 pub use self::score::{Score, Scorer};
 pub use self::script::{CompileOptions, Finding, Loaded, ProgramFile, Script, load};
 pub use self::snapshot::{Capture, Reload, Snapshot};
 pub use self::summary::{Ending, Grid, History, Recorder, Series, Summary, Timeline, TimelineKind};
-pub use self::table::{Decimal, Format, Reason, Skipped, Source};
+pub use self::table::{Column, Decimal, Format, Frame, KeptSource, Reason, Skipped, Source};
 pub use self::testing::{Failure, TestReport};
 pub use self::text::LONGEST_ROW;
 pub use self::world::{Probe, World};
@@ -65,3 +80,11 @@ pub use self::world::{Probe, World};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/snapshots.md")]
+struct Snapshots;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/sweeps.md")]
+struct Sweeps;

@@ -32,13 +32,20 @@ impl Precision {
         }
     }
 
+    /// The value as a count of steps, their decimals and the steps in one.
+    fn fixed(self, value: f64) -> Option<(i32, u32, f64)> {
+        let Self::Decimals(decimals @ 0..=7, steps) = self else { return None };
+        // Up to here a float is finer than a step, so every digit of the steps means something.
+        let is_fine = (value * steps).abs() < f64::from(1 << 23);
+        is_fine.then(|| ((value * steps + 0.5_f64.copysign(value)) as i32, decimals as u32, steps))
+    }
+
     pub fn write(self, value: f64, out: &mut Vec<u8>) {
+        if let Some((count, decimals, _)) = self.fixed(value) {
+            return write_fixed(count, decimals, out);
+        }
         let mut buffer = zmij::Buffer::new();
         let text = match self {
-            // Up to here a float is finer than a step, so every digit of the steps means something.
-            Self::Decimals(decimals @ 0..=7, steps) if (value * steps).abs() < f64::from(1 << 23) => {
-                return write_fixed((value * steps + 0.5_f64.copysign(value)) as i32, decimals as u32, out);
-            }
             // Adding zero turns -0 into 0.
             Self::Decimals(_, steps) => buffer.format(((value * steps).round() / steps + 0.0) as f32),
             Self::Exact => buffer.format(value),
@@ -47,6 +54,9 @@ impl Precision {
     }
 
     pub fn round(self, value: f64) -> f64 {
+        if let Some((count, _, steps)) = self.fixed(value) {
+            return f64::from(count) / steps;
+        }
         let mut text = Vec::new();
         self.write(value, &mut text);
         str::from_utf8(&text).ok().and_then(|text| text.parse().ok()).unwrap_or(value)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{PatchTable, Program, Slot, Spelling};
+use worldscript_bytecode::{PatchTable, Program, Slot};
 use worldscript_grammar::message;
 use worldscript_stdlib::{Setting, fold};
 
@@ -20,12 +20,12 @@ pub(crate) fn resolve(program: &Program, patch: &[(impl AsRef<str>, f64)]) -> Re
 }
 
 /// A key in the language of the program's own names. Either language patches it.
-pub(crate) fn spelled_key(program: &Program, slot: Slot) -> String {
-    if program.spelling() == Spelling::English { program.english_key(slot) } else { program.key(slot) }
+pub fn spelled_key(program: &Program, slot: Slot) -> String {
+    program.spelled_key(slot)
 }
 
 /// A slot of the patch table.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
     pub key: String,
     pub value: f64,
@@ -45,14 +45,16 @@ pub fn parameters<'a>(program: &'a Program, patches: &[Patch]) -> Result<impl It
 }
 
 pub(crate) fn list(program: &Program, patches: PatchTable) -> impl Iterator<Item = Parameter> {
-    let unpatched = PatchTable::default();
-    program.slots().map(move |slot| {
-        let bounds = program.bounds(slot);
-        let [value, original, low, high] =
-            [patches.value(program, slot), unpatched.value(program, slot), *bounds.start(), *bounds.end()]
-                .map(|number| significant(number, 12));
-        Parameter { key: spelled_key(program, slot), value, original, low, high }
-    })
+    program.slots().map(move |slot| Parameter::of(program, &patches, slot))
+}
+
+impl Parameter {
+    pub fn of(program: &Program, patches: &PatchTable, slot: Slot) -> Self {
+        let (bounds, original) = (program.bounds(slot), PatchTable::default().value(program, slot));
+        let [value, original, low, high] = [patches.value(program, slot), original, *bounds.start(), *bounds.end()]
+            .map(|number| significant(number, 12));
+        Self { key: spelled_key(program, slot), value, original, low, high }
+    }
 }
 
 /// Reads the value for a key: a number, a percentage, `true` or `false`, or for the length of a Tick a time like `5m`.

@@ -4,7 +4,7 @@ use worldscript_grammar::{Message, message};
 
 use crate::error::listed;
 use crate::names::outside_inputs;
-use crate::{Ending, EventLog, Input, Readings, Recorder, Result, Schedule, Scorer, Summary, TableWriter, World};
+use crate::{Ending, EventLog, FrameWriter, Input, Readings, Recorder, Result, Schedule, Scorer, Summary, TableWriter, World};
 
 /// A world with whichever of an input, patches and outputs are wanted. Set the fields, then [`complete`](Self::complete).
 pub struct Run {
@@ -14,6 +14,7 @@ pub struct Run {
     pub input: Option<Input>,
     pub patches: Schedule,
     pub table: Option<TableWriter>,
+    pub frame: Option<FrameWriter>,
     pub events: Option<EventLog>,
     pub recorder: Option<Recorder>,
     /// One for each of the input's label columns, in their order.
@@ -31,6 +32,7 @@ impl Run {
             input: None,
             patches,
             table: None,
+            frame: None,
             events: None,
             recorder: None,
             scorers,
@@ -86,6 +88,7 @@ impl Run {
         self.ticks_run += 1;
 
         self.table.iter_mut().try_for_each(|table| table.write(world, &readings.time))?;
+        self.frame.iter_mut().for_each(|frame| frame.write(world, &readings.time));
         self.events.iter_mut().try_for_each(|events| events.write(world, &readings.time))?;
         self.recorder.iter_mut().for_each(|recorder| recorder.observe(world, &readings.time));
         self.scorers.iter_mut().zip(&readings.labels).for_each(|(scorer, &label)| scorer.observe(world, label));

@@ -3,18 +3,16 @@
 use std::sync::{Arc, OnceLock};
 
 use worldscript_bytecode::{Program, Readable, Scope, Slot, StateId};
-use worldscript_grammar::message;
 use worldscript_vm as vm;
 
-use crate::error::excerpt;
-use crate::names::{Ids, Target, Targets, no_such_instance};
+use crate::names::Ids;
 use crate::number::Precision;
-use crate::{Error, ErrorKind, Event, ExperienceLibrary, Parameter, Readings, Result, WorldOptions, event, patch};
+use crate::{Directory, Event, ExperienceLibrary, Parameter, Readings, Result, WorldOptions, event, patch};
 
 /// Feed it, step it, read it. A steady Tick allocates nothing.
 pub struct World {
     pub(crate) vm: vm::World,
-    targets: OnceLock<Targets>,
+    directory: OnceLock<Directory>,
     /// Patches since the last Tick, and those that landed just before it.
     landing: Vec<Vec<(Slot, f64)>>,
     landed: Vec<Vec<(Slot, f64)>>,
@@ -36,7 +34,7 @@ impl Probe {
 
 impl From<vm::World> for World {
     fn from(vm: vm::World) -> Self {
-        Self { vm, targets: OnceLock::new(), landing: Vec::new(), landed: Vec::new() }
+        Self { vm, directory: OnceLock::new(), landing: Vec::new(), landed: Vec::new() }
     }
 }
 
@@ -66,22 +64,9 @@ impl World {
 
     /// A reading for the next Tick, on the field's own scale. One bad name refuses them all.
     pub fn feed(&mut self, readings: &[(impl AsRef<str>, f64)]) -> Result<()> {
-        let targets = self.targets.get_or_init(|| Targets::new(self.program()));
-        let resolve = |name: &str| match targets.find_feedable(name)? {
-            Target::One(field, instance) => match self.count(self.program().scope(field)) {
-                count if instance < count => Ok((field, instance)),
-                count => Err(no_such_instance(name, count)),
-            },
-            Target::Member(_) => {
-                let name = excerpt(name);
-                let fault = message!(
-                    "`{name}` belongs to a population; name one instance, as in `STATE[0].FIELD`",
-                    "`{name}` 属于群体；请指定一个实例，如 `状态[0].字段`"
-                );
-                Err(Error::new(ErrorKind::Name, fault))
-            }
-        };
-        let values = readings.iter().map(|(name, value)| resolve(name.as_ref()).map(|(field, at)| (field, at, *value)));
+        let directory = self.directory.get_or_init(|| Directory::new(self));
+        let values =
+            readings.iter().map(|(name, value)| directory.inlet(name.as_ref()).map(|(field, at)| (field, at, *value)));
         self.apply(&Readings { values: values.collect::<Result<_>>()?, ..Readings::default() })
     }
 
@@ -106,6 +91,22 @@ impl World {
             self.vm.patch(&slots)?;
             self.landing.push(slots);
         }
+        Ok(())
+    }
+
+    /// As [`patch`](Self::patch), where `None` lets a slot follow the source and the settings again.
+    pub fn amend(&mut self, edits: &[(impl AsRef<str>, Option<f64>)]) -> Result<()> {
+        let (mut forgotten, mut entries) = (Vec::new(), Vec::new());
+        for (key, value) in edits {
+            let slot = self.program().slot(key.as_ref())?;
+            match *value {
+                Some(value) => entries.push((slot, value)),
+                None => forgotten.push(slot),
+            }
+        }
+        self.vm.repatch(&forgotten, &entries)?;
+        entries.extend(forgotten.into_iter().map(|slot| (slot, self.vm.patches().value(self.program(), slot))));
+        self.landing.extend((!entries.is_empty()).then_some(entries));
         Ok(())
     }
 
@@ -140,9 +141,19 @@ impl World {
 
     /// Runs one Tick.
     pub fn step(&mut self) {
+        self.land_patches();
+        self.vm.step();
+    }
+
+    /// The same, timed by a profiler that was made for this world.
+    pub fn step_profiled(&mut self, profiler: &mut vm::Profiler) {
+        self.land_patches();
+        profiler.step(&mut self.vm);
+    }
+
+    fn land_patches(&mut self) {
         self.landed.clear();
         self.landed.append(&mut self.landing);
-        self.vm.step();
     }
 
     /// Any readable name: `环境.温度`, `单车[3].车速`, `水位.趋势.速率`, `系统.稳定性指数`, an event or a parameter.
@@ -151,16 +162,7 @@ impl World {
     }
 
     pub fn probe(&self, name: &str) -> Result<Probe> {
-        let program = self.program();
-        let readable = program.resolve(name)?;
-        let scope = match readable {
-            Readable::Field(field, _) => program.scope(field),
-            Readable::Trend(track, ..) => program.scope(program.tracks[track.index()].field),
-            Readable::Event(event, _) => program.events[event.index()].scope,
-            Readable::Parameter(_) | Readable::Gauge(_) => None,
-        };
-        self.vm.read(readable).ok_or_else(|| no_such_instance(name, self.count(scope)))?;
-        Ok(Probe::new(program, name.to_owned(), readable))
+        Probe::find(self.program(), name, |scope| self.count(scope))
     }
 
     /// The value as output prints it: a reading of 13.6 is 13.6.
@@ -194,7 +196,7 @@ impl World {
         }
         self.landing.retain(|patch| !patch.is_empty());
         self.landed.clear();
-        self.targets = OnceLock::new();
+        self.directory = OnceLock::new();
     }
 
     pub(crate) fn count(&self, scope: Scope) -> u32 {

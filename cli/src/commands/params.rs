@@ -1,12 +1,14 @@
 //! `ws params`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use serde::Deserialize;
 use worldscript::bytecode::HUGE;
 use worldscript::stdlib::fold;
 use worldscript::{Grid, Parameter, Patch, Result, message, parameters};
 
+use super::remote::connect;
 use crate::Status;
 use crate::console::{Console, OutputFormat};
 use crate::options::{Compiling, Settings};
@@ -14,10 +16,14 @@ use crate::options::{Compiling, Settings};
 #[derive(Args)]
 pub struct Params {
     /// A .ws source or a .wsb image
-    program: PathBuf,
+    #[arg(required_unless_present = "server")]
+    program: Option<PathBuf>,
     /// List only the keys that contain this text
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
+    /// Ask a running server, by its address, program or data folder; PROGRAM is then left out
+    #[arg(long, value_name = "URL", conflicts_with = "set")]
+    server: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
     #[command(flatten)]
@@ -28,12 +34,12 @@ pub struct Params {
 
 impl Params {
     pub fn execute(self, console: &Console) -> Result<Status> {
-        let program = self.compiling.load(&self.program, console)?;
-        let patches: Vec<Patch> = self.settings.patches(&self.compiling)?.into_iter().map(|(_, patch)| patch).collect();
-        let filter = fold(&self.filter);
-        let listed = parameters(&program, &patches)?.filter(|parameter| fold(&parameter.key).contains(&*filter));
+        let listed = match (&self.server, &self.program) {
+            (None, Some(program)) => self.of_program(program, console)?,
+            _ => self.of_server()?,
+        };
         match self.format {
-            OutputFormat::Json => console.print_json(&listed.collect::<Vec<_>>())?,
+            OutputFormat::Json => console.print_json(&listed)?,
             OutputFormat::Text => {
                 let mut grid =
                     Grid::new(message!("Key|value|bounds|unpatched", "键|值|范围|原值").get(console.language), 1..2);
@@ -45,6 +51,32 @@ impl Params {
             }
         }
         Ok(Status::Done)
+    }
+
+    fn of_program(&self, path: &Path, console: &Console) -> Result<Vec<Parameter>> {
+        let program = self.compiling.load(path, console)?;
+        let patches: Vec<Patch> = self.settings.patches(&self.compiling)?.into_iter().map(|(_, patch)| patch).collect();
+        let filter = fold(&self.filter);
+        Ok(parameters(&program, &patches)?.filter(|parameter| fold(&parameter.key).contains(&*filter)).collect())
+    }
+
+    fn of_server(&self) -> Result<Vec<Parameter>> {
+        #[derive(Deserialize)]
+        struct Page {
+            params: Vec<Parameter>,
+            more: bool,
+        }
+        let first = self.program.as_ref().filter(|first| self.filter.is_empty() && !first.is_file());
+        let filter = first.map_or((&self.filter).into(), |filter| filter.to_string_lossy());
+        let (client, mut listed) = (connect(self.server.as_deref())?, Vec::new());
+        loop {
+            let query = [("filter", &*filter), ("offset", &listed.len().to_string()), ("limit", "100000")];
+            let Page { mut params, more } = client.get("/v1/params", &query)?;
+            listed.append(&mut params);
+            if !more {
+                return Ok(listed);
+            }
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! `ws run`.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{io, mem};
 
 use clap::Args;
 use worldscript::filter::{Filter, Schema};
 use worldscript::{
-    Ending, Error, ErrorKind, EventLog, Input, Recorder, Result, Run, Scorer, Sink, Summary, TableFormat, TableWriter,
+    Ending, Error, ErrorKind, EventLog, Input, Job, Recorder, Result, Run, Sink, Summary, TableFormat, TableWriter,
     Watch, World, check_outputs, message, write_atomically,
 };
 
@@ -63,7 +63,7 @@ struct Outputs {
 
 impl RunCommand {
     pub fn execute(self, console: &Console) -> Result<Status> {
-        let read: Vec<&Path> = self.setup.files_read().chain(self.driving.patch.as_deref()).collect();
+        let read: Vec<&Path> = self.setup.makings.files_read().chain(self.driving.steering.patch.as_deref()).collect();
         self.outputs.check(&read, self.setup.start.resume.as_deref())?;
         let (world, instance_reports) = self.setup.world(console)?;
         let mut run = self.prepare(world, console)?;
@@ -78,7 +78,7 @@ impl RunCommand {
         resume::save(
             &run.world,
             self.outputs.save.as_deref(),
-            &self.setup.program,
+            &self.setup.makings.program,
             ending == Ending::Collapsed,
             console,
         )?;
@@ -93,18 +93,16 @@ impl RunCommand {
     /// No output file is touched until everything else has been accepted.
     fn prepare(&self, world: World, console: &Console) -> Result<Run> {
         let (outputs, mut run) = (&self.outputs, self.driving.run(world)?);
-        run.ticks = self.ticks;
-        let scorers = outputs.score.iter().map(|(event, column)| Scorer::new(&run.world, event, column));
-        run.scorers = scorers.collect::<Result<_>>().map_err(|error| error.at("--score"))?;
-        let names: Vec<&str> = outputs.watch.iter().flat_map(|list| list.split([',', '，'])).collect();
+        let names = watched_names(&outputs.watch);
         let is_watching = !names.is_empty() || outputs.output.is_some();
         let watch =
             is_watching.then(|| Watch::new(&run.world, &names)).transpose().map_err(|error| error.at("--watch"))?;
-        let labels = outputs.score.iter().map(|(_, column)| column.clone()).collect();
-        let limits = self.setup.compiling.limiting.limits()?;
+        let limits = self.setup.makings.compiling.limiting.limits()?;
         let filter = outputs.condition.as_ref().map(|text| Filter::parse(text, Some(Schema::events()), &limits));
         let filter = filter.transpose()?;
-        run.input = self.setup.tables.open_input(&run.world, labels)?;
+        let (tables, patches) = (&self.setup.makings.tables, mem::take(&mut run.patches));
+        let job = Job { ticks: self.ticks, input: tables.input_options(), patches, scores: outputs.score.clone() };
+        job.assign(&mut run, tables.source()?)?;
         self.driving.align_input(&mut run, console)?;
 
         if outputs.report.is_some() || outputs.output.is_none() && !outputs.uses_standard_output() {
@@ -119,7 +117,8 @@ impl RunCommand {
     }
 
     fn drive(&self, run: &mut Run, console: &Console) -> Result<Ending> {
-        let size = self.setup.tables.input.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
+        let size =
+            self.setup.makings.tables.input.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
         let total = self.ticks.or(size.filter(|&bytes| bytes > 0));
         let mut progress = Progress::new(total, self.outputs.uses_standard_output(), console.language);
         interrupt::listen();
@@ -140,7 +139,7 @@ impl RunCommand {
     fn present(&self, summary: &Summary, console: &Console) -> Result<()> {
         let outputs = &self.outputs;
         if let Some(path) = &outputs.report {
-            let title = self.setup.program.file_name().unwrap_or_default().to_string_lossy();
+            let title = self.setup.makings.program.file_name().unwrap_or_default().to_string_lossy();
             write_atomically(path, summary.to_html(&title, console.language).as_bytes())?;
         }
         let text = match outputs.format {
@@ -196,6 +195,10 @@ impl Outputs {
     }
 }
 
-fn sink(path: &Path) -> Result<Sink> {
+pub fn watched_names(lists: &[String]) -> Vec<&str> {
+    lists.iter().flat_map(|list| list.split([',', '，'])).collect()
+}
+
+pub fn sink(path: &Path) -> Result<Sink> {
     if is_standard_stream(path) { Ok(Sink::stream(STANDARD_OUTPUT, io::stdout())) } else { Sink::file(path) }
 }

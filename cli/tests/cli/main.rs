@@ -1,12 +1,17 @@
 //! The `ws` binary, as a user at a terminal or a script meets it.
 
+mod benchmarking;
 mod commands;
 mod editing;
 mod evolving;
 mod faults;
 mod limits;
+mod resuming;
 mod running;
 mod selecting;
+#[cfg(unix)]
+mod serving;
+mod sweeping;
 
 use std::fs;
 use std::process::{Command, Stdio};
@@ -51,6 +56,7 @@ impl Project {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ws"));
         command.args(line.split(' ')).current_dir(self.0.path()).env("WS_LANG", "en").env("NO_COLOR", "1");
+        command.env_remove("WS_TOKEN").env_remove("WS_SERVER").env_remove("WS_WEBHOOK");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

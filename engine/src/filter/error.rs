@@ -97,6 +97,10 @@ pub fn wrong_kind(span: Span, name: &str, field: Kind, constant: Kind, line: Opt
     };
     let fix = match field {
         Kind::Object => message!("name one of its fields, as `{name}.FIELD`", "请写出其中的字段，如 `{name}.字段`"),
+        _ if line.is_some() => message!(
+            "compare it with {is}, mend the record, or give the field the type `any` in a schema",
+            "请把它与{is_zh}比较、更正该记录，或在模式中把该字段的类型设为 `any`"
+        ),
         _ => message!("compare it with {is}", "请把它与{is_zh}比较"),
     };
     Diagnostic::error("E0703", span, cause, fix).into()

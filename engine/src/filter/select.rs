@@ -89,8 +89,13 @@ fn parse(text: &str, schema: Option<&Schema>) -> Result<Value> {
         refuse_other_formats(text)?;
     }
     let record = serde_json::from_str(text).map(Value::Object).map_err(|error| {
-        let cause = excerpt(&error.to_string().replace(" at line 1 ", " at "));
-        Error::input(message!("this is not a JSON object: {cause}", "这不是 JSON 对象：{cause}"))
+        let (cause, place) = (error.to_string(), error.column().saturating_sub(1));
+        let cause = excerpt(cause.split(" at line ").next().unwrap_or_default());
+        let rest = excerpt(text.get(place..).unwrap_or_default());
+        Error::input(message!(
+            "this is not a JSON object: {cause} at `{rest}`; each line must hold one whole object",
+            "这不是 JSON 对象：`{rest}` 处 {cause}；每行必须是一个完整的对象"
+        ))
     })?;
     schema.map_or(Ok(()), |schema| schema.check_record(&record))?;
     Ok(record)

@@ -1,5 +1,7 @@
 //! Turns a column's cells into readings on one scale, and keeps count of those that do not fit it.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 use worldscript_bytecode::{FieldId, Program};
 use worldscript_grammar::{Message, message};
@@ -25,9 +27,9 @@ pub struct Faults {
 }
 
 impl Faults {
-    fn note(&mut self, line: u64, text: &str) {
+    fn note(&mut self, line: u64, text: impl Display) {
         if self.count == 0 {
-            (self.first_line, self.first_text) = (line, excerpt(text));
+            (self.first_line, self.first_text) = (line, excerpt(&text.to_string()));
         }
         self.count += 1;
     }
@@ -147,11 +149,25 @@ impl Meter {
                 return Err(Error::input(fault).on_line(line));
             }
         };
+        Ok(Some(self.count(value, line, text)))
+    }
+
+    /// The same for a cell that is a number already.
+    pub fn read_number(&mut self, number: f64, line: u64, notation: &Notation) -> Option<f64> {
+        let Cell::Number(value) = notation.unless_redefined(number) else {
+            self.report.missing += 1;
+            return None;
+        };
+        Some(self.count(value, line, number))
+    }
+
+    fn count(&mut self, value: f64, line: u64, written: impl Display) -> f64 {
+        let report = &mut self.report;
         report.readings += 1;
         if !(report.scale[0]..=report.scale[1]).contains(&(value as f32)) {
-            report.off_scale.note(line, text);
+            report.off_scale.note(line, written);
         }
-        Ok(Some(value))
+        value
     }
 }
 

@@ -8,11 +8,13 @@ mod pace;
 mod readings;
 mod report;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use worldscript_bytecode::StateId;
+use worldscript_bytecode::{Program, StateId};
 use worldscript_grammar::message;
+use worldscript_stdlib::Setting;
 
 use self::binding::{Binder, Binding, Key, Sink};
 pub use self::clock::parse_duration;
@@ -25,7 +27,7 @@ pub use self::report::InputReport;
 use crate::error::excerpt;
 use crate::names::{Ids, Target, no_such_instance, parent_of, populations};
 use crate::table::{Format, Reason, Row, Source, Table};
-use crate::{Error, Result, World};
+use crate::{Error, Patch, Result, World};
 
 #[derive(Clone, Debug, Default)]
 pub struct InputOptions {
@@ -40,6 +42,19 @@ pub struct InputOptions {
     pub tick: Option<Duration>,
     /// Columns that say whether something really happened, for [`Score`](crate::Score).
     pub labels: Vec<String>,
+}
+
+impl InputOptions {
+    /// The patch that tells a world how long its Ticks are. Empty without [`tick`](Self::tick).
+    pub fn tick_length(&self) -> Patch {
+        Vec::from_iter(self.tick.map(|tick| (Setting::TickSeconds.english().to_owned(), tick.as_secs_f64())))
+    }
+
+    /// Which of these columns an input would read. The rest of a frame need not be filled in.
+    pub fn reads(&self, program: &Arc<Program>, columns: &[String]) -> Result<Vec<bool>> {
+        let binder = Binder::new(program, self)?;
+        Ok(columns.iter().map(|column| binder.wants(column.trim())).collect())
+    }
 }
 
 /// A table, read one Tick at a time in constant memory.
@@ -177,8 +192,7 @@ impl Input {
     fn place_row(&mut self) -> Result<Option<Placed>> {
         let (row, bindings) = (&self.row, &self.bindings);
         let cell = |key| row.cells().find(|&(column, _)| bindings[column].key == Some(key)).map(|(_, text)| text);
-        let is_blank = || row.cells().all(|(_, text)| text.is_empty());
-        if (self.pace.is_by_time() || self.members.is_some() && self.table.has_header()) && is_blank() {
+        if (self.pace.is_by_time() || self.members.is_some() && self.table.has_header()) && row.is_blank() {
             return Ok(None);
         }
         self.time.clear();
@@ -191,7 +205,7 @@ impl Input {
             let id = cell(Key::Id).or_else(|| cell(Key::IdOf(*state)));
             (marks.member, marks.tick) = (id.and_then(|id| ids.find(id)), cell(Key::Tick));
             let is_for_member = |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Target::Member(_)));
-            let needs_id = || row.cells().any(|(column, _)| bindings[column].sinks.iter().any(is_for_member));
+            let needs_id = || row.columns().any(|column| bindings[column].sinks.iter().any(is_for_member));
             if marks.member.is_none() && (id.is_some() || needs_id()) {
                 self.table.skipped.note(Reason::UnknownInstance, row.line);
                 return Ok(None);
@@ -202,15 +216,15 @@ impl Input {
 
     fn take_row(&mut self, world: &World, member: Option<u32>, readings: &mut Readings) -> Result<()> {
         readings.time.clone_from(&self.time);
+        for &(column, number) in &self.row.numbers {
+            for (sink, meter) in &mut self.bindings[column].sinks {
+                readings.take(*sink, member, meter.read_number(number, self.row.line, &self.table.notation));
+            }
+        }
         for (column, text) in self.row.cells() {
             let Binding { key, sinks } = &mut self.bindings[column];
             for (sink, meter) in sinks {
-                let Some(value) = meter.read(text, self.row.line, &self.table.notation)? else { continue };
-                match *sink {
-                    Sink::Field(Target::One(field, instance)) => readings.values.push((field, instance, value)),
-                    Sink::Field(Target::Member(field)) => readings.values.extend(member.map(|at| (field, at, value))),
-                    Sink::Label(at) => readings.labels[at] = (!value.is_nan()).then_some(value >= 0.5),
-                }
+                readings.take(*sink, member, meter.read(text, self.row.line, &self.table.notation)?);
             }
             if *key == Some(Key::Scenario) && !text.is_empty() {
                 match world.vm().has_scenario(text) {
@@ -245,6 +259,9 @@ impl Input {
                     }
                     _ => {}
                 }
+            }
+            if binding.key.is_none() {
+                self.table.keep_numbers(column);
             }
             self.bindings.push(binding);
         }

@@ -1,6 +1,7 @@
 //! Writes what a world does: a table of values, and the event stream.
 
 mod events;
+mod frame;
 mod table;
 mod watch;
 
@@ -9,6 +10,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 pub use self::events::EventLog;
+pub use self::frame::FrameWriter;
 pub use self::table::{TableFormat, TableWriter};
 pub use self::watch::Watch;
 pub(crate) use self::watch::Watched;

@@ -3,10 +3,13 @@
 use std::path::Path;
 
 use worldscript_bytecode::StateId;
+use worldscript_grammar::message;
 
-use super::{Sink, Watch, Watched};
+use super::{Sink, Watch};
 use crate::names::parent_of;
-use crate::{Result, World};
+use crate::number::Precision;
+use crate::table::word_at;
+use crate::{Column, Error, ErrorKind, Frame, Result, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableFormat {
@@ -31,16 +34,100 @@ pub struct TableWriter {
     watch: Watch,
     has_times: bool,
     parent: Option<StateId>,
+    /// The columns that the program has lost in a reload.
+    lost: Vec<bool>,
 }
 
 impl TableWriter {
-    pub fn new(mut sink: Sink, format: TableFormat, world: &World, watch: Watch, has_times: bool) -> Result<Self> {
-        let program = world.program();
-        let parent = watch.population.and_then(|state| parent_of(program, state));
-        let keys = [Some("tick"), has_times.then_some("time"), watch.population.map(|_| "id")];
-        let keys = keys.into_iter().flatten().chain(parent.map(|parent| program.state_name(parent)));
-        let names: Vec<&str> = keys.chain(watch.columns.iter().map(|column| column.probe.name.as_str())).collect();
+    pub fn new(sink: Sink, format: TableFormat, world: &World, watch: Watch, has_times: bool) -> Result<Self> {
+        let rows = Rows::new(sink, format, &watch.heading(world.program(), has_times))?;
+        let parent = watch.parent(world.program());
+        Ok(Self { lost: vec![false; watch.columns.len()], rows, watch, has_times, parent })
+    }
 
+    /// Goes on with the same columns after a reload. Those that the new program lacks stay empty.
+    pub fn follow(&mut self, world: &World) -> Result<()> {
+        let mut population = None;
+        for (column, lost) in self.watch.columns.iter_mut().zip(&mut self.lost) {
+            let fits =
+                |found: &Watch| matches!(&found.columns[..], [only] if only.each.is_some() == column.each.is_some());
+            let found = Watch::new(world, &[&column.probe.name]).ok().filter(fits);
+            let found = found.filter(|found| population.zip(found.population).is_none_or(|(one, other)| one == other));
+            *lost = found.is_none();
+            if let Some(mut found) = found {
+                (population, *column) = (population.or(found.population), found.columns.remove(0));
+            }
+        }
+        let parent = population.and_then(|state| parent_of(world.program(), state));
+        if (population.is_some(), parent.is_some()) != (self.watch.population.is_some(), self.parent.is_some()) {
+            let tick = world.tick();
+            let fault = message!(
+                "the watched population changed in the reload after Tick {tick}, so one table cannot go on",
+                "所观察的群体在 Tick {tick} 之后的重载中有变，同一张表无法继续"
+            );
+            return Err(Error::new(ErrorKind::Name, fault));
+        }
+        (self.watch.population, self.parent) = (population, parent);
+        Ok(())
+    }
+
+    /// Writes the values at the end of the last Tick.
+    pub fn write(&mut self, world: &World, time: &str) -> Result<()> {
+        let (rows, vm) = (&mut self.rows, world.vm());
+        for instance in 0..world.count(self.watch.population) {
+            rows.number(itoa::Buffer::new().format(world.tick()));
+            if self.has_times {
+                rows.text(time)?;
+            }
+            if let Some(state) = self.watch.population {
+                rows.id(world, state, instance)?;
+                self.parent.map_or(Ok(()), |parent| rows.id(world, parent, vm.parent_of(state, instance)))?;
+            }
+            for (column, &lost) in self.watch.columns.iter().zip(&self.lost) {
+                match lost {
+                    true => rows.nothing(),
+                    false => column.probe.precision.write(column.sample(world, instance), rows.start_cell()),
+                }
+            }
+            rows.end()?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.rows.sink.flush()
+    }
+}
+
+impl Frame {
+    pub fn write(&self, sink: Sink, format: TableFormat) -> Result<()> {
+        let names: Vec<&str> = self.columns.iter().map(|(name, _)| name.as_str()).collect();
+        let mut rows = Rows::new(sink, format, &names)?;
+        for at in 0..self.rows() {
+            for (_, column) in &self.columns {
+                match column {
+                    Column::Numbers(cells) if !cells[at].is_finite() => rows.nothing(),
+                    Column::Numbers(cells) => Precision::Exact.write(cells[at], rows.start_cell()),
+                    Column::Integers(cells) => rows.number(itoa::Buffer::new().format(cells[at])),
+                    Column::Texts { words, codes } => rows.text(word_at(words, codes[at]))?,
+                }
+            }
+            rows.end()?;
+        }
+        rows.sink.flush()
+    }
+}
+
+struct Rows {
+    sink: Sink,
+    format: TableFormat,
+    /// What comes before each column's cell: a separator, or a JSON key.
+    leads: Vec<String>,
+    column: usize,
+}
+
+impl Rows {
+    fn new(mut sink: Sink, format: TableFormat, names: &[&str]) -> Result<Self> {
         let lead = |(at, name): (usize, &&str)| match format {
             TableFormat::JsonLines => format!("{}{}:", if at == 0 { '{' } else { ',' }, serde_json::Value::from(*name)),
             _ if at == 0 => String::new(),
@@ -57,45 +144,13 @@ impl TableWriter {
             names.iter().try_for_each(|name| rows.text(name))?;
             rows.end()?;
         }
-        Ok(Self { rows, watch, has_times, parent })
+        Ok(rows)
     }
 
-    /// Writes the values at the end of the last Tick.
-    pub fn write(&mut self, world: &World, time: &str) -> Result<()> {
-        let (rows, vm) = (&mut self.rows, world.vm());
-        for instance in 0..world.count(self.watch.population) {
-            rows.number(itoa::Buffer::new().format(world.tick()));
-            if self.has_times {
-                rows.text(time)?;
-            }
-            if let Some(state) = self.watch.population {
-                rows.id(world, state, instance)?;
-                self.parent.map_or(Ok(()), |parent| rows.id(world, parent, vm.parent_of(state, instance)))?;
-            }
-            for Watched { probe, each } in &self.watch.columns {
-                let value =
-                    each.map_or_else(|| world.raw_value(probe), |field| vm.column(field)[instance as usize].into());
-                probe.precision.write(value, rows.start_cell());
-            }
-            rows.end()?;
-        }
-        Ok(())
+    fn nothing(&mut self) {
+        self.number(if self.format == TableFormat::JsonLines { "null" } else { "" });
     }
 
-    pub fn flush(&mut self) -> Result<()> {
-        self.rows.sink.flush()
-    }
-}
-
-struct Rows {
-    sink: Sink,
-    format: TableFormat,
-    /// What comes before each column's cell: a separator, or a JSON key.
-    leads: Vec<String>,
-    column: usize,
-}
-
-impl Rows {
     fn start_cell(&mut self) -> &mut Vec<u8> {
         match self.leads[self.column].as_bytes() {
             &[separator] => self.sink.pending.push(separator),

@@ -3,7 +3,7 @@
 use worldscript_bytecode::{FieldId, Program, Readable, StateId};
 use worldscript_grammar::message;
 
-use crate::names::as_declared;
+use crate::names::{as_declared, parent_of};
 use crate::{Error, ErrorKind, Probe, Result, World};
 
 /// The columns of output. A population's field with no instance asks for long form: one row for each instance.
@@ -26,6 +26,11 @@ impl Watched {
             probe: Probe::new(program, name, Readable::Field(field, 0)),
             each: program.scope(field).and(Some(field)),
         }
+    }
+
+    pub fn sample(&self, world: &World, instance: u32) -> f64 {
+        self.each
+            .map_or_else(|| world.raw_value(&self.probe), |field| world.vm().column(field)[instance as usize].into())
     }
 }
 
@@ -53,6 +58,18 @@ impl Watch {
             }
         }
         Ok(watch)
+    }
+
+    /// In long form, the population that each row's instance is a member of.
+    pub(crate) fn parent(&self, program: &Program) -> Option<StateId> {
+        self.population.and_then(|state| parent_of(program, state))
+    }
+
+    /// The names of a table's columns: those that say when and whose a row is, then the watched ones.
+    pub(crate) fn heading<'a>(&'a self, program: &'a Program, has_times: bool) -> Vec<&'a str> {
+        let parent = self.parent(program).map(|parent| program.state_name(parent));
+        let keys = [Some("tick"), has_times.then_some("time"), self.population.map(|_| "id"), parent];
+        keys.into_iter().flatten().chain(self.columns.iter().map(|column| column.probe.name.as_str())).collect()
     }
 
     fn add_fields(&mut self, program: &Program, fields: impl IntoIterator<Item = FieldId>) -> Result<()> {

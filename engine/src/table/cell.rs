@@ -106,7 +106,7 @@ impl Notation {
         self.read(text, |_| true) != Cell::Unreadable
     }
 
-    fn unless_redefined(&self, number: f64) -> Cell {
+    pub fn unless_redefined(&self, number: f64) -> Cell {
         self.numbers.iter().find(|(known, _)| *known == number).map_or(Cell::Number(number), |(_, cell)| *cell)
     }
 

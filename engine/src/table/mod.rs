@@ -1,9 +1,11 @@
-//! Reads CSV, TSV and JSON Lines as rows of named cells, in constant memory. It knows nothing of programs.
+//! Reads CSV, TSV, JSON Lines and frames as rows of named cells, in constant memory. It knows nothing of programs.
 
 mod cell;
 mod columns;
 mod delimited;
+mod frame;
 mod json;
+mod kept;
 mod layout;
 mod skipped;
 
@@ -11,6 +13,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use worldscript_grammar::message;
 
@@ -18,7 +21,11 @@ pub use self::cell::Decimal;
 pub(crate) use self::cell::{Cell, Notation};
 pub(crate) use self::columns::{Columns, plain};
 use self::delimited::Delimited;
+use self::frame::FrameRows;
+pub(crate) use self::frame::word_at;
+pub use self::frame::{Column, Frame};
 use self::json::JsonLines;
+pub use self::kept::KeptSource;
 use self::layout::Layout;
 pub(crate) use self::skipped::SkipLog;
 pub use self::skipped::{Reason, Skipped};
@@ -30,6 +37,8 @@ use crate::{Error, Result};
 pub struct Source {
     pub(crate) name: String,
     pub(crate) bytes: Box<dyn Read + Send>,
+    /// Stands in for the bytes, which are then empty.
+    frame: Option<Arc<Frame>>,
     live: bool,
 }
 
@@ -37,16 +46,21 @@ impl Source {
     pub fn file(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(|error| Error::reading(path.display(), &error))?;
         let live = !file.metadata().is_ok_and(|metadata| metadata.is_file());
-        Ok(Self { name: path.display().to_string(), bytes: Box::new(file), live })
+        Ok(Self { name: path.display().to_string(), bytes: Box::new(file), frame: None, live })
     }
 
     /// A pipe or socket. Each row is used as soon as it comes.
     pub fn stream(name: &str, bytes: impl Read + Send + 'static) -> Self {
-        Self { name: name.to_owned(), bytes: Box::new(bytes), live: true }
+        Self { name: name.to_owned(), bytes: Box::new(bytes), frame: None, live: true }
     }
 
     pub fn bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.to_owned(), bytes: Box::new(Cursor::new(bytes.into())), live: false }
+        Self { name: name.to_owned(), bytes: Box::new(Cursor::new(bytes.into())), frame: None, live: false }
+    }
+
+    /// What messages call a line is a row of the frame, counted from 1.
+    pub fn frame(name: &str, frame: impl Into<Arc<Frame>>) -> Self {
+        Self { frame: Some(frame.into()), ..Self::bytes(name, []) }
     }
 }
 
@@ -68,6 +82,8 @@ pub struct Format {
 pub(crate) struct Row {
     pub line: u64,
     pub damaged: bool,
+    /// The cells that [stayed numbers](Table::keep_numbers), and so are not among the others.
+    pub numbers: Vec<(usize, f64)>,
     text: String,
     cells: Vec<(usize, Range<usize>)>,
 }
@@ -77,11 +93,20 @@ impl Row {
         self.cells.iter().map(|(column, range)| (*column, &self.text[range.clone()]))
     }
 
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.cells.iter().map(|cell| cell.0).chain(self.numbers.iter().map(|cell| cell.0))
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.text.is_empty() && self.numbers.is_empty()
+    }
+
     fn start(&mut self, line: u64) {
         self.line = line;
         self.damaged = false;
         self.text.clear();
         self.cells.clear();
+        self.numbers.clear();
     }
 
     fn push(&mut self, column: usize, text: &str) {
@@ -102,6 +127,7 @@ pub(crate) struct Table {
 enum Rows {
     Delimited(Box<Delimited>),
     Json(JsonLines),
+    Frame(FrameRows),
 }
 
 /// Whether a column of this name would be used. The header is the row with most such names.
@@ -109,6 +135,11 @@ pub(crate) type Wanted<'a> = &'a dyn Fn(&str) -> bool;
 
 impl Table {
     pub fn open(source: Source, format: &Format, wanted: Wanted) -> Result<Self> {
+        let (mut columns, mut notation, skipped) = (Columns::default(), Notation::new(format), SkipLog::default());
+        if let Some(frame) = source.frame {
+            let rows = Rows::Frame(FrameRows::new(frame, &mut columns));
+            return Ok(Self { columns, notation, skipped, rows, live: false });
+        }
         let encoding = format.encoding.as_deref().map(encoding_named).transpose()?;
         let mut lines = Lines::new(source.bytes, encoding).map_err(unreadable)?;
         let start = lines
@@ -120,7 +151,6 @@ impl Table {
             .map_err(unreadable)?;
         refuse_other_formats(&start)?;
 
-        let (mut columns, mut notation) = (Columns::default(), Notation::new(format));
         let rows = if json::recognise(&start) {
             Rows::Json(JsonLines::new(lines))
         } else {
@@ -128,7 +158,14 @@ impl Table {
             notation.learn_decimal(layout.sample_cells(), layout.delimiter);
             Rows::Delimited(Box::new(Delimited::new(lines, layout, &mut columns, &notation)))
         };
-        Ok(Self { columns, notation, skipped: SkipLog::default(), rows, live: source.live })
+        Ok(Self { columns, notation, skipped, rows, live: source.live })
+    }
+
+    /// Where this column holds numbers rather than text, rows are to have them as they are.
+    pub fn keep_numbers(&mut self, column: usize) {
+        if let Rows::Frame(rows) = &mut self.rows {
+            rows.numeric[column] = true;
+        }
     }
 
     /// False at the end of the table.
@@ -136,29 +173,30 @@ impl Table {
         match &mut self.rows {
             Rows::Delimited(rows) => rows.read(row, &mut self.columns, &self.notation, &mut self.skipped),
             Rows::Json(rows) => rows.read(row, &mut self.columns, &mut self.skipped, wanted),
+            Rows::Frame(rows) => Ok(rows.read(row)),
         }
     }
 
     /// JSON Lines have none: a key may first appear on any line.
     pub fn has_header(&self) -> bool {
-        matches!(self.rows, Rows::Delimited(_))
+        !matches!(self.rows, Rows::Json(_))
     }
 
     /// Whether the next row has yet to come down a pipe.
     pub fn is_drained(&self) -> bool {
-        let (lines, used) = self.position();
-        self.live && lines.fetched <= used
+        self.live && self.position().is_some_and(|(lines, used)| lines.fetched <= used)
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.position().0.bytes
+        self.position().map_or(0, |(lines, _)| lines.bytes)
     }
 
     /// The text, and how many of its lines have been used.
-    fn position(&self) -> (&Lines, u64) {
+    fn position(&self) -> Option<(&Lines, u64)> {
         match &self.rows {
-            Rows::Delimited(rows) => rows.position(),
-            Rows::Json(rows) => rows.position(),
+            Rows::Delimited(rows) => Some(rows.position()),
+            Rows::Json(rows) => Some(rows.position()),
+            Rows::Frame(_) => None,
         }
     }
 }

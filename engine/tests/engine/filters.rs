@@ -192,6 +192,7 @@ fn with_no_schema_the_records_show_unknown_fields_and_wrong_types() {
         (r#"a > "x""#, None, "", "`>` does not apply to text"),
         ("priority > 1", Some("titel"), TASKS, "did you mean `title`?"),
         ("a > 1", None, "{\"a\": 2}\n{\"a\": ", "line 2: this is not a JSON object"),
+        ("a > 1", None, "{\"a\": NaN}", "expected value at `NaN}`"),
         ("a > 1", None, "[{\"a\": 2}]", "one JSON array"),
         ("a > 1", None, &"{\"a\":".repeat(100_000), "recursion limit"),
     ] {

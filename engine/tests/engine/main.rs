@@ -2,11 +2,16 @@
 
 mod evolution;
 mod expectations;
+mod explaining;
 mod filters;
+mod frames;
 mod long_form;
 mod output;
+mod profiling;
+mod reloading;
 mod settings;
 mod summaries;
+mod sweeps;
 mod tables;
 mod times;
 mod worlds;

@@ -1,0 +1,75 @@
+//! `ws explain`.
+
+use clap::Args;
+use worldscript::{Error, ErrorKind, Explanation, Result, message};
+
+use super::remote::{connect, text_of};
+use crate::Status;
+use crate::console::{Console, OutputFormat};
+use crate::driving::Driving;
+use crate::options::Setup;
+
+// `--tick` is the Tick to explain here, so the input's option of that name takes a longer one.
+#[derive(Args)]
+#[command(mut_arg("tick", |length| length.long("tick-length")))]
+pub struct Explain {
+    #[command(flatten)]
+    setup: Setup,
+    /// A rule or a field, with an instance if it has any: 加热, 超速[17], 环境.温度, 单车[3].车速
+    #[arg(help_heading = None, required_unless_present = "server")]
+    name: Option<String>,
+    /// Ask a running server about its last Tick, by its address, program or data folder; PROGRAM is then left out
+    #[arg(long, value_name = "URL", help_heading = None, conflicts_with_all = ["set", "input", "tick", "resume"])]
+    server: Option<String>,
+    /// The Tick to explain [default: the first, or the one after a snapshot]
+    #[arg(id = "at", long = "tick", value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = None)]
+    tick: Option<u64>,
+    #[arg(long, value_enum, default_value_t, help_heading = None)]
+    format: OutputFormat,
+    #[command(flatten, next_help_heading = "Running")]
+    driving: Driving,
+}
+
+impl Explain {
+    pub fn execute(self, console: &Console) -> Result<Status> {
+        // With a server, the name stands where the program would.
+        let name = self.name.clone().unwrap_or_else(|| self.setup.makings.program.display().to_string());
+        if self.server.is_some() {
+            let answer = connect(self.server.as_deref())?.get("/v1/explain", &[("name", &name)])?;
+            match self.format {
+                OutputFormat::Text => console.print(text_of(&answer, "text", console.language))?,
+                OutputFormat::Json => console.print_json(&answer)?,
+            }
+            return Ok(Status::Done);
+        }
+        let explanation = self.run_and_explain(&name, console)?;
+        match self.format {
+            OutputFormat::Text => console.print(explanation.to_text(console.language))?,
+            OutputFormat::Json => console.print_json(&explanation)?,
+        }
+        Ok(Status::Done)
+    }
+
+    fn run_and_explain(&self, name: &str, console: &Console) -> Result<Explanation> {
+        let mut run = self.driving.run(self.setup.world(console)?.0)?;
+        run.world.check_explainable(name)?;
+        let done = run.world.tick();
+        let tick = self.tick.unwrap_or(done + 1);
+        if tick <= done {
+            let fault = message!(
+                "the snapshot was taken after Tick {done}, so Tick {tick} cannot be run again from it",
+                "快照保存于 Tick {done} 之后，无法从它重新运行 Tick {tick}"
+            );
+            return Err(Error::new(ErrorKind::Snapshot, fault));
+        }
+        run.ticks = Some(tick - done);
+        run.input = self.setup.makings.tables.open_input(&run.world)?;
+        self.driving.align_input(&mut run, console)?;
+        // A collapse ends `ws run`, and what came after it is worth explaining all the same.
+        while run.world.tick() + 1 < tick {
+            run.advance()?;
+        }
+        run.take_inputs()?;
+        run.world.explain(name)
+    }
+}

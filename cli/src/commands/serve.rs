@@ -1,0 +1,220 @@
+//! `ws serve`.
+
+use std::env;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use worldscript::stdlib::Setting;
+use worldscript::{CompileOptions, Result, message, parse_duration};
+use worldscript_server::{Bounds, Config, Mqtt, Ready, Retention, Secrets, Silence, Stop, data_folder, serve};
+
+use crate::Status;
+use crate::console::Console;
+use crate::options::{Compiling, Settings, assignment};
+
+#[derive(Args)]
+#[command(after_help = "Secrets come from WS_TOKEN, WS_READ_TOKEN, WS_WEBHOOK_SECRET and WS_MQTT_PASSWORD. \
+                        The first three are otherwise generated into the data folder.")]
+pub struct Serve {
+    /// A .ws source or a .wsb image
+    program: PathBuf,
+    #[arg(long, value_name = "ADDRESS", value_parser = address, default_value_t = Config::ADDRESS)]
+    /// The address and port to answer on; port 0 takes a free one
+    listen: SocketAddr,
+    /// The folder for the journal, snapshots and tokens [default: PROGRAM.data]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The length of a Tick, such as 100ms, or `manual` [default: the setting Tick物理映射, 1s]
+    #[arg(long, value_name = "LENGTH", value_parser = pace)]
+    tick: Option<Pace>,
+    /// Reload when the program's file changes
+    #[arg(long)]
+    watch_file: bool,
+    /// Let reloads from the program's file drop fields, patches and queued delays
+    #[arg(long)]
+    allow_drop: bool,
+    /// Exit with status 3 when the world collapses
+    #[arg(long)]
+    stop_on_collapse: bool,
+    /// Threads for a Tick; results do not depend on it [default: all cores]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=1024))]
+    threads: Option<u16>,
+    #[command(flatten)]
+    first: FirstStart,
+    #[command(flatten)]
+    traffic: Traffic,
+    #[command(flatten)]
+    keeping: Keeping,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    compiling: Compiling,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "A new data folder")]
+struct FirstStart {
+    /// The seed of random initial values and delays
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// A population's instances: a row each, with an optional id, parent and initial values
+    #[arg(long, value_name = "STATE=FILE", value_parser = assignment)]
+    instances: Vec<(String, String)>,
+    /// Start from a snapshot
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "instances"])]
+    resume: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "In and out")]
+struct Traffic {
+    /// Post each event to this address; repeatable
+    #[arg(long, value_name = "URL", env = "WS_WEBHOOK", hide_env_values = true)]
+    webhook: Vec<String>,
+    /// Take readings from, and send events to, the broker at mqtt://HOST[:PORT] or mqtts://…
+    #[arg(long, value_name = "URL")]
+    mqtt: Option<String>,
+    /// What the topics `inputs`, `inputs/FIELD` and `events` are under
+    #[arg(long, value_name = "TOPIC", default_value = "worldscript")]
+    mqtt_prefix: String,
+    /// Feed the numbers of another topic to a field; repeatable
+    #[arg(long, value_name = "TOPIC=FIELD", value_parser = assignment, requires = "mqtt")]
+    mqtt_input: Vec<(String, String)>,
+    /// The user name for the broker
+    #[arg(long, value_name = "NAME", requires = "mqtt")]
+    mqtt_user: Option<String>,
+    /// Record an event on every Tick on which it emerges, not only when it starts and ends
+    #[arg(long)]
+    every_tick: bool,
+    /// Report a sensor that sends nothing for this long, such as 5m or FIELD=30s; repeatable
+    #[arg(long, value_name = "[FIELD=]LENGTH", value_parser = silence)]
+    silence: Vec<Silence>,
+    /// The events that a sink may fall behind by [default: 100000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    outbox: Option<u64>,
+    /// The most open connections [default: 512]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=1_000_000))]
+    max_connections: Option<u32>,
+    /// The largest body of readings or a patch [default: 8MiB]
+    #[arg(long, value_name = "BYTES", value_parser = size)]
+    max_body: Option<u64>,
+    /// The largest uploaded program [default: 256MiB]
+    #[arg(long, value_name = "BYTES", value_parser = size)]
+    max_upload: Option<u64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "History")]
+struct Keeping {
+    /// The longest time between two snapshots [default: 10m]
+    #[arg(long, value_name = "LENGTH", value_parser = parse_duration)]
+    snapshot_every: Option<Duration>,
+    /// How long the journal, snapshots and events are kept [default: 7d]
+    #[arg(long, value_name = "LENGTH", value_parser = parse_duration)]
+    retain: Option<Duration>,
+    /// About the most disk that history takes [default: 2GiB]
+    #[arg(long, value_name = "BYTES", value_parser = size)]
+    retain_size: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pace {
+    Manual,
+    Every(Duration),
+}
+
+impl Serve {
+    pub fn execute(self, console: &Console) -> Result<Status> {
+        let config = self.config(console)?;
+        let token = match config.secrets.token {
+            Some(_) => "WS_TOKEN".to_owned(),
+            None => config.data.join("token").display().to_string(),
+        };
+        let name = config.program.display().to_string();
+        let announce = |Ready { url, tick, .. }| {
+            // Nobody need be listening.
+            let _ = console.print_line(&message!(
+                "Serving {name} at {url} from Tick {tick}; the token is in {token}",
+                "{name} 已在 {url} 上运行，从 Tick {tick} 开始；令牌在 {token} 中"
+            ));
+        };
+        Ok(if serve(config, announce)? == Stop::Collapse { Status::ProtectiveStop } else { Status::Done })
+    }
+
+    fn config(self, console: &Console) -> Result<Config> {
+        let Self { first, traffic, keeping, .. } = self;
+        let usual = Config::new(&self.program);
+        let secret = |name| env::var(name).ok().filter(|secret| !secret.trim().is_empty());
+        let mut set: Vec<_> =
+            self.settings.patches(&self.compiling)?.into_iter().flat_map(|(_, patch)| patch).collect();
+        if let Some(Pace::Every(length)) = self.tick {
+            set.push((Setting::TickSeconds.english().to_owned(), length.as_secs_f64()));
+        }
+        let bytes = |given: Option<u64>, usual| given.map_or(usual, |bytes| bytes.try_into().unwrap_or(usize::MAX));
+        Ok(Config {
+            data: self.data.unwrap_or_else(|| data_folder(&self.program)),
+            program: self.program,
+            listen: self.listen,
+            manual: self.tick == Some(Pace::Manual),
+            set,
+            compile: CompileOptions { colored: false, ..self.compiling.options(console)? },
+            threads: self.threads.unwrap_or(0).into(),
+            seed: first.seed,
+            instances: first.instances.into_iter().map(|(state, file)| (state, file.into())).collect(),
+            resume: first.resume,
+            watch_file: self.watch_file,
+            allow_drop: self.allow_drop,
+            stop_on_collapse: self.stop_on_collapse,
+            every_tick: traffic.every_tick,
+            silence: traffic.silence,
+            secrets: Secrets {
+                token: secret("WS_TOKEN"),
+                read_token: secret("WS_READ_TOKEN"),
+                webhook: secret("WS_WEBHOOK_SECRET"),
+            },
+            webhooks: traffic.webhook,
+            mqtt: traffic.mqtt.map(|url| Mqtt {
+                url,
+                credentials: traffic.mqtt_user.map(|user| (user, secret("WS_MQTT_PASSWORD").unwrap_or_default())),
+                prefix: traffic.mqtt_prefix.trim_end_matches('/').to_owned(),
+                inputs: traffic.mqtt_input,
+            }),
+            outbox: traffic.outbox.unwrap_or(usual.outbox),
+            snapshot_every: keeping.snapshot_every.unwrap_or(usual.snapshot_every),
+            retention: Retention {
+                age: keeping.retain.unwrap_or(usual.retention.age),
+                bytes: keeping.retain_size.unwrap_or(usual.retention.bytes),
+            },
+            bounds: Bounds {
+                connections: traffic.max_connections.map_or(usual.bounds.connections, |count| count as usize),
+                body_bytes: bytes(traffic.max_body, usual.bounds.body_bytes),
+                program_bytes: bytes(traffic.max_upload, usual.bounds.program_bytes),
+            },
+        })
+    }
+}
+
+/// A port alone is on loopback.
+fn address(text: &str) -> Result<SocketAddr, String> {
+    match text.trim_start_matches(':').parse() {
+        Ok(port) => Ok(SocketAddr::new(Config::ADDRESS.ip(), port)),
+        Err(_) => {
+            text.to_socket_addrs().ok().and_then(|mut found| found.next()).ok_or("write it like 127.0.0.1:7878".into())
+        }
+    }
+}
+
+fn pace(text: &str) -> Result<Pace> {
+    if matches!(text, "manual" | "手动") { Ok(Pace::Manual) } else { parse_duration(text).map(Pace::Every) }
+}
+
+fn silence(text: &str) -> Result<Silence> {
+    let (field, length) = assignment(text).map_or((None, text.to_owned()), |(field, length)| (Some(field), length));
+    Ok(Silence { field, after: parse_duration(&length)? })
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text).ok().filter(|&bytes| bytes >= 1024).ok_or("it needs a size from 1KiB, such as 512MiB")
+}

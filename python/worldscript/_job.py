@@ -1,0 +1,59 @@
+"""What a run is to do, whether alone or in a sweep."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ._program import Program
+from ._tables import NativeTable, Table, to_native
+
+Names = str | Sequence[str]
+Patches = Mapping[int, Mapping[str, float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What a table cannot say for itself. Each field is like the option of `ws run` of the same name."""
+
+    map: Mapping[str, str] = field(default_factory=dict)
+    """Columns, each with the field of another name that it feeds."""
+    time: Names = ()
+    """The column of timestamps, or several with their parts from the year down."""
+    time_format: str | None = None
+    tick: str | None = None
+    """Places rows in Ticks of this length, such as "1h", by their time."""
+    missing: Sequence[str | float] = ()
+    """Further texts or numbers that mean "no reading"."""
+    values: Mapping[str, float] = field(default_factory=dict)
+    """The numbers that text labels stand for."""
+    decimal_comma: bool | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+
+
+class Job(NamedTuple):
+    ticks: int | None
+    reading: Reading
+    patches: str
+    scores: list[tuple[str, str]]
+
+    @staticmethod
+    def of(
+        ticks: int | None, reading: Reading | None, patches: Patches | None, scores: Mapping[str, str] | None
+    ) -> "Job":
+        due = ({"tick": int(tick), "set": dict(patch)} for tick, patch in (patches or {}).items())
+        lines = "\n".join(json.dumps(line, default=float) for line in due)
+        return Job(ticks, reading or Reading(), lines, list((scores or {}).items()))
+
+    def input(self, program: Program, table: Table | None) -> NativeTable | None:
+        if table is None:
+            if self.ticks is None or self.scores:
+                raise TypeError("scores need a table of labels" if self.scores else "give a table, or ticks=N")
+            return None
+        labels = [column for _, column in self.scores]
+        return to_native("the table", table, lambda columns: program._native.reads(columns, self.reading, labels))
+
+
+def populations(instances: Mapping[str, Table] | None) -> list[tuple[str, NativeTable]]:
+    return [(state, to_native(f"the instances of {state}", table)) for state, table in (instances or {}).items()]

@@ -1,0 +1,71 @@
+"""From a source or an image to a program."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from . import _native
+from ._errors import warn
+
+Limits = Mapping[str, int | str]
+
+
+class Compiling(NamedTuple):
+    strict: bool
+    allow_rule_evolution: bool
+    limits: list[tuple[str, str]]
+
+
+class Program:
+    """A verified program, from `compile` or `load`. It never changes, so worlds and threads can share it."""
+
+    def __init__(self, native: _native.Program, compiling: Compiling) -> None:
+        self._native = native
+        self._compiling = compiling
+
+    def to_bytes(self) -> bytes:
+        """The image: what `ws build` writes to a .wsb file."""
+        return self._native.to_bytes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.to_bytes(), self._compiling)
+
+
+def _unpickle(image: bytes, compiling: Compiling) -> Program:
+    return Program(_native.Program.from_bytes(image, compiling), compiling)
+
+
+def _options(strict: bool, allow_rule_evolution: bool, limits: Limits | None) -> Compiling:
+    return Compiling(strict, allow_rule_evolution, [(name, str(value)) for name, value in (limits or {}).items()])
+
+
+def compile(
+    source: str,
+    *,
+    name: str = "<source>",
+    strict: bool = False,
+    allow_rule_evolution: bool = False,
+    limits: Limits | None = None,
+) -> Program:
+    """Compile a program's text, or raise `CompileError`. `name` is what diagnostics call it."""
+    compiling = _options(strict, allow_rule_evolution, limits)
+    native = _native.Program.compile(name, source, compiling)
+    warn([native.warnings])
+    return Program(native, compiling)
+
+
+def load(
+    file: str | os.PathLike[str] | bytes,
+    *,
+    strict: bool = False,
+    allow_rule_evolution: bool = False,
+    limits: Limits | None = None,
+) -> Program:
+    """Load a .ws source or a .wsb image, from its path or from its bytes."""
+    compiling = _options(strict, allow_rule_evolution, limits)
+    if isinstance(file, bytes):
+        native = _native.Program.from_bytes(file, compiling)
+    else:
+        native = _native.Program.read(os.fspath(file), compiling)
+    warn([native.warnings])
+    return Program(native, compiling)

@@ -1,0 +1,126 @@
+//! Notices sensors that have stopped sending. This goes by the wall clock, so it is reported and changes no world.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use serde_json::{Value, json};
+use worldscript::bytecode::{FieldId, Readable};
+use worldscript::stdlib::{Level, Status};
+use worldscript::{Deviation, Result};
+
+use super::Driver;
+use crate::record::Batch;
+use crate::store::Stream;
+
+const NAME: &str = "传感器静默";
+
+#[derive(Default)]
+pub struct Sensors {
+    /// The patience with a sensor that has none of its own.
+    general: Option<Duration>,
+    watched: HashMap<(FieldId, u32), Sensor>,
+    /// By name, which outlasts a reload, each with the Tick on which it fell silent.
+    silent: BTreeMap<String, u64>,
+}
+
+struct Sensor {
+    heard: Instant,
+    patience: Duration,
+    is_silent: bool,
+}
+
+impl Sensors {
+    pub fn hear(&mut self, batch: &Batch) {
+        if self.general.is_none() && self.watched.is_empty() {
+            return;
+        }
+        let heard = Instant::now();
+        for (field, instance, _) in batch.iter() {
+            if let Some(sensor) = self.watched.get_mut(&(field, instance)) {
+                sensor.heard = heard;
+            } else if let Some(patience) = self.general {
+                self.watched.insert((field, instance), Sensor { heard, patience, is_silent: false });
+            }
+        }
+    }
+}
+
+impl Driver {
+    /// Finds the sensors in the program that is now running. The error is the first name that it lacks.
+    pub fn watch_sensors(&mut self) -> Result<()> {
+        let (options, directory, now) = (&self.server.config.silence, self.server.directory(), Instant::now());
+        let general = options.iter().rfind(|option| option.field.is_none()).map(|option| option.after);
+        let (mut patience, mut outcome) = (HashMap::default(), Ok(()));
+        if let Some(after) = general {
+            patience.extend(self.realm.world.vm().fed().map(|place| (place, after)));
+        }
+        for (name, after) in options.iter().filter_map(|option| Some((option.field.as_ref()?, option.after))) {
+            match directory.inlet(name) {
+                Ok(place) => drop(patience.insert(place, after)),
+                Err(error) => outcome = outcome.and(Err(error.at("--silence"))),
+            }
+        }
+        let sensor = |(place, patience)| (place, Sensor { heard: now, patience, is_silent: false });
+        (self.sensors.general, self.sensors.watched) = (general, patience.into_iter().map(sensor).collect());
+
+        for (name, opened) in std::mem::take(&mut self.sensors.silent) {
+            match directory.inlet(&name).ok().and_then(|place| self.sensors.watched.get_mut(&place)) {
+                Some(sensor) => {
+                    (sensor.is_silent, sensor.heard) = (true, now.checked_sub(sensor.patience).unwrap_or(now));
+                    self.sensors.silent.insert(name, opened);
+                }
+                None => self.announce_silence(&name, opened, Status::Eliminated),
+            }
+        }
+        outcome
+    }
+
+    pub(super) fn look_for_silence(&mut self, now: Instant) {
+        let (world, mut changed) = (&self.realm.world, Vec::new());
+        for (&(field, instance), sensor) in &mut self.sensors.watched {
+            if sensor.is_silent != (now >= sensor.heard + sensor.patience) {
+                sensor.is_silent = !sensor.is_silent;
+                changed.push(world.program().readable_name(Readable::Field(field, instance)));
+            }
+        }
+        changed.sort_unstable();
+        let tick = world.tick();
+        for name in changed {
+            if let Some(opened) = self.sensors.silent.remove(&name) {
+                self.announce_silence(&name, opened, Status::Eliminated);
+            } else {
+                self.announce_silence(&name, tick, Status::Observed);
+                self.sensors.silent.insert(name, tick);
+            }
+        }
+    }
+
+    pub fn silences(&self) -> impl Iterator<Item = Deviation> {
+        self.sensors.silent.iter().map(|(name, &opened)| deviation(name, opened, Status::Observed))
+    }
+
+    fn announce_silence(&mut self, name: &str, opened: u64, status: Status) {
+        let record: Value = json!(deviation(name, opened, status));
+        self.announce(Stream::Events, "deviation", record);
+    }
+}
+
+fn deviation(sensor: &str, opened: u64, status: Status) -> Deviation {
+    Deviation {
+        name: NAME.to_owned(),
+        r#type: NAME.to_owned(),
+        rule: None,
+        instance: None,
+        level: Level::Medium.chinese(),
+        priority: Level::Medium.chinese(),
+        status: status.chinese(),
+        intensity: f64::from(status == Status::Observed),
+        radius: 0,
+        opened,
+        converged: None,
+        count: 1,
+        sources: vec![sensor.to_owned()],
+        spread: Vec::new(),
+    }
+}

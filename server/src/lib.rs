@@ -1,0 +1,42 @@
+//! Runs a WorldScript program in real time behind HTTP, and loses nothing that it has acknowledged or shown.
+//!
+//! ```text
+//! routes, MQTT ── jobs ──▶ driver ── parcels ──▶ keeper ── sync ──▶ answers, feeds ──▶ sinks
+//!    (tokio)             (Tick thread)         (SQLite thread)
+//! ```
+//!
+//! - Only the *driver* touches the world. It runs Ticks, and between them the jobs that others send it. It does no I/O.
+//! - What a job or a Tick did goes to the *keeper* as records, together with its answer and its events. Those leave
+//!   only after the sync, and in order, so nobody sees a state that a crash could take back.
+//! - A patch or a reload is stored as an *intent* before it lands, so one that cannot be stored is never applied.
+//! - A restart is a [`Replay`] from the latest snapshot, through the same code that applied the records at first.
+
+mod client;
+mod config;
+mod dashboard;
+mod driver;
+mod fault;
+mod feed;
+mod inputs;
+mod keeper;
+mod listener;
+mod log;
+mod metrics;
+mod realm;
+mod record;
+mod recovery;
+mod reload;
+mod replay;
+mod routes;
+mod serve;
+mod server;
+mod sinks;
+mod status;
+mod store;
+
+pub use self::client::Client;
+pub use self::config::{Bounds, Config, Mqtt, Retention, Secrets, Silence, data_folder};
+pub use self::replay::{Replay, Step};
+pub use self::serve::{Ready, serve};
+pub use self::server::Stop;
+pub use self::status::{Quantiles, SinkStatus, Status};

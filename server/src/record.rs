@@ -1,0 +1,156 @@
+//! What is stored. Each type is sealed in an envelope with a format version and a checksum.
+//!
+//! A world's history is a [`Checkpoint`] and the [`Record`]s after it, numbered from 1 with no gaps. An [`Intent`] is a
+//! change that has been promised and has no record yet.
+
+use serde::{Deserialize, Serialize};
+use worldscript::bytecode::{Envelope, FieldId, Noun, column};
+use worldscript::{Limit, Patch};
+
+pub const ENGINE: &str = env!("CARGO_PKG_VERSION");
+
+pub const ENVELOPE: Envelope = Envelope {
+    noun: Noun { english: "journal entry", chinese: "日志条目" },
+    magic: *b"WSJOURN\0",
+    version: 1,
+    limit: Limit::SnapshotBytes,
+};
+
+/// The SHA-256 of some bytes, in hexadecimal.
+pub fn digest(bytes: &[u8]) -> String {
+    hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes))
+}
+
+/// Keys with their new values. `None` returns a slot to what the source says.
+pub type Edits = Vec<(String, Option<f64>)>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Record {
+    Tick,
+    Readings(Batch),
+    Patch(Edits),
+    /// To the stored image with this digest.
+    Reload(String),
+    Freeze(bool),
+    Scenario(String),
+    /// A server of this version has started.
+    Start(String),
+    Launch(Launch),
+}
+
+/// Readings, by the ids of the program that was running.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Batch {
+    #[serde(with = "column")]
+    fields: Vec<u32>,
+    #[serde(with = "column")]
+    instances: Vec<u32>,
+    #[serde(with = "column")]
+    values: Vec<f32>,
+}
+
+/// What the command line last gave, so that a restart can tell whether it has changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Launch {
+    /// The digest of the program's file.
+    pub file: String,
+    pub set: Patch,
+}
+
+/// What a server knows about its world, besides the world.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Standing {
+    /// The number of the last record.
+    pub sequence: u64,
+    /// The weight of all records so far.
+    pub weight: u64,
+    /// Counts patches and reloads.
+    pub version: u64,
+    /// The digest of the running image.
+    pub program: String,
+    /// Whether evolution is frozen. A world with no Evolve block would forget it, and a reload may add one.
+    pub frozen: bool,
+    pub engine: String,
+    pub launch: Launch,
+}
+
+/// Describes a snapshot file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub standing: Standing,
+    pub tick: u64,
+    /// Seconds since 1970.
+    pub time: i64,
+    pub occasion: Occasion,
+    /// The files that it alone keeps.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    Start,
+    Period,
+    Reload,
+    Collapse,
+    /// The data folder can be written again.
+    Recovery,
+    Shutdown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Intent {
+    pub change: Change,
+    pub by: Author,
+    /// The version that the author saw.
+    pub base_version: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Change {
+    Patch { edits: Edits, reverts: Option<u64> },
+    Reload { program: String, allow_drop: bool },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Author {
+    /// What the client calls itself, or the part of the server that acted.
+    pub by: String,
+    pub address: Option<String>,
+    pub note: Option<String>,
+}
+
+impl Author {
+    pub fn named(by: &str) -> Self {
+        Self { by: by.to_owned(), ..Self::default() }
+    }
+}
+
+impl Record {
+    /// About the bytes that it takes in the store.
+    pub fn weight(&self) -> u64 {
+        let content = match self {
+            Self::Readings(batch) => 12 * batch.len(),
+            Self::Patch(edits) => edits.iter().map(|(key, _)| key.len() + 10).sum(),
+            _ => 0,
+        };
+        40 + content as u64
+    }
+}
+
+impl Batch {
+    pub fn push(&mut self, field: FieldId, instance: u32, value: f64) {
+        self.fields.push(field.0);
+        self.instances.push(instance);
+        self.values.push(value as f32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (FieldId, u32, f64)> {
+        let places = self.fields.iter().zip(&self.instances);
+        places.zip(&self.values).map(|((&field, &instance), &value)| (FieldId(field), instance, value.into()))
+    }
+}

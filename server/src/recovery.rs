@@ -1,0 +1,98 @@
+//! Opens a data folder: makes a new one, or checks an old one and replays it. Nothing is written until it has passed.
+
+use std::fs;
+
+use serde_json::json;
+use worldscript::{Error, ErrorKind, Format, Result, Snapshot, Source, World, WorldOptions, message, read_instances};
+
+use crate::config::Config;
+use crate::log;
+use crate::realm::Realm;
+use crate::record::{ENGINE, Launch, Occasion, Standing};
+use crate::reload::ProgramText;
+use crate::replay::Replay;
+use crate::store::{Database, Folder, Lock, damaged};
+
+pub struct Opened {
+    pub lock: Lock,
+    pub realm: Realm,
+    pub is_new: bool,
+}
+
+pub fn open(config: &Config, folder: &Folder) -> Result<Opened> {
+    // Before the folder is made, so that a program with errors leaves none behind.
+    let first = if folder.path().exists() { None } else { Some(first_world(config)?) };
+    folder.create()?;
+    let lock = Lock::take(folder)?;
+    if folder.store().exists() {
+        return Ok(Opened { realm: recover(config, folder, &lock)?, lock, is_new: false });
+    }
+    if lock.witnessed > 0 || has_history(folder) {
+        return Err(damaged(folder.path(), "store.sqlite is missing"));
+    }
+    if first.is_some() {
+        let _ = fs::write(folder.file(".gitignore"), "*\n");
+    }
+    let (world, launch) = first.map_or_else(|| first_world(config), Ok)?;
+    let program = folder.save_program(world.program())?;
+    let (frozen, engine) = (world.is_evolution_frozen(), ENGINE.to_owned());
+    let standing = Standing { sequence: 0, weight: 0, version: 0, program, frozen, engine, launch };
+    Database::create(folder, &folder.save_snapshot(&world.capture(), standing.clone(), Occasion::Start)?)?;
+    Ok(Opened { lock, realm: Realm::new(world, standing), is_new: true })
+}
+
+/// A first start that was cut short may have left the snapshot before record 1, but nothing later.
+fn has_history(folder: &Folder) -> bool {
+    let names = fs::read_dir(folder.snapshots()).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let is_later = |name: &str| name.ends_with(".wss") && !name.ends_with("-0.wss");
+    folder.file("store.sqlite-wal").exists() || names.into_iter().any(|name| is_later(&name.to_string_lossy()))
+}
+
+fn first_world(config: &Config) -> Result<(World, Launch)> {
+    let text = ProgramText::read(config)?;
+    let launch = Launch { file: text.digest.clone(), set: config.set.clone() };
+    let loaded = text.file.load(&config.compile)?;
+    if !loaded.warnings.english.is_empty() {
+        log::warn("program_warnings", json!({"warnings": loaded.warnings.english}));
+    }
+    let (program, options) = (loaded.program, config.world_options());
+    let world = if let Some(path) = &config.resume {
+        let snapshot = Snapshot::read(path, &options.limits)?;
+        World::restore(program, options, &snapshot, config.allow_drop).map(|(world, _)| world)
+    } else {
+        let tables = config.instances.iter().map(|(state, path)| Ok((state.clone(), Source::file(path)?)));
+        let (census, _) =
+            read_instances(&program, tables.collect::<Result<_>>()?, &Format::default(), &options.limits)?;
+        World::new(program, WorldOptions { census, ..options })
+    };
+    let mut world = world.map_err(|error| error.at(config.program.display()))?;
+    world.patch(&config.set)?;
+    Ok((world, launch))
+}
+
+fn recover(config: &Config, folder: &Folder, lock: &Lock) -> Result<Realm> {
+    if config.resume.is_some() {
+        let folder = folder.path().display();
+        let fault = message!(
+            "--resume starts a new data folder, and {folder} already holds a world; give another --data, or leave --resume out",
+            "--resume 用于新的数据文件夹，而 {folder} 里已有一个世界；请换一个 --data，或去掉 --resume"
+        );
+        return Err(Error::new(ErrorKind::File, fault));
+    }
+    let database = Database::reader(folder)?;
+    database.check()?;
+    database.intents()?;
+    let replay = Replay::open(database, folder.clone(), u64::MAX, config.world_options())?;
+    if let Some(engine) = replay.foreign_engine() {
+        log::warn("engine_changed", json!({"from": engine, "to": ENGINE}));
+    }
+    let realm = replay.finish()?;
+    let (found, witnessed) = (realm.standing.sequence, lock.witnessed);
+    if found < witnessed {
+        let cause = format!(
+            "its journal ends at record {found}, but had reached {witnessed} (to go on without the rest, delete the file `lock`)"
+        );
+        return Err(damaged(&folder.store(), cause));
+    }
+    Ok(realm)
+}

@@ -1,0 +1,145 @@
+//! Compiles a new program away from the Tick thread, and asks it to swap.
+
+use std::fs;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::OwnedMutexGuard;
+use tokio::task::block_in_place;
+use worldscript::{Difference, Error, Program, ProgramFile, Result};
+
+use crate::config::Config;
+use crate::driver::{Landed, Prepared};
+use crate::fault::Fault;
+use crate::log;
+use crate::realm::prepare_reload;
+use crate::record::{Author, Change, Intent, Launch, Record, digest};
+use crate::server::{Outcome, Server};
+
+/// The changes that an answer or the audit lists.
+const MOST_LISTED: usize = 200;
+/// A watched file is read once it has stayed the same for this long.
+const SETTLING: Duration = Duration::from_millis(250);
+
+/// The program's file, as it was at one moment.
+pub struct ProgramText {
+    pub file: ProgramFile,
+    pub digest: String,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Terms {
+    pub dry_run: bool,
+    pub allow_drop: bool,
+    pub base_version: Option<u64>,
+}
+
+impl ProgramText {
+    pub fn read(config: &Config) -> Result<Self> {
+        let file = ProgramFile::read(&config.program, &config.compile.limits)?;
+        let digest = digest(match &file {
+            ProgramFile::Source(script) => script.text.as_bytes(),
+            ProgramFile::Image { bytes, .. } => bytes,
+        });
+        Ok(Self { file, digest })
+    }
+}
+
+pub fn summary(difference: &Difference) -> Value {
+    let (changes, losses, text) = (&difference.changes, || difference.losses(), difference.list());
+    json!({
+        "changes": changes[..changes.len().min(MOST_LISTED)],
+        "text": text.english,
+        "text_zh": text.chinese,
+        "change_count": changes.len(),
+        "losses": losses().take(MOST_LISTED).collect::<Vec<_>>(),
+        "loss_count": losses().count(),
+    })
+}
+
+impl Server {
+    pub async fn take_turn(&self) -> OwnedMutexGuard<()> {
+        self.reloading.clone().lock_owned().await
+    }
+
+    pub async fn prepare(&self, program: Arc<Program>, turn: OwnedMutexGuard<()>) -> Result<Prepared, Fault> {
+        let capture = self.ask(|realm| realm.world.capture()).await?.value;
+        let reload = block_in_place(move || prepare_reload(&capture, program, self.config.world_options()))?;
+        Ok(Prepared { reload, _turn: turn })
+    }
+
+    pub async fn reload(
+        &self,
+        file: ProgramFile,
+        terms: Terms,
+        by: Author,
+        turn: OwnedMutexGuard<()>,
+    ) -> Outcome<Landed> {
+        let Terms { dry_run, allow_drop, base_version } = terms;
+        let options = worldscript::CompileOptions { colored: false, ..self.config.compile.clone() };
+        let loaded = block_in_place(|| file.load(&options))?;
+        let prepared = self.prepare(loaded.program.clone(), turn).await?;
+        let difference = prepared.reload.difference();
+        let answer = if dry_run {
+            let mut details = summary(difference);
+            details["dry_run"] = true.into();
+            self.ask(|realm| Landed { version: realm.standing.version, tick: realm.world.tick(), details }).await
+        } else {
+            if !allow_drop && let Err(error) = difference.check() {
+                return Err(Fault::from(error).with(summary(difference)));
+            }
+            let stored = self.is_durable().then(|| block_in_place(|| self.folder.save_program(&loaded.program)));
+            let program = stored.and_then(Result::ok).ok_or_else(Fault::not_durable)?;
+            let intent = Intent { change: Change::Reload { program, allow_drop }, by, base_version };
+            let answer = self.request(|driver, reply| driver.propose(intent, Some(prepared), reply)).await;
+            answer.inspect(|answer| log::info("reloaded", json!({"version": answer.value.version})))
+        };
+        let mut answer = answer?;
+        if !loaded.warnings.english.is_empty() {
+            answer.value.details["warnings"] = loaded.warnings.english.into();
+            answer.value.details["warnings_zh"] = loaded.warnings.chinese.into();
+        }
+        Ok(answer)
+    }
+
+    /// A refusal leaves the old program running, and raises an alarm.
+    pub async fn reload_file(&self, by: &str, only_if_changed: bool) {
+        if let Err(fault) = self.try_reload_file(by, only_if_changed).await {
+            log::error("reload_refused", json!({"code": fault.code, "cause": fault.message.english}));
+            self.tell(move |driver| driver.raise_alarm("reload_refused", None, &fault.message));
+        }
+    }
+
+    async fn try_reload_file(&self, by: &str, only_if_changed: bool) -> Result<(), Fault> {
+        let turn = self.take_turn().await;
+        let ProgramText { file, digest } = block_in_place(|| ProgramText::read(&self.config))?;
+        let launch = self.ask(|realm| realm.standing.launch.clone()).await?.value;
+        if only_if_changed && launch.file == digest {
+            self.tell(|driver| driver.end_alarm("reload_refused", None));
+            return Ok(());
+        }
+        let terms = Terms { allow_drop: self.config.allow_drop, ..Terms::default() };
+        self.reload(file, terms, Author::named(by), turn).await?;
+        self.note_launch(Launch { file: digest, ..launch }).await
+    }
+
+    pub async fn note_launch(&self, launch: Launch) -> Result<(), Fault> {
+        self.act(|driver| driver.record(Record::Launch(launch)).map_err(Error::into)).await.map(drop)
+    }
+
+    /// Polls, which works on every file system and with editors that save by renaming.
+    pub async fn watch_file(self) {
+        let look = || fs::metadata(&self.config.program).ok().map(|file| (file.len(), file.modified().ok()));
+        let (mut handled, mut last) = (None, look());
+        loop {
+            tokio::time::sleep(SETTLING).await;
+            let now = look();
+            if now == last && now != handled && now.is_some() {
+                handled = now;
+                self.reload_file("--watch-file", true).await;
+            }
+            last = now;
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Reading, feeding and stepping the world.
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
+use worldscript::{Deviation, Directory, ExperienceLibrary, Language, Probe, message};
+
+use super::extract::{JsonBody, Query, page_size, read_body};
+use super::filter::Sieve;
+use crate::driver::Driver;
+use crate::fault::Fault;
+use crate::inputs::{Receipt, parse_json};
+use crate::server::{Answer, Outcome, Server};
+
+const MOST_TICKS: u64 = 1_000_000;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fields {
+    #[serde(default)]
+    fields: String,
+}
+
+#[derive(Serialize)]
+pub struct Values {
+    tick: u64,
+    #[serde(serialize_with = "rounded")]
+    values: (Vec<Probe>, Vec<f64>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ticks {
+    count: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Subject {
+    name: String,
+    /// The coming Tick, with the patches and readings that wait for it, rather than the last.
+    #[serde(default)]
+    next: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Page {
+    r#where: Option<String>,
+    #[serde(default)]
+    offset: usize,
+    limit: Option<usize>,
+}
+
+fn rounded<Output: Serializer>(
+    (probes, samples): &(Vec<Probe>, Vec<f64>),
+    output: Output,
+) -> Result<Output::Ok, Output::Error> {
+    output.collect_map(probes.iter().zip(samples).map(|(probe, &sample)| (&probe.name, probe.round(sample))))
+}
+
+pub async fn state(State(server): State<Server>, Query(Fields { fields }): Query<Fields>) -> Outcome<Values> {
+    let find = |directory: &Directory| {
+        let names = fields.split([',', '，']).map(str::trim).filter(|name| !name.is_empty());
+        let probes = names.map(|name| directory.probe(name)).collect::<Result<Vec<_>, _>>()?;
+        Ok(if probes.is_empty() { directory.single_fields().collect() } else { probes })
+    };
+    let read = |driver: &mut Driver, probes: Vec<Probe>| {
+        let world = &driver.realm().world;
+        let samples = probes.iter().map(|probe| probe.sample(world)).collect();
+        Values { tick: world.tick(), values: (probes, samples) }
+    };
+    server.act_by_name(find, read).await
+}
+
+pub async fn inputs(State(server): State<Server>, body: Body) -> Outcome<Receipt> {
+    let bytes = read_body(body, server.config.bounds.body_bytes).await?;
+    let Answer { mut value, durable } = server.take_inputs(&[parse_json(&bytes)?]).await?;
+    Ok(Answer { value: value.remove(0)?, durable })
+}
+
+pub async fn tick(State(server): State<Server>, JsonBody(Ticks { count }): JsonBody<Ticks>) -> Outcome<Value> {
+    if !server.config.manual {
+        let fault = message!(
+            "Ticks run by the clock; start the server with --tick manual to ask for them",
+            "Tick 正按时钟运行；要手动推进，请用 --tick manual 启动服务器"
+        );
+        return Err(Fault::new(StatusCode::CONFLICT, "not_manual", fault));
+    }
+    let answer = match count.unwrap_or(1) {
+        0 => server.ask(|realm| realm.world.tick()).await,
+        count @ ..=MOST_TICKS => server.request(move |driver, reply| driver.advance(count, reply)).await,
+        _ => Err(Fault::malformed(format_args!("`count` can be at most {MOST_TICKS}"))),
+    };
+    Ok(answer?.map(|tick| json!({"tick": tick})))
+}
+
+pub async fn explain(State(server): State<Server>, Query(Subject { name, next }): Query<Subject>) -> Outcome<Value> {
+    let _turn = server.copying.acquire().await;
+    let capture = server.act(move |driver| {
+        let last = driver.before_last_tick.clone().filter(|_| !next);
+        Ok(last.unwrap_or_else(|| driver.realm().world.capture().into()))
+    });
+    let Answer { value: capture, durable } = capture.await?;
+    let explanation = block_in_place(move || capture.explain(&name))?;
+    let mut value = json!(explanation);
+    value["text"] = explanation.to_text(Language::English).into();
+    value["text_zh"] = explanation.to_text(Language::Chinese).into();
+    Ok(Answer { value, durable })
+}
+
+pub async fn deviations(State(server): State<Server>, Query(page): Query<Page>) -> Outcome<Value> {
+    let mut sieve = Sieve::new(page.r#where.as_deref(), &server.config.compile.limits)?;
+    let (offset, limit) = (page.offset, page_size(page.limit, 1000, 10_000)?);
+    let list = server.act(move |driver| {
+        let (world, silences) = (driver.realm().world.vm(), driver.silences().count());
+        let own = world.deviations().skip(offset.saturating_sub(silences)).map(|record| Deviation::new(world, &record));
+        Ok((world.tick(), driver.silences().skip(offset).chain(own).take(limit + 1).collect::<Vec<_>>()))
+    });
+    let Answer { value: (tick, mut found), durable } = list.await?;
+    let more = found.len() > limit;
+    found.truncate(limit);
+    let (next, mut kept) = (offset.saturating_add(found.len()), Vec::new());
+    for deviation in found {
+        if sieve.keeps(|| json!(deviation))? {
+            kept.push(deviation);
+        }
+    }
+    Ok(Answer { value: json!({"tick": tick, "deviations": kept, "next": next, "more": more}), durable })
+}
+
+pub async fn snapshot(State(server): State<Server>) -> Result<Response, Fault> {
+    let _turn = server.copying.acquire().await;
+    let capture = server.ask(|realm| realm.world.capture()).await?.value;
+    Ok(download(&format!("tick-{}.wss", capture.tick()), block_in_place(move || capture.to_bytes())))
+}
+
+pub fn download(name: &str, bytes: Vec<u8>) -> Response {
+    ([(header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\""))], bytes).into_response()
+}
+
+pub async fn experience(State(server): State<Server>) -> Result<axum::Json<ExperienceLibrary>, Fault> {
+    Ok(axum::Json(server.ask(|realm| realm.world.experience()).await?.value))
+}

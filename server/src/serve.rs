@@ -1,0 +1,215 @@
+//! A server's life: open the folder, start the threads, catch up with the command line, serve, and stop.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::task::block_in_place;
+use worldscript::{Error, ErrorKind, Result, message};
+
+use crate::config::Config;
+use crate::driver::Driver;
+use crate::fault::Fault;
+use crate::keeper::Keeper;
+use crate::realm::index_names;
+use crate::record::{Author, Change, Edits, Intent, Launch};
+use crate::recovery::{self, Opened};
+use crate::routes::{self, Tokens};
+use crate::server::{Server, Stop};
+use crate::store::{Database, Folder, Stream, Tidier, write_durably};
+use crate::{listener, log, sinks};
+
+/// How far the disk may fall behind before Ticks wait for it.
+const MOST_PARCELS: usize = 1 << 16;
+
+/// The server is about to answer its first request.
+pub struct Ready {
+    pub url: String,
+    pub tick: u64,
+    pub is_new: bool,
+}
+
+/// Returns when a signal or a collapse has stopped the server, and its last snapshot is written.
+pub fn serve(config: Config, announce: impl FnOnce(Ready)) -> Result<Stop> {
+    let folder = Folder::at(&config.data);
+    let routes = sinks::Routes::parse(&config)?;
+    let Opened { lock, realm, is_new } = recovery::open(&config, &folder)?;
+    let socket = TcpListener::bind(config.listen).map_err(|error| {
+        let address = config.listen;
+        let fault = message!(
+            "cannot listen on {address}: {error}; choose another with --listen",
+            "无法监听 {address}：{error}；请用 --listen 换一个地址"
+        );
+        Error::new(ErrorKind::File, fault)
+    })?;
+    let tokens = Tokens::load(&config.secrets, &folder)?;
+    let database = Database::writer(&folder)?;
+    let (intents, extents) = (database.intents()?, [database.extent(Stream::Events)?, database.extent(Stream::Audit)?]);
+    let tidier =
+        Tidier::new(folder.clone(), config.retention, extents.map(|(_, bytes)| bytes), realm.standing.program.clone());
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(system)?;
+
+    index_names(realm.world.program());
+    let ((jobs, job_queue), (parcels, parcel_queue)) = (mpsc::channel(), mpsc::sync_channel(MOST_PARCELS));
+    let server = Server::new(config, folder, &realm.world, extents.map(|(latest, _)| latest), jobs)?;
+    let (driver, keeper) =
+        (Driver::new(server.clone(), realm, parcels), Keeper::new(server.clone(), database, lock, tidier));
+    let threads = [spawn("tick", move || driver.run(&job_queue))?, spawn("keeper", move || keeper.run(&parcel_queue))?];
+
+    let outcome = runtime.block_on(async {
+        listen_for_signals(&server).map_err(system)?;
+        let sinks = routes.start(&server)?;
+        let tick =
+            catch_up(&server, intents, is_new).await.map_err(|fault| Error::new(ErrorKind::File, fault.message))?;
+        let url = publish_address(&server, socket.local_addr().map_err(system)?);
+        let socket =
+            socket.set_nonblocking(true).and_then(|()| tokio::net::TcpListener::from_std(socket)).map_err(system)?;
+        sinks.into_iter().for_each(|sink| drop(tokio::spawn(sink)));
+        tokio::spawn(report_overruns(server.clone()));
+        if server.config.watch_file {
+            tokio::spawn(server.clone().watch_file());
+        }
+        log::info("serving", json!({"url": url, "tick": tick, "data": server.folder.path().to_string_lossy()}));
+        announce(Ready { url, tick, is_new });
+        listener::listen(&server, socket, routes::router(&server, tokens)).await;
+        let _ = server
+            .act(|driver| {
+                driver.halt();
+                Ok(())
+            })
+            .await;
+        sinks::drain(&server).await;
+        Ok::<_, Error>(server.stopped().await)
+    });
+
+    server.tell(Driver::finish);
+    threads.into_iter().for_each(|thread| drop(thread.join()));
+    runtime.shutdown_background();
+    let _ = std::fs::remove_file(server.folder.file("address"));
+    let stop = outcome?;
+    log::info("stopped", json!({"reason": stop, "durable": server.is_durable()}));
+    if server.is_durable() {
+        return Ok(stop);
+    }
+    let fault = message!(
+        "the last snapshot could not be written; a restart goes on from the last Tick that was durable",
+        "最后的快照未能写入；重启后将从最后一个已持久化的 Tick 继续"
+    );
+    Err(Error::new(ErrorKind::File, fault))
+}
+
+fn system(error: std::io::Error) -> Error {
+    Error::new(ErrorKind::File, message!("cannot start the server: {error}", "无法启动服务器：{error}"))
+}
+
+/// A server that has lost one of these threads must not look alive. Its journal is whole, so a restart is safe.
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let work = || catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| std::process::abort());
+    thread::Builder::new().name(name.to_owned()).stack_size(8 << 20).spawn(work).map_err(system)
+}
+
+/// Lands what the last run had promised, and then what has changed on the command line. Gives the Tick.
+async fn catch_up(server: &Server, intents: Vec<(u64, Intent)>, is_new: bool) -> Result<u64, Fault> {
+    server.tell(Driver::begin);
+    for (id, mut intent) in intents {
+        let mut prepared = None;
+        if let Change::Reload { program, allow_drop } = &mut intent.change {
+            // Its losses were judged before it was stored.
+            *allow_drop = true;
+            let program = block_in_place(|| server.folder.load_program(program, &server.config.compile.limits))?;
+            prepared = Some(server.prepare(program, server.take_turn().await).await?);
+        }
+        // One that is refused now was refused then, or was never answered.
+        let _ = server.request(move |driver, reply| driver.land(id, &intent, prepared, reply)).await;
+    }
+    if !is_new {
+        server.reload_file("restart", true).await;
+        apply_changed_settings(server).await?;
+    }
+    let start = server.act(|driver| {
+        driver.watch_sensors()?;
+        driver.is_running = true;
+        Ok(driver.realm().world.tick())
+    });
+    Ok(start.await?.value)
+}
+
+async fn apply_changed_settings(server: &Server) -> Result<(), Fault> {
+    let (set, last) = (&server.config.set, server.ask(|realm| realm.standing.launch.clone()).await?.value);
+    let directory = server.directory();
+    let by_slot = |patch: &[(String, f64)]| -> std::collections::HashMap<_, _> {
+        patch.iter().filter_map(|(key, value)| Some((directory.program().find_slot(key)?, *value))).collect()
+    };
+    let (old, new) = (by_slot(&last.set), by_slot(set));
+    let slot = |key: &str| directory.program().find_slot(key);
+    let withdrawn = last.set.iter().filter(|(key, _)| slot(key).is_some_and(|slot| !new.contains_key(&slot)));
+    let changed = set
+        .iter()
+        .filter(|entry| slot(&entry.0).map_or(!last.set.contains(entry), |slot| old.get(&slot) != new.get(&slot)));
+    let edits: Edits = withdrawn
+        .map(|(key, _)| (key.clone(), None))
+        .chain(changed.map(|(key, value)| (key.clone(), Some(*value))))
+        .collect();
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let intent =
+        Intent { change: Change::Patch { edits, reverts: None }, by: Author::named("--set"), base_version: None };
+    server.request(|driver, reply| driver.propose(intent, None, reply)).await?;
+    server.note_launch(Launch { set: set.clone(), ..last }).await
+}
+
+/// Leaves the address in the data folder, where `ws patch` and its kin look for it.
+fn publish_address(server: &Server, mut address: SocketAddr) -> String {
+    if !address.ip().is_loopback() {
+        log::warn("not_loopback", json!({"advice": "tokens travel unencrypted; put a TLS proxy in front"}));
+    }
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    let url = format!("http://{address}");
+    // A full disk must not keep the server from starting.
+    let _ = write_durably(&server.folder.file("address"), format!("{url}\n").as_bytes());
+    url
+}
+
+#[cfg(unix)]
+fn listen_for_signals(server: &Server) -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    // Unheard, a file size limit would kill the process rather than fail a write.
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let (server, mut signals) = (server.clone(), signal(kind)?);
+        tokio::spawn(async move {
+            while signals.recv().await.is_some() {
+                match kind == SignalKind::hangup() {
+                    true => server.reload_file("SIGHUP", false).await,
+                    false => server.stop(Stop::Signal),
+                }
+            }
+        });
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn listen_for_signals(server: &Server) -> std::io::Result<()> {
+    let server = server.clone();
+    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| server.stop(Stop::Signal)) });
+    Ok(())
+}
+
+async fn report_overruns(server: Server) {
+    let mut reported = [0, 0];
+    while let Ok(answer) = server.act(|driver| Ok([driver.clock.overruns, driver.clock.skipped])).await {
+        let [overruns, skipped] = [0, 1].map(|at| answer.value[at] - reported[at]);
+        if overruns > 0 {
+            log::warn("ticks_overran", json!({"overruns": overruns, "skipped": skipped}));
+        }
+        reported = answer.value;
+        tokio::time::sleep(Duration::from_secs(10)).await;
+    }
+}
