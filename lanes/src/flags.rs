@@ -62,6 +62,23 @@ impl FlagIndex {
         (flags, bytes)
     }
 
+    /// Whether the flags of one kind are few long columns, as those of large populations are.
+    #[inline]
+    pub fn is_long(&self, flag: Flag) -> bool {
+        self.kinds.get(usize::from(flag.0)).is_some_and(|kind| kind.words.len() >= 512 * kind.columns.len().max(4))
+    }
+
+    /// How many are raised in one of `parts` equal parts of each column of a kind that has some.
+    pub fn count_part(&self, flag: Flag, bits: &[u64], part: usize, parts: usize) -> u64 {
+        let Kind { words, columns } = &self.kinds[usize::from(flag.0)];
+        let starts = || columns.iter().map(|column| column.first_bit / WORD);
+        let own = starts().zip(starts().skip(1).chain([words.end])).map(|(start, end)| {
+            let own = start + (end - start) * part / parts..start + (end - start) * (part + 1) / parts;
+            count_ones(bits[own.clone()].iter().zip(&self.lanes[own]).map(|(bits, lanes)| bits & lanes))
+        });
+        own.sum()
+    }
+
     pub fn words(&self) -> usize {
         self.lanes.len()
     }
@@ -99,6 +116,11 @@ impl FlagIndex {
             if subjects.len() == 1 { (subjects.get(0), lane as u32) } else { (subjects.get(lane), 0) }
         })
     }
+}
+
+#[inline]
+pub(crate) fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
+    words.filter(|&word| word != 0).map(|word| u64::from(word.count_ones())).sum()
 }
 
 /// The positions of the set bits, lowest first.

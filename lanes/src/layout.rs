@@ -132,6 +132,8 @@ pub(crate) fn cells_needed(schedule: &Schedule, kinship: &Kinship) -> u64 {
         group.job.uses.iter().enumerate().map(move |(index, usage)| match usage {
             Use::Ring(rows) => u64::from(*rows) * width,
             Use::Flag(_) => width / 16 + group.lanes as u64,
+            // A patch can turn a number that all lanes share into a column.
+            Use::Number if group.job.population.is_none() => width + STRIP as u64,
             _ if group.varies(index) => width,
             _ => STRIP as u64,
         })

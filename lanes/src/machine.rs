@@ -176,12 +176,16 @@ impl Machine {
 
     #[inline]
     pub fn count(&self, flag: Flag) -> u64 {
-        self.plan
-            .flags
-            .raised(flag, &self.flags)
-            .filter(|&word| word != 0)
-            .map(|word| u64::from(word.count_ones()))
-            .sum()
+        crate::flags::count_ones(self.plan.flags.raised(flag, &self.flags))
+    }
+
+    /// The same right after a run, with each thread counting the flags that are still in its cache.
+    #[inline]
+    pub fn count_with(&self, runner: &mut Runner, flag: Flag) -> u64 {
+        if !self.plan.flags.is_long(flag) {
+            return self.count(flag);
+        }
+        runner.sum(|part, parts| self.plan.flags.count_part(flag, &self.flags, part, parts))
     }
 
     /// How many instances raised a flag about this subject, whose job must run over a population.

@@ -1,5 +1,7 @@
 //! The processor's side of a run: vector instructions, threads and scratch space.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use fearless_simd::Level;
 
 use crate::Stopwatch;
@@ -55,8 +57,11 @@ impl Runner {
     pub(crate) fn run_from(&mut self, board: &mut Board, plan: &Plan, first: usize) {
         let mut next = first;
         if self.threads != 1 {
-            for stage in &plan.stages {
-                if stage.batches.start >= first && self.is_worth_threads(stage) {
+            for (index, stage) in plan.stages.iter().enumerate() {
+                // Before a large stage even a small one is shared, so that its results are in the right caches.
+                let feeds_large = || plan.stages.get(index + 1).is_some_and(|next| next.work / 8 >= self.parallel_from);
+                let is_shared = self.is_worth_threads(stage) || stage.shares.len() > 1 && feeds_large();
+                if stage.batches.start >= first && is_shared {
                     board.run_batches(next..stage.batches.start, &mut self.scratch);
                     self.run_in_parallel(board, stage);
                     next = stage.batches.end;
@@ -64,6 +69,14 @@ impl Runner {
             }
         }
         board.run_batches(next..plan.batches.len(), &mut self.scratch);
+    }
+
+    /// Adds up `count(part, parts)` over all parts: one for each thread that is at work.
+    pub(crate) fn sum(&mut self, count: impl Fn(usize, usize) -> u64 + Sync) -> u64 {
+        let Some(crew) = &mut self.crew else { return count(0, 1) };
+        let (parts, sum) = (crew.threads(), AtomicU64::new(0));
+        crew.run(parts, &mut self.scratch, &|part, _| _ = sum.fetch_add(count(part, parts), Ordering::Relaxed));
+        sum.into_inner()
     }
 
     pub(crate) fn is_worth_threads(&self, stage: &Stage) -> bool {

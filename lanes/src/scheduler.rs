@@ -169,7 +169,8 @@ impl Scheduler {
         let vars = stamps.len();
         drop(stamps);
         let mut groups: Vec<_> = groups.into_iter().enumerate().collect();
-        groups.sort_by_key(|(_, group)| group.stage);
+        // In the same order of families in every stage, a thread mostly reads what it wrote itself.
+        groups.sort_by_key(|(_, group)| (group.stage, group.job.family));
         let mut batch_of = vec![0; groups.len()];
         groups.iter().zip(0..).for_each(|((group, _), batch)| batch_of[*group] = batch);
         let mut groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();

@@ -165,13 +165,13 @@ impl Course {
         self.machine.run(runner, clock, std::mem::take(&mut self.starting));
         self.check_observations(blueprint, readings);
 
-        let findings = self.findings(blueprint);
+        let findings = self.findings(blueprint, runner);
         let setting = |setting| self.patches.setting(setting);
         self.ledger.close_tick(findings, setting(Setting::CollapseThreshold), setting(Setting::Sensitivity) > 0.0);
         runner.stopwatch.iter_mut().for_each(Stopwatch::click);
     }
 
-    fn findings(&mut self, blueprint: &Blueprint) -> Findings {
+    fn findings(&mut self, blueprint: &Blueprint, runner: &mut Runner) -> Findings {
         let (wiring, oscillated) = (&blueprint.wiring, std::mem::take(&mut self.oscillated));
         let mut detected = [false; Automatic::ALL.len()];
         for kind in Automatic::ALL {
@@ -182,10 +182,10 @@ impl Course {
         }
         detected[Automatic::UnitClash as usize] = !blueprint.program.unit_clashes.is_empty();
         detected[Automatic::Oscillation as usize] = oscillated;
-        let turbulence = self.machine.count(flag::TURBULENT) as f64 / wiring.modifiable.max(1) as f64;
+        let turbulence = self.machine.count_with(runner, flag::TURBULENT) as f64 / wiring.modifiable.max(1) as f64;
         let Some(totals) = wiring.totals else { return Findings { detected, turbulence, ..Findings::default() } };
         let [load, intensity, highest_level] = totals.map(|cell| self.machine.cells()[cell]);
-        let declared = Declared { count: self.machine.count(flag::ACTIVE), intensity, highest_level };
+        let declared = Declared { count: self.machine.count_with(runner, flag::ACTIVE), intensity, highest_level };
         let load = f64::from(load) / blueprint.program.deviations.len() as f64;
         let opened = if self.machine.any(flag::OPENED) { self.stamp_opened(blueprint) } else { 0 };
         Findings { detected, load, turbulence, declared, opened }

@@ -58,6 +58,10 @@ impl Crew {
         Self { workers: (1..=workers).map_while(spawn).collect(), shared }
     }
 
+    pub fn threads(&self) -> usize {
+        self.shared.taken.len()
+    }
+
     /// Calls `work` once for each share, and returns when all are done.
     pub fn run(&mut self, shares: usize, scratch: &mut Scratch, work: Work) {
         let (shared, round) = (&*self.shared, Round { shares, work });

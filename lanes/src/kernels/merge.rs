@@ -134,7 +134,7 @@ fn aim_at<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
     let (out, flags): (_, [Bits; 2]) = (frame.column(ports[0]), [frame.bits(ports[1]), frame.bits(ports[2])]);
     let [value, goal, net, total, low, high, least, turbulence] = frame.columns(&ports[3..]);
     let scale = [low.uniform(), high.uniform(), least.uniform(), turbulence.uniform()];
-    each_run!(frame, 2, |at| {
+    each_run!(frame, 4, |at| {
         let [value, goal, net, total, low, high, least, turbulence] = if ONE_SCALE {
             value.prefetch_ahead(at, TILE);
             goal.prefetch_ahead(at, TILE);
@@ -172,10 +172,23 @@ fn aim_at<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
 }
 
 #[inline(always)]
-pub(super) fn step<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+pub(super) fn step<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
+    if !NARROW && frame.is_varying(ports[1]) && frame.is_varying(ports[2]) && frame.is_uniform(ports[3]) {
+        apart!(frame.simd, step_by::<S, true>(frame, ports));
+    } else {
+        step_by::<S, false>(frame, ports);
+    }
+}
+
+#[inline(always)]
+fn step_by<S: Simd, const ONE_REACH: bool>(frame: &Frame<S>, ports: &[Port]) {
     let [out, value, goal, reach] = frame.columns(ports);
+    let first_reach = reach.uniform();
     each_run!(frame, 4, |at| {
-        let (value, reach) = (value.pack(at), reach.pack(at));
-        out.store_pack(at, goal.pack(at).max(value - reach).min(value + reach));
+        let [value, goal, reach] = match ONE_REACH {
+            true => [value.pack_varying(at), goal.pack_varying(at), Pack::repeat(first_reach)],
+            false => [value.pack(at), goal.pack(at), reach.pack(at)],
+        };
+        out.store_pack(at, goal.max(value - reach).min(value + reach));
     });
 }

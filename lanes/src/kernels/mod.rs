@@ -194,7 +194,7 @@ fn execute<S: Simd, const NARROW: bool>(frame: &Frame<S>, opcode: Opcode, ports:
         Raise => arithmetic::raise(frame, ports),
         Ramps => ramps::ramps::<S, false, NARROW>(frame, ports),
         Gate => ramps::ramps::<S, true, NARROW>(frame, ports),
-        Step => merge::step(frame, ports),
+        Step => merge::step::<S, NARROW>(frame, ports),
         Pool => long!(merge::pool),
         Net => merge::net::<S, NARROW>(frame, ports),
         Aim => merge::aim::<S, NARROW>(frame, ports),
