@@ -60,6 +60,8 @@ pub(crate) fn assemble(schedule: Schedule, mut kinship: Kinship) -> Machine {
         assembler.run();
     }
     drop(store);
+    plan.indexes.shrink_to_fit();
+    tuning.constants.shrink_to_fit();
     let mut first = 0;
     for size in stage_sizes {
         plan.stages.push(Stage::new(&plan.batches, first..first + size));

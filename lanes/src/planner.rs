@@ -40,10 +40,10 @@ enum Reader {
 }
 
 impl Reader {
-    fn helper() -> Option<Self> {
+    fn helper(jobs: usize) -> Option<Self> {
         let (sender, tapes) = sync_channel(BACKLOG);
+        let mut scheduler = Scheduler::with_room(jobs);
         let read_all = move || {
-            let mut scheduler = Scheduler::default();
             tapes.into_iter().for_each(|mut tape| scheduler.read(&mut tape));
             scheduler
         };
@@ -52,9 +52,10 @@ impl Reader {
 }
 
 impl Planner {
-    /// With `helped`, a second thread does part of the work, if one can be started.
-    pub fn new(helped: bool) -> Self {
-        let reader = helped.then(Reader::helper).flatten().unwrap_or_else(|| Reader::Here(Box::default()));
+    /// For about this many jobs. With `helped`, a second thread does part of the work, if one can be started.
+    pub fn new(jobs: usize, helped: bool) -> Self {
+        let helper = helped.then(|| Reader::helper(jobs)).flatten();
+        let reader = helper.unwrap_or_else(|| Reader::Here(Box::new(Scheduler::with_room(jobs))));
         Self { vars: 0, members: Vec::new(), jobs: 0, forms: HashTable::new(), tape: Tape::default(), reader }
     }
 

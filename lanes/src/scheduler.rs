@@ -10,6 +10,8 @@ use crate::schedule::{Member, Schedule, Seat, Seats};
 
 /// How many orders ahead the stamps of variables are asked for.
 const LOOKAHEAD: usize = 8;
+/// The arguments in which a job usually differs from its like.
+const USUAL_ARGS: usize = 10;
 
 #[derive(Default)]
 pub(crate) struct Tape {
@@ -93,6 +95,12 @@ impl Stamp {
 }
 
 impl Scheduler {
+    /// Room that is never used costs no memory, while growing would copy and leave holes behind.
+    pub fn with_room(jobs: usize) -> Self {
+        let (stamps, seats) = (Vec::with_capacity(jobs), Vec::with_capacity(jobs));
+        Self { stamps, seats, store: Store::with_capacity(USUAL_ARGS * jobs), ..Self::default() }
+    }
+
     /// Carries out the orders of a tape, and leaves it empty.
     pub fn read(&mut self, tape: &mut Tape) {
         self.stamps.resize(tape.vars, Default::default());

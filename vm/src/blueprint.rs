@@ -55,7 +55,7 @@ fn draft(
     is_helped: bool,
     roster: Option<&mut Roster>,
 ) -> Draft {
-    let mut planner = Planner::new(is_helped);
+    let mut planner = Planner::new(Unit::count(program), is_helped);
     let is_shown = |rule: RuleId| is_announced(program.rule(rule).shape) || survey.traced.contains(&rule);
     let mut vars = Vars::new(program, &mut planner, is_shown);
     let mut first_jobs = vec![0; Unit::count(program)];

@@ -30,7 +30,11 @@ impl<T: Copy> Lists<T> {
         &mut self.items[range]
     }
 
-    fn range(&self, key: usize) -> std::ops::Range<usize> {
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
+    pub fn range(&self, key: usize) -> std::ops::Range<usize> {
         let Some(&end) = self.ends.get(key) else { return 0..0 };
         key.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize)..end as usize
     }

@@ -22,12 +22,12 @@ struct Push {
 impl Inquiry<'_> {
     pub(super) fn merge(&self, field: FieldId, links: &[Named]) -> Option<Merge> {
         let (world, program) = (self.world, self.world.program());
-        let deeds = world.blueprint.survey.modifiers.get(field.index());
+        let deeds: Vec<_> = world.blueprint.survey.modifiers.get(field.index()).collect();
         if deeds.is_empty() && links.is_empty() {
             return None;
         }
         let (mut pushes, mut idle) = (Vec::new(), Vec::new());
-        for &deed in deeds {
+        for deed in deeds {
             let earlier = pushes.len();
             pushes.extend(self.pushes(field, deed));
             idle.extend((pushes.len() == earlier).then_some(deed.rule));

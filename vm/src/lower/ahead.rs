@@ -22,7 +22,7 @@ impl Lowering<'_> {
                 Unit::Rule(rule) => rules.push((rule, true)),
                 Unit::Settle(field) => {
                     let deeds = survey.modifiers.get(field.index());
-                    deeds.iter().take(MOST_PAIRS).for_each(|deed| rules.push((deed.rule, false)));
+                    deeds.take(MOST_PAIRS).for_each(|deed| rules.push((deed.rule, false)));
                 }
                 Unit::Update(_) => {}
             }

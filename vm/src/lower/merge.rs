@@ -21,7 +21,7 @@ type Operands = SmallVec<[Val; 2 + 2 * MOST_PAIRS]>;
 
 impl Lowering<'_> {
     pub(super) fn merge(&mut self, field: FieldId) {
-        let is_modified = !self.survey.modifiers.get(field.index()).is_empty();
+        let is_modified = self.survey.modifiers.count(field.index()) > 0;
         let is_constrained = !self.program.links_into(field).is_empty();
         if !is_modified && !is_constrained {
             return;

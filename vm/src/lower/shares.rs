@@ -93,7 +93,7 @@ impl Lowering<'_> {
     /// The contributions to the field whose job is in hand. `least` is the least amount that has a sign.
     pub(super) fn pairs(&mut self, field: FieldId, least: f32) -> Pairs {
         let deeds = self.survey.modifiers.get(field.index());
-        let mut shares: SmallVec<[Share; MOST_PAIRS]> = deeds.iter().map(|&deed| self.share(deed)).collect();
+        let mut shares: SmallVec<[Share; MOST_PAIRS]> = deeds.map(|deed| self.share(deed)).collect();
         let kind = |share: &Share| (share.is_urgent, share.instance, share.strength.population);
         shares.sort_by_key(kind);
         let mut pairs = Pairs::new();
@@ -158,7 +158,7 @@ impl Lowering<'_> {
 
     /// The strength of the strongest contribution, or at least 1 where the timeline brings a forceful one.
     pub(super) fn peak(&mut self, field: FieldId) -> Option<Val> {
-        let peaks = self.survey.modifiers.get(field.index()).iter().map(|&deed| {
+        let peaks = self.survey.modifiers.get(field.index()).map(|deed| {
             let shape = self.program.rule(deed.rule).shape;
             let (modification, otherwise) = deed.modification(shape);
             let key = match modification.timing {

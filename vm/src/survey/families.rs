@@ -10,6 +10,7 @@ use worldscript_lanes::MOST_PAIRS;
 
 use super::{Classes, Deed, Survey};
 use crate::chance::stir;
+use crate::lists::Lists;
 
 /// Smaller families would make batches too short to repay their dispatch.
 const LEAST_MEMBERS: u32 = 64;
@@ -35,10 +36,10 @@ fn own_class<'a>(program: &'a Program, classes: &Classes) -> impl Fn(&Deed) -> O
 }
 
 /// Puts each field's own rules first among its modifiers, by their form.
-pub(super) fn sort_modifiers(program: &Program, survey: &mut Survey) {
-    let own_class = own_class(program, &survey.classes);
+pub(super) fn sort_modifiers(program: &Program, classes: &Classes, modifiers: &mut Lists<Deed>) {
+    let own_class = own_class(program, classes);
     for field in 0..program.fields.len() {
-        survey.modifiers.get_mut(field).sort_by_key(|deed| own_class(deed).map_or(u64::MAX, u64::from));
+        modifiers.get_mut(field).sort_by_key(|deed| own_class(deed).map_or(u64::MAX, u64::from));
     }
 }
 
@@ -49,7 +50,7 @@ impl Families {
         let signatures: Vec<_> = (0..program.fields.len())
             .map(|field| {
                 let modifiers = survey.modifiers.get(field);
-                let classes = modifiers.iter().map_while(own_class);
+                let classes = modifiers.clone().map_while(|deed| own_class(&deed));
                 let signature = classes.fold(modifiers.len() as u64, |state, class| stir(state, class.into()));
                 let next_family = (members.len() * (MOST_PAIRS + 1)) as u32 + 1;
                 members.entry(signature).or_insert((0, next_family)).0 += 1;
@@ -62,7 +63,7 @@ impl Families {
             let ((count, family), modifiers) = (members[signature], survey.modifiers.get(field));
             if count >= LEAST_MEMBERS && modifiers.len() <= MOST_PAIRS {
                 families.fields[field] = family;
-                for (deed, rank) in modifiers.iter().take_while(|deed| own_class(deed).is_some()).zip(1..) {
+                for (deed, rank) in modifiers.take_while(|deed| own_class(deed).is_some()).zip(1..) {
                     families.rules[deed.rule.index()] = family + rank;
                 }
             }

@@ -2,6 +2,7 @@
 
 mod classes;
 mod families;
+mod modifiers;
 mod traits;
 mod waiting;
 
@@ -16,6 +17,7 @@ use worldscript_stdlib::Level;
 
 pub(crate) use classes::{Classes, Node};
 pub(crate) use families::Families;
+pub(crate) use modifiers::Modifiers;
 pub(crate) use traits::FieldTraits;
 pub(crate) use waiting::Waiting;
 
@@ -79,7 +81,7 @@ pub(crate) struct Restraint {
 
 pub(crate) struct Survey {
     /// By field, in the order in which they are summed.
-    pub modifiers: Lists<Deed>,
+    pub modifiers: Modifiers,
     pub restraints: Lists<Restraint>,
     /// By event.
     pub raisers: Lists<Deed>,
@@ -107,7 +109,7 @@ impl Survey {
     pub fn new(program: &Program) -> Self {
         let (mut modifiers, mut restraints, mut raisers, mut recorders) = (vec![], vec![], vec![], vec![]);
         let mut survey = Self {
-            modifiers: Lists::new(0, &[]),
+            modifiers: Modifiers::default(),
             restraints: Lists::new(0, &[]),
             raisers: Lists::new(0, &[]),
             recorders: Lists::new(0, &[]),
@@ -122,7 +124,7 @@ impl Survey {
         };
         program.formulas.rows(&program.shapes).for_each(|row| survey.note_code(&row));
         let notable: Vec<_> = program.shapes.iter().map(|shape| shape.code.iter().any(is_notable)).collect();
-        modifiers.reserve(program.rule_count() as usize);
+        modifiers.reserve(program.rules.shapes.len() * 2);
         for rule in (0..program.rule_count()).map(RuleId) {
             let row = program.rule(rule);
             if notable[row.shape_id.index()] {
@@ -149,7 +151,10 @@ impl Survey {
                 }
             }
         }
-        survey.modifiers = Lists::new(program.fields.len(), &modifiers);
+        let mut by_field = Lists::new(program.fields.len(), &modifiers);
+        drop(modifiers);
+        families::sort_modifiers(program, &survey.classes, &mut by_field);
+        survey.modifiers = Modifiers::new(program.fields.len(), &by_field);
         survey.traits = FieldTraits::new(program, &survey.modifiers);
         survey.restraints = Lists::new(program.fields.len(), &restraints);
         survey.raisers = Lists::new(program.events.len(), &raisers);
@@ -164,23 +169,22 @@ impl Survey {
                 });
             }
         }
-        families::sort_modifiers(program, &mut survey);
         survey
     }
 
     /// The only instances of a field that rules can modify, unless some rule can modify them all.
     pub fn modified_instances(&self, program: &Program, field: FieldId) -> Option<BTreeSet<u32>> {
-        let instance = |deed: &Deed| deed.modification(program.rule(deed.rule).shape).0.target.instance;
+        let instance = |deed: Deed| deed.modification(program.rule(deed.rule).shape).0.target.instance;
         let deeds = self.modifiers.get(field.index());
-        if !deeds.is_empty() && !self.picked.contains_key(&field) { None } else { deeds.iter().map(instance).collect() }
+        if deeds.len() > 0 && !self.picked.contains_key(&field) { None } else { deeds.map(instance).collect() }
     }
 
     pub fn trace(&mut self, subject: Subject) {
         match subject {
             Subject::Rule(rule) => _ = self.traced.insert(rule),
             Subject::Field(field) => {
-                let restraints = self.restraints.get(field.index()).iter().map(|restraint| &restraint.deed);
-                self.traced.extend(self.modifiers.get(field.index()).iter().chain(restraints).map(|deed| deed.rule));
+                let restraints = self.restraints.get(field.index()).iter().map(|restraint| restraint.deed);
+                self.traced.extend(self.modifiers.get(field.index()).chain(restraints).map(|deed| deed.rule));
             }
         }
     }

@@ -7,8 +7,7 @@ use foldhash::HashMap;
 use worldscript_bytecode::{FieldId, Program, Scale, Scope};
 use worldscript_lanes::{MOST_PAIRS, Packed};
 
-use super::Deed;
-use crate::lists::Lists;
+use super::Modifiers;
 
 pub(crate) struct Traits {
     pub scope: Scope,
@@ -24,10 +23,10 @@ pub(crate) struct FieldTraits {
 }
 
 impl FieldTraits {
-    pub fn new(program: &Program, modifiers: &Lists<Deed>) -> Self {
+    pub fn new(program: &Program, modifiers: &Modifiers) -> Self {
         let (mut kinds, mut known) = (Vec::new(), HashMap::default());
         let kind_of = |field| {
-            let (scope, is_crowded) = (program.scope(field), modifiers.get(field.index()).len() > MOST_PAIRS);
+            let (scope, is_crowded) = (program.scope(field), modifiers.count(field.index()) > MOST_PAIRS);
             *known.entry((scope, program.field(field).scale, is_crowded)).or_insert_with(|| {
                 kinds.push(Traits { scope, scale: *program.scale(field), is_crowded });
                 kinds.len() as u32 - 1
