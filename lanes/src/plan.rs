@@ -143,18 +143,29 @@ impl Stage {
         for index in batches.clone() {
             let batch = &all[index];
             let lane_work = batch.work.div_ceil(batch.lanes as u64);
+            let grain = if batch.reduction.is_some() { STRIP } else { crate::TILE };
             let mut start = 0;
             while start < batch.lanes {
                 if room == 0 {
                     shares.push(Vec::new());
                     room = fair;
                 }
-                let end = batch.lanes.min(start + (room.div_ceil(lane_work) as usize).next_multiple_of(crate::TILE));
+                let end = batch.lanes.min(start + (room.div_ceil(lane_work) as usize).next_multiple_of(grain));
                 shares.last_mut().expect("pushed above").push(Piece { batch: index, lanes: start..end });
                 room = room.saturating_sub(lane_work * (end - start) as u64);
                 start = end;
             }
         }
+        // Each thread takes a run of shares. In every stage that should be the same part of each population.
+        let (count, mut position) = (shares.len() as u64, 0);
+        shares.sort_by_cached_key(|share| {
+            let (Piece { batch, lanes }, scale) = (&share[0], u64::from(u32::MAX));
+            position += 1;
+            match &all[*batch] {
+                Batch { population: Some(_), lanes: of, .. } => scale * lanes.start as u64 / *of as u64,
+                _ => scale * position / count,
+            }
+        });
         Self { batches, work, shares }
     }
 }

@@ -23,14 +23,11 @@ impl Vectors {
     /// Widest first.
     pub fn available() -> Vec<Self> {
         let best = Level::new();
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        let others =
-            [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2), best.as_sse2().map(Level::Sse2)];
-        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-        let others = [None];
-        let mut all: Vec<_> = [best].into_iter().chain(others.into_iter().flatten()).map(Self).collect();
-        all.dedup_by_key(|vectors| std::mem::discriminant(&vectors.0));
-        all
+        #[cfg(target_arch = "x86_64")]
+        let narrower = best.as_avx2().and(best.as_sse2()).map(Level::Sse2);
+        #[cfg(not(target_arch = "x86_64"))]
+        let narrower = None;
+        [best].into_iter().chain(narrower).map(Self).collect()
     }
 }
 

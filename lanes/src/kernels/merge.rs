@@ -134,7 +134,7 @@ fn aim_at<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
     let (out, flags): (_, [Bits; 2]) = (frame.column(ports[0]), [frame.bits(ports[1]), frame.bits(ports[2])]);
     let [value, goal, net, total, low, high, least, turbulence] = frame.columns(&ports[3..]);
     let scale = [low.uniform(), high.uniform(), least.uniform(), turbulence.uniform()];
-    each_run!(frame, 4, |at| {
+    each_run!(frame, 2, |at| {
         let [value, goal, net, total, low, high, least, turbulence] = if ONE_SCALE {
             value.prefetch_ahead(at, TILE);
             goal.prefetch_ahead(at, TILE);

@@ -45,7 +45,7 @@ mod windows;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
 pub(crate) use audit::audit;
 pub(crate) use crew::Crew;
@@ -142,7 +142,16 @@ impl<'a> Board<'a> {
             scratch.strips.resize(self.plan.scratch, Strip::default());
         }
         let registers = scratch.strips.as_mut_ptr().cast();
-        dispatch!(scratch.vectors.0, simd => self.run_with(simd, batches, lanes, registers));
+        // Of the four x86 levels only two are built, which halves the time to compile: strips are too narrow to gain
+        // from AVX-512, and few processors stop at SSE4.2.
+        #[cfg(target_arch = "x86_64")]
+        match (scratch.vectors.0.as_avx2(), scratch.vectors.0.as_sse2()) {
+            (Some(simd), _) => apart!(simd, self.run_with(simd, batches, lanes, registers)),
+            (_, Some(simd)) => apart!(simd, self.run_with(simd, batches, lanes, registers)),
+            _ => unreachable!("every x86-64 processor has SSE2"),
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        fearless_simd::dispatch!(scratch.vectors.0, simd => self.run_with(simd, batches, lanes, registers));
     }
 
     /// Small programs and quiet worlds run one strip at a time, and get an interpreter with no loops in its kernels.
