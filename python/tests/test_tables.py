@@ -57,7 +57,8 @@ def test_an_index_of_times_places_rows_in_ticks(tank):
 
 def test_a_population_goes_in_and_out_in_long_form(city):
     world = ws.World(city, instances={"car": pd.DataFrame({"id": ["甲", "乙"], "road": [1, 0], "speed": 60})})
-    table = world.run({"tick": [1, 2, 2], "id": ["乙", "甲", "乙"], "speed": [70, 80, 90]}, watch="speed").table
+    with pytest.warns(ws.WorldScriptWarning, match="overrides"):
+        table = world.run({"tick": [1, 2, 2], "id": ["乙", "甲", "乙"], "speed": [70, 80, 90]}, watch="speed").table
     assert list(table) == ["tick", "id", "road", "speed"]
     assert table.values.tolist() == [[1, "甲", 1, 60], [1, "乙", 0, 70], [2, "甲", 1, 80], [2, "乙", 0, 90]]
 
