@@ -43,9 +43,9 @@ pub enum Opcode {
     /// `flag, test`: raised where `test > 0`.
     Raise,
 
-    /// `out, (x, offset, slope, top)+`: the sum of `clamp(x · slope + offset, 0, top)`.
+    /// `out, (x, foot, slope, top)+`: the sum of `clamp((x − foot) · slope, 0, top)`.
     Ramps,
-    /// `out, flag, threshold, (x, offset, slope, top)+`: that sum where it reaches the threshold, else 0.
+    /// `out, flag, threshold, (x, foot, slope, top)+`: that sum where it reaches the threshold, else 0.
     Gate,
     /// `out, value, goal, reach`: the goal, or as near to it as the value can reach.
     Step,

@@ -27,7 +27,7 @@ impl<S: Simd> Outlet<S> {
     #[inline(always)]
     fn store<const N: usize>(self, simd: S, at: Run<N>, [weighted, up, down, total]: [Pack<S, N>; 4]) {
         let Self([net, total_out], opposition) = self;
-        let too_weak = up.max_size(down).mul_add(Pack::splat(simd, 0.9), Pack::splat(simd, -1e-5));
+        let too_weak = up.max_size(down) * Pack::splat(simd, 0.9) - Pack::splat(simd, 1e-5);
         let opposed = up.min_size(down).above_size(too_weak.max_size(Pack::splat(simd, 0.0)));
         opposition.store_masks(at, opposed);
         total_out.store_pack(at, total);
@@ -63,7 +63,7 @@ fn tally<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
             amounts.prefetch_ahead(at, AHEAD);
             let (strength, amount) = (frame.source(strength).pack(at), amounts.pack(at));
             let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
-            weighted = strength.mul_add(amount, weighted);
+            weighted = weighted + strength * amount;
             (up, down) = (up + rises.keep(strength), down + falls.keep(strength));
             still = still + (rises | falls).drop(strength);
         }
@@ -88,7 +88,7 @@ fn tally_shared<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
             } else {
                 down = down + strength
             }
-            weighted = strength.mul_add(frame.pack(at, amount), weighted);
+            weighted = weighted + strength * frame.pack(at, amount);
         }
         out.store(frame.simd, at, [weighted, up, down, up + down]);
     });

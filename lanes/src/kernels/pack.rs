@@ -84,12 +84,6 @@ impl<S: Simd, const N: usize> Pack<S, N> {
         Self::repeat(Vector::splat(simd, value))
     }
 
-    /// Rounds once on every processor: one that lacks the instruction works out the same bits more slowly.
-    #[inline(always)]
-    pub fn mul_add(self, factor: Self, term: Self) -> Self {
-        Self(strips!(i => self.0[i].mul_add_precise(factor.0[i], term.0[i])))
-    }
-
     #[inline(always)]
     pub fn abs(self) -> Self {
         Self(strips!(i => self.0[i].abs()))

@@ -12,7 +12,7 @@ trait Ramp<S: Simd>: Copy {
     const PACKS: bool = false;
 
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self;
-    /// `x`, the offset, the slope and the top.
+    /// `x`, the foot, the slope and the top.
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4];
 }
 
@@ -24,7 +24,7 @@ struct Shared<S: Simd>(Column<S>, [Vector<S>; 3]);
 #[derive(Clone, Copy)]
 struct Usual<S: Simd> {
     x: Source<S>,
-    offset: Column<S>,
+    foot: Column<S>,
     falling: Bits,
     steepness: Vector<S>,
     top: Vector<S>,
@@ -38,8 +38,8 @@ impl<S: Simd> Ramp<S> for Shared<S> {
 
     #[inline(always)]
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self {
-        let [x, offset, slope, top] = frame.columns(&ports);
-        Self(x, [offset.uniform(), slope.uniform(), top.uniform()])
+        let [x, foot, slope, top] = frame.columns(&ports);
+        Self(x, [foot.uniform(), slope.uniform(), top.uniform()])
     }
 
     #[inline(always)]
@@ -50,16 +50,16 @@ impl<S: Simd> Ramp<S> for Shared<S> {
 
 impl<S: Simd> Ramp<S> for Usual<S> {
     #[inline(always)]
-    fn new(frame: &Frame<S>, [x, offset, slope, top]: [Port; 4]) -> Self {
+    fn new(frame: &Frame<S>, [x, foot, slope, top]: [Port; 4]) -> Self {
         let (steepness, top) = (frame.column(slope).uniform(), frame.column(top).uniform());
-        Self { x: frame.source(x), offset: frame.column(offset), falling: frame.signs(slope), steepness, top }
+        Self { x: frame.source(x), foot: frame.column(foot), falling: frame.signs(slope), steepness, top }
     }
 
     #[inline(always)]
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
-        self.offset.prefetch_ahead(at, AHEAD);
+        self.foot.prefetch_ahead(at, AHEAD);
         let slope = negated(self.falling, simd, at, self.steepness);
-        [self.x.pack(at), self.offset.pack_varying(at), slope, Pack::repeat(self.top)]
+        [self.x.pack(at), self.foot.pack_varying(at), slope, Pack::repeat(self.top)]
     }
 }
 
@@ -72,11 +72,11 @@ impl<S: Simd> Ramp<S> for General<S> {
 
     #[inline(always)]
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
-        let Self(x, [offset, slope, top], falling) = *self;
-        offset.prefetch_ahead(at, AHEAD);
+        let Self(x, [foot, slope, top], falling) = *self;
+        foot.prefetch_ahead(at, AHEAD);
         let slope =
             if let Some(falling) = falling { negated(falling, simd, at, slope.uniform()) } else { slope.pack(at) };
-        [x.pack(at), offset.pack(at), slope, top.pack(at)]
+        [x.pack(at), foot.pack(at), slope, top.pack(at)]
     }
 }
 
@@ -100,9 +100,9 @@ pub(super) fn ramps<S: Simd, const GATED: bool, const NARROW: bool>(frame: &Fram
         return;
     }
     let (mut is_shared, mut is_usual) = (true, true);
-    for &[x, offset, slope, top] in ramps {
-        is_shared &= frame.is_varying(x) & frame.is_uniform(offset) & frame.is_uniform(slope) & frame.is_uniform(top);
-        is_usual &= frame.is_varying(offset) & (slope.space == Space::Signed) & frame.is_uniform(top);
+    for &[x, foot, slope, top] in ramps {
+        is_shared &= frame.is_varying(x) & frame.is_uniform(foot) & frame.is_uniform(slope) & frame.is_uniform(top);
+        is_usual &= frame.is_varying(foot) & (slope.space == Space::Signed) & frame.is_uniform(top);
     }
     match (is_shared, is_usual) {
         (true, _) => by_length::<S, Shared<S>, GATED>(frame, head, ramps),
@@ -173,6 +173,6 @@ impl<S: Simd> Outlet<S> {
 }
 
 #[inline(always)]
-fn climb<S: Simd, const N: usize>([x, offset, slope, top]: [Pack<S, N>; 4]) -> Pack<S, N> {
-    x.mul_add(slope, offset).max_size(Pack::splat(x.0[0].token(), 0.0)).min_size(top)
+fn climb<S: Simd, const N: usize>([x, foot, slope, top]: [Pack<S, N>; 4]) -> Pack<S, N> {
+    ((x - foot) * slope).max_size(Pack::splat(x.0[0].token(), 0.0)).min_size(top)
 }

@@ -3,8 +3,6 @@
 //! Nearly every condition is a sum of *ramps*: `x > c`, `x <= c`, a bare value and the negation of each all rise in a
 //! straight line from 0 to a weight. They differ only in numbers, so rules of all these kinds share batches.
 
-use std::cmp::Ordering;
-
 use smallvec::SmallVec;
 use worldscript_bytecode::{Basis, Comparator, Op, Operator, Reg, Softness};
 use worldscript_lanes::{MOST_RAMPS, Opcode, Val};
@@ -13,40 +11,31 @@ use super::Lowering;
 use super::cursor::Cursor;
 use crate::key::{Key, OfCode};
 
-/// The degree `clamp(base + (x − anchor) ÷ rise, 0, 1)`, where the base is 1 if `full_at_anchor` and else 0.
+/// A degree that is 0 where `x` is `foot` and 1 where it is `foot + rise`.
 #[derive(Clone, Copy)]
 pub(super) struct Ramp {
     x: Val,
-    anchor: f32,
+    foot: f32,
     rise: f32,
-    full_at_anchor: bool,
 }
 
 /// The operands of up to [`MOST_RAMPS`] weighted ramps.
 pub(super) type Terms = SmallVec<[Val; 4 * MOST_RAMPS]>;
 
 impl Ramp {
-    const fn new(x: Val, anchor: f32, rise: f32) -> Self {
-        Self { x, anchor, rise, full_at_anchor: false }
-    }
-
     fn negated_if(self, negated: bool) -> Self {
-        if negated { Self { rise: -self.rise, full_at_anchor: !self.full_at_anchor, ..self } } else { self }
+        if !negated {
+            return self;
+        }
+        let top = self.foot + self.rise;
+        let top = if self.rise > 0.0 { top.max(self.foot.next_up()) } else { top.min(self.foot.next_down()) };
+        Self { x: self.x, foot: top, rise: self.foot - top }
     }
 
-    /// The slope and offset of its line, which reaches `weight`. The offset is rounded so that `x > c` is exactly 0
-    /// at `c`, and `x >= c` exactly the weight.
-    fn line(self, weight: f32) -> (f32, f32) {
-        let steepest = f32::MAX / 2.0 / self.anchor.abs().max(1.0);
-        let slope = (weight / self.rise).clamp(-steepest, steepest);
-        let exact =
-            f64::from(if self.full_at_anchor { weight } else { 0.0 }) - f64::from(self.anchor) * f64::from(slope);
-        let offset = exact as f32;
-        match (self.full_at_anchor, f64::from(offset).total_cmp(&exact)) {
-            (true, Ordering::Less) => (slope, offset.next_up()),
-            (false, Ordering::Greater) => (slope, offset.next_down()),
-            _ => (slope, offset),
-        }
+    /// Steep enough that rounding never leaves the top of the ramp short of the weight.
+    fn slope(self, weight: f32) -> f32 {
+        let (run, slope) = (self.rise.abs(), weight / self.rise.abs());
+        (if slope * run < weight { slope.next_up() } else { slope }).min(f32::MAX).copysign(self.rise)
     }
 }
 
@@ -83,7 +72,7 @@ impl Lowering<'_> {
         for (part, negated, weight) in parts {
             if terms.len() == 4 * MOST_RAMPS {
                 let so_far = self.job.op(Opcode::Ramps, &terms);
-                terms = Terms::from_slice(&self.term(Ramp::new(so_far, 0.0, 1.0), 1.0));
+                terms = Terms::from_slice(&self.term(Ramp { x: so_far, foot: 0.0, rise: 1.0 }, 1.0));
             }
             let ramp = self.ramp(code, part, negated);
             terms.extend_from_slice(&self.term(ramp, weight));
@@ -92,8 +81,7 @@ impl Lowering<'_> {
     }
 
     fn term(&mut self, ramp: Ramp, weight: f32) -> [Val; 4] {
-        let (slope, offset) = ramp.line(weight);
-        [ramp.x, self.job.number(offset), self.job.number(slope), self.job.number(weight + 0.0)]
+        [ramp.x, self.job.number(ramp.foot), self.job.number(ramp.slope(weight)), self.job.number(weight + 0.0)]
     }
 
     fn climb(&mut self, ramp: Ramp) -> Val {
@@ -122,7 +110,7 @@ impl Lowering<'_> {
                 let scale =
                     code.row.shape.scale_of(reg).map(|at| self.program.scale(self.program.field_at(&code.row, at)));
                 let (foot, rise) = scale.map_or((0.0, 1.0), |scale| (scale.low, scale.span()));
-                (Ramp::new(self.value(code, reg), foot, rise), false)
+                (Ramp { x: self.value(code, reg), foot, rise }, false)
             }
         };
         if code.is_traced {
@@ -140,11 +128,11 @@ impl Lowering<'_> {
     fn excess(&mut self, code: &Cursor, a: Reg, b: Reg, softness: Softness) -> Ramp {
         let rise = code.reference(softness);
         match (code.constant(a), code.constant(b), softness.basis == Basis::Counter) {
-            (_, Some(foot), false) => Ramp::new(self.value(code, a), foot, rise),
-            (Some(foot), None, false) => Ramp::new(self.value(code, b), foot, -rise),
+            (_, Some(foot), false) => Ramp { x: self.value(code, a), foot, rise },
+            (Some(foot), None, false) => Ramp { x: self.value(code, b), foot, rise: -rise },
             _ => {
                 let (a, b) = (self.halves(code, a), self.halves(code, b));
-                Ramp::new(self.difference(a, b), 0.0, rise)
+                Ramp { x: self.difference(a, b), foot: 0.0, rise }
             }
         }
     }
@@ -165,10 +153,10 @@ impl Lowering<'_> {
         let (x, reference) = (self.halves(code, x), code.reference(softness));
         let [from, to] = [(low, -reference), (high, reference)].map(|(bound, rise)| {
             let beyond = match (code.constant(bound), x) {
-                (Some(foot), (None, x)) => Ramp::new(x, foot, rise),
+                (Some(foot), (None, x)) => Ramp { x, foot, rise },
                 _ => {
                     let bound = self.halves(code, bound);
-                    Ramp::new(self.difference(x, bound), 0.0, rise)
+                    Ramp { x: self.difference(x, bound), foot: 0.0, rise }
                 }
             };
             self.climb(beyond.negated_if(true))
