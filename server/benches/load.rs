@@ -116,6 +116,7 @@ fn main() -> ExitCode {
     show("from a Tick's due time to its end", status.delay_ms);
     show("a patch, until it is durable", Quantiles::of(&mut patched));
     show("a batch, until it is durable", Quantiles::of(&mut fed));
+    assert!((10_000..60_000).contains(&fired), "about a quarter of these rules fire, so the times mean nothing");
     let kept_up = elapsed < f64::from(seconds) * 1.02;
     if skipped == 0 && status.tick_ms.p99 < 5.0 && kept_up { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
