@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WS = sys.argv[1] if len(sys.argv) > 1 else HERE.parent.parent / "target" / "release" / "ws"
-SIZES = (1_000, 10_000, 100_000)
+SIZES = (1_000, 100_000)
 # Its time to load grows with the square of the size.
 MOST_FOR_FUZZYLITE = 10_000
 TICKS, CHECKED_TICKS = 200, 30
