@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time `ws` beside a hand-written kernel and fuzzylite, on one thread, having checked that they compute the same values.
+"""Time `ws` beside a hand-written kernel and fuzzylite, having checked that all compute the same values.
 
 Usage: run.py [WS]
 
