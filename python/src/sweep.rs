@@ -57,7 +57,7 @@ impl Sweep {
         let vary = recipe.vary.into_iter().map(values).collect::<Result<_>>()?;
         let (job, mut options) = (recipe.job.check(&program.verified)?, program.world_options(1));
         let warnings = program.populate(py, &mut options, recipe.instances, &job.input.format)?;
-        let source = recipe.table.map(|table| table.into_source().and_then(Source::keep)).transpose()?;
+        let source = recipe.table.map(Table::into_source).transpose()?.map(Source::keep).transpose()?;
         let design = Design {
             program: program.verified.clone(),
             options,

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use worldscript::{Column, Frame, Result, Source};
+use worldscript::{Column, Frame, Source};
+
+use crate::fault::Result;
 
 #[derive(FromPyObject)]
 pub enum Table<'py> {
@@ -21,22 +23,34 @@ pub enum Given<'py> {
     Texts(Vec<String>, PyReadonlyArray1<'py, i64>),
 }
 
+/// Arrays are copied, since other threads may change them once the GIL is free.
+pub fn copied<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> PyResult<Vec<T>> {
+    // A field of a record array, or an array that was unpickled, need not be aligned as Rust requires.
+    let py = array.py();
+    let aligned = py.import("numpy")?.call_method1("require", (array.as_any(), py.None(), ["ALIGNED"]))?;
+    Ok(aligned.extract::<PyReadonlyArray1<T>>()?.as_array().to_vec())
+}
+
+impl Given<'_> {
+    fn into_column(self) -> PyResult<Column> {
+        Ok(match self {
+            Self::Numbers(numbers) => Column::Numbers(copied(&numbers)?),
+            Self::Integers(integers) => Column::Integers(copied(&integers)?),
+            Self::Texts(words, codes) => Column::Texts { words, codes: copied(&codes)? },
+        })
+    }
+}
+
 impl Table<'_> {
-    /// Arrays are copied, since other threads may change them once the GIL is free.
     pub fn into_source(self) -> Result<Source> {
-        let column = |given| match given {
-            Given::Numbers(numbers) => Column::Numbers(numbers.as_array().to_vec()),
-            Given::Integers(integers) => Column::Integers(integers.as_array().to_vec()),
-            Given::Texts(words, codes) => Column::Texts { words, codes: codes.as_array().to_vec() },
-        };
-        match self {
-            Self::File(path) => Source::file(&path),
-            Self::Bytes(name, bytes) => Ok(Source::bytes(&name, &*bytes)),
+        Ok(match self {
+            Self::File(path) => Source::file(&path)?,
+            Self::Bytes(name, bytes) => Source::bytes(&name, &*bytes),
             Self::Frame(name, columns) => {
-                let columns = columns.into_iter().map(|(name, given)| (name, column(given)));
-                Ok(Source::frame(&name, Frame::new(columns.collect())?))
+                let columns = columns.into_iter().map(|(name, given)| Ok((name, given.into_column()?)));
+                Source::frame(&name, Frame::new(columns.collect::<PyResult<_>>()?)?)
             }
-        }
+        })
     }
 }
 

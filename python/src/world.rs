@@ -12,7 +12,7 @@ use worldscript::{Difference, Ending, EventLog, FrameWriter, Input, Patch, Run, 
 use crate::fault::{Result, json, language, text, texts};
 use crate::job::{Job, Names, Reading};
 use crate::program::Program;
-use crate::table::{Arrays, Table, arrays};
+use crate::table::{Arrays, Table, arrays, copied};
 
 /// Taking the GIL back to look for Ctrl-C may mean a wait, so it is done about this seldom.
 const STRETCH: Duration = Duration::from_millis(25);
@@ -83,7 +83,8 @@ impl World {
     }
 
     fn feed_column(&self, name: &str, readings: PyReadonlyArray1<f64>) -> Result<()> {
-        self.with(|world| world.feed_column(name, &readings.as_array().to_vec()))
+        let readings = copied(&readings)?;
+        self.with(|world| world.feed_column(name, &readings))
     }
 
     fn read(&self, name: &str) -> Result<f64> {

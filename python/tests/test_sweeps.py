@@ -19,7 +19,7 @@ def test_a_sweep_is_that_of_the_command_line(command, tank, levels):
     )
     vary, told = {"满.常数[1]": ws.Between(12, 18), "满.阈值": np.array([0.3, 0.6])}, []
     table = ws.sweep(tank, levels, vary=vary, samples=9, scores={"将满": "溢"}, progress=lambda *at: told.append(at))
-    expected = pd.read_csv(io.BytesIO(written), float_precision="round_trip")
+    expected = pd.read_csv(io.BytesIO(written))
     pd.testing.assert_frame_equal(table, expected, check_dtype=False, check_exact=True)
     assert told[-1] == (9, 9)
 

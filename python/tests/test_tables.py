@@ -15,7 +15,7 @@ def test_a_run_is_that_of_the_command_line(command, tank, levels):
     patches = {90: {"满.常数[1]": np.float32(17)}}
     result = ws.World(tank).run(levels, watch=["水位", "将满"], patches=patches, events=True, scores={"将满": "溢"})
 
-    expected = pd.read_csv(io.BytesIO(written), float_precision="round_trip")
+    expected = pd.read_csv(io.BytesIO(written))
     pd.testing.assert_frame_equal(result.table, expected, check_dtype=False, check_exact=True)
     with open("events.jsonl", encoding="utf-8") as file:
         assert result.events == [json.loads(line) for line in file]
@@ -34,6 +34,7 @@ def test_a_run_is_that_of_the_command_line(command, tank, levels):
         pd.DataFrame({"水位": [13.5, None, 2], "other": 1}).set_index("水位"),
         pa.table({"水位": pa.chunked_array([[13.5], [None, 2.0]])}),
         {"水位": [13.5, None, 2]},
+        {"水位": np.array([(0, 13.5), (0, np.nan), (0, 2)], "u1,f8")["f1"]},
     ],
 )
 def test_every_form_of_a_table_gives_the_same(tank, table):

@@ -68,7 +68,7 @@ def test_a_refusal_has_a_kind_and_leaves_the_world_as_it_was(city, act, kind):
 def test_populations_are_arrays(city):
     world = ws.World(city, instances={"car": {"id": ["a", "b", "c"], "road": [0, 1, 1], "speed": [60, 70.5, 80]}})
     assert world.column("car.speed").tolist() == [60, 70.5, 80]
-    world.feed_column("car.speed", np.array([90, 0, np.nan, 0, 100.1])[::2])
+    world.feed_column("car.speed", np.array([(0, 90), (0, np.nan), (0, 100.1)], "u1,f8")["f1"])
     world.step()
     assert world.column("speed").tolist() == [90, 70.5, 100.1]
 
