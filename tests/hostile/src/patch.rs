@@ -34,7 +34,10 @@ fn check(bytes: &[u8]) -> bool {
             assert!(world.vm().patches().iter().eq(before));
             return false;
         }
-        world.parameters().for_each(|slot| assert!((slot.low..=slot.high).contains(&slot.value), "{slot:?}"));
+        for slot in world.parameters() {
+            // Bounds apply to the 32-bit float that a value becomes.
+            assert!((slot.low as f32..=slot.high as f32).contains(&(slot.value as f32)), "{slot:?}");
+        }
         run(&mut world, 4);
         true
     })

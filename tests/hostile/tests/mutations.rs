@@ -62,3 +62,9 @@ fn patches() {
 fn filters() {
     survives(filter::TARGET);
 }
+
+#[test]
+fn a_patch_that_rounds_to_its_bound_is_accepted_and_the_next_float_is_not() {
+    let accepts = |value: &str| (patch::TARGET.check)(format!("tick-seconds = {value}").as_bytes());
+    assert_eq!(["1000000000.2", "1000000064"].map(accepts), [true, false]);
+}
