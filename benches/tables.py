@@ -3,6 +3,7 @@
 
 Usage: tables.py [WS]
 """
+
 import math
 import subprocess
 import sys
@@ -52,7 +53,9 @@ def run(folder: Path, options: list[str]) -> tuple[float, int]:
     return time.perf_counter() - started, peak
 
 
-def measure(name: str, header: str, row: Callable[[int], str], options: list[str], repeats: tuple[int, ...] = (1,)) -> None:
+def measure(
+    name: str, header: str, row: Callable[[int], str], options: list[str], repeats: tuple[int, ...] = (1,)
+) -> None:
     body = "".join(map(row, range(ROWS))).encode()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
