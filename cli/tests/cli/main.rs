@@ -12,6 +12,8 @@ mod selecting;
 #[cfg(unix)]
 mod serving;
 mod sweeping;
+#[cfg(unix)]
+mod tutorial;
 
 use std::fs;
 use std::process::{Command, Stdio};

@@ -24,15 +24,15 @@ use crate::Project;
 /// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(90);
 
-struct Served {
+pub struct Served {
     child: Child,
     api: Api,
 }
 
 #[derive(Clone)]
-struct Api {
+pub struct Api {
     url: String,
-    token: String,
+    pub token: String,
     agent: Agent,
 }
 
@@ -44,7 +44,7 @@ impl Project {
         command
     }
 
-    fn serve(&self, line: &str) -> Served {
+    pub fn serve(&self, line: &str) -> Served {
         self.launch(self.serving(line))
     }
 
@@ -70,7 +70,7 @@ impl Served {
     }
 
     /// Asks it to stop, and gives its exit status.
-    fn stop(mut self) -> Option<i32> {
+    pub fn stop(mut self) -> Option<i32> {
         self.signal(Signal::TERM);
         self.child.wait().unwrap().code()
     }
@@ -93,7 +93,7 @@ impl std::ops::Deref for Served {
 
 impl Api {
     /// `request` is like `GET /v1/state`, and need not be percent-encoded.
-    fn open(&self, request: &str, body: &[u8]) -> Result<Response<ureq::Body>, ureq::Error> {
+    pub fn open(&self, request: &str, body: &[u8]) -> Result<Response<ureq::Body>, ureq::Error> {
         let (method, path) = request.split_once(' ').unwrap();
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/?&=._-,".contains(&byte);
         let encoded =
