@@ -74,6 +74,12 @@ fn page() -> String {
     std::fs::read_to_string(repository().join(PAGE)).unwrap().replace("\r\n", "\n")
 }
 
+/// A README's program carries no expectations, so it is given one: that it raises this event.
+fn opening_program(readme: &str, event: &str) -> String {
+    let (_language, source) = readme.split("```").nth(1).unwrap().split_once('\n').unwrap();
+    format!("{source}//! expect 1 event {event}\n")
+}
+
 #[test]
 fn the_tables_are_those_of_the_code() {
     let page = page();
@@ -94,8 +100,11 @@ fn the_tables_are_those_of_the_code() {
 #[test]
 fn every_program_meets_its_expectations() {
     let page = page() + &include_str!("../../docs/evolution.md").replace("\r\n", "\n");
-    let programs: Vec<_> = page.split("```ws\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    let mut programs: Vec<_> = page.split("```ws\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
     assert!(!programs.is_empty());
+    let english = opening_program(include_str!("../../README.md"), "heating");
+    let chinese = opening_program(include_str!("../../README.zh.md"), "正在加热");
+    programs.extend([english.as_str(), chinese.as_str()]);
     let failures: Vec<_> =
         programs.iter().flat_map(|source| failures(source.lines().next().unwrap(), source)).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
