@@ -14,7 +14,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use worldscript::{ErrorKind, Result};
 
-use crate::commands::{bench, build, check, completions, explain, fmt, inspect, lsp, new, params, remote, replay, run, select, serve, sweep, test};
+use crate::commands::{
+    bench, build, check, completions, explain, fmt, inspect, lsp, new, params, remote, replay, run, select, serve,
+    sweep, test,
+};
 use crate::console::{Console, Lang};
 
 /// WorldScript (元序): check, build and run programs of continuous worlds.

@@ -106,7 +106,7 @@ fn tidy(value: f32) -> f64 {
 }
 
 pub(crate) fn of_patch(program: &Program, slots: &[(Slot, f64)]) -> Happening {
-    Happening::Patch { set: slots.iter().map(|&(slot, value)| (program.key(slot), value)).collect() }
+    Happening::Patch { set: slots.iter().map(|&(slot, value)| (program.spelled_key(slot), value)).collect() }
 }
 
 pub(crate) fn of_notice(world: &vm::World, notice: Notice) -> Happening {

@@ -73,7 +73,7 @@ pub enum Evidence {
 impl Evolution {
     pub(crate) fn new(world: &vm::World, entry: EvolutionEntry) -> Self {
         let EvolutionEntry { outcome, reason, name, trial, shifts, from, evidence } = entry;
-        let change = |&vm::Shift { slot, old, new }| EvolvedNumber { key: world.program().key(slot), old, new };
+        let change = |&vm::Shift { slot, old, new }| EvolvedNumber { key: world.program().spelled_key(slot), old, new };
         Self {
             name: name.map(str::to_owned),
             outcome,

@@ -66,7 +66,7 @@ pub use self::input::{
 pub use self::job::Job;
 pub use self::limits::{footprint, parse_limit, parse_limits};
 pub use self::output::{EventLog, FrameWriter, Sink, TableFormat, TableWriter, Watch};
-pub use self::patch::{Parameter, Patch, Schedule, parameters, parse_settings, parse_value, spelled_key};
+pub use self::patch::{Parameter, Patch, Schedule, parameters, parse_settings, parse_value};
 pub use self::run::Run;
 pub use self::score::{Score, Scorer};
 pub use self::script::{CompileOptions, Finding, Loaded, ProgramFile, Script, load};

@@ -19,11 +19,6 @@ pub(crate) fn resolve(program: &Program, patch: &[(impl AsRef<str>, f64)]) -> Re
     patch.iter().map(|(key, value)| Ok((program.slot(key.as_ref())?, *value))).collect()
 }
 
-/// A key in the language of the program's own names. Either language patches it.
-pub fn spelled_key(program: &Program, slot: Slot) -> String {
-    program.spelled_key(slot)
-}
-
 /// A slot of the patch table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
@@ -53,7 +48,7 @@ impl Parameter {
         let (bounds, original) = (program.bounds(slot), PatchTable::default().value(program, slot));
         let [value, original, low, high] = [patches.value(program, slot), original, *bounds.start(), *bounds.end()]
             .map(|number| significant(number, 12));
-        Self { key: spelled_key(program, slot), value, original, low, high }
+        Self { key: program.spelled_key(slot), value, original, low, high }
     }
 }
 

@@ -4,7 +4,9 @@ use worldscript_grammar::{Message, message};
 
 use crate::error::listed;
 use crate::names::outside_inputs;
-use crate::{Ending, EventLog, FrameWriter, Input, Readings, Recorder, Result, Schedule, Scorer, Summary, TableWriter, World};
+use crate::{
+    Ending, EventLog, FrameWriter, Input, Readings, Recorder, Result, Schedule, Scorer, Summary, TableWriter, World,
+};
 
 /// A world with whichever of an input, patches and outputs are wanted. Set the fields, then [`complete`](Self::complete).
 pub struct Run {

@@ -46,7 +46,9 @@ impl FeedError {
                 format!("`{state}` 没有实例 {instance}；它有 {count} 个实例，从 0 起编号")
             }
             Self::NoParent(state) => format!("`{state}` 不属于任何群体"),
-            Self::NoScenario { name, known } => format!("没有哪一行 `适配` 提到场景 `{name}`；程序中的场景有 [{known}]"),
+            Self::NoScenario { name, known } => {
+                format!("没有哪一行 `适配` 提到场景 `{name}`；程序中的场景有 [{known}]")
+            }
             Self::BadExperience(name) => format!("经验 `{name}` 的评分不在 [0, 1] 内，或有绝对值超过 1e30 的值"),
         }
     }

@@ -58,7 +58,11 @@ impl Image {
     pub fn spelling(&self) -> Spelling {
         // The signs of units, such as `°C` and `℃`, come before the CJK blocks and belong to both.
         const FIRST_CJK: char = '\u{2E80}';
-        if self.texts.joined.chars().take(256).all(|letter| letter < FIRST_CJK) { Spelling::English } else { Spelling::Chinese }
+        if self.texts.joined.chars().take(256).all(|letter| letter < FIRST_CJK) {
+            Spelling::English
+        } else {
+            Spelling::Chinese
+        }
     }
 }
 

@@ -10,7 +10,6 @@ use crate::event::deviation_name;
 use crate::names::{as_declared, unit_of};
 use crate::number::significant;
 use crate::output::Watched;
-use crate::patch::spelled_key;
 use crate::{Schedule, Watch, World};
 
 /// The most fields, and the most parameters, that are recorded unless they are asked for by name.
@@ -57,7 +56,7 @@ impl Recorder {
             fields: fields.iter().map(of_field).collect(),
             parameters: slots
                 .iter()
-                .map(|&slot| Series { name: spelled_key(program, slot), ..Series::default() })
+                .map(|&slot| Series { name: program.spelled_key(slot), ..Series::default() })
                 .collect(),
             fields_left_out: if watch.is_some() { 0 } else { program.fields.len() - fields.len() },
             first_tick: world.tick() + 1,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::OwnedMutexGuard;
 use worldscript::bytecode::{PatchTable, Slot};
-use worldscript::{Error, Program, Reload, message, spelled_key};
+use worldscript::{Error, Program, Reload, message};
 
 use super::Driver;
 use crate::fault::Fault;
@@ -181,7 +181,7 @@ fn touched(program: &Program, table: &PatchTable, entries: &[(Slot, Option<f64>)
 
 fn compare(program: &Program, table: &PatchTable, before: Vec<(Slot, f64, bool)>) -> Vec<Edit> {
     let edit = |(slot, from, was_patched)| Edit {
-        key: spelled_key(program, slot),
+        key: program.spelled_key(slot),
         from,
         to: table.value(program, slot),
         was_patched,

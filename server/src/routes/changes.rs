@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::task::block_in_place;
 use worldscript::stdlib::fold;
-use worldscript::{Error, Parameter, ProgramFile, message, spelled_key};
+use worldscript::{Error, Parameter, ProgramFile, message};
 
 use super::extract::{JsonBody, Query, page_size, read_body};
 use super::world::download;
@@ -77,7 +77,7 @@ pub async fn parameters(State(server): State<Server>, Query(listing): Query<List
                 false => Box::new(program.slots()),
             };
             let mut slots = slots
-                .filter(|&slot| filter.is_empty() || fold(&spelled_key(&program, slot)).contains(&*filter))
+                .filter(|&slot| filter.is_empty() || fold(&program.spelled_key(slot)).contains(&*filter))
                 .skip(offset);
             let page: Vec<_> = slots.by_ref().take(limit).map(|slot| Parameter::of(&program, &table, slot)).collect();
             json!({"version": version, "next": offset + page.len(), "more": slots.next().is_some(), "params": page})
