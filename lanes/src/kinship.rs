@@ -6,6 +6,8 @@ use crate::{Population, STRIP};
 pub struct Kinship {
     populations: Vec<Members>,
     lineages: Vec<Lineage>,
+    /// The position of each population's lineage to an ancestor.
+    traced: foldhash::HashMap<(u32, u32), u32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,11 +73,10 @@ impl Kinship {
 
     /// Asks for a table of each instance's row in an ancestor, and returns its number.
     pub(crate) fn trace(&mut self, population: u32, ancestor: u32) -> u32 {
-        let known = self.lineages.iter().position(|line| (line.population, line.ancestor) == (population, ancestor));
-        known.unwrap_or_else(|| {
+        *self.traced.entry((population, ancestor)).or_insert_with(|| {
             self.lineages.push(Lineage { population, ancestor, rows: Vec::new() });
-            self.lineages.len() - 1
-        }) as u32
+            self.lineages.len() as u32 - 1
+        })
     }
 
     pub(crate) fn lineage(&self, number: u32) -> &[u32] {
