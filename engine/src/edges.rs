@@ -11,6 +11,7 @@ use crate::{Event, Instance, World, event};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "most edges are the large kind, and each is passed on at once")]
 pub enum Edge {
     Happened(Event),
     Ended(EventEnd),

@@ -120,7 +120,8 @@ fn what_the_task_schema_does_not_allow_is_refused_at_its_place() {
 
 #[test]
 fn bytes_tokens_depth_and_length_are_limited_on_both_sides() {
-    let sizes: [(&dyn Fn(usize) -> String, usize, &str); 5] = [
+    type OfSize<'a> = &'a dyn Fn(usize) -> String;
+    let sizes: [(OfSize, usize, &str); 5] = [
         (&|bytes| format!("{:bytes$}", "priority > 1"), 1024, "E0706"),
         (&|nots| format!("{}priority > 1{}", "not ".repeat(nots), " or priority > 1".repeat(31)), 1, "E0706"),
         (&|depth| format!("{}priority > 1{}", "(".repeat(depth), ")".repeat(depth)), 12, "E0706"),

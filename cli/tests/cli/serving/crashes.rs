@@ -78,7 +78,8 @@ fn survive(kills: usize) {
             // One more, while it is still starting.
             let mut child = project.serving(line).spawn().unwrap();
             thread::sleep(Duration::from_micros(random.random_range(0..40_000)));
-            (child.kill().unwrap(), child.wait().unwrap());
+            child.kill().unwrap();
+            child.wait().unwrap();
         }
         let server = project.serve(line);
         let (api, stream) = (&server.api.clone(), server.stream(""));
