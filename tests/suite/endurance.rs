@@ -1,4 +1,5 @@
-//! Months of Ticks. They need a release build: `cargo test --release -p worldscript-tests endurance -- --ignored`.
+//! Months of Ticks, which need an optimised build:
+//! `cargo test --profile endurance -p worldscript-tests endurance -- --ignored`.
 
 use crate::vineyard::{feed, vineyard, world_of};
 
