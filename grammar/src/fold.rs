@@ -5,14 +5,7 @@ pub use worldscript_stdlib::fold;
 /// The first byte of every full-width character.
 pub(crate) const FULL_WIDTH_LEAD: u8 = 0xEF;
 
-/// The ASCII character for a full-width one; any other is returned as it is.
-#[inline]
-pub(crate) fn narrow(c: char) -> char {
-    match c {
-        '\u{FF01}'..='\u{FF5E}' => (c as u32 - 0xFEE0) as u8 as char,
-        _ => c,
-    }
-}
+pub(crate) use worldscript_stdlib::narrow;
 
 #[inline]
 pub(crate) fn fold_char(c: char) -> char {

@@ -11,7 +11,9 @@ pub fn fold(name: &str) -> Cow<'_, str> {
     }
 }
 
-fn narrow(letter: char) -> char {
+/// A full-width character as its ASCII form, and any other as it is.
+#[inline]
+pub fn narrow(letter: char) -> char {
     match letter {
         '\u{FF01}'..='\u{FF5E}' => char::from((letter as u32 - 0xFEE0) as u8),
         _ => letter,

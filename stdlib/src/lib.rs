@@ -22,7 +22,7 @@ mod unit;
 pub use attribute::{Combination, DelayAttribute, DeviationAttribute, FieldAttribute, LinkAttribute, RuleAttribute};
 pub use colour::Colour;
 pub use deviation::{Automatic, Status};
-pub use fold::fold;
+pub use fold::{fold, narrow};
 pub use function::Function;
 pub use gauge::{BuiltinState, Gauge};
 pub use level::Level;
