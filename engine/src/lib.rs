@@ -76,15 +76,3 @@ pub use self::table::{Column, Decimal, Format, Frame, KeptSource, Reason, Skippe
 pub use self::testing::{Failure, TestReport};
 pub use self::text::LONGEST_ROW;
 pub use self::world::{Probe, World};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/snapshots.md")]
-struct Snapshots;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/sweeps.md")]
-struct Sweeps;

@@ -10,3 +10,10 @@ pub mod patch;
 pub mod print;
 pub mod real;
 pub mod reference;
+
+/// Runs the Rust examples of the docs.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../../docs/snapshots.md")]
+#[doc = include_str!("../../docs/sweeps.md")]
+struct Docs;
