@@ -4,12 +4,11 @@ use foldhash::HashMap;
 use worldscript_bytecode::{Aggregation, Domain, FieldId, Link, LinkKind, Role};
 use worldscript_grammar::ast::{self, Attribute, Direction, ExprKind, LinkEnd};
 use worldscript_grammar::{Message, Span, message};
-use worldscript_stdlib::{Combination, LinkAttribute, Vocabulary, fold};
+use worldscript_stdlib::{Combination, LARGEST, LinkAttribute, Vocabulary, fold};
 
 use crate::compiler::Compiler;
 use crate::declare::domain;
 use crate::diagnostics::*;
-use crate::literal::LARGEST;
 
 /// How hard a constraint pulls unless it says.
 const DEFAULT_PULL: f64 = 0.2;

@@ -5,14 +5,11 @@ use std::ops::RangeInclusive;
 use worldscript_bytecode::{FieldId, Limit, Scale};
 use worldscript_grammar::ast::{Expr, ExprKind, Word};
 use worldscript_grammar::{Message, Span, message};
-use worldscript_stdlib::{Colour, Level, Unit};
+use worldscript_stdlib::{Colour, LARGEST, Level, Unit};
 
 use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, Fault, expected, foreign_unit, off_scale, over_limit, unclear_percentage};
 use crate::names::Symbol;
-
-/// The magnitude at which arithmetic saturates.
-pub const LARGEST: f64 = 1e30;
 
 #[derive(Clone, Copy)]
 pub struct Literal {
@@ -63,9 +60,6 @@ impl<'a> Compiler<'a> {
             },
             _ => return Ok(None),
         };
-        if digits.abs() > LARGEST {
-            return Err(self.expected(expr.span, message!("a number within ±10³⁰", "绝对值不超过 10³⁰ 的数")));
-        }
         Ok(Some(Literal { span: expr.span, digits, suffix }))
     }
 

@@ -5,13 +5,11 @@
 
 use worldscript_bytecode::{Basis, Comparator, FieldId, HUGE, Image, Op, Operator, Place, Reg, Row, Softness, Words};
 use worldscript_grammar::{ast, message};
-use worldscript_stdlib::{Gauge, Projection, Setting};
+use worldscript_stdlib::{Gauge, Projection, Setting, TOLERANCE};
 
 use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, never_fires};
 
-/// A rule holds from this far under its threshold.
-const TOLERANCE: f64 = 1e-5;
 /// How often the range of a field that is read twice may be halved, and the longest condition that is worth it.
 const HALVINGS: u32 = 8;
 const LONGEST_HALVED: usize = 32;

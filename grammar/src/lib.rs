@@ -15,22 +15,10 @@
 //!
 //! This crate knows the keywords ([`KEYWORDS`]) and nothing else: functions, units, levels, attributes and built-in
 //! states are plain words to it. It does no I/O, never recurses, and takes time in proportion to the source.
-//!
-//! | Code | Syntax error |
-//! |---|---|
-//! | E0101 | a token out of place |
-//! | E0102 | a character with no meaning |
-//! | E0103, E0104, E0112 | a text, comment or bracket that is not closed |
-//! | E0105, E0106, E0107 | indentation that matches no block, that no line asked for, or that is missing |
-//! | E0108, E0109 | a count that is not whole, a number that is too large |
-//! | E0110 | a `根据` line with no reading |
-//! | E0111 | a reserved word as a name |
-//! | E0120, E0121 | a name over 64 characters, a phrase over 256 |
-//! | E0122 to E0125 | one of the [`Limits`]: size, tokens, nesting, height |
 
 pub mod ast;
 mod diagnostic;
-mod fold;
+mod excerpt;
 mod keyword;
 mod lexer;
 mod lines;
@@ -43,7 +31,7 @@ mod token;
 
 pub use bumpalo::Bump;
 pub use diagnostic::{Diagnostic, Label, Language, MAX_DIAGNOSTICS, Message, Replacement, Severity};
-pub use fold::{fold, same_name};
+pub use excerpt::{first_few, shorten};
 pub use keyword::{KEYWORDS, Keyword, KeywordEntry};
 pub use lexer::tokens;
 pub use lines::{LineIndex, Position};
@@ -51,4 +39,4 @@ pub use parser::{Parsed, parse, parse_condition, parse_in_pieces};
 pub use render::render;
 pub use span::Span;
 pub use token::{Block, Flaw, Token, TokenKind};
-pub use worldscript_stdlib::Limits;
+pub use worldscript_stdlib::{Limits, fold};

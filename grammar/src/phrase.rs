@@ -4,8 +4,9 @@
 //! here lists every reading, best first, and the caller takes the first whose names exist. Whole names come before
 //! split ones.
 
+use worldscript_stdlib::narrow;
+
 use crate::ast::{Path, Phrase, Text, Verb, Word};
-use crate::fold::narrow;
 use crate::lexer::is_blank;
 use crate::spelling::may_start_at;
 use crate::{Keyword, Span};

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::fold::{fold_char, narrow};
+use worldscript_stdlib::{fold_char, narrow};
+
 use crate::lexer::{is_blank, is_word_char};
 use crate::{KEYWORDS, Keyword, KeywordEntry};
 

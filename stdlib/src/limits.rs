@@ -53,7 +53,8 @@ macro_rules! limits {
 }
 
 // Each is `default; ceiling`. Walks over a tree recurse, so the stack sets the ceilings of `height` and `filter_depth`.
-// Ticks are counted in 32-bit floats, which sets those of `window` and `delay`.
+// Ticks are counted in 32-bit floats, which sets those of `window` and `delay`, and a world's numbers are addressed with
+// 32 bits, which sets that of `memory`.
 limits! {
     /// The size of a source, in bytes.
     SourceBytes source_bytes: u32 = 1 << 30; u32::MAX,
@@ -80,7 +81,7 @@ limits! {
     /// The Ticks by which a change is delayed.
     Delay delay: u32 = 1_000_000; 1 << 24,
     /// The memory of a running world, in bytes.
-    Memory memory: u64 = 16 << 30; u64::MAX,
+    Memory memory: u64 = 16 << 30; 16u64 << 30,
     /// The work of one Tick at its worst, in the numbers that its instructions read and write.
     Budget budget: u64 = 20_000_000_000; u64::MAX,
     /// The size of a filter's condition, in bytes.

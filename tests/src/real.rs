@@ -54,10 +54,6 @@ impl Real {
         (self.low + self.high) / 2.0
     }
 
-    pub fn is_exact(self) -> bool {
-        self.low == self.high
-    }
-
     pub fn overlaps(self, other: Self) -> bool {
         self.low <= other.high && other.low <= self.high
     }

@@ -33,6 +33,13 @@ diagnostics! {
         "this already looks {first} Ticks ahead", "此前已指定向前推演 {first} 个 Tick",
         "give each distance an `if predicted` of its own", "请为每个推演距离各写一条 `若预测`",
     }
+    /// The trend of one given instance.
+    E0507 instance_trend(field) {
+        "a program cannot read the trend of one given instance, such as `{field}`",
+        "程序不能读取指定实例（如 `{field}`）的趋势",
+        "leave out the index to run for every instance, or track a field that is derived from it: `= {field}`",
+        "请去掉下标，对每个实例运行；或者跟踪一个由它派生的字段：`= {field}`",
+    }
     /// A link that skips a level or stays on one.
     W0501 not_adjacent(source, target) {
         "`{source}` and `{target}` are not in neighbouring domains", "`{source}` 与 `{target}` 不在相邻的域",

@@ -41,7 +41,7 @@ pub use names::*;
 pub use report::Report;
 pub use rules::*;
 pub use values::*;
-use worldscript_grammar::{Diagnostic, Language, Message, Span, message};
+use worldscript_grammar::{Diagnostic, Language, Message, Span, first_few, message, shorten};
 
 /// A kind of diagnostic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,11 +95,10 @@ impl Words for Message {
     }
 }
 
-/// A quotation from the source is cut short, since an expression may run to megabytes.
 impl Words for &str {
     fn words(&self, _: Language) -> String {
         const LONGEST: usize = 160;
-        self.char_indices().nth(LONGEST).map_or_else(|| self.to_string(), |(end, _)| format!("{}…", &self[..end]))
+        shorten(self, LONGEST)
     }
 }
 
@@ -117,6 +116,5 @@ same_in_both_languages!(String, u32, u64, usize, f32);
 /// The first few of some names, each in backticks.
 pub fn list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     const MOST: usize = 8;
-    let shown = |(at, name)| if at < MOST { format!("`{name}`") } else { "…".to_owned() };
-    names.into_iter().take(MOST + 1).enumerate().map(shown).collect::<Vec<_>>().join(", ")
+    first_few(names.into_iter().map(|name| format!("`{name}`")), MOST, ", ")
 }

@@ -7,10 +7,10 @@ use worldscript_bytecode::{
 };
 use worldscript_grammar::ast::{self, EvolveStep, EvolveStepKind, Expr, Operator, Text};
 use worldscript_grammar::{Span, message};
+use worldscript_stdlib::LARGEST;
 
 use crate::compiler::Compiler;
 use crate::diagnostics::{Checked, bad_import, guarded, rule_evolution};
-use crate::literal::LARGEST;
 use crate::lower::Lowering;
 use crate::rules::{Origin, Site};
 use targets::{Roster, Target};

@@ -4,12 +4,11 @@ use foldhash::HashMap;
 use worldscript_bytecode::{Action, Limit, Payload, PayloadEntry, Recording, RefKind, StateId, Timing};
 use worldscript_grammar::ast::{self, ActionKind, Expr, ExprKind};
 use worldscript_grammar::{Span, message};
-use worldscript_stdlib::{DelayAttribute, DeviationAttribute, Level, fold};
+use worldscript_stdlib::{DelayAttribute, DeviationAttribute, LARGEST, Level, fold};
 
 use super::{Cancellation, Lowering};
 use crate::diagnostics::{Checked, missing_delay, nothing_predicted};
 use crate::digest::Digest;
-use crate::literal::LARGEST;
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn action(&mut self, action: &'a ast::Action<'a>) -> Checked<Action> {

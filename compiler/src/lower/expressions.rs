@@ -9,9 +9,9 @@ use worldscript_stdlib::Projection;
 
 use super::meeting::{Loose, Value};
 use super::{Context, Lowering};
-use crate::diagnostics::{Checked, no_such_instance};
+use crate::diagnostics::{Checked, instance_trend, no_such_instance};
 use crate::index::Meaning;
-use crate::literal::{LARGEST, Literal, Suffix};
+use crate::literal::{Literal, Suffix};
 use crate::names::Symbol;
 
 impl<'a> Lowering<'_, 'a> {
@@ -33,8 +33,8 @@ impl<'a> Lowering<'_, 'a> {
     /// `start` knows where the expression is and nothing else.
     fn node(&mut self, expr: &'a Expr<'a>, start: Value) -> Checked<Value> {
         match expr.kind {
-            ExprKind::Number(number) if number.abs() <= LARGEST => Ok(Value { reg: self.constant(number), ..start }),
-            ExprKind::Number(_) | ExprKind::Percent(_) | ExprKind::Quantity(_) => {
+            ExprKind::Number(number) => Ok(Value { reg: self.constant(number), ..start }),
+            ExprKind::Percent(_) | ExprKind::Quantity(_) => {
                 Ok(self.literal(self.compiler.require_literal(expr)?, start))
             }
             ExprKind::Name(path) => self.name(path, start),
@@ -175,10 +175,10 @@ impl<'a> Lowering<'_, 'a> {
         let field = compiler.member(state, name.text(compiler.source));
         field.inspect(|&field| compiler.bind(name.span, Meaning::Field(field))).ok_or_else(|| {
             match compiler.split_trend(name) {
-                Some(_) => compiler.expected(
-                    name.span,
-                    message!("the trend of a field that is derived from this instance's", "由该实例派生的字段的趋势"),
-                ),
+                Some((field, _)) => {
+                    let (state, field) = (compiler.state_name(state), field.text(compiler.source));
+                    instance_trend(name.span, format!("{state}[{}].{field}", instance.index.value))
+                }
                 None => compiler.unknown_member(state, name.span),
             }
         })

@@ -3,11 +3,11 @@
 use worldscript_bytecode::{HUGE, Num};
 use worldscript_grammar::ast::{Attribute, Expr, ExprKind};
 use worldscript_grammar::{Message, message};
-use worldscript_stdlib::{RuleAttribute, Term};
+use worldscript_stdlib::{LARGEST, RuleAttribute, Term};
 
 use super::Lowering;
 use crate::diagnostics::{Checked, Fault, idle_attribute, wrong_length};
-use crate::literal::{LARGEST, Literal};
+use crate::literal::Literal;
 
 /// A count of Ticks is kept as a float, which is exact up to here.
 const LONGEST_RUN: u32 = 1 << 24;

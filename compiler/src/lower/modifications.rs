@@ -3,11 +3,12 @@
 use worldscript_bytecode::{Action, Direction, FieldId, Modification, Op, Reg, Timing, Verb, decimal};
 use worldscript_grammar::ast::{self, Expr, ExprKind, Operator, Path, Target};
 use worldscript_grammar::{Span, message, phrase};
+use worldscript_stdlib::LARGEST;
 
 use super::Lowering;
 use crate::diagnostics::{Checked, contradiction, not_modifiable, unbound_phrase};
 use crate::links::origin;
-use crate::literal::{LARGEST, Literal, Suffix};
+use crate::literal::{Literal, Suffix};
 
 /// The share of its span by which `x上升` moves a field.
 const DEFAULT_STEP: f64 = 0.1;

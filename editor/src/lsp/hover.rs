@@ -3,7 +3,7 @@
 use lsp_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind};
 use worldscript_bytecode::{FieldId, Image, Role, StateId};
 use worldscript_compiler::{Binding, Meaning};
-use worldscript_grammar::{Message, TokenKind, message};
+use worldscript_grammar::{Message, TokenKind, first_few, message};
 
 use super::{Answer, Document};
 
@@ -101,6 +101,5 @@ fn source_of(image: &Image, field: FieldId) -> Message {
 }
 
 fn quoted<'w>(words: impl IntoIterator<Item = &'w str>, separator: &str) -> String {
-    let shown = |(at, word)| if at < MOST_SHOWN { format!("`{word}`") } else { "…".to_owned() };
-    words.into_iter().take(MOST_SHOWN + 1).enumerate().map(shown).collect::<Vec<_>>().join(separator)
+    first_few(words.into_iter().map(|word| format!("`{word}`")), MOST_SHOWN, separator)
 }

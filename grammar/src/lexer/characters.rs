@@ -1,6 +1,6 @@
 //! Classes of characters, and the length of the name, number or unit that a text starts with.
 
-use crate::fold::{FULL_WIDTH_LEAD, narrow};
+use worldscript_stdlib::{FULL_WIDTH_LEAD, narrow};
 
 pub const MAX_NAME_CHARS: usize = 64;
 /// For dotted names and run-together phrases, whose readings grow with their length.

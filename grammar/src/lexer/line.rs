@@ -1,9 +1,10 @@
 //! The tokens that mean the same wherever they stand, and where a line ends.
 
+use worldscript_stdlib::narrow;
+
 use super::characters::*;
 use super::scanner::{Scanner, after_gap};
 use crate::ast::{Comparator, Direction};
-use crate::fold::narrow;
 use crate::spelling::{KeywordSet, may_start_at};
 use crate::{Block, Flaw, Keyword as K, TokenKind as T};
 

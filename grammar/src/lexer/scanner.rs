@@ -1,7 +1,8 @@
 //! The position in the source, and the ways to move it: over blanks, comments, keywords and line ends.
 
+use worldscript_stdlib::FULL_WIDTH_LEAD;
+
 use super::characters::{is_blank, is_word_char, strip_symbol};
-use crate::fold::FULL_WIDTH_LEAD;
 use crate::spelling::KeywordSet;
 use crate::{Block, Keyword, Limits, Span, Token, TokenKind};
 

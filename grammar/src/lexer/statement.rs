@@ -3,9 +3,10 @@
 //! Each function reads as far as the place matters and leaves the rest to the caller. None reports anything: where a
 //! phrase is incomplete, the grammar notices.
 
+use worldscript_stdlib::narrow;
+
 use super::characters::*;
 use super::scanner::{Scanner, after_gap, starts_comment};
-use crate::fold::narrow;
 use crate::spelling::KeywordSet;
 use crate::{Block, Flaw, Keyword as K, TokenKind as T};
 

@@ -1,14 +1,12 @@
 //! What the grammar's actions call to make nodes. The few checks that need more than tokens are here too.
 
 use bumpalo::Bump;
+use worldscript_stdlib::LARGEST;
 
 use super::lists::Lists;
 use super::operands::{Built, Operands};
 use crate::ast::*;
 use crate::{Diagnostic, Keyword, Span, fold, message, phrase};
-
-/// Arithmetic saturates here, so a larger literal could not mean what it says.
-const LARGEST_NUMBER: f64 = 1e30;
 
 #[derive(Clone, Copy)]
 pub struct StateHeader {
@@ -137,7 +135,7 @@ impl<'a> Builder<'a> {
         let span = Span::new(start, end);
         let text = span.text(self.source);
         match text.parse().or_else(|_| fold(text).parse()) {
-            Ok(value @ ..=LARGEST_NUMBER) => Ok(value),
+            Ok(value @ ..=LARGEST) => Ok(value),
             _ => Err(too_large(span)),
         }
     }
@@ -173,7 +171,7 @@ pub fn field<'a>(
 
 #[cold]
 fn too_large(span: Span) -> Box<Diagnostic> {
-    let cause = message!("this number is larger than {LARGEST_NUMBER:e}", "这个数超过了 {LARGEST_NUMBER:e}");
+    let cause = message!("this number is larger than {LARGEST:e}", "这个数超过了 {LARGEST:e}");
     let fix = message!("use a smaller number, or a larger unit", "改用小一些的数，或者大一些的单位");
     Diagnostic::error("E0109", span, cause, fix).into()
 }

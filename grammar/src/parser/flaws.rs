@@ -1,6 +1,7 @@
 //! Diagnostics for text that the lexer could not read, or that is over a limit.
 
-use crate::fold::narrow;
+use worldscript_stdlib::narrow;
+
 use crate::lexer::{MAX_NAME_CHARS, MAX_PHRASE_CHARS, is_unit_start};
 use crate::{Diagnostic, Flaw, Limits, Span, message};
 

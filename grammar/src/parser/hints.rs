@@ -1,7 +1,8 @@
 //! Fixes for the mistakes that people make most.
 
+use worldscript_stdlib::fold;
+
 use super::unexpected::Unexpected;
-use crate::fold::fold;
 use crate::lexer::is_digit;
 use crate::{Diagnostic, Keyword, Span, TokenKind as T, message};
 

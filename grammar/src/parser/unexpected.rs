@@ -73,11 +73,7 @@ impl<'p> Unexpected<'p> {
     }
 
     pub fn quoted(&self) -> String {
-        let text = self.found.span.text(self.source);
-        match text.char_indices().nth(MAX_QUOTED_CHARS) {
-            Some((at, _)) => format!("{}…", &text[..at]),
-            None => text.to_owned(),
-        }
+        crate::shorten(self.found.span.text(self.source), MAX_QUOTED_CHARS)
     }
 
     fn reserved_name(&self) -> Option<Diagnostic> {

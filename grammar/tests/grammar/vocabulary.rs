@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use worldscript_grammar::{KEYWORDS, Keyword, Language, Limits, TokenKind, fold, same_name, tokens};
+use worldscript_grammar::{KEYWORDS, Keyword, Language, Limits, TokenKind, fold, tokens};
 
 use crate::{GREENHOUSE, diagnostics, outline};
 
@@ -54,5 +54,4 @@ fn comments_are_among_the_tokens() {
 fn folding_borrows_unless_it_must_change_something() {
     assert!(matches!(fold("棚3.air_温度"), Cow::Borrowed("棚3.air_温度")));
     assert_eq!(fold("Ｌｅｖｅｌ＿２．ΔMax"), "level_2.Δmax");
-    assert!(same_name("当前Tick", "当前ｔｉｃｋ") && !same_name("tick", "ticks"));
 }
