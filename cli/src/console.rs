@@ -7,7 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
-use worldscript::{Error, ErrorKind, Language, Message, Result, message};
+use worldscript::{Error, ErrorKind, InputReport, Language, Message, Result, message};
 
 pub const STANDARD_OUTPUT: &str = "standard output";
 
@@ -72,6 +72,11 @@ impl Console {
 
     pub fn warn(&self, warning: &Message) {
         self.labelled(AnsiColor::Yellow, &message!("warning", "警告"), warning);
+    }
+
+    /// For a command that prints no summary of the tables that it read.
+    pub fn warn_of(&self, reports: &[InputReport]) {
+        reports.iter().flat_map(InputReport::warnings).for_each(|warning| self.warn(&warning));
     }
 
     pub fn error(&self, error: &Error) {

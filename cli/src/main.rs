@@ -2,12 +2,11 @@
 
 mod commands;
 mod console;
-mod driving;
+mod files;
 mod interrupt;
-mod limits;
 mod options;
 mod progress;
-mod resume;
+mod standard_input;
 
 use std::process::ExitCode;
 
@@ -22,7 +21,7 @@ use crate::console::{Console, Lang};
 
 /// WorldScript (元序): check, build and run programs of continuous worlds.
 #[derive(Parser)]
-#[command(name = "ws", version, after_help = "Start with:  ws run PROGRAM.ws --ticks 100")]
+#[command(name = "ws", version, after_help = "Start with:  ws new FOLDER")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -56,7 +55,7 @@ enum Command {
     /// Stop a running server's evolution, or let it go on
     Freeze(remote::Freeze),
     /// Show how a running server is doing
-    Status(remote::Remote),
+    Status(remote::StatusCommand),
     /// Run a server's history again, sending nothing
     Replay(replay::ReplayCommand),
     /// Keep the records of a JSON Lines file that meet a condition

@@ -4,7 +4,7 @@ use serde::Serialize;
 use worldscript_grammar::{Message, message};
 use worldscript_vm::{self as vm, ChangeKind};
 
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use worldscript_bytecode::{FieldId, Program, Readable, Scope, StateId};
 use worldscript_grammar::message;
 
-use crate::error::excerpt;
 use crate::names::{Target, Targets, as_declared, no_such_instance};
+use crate::quoting::excerpt;
 use crate::{Error, ErrorKind, Probe, Result, World};
 
 /// The names of one world. What it finds is void once that world has been reloaded.

@@ -123,20 +123,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// A user's text as a message may quote it: short, and with nothing that a terminal would obey.
-pub(crate) fn excerpt(text: &str) -> String {
-    const LONGEST: usize = 80;
-    let mut letters = text.chars().map(|letter| if letter.is_control() { '\u{FFFD}' } else { letter });
-    let start: String = letters.by_ref().take(LONGEST).collect();
-    if letters.next().is_some() { start + "…" } else { start }
-}
-
-/// The first few of a list, for a message.
-pub(crate) fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    const MOST: usize = 16;
-    let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(MOST).map(|item| excerpt(&item.to_string())).collect();
-    shown.extend(items.next().map(|_| "…".to_owned()));
-    shown.join(", ")
-}

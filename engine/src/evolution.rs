@@ -31,44 +31,8 @@ pub struct EvolvedNumber {
     pub new: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Evidence {
-    /// A condition of the block that held.
-    Condition(String),
-    /// The world's deviation rate over the block's last period.
-    Period {
-        ticks: u64,
-        rate: f64,
-    },
-    /// The deviation that the candidate is a probe against.
-    Search(String),
-    Experience {
-        name: String,
-        scenario: String,
-        score: f64,
-    },
-    /// The deviation rates of the twins, with the change and without it.
-    Rates {
-        ticks: u32,
-        with: f64,
-        without: f64,
-    },
-    /// Their mean intensities of the deviation that a search is after.
-    Intensities {
-        deviation: String,
-        with: f64,
-        without: f64,
-    },
-    Alarm(String),
-    Scenario(String),
-    /// The record that has been eliminated, and the Tick on which it opened.
-    Deviation {
-        name: String,
-        instance: Option<Instance>,
-        opened: u64,
-    },
-}
+/// With names in place of ids.
+pub type Evidence = vm::Evidence<String, String, String, Option<Instance>>;
 
 impl Evolution {
     pub(crate) fn new(world: &vm::World, entry: EvolutionEntry) -> Self {
@@ -81,7 +45,7 @@ impl Evolution {
             trial,
             changes: shifts.iter().map(change).collect(),
             from,
-            evidence: evidence.iter().map(|evidence| Evidence::new(world, evidence)).collect(),
+            evidence: evidence.iter().map(|evidence| in_words(world, evidence)).collect(),
         }
     }
 
@@ -91,31 +55,29 @@ impl Evolution {
     }
 }
 
-impl Evidence {
-    fn new(world: &vm::World, evidence: &vm::Evidence) -> Self {
-        let (program, tidy) = (world.program(), |figure| significant(figure, 6));
-        match *evidence {
-            vm::Evidence::Condition(formula) => {
-                Self::Condition(program.formula_words(formula, world.patches()).condition())
-            }
-            vm::Evidence::Period { ticks, rate } => Self::Period { ticks, rate: tidy(rate) },
-            vm::Evidence::Search(deviation) => Self::Search(program.deviation_name(deviation).to_owned()),
-            vm::Evidence::Experience { ref name, ref scenario, score } => {
-                Self::Experience { name: name.to_string(), scenario: scenario.to_string(), score: tidy(score) }
-            }
-            vm::Evidence::Rates { ticks, with, without } => {
-                Self::Rates { ticks, with: tidy(with), without: tidy(without) }
-            }
-            vm::Evidence::Intensities { deviation, with, without } => {
-                let deviation = program.deviation_name(deviation).to_owned();
-                Self::Intensities { deviation, with: tidy(with), without: tidy(without) }
-            }
-            vm::Evidence::Alarm(name) => Self::Alarm(deviation_name(program, name).to_owned()),
-            vm::Evidence::Scenario(ref name) => Self::Scenario(name.to_string()),
-            vm::Evidence::Deviation { name, instance, opened } => {
-                let instance = Instance::in_scope(world, deviation_scope(program, name), instance);
-                Self::Deviation { name: deviation_name(program, name).to_owned(), instance, opened }
-            }
+fn in_words(world: &vm::World, evidence: &vm::Evidence) -> Evidence {
+    let (program, tidy) = (world.program(), |figure| significant(figure, 6));
+    match *evidence {
+        vm::Evidence::Condition(formula) => {
+            Evidence::Condition(program.formula_words(formula, world.patches()).condition())
+        }
+        vm::Evidence::Period { ticks, rate } => Evidence::Period { ticks, rate: tidy(rate) },
+        vm::Evidence::Search(deviation) => Evidence::Search(program.deviation_name(deviation).to_owned()),
+        vm::Evidence::Experience { ref name, ref scenario, score } => {
+            Evidence::Experience { name: name.clone(), scenario: scenario.clone(), score: tidy(score) }
+        }
+        vm::Evidence::Rates { ticks, with, without } => {
+            Evidence::Rates { ticks, with: tidy(with), without: tidy(without) }
+        }
+        vm::Evidence::Intensities { deviation, with, without } => {
+            let deviation = program.deviation_name(deviation).to_owned();
+            Evidence::Intensities { deviation, with: tidy(with), without: tidy(without) }
+        }
+        vm::Evidence::Alarm(name) => Evidence::Alarm(deviation_name(program, name).to_owned()),
+        vm::Evidence::Scenario(ref name) => Evidence::Scenario(name.clone()),
+        vm::Evidence::Deviation { name, instance, opened } => {
+            let instance = Instance::in_scope(world, deviation_scope(program, name), instance);
+            Evidence::Deviation { name: deviation_name(program, name).to_owned(), instance, opened }
         }
     }
 }

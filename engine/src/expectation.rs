@@ -3,8 +3,8 @@
 use worldscript_grammar::{Message, Severity, message};
 use worldscript_stdlib::{Term, fold};
 
-use crate::error::excerpt;
-use crate::parse_value;
+use crate::quoting::excerpt;
+use crate::{TimelineKind, parse_value};
 
 /// Far more than a test needs; it keeps a mistyped Tick from running for hours.
 const LAST_TICK: u64 = 100_000_000;
@@ -20,15 +20,7 @@ pub(crate) enum Step {
     Scenario(String),
     Patch(String, f64),
     Value(String, f64),
-    Stream { kind: StreamKind, name: String, present: bool },
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StreamKind {
-    Event,
-    Mark,
-    Deviation,
-    Alarm,
+    Stream { kind: TimelineKind, name: String, present: bool },
 }
 
 /// Each `//!` line with its number.
@@ -74,10 +66,10 @@ fn stream(text: &str) -> Option<Step> {
     let present = word != "no";
     let (word, name) = if present { (word, rest) } else { first_word(rest) };
     let kind = match word.as_str() {
-        "event" => StreamKind::Event,
-        "mark" => StreamKind::Mark,
-        "deviation" => StreamKind::Deviation,
-        "alarm" => StreamKind::Alarm,
+        "event" => TimelineKind::Event,
+        "mark" => TimelineKind::Mark,
+        "deviation" => TimelineKind::Deviation,
+        "alarm" => TimelineKind::Alarm,
         _ => return None,
     };
     (!name.is_empty()).then(|| Step::Stream { kind, name: name.trim_matches('"').to_owned(), present })

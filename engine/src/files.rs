@@ -76,10 +76,17 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Refuses an output that is one of the inputs or another output under any name, or that has no folder to go in.
+/// Refuses an output that cannot be a file, or that is one of the inputs or another output under any name.
 /// The input `-` is standard input.
 pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
     for (at, output) in outputs.iter().enumerate() {
+        if *output == Path::new("-") {
+            let fault = message!("this output needs a file, not `-`", "这项输出需要一个文件，不能是 `-`");
+            return Err(Error::new(ErrorKind::File, fault));
+        }
+        if output.is_dir() {
+            return Err(Error::writing(output.display(), &io::ErrorKind::IsADirectory.into()));
+        }
         fs::metadata(folder_of(output)).map_err(|error| Error::writing(output.display(), &error))?;
         if let Some(other) = inputs.iter().chain(&outputs[..at]).find(|other| is_same_file(other, output)) {
             let (output, other) = (output.display(), other.display());

@@ -1,12 +1,11 @@
-//! Limits as people write them, on a command line or in `ws.toml`, and what a program takes of them.
+//! Limits as people write them, and what a program takes of them.
 
 use worldscript_bytecode::{Limit, Program};
 use worldscript_grammar::message;
 use worldscript_stdlib::fold;
 use worldscript_vm::{Footprint, measure};
 
-use crate::error::excerpt;
-use crate::patch::settings_table;
+use crate::quoting::excerpt;
 use crate::{CompileOptions, Error, ErrorKind, Result, WorldOptions};
 
 /// The work of a Tick at its worst and the memory of a world, without making one. It is an error if either is over its
@@ -32,21 +31,4 @@ pub fn parse_limit(name: &str, value: &str) -> Result<(Limit, u64)> {
             "`{name}` 需要 5000、20M、2GiB 这样的整数，而不是 `{typed}`"
         ))),
     }
-}
-
-/// Reads the `[limits]` of `ws.toml`.
-pub fn parse_limits(text: &str) -> Result<Vec<(Limit, u64)>> {
-    let sections = settings_table(text)?.into_iter().filter(|(name, value)| is_limits(name, value));
-    let entries = sections.filter_map(|(_, section)| section.try_into::<toml::Table>().ok()).flatten();
-    let parse = |(name, value): (String, toml::Value)| match value {
-        toml::Value::String(text) => parse_limit(&name, &text),
-        toml::Value::Integer(number) => parse_limit(&name, &number.to_string()),
-        toml::Value::Float(number) => parse_limit(&name, &number.to_string()),
-        other => parse_limit(&name, other.type_str()),
-    };
-    entries.map(parse).collect()
-}
-
-pub(crate) fn is_limits(name: &str, value: &toml::Value) -> bool {
-    value.is_table() && matches!(&*fold(name), "limits" | "上限")
 }

@@ -7,7 +7,7 @@ use worldscript_bytecode::{FieldId, Program, Readable, Role, Scope, StateId};
 use worldscript_grammar::message;
 use worldscript_stdlib::fold;
 
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::{Error, ErrorKind, Result};
 
 /// What a reading can be sent to.
@@ -81,6 +81,11 @@ impl Targets {
         }
         Ok(target)
     }
+}
+
+/// The names in a list as people type it: `温度，湿度`, or `a, b,`.
+pub fn split_names(list: &str) -> impl Iterator<Item = &str> {
+    list.split([',', '，']).map(str::trim).filter(|name| !name.is_empty())
 }
 
 pub(crate) fn all_fields(program: &Program) -> impl Iterator<Item = FieldId> + use<> {

@@ -3,8 +3,8 @@
 use worldscript_bytecode::FieldId;
 use worldscript_grammar::message;
 
-use crate::error::excerpt;
 use crate::number::Precision;
+use crate::quoting::excerpt;
 use crate::{Error, ErrorKind, Result, World};
 
 impl World {

@@ -2,8 +2,8 @@
 
 use worldscript_grammar::{Message, message};
 
-use crate::error::listed;
 use crate::names::outside_inputs;
+use crate::quoting::listed;
 use crate::{
     Ending, EventLog, FrameWriter, Input, Readings, Recorder, Result, Schedule, Scorer, Summary, TableWriter, World,
 };

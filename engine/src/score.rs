@@ -4,7 +4,7 @@ use serde::Serialize;
 use worldscript_bytecode::{EventId, Readable, Scope};
 use worldscript_grammar::message;
 
-use crate::error::{excerpt, listed};
+use crate::quoting::{excerpt, listed};
 use crate::{Error, ErrorKind, Result, World};
 
 /// Counts of labelled Ticks, and of *episodes*: runs of Ticks labelled true.

@@ -86,7 +86,7 @@ impl ProgramFile {
         match self {
             Self::Source(script) => Ok(script),
             Self::Image { name, .. } => {
-                let fault = message!("{name} is an image; give the .ws source", "{name} 是镜像；请给出 .ws 源文件");
+                let fault = message!("{name} is an image; give the .ws source", "{name} 是映像；请给出 .ws 源文件");
                 Err(Error::new(ErrorKind::File, fault))
             }
         }

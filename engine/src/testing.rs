@@ -7,8 +7,8 @@ use worldscript_compiler::Compilation;
 use worldscript_grammar::{Message, Severity, message};
 use worldscript_stdlib::{Automatic, fold};
 
-use crate::expectation::{Directive, Step, StreamKind, directives};
-use crate::{CompileOptions, Error, ErrorKind, Happening, Patch, Result, Script, World, WorldOptions};
+use crate::expectation::{Directive, Step, directives};
+use crate::{CompileOptions, Error, ErrorKind, Happening, Patch, Result, Script, TimelineKind, World, WorldOptions};
 
 #[derive(Clone, Debug, Default)]
 pub struct TestReport {
@@ -184,26 +184,25 @@ fn check(world: &World, step: &Step) -> Result<()> {
 }
 
 /// A misspelt name would make every `no` line pass.
-fn is_known(program: &Program, kind: StreamKind, name: &str) -> bool {
+fn is_known(program: &Program, kind: TimelineKind, name: &str) -> bool {
     match kind {
-        StreamKind::Event => program.find_event(name).is_some(),
-        StreamKind::Mark => program.texts.joined.contains(name),
-        StreamKind::Deviation | StreamKind::Alarm => {
+        TimelineKind::Event => program.find_event(name).is_some(),
+        TimelineKind::Mark => program.texts.joined.contains(name),
+        TimelineKind::Deviation | TimelineKind::Alarm => {
             program.find_deviation(name).is_some() || Automatic::from_name(name).is_some()
         }
     }
 }
 
-fn is_in_stream(world: &World, kind: StreamKind, name: &str) -> bool {
+fn is_in_stream(world: &World, kind: TimelineKind, name: &str) -> bool {
     let automatic = Automatic::from_name(name).map(Automatic::chinese);
     let mut seen = false;
     world.for_each_event(|event| {
         let found = match (&event.what, kind) {
-            (Happening::Event { name, .. }, StreamKind::Event) | (Happening::Mark { name, .. }, StreamKind::Mark) => {
-                name
-            }
-            (Happening::Deviation(deviation), StreamKind::Deviation) => &deviation.name,
-            (Happening::Alarm(alarm), StreamKind::Alarm) => &alarm.name,
+            (Happening::Event { name, .. }, TimelineKind::Event)
+            | (Happening::Mark { name, .. }, TimelineKind::Mark) => name,
+            (Happening::Deviation(deviation), TimelineKind::Deviation) => &deviation.name,
+            (Happening::Alarm(alarm), TimelineKind::Alarm) => &alarm.name,
             _ => return,
         };
         seen |= fold(found) == fold(name) || automatic == Some(found);

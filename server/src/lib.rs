@@ -11,6 +11,7 @@
 //! - A patch or a reload is stored as an *intent* before it lands, so one that cannot be stored is never applied.
 //! - A restart is a [`Replay`] from the latest snapshot, through the same code that applied the records at first.
 
+mod catch_up;
 mod client;
 mod config;
 mod dashboard;
@@ -30,6 +31,7 @@ mod replay;
 mod routes;
 mod serve;
 mod server;
+mod signals;
 mod sinks;
 mod status;
 mod store;

@@ -3,7 +3,9 @@
 use std::fs;
 
 use serde_json::json;
-use worldscript::{Error, ErrorKind, Format, Result, Snapshot, Source, World, WorldOptions, message, read_instances};
+use worldscript::{
+    Error, ErrorKind, Format, InputReport, Result, Snapshot, Source, World, WorldOptions, message, read_instances,
+};
 
 use crate::config::Config;
 use crate::log;
@@ -58,11 +60,19 @@ fn first_world(config: &Config) -> Result<(World, Launch)> {
     let (program, options) = (loaded.program, config.world_options());
     let world = if let Some(path) = &config.resume {
         let snapshot = Snapshot::read(path, &options.limits)?;
-        World::restore(program, options, &snapshot, config.allow_drop).map(|(world, _)| world)
+        World::restore(program, options, &snapshot, config.allow_drop).map(|(world, difference)| {
+            if !difference.is_empty() {
+                log::warn("program_changed", json!({"changes": difference.list().english}));
+            }
+            world
+        })
     } else {
         let tables = config.instances.iter().map(|(state, path)| Ok((state.clone(), Source::file(path)?)));
-        let (census, _) =
+        let (census, reports) =
             read_instances(&program, tables.collect::<Result<_>>()?, &Format::default(), &options.limits)?;
+        for warning in reports.iter().flat_map(InputReport::warnings) {
+            log::warn("instance_warning", json!({"warning": warning.english}));
+        }
         World::new(program, WorldOptions { census, ..options })
     };
     let mut world = world.map_err(|error| error.at(config.program.display()))?;

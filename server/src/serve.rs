@@ -7,20 +7,18 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::task::block_in_place;
 use worldscript::{Error, ErrorKind, Result, message};
 
+use crate::catch_up::catch_up;
 use crate::config::Config;
 use crate::driver::Driver;
-use crate::fault::Fault;
 use crate::keeper::Keeper;
 use crate::realm::index_names;
-use crate::record::{Author, Change, Edits, Intent, Launch};
 use crate::recovery::{self, Opened};
 use crate::routes::{self, Tokens};
 use crate::server::{Server, Stop};
 use crate::store::{Database, Folder, Stream, Tidier, write_durably};
-use crate::{listener, log, sinks};
+use crate::{listener, log, signals, sinks};
 
 /// How far the disk may fall behind before Ticks wait for it.
 const MOST_PARCELS: usize = 1 << 16;
@@ -60,7 +58,7 @@ pub fn serve(config: Config, announce: impl FnOnce(Ready)) -> Result<Stop> {
     let threads = [spawn("tick", move || driver.run(&job_queue))?, spawn("keeper", move || keeper.run(&parcel_queue))?];
 
     let outcome = runtime.block_on(async {
-        listen_for_signals(&server).map_err(system)?;
+        signals::listen(&server).map_err(system)?;
         let sinks = routes.start(&server)?;
         let tick =
             catch_up(&server, intents, is_new).await.map_err(|fault| Error::new(ErrorKind::File, fault.message))?;
@@ -111,57 +109,6 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<
     thread::Builder::new().name(name.to_owned()).stack_size(8 << 20).spawn(work).map_err(system)
 }
 
-/// Lands what the last run had promised, and then what has changed on the command line. Gives the Tick.
-async fn catch_up(server: &Server, intents: Vec<(u64, Intent)>, is_new: bool) -> Result<u64, Fault> {
-    server.tell(Driver::begin);
-    for (id, mut intent) in intents {
-        let mut prepared = None;
-        if let Change::Reload { program, allow_drop } = &mut intent.change {
-            // Its losses were judged before it was stored.
-            *allow_drop = true;
-            let program = block_in_place(|| server.folder.load_program(program, &server.config.compile.limits))?;
-            prepared = Some(server.prepare(program, server.take_turn().await).await?);
-        }
-        // One that is refused now was refused then, or was never answered.
-        let _ = server.request(move |driver, reply| driver.land(id, &intent, prepared, reply)).await;
-    }
-    if !is_new {
-        server.reload_file("restart", true).await;
-        apply_changed_settings(server).await?;
-    }
-    let start = server.act(|driver| {
-        driver.watch_sensors()?;
-        driver.is_running = true;
-        Ok(driver.realm().world.tick())
-    });
-    Ok(start.await?.value)
-}
-
-async fn apply_changed_settings(server: &Server) -> Result<(), Fault> {
-    let (set, last) = (&server.config.set, server.ask(|realm| realm.standing.launch.clone()).await?.value);
-    let directory = server.directory();
-    let by_slot = |patch: &[(String, f64)]| -> std::collections::HashMap<_, _> {
-        patch.iter().filter_map(|(key, value)| Some((directory.program().find_slot(key)?, *value))).collect()
-    };
-    let (old, new) = (by_slot(&last.set), by_slot(set));
-    let slot = |key: &str| directory.program().find_slot(key);
-    let withdrawn = last.set.iter().filter(|(key, _)| slot(key).is_some_and(|slot| !new.contains_key(&slot)));
-    let changed = set
-        .iter()
-        .filter(|entry| slot(&entry.0).map_or(!last.set.contains(entry), |slot| old.get(&slot) != new.get(&slot)));
-    let edits: Edits = withdrawn
-        .map(|(key, _)| (key.clone(), None))
-        .chain(changed.map(|(key, value)| (key.clone(), Some(*value))))
-        .collect();
-    if edits.is_empty() {
-        return Ok(());
-    }
-    let intent =
-        Intent { change: Change::Patch { edits, reverts: None }, by: Author::named("--set"), base_version: None };
-    server.request(|driver, reply| driver.propose(intent, None, reply)).await?;
-    server.note_launch(Launch { set: set.clone(), ..last }).await
-}
-
 /// Leaves the address in the data folder, where `ws patch` and its kin look for it.
 fn publish_address(server: &Server, mut address: SocketAddr) -> String {
     if !address.ip().is_loopback() {
@@ -174,32 +121,6 @@ fn publish_address(server: &Server, mut address: SocketAddr) -> String {
     // A full disk must not keep the server from starting.
     let _ = write_durably(&server.folder.file("address"), format!("{url}\n").as_bytes());
     url
-}
-
-#[cfg(unix)]
-fn listen_for_signals(server: &Server) -> std::io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    // Unheard, a file size limit would kill the process rather than fail a write.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (server, mut signals) = (server.clone(), signal(kind)?);
-        tokio::spawn(async move {
-            while signals.recv().await.is_some() {
-                match kind == SignalKind::hangup() {
-                    true => server.reload_file("SIGHUP", false).await,
-                    false => server.stop(Stop::Signal),
-                }
-            }
-        });
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-fn listen_for_signals(server: &Server) -> std::io::Result<()> {
-    let server = server.clone();
-    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| server.stop(Stop::Signal)) });
-    Ok(())
 }
 
 async fn report_overruns(server: Server) {

@@ -7,8 +7,8 @@ use worldscript::{Result, Script, check_outputs, message, write_atomically};
 
 use crate::Status;
 use crate::console::Console;
-use crate::limits::footprint_if_wanted;
 use crate::options::Compiling;
+use crate::options::limits::footprint_if_wanted;
 
 #[derive(Args)]
 pub struct Build {

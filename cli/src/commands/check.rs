@@ -9,8 +9,8 @@ use worldscript::{CompileOptions, Finding, Result, Script, message};
 
 use crate::Status;
 use crate::console::{Console, OutputFormat};
-use crate::limits::{footprint_if_wanted, wants_footprint};
 use crate::options::Compiling;
+use crate::options::limits::{footprint_if_wanted, wants_footprint};
 
 #[derive(Args)]
 pub struct Check {

@@ -1,13 +1,16 @@
 //! `ws explain`.
 
 use clap::Args;
-use worldscript::{Error, ErrorKind, Explanation, Result, message};
+use worldscript::{Error, ErrorKind, Explanation, Input, Result, message};
 
 use super::remote::{connect, text_of};
 use crate::Status;
 use crate::console::{Console, OutputFormat};
-use crate::driving::Driving;
-use crate::options::Setup;
+use crate::options::{Driving, Setup};
+
+/// The options that only a run of our own can follow.
+const OF_A_RUN: [&str; 9] =
+    ["at", "input", "instances", "seed", "resume", "config", "set", "patch", "freeze_evolution"];
 
 // `--tick` is the Tick to explain here, so the input's option of that name takes a longer one.
 #[derive(Args)]
@@ -19,7 +22,7 @@ pub struct Explain {
     #[arg(help_heading = None, required_unless_present = "server")]
     name: Option<String>,
     /// Ask a running server about its last Tick, by its address, program or data folder; PROGRAM is then left out
-    #[arg(long, value_name = "URL", help_heading = None, conflicts_with_all = ["set", "input", "tick", "resume"])]
+    #[arg(long, value_name = "URL", help_heading = None, conflicts_with_all = OF_A_RUN)]
     server: Option<String>,
     /// The Tick to explain [default: the first, or the one after a snapshot]
     #[arg(id = "at", long = "tick", value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = None)]
@@ -51,7 +54,8 @@ impl Explain {
     }
 
     fn run_and_explain(&self, name: &str, console: &Console) -> Result<Explanation> {
-        let mut run = self.driving.run(self.setup.world(console)?.0)?;
+        let (world, mut reports) = self.setup.world(console)?;
+        let mut run = self.driving.run(world)?;
         run.world.check_explainable(name)?;
         let done = run.world.tick();
         let tick = self.tick.unwrap_or(done + 1);
@@ -70,6 +74,8 @@ impl Explain {
             run.advance()?;
         }
         run.take_inputs()?;
+        reports.extend(run.input.as_ref().map(Input::report).transpose()?);
+        console.warn_of(&reports);
         run.world.explain(name)
     }
 }

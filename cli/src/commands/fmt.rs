@@ -8,10 +8,10 @@ use clap::Args;
 use worldscript::{Error, ErrorKind, Limits, ProgramFile, Result, Script, message, write_atomically};
 use worldscript_editor::{Refusal, format};
 
-use super::test::sources;
 use crate::Status;
 use crate::console::{Console, Lang};
-use crate::limits::Limiting;
+use crate::files::{is_standard_stream, sources};
+use crate::options::Limiting;
 
 #[derive(Args)]
 pub struct Fmt {
@@ -50,7 +50,7 @@ impl Fmt {
 
     /// Returns whether the formatted text is another.
     fn format_file(&self, file: &Path, limits: &Limits, console: &Console) -> Result<bool> {
-        let is_piped = file == Path::new("-");
+        let is_piped = is_standard_stream(file);
         let script = if is_piped { read_standard_input(limits)? } else { Script::read(file, limits)? };
         let name = &script.name;
         let formatted = format(&script.text, self.keywords.map(Lang::language), limits).map_err(|refusal| {

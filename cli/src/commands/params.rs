@@ -22,7 +22,7 @@ pub struct Params {
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
     /// Ask a running server, by its address, program or data folder; PROGRAM is then left out
-    #[arg(long, value_name = "URL", conflicts_with = "set")]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["config", "set"])]
     server: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,

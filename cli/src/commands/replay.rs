@@ -1,6 +1,6 @@
 //! `ws replay`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use worldscript::{
@@ -9,13 +9,13 @@ use worldscript::{
 };
 use worldscript_server::{Replay, Step, data_folder};
 
-use super::run::sink;
 use crate::Status;
 use crate::console::Console;
-use crate::limits::Limiting;
-use crate::options::is_standard_stream;
+use crate::files::sink;
+use crate::options::{Limiting, Streams};
 
 #[derive(Args)]
+#[command(after_help = "With no other output, or with --watch, the table goes to standard output.")]
 pub struct ReplayCommand {
     /// A server's data folder, or the program that it lies beside; the server may be running
     #[arg(value_name = "DIR")]
@@ -26,15 +26,8 @@ pub struct ReplayCommand {
     /// The last Tick to show [default: the last that was stored]
     #[arg(long, value_name = "TICK")]
     to: Option<u64>,
-    /// A row of values for each Tick, as .csv, .tsv or .jsonl [default: CSV on standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The values to show: any readable names; a population gives a row for each instance
-    #[arg(short, long, value_name = "A,B")]
-    watch: Vec<String>,
-    /// The events of every Tick as JSON Lines; - is standard output
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
+    #[command(flatten)]
+    streams: Streams,
     /// A snapshot of the world at the end
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -51,10 +44,13 @@ struct Outputs {
 }
 
 impl ReplayCommand {
-    pub fn execute(self, console: &Console) -> Result<Status> {
-        let data = data_folder(&self.data);
-        let files = [&self.output, &self.events, &self.save, &self.save_program].into_iter().flatten();
-        let files: Vec<&Path> = files.map(PathBuf::as_path).filter(|path| !is_standard_stream(path)).collect();
+    pub fn execute(mut self, console: &Console) -> Result<Status> {
+        let wants_other = self.streams.events.is_some() || self.save.is_some() || self.save_program.is_some();
+        if !wants_other || !self.streams.watched().is_empty() {
+            self.streams.output.get_or_insert("-".into());
+        }
+        let (data, mut files) = (data_folder(&self.data), self.streams.files()?);
+        files.extend(self.save.as_deref().into_iter().chain(self.save_program.as_deref()));
         check_outputs(&[&self.data, &data.join("store.sqlite")], &files)?;
         // Whatever the journal holds was allowed when it ran.
         let options =
@@ -100,13 +96,13 @@ impl ReplayCommand {
     }
 
     fn open(&self, world: &World) -> Result<Outputs> {
-        let names: Vec<&str> = self.watch.iter().flat_map(|list| list.split([',', '，'])).collect();
-        let wants_other = self.events.is_some() || self.save.is_some() || self.save_program.is_some();
-        let output = self.output.as_deref().or((!wants_other || !names.is_empty()).then_some(Path::new("-")));
-        let table =
-            |path| TableWriter::new(sink(path)?, TableFormat::of(path), world, Watch::new(world, &names)?, false);
-        let events = self.events.as_deref().map(sink).transpose()?.map(EventLog::new);
-        Ok(Outputs { table: output.map(table).transpose()?, events })
+        let (Streams { output, events, .. }, names) = (&self.streams, self.streams.watched());
+        let table = |path| {
+            let watch = Watch::new(world, &names).map_err(|error| error.at("--watch"))?;
+            TableWriter::new(sink(path)?, TableFormat::of(path), world, watch, false)
+        };
+        let table = output.as_deref().map(table).transpose()?;
+        Ok(Outputs { table, events: events.as_deref().map(sink).transpose()?.map(EventLog::new) })
     }
 
     fn conclude(&self, world: &World, shown: Option<(u64, u64)>, console: &Console) -> Result<Status> {

@@ -1,22 +1,23 @@
 //! `ws run`.
 
+use std::mem;
 use std::path::{Path, PathBuf};
-use std::{io, mem};
 
 use clap::Args;
 use worldscript::filter::{Filter, Schema};
 use worldscript::{
-    Ending, Error, ErrorKind, EventLog, Input, Job, Recorder, Result, Run, Sink, Summary, TableFormat, TableWriter,
-    Watch, World, check_outputs, message, write_atomically,
+    Ending, ErrorKind, EventLog, Input, Job, Recorder, Result, Run, Summary, TableFormat, TableWriter, Watch, World,
+    check_outputs, message, write_atomically,
 };
 
-use crate::console::{Console, OutputFormat, STANDARD_OUTPUT, json_line};
-use crate::driving::Driving;
-use crate::options::{Setup, assignment, is_standard_stream};
+use crate::console::{Console, OutputFormat, json_line};
+use crate::files::sink;
+use crate::options::{Driving, Setup, Streams, assignment};
 use crate::progress::Progress;
-use crate::{Status, interrupt, resume};
+use crate::{Status, interrupt};
 
 #[derive(Args)]
+#[command(after_help = "Without --output, it prints a summary of the run.")]
 pub struct RunCommand {
     /// How many Ticks to run [default: until the input ends, or with none until Ctrl-C]
     #[arg(short = 'n', long, value_name = "N")]
@@ -32,15 +33,8 @@ pub struct RunCommand {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 struct Outputs {
-    /// A row of values for each Tick, as .csv, .tsv or .jsonl; - is CSV on standard output [default: a summary]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The values to show: any readable names; a population gives a row for each instance
-    #[arg(short, long, value_name = "A,B")]
-    watch: Vec<String>,
-    /// Events, deviations, alarms, evolution and patches as JSON Lines; - is standard output
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
+    #[command(flatten)]
+    streams: Streams,
     /// Write only the events that meet a condition, such as 'kind == "alarm" or strength >= 0.9'
     #[arg(long = "where", value_name = "CONDITION", requires = "events")]
     condition: Option<String>,
@@ -75,13 +69,7 @@ impl RunCommand {
         }
         let ending = self.drive(&mut run, console)?;
         let mut summary = run.finish(ending)?;
-        resume::save(
-            &run.world,
-            self.outputs.save.as_deref(),
-            &self.setup.makings.program,
-            ending == Ending::Collapsed,
-            console,
-        )?;
+        self.save(&run.world, ending, console)?;
         if let Some(path) = &self.outputs.export_experience {
             write_atomically(path, run.world.experience().to_json().as_bytes())?;
         }
@@ -93,8 +81,8 @@ impl RunCommand {
     /// No output file is touched until everything else has been accepted.
     fn prepare(&self, world: World, console: &Console) -> Result<Run> {
         let (outputs, mut run) = (&self.outputs, self.driving.run(world)?);
-        let names = watched_names(&outputs.watch);
-        let is_watching = !names.is_empty() || outputs.output.is_some();
+        let names = outputs.streams.watched();
+        let is_watching = !names.is_empty() || outputs.streams.output.is_some();
         let watch =
             is_watching.then(|| Watch::new(&run.world, &names)).transpose().map_err(|error| error.at("--watch"))?;
         let limits = self.setup.makings.compiling.limiting.limits()?;
@@ -105,14 +93,15 @@ impl RunCommand {
         job.assign(&mut run, tables.source()?)?;
         self.driving.align_input(&mut run, console)?;
 
-        if outputs.report.is_some() || outputs.output.is_none() && !outputs.uses_standard_output() {
+        if outputs.report.is_some() || outputs.streams.output.is_none() && !outputs.streams.uses_standard_output() {
             run.recorder = Some(Recorder::new(&run.world, watch.as_ref().filter(|_| !names.is_empty()), &run.patches));
         }
-        if let Some((path, watch)) = outputs.output.as_ref().zip(watch) {
+        if let Some((path, watch)) = outputs.streams.output.as_ref().zip(watch) {
             let has_times = run.input.as_ref().is_some_and(Input::has_times);
             run.table = Some(TableWriter::new(sink(path)?, TableFormat::of(path), &run.world, watch, has_times)?);
         }
-        run.events = outputs.events.as_deref().map(sink).transpose()?.map(|sink| EventLog::new(sink).keeping(filter));
+        run.events =
+            outputs.streams.events.as_deref().map(sink).transpose()?.map(|sink| EventLog::new(sink).keeping(filter));
         Ok(run)
     }
 
@@ -120,7 +109,7 @@ impl RunCommand {
         let size =
             self.setup.makings.tables.input.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
         let total = self.ticks.or(size.filter(|&bytes| bytes > 0));
-        let mut progress = Progress::new(total, self.outputs.uses_standard_output(), console.language);
+        let mut progress = Progress::new(total, self.outputs.streams.uses_standard_output(), console.language);
         interrupt::listen();
         while !interrupt::is_requested() {
             match run.advance() {
@@ -136,6 +125,22 @@ impl RunCommand {
         Ok(Ending::Interrupted)
     }
 
+    /// A world that has collapsed is saved even if nobody asked, in the current folder.
+    fn save(&self, world: &World, ending: Ending, console: &Console) -> Result<()> {
+        if let Some(path) = &self.outputs.save {
+            return write_atomically(path, &world.snapshot());
+        }
+        if ending == Ending::Collapsed {
+            let program = self.setup.makings.program.file_stem().unwrap_or_default().display();
+            let name = format!("{program}.tick-{}.wss", world.tick());
+            match write_atomically(Path::new(&name), &world.snapshot()) {
+                Ok(()) => console.aside_line(&message!("The final snapshot is {name}.", "最终快照已写入 {name}。")),
+                Err(error) => console.warn(&error.message),
+            }
+        }
+        Ok(())
+    }
+
     fn present(&self, summary: &Summary, console: &Console) -> Result<()> {
         let outputs = &self.outputs;
         if let Some(path) = &outputs.report {
@@ -146,8 +151,9 @@ impl RunCommand {
             OutputFormat::Text => summary.to_text(console.language),
             OutputFormat::Json => json_line(summary)?,
         };
-        let is_result = outputs.output.is_none() || !outputs.score.is_empty() || outputs.format == OutputFormat::Json;
-        if is_result && !outputs.uses_standard_output() {
+        let is_result =
+            outputs.streams.output.is_none() || !outputs.score.is_empty() || outputs.format == OutputFormat::Json;
+        if is_result && !outputs.streams.uses_standard_output() {
             console.print(text)?;
         } else if is_result || !summary.inputs.is_empty() {
             console.aside(text);
@@ -164,41 +170,12 @@ impl RunCommand {
 }
 
 impl Outputs {
-    fn streams(&self) -> impl Iterator<Item = &Path> {
-        [&self.output, &self.events].into_iter().flatten().map(PathBuf::as_path)
-    }
-
-    fn uses_standard_output(&self) -> bool {
-        self.streams().any(is_standard_stream)
-    }
-
     /// Refuses, before a long run rather than after it, what would lose or garble a result.
     fn check(&self, read: &[&Path], resumed: Option<&Path>) -> Result<()> {
-        if self.streams().filter(|path| is_standard_stream(path)).count() > 1 {
-            let fault = message!(
-                "--output and --events cannot both be standard output",
-                "--output 和 --events 不能同时写到标准输出"
-            );
-            return Err(Error::new(ErrorKind::File, fault));
-        }
-        if self.save.as_deref().is_some_and(is_standard_stream) {
-            return Err(Error::new(ErrorKind::File, message!("--save needs a file", "--save 需要一个文件")));
-        }
-        let files: Vec<&Path> = self
-            .streams()
-            .filter(|path| !is_standard_stream(path))
-            .chain(self.report.as_deref())
-            .chain(self.export_experience.as_deref())
-            .collect();
+        let mut files = self.streams.files()?;
+        files.extend(self.report.as_deref().into_iter().chain(self.export_experience.as_deref()));
         check_outputs(resumed.as_slice(), &files)?;
-        check_outputs(read, &[&files[..], self.save.as_deref().as_slice()].concat())
+        files.extend(self.save.as_deref());
+        check_outputs(read, &files)
     }
-}
-
-pub fn watched_names(lists: &[String]) -> Vec<&str> {
-    lists.iter().flat_map(|list| list.split([',', '，'])).collect()
-}
-
-pub fn sink(path: &Path) -> Result<Sink> {
-    if is_standard_stream(path) { Ok(Sink::stream(STANDARD_OUTPUT, io::stdout())) } else { Sink::file(path) }
 }

@@ -9,8 +9,8 @@ use worldscript::{Error, Limit, Limits, Result, read_text};
 
 use crate::Status;
 use crate::console::STANDARD_OUTPUT;
-use crate::limits::{adjustment, only};
-use crate::options::source;
+use crate::files::source;
+use crate::options::limits::{adjustment, only};
 
 #[derive(Args)]
 pub struct Select {

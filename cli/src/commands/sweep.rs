@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use worldscript::sweep::{Design, Plan, Sweep, Values};
-use worldscript::{Error, InputReport, Job, Result, Source, TableFormat, check_outputs, message};
+use worldscript::{Error, Job, Result, Source, TableFormat, check_outputs, message};
 
-use super::run::{sink, watched_names};
 use crate::console::Console;
-use crate::driving::Steering;
-use crate::options::{Makings, assignment, is_standard_stream};
+use crate::files::{is_standard_stream, sink};
+use crate::options::{Makings, Steering, assignment, names_in};
 use crate::progress::Progress;
 use crate::{Status, interrupt};
 
@@ -85,7 +84,7 @@ impl SweepCommand {
         let read: Vec<&Path> = self.makings.files_read().chain(self.steering.patch.as_deref()).collect();
         check_outputs(&read, &[output])?;
         // Opening a pipe and closing it again would send its reader away.
-        if !output.exists() || output.is_file() || output.is_dir() {
+        if !output.exists() || output.is_file() {
             File::options()
                 .append(true)
                 .create(true)
@@ -100,7 +99,7 @@ impl SweepCommand {
         let vary = self.vary.iter().map(|(key, values)| Ok((key.clone(), Values::parse(key, values)?)));
         let vary = vary.collect::<Result<_>>().map_err(|error| error.at("--vary"))?;
         let (program, options, reports) = makings.load(console)?;
-        reports.iter().flat_map(InputReport::warnings).for_each(|warning| console.warn(&warning));
+        console.warn_of(&reports);
         let (input, patches) = (makings.tables.input_options(), self.steering.schedule(&program)?);
         Ok(Design {
             program,
@@ -109,7 +108,7 @@ impl SweepCommand {
             freeze_evolution: self.steering.freeze_evolution,
             source: makings.tables.source()?.map(Source::keep).transpose()?,
             job: Job { ticks, input, patches, scores: self.score.clone() },
-            watch: watched_names(&self.watch).into_iter().map(str::to_owned).collect(),
+            watch: names_in(&self.watch),
             plan: Plan { vary, samples, seeds, seed, same_seeds },
         })
     }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use walkdir::WalkDir;
-use worldscript::{CompileOptions, Error, Failure, Message, Result, Script, TestReport, message};
+use worldscript::{CompileOptions, Failure, Message, Result, Script, TestReport, message};
 
 use crate::Status;
 use crate::console::Console;
+use crate::files::sources;
 use crate::options::Compiling;
 
 /// The most unfired rules that are named for one file.
@@ -41,19 +41,6 @@ impl Test {
         console.print_line(&message!("{passed} passed, {failed} failed", "{passed} 个通过，{failed} 个失败"))?;
         Ok(if failed == 0 && passed > 0 { Status::Done } else { Status::Fault })
     }
-}
-
-/// A file, or the sources in a folder.
-pub fn sources(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let entries = WalkDir::new(path).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>();
-    let files = entries
-        .map_err(|error| Error::reading(path.display(), &error.into()))?
-        .into_iter()
-        .map(|entry| entry.into_path());
-    Ok(files.filter(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ws"))).collect())
 }
 
 /// `None` for a source with no expectations.

@@ -66,10 +66,58 @@ fn a_refused_run_leaves_an_earlier_output_as_it_was() {
         ("--map level=水位", "no column `level`"),
         ("--score 将空=溢", "将满"),
         ("--report nowhere/page.html", "cannot write"),
+        ("--report .", "it is a folder"),
+        ("--report -", "needs a file"),
+        ("--save -", "needs a file"),
+        ("--export-experience -", "needs a file"),
     ] {
         project.ws(&format!("run tank.ws -i levels.csv -o out.csv {fault}")).exits(1).says(hint);
     }
     assert_eq!(project.text("out.csv"), "earlier");
+}
+
+#[test]
+fn every_command_refuses_outputs_that_would_be_lost_or_mixed() {
+    let project = Project::new();
+    for line in ["build tank.ws -o -", "replay tank.ws --save -", "replay tank.ws --save-program -"] {
+        project.ws(line).exits(1).says("needs a file");
+    }
+    for line in ["run tank.ws -n 1 -o -", "replay tank.ws -o -", "replay tank.ws --watch 水位"] {
+        project.ws(&format!("{line} --events -")).exits(1).says("cannot both");
+    }
+}
+
+#[test]
+fn every_command_that_reads_a_table_warns_of_its_bad_cells() {
+    let project = Project::new();
+    project.write("crowd.ws", "State 人 ×2 [速]\nState 风\n");
+    project.write("people.csv", "速\n0.1\n0.2\n快\n");
+    project.write("wind.csv", "风\n0.2\n大\n0.3\n");
+    for command in ["run crowd.ws", "sweep crowd.ws", "bench crowd.ws", "explain crowd.ws 风 --tick 3"] {
+        project.ws(&format!("{command} -i wind.csv --instances 人=people.csv")).exits(0).says("`快`").says("`大`");
+    }
+    #[cfg(unix)]
+    {
+        project.serve("crowd.ws --instances 人=people.csv").stop();
+        assert!(project.text("log").contains("`快`"));
+    }
+}
+
+#[test]
+fn a_list_of_names_may_have_chinese_commas_and_one_at_its_end() {
+    let project = Project::new();
+    project.write("days.csv", "年,月,日,水位\n2024,1,31,16\n");
+    let table = |time, watch| project.out(&format!("run tank.ws -i days.csv -o - --time {time} --watch {watch}"));
+    assert_eq!(table("年，月，日", "水位，将满,"), table("年,月,日", "水位,将满"));
+}
+
+#[test]
+fn a_server_is_not_asked_with_options_that_it_would_ignore() {
+    let project = Project::new();
+    for options in ["--tick 5", "--seed 1", "--patch p.jsonl", "--config ws.toml", "--set 阈值=0.5"] {
+        project.ws(&format!("explain 满 --server tank.ws {options}")).exits(2);
+    }
+    project.ws("params --server tank.ws --config ws.toml").exits(2);
 }
 
 #[test]

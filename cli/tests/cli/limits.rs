@@ -131,6 +131,7 @@ fn options_override_the_limits_of_a_settings_file() {
     project.write("ws.toml", "[limits]\nmemroy = 1\n");
     project.capped("run tank.ws -n 1 --config ws.toml").exits(1).says("ws.toml: `memroy` is not a limit");
     project.capped("check tank.ws --limit height=5000").exits(2).says("at most 1024");
+    project.capped("check tank.ws --memory-limit 17GiB").exits(2).says("at most");
     project.capped("check tank.ws --memory-limit lots").exits(2).says("2GiB");
 }
 

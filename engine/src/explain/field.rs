@@ -5,8 +5,8 @@ use worldscript_stdlib::Level;
 use worldscript_vm::explain::{Contribution, Explanation, Fate, FieldAccount, FieldRole, Merge, Restraint, Step};
 
 use super::screen::{Screen, number, signed};
-use crate::error::{excerpt, listed};
 use crate::number::grouped;
+use crate::quoting::{excerpt, listed};
 
 impl Screen {
     pub fn field(&mut self, explanation: &Explanation, account: &FieldAccount) {
@@ -24,7 +24,7 @@ impl Screen {
         match &account.merge {
             Some(merge) => self.merge(merge, account),
             None if account.role == FieldRole::Plain => self.line(message!("No rule modifies it.", "没有规则修改它。")),
-            None => self.links(message!("link|gives", "链接|聚合值"), account, number),
+            None => self.links(message!("link|gives", "联动|聚合值"), account, number),
         }
     }
 

@@ -13,8 +13,8 @@ use worldscript_stdlib::fold;
 use worldscript_vm::{self as vm, Subject, explain::Account};
 
 use self::screen::Screen;
-use crate::error::{excerpt, listed};
 use crate::names::no_such_instance;
+use crate::quoting::{excerpt, listed};
 use crate::{Capture, Error, ErrorKind, Result, World};
 
 /// One Tick of one rule or field. [`vm::explain`] has its parts.

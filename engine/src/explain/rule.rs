@@ -4,8 +4,8 @@ use worldscript_grammar::{Message, message};
 use worldscript_vm::explain::{Explanation, RuleAccount, Verdict};
 
 use super::screen::{Screen, number, signed};
-use crate::error::{excerpt, listed};
 use crate::number::grouped;
+use crate::quoting::{excerpt, listed};
 
 impl Screen {
     pub fn rule(&mut self, explanation: &Explanation, account: &RuleAccount) {

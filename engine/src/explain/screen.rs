@@ -4,8 +4,8 @@ use worldscript_grammar::{Language, Message, message};
 use worldscript_vm::explain::{Explanation, Parts, Term};
 
 use crate::Grid;
-use crate::error::excerpt;
 use crate::number::{grouped, significant};
+use crate::quoting::{excerpt, printable};
 
 /// The most rows of a table.
 pub const MOST_ROWS: usize = 16;
@@ -39,7 +39,7 @@ impl Screen {
 
     /// Names come from programs and tables, so nothing in a line may be for a terminal to obey.
     pub fn line(&mut self, line: Message) {
-        self.text += &line.get(self.language).replace(char::is_control, "\u{FFFD}");
+        self.text += &printable(line.get(self.language));
         self.gap();
     }
 

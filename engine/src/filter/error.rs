@@ -6,7 +6,7 @@ use worldscript_bytecode::{LimitError, nearest};
 use worldscript_grammar::{Diagnostic, Language, LineIndex, Message, Position, Span, message, render};
 
 use super::record::Kind;
-use crate::error::{excerpt, listed};
+use crate::quoting::{excerpt, listed};
 use crate::{Error, ErrorKind};
 
 pub type Checked<T = ()> = Result<T, Box<Diagnostic>>;

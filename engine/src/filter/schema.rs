@@ -12,7 +12,7 @@ use worldscript_stdlib::fold;
 use super::error::{self, Checked};
 use super::record::{Field, Kind, items};
 use super::tree::{COMPARATORS, Test, symbol};
-use crate::error::{excerpt, listed};
+use crate::quoting::{excerpt, listed};
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;

@@ -11,7 +11,7 @@ use super::error::{self, FilterError};
 use super::record::{Field, Kind, items};
 use super::tree::Test;
 use super::{Budget, Filter, Schema};
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::table::{refuse_other_formats, unreadable};
 use crate::text::Lines;
 use crate::{Error, ErrorKind, Result, Source};

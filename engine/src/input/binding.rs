@@ -8,8 +8,8 @@ use worldscript_stdlib::{Term, fold};
 
 use super::InputOptions;
 use super::meter::{Meter, same_unit};
-use crate::error::excerpt;
 use crate::names::{Target, Targets, is_derived, population_of_column};
+use crate::quoting::excerpt;
 use crate::table::plain;
 use crate::{Error, Result};
 

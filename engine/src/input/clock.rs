@@ -9,7 +9,7 @@ use jiff::tz::Offset;
 use jiff::{SpanRelativeTo, Timestamp};
 use worldscript_grammar::message;
 
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::{Error, Result};
 
 const SECOND: i64 = 1_000_000;

@@ -8,8 +8,8 @@ use worldscript_vm::Census;
 use super::InputReport;
 use super::binding::Heading;
 use super::meter::Meter;
-use crate::error::{excerpt, listed};
 use crate::names::{Ids, find_population, parent_of, population_of_column, populations};
+use crate::quoting::{excerpt, listed};
 use crate::table::{Format, Row, Source, Table, plain};
 use crate::{Error, ErrorKind, Result};
 

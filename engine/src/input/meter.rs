@@ -7,7 +7,7 @@ use worldscript_bytecode::{FieldId, Program};
 use worldscript_grammar::{Message, message};
 use worldscript_stdlib::{Unit, fold};
 
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::table::{Cell, Notation};
 use crate::{Error, Result};
 

@@ -5,7 +5,7 @@ use worldscript_grammar::message;
 
 use super::InputOptions;
 use super::clock::{Stamp, Style};
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::table::{Reason, SkipLog};
 use crate::{Error, Result};
 

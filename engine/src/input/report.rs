@@ -8,8 +8,8 @@ use worldscript_grammar::{Message, message};
 use super::Input;
 use super::binding::{Key, Sink};
 use super::meter::{ColumnReport, is_most};
-use crate::error::{excerpt, listed};
 use crate::names::{all_fields, is_derived, outside_inputs, parent_of};
+use crate::quoting::{excerpt, listed};
 use crate::table::{Skipped, Table, plain};
 use crate::{Error, Result};
 

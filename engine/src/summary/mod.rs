@@ -1,6 +1,5 @@
 //! What happened in a run: as data, for a terminal, and as a page.
 
-mod grid;
 mod history;
 mod page;
 mod plot;
@@ -11,7 +10,6 @@ mod terminal;
 use serde::Serialize;
 use worldscript_grammar::Message;
 
-pub use self::grid::Grid;
 pub use self::history::{History, Series, Timeline, TimelineKind};
 pub use self::recorder::Recorder;
 use crate::{InputReport, Score};

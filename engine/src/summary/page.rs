@@ -4,7 +4,8 @@ use html_escape::encode_text as escaped;
 use worldscript_grammar::{Language, Message, message};
 
 use super::sections::short;
-use super::{Grid, History, Series, Summary, plot};
+use super::{History, Series, Summary, plot};
+use crate::Grid;
 use crate::number::grouped;
 
 const STYLE: &str = include_str!("page.css");

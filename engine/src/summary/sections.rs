@@ -2,9 +2,10 @@
 
 use worldscript_grammar::{Language, Message, message};
 
-use super::{Ending, Grid, History, Series, Summary, Timeline};
-use crate::error::listed;
+use super::{Ending, History, Series, Summary, Timeline};
+use crate::Grid;
 use crate::number::{grouped, significant};
+use crate::quoting::listed;
 use crate::{InputReport, Score};
 
 /// The most columns of one input that are listed.

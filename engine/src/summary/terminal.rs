@@ -6,7 +6,8 @@ use worldscript_grammar::{Language, Message, message};
 
 use super::history::Point;
 use super::sections::short;
-use super::{Grid, History, Series, Summary, Timeline};
+use super::{History, Series, Summary, Timeline};
+use crate::Grid;
 use crate::number::grouped;
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];

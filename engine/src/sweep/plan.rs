@@ -5,8 +5,8 @@ use rand_chacha::ChaCha8Rng;
 use worldscript_grammar::{Message, message};
 use worldscript_stdlib::fold;
 
-use crate::error::excerpt;
 use crate::number::{grouped, significant};
+use crate::quoting::excerpt;
 use crate::{Error, ErrorKind, Patch, Result, parse_value};
 
 /// The most runs that one sweep may have.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use worldscript_grammar::message;
 
 use super::{Columns, Row};
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::{Error, Result};
 
 /// Named columns of one length. As a [`Source`](crate::Source), its numbers feed a world without becoming text.

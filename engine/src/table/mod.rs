@@ -29,7 +29,7 @@ pub use self::kept::KeptSource;
 use self::layout::Layout;
 pub(crate) use self::skipped::SkipLog;
 pub use self::skipped::{Reason, Skipped};
-use crate::error::excerpt;
+use crate::quoting::excerpt;
 use crate::text::{LONGEST_ROW, Lines, SAMPLE};
 use crate::{Error, Result};
 

@@ -1,7 +1,7 @@
 //! Seeded programs of any size, for benchmarks.
 //!
-//! All kinds but `mixed` and `quiet` are the rules of `flat` with one thing added, so that what a rule costs in one, over
-//! what it costs in `flat`, is the price of that thing.
+//! All kinds but `mixed`, `quiet` and `population` are the rules of `flat` with one thing added, so that what a rule
+//! costs in one, over what it costs in `flat`, is the price of that thing.
 
 mod dice;
 mod programs;

@@ -4,7 +4,7 @@ use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use worldscript::bytecode::{FieldId, Readable, Role, decimal};
 use worldscript::stdlib::fold;
-use worldscript::{Directory, Program, vm};
+use worldscript::{Directory, Program, split_names, vm};
 
 use super::{Paging, Window};
 use crate::driver::Driver;
@@ -64,7 +64,7 @@ pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) 
     let find = |directory: &Directory| {
         let program = directory.program();
         let (fields, paging) = match &listing.names {
-            Some(names) => window.cut(names.split([',', '，']).filter_map(|name| named(directory, name.trim()))),
+            Some(names) => window.cut(split_names(names).filter_map(|name| named(directory, name))),
             None => {
                 let name = |field| program.field_name(field).to_string();
                 let matches = |&field: &FieldId| filter.is_empty() || fold(&name(field)).contains(&*filter);

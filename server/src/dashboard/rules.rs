@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 use worldscript::bytecode::{PatchTable, RuleId, RuleSlot, Slot};
 use worldscript::vm::{self, Activity};
-use worldscript::{Directory, Error, ErrorKind, Parameter, Program, message};
+use worldscript::{Directory, Error, ErrorKind, Parameter, Program, message, shorten};
 
 use super::search::Search;
 use super::{Paging, Window};
@@ -155,13 +155,9 @@ impl Glance {
     fn summary(&self, rule: RuleId, activity: Activity) -> Summary {
         let Self { program, patches, .. } = self;
         let words = program.rule_words(rule, patches);
-        let mut condition = words.condition();
-        if let Some((end, _)) = condition.char_indices().nth(LONGEST_CONDITION) {
-            condition.replace_range(end.., "…");
-        }
         Summary {
             name: program.rule_name(rule).to_string(),
-            condition,
+            condition: shorten(&words.condition(), LONGEST_CONDITION),
             threshold: words.threshold(),
             enabled: patches.value(program, Slot::Rule(rule, RuleSlot::Enabled)) != 0.0,
             patched: slots(program, rule).any(|slot| patches.get(slot).is_some()),

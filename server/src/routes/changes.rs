@@ -1,17 +1,14 @@
-//! Parameters, patches, reverts, reloads and the freezing of evolution.
+//! What an operator changes, and the audit records: patches, reverts, reloads and the freezing of evolution.
 
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use axum::response::Response;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::task::block_in_place;
-use worldscript::stdlib::fold;
-use worldscript::{Error, Parameter, ProgramFile, message};
+use worldscript::{Error, ProgramFile, message};
 
-use super::extract::{JsonBody, Query, page_size, read_body};
-use super::world::download;
+use super::extract::{JsonBody, Query, read_body};
 use crate::driver::{Driver, Edit, Landed};
 use crate::fault::Fault;
 use crate::inputs::number;
@@ -21,19 +18,6 @@ use crate::server::{Outcome, Server};
 
 /// A patch lands between two Ticks, so it has to be small.
 const MOST_KEYS: usize = 10_000;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Listing {
-    /// Only keys that contain this.
-    #[serde(default)]
-    filter: String,
-    #[serde(default)]
-    patched: bool,
-    #[serde(default)]
-    offset: usize,
-    limit: Option<usize>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,25 +48,6 @@ pub struct Options {
 pub struct Freeze {
     frozen: bool,
     note: Option<String>,
-}
-
-pub async fn parameters(State(server): State<Server>, Query(listing): Query<Listing>) -> Outcome<Value> {
-    let (offset, limit, filter) = (listing.offset, page_size(listing.limit, 10_000, 100_000)?, fold(&listing.filter));
-    let answer =
-        server.ask(|realm| (realm.standing.version, realm.world.program().clone(), realm.world.vm().patches().clone()));
-    Ok(answer.await?.map(|(version, program, table)| {
-        block_in_place(|| {
-            let slots: Box<dyn Iterator<Item = _>> = match listing.patched {
-                true => Box::new(table.iter().map(|(slot, _)| slot)),
-                false => Box::new(program.slots()),
-            };
-            let mut slots = slots
-                .filter(|&slot| filter.is_empty() || fold(&program.spelled_key(slot)).contains(&*filter))
-                .skip(offset);
-            let page: Vec<_> = slots.by_ref().take(limit).map(|slot| Parameter::of(&program, &table, slot)).collect();
-            json!({"version": version, "next": offset + page.len(), "more": slots.next().is_some(), "params": page})
-        })
-    }))
 }
 
 pub async fn patch(
@@ -160,11 +125,6 @@ pub async fn reload(
     // With no folder, the source can import nothing.
     let file = block_in_place(|| ProgramFile::from_bytes("program", bytes.into()));
     server.reload(file, Terms { dry_run, allow_drop, base_version }, author.noting(note), turn).await
-}
-
-pub async fn image(State(server): State<Server>) -> Result<Response, Fault> {
-    let program = server.ask(|realm| realm.world.program().clone()).await?.value;
-    Ok(download("program.wsb", block_in_place(|| program.to_bytes())))
 }
 
 pub async fn freeze(State(server): State<Server>, author: Author, JsonBody(body): JsonBody<Freeze>) -> Outcome<Value> {

@@ -2,9 +2,11 @@
 
 mod access;
 mod changes;
+mod downloads;
 mod extract;
 mod feeds;
 mod filter;
+mod parameters;
 mod world;
 
 use std::sync::Arc;
@@ -37,13 +39,13 @@ pub fn router(server: &Server, tokens: Tokens) -> Router {
         .route("/v1/tick", post(world::tick))
         .route("/v1/explain", get(world::explain))
         .route("/v1/deviations", get(world::deviations))
-        .route("/v1/snapshot", get(world::snapshot))
-        .route("/v1/experience", get(world::experience))
+        .route("/v1/snapshot", get(downloads::snapshot))
+        .route("/v1/experience", get(downloads::experience))
         .route("/v1/evolution", post(changes::freeze))
-        .route("/v1/params", get(changes::parameters))
+        .route("/v1/params", get(parameters::list))
         .route("/v1/patches", post(changes::patch))
         .route("/v1/patches/{version}/revert", post(changes::revert))
-        .route("/v1/program", get(changes::image).put(changes::reload))
+        .route("/v1/program", get(downloads::image).put(changes::reload))
         .route("/v1/events", get(feeds::events))
         .route("/v1/events/stream", get(feeds::stream).layer(Extension(streams)))
         .route("/v1/audit", get(feeds::audit))

@@ -2,12 +2,11 @@
 
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
-use worldscript::{Deviation, Directory, ExperienceLibrary, Language, Probe, message};
+use worldscript::{Deviation, Directory, Language, Probe, message, split_names};
 
 use super::extract::{JsonBody, Query, page_size, read_body};
 use super::filter::Sieve;
@@ -65,8 +64,7 @@ fn rounded<Output: Serializer>(
 
 pub async fn state(State(server): State<Server>, Query(Fields { fields }): Query<Fields>) -> Outcome<Values> {
     let find = |directory: &Directory| {
-        let names = fields.split([',', '，']).map(str::trim).filter(|name| !name.is_empty());
-        let probes = names.map(|name| directory.probe(name)).collect::<Result<Vec<_>, _>>()?;
+        let probes = split_names(&fields).map(|name| directory.probe(name)).collect::<Result<Vec<_>, _>>()?;
         Ok(if probes.is_empty() { directory.single_fields().collect() } else { probes })
     };
     let read = |driver: &mut Driver, probes: Vec<Probe>| {
@@ -131,18 +129,4 @@ pub async fn deviations(State(server): State<Server>, Query(page): Query<Page>) 
         }
     }
     Ok(Answer { value: json!({"tick": tick, "deviations": kept, "next": next, "more": more}), durable })
-}
-
-pub async fn snapshot(State(server): State<Server>) -> Result<Response, Fault> {
-    let _turn = server.copying.acquire().await;
-    let capture = server.ask(|realm| realm.world.capture()).await?.value;
-    Ok(download(&format!("tick-{}.wss", capture.tick()), block_in_place(move || capture.to_bytes())))
-}
-
-pub fn download(name: &str, bytes: Vec<u8>) -> Response {
-    ([(header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\""))], bytes).into_response()
-}
-
-pub async fn experience(State(server): State<Server>) -> Result<axum::Json<ExperienceLibrary>, Fault> {
-    Ok(axum::Json(server.ask(|realm| realm.world.experience()).await?.value))
 }

@@ -75,17 +75,19 @@ pub struct Shift {
     pub new: f64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Evidence {
+/// The VM cites ids. For a reader, the same evidence holds their words.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Evidence<Formula = FormulaId, Declared = DeviationId, Deviation = DeviationName, Instance = u32> {
     /// A condition of the block held.
-    Condition(FormulaId),
+    Condition(Formula),
     /// The world's deviation rate over the block's last period.
     Period {
         ticks: u64,
         rate: f64,
     },
     /// The candidate is a probe against this deviation.
-    Search(DeviationId),
+    Search(Declared),
     Experience {
         name: Arc<str>,
         scenario: Arc<str>,
@@ -99,16 +101,16 @@ pub enum Evidence {
     },
     /// Their mean intensities of the deviation that a search is after.
     Intensities {
-        deviation: DeviationId,
+        deviation: Declared,
         with: f64,
         without: f64,
     },
-    Alarm(DeviationName),
+    Alarm(Deviation),
     Scenario(Arc<str>),
     /// The record that has been eliminated, and the Tick on which it opened.
     Deviation {
-        name: DeviationName,
-        instance: u32,
+        name: Deviation,
+        instance: Instance,
         opened: u64,
     },
 }

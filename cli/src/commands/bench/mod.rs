@@ -88,7 +88,8 @@ impl Bench {
 
     fn measure(&self, console: &Console) -> Result<Report> {
         let started = Instant::now();
-        let (program, options, _) = self.setup.makings.load(console)?;
+        let (program, options, reports) = self.setup.makings.load(console)?;
+        console.warn_of(&reports);
         let program_ms = milliseconds(started.elapsed());
         let world_with =
             |threads| self.setup.build(program.clone(), WorldOptions { threads, ..options.clone() }, console);
@@ -140,6 +141,6 @@ fn read_ahead(mut input: Input, world: &World, ticks: u32, console: &Console) ->
     while all.len() < ticks as usize && input.next(world, &mut readings)? {
         all.push(readings.clone());
     }
-    input.report()?.warnings().iter().for_each(|warning| console.warn(warning));
+    console.warn_of(&[input.report()?]);
     Ok(all)
 }

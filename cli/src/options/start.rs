@@ -1,12 +1,10 @@
-//! Starts a world afresh or from a snapshot, and saves it at the end.
+//! Starts a world afresh or from a snapshot.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use worldscript::{
-    Error, ErrorKind, Message, Program, Result, Snapshot, World, WorldOptions, message, write_atomically,
-};
+use worldscript::{Error, ErrorKind, Message, Program, Result, Snapshot, World, WorldOptions, message};
 
 use crate::console::Console;
 
@@ -53,19 +51,4 @@ impl Start {
         }
         Ok(world)
     }
-}
-
-/// A world that has collapsed is saved even if nobody asked, in the current folder.
-pub fn save(world: &World, path: Option<&Path>, program: &Path, has_collapsed: bool, console: &Console) -> Result<()> {
-    if let Some(path) = path {
-        return write_atomically(path, &world.snapshot());
-    }
-    if has_collapsed {
-        let name = format!("{}.tick-{}.wss", program.file_stem().unwrap_or_default().display(), world.tick());
-        match write_atomically(Path::new(&name), &world.snapshot()) {
-            Ok(()) => console.aside_line(&message!("The final snapshot is {name}.", "最终快照已写入 {name}。")),
-            Err(error) => console.warn(&error.message),
-        }
-    }
-    Ok(())
 }

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::quoting::printable;
+
 /// `Display` lines its columns up in a terminal, Chinese text included.
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
@@ -21,8 +23,7 @@ impl Grid {
     }
 
     pub fn push(&mut self, row: impl IntoIterator<Item = String>) {
-        let printable = |cell: String| cell.replace(char::is_control, "\u{FFFD}");
-        self.rows.push(row.into_iter().map(printable).collect());
+        self.rows.push(row.into_iter().map(|cell| printable(&cell)).collect());
     }
 
     pub fn has_rows(&self) -> bool {

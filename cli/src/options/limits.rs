@@ -7,7 +7,7 @@ use clap::Args;
 use worldscript::vm::Footprint;
 use worldscript::{CompileOptions, Limit, Limits, Program, Result, footprint, parse_limit, parse_limits, read_text};
 
-use crate::options::assignment;
+use super::assignment;
 
 type Adjustment = (Limit, u64);
 

@@ -1,0 +1,73 @@
+//! The commands that talk to a running server, and what they share.
+
+mod freeze;
+mod patch;
+mod reload;
+mod status;
+
+use clap::Args;
+use serde_json::Value;
+use worldscript::{Language, Result, message};
+use worldscript_server::Client;
+
+pub use self::freeze::Freeze;
+pub use self::patch::Patch;
+pub use self::reload::Reload;
+pub use self::status::StatusCommand;
+use crate::Status;
+use crate::console::{Console, OutputFormat};
+
+#[derive(Args)]
+struct Remote {
+    /// The server's address, program or data folder [default: the one that serves a program of this folder]
+    #[arg(long, value_name = "URL", env = "WS_SERVER")]
+    server: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: OutputFormat,
+}
+
+/// For the commands that the audit records.
+#[derive(Args)]
+struct Change {
+    /// Why, for the audit
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub fn connect(server: Option<&str>) -> Result<Client> {
+    Client::new(server, std::env::var("WS_TOKEN").ok())
+}
+
+/// The text of an answer that has it in both languages.
+pub fn text_of<'a>(answer: &'a Value, key: &str, language: Language) -> &'a str {
+    let suffix = if language == Language::Chinese { "_zh" } else { "" };
+    answer[format!("{key}{suffix}")].as_str().unwrap_or_default()
+}
+
+impl Remote {
+    fn connect(&self) -> Result<Client> {
+        connect(self.server.as_deref())
+    }
+
+    fn show(&self, console: &Console, answer: &Value, text: impl FnOnce() -> String) -> Result<Status> {
+        match self.format {
+            OutputFormat::Json => console.print_json(answer)?,
+            OutputFormat::Text => console.print(text())?,
+        }
+        Ok(Status::Done)
+    }
+}
+
+fn verdict(answer: &Value, language: Language) -> String {
+    let (version, tick) = (&answer["version"], &answer["tick"]);
+    let text = match answer["dry_run"] == true {
+        true => message!(
+            "A dry run: the server is still at version {version}.\n",
+            "仅为试运行：服务器仍是版本 {version}。\n"
+        ),
+        false => message!("Version {version}, after Tick {tick}.\n", "版本 {version}，在 Tick {tick} 之后生效。\n"),
+    };
+    text.get(language).to_owned()
+}

@@ -1,0 +1,64 @@
+//! `ws status`.
+
+use clap::Args;
+use serde_json::json;
+use worldscript::{Language, Result, message};
+use worldscript_server::{Quantiles, Status as Report};
+
+use super::{Remote, text_of};
+use crate::Status;
+use crate::console::Console;
+
+#[derive(Args)]
+pub struct StatusCommand {
+    #[command(flatten)]
+    remote: Remote,
+}
+
+impl StatusCommand {
+    /// A server with an alarm of its own is at fault.
+    pub fn execute(self, console: &Console) -> Result<Status> {
+        let client = self.remote.connect()?;
+        let report: Report = client.get("/v1/status", &[])?;
+        self.remote.show(console, &json!(report), || describe(&report, client.url(), console.language))?;
+        Ok(if report.alarms.is_empty() { Status::Done } else { Status::Fault })
+    }
+}
+
+fn describe(report: &Report, url: &str, language: Language) -> String {
+    let Report { name, rules, tick, version, stability, fired, overruns, skipped, readings, events, .. } = report;
+    let Quantiles { median, p99, max } = report.tick_ms;
+    let mut lines = vec![
+        message!(
+            "{name} at {url}: {rules} rules, version {version}",
+            "{name}（{url}）：{rules} 条规则，版本 {version}"
+        ),
+        match report.tick_seconds {
+            Some(seconds) => message!("Tick {tick}, one every {seconds} s", "Tick {tick}，每 {seconds} 秒一个"),
+            None => message!("Tick {tick}, more on request", "Tick {tick}，手动推进"),
+        },
+        message!(
+            "A Tick takes {median} ms (p99 {p99}, longest {max}); {overruns} overran, {skipped} skipped",
+            "每个 Tick 用时 {median} 毫秒（p99 {p99}，最长 {max}）；超时 {overruns} 个，跳过 {skipped} 个"
+        ),
+        message!(
+            "Stability {stability}, {fired} rules fired; {readings} readings since the start, {events} events",
+            "稳定性 {stability}，触发规则 {fired} 条；启动以来读数 {readings} 个，事件共 {events} 条"
+        ),
+    ];
+    lines.extend(report.frozen.then(|| message!("Evolution is frozen", "演化已冻结")));
+    for sink in &report.sinks {
+        let (name, waiting, dropped) = (&sink.name, sink.waiting, sink.dropped);
+        let (english, chinese) = if sink.up { ("up", "正常") } else { ("down", "不通") };
+        lines.push(message!(
+            "{name} is {english}; {waiting} events wait, {dropped} dropped",
+            "{name} {chinese}；待发送 {waiting} 条，已丢弃 {dropped} 条"
+        ));
+    }
+    for alarm in &report.alarms {
+        let (name, cause) =
+            (alarm["name"].as_str().unwrap_or_default(), text_of(alarm, "message", language).trim_end());
+        lines.push(message!("ALARM {name}: {cause}", "告警 {name}：{cause}"));
+    }
+    lines.iter().map(|line| format!("{}\n", line.get(language))).collect()
+}

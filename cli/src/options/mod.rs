@@ -1,0 +1,21 @@
+//! Groups of options that several commands take, each with what it does.
+
+mod assignment;
+mod compiling;
+mod driving;
+pub mod limits;
+mod settings;
+mod setup;
+mod start;
+mod streams;
+mod tables;
+
+pub use self::assignment::assignment;
+pub use self::compiling::Compiling;
+pub use self::driving::{Driving, Steering};
+pub use self::limits::Limiting;
+pub use self::settings::Settings;
+pub use self::setup::{Makings, Setup};
+pub use self::start::Start;
+pub use self::streams::{Streams, names_in};
+pub use self::tables::Tables;

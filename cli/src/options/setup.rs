@@ -1,0 +1,84 @@
+//! From the options to a world.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+use worldscript::{CompileOptions, InputReport, Patch, Program, Result, World, WorldOptions, read_instances};
+
+use super::{Compiling, Settings, Start, Tables};
+use crate::console::Console;
+use crate::files::source;
+
+/// One world, new or resumed, and what it is fed.
+#[derive(Args)]
+pub struct Setup {
+    #[command(flatten)]
+    pub start: Start,
+    #[command(flatten)]
+    pub makings: Makings,
+}
+
+impl Setup {
+    /// The world before Tick 1, and the account of its instance tables.
+    pub fn world(&self, console: &Console) -> Result<(World, Vec<InputReport>)> {
+        let (program, options, reports) = self.makings.load(console)?;
+        Ok((self.build(program, options, console)?, reports))
+    }
+
+    /// The same world, from what [`Makings::load`] gave.
+    pub fn build(&self, program: Arc<Program>, options: WorldOptions, console: &Console) -> Result<World> {
+        let mut world = self.start.world((&self.makings.program, program), options, console)?;
+        for (origin, patch) in self.makings.patches()? {
+            world.patch(&patch).map_err(|error| error.at(origin))?;
+        }
+        Ok(world)
+    }
+}
+
+/// Everything but the seed that decides what a world is and what it is fed.
+#[derive(Args)]
+pub struct Makings {
+    /// A .ws source or a .wsb image
+    pub program: PathBuf,
+    /// Threads to use; results do not depend on it [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
+    pub threads: Option<u16>,
+    #[command(flatten)]
+    pub tables: Tables,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    pub compiling: Compiling,
+}
+
+impl Makings {
+    pub fn files_read(&self) -> impl Iterator<Item = &Path> {
+        let instances = self.tables.instances.iter().map(|(_, file)| Path::new(file));
+        [Some(&self.program), self.tables.input.as_ref(), self.compiling.limiting.config.as_ref()]
+            .into_iter()
+            .flatten()
+            .map(PathBuf::as_path)
+            .chain(instances)
+    }
+
+    /// What a world is made from, and the account of its instance tables.
+    pub fn load(&self, console: &Console) -> Result<(Arc<Program>, WorldOptions, Vec<InputReport>)> {
+        let program = self.compiling.load(&self.program, console)?;
+        let tables = self.tables.instances.iter().map(|(state, file)| Ok((state.clone(), source(Path::new(file))?)));
+        let CompileOptions { allow_rule_evolution, limits, .. } = self.compiling.options(console)?;
+        let (census, reports) =
+            read_instances(&program, tables.collect::<Result<_>>()?, &self.tables.format(), &limits)?;
+
+        let threads = self.threads.unwrap_or(0).into();
+        let options = WorldOptions { threads, census, allow_rule_evolution, limits, ..WorldOptions::default() };
+        Ok((program, options, reports))
+    }
+
+    /// As [`Settings::patches`], after the length of a Tick.
+    pub fn patches(&self) -> Result<Vec<(String, Patch)>> {
+        let mut patches = self.settings.patches(&self.compiling)?;
+        patches.insert(0, ("--tick".to_owned(), self.tables.input_options().tick_length()));
+        Ok(patches)
+    }
+}

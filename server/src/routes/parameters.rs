@@ -1,0 +1,43 @@
+//! The patch table, in pages.
+
+use axum::extract::State;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
+use worldscript::Parameter;
+use worldscript::stdlib::fold;
+
+use super::extract::{Query, page_size};
+use crate::server::{Outcome, Server};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Listing {
+    /// Only keys that contain this.
+    #[serde(default)]
+    filter: String,
+    #[serde(default)]
+    patched: bool,
+    #[serde(default)]
+    offset: usize,
+    limit: Option<usize>,
+}
+
+pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) -> Outcome<Value> {
+    let (offset, limit, filter) = (listing.offset, page_size(listing.limit, 10_000, 100_000)?, fold(&listing.filter));
+    let answer =
+        server.ask(|realm| (realm.standing.version, realm.world.program().clone(), realm.world.vm().patches().clone()));
+    Ok(answer.await?.map(|(version, program, table)| {
+        block_in_place(|| {
+            let slots: Box<dyn Iterator<Item = _>> = match listing.patched {
+                true => Box::new(table.iter().map(|(slot, _)| slot)),
+                false => Box::new(program.slots()),
+            };
+            let mut slots = slots
+                .filter(|&slot| filter.is_empty() || fold(&program.spelled_key(slot)).contains(&*filter))
+                .skip(offset);
+            let page: Vec<_> = slots.by_ref().take(limit).map(|slot| Parameter::of(&program, &table, slot)).collect();
+            json!({"version": version, "next": offset + page.len(), "more": slots.next().is_some(), "params": page})
+        })
+    }))
+}
