@@ -135,7 +135,7 @@ function whyItMoves({ before, value, reading, waiting, step, formula, links, mer
   return [
     h("dl", {}, ...known.map(([label, , text]) => h("div", {}, h("dt", {}, label), h("dd", {}, text())))),
     formula.length > 0 && termTable(t("Formula", "公式"), formula),
-    linked.length > 0 && table([t("Link", "链接"), t("Value", "值")], linked),
+    linked.length > 0 && table([t("Link", "联动"), t("Value", "值")], linked),
     ...(merge ? merged(merge) : []),
   ];
 }

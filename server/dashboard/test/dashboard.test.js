@@ -112,6 +112,8 @@ test("plots, fields, alarms and evolution follow the world, in both languages", 
   await press("冻结演化");
   await see("已冻结");
   assert.equal((await server.call("status")).frozen, true);
+  await open("补丁");
+  await page.getByText("冻结", { exact: true }).waitFor();
 
   await server.call("program", `${LABELS}\nState spare = 0`, "PUT");
   assert.equal((await server.call("alarms")).total, 1, "an alarm stands through a reload");

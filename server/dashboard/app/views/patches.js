@@ -15,7 +15,7 @@ import { badge, card, note, outcome } from "../widgets.js";
  * @property {string} by
  * @property {string | null} [note]
  * @property {number} version
- * @property {boolean} [frozen]
+ * @property {unknown} [to] Of a freeze: whether evolution is frozen after it.
  * @property {number | null} [reverts]
  * @property {{key: string, from: number, to: number}[]} changes Of a patch.
  */
@@ -42,14 +42,14 @@ export function patches({ readOnly }, signal) {
 
   /** @param {Entry} entry */
   function audited(entry) {
-    const { tick, kind, time, by, version, frozen, reverts } = entry;
+    const { tick, kind, time, by, version, reverts } = entry;
     const changes = kind === "patch" ? entry.changes : [];
     const shifts = changes.slice(0, MOST_CHANGES).map(({ key, from, to }) => `${key}  ${figure(from)} → ${figure(to)}`);
     if (changes.length > MOST_CHANGES) shifts.push(`… +${figure(changes.length - MOST_CHANGES)}`);
     const title =
       kind !== "freeze"
         ? t(`Version ${version}`, `版本 ${version}`)
-        : frozen
+        : entry.to
           ? t("Frozen", "冻结")
           : t("Resumed", "恢复");
     const remarks = [
