@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time a million-row DataFrame through the Python package, against the same columns through the Rust library.
 
-Usage: frames.py [FRAME]    FRAME is the release build of python/examples/frame.rs
+Usage: frames.py [FRAME]    FRAME is the release build of benches/examples/frame.rs
 """
 
 import math

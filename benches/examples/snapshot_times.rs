@@ -1,4 +1,4 @@
-//! Times snapshots and reloads: `cargo run --release -p worldscript-tests --example snapshot_times`.
+//! Times snapshots and reloads: `cargo run --release -p worldscript-benches --example snapshot_times`.
 
 use std::fmt::Write;
 use std::sync::Arc;
