@@ -16,7 +16,7 @@
     负荷[0,2] = 需求 × (1 - 绕行率 × 0.5) × 40 ÷ 绿灯 + 事故
 ]
 
-微域 State 单车 ×10000 属于 路段 [车速:km/h[0,60] = [30,50], 期望车速:km/h[0,60] = [40,60], 绕行 = 0]
+微域 State 单车 ×10000 属于 路段 [车速:km/h[0,60] = [30, 50], 期望车速:km/h[0,60] = [40, 60], 绕行 = 0]
 
 // Upward: cars make the speed of a segment, and slow segments, weighted by demand, make congestion.
 Link 单车.车速 聚合→ 路段.均速

@@ -3,7 +3,7 @@
 //   ws run algerian-fires-evolving.ws --input algerian-forest-fires.csv --map Classes=火情 \
 //       --score 火险=Classes --value fire=1 --value 'not fire=0'
 
-State 外部输入 [FWI[0, 40], 火情]
+State 外部输入 [FWI[0,40], 火情]
 参数 火险线 = 15 [0, 40]
 
 When[预警, 参考范围=0.01] 外部输入.FWI > 火险线:

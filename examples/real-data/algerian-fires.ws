@@ -3,7 +3,7 @@
 //   ws run algerian-fires.ws --input algerian-forest-fires.csv \
 //       --score 火险=Classes --value fire=1 --value 'not fire=0'
 
-State 外部输入 [FWI[0, 40]]
+State 外部输入 [FWI[0,40]]
 参数 火险线 = 3.4 [0, 40]
 
 When[预警, 参考范围=0.01] 外部输入.FWI > 火险线:

@@ -3,7 +3,7 @@
 //   ws run beijing-smog.ws --input beijing-pm25.csv --map pm2.5=浓度 --map Iws=累计风速 \
 //       --time year,month,day,hour --tick 1h
 
-State 外部输入 [浓度[0, 1000], 累计风速[0, 600]]
+State 外部输入 [浓度[0,1000], 累计风速[0,600]]
 
 When[重污染, 持续=12, 参考范围=1] 浓度 > 150:
     涌现 雾霾预警(浓度)

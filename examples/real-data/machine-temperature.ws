@@ -2,10 +2,10 @@
 // For the machine temperatures of the Numenta Anomaly Benchmark, one reading every five minutes:
 //   ws run machine-temperature.ws --input machine-temperature.csv --map value=reading --time timestamp
 
-State input [reading[0, 120]]
+State input [reading[0,120]]
 
 // Half an hour's mean, so that one odd reading raises nothing.
-State machine [temperature[0, 120] = smooth(input.reading, 6)]
+State machine [temperature[0,120] = smooth(input.reading, 6)]
 
 When[cold, reference=1] machine.temperature < 58:
     emerge too_cold(machine.temperature)

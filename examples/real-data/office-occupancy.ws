@@ -2,7 +2,7 @@
 // For the UCI Occupancy Detection data (Candanedo and Feldheim, 2016):
 //   ws run office-occupancy.ws --input office-occupancy.txt --time date --score occupied=Occupancy
 
-State input [Light[0, 2000]]
+State input [Light[0,2000]]
 
 // A narrow reference makes the comparison sharp. By default it would fire only from 389.
 When[lit, reference=0.01] input.Light > 365:

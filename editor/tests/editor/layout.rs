@@ -3,7 +3,7 @@
 use worldscript_editor::{Refusal, format};
 use worldscript_grammar::{Language, Limits};
 
-use crate::ORCHARD;
+use crate::{ORCHARD, corpus};
 
 #[track_caller]
 fn becomes(source: &str, formatted: &str) {
@@ -15,8 +15,10 @@ fn rewritten(source: &str, language: Language) -> String {
 }
 
 #[test]
-fn the_orchard_is_formatted() {
+fn the_orchard_and_the_examples_are_formatted() {
     becomes(ORCHARD, ORCHARD);
+    let examples = corpus().into_iter().filter(|(path, _)| path.iter().any(|folder| folder == "examples"));
+    examples.for_each(|(_, source)| becomes(&source, &source));
 }
 
 #[test]
