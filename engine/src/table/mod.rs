@@ -232,11 +232,11 @@ pub(crate) fn refuse_other_formats(start: &str) -> Result<()> {
 }
 
 pub(crate) fn unreadable(error: io::Error) -> Error {
-    let megabytes = LONGEST_ROW >> 20;
+    let mebibytes = LONGEST_ROW >> 20;
     match error.kind() {
         io::ErrorKind::FileTooLarge => Error::input(message!(
-            "a row is longer than {megabytes} MB; look for a quote that is never closed",
-            "有一行超过 {megabytes} MB；请检查是否有引号未闭合"
+            "a row is longer than {mebibytes} MiB; look for a quote that is never closed",
+            "有一行超过 {mebibytes} MiB；请检查是否有引号未闭合"
         )),
         io::ErrorKind::IsADirectory => Error::input(message!("it is a folder", "这是一个文件夹")),
         _ => Error::input(message!("reading failed: {error}", "读取失败：{error}")),
