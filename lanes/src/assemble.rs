@@ -83,6 +83,14 @@ enum Value {
     Immediate(u32),
 }
 
+/// The columns that one instruction is the first to use, by argument, and what it writes to scattered cells.
+#[derive(Default)]
+struct Loom {
+    numbers: (Vec<usize>, Vec<Vec<u32>>),
+    lists: (Vec<usize>, Vec<Vec<u32>>),
+    scatters: Vec<[Port; 2]>,
+}
+
 struct Assembler<'a> {
     group: &'a Group,
     store: &'a Store,
@@ -101,7 +109,7 @@ struct Assembler<'a> {
 }
 
 const fn immediate(offset: u32) -> Port {
-    Port { space: Space::Immediate, offset }
+    Port::new(Space::Immediate, offset)
 }
 
 impl Assembler<'_> {
@@ -113,7 +121,7 @@ impl Assembler<'_> {
         self.tuning.knobs.resize(self.batch.first_knob + job.args.len(), None);
         let flags = job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Flag(_)));
         for ((index, _), &offset) in flags.zip(&self.flag_bytes) {
-            self.held.insert(Value::Arg(index), Port { space: Space::Flags, offset });
+            self.held.insert(Value::Arg(index), Port::new(Space::Flags, offset));
         }
         for &val in &job.operands {
             *self.uses_left.entry(self.value(val)).or_default() += 1;
@@ -150,19 +158,25 @@ impl Assembler<'_> {
     }
 
     fn instruction(&mut self, opcode: Opcode, operands: &[Val]) {
-        let (mut ports, mut scatters) = (Vec::with_capacity(operands.len() + 1), Vec::new());
+        let mut loom = Loom::default();
         for (position, &val) in operands.iter().enumerate() {
             let value = self.value(val);
             // What one instruction alone reads may take a form that only it understands.
             let sole_reader = (self.uses_left[&value] == 1).then_some((opcode, position));
-            let port = match (self.held.get(&value), value) {
-                (Some(&port), _) => port,
-                (None, Value::Immediate(value)) => immediate(value),
-                (None, Value::Temp(_) | Value::Local(_)) => self.register(Space::Register),
-                (None, Value::Arg(index)) => self.argument(index, sole_reader, &mut scatters),
+            let port = match value {
+                _ if self.held.contains_key(&value) => continue,
+                Value::Immediate(value) => Some(immediate(value)),
+                Value::Temp(_) | Value::Local(_) => Some(self.register(Space::Register)),
+                Value::Arg(index) if loom.numbers.0.contains(&index) => continue,
+                Value::Arg(index) => self.argument(index, sole_reader, &mut loom),
             };
-            self.held.insert(value, port);
-            ports.push(port);
+            self.held.extend(port.map(|port| (value, port)));
+        }
+        self.weave(&loom);
+
+        let mut ports = Vec::with_capacity(operands.len() + 1);
+        for value in operands.iter().map(|&val| self.value(val)) {
+            ports.push(self.held[&value]);
             if let Value::Arg(index) = value
                 && let Use::Ring(rows) = self.group.job.uses[index]
             {
@@ -171,14 +185,25 @@ impl Assembler<'_> {
             }
         }
         self.emit(opcode, &ports);
-        scatters.into_iter().for_each(|operands| self.emit(Opcode::Scatter, &operands));
+        loom.scatters.into_iter().for_each(|operands| self.emit(Opcode::Scatter, &operands));
+    }
+
+    fn weave(&mut self, Loom { numbers, lists, .. }: &Loom) {
+        for (&index, port) in numbers.0.iter().zip(self.tuning.constants.weave(Space::Constants, &numbers.1)) {
+            self.tuning.knobs[self.batch.first_knob + index] = Some(port);
+            self.held.insert(Value::Arg(index), port);
+        }
+        for (&index, port) in lists.0.iter().zip(self.plan.indexes.weave(Space::Gathered, &lists.1)) {
+            self.note(self.group.job.uses[index], Access::Listed(port));
+            self.held.insert(Value::Arg(index), port);
+        }
     }
 
     fn emit(&mut self, opcode: Opcode, ports: &[Port]) {
         self.plan.code.push(Instr { opcode, operands: ports.len() as u8 });
         self.tuning.ports.extend_from_slice(ports);
-        let gathers = ports.iter().filter(|port| port.space == Space::Gathered).count();
-        let transfers = gathers + usize::from(matches!(opcode, Opcode::Gather | Opcode::Inherit | Opcode::Scatter));
+        let lists = ports.iter().filter(|port| port.space == Space::Gathered).count();
+        let transfers = lists + usize::from(opcode == Opcode::Inherit);
         self.batch.work += (transfers * Opcode::Gather.work(0) * self.batch.lanes) as u64;
     }
 
@@ -195,7 +220,7 @@ impl Assembler<'_> {
         }
         let size = if space == Space::Register { self.batch.width().min(TILE) } else { STRIP };
         self.scratch += size;
-        Port { space, offset: (self.scratch - size) as u32 }
+        Port::new(space, (self.scratch - size) as u32)
     }
 
     /// Counts one use of a value, and frees its register after the last.
@@ -208,65 +233,64 @@ impl Assembler<'_> {
         }
     }
 
-    fn argument(&mut self, index: usize, sole_reader: Option<(Opcode, usize)>, scatters: &mut Vec<[Port; 2]>) -> Port {
+    /// Where an argument is, unless it has gone on the loom.
+    fn argument(&mut self, index: usize, sole_reader: Option<(Opcode, usize)>, loom: &mut Loom) -> Option<Port> {
         let usage = self.group.job.uses[index];
         if usage == Use::Number {
-            return self.number(index, sole_reader.is_some_and(|(opcode, position)| opcode.takes_signs(position)));
+            return self.number(
+                index,
+                sole_reader.is_some_and(|(opcode, position)| opcode.takes_signs(position)),
+                loom,
+            );
         }
         let row = if let Use::Pick(lane) = usage { lane } else { 0 };
         let mut cells = self.group.column(index, self.store);
         cells.iter_mut().for_each(|var| *var = self.layout.places[*var as usize] + row);
         let access = match (usage, self.batch.population) {
-            (Use::Ring(_), _) | (Use::Read | Use::Write, Some(_)) => {
-                return Port { space: Space::Cells, offset: cells[0] };
-            }
+            (Use::Ring(_), _) | (Use::Read | Use::Write, Some(_)) => return Some(Port::new(Space::Cells, cells[0])),
             (Use::Inherit(Some(ancestor)), population) => {
                 let lineage = self.kinship.trace(population.expect("the world has no ancestor"), ancestor);
-                return self.load(Opcode::Inherit, Space::Register, &[immediate(cells[0]), immediate(lineage)]);
+                return Some(self.load(Opcode::Inherit, Space::Register, &[immediate(cells[0]), immediate(lineage)]));
             }
             (Use::Read | Use::Write, None) if self.layout.is_run(&cells) => Access::Run(cells[0]),
             _ if usage != Use::Write && cells.iter().all(|&cell| cell == cells[0]) => Access::Cell(cells[0]),
-            _ => Access::Listed(self.list(&cells)),
+            _ if sole_reader.is_some_and(|(opcode, position)| opcode.gathers(position)) => {
+                loom.lists.extend([(index, cells)]);
+                return None;
+            }
+            _ => Access::Listed(self.plan.indexes.weave(Space::Gathered, &[cells])[0]),
         };
+        self.note(usage, access);
+        Some(match access {
+            Access::Run(offset) => Port::new(Space::Cells, offset),
+            Access::Cell(cell) => self.load(Opcode::Splat, Space::UniformRegister, &[immediate(cell)]),
+            Access::Listed(list) if usage == Use::Write => {
+                let register = self.register(Space::Register);
+                loom.scatters.push([register, list]);
+                register
+            }
+            Access::Listed(list) => self.load(Opcode::Gather, Space::Register, &[list]),
+        })
+    }
+
+    fn note(&mut self, usage: Use, access: Access) {
         match usage {
             Use::Write => self.batch.writes.push(access),
             Use::Read => self.batch.reads.push(access),
             _ => self.batch.restless = true,
         }
-        match access {
-            Access::Run(offset) => Port { space: Space::Cells, offset },
-            Access::Cell(cell) => self.load(Opcode::Splat, Space::UniformRegister, &[immediate(cell)]),
-            Access::Listed(first) if usage == Use::Write => {
-                let register = self.register(Space::Register);
-                scatters.push([register, immediate(first)]);
-                register
-            }
-            Access::Listed(offset) if sole_reader.is_some_and(|(opcode, position)| opcode.gathers(position)) => {
-                Port { space: Space::Gathered, offset }
-            }
-            Access::Listed(first) => {
-                self.load(Opcode::Gather, Space::Register, &[Port { space: Space::Gathered, offset: first }])
-            }
-        }
     }
 
-    fn list(&mut self, cells: &[u32]) -> u32 {
-        let first = self.plan.indexes.len();
-        self.plan.indexes.extend_from_slice(cells);
-        self.plan.indexes.resize(first + self.batch.width(), cells[0]);
-        first.try_into().expect("the caller checks the footprint")
-    }
-
-    fn number(&mut self, index: usize, may_be_signed: bool) -> Port {
-        let column = if self.group.varies(index) { self.group.column(index, self.store) } else { Vec::new() };
-        let column: &[f32] = bytemuck::cast_slice(&column);
-        let port = match column {
-            [] => self.tuning.uniform(f32::from_bits(self.group.job.args[index])),
-            [first, rest @ ..] if may_be_signed && rest.iter().all(|number| number.abs() == first.abs()) => {
-                self.tuning.signed(column)
-            }
-            _ => self.tuning.column(column.len(), |lane| column[lane]),
+    fn number(&mut self, index: usize, may_be_signed: bool, loom: &mut Loom) -> Option<Port> {
+        let port = if self.group.varies(index) {
+            let column = self.group.column(index, self.store);
+            let signed = may_be_signed.then(|| self.tuning.signed(&column)).flatten();
+            loom.numbers.extend(signed.is_none().then_some((index, column)));
+            signed
+        } else {
+            Some(self.tuning.uniform(self.group.job.args[index]))
         };
-        *self.tuning.knobs[self.batch.first_knob + index].insert(port)
+        self.tuning.knobs[self.batch.first_knob + index] = port;
+        port
     }
 }

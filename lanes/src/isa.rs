@@ -3,7 +3,7 @@
 /// Where arithmetic saturates.
 pub const HUGE: f32 = 1e30;
 /// The most terms of one [`Opcode::Ramps`].
-pub const MOST_RAMPS: usize = 4;
+pub const MOST_RAMPS: usize = 8;
 /// The most `(strength, amount)` pairs of one instruction.
 pub const MOST_PAIRS: usize = 16;
 
@@ -43,9 +43,9 @@ pub enum Opcode {
     /// `flag, test`: raised where `test > 0`.
     Raise,
 
-    /// `out, (x, foot, slope, top)+`: the sum of `clamp((x − foot) · slope, 0, top)`.
+    /// `out, #joins, (x, foot, slope, top)+`: each `clamp((foot − x) · slope, 0, top)`, [joined](Join) from the left.
     Ramps,
-    /// `out, flag, threshold, (x, foot, slope, top)+`: that sum where it reaches the threshold, else 0.
+    /// `out, flag, threshold, #joins, (x, foot, slope, top)+`: the same where it reaches the threshold, else 0.
     Gate,
     /// `out, value, goal, reach`: the goal, or as near to it as the value can reach.
     Step,
@@ -76,7 +76,7 @@ pub enum Opcode {
     Inherit,
     /// `out, #cell`
     Splat,
-    /// `value, #first index`
+    /// `value, cells`
     Scatter,
 }
 
@@ -95,8 +95,8 @@ impl Opcode {
     /// Where its list of ramps or pairs starts among its operands, and how many operands each takes.
     const fn list(self) -> Option<(usize, usize)> {
         match self {
-            Self::Ramps => Some((1, 4)),
-            Self::Gate => Some((3, 4)),
+            Self::Ramps => Some((2, 4)),
+            Self::Gate => Some((4, 4)),
             Self::Net => Some((4, 2)),
             Self::Pool => Some((7, 2)),
             _ => None,
@@ -143,6 +143,30 @@ pub(crate) struct Instr {
     pub opcode: Opcode,
     /// How many operands it takes from the list that goes with the code.
     pub operands: u8,
+}
+
+/// How a ramp joins the result of those before it. The first must be a `Sum`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Join {
+    Sum,
+    Max,
+    Min,
+}
+
+impl Join {
+    /// Its part of `#joins`, for the ramp at this position.
+    pub const fn at(self, position: usize) -> u32 {
+        (self as u32) << (2 * position)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn of(joins: u32, position: usize) -> Self {
+        match joins >> (2 * position) & 3 {
+            0 => Self::Sum,
+            1 => Self::Max,
+            _ => Self::Min,
+        }
+    }
 }
 
 /// How the values of a population's members become one value for their parent.

@@ -11,6 +11,7 @@
 //! stage writes, and none adds into a shared sum, so none of those choices can change a bit of the result.
 
 mod assemble;
+mod columns;
 mod flags;
 mod group;
 mod isa;
@@ -30,7 +31,7 @@ mod scheduler;
 mod stopwatch;
 mod tuning;
 
-pub use isa::{Fold, HUGE, MOST_PAIRS, MOST_RAMPS, Opcode};
+pub use isa::{Fold, HUGE, Join, MOST_PAIRS, MOST_RAMPS, Opcode};
 pub use job::{Flag, Job, Population, Val, Var};
 pub use kernels::{Clock, release_freed_memory};
 pub use kinship::Kinship;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::job::Use;
 use crate::kernels::{Board, Clock};
 use crate::layout::NOWHERE;
-use crate::plan::{Plan, Space, Strip};
+use crate::plan::{Plan, Strip};
 use crate::quiet::Quiet;
 use crate::schedule::Seat;
 use crate::tuning::Tuning;
@@ -141,8 +141,9 @@ impl Machine {
             let (batch, knobs) = (&self.plan.batches[seat.batch as usize], &self.tuning.knobs);
             let end = self.plan.batches.get(seat.batch as usize + 1).map_or(knobs.len(), |next| next.first_knob);
             for port in knobs[batch.first_knob..end].iter().flatten() {
-                let cell = port.offset + if port.space == Space::Constants { seat.at } else { 0 };
-                crate::kernels::prefetch(self.tuning.constants.as_ptr().cast::<f32>().wrapping_add(cell as usize));
+                crate::kernels::prefetch(
+                    self.tuning.constants.words().as_ptr().wrapping_add(port.word(seat.at as usize)),
+                );
             }
         }
     }
@@ -156,7 +157,7 @@ impl Machine {
             None => (0, Some(seat.at as usize).filter(|_| batch.lanes > 1)),
         };
         for (index, _) in job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Number) {
-            self.tuning.set(batch, first_arg + index, lane, f32::from_bits(job.args[index]));
+            self.tuning.set(batch, first_arg + index, lane, job.args[index]);
         }
         if let Some(readers) = &self.plan.readers {
             self.quiet.wake(readers.strip(seat.batch as usize, lane.unwrap_or(0)));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::columns::Columns;
 use crate::flags::FlagIndex;
 use crate::isa::{Fold, Instr};
 use crate::readers::Readers;
@@ -22,7 +23,7 @@ pub(crate) struct Plan {
     pub stages: Vec<Stage>,
     pub code: Vec<Instr>,
     /// The cells of gathers and scatters.
-    pub indexes: Vec<u32>,
+    pub indexes: Columns,
     /// The strips of scratch space that the hungriest batch needs.
     pub scratch: usize,
     pub places: Vec<u32>,
@@ -57,8 +58,8 @@ pub(crate) enum Access {
     Run(u32),
     /// The same one.
     Cell(u32),
-    /// Those listed from here on in [`Plan::indexes`].
-    Listed(u32),
+    /// Those in a column of [`Plan::indexes`].
+    Listed(Port),
 }
 
 /// A batch whose lanes are the parents of a population.
@@ -89,6 +90,8 @@ pub(crate) struct Piece {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Port {
     pub space: Space,
+    /// How many strips lie from one of its own to the next. With 0, one strip serves all lanes.
+    pub stride: u16,
     pub offset: u32,
 }
 
@@ -96,14 +99,10 @@ pub(crate) struct Port {
 pub(crate) enum Space {
     /// A tile of scratch space.
     Register,
-    /// A column of cells.
     Cells,
-    /// A column of constants.
     Constants,
     /// One strip of scratch space, for all lanes.
     UniformRegister,
-    /// One strip of constants, for all lanes.
-    UniformConstant,
     /// One strip of constants and then a sign bit for each lane. Only the slope of a ramp can be this.
     Signed,
     /// The cells listed in [`Plan::indexes`]. Ramps take their `x` and pairs their strength like this, so that the
@@ -115,12 +114,48 @@ pub(crate) enum Space {
     Immediate,
 }
 
+impl Port {
+    /// An operand that is woven with no other.
+    pub const fn new(space: Space, offset: u32) -> Self {
+        Self { space, stride: matches!(space, Space::Register | Space::Cells) as u16, offset }
+    }
+
+    /// Where a lane's word is.
+    #[inline]
+    pub const fn word(self, lane: usize) -> usize {
+        self.offset as usize + lane / STRIP * STRIP * self.stride as usize + lane % STRIP
+    }
+
+    /// Whether these are all the columns of one weave in a space, in order.
+    #[inline(always)]
+    pub fn are_woven(space: Space, ports: impl ExactSizeIterator<Item = Self>) -> bool {
+        let (stride, mut next) = (ports.len() as u16, None);
+        ports.fold(true, |so_far, port| {
+            let offset = next.replace(port.offset + STRIP as u32).unwrap_or(port.offset);
+            so_far & (port == Self { space, stride, offset })
+        })
+    }
+
+    /// Whether it is one number for all lanes.
+    #[inline(always)]
+    pub const fn is_uniform(self) -> bool {
+        self.stride == 0 && !matches!(self.space, Space::Signed)
+    }
+
+    /// Whether it is a number for each lane, all in a row.
+    #[inline(always)]
+    pub const fn is_plain(self) -> bool {
+        self.stride == 1 && !matches!(self.space, Space::Gathered)
+    }
+}
+
 impl Access {
-    pub fn cell(self, lane: usize, indexes: &[u32]) -> usize {
+    #[inline]
+    pub fn cell(self, lane: usize, indexes: &Columns) -> usize {
         match self {
             Self::Run(first) => first as usize + lane,
             Self::Cell(cell) => cell as usize,
-            Self::Listed(first) => indexes[first as usize + lane] as usize,
+            Self::Listed(list) => indexes.words()[list.word(lane)] as usize,
         }
     }
 }

@@ -1,11 +1,12 @@
 //! The numbers of all jobs, as the columns that instructions read. Changing one is a store.
 
 use crate::STRIP;
+use crate::columns::Columns;
 use crate::plan::{Batch, Port, Space, Strip};
 
 #[derive(Default)]
 pub(crate) struct Tuning {
-    pub constants: Vec<Strip>,
+    pub constants: Columns,
     /// The operands of all instructions. They are here because a number moves when its lanes first differ.
     pub ports: Vec<Port>,
     /// Where each argument of each batch is, if it is a number that the code uses.
@@ -24,58 +25,50 @@ impl Clone for Tuning {
     }
 }
 
+const SIGN: u32 = 1 << 31;
+
+// Numbers come and go as their bits.
 impl Tuning {
     /// Stores one number for all lanes.
-    pub fn uniform(&mut self, number: f32) -> Port {
-        Port { space: Space::UniformConstant, ..self.column(1, |_| number) }
+    pub fn uniform(&mut self, number: u32) -> Port {
+        let offset = self.constants.grow(1);
+        self.constants.words_mut()[offset as usize..].fill(number);
+        Port::new(Space::Constants, offset)
     }
 
-    /// Stores a number for each lane, repeating the last to fill a strip.
-    pub fn column(&mut self, lanes: usize, number: impl Fn(usize) -> f32) -> Port {
-        let offset = (self.constants.len() * STRIP).try_into().expect("the caller checks the footprint");
-        let strip = |first: usize| Strip(std::array::from_fn(|lane| number((first + lane).min(lanes - 1))));
-        self.constants.extend((0..lanes).step_by(STRIP).map(strip));
-        Port { space: Space::Constants, offset }
-    }
-
-    /// Stores numbers that differ only in their signs.
-    pub fn signed(&mut self, numbers: &[f32]) -> Port {
-        let port = Port { space: Space::Signed, ..self.uniform(numbers[0].abs()) };
-        let first = self.constants.len();
-        self.constants.resize(first + numbers.len().div_ceil(8 * size_of::<Strip>()), Strip::default());
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.constants[first..]);
+    /// Stores numbers that differ only in their signs, if these do.
+    pub fn signed(&mut self, numbers: &[u32]) -> Option<Port> {
+        let size = numbers[0] & !SIGN;
+        let port = numbers.iter().all(|number| number & !SIGN == size).then(|| self.uniform(size))?;
+        let first = self.constants.grow((numbers.len().div_ceil(STRIP) + 3).div_ceil(size_of::<Strip>()));
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.constants.words_mut()[first as usize..]);
         for (byte, strip) in bytes.iter_mut().zip(numbers.chunks(STRIP)) {
-            *byte = strip.iter().rfold(0, |byte, number| byte << 1 | u8::from(number.is_sign_negative()));
+            *byte = strip.iter().rfold(0, |byte, number| byte << 1 | u8::from(number & SIGN != 0));
         }
-        port
+        Some(Port { space: Space::Signed, ..port })
     }
 
-    fn get(&self, port: Port, lane: usize) -> f32 {
-        let numbers: &[f32] = &bytemuck::cast_slice(&self.constants)[port.offset as usize..];
-        let is_negative = || bytemuck::cast_slice::<_, u8>(&numbers[STRIP..])[lane / STRIP] >> (lane % STRIP) & 1 == 1;
-        match port.space {
-            Space::Constants => numbers[lane],
-            Space::Signed if is_negative() => -numbers[0],
-            _ => numbers[0],
-        }
+    fn get(&self, port: Port, lane: usize) -> u32 {
+        let words = self.constants.words();
+        let signs = || bytemuck::cast_slice::<_, u8>(&words[port.offset as usize + STRIP..])[lane / STRIP];
+        let is_negated = port.space == Space::Signed && signs() >> (lane % STRIP) & 1 == 1;
+        words[port.word(lane)] | if is_negated { SIGN } else { 0 }
     }
 
     /// Sets one argument in one lane, or with no lane in all. A number stored once becomes a column when it must.
-    pub fn set(&mut self, batch: &Batch, arg: usize, lane: Option<usize>, number: f32) {
+    pub fn set(&mut self, batch: &Batch, arg: usize, lane: Option<usize>, number: u32) {
         let Some(mut port) = self.knobs[batch.first_knob + arg] else { return };
-        if let Some(lane) = lane.filter(|_| port.space != Space::Constants) {
-            if self.get(port, lane).to_bits() == number.to_bits() {
+        if let Some(lane) = lane.filter(|_| port.stride == 0) {
+            if self.get(port, lane) == number {
                 return;
             }
             let numbers: Vec<_> = (0..batch.lanes).map(|lane| self.get(port, lane)).collect();
-            let old = std::mem::replace(&mut port, self.column(batch.lanes, |lane| numbers[lane]));
-            self.ports[batch.ports.clone()]
-                .iter_mut()
-                .filter(|reader| **reader == old)
-                .for_each(|reader| *reader = port);
+            let old = std::mem::replace(&mut port, self.constants.weave(Space::Constants, &[numbers])[0]);
+            let readers = self.ports[batch.ports.clone()].iter_mut().filter(|reader| **reader == old);
+            readers.for_each(|reader| *reader = port);
             self.knobs[batch.first_knob + arg] = Some(port);
         }
-        let numbers: &mut [f32] = &mut bytemuck::cast_slice_mut(&mut self.constants)[port.offset as usize..];
-        numbers[lane.map_or(0..STRIP, |lane| lane..lane + 1)].fill(number);
+        let words = &mut self.constants.words_mut()[port.word(lane.unwrap_or(0))..];
+        words[..if lane.is_some() { 1 } else { STRIP }].fill(number);
     }
 }

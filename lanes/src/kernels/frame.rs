@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask32x8};
+use fearless_simd::{f32x8, i32x8, mask32x8};
 
 use super::Board;
 use super::pack::{Masks, Pack, strips};
-use crate::STRIP;
 use crate::plan::{Batch, Port, Space};
+use crate::{STRIP, TILE};
 
-/// How many lanes ahead a batch of the world asks for its columns.
-pub(super) const AHEAD: usize = 128;
+/// How many words ahead the streams of constants and indexes are asked for. Gathers confuse the processor's own guesses.
+const AHEAD: usize = 384;
 
 pub(super) type Vector<S> = f32x8<S>;
 pub(super) type Mask<S> = mask32x8<S>;
@@ -23,10 +23,8 @@ pub(super) struct Frame<'a, S> {
     /// The padded lanes of the whole batch, which is how far apart the rows of its rings are.
     pub width: usize,
     strips: usize,
-    /// Where offset 0 of each [`Space`] of numbers is for the first lane.
+    /// Where offset 0 of each [`Space`] of numbers is for lane 0 of the batch.
     bases: [*mut f32; 8],
-    /// For each space: all ones, or 0 if it has one strip for all lanes. As data, it costs kernels no branch.
-    advances: &'a [usize; 8],
 }
 
 /// `N` strips in a row, by their first lane counted from the tile's. Only a [`Frame`] makes them.
@@ -52,8 +50,7 @@ impl<const N: usize> Run<N> {
 pub(super) struct Column<S> {
     simd: S,
     first: *mut f32,
-    /// All ones, or 0 for an operand that has one strip for all lanes.
-    advance: usize,
+    stride: usize,
 }
 
 /// A tile of scattered cells.
@@ -62,6 +59,7 @@ pub(super) struct Listed<S> {
     simd: S,
     cells: *const f32,
     indexes: *const u32,
+    stride: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -83,13 +81,12 @@ impl<'a, S: Simd> Frame<'a, S> {
         lanes: Range<usize>,
         registers: *mut f32,
     ) -> Self {
-        let constants = board.tuning.constants.as_ptr().cast_mut().cast::<f32>();
-        let [cells, own_constants] = [board.cells, constants].map(|first| first.wrapping_add(lanes.start));
-        let indexes = board.plan.indexes.as_ptr().wrapping_add(lanes.start).cast_mut().cast();
-        let bases = [registers, cells, own_constants, registers, constants, constants, indexes, registers];
-        let advances = std::hint::black_box(&[usize::MAX, usize::MAX, usize::MAX, 0, 0, 0, 0, 0]);
+        let [constants, indexes] =
+            [&board.tuning.constants, &board.plan.indexes].map(|columns| columns.words().as_ptr().cast_mut().cast());
+        let tile = registers.wrapping_sub(lanes.start);
+        let bases = [tile, board.cells, constants, registers, constants, indexes, registers, registers];
         let strips = if NARROW { 1 } else { lanes.len().div_ceil(STRIP) };
-        Self { simd, board, lanes, strips, width: batch.width(), bases, advances }
+        Self { simd, board, lanes, strips, width: batch.width(), bases }
     }
 
     #[inline(always)]
@@ -106,29 +103,32 @@ impl<'a, S: Simd> Frame<'a, S> {
         ((0..strips / N).map(|run| Run(run * N * STRIP)), (strips / N * N..strips).map(|strip| Run(strip * STRIP)))
     }
 
-    /// Whether [`Column::uniform`] gives an operand's value in every strip of this tile.
-    #[inline(always)]
-    pub fn is_uniform(&self, port: Port) -> bool {
-        matches!(port.space, Space::UniformRegister | Space::UniformConstant)
-    }
-
-    /// Whether [`Column::load_varying`] may load an operand.
-    #[inline(always)]
-    pub fn is_varying(&self, port: Port) -> bool {
-        matches!(port.space, Space::Register | Space::Cells | Space::Constants)
-    }
-
     /// A [`Space::Gathered`] operand.
     #[inline(always)]
     pub fn listed(&self, port: Port) -> Listed<S> {
-        Listed { simd: self.simd, cells: self.board.cells, indexes: self.column(port).first.cast() }
+        let Column { simd, first, stride } = self.column(port);
+        Listed { simd, cells: self.board.cells, indexes: first.cast(), stride }
+    }
+
+    /// The same, and the next of those that are [woven](Port::are_woven) with it. The optimiser then needs only one
+    /// pointer for them all.
+    #[inline(always)]
+    pub fn listed_among(&self, first: Port, position: usize, stride: usize) -> Listed<S> {
+        let listed = self.listed(first);
+        Listed { indexes: listed.indexes.wrapping_add(position * STRIP), stride, ..listed }
+    }
+
+    #[inline(always)]
+    pub fn column_among(&self, first: Port, position: usize, stride: usize) -> Column<S> {
+        let column = self.column(first);
+        Column { first: column.first.wrapping_add(position * STRIP), stride, ..column }
     }
 
     /// For each instance, its ancestor's cell of a column.
     #[inline(always)]
     pub fn ancestors(&self, column: Port, lineage: Port) -> Listed<S> {
         let indexes = self.board.kinship.lineage(lineage.offset)[..self.width][self.lanes.start..].as_ptr();
-        Listed { simd: self.simd, cells: self.board.cells.wrapping_add(column.offset as usize), indexes }
+        Listed { simd: self.simd, cells: self.board.cells.wrapping_add(column.offset as usize), indexes, stride: 1 }
     }
 
     /// An operand that may be [`Space::Gathered`].
@@ -154,14 +154,15 @@ impl<'a, S: Simd> Frame<'a, S> {
 
     #[inline(always)]
     pub fn column(&self, port: Port) -> Column<S> {
-        let first = self.bases[port.space as usize & 7].wrapping_add(port.offset as usize);
-        Column { simd: self.simd, first, advance: self.advances[port.space as usize & 7] }
+        let stride = usize::from(port.stride);
+        let first = self.bases[port.space as usize & 7].wrapping_add(port.offset as usize + self.lanes.start * stride);
+        Column { simd: self.simd, first, stride }
     }
 
     /// The first `N` operands.
     #[inline(always)]
     pub fn columns<const N: usize>(&self, ports: &[Port]) -> [Column<S>; N] {
-        let mut columns = [Column { simd: self.simd, first: std::ptr::null_mut(), advance: 0 }; N];
+        let mut columns = [Column { simd: self.simd, first: std::ptr::null_mut(), stride: 0 }; N];
         for (column, &port) in columns.iter_mut().zip(&ports[..N]) {
             *column = self.column(port);
         }
@@ -183,25 +184,35 @@ impl<'a, S: Simd> Frame<'a, S> {
 
     #[inline(always)]
     pub fn bits(&self, port: Port) -> Bits {
-        Bits(self.board.flags.wrapping_add(port.offset as usize + self.lanes.start / STRIP))
+        let first = self.board.flags.wrapping_add(port.offset as usize + self.lanes.start / STRIP);
+        if self.strips == TILE / STRIP {
+            // A tile's flags are two cache lines, too few for the processor to see a stream in them.
+            (2..4).for_each(|line| super::prefetch(first.wrapping_add(64 * line)));
+        }
+        Bits(first)
     }
 }
 
 impl<S: Simd> Listed<S> {
     #[inline(always)]
-    fn prefetch_ahead(self, at: At) {
-        super::prefetch(self.indexes.wrapping_add(at.0 + AHEAD));
+    pub fn pack<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
+        let (first, step) = (run.0 * self.stride, STRIP * self.stride);
+        let pack = Pack(strips!(i => self.load(first + i * step)));
+        for strip in 0..N {
+            super::prefetch(self.indexes.wrapping_add(first + strip * step + AHEAD));
+        }
+        pack
     }
 
     /// Indexes are loaded in pairs, since loads are what a gather runs short of.
     #[inline(always)]
-    pub fn load(self, at: At) -> Vector<S> {
+    fn load(self, first: usize) -> Vector<S> {
         let mut values = [0.0; STRIP];
         for (pair, values) in values.as_chunks_mut::<2>().0.iter_mut().enumerate() {
             // SAFETY: the list is in range for every strip of its batch, as is each index in it, and an earlier stage
             // wrote the cells that it names.
             unsafe {
-                let indexes = self.indexes.add(at.0 + 2 * pair).cast::<u64>().read_unaligned();
+                let indexes = self.indexes.add(first + 2 * pair).cast::<u64>().read_unaligned();
                 let (low, high) = (*self.cells.add(indexes as u32 as usize), *self.cells.add((indexes >> 32) as usize));
                 *values = if cfg!(target_endian = "little") { [low, high] } else { [high, low] };
             }
@@ -215,10 +226,7 @@ impl<S: Simd> Source<S> {
     pub fn pack<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
         match self {
             Self::Column(column) => column.pack(run),
-            Self::Listed(listed) => {
-                listed.prefetch_ahead(run.strip(0));
-                Pack(strips!(i => listed.load(run.strip(i))))
-            }
+            Self::Listed(listed) => listed.pack(run),
         }
     }
 }
@@ -226,12 +234,12 @@ impl<S: Simd> Source<S> {
 impl<S: Simd> Column<S> {
     #[inline(always)]
     pub fn load(self, at: At) -> Vector<S> {
-        self.load_varying(Run(at.0 & self.advance))
+        self.load_plain(Run(at.0 * self.stride))
     }
 
-    /// For an operand that [`Frame::is_varying`].
+    /// For an operand that [`Port::is_plain`].
     #[inline(always)]
-    pub fn load_varying(self, at: At) -> Vector<S> {
+    pub fn load_plain(self, at: At) -> Vector<S> {
         // SAFETY: the port is in range for every strip of its batch, and no other lane writes these cells.
         Vector::load_array_ref(self.simd, unsafe { &*self.first.add(at.0).cast::<[f32; STRIP]>() })
     }
@@ -246,13 +254,25 @@ impl<S: Simd> Column<S> {
 
     #[inline(always)]
     pub fn pack<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
-        let (first, step) = (run.0 & self.advance, STRIP & self.advance);
-        Pack(strips!(i => self.load_varying(Run(first + i * step))))
+        let (first, step) = (run.0 * self.stride, STRIP * self.stride);
+        Pack(strips!(i => self.load_plain(Run(first + i * step))))
+    }
+
+    /// The same for an operand that is usually a constant, and so either uniform or part of a stream.
+    #[inline(always)]
+    pub fn stream<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
+        if self.stride == 0 {
+            return Pack::repeat(self.uniform());
+        }
+        for strip in 0..N {
+            super::prefetch(self.first.wrapping_add(run.0 * self.stride + strip * (STRIP * self.stride) + AHEAD));
+        }
+        self.pack(run)
     }
 
     #[inline(always)]
-    pub fn pack_varying<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
-        Pack(strips!(i => self.load_varying(run.strip(i))))
+    pub fn pack_plain<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
+        Pack(strips!(i => self.load_plain(run.strip(i))))
     }
 
     #[inline(always)]
@@ -271,7 +291,7 @@ impl<S: Simd> Column<S> {
     /// The value of an operand that is the same in all lanes.
     #[inline(always)]
     pub fn uniform(self) -> Vector<S> {
-        self.load_varying(Run(0))
+        self.load_plain(Run(0))
     }
 
     #[inline(always)]
@@ -289,9 +309,13 @@ impl<S: Simd> Column<S> {
 impl Bits {
     #[inline(always)]
     pub fn masks<S: Simd, const N: usize>(self, simd: S, run: Run<N>) -> Masks<S, N> {
-        // SAFETY: the port is in range for every strip of its batch.
-        let bytes = unsafe { *self.0.add(run.0 / STRIP).cast::<[u8; N]>() };
-        Masks(strips!(i => Mask::from_bitmask(simd, bytes[i].into())))
+        // SAFETY: signs are in range for every strip of their batch, and for three bytes more.
+        let bytes = unsafe { *self.0.add(run.0 / STRIP).cast() };
+        let bits = i32x8::splat(simd, i32::from_le_bytes(bytes));
+        Masks(strips!(i => {
+            let own = i32x8::from_fn(simd, |lane| 1 << (i * STRIP + lane));
+            (bits & own).simd_eq(own)
+        }))
     }
 
     #[inline(always)]
@@ -311,5 +335,5 @@ impl Bits {
 /// The value where the mask is set, else 0.
 #[inline(always)]
 pub(super) fn masked<S: Simd>(mask: Mask<S>, value: Vector<S>) -> Vector<S> {
-    (value.bitcast::<fearless_simd::i32x8<S>>() & mask.to_vector()).bitcast()
+    (value.bitcast::<i32x8<S>>() & mask.to_vector()).bitcast()
 }

@@ -3,10 +3,11 @@
 //! From contributions to goal is one chain of some sixty dependent cycles. Cut into two passes over a tile, each is
 //! short enough for the processor to overlap many strips.
 
+use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
 use super::arithmetic::divide;
-use super::frame::{AHEAD, Bits, Column, Frame, Run, masked};
+use super::frame::{Bits, Column, Frame, Run, Source, masked};
 use super::pack::Pack;
 use crate::plan::Port;
 use crate::{MOST_PAIRS, TILE};
@@ -27,11 +28,12 @@ impl<S: Simd> Outlet<S> {
     #[inline(always)]
     fn store<const N: usize>(self, simd: S, at: Run<N>, [weighted, up, down, total]: [Pack<S, N>; 4]) {
         let Self([net, total_out], opposition) = self;
+        let mean = weighted / total.max_size(Pack::splat(simd, f32::MIN_POSITIVE));
+        total_out.store_pack(at, total);
         let too_weak = up.max_size(down) * Pack::splat(simd, 0.9) - Pack::splat(simd, 1e-5);
         let opposed = up.min_size(down).above_size(too_weak.max_size(Pack::splat(simd, 0.0)));
         opposition.store_masks(at, opposed);
-        total_out.store_pack(at, total);
-        net.store_pack(at, weighted / (total + opposed.keep(total)).max_size(Pack::splat(simd, f32::MIN_POSITIVE)));
+        net.store_pack(at, mean * opposed.select(Pack::splat(simd, 0.5), Pack::splat(simd, 1.0)));
     }
 }
 
@@ -39,59 +41,91 @@ impl<S: Simd> Outlet<S> {
 pub(super) fn net<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
     let (pairs, least): (&[Pair], _) = (ports[4..].as_chunks().0, ports[3]);
     let is_shared = |&[strength, amount]: &Pair| {
-        frame.is_varying(strength)
-            && frame.is_uniform(amount)
-            && frame.column(amount).first().abs() >= frame.column(least).first()
+        strength.is_plain() && amount.is_uniform() && frame.column(amount).first().abs() >= frame.column(least).first()
     };
     if NARROW {
-        tally(frame, ports);
-    } else if frame.is_uniform(least) && pairs.iter().all(is_shared) {
+        for at in frame.strips() {
+            let mut sums = Sums::new(frame, at, frame.column(least));
+            for &[strength, amount] in pairs {
+                sums.add(at, frame.source(strength), frame.column(amount));
+            }
+            sums.store(frame, at, Outlet::new(frame, ports));
+        }
+    } else if least.is_uniform() && pairs.iter().all(is_shared) {
         apart!(frame.simd, tally_shared(frame, ports));
     } else {
         apart!(frame.simd, tally(frame, ports));
     }
 }
 
+/// Strength times amount, and the strengths that rise, that fall and that do neither.
+struct Sums<S: Simd, const N: usize>([Pack<S, N>; 4], Pack<S, N>);
+
+impl<S: Simd, const N: usize> Sums<S, N> {
+    #[inline(always)]
+    fn new(frame: &Frame<S>, at: Run<N>, least: Column<S>) -> Self {
+        Self([frame.pack(at, 0.0); 4], least.stream(at))
+    }
+
+    #[inline(always)]
+    fn add(&mut self, at: Run<N>, strength: Source<S>, amount: Column<S>) {
+        let (Self([weighted, up, down, still], least), strength, amount) = (self, strength.pack(at), amount.stream(at));
+        let (rises, falls) = (amount.at_least(*least), (-*least).at_least(amount));
+        *weighted = *weighted + strength * amount;
+        (*up, *down) = (*up + rises.keep(strength), *down + falls.keep(strength));
+        *still = *still + (rises | falls).drop(strength);
+    }
+
+    #[inline(always)]
+    fn store(self, frame: &Frame<S>, at: Run<N>, out: Outlet<S>) {
+        let [weighted, up, down, still] = self.0;
+        out.store(frame.simd, at, [weighted, up, down, up + down + still]);
+    }
+}
+
 #[inline(always)]
 fn tally<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let (out, least, pairs): (_, _, &[Pair]) =
-        (Outlet::new(frame, ports), frame.column(ports[3]), ports[4..].as_chunks().0);
+    let (out, least, mut pairs) = (Outlet::new(frame, ports), frame.column(ports[3]), ArrayVec::<_, MOST_PAIRS>::new());
+    for &[strength, amount] in ports[4..].as_chunks().0 {
+        pairs.push((frame.source(strength), frame.column(amount)));
+    }
     each_run!(frame, 2, |at| {
-        let (least, [mut weighted, mut up, mut down, mut still]) = (least.pack(at), [frame.pack(at, 0.0); 4]);
-        for &[strength, amount] in pairs {
-            let amounts = frame.column(amount);
-            amounts.prefetch_ahead(at, AHEAD);
-            let (strength, amount) = (frame.source(strength).pack(at), amounts.pack(at));
-            let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
-            weighted = weighted + strength * amount;
-            (up, down) = (up + rises.keep(strength), down + falls.keep(strength));
-            still = still + (rises | falls).drop(strength);
+        let mut sums = Sums::new(frame, at, least);
+        for &(strength, amount) in &pairs {
+            sums.add(at, strength, amount);
         }
-        out.store(frame.simd, at, [weighted, up, down, up + down + still]);
+        sums.store(frame, at, out);
     });
 }
 
 /// The same where each amount is one number with a sign, and so picks its side once for all lanes.
 #[inline(always)]
 fn tally_shared<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let (out, given): (_, &[Pair]) = (Outlet::new(frame, ports), ports[4..].as_chunks().0);
-    let mut pairs = [(out.0[0], 0.0); MOST_PAIRS];
-    for (pair, &[strength, amount]) in pairs.iter_mut().zip(given) {
-        *pair = (frame.column(strength), frame.column(amount).first());
+    let (out, mut pairs) = (Outlet::new(frame, ports), ArrayVec::<_, MOST_PAIRS>::new());
+    let mut sides = [const { ArrayVec::<_, MOST_PAIRS>::new_const() }; 2];
+    for &[strength, amount] in ports[4..].as_chunks().0 {
+        let [strength, amount] = frame.columns(&[strength, amount]);
+        pairs.push((strength, amount));
+        sides[usize::from(amount.first().is_sign_negative())].push(strength);
     }
-    each_run!(frame, 4, |at| {
-        let [mut weighted, mut up, mut down] = [frame.pack(at, 0.0); 3];
-        for &(strength, amount) in &pairs[..given.len()] {
-            let strength = strength.pack_varying(at);
-            if amount.is_sign_positive() {
-                up = up + strength
-            } else {
-                down = down + strength
-            }
-            weighted = weighted + strength * frame.pack(at, amount);
+    each_run!(frame, 3, |at| {
+        let mut weighted = pairs[0].0.pack_plain(at) * Pack::repeat(pairs[0].1.uniform());
+        for &(strength, amount) in &pairs[1..] {
+            weighted = weighted + strength.pack_plain(at) * Pack::repeat(amount.uniform());
         }
+        let (up, down) = (total(frame, &sides[0], at), total(frame, &sides[1], at));
         out.store(frame.simd, at, [weighted, up, down, up + down]);
     });
+}
+
+#[inline(always)]
+fn total<S: Simd, const N: usize>(frame: &Frame<S>, strengths: &[Column<S>], at: Run<N>) -> Pack<S, N> {
+    let Some((first, rest)) = strengths.split_first() else { return frame.pack(at, 0.0) };
+    let mut total = first.pack_plain(at);
+    for strength in rest {
+        total = total + strength.pack_plain(at);
+    }
+    total
 }
 
 #[inline(always)]
@@ -119,9 +153,7 @@ pub(super) fn pool<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 pub(super) fn aim<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
     if NARROW {
         aim_at::<S, false>(frame, ports);
-    } else if ports[3..7].iter().all(|&port| frame.is_varying(port))
-        && ports[7..].iter().all(|&port| frame.is_uniform(port))
-    {
+    } else if ports[3..7].iter().all(|&port| port.is_plain()) && ports[7..].iter().all(|&port| port.is_uniform()) {
         apart!(frame.simd, aim_at::<S, true>(frame, ports));
     } else {
         apart!(frame.simd, aim_at::<S, false>(frame, ports));
@@ -141,10 +173,10 @@ fn aim_at<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
             let [low, high, least, turbulence] =
                 [Pack::repeat(scale[0]), Pack::repeat(scale[1]), Pack::repeat(scale[2]), Pack::repeat(scale[3])];
             [
-                value.pack_varying(at),
-                goal.pack_varying(at),
-                net.pack_varying(at),
-                total.pack_varying(at),
+                value.pack_plain(at),
+                goal.pack_plain(at),
+                net.pack_plain(at),
+                total.pack_plain(at),
                 low,
                 high,
                 least,
@@ -173,7 +205,7 @@ fn aim_at<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
 
 #[inline(always)]
 pub(super) fn step<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
-    if !NARROW && frame.is_varying(ports[1]) && frame.is_varying(ports[2]) && frame.is_uniform(ports[3]) {
+    if !NARROW && ports[1].is_plain() && ports[2].is_plain() && ports[3].is_uniform() {
         apart!(frame.simd, step_by::<S, true>(frame, ports));
     } else {
         step_by::<S, false>(frame, ports);
@@ -186,7 +218,7 @@ fn step_by<S: Simd, const ONE_REACH: bool>(frame: &Frame<S>, ports: &[Port]) {
     let first_reach = reach.uniform();
     each_run!(frame, 4, |at| {
         let [value, goal, reach] = match ONE_REACH {
-            true => [value.pack_varying(at), goal.pack_varying(at), Pack::repeat(first_reach)],
+            true => [value.pack_plain(at), goal.pack_plain(at), Pack::repeat(first_reach)],
             false => [value.pack(at), goal.pack(at), reach.pack(at)],
         };
         out.store_pack(at, goal.max(value - reach).min(value + reach));

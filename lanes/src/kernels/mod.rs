@@ -22,7 +22,7 @@ macro_rules! apart {
 
 /// Runs the body for each run of `$strips` strips, and then for each strip that is left over.
 macro_rules! each_run {
-    ($frame:expr, $strips:literal, |$at:ident| $body:block) => {{
+    ($frame:expr, $strips:tt, |$at:ident| $body:block) => {{
         let (runs, rest) = $frame.runs::<$strips>();
         for $at in runs $body
         for $at in rest $body
@@ -201,8 +201,7 @@ fn execute<S: Simd, const NARROW: bool>(frame: &Frame<S>, opcode: Opcode, ports:
         | Select => arithmetic::execute(frame, opcode, ports),
         Only => arithmetic::only(frame, ports),
         Raise => arithmetic::raise(frame, ports),
-        Ramps => ramps::ramps::<S, false, NARROW>(frame, ports),
-        Gate => ramps::ramps::<S, true, NARROW>(frame, ports),
+        Ramps | Gate => ramps::ramps::<S, NARROW>(frame, ports, opcode == Gate),
         Step => merge::step::<S, NARROW>(frame, ports),
         Pool => long!(merge::pool),
         Net => merge::net::<S, NARROW>(frame, ports),

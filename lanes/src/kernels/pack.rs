@@ -89,6 +89,11 @@ impl<S: Simd, const N: usize> Pack<S, N> {
         Self(strips!(i => self.0[i].abs()))
     }
 
+    #[inline(always)]
+    pub fn negated(self, masks: Masks<S, N>) -> Self {
+        masks.select(-self, self)
+    }
+
     /// Floats from 0 up are ordered like their bits, and integer comparisons run on more of a processor's units. So
     /// these three are quicker than their namesakes, but need an `other` that is not negative.
     #[inline(always)]

@@ -40,14 +40,15 @@ impl Streams {
     fn find(&mut self, board: &Board, batch: usize) {
         let ports = &board.tuning.ports[board.plan.batches[batch].ports.clone()];
         let columns = ports.iter().filter_map(|port| {
-            let (constants, words) = (board.tuning.constants.as_ptr().addr(), 4 * port.offset as usize);
+            let (constants, words) = (board.tuning.constants.words().as_ptr().addr(), 4 * port.offset as usize);
+            let size = 4 * STRIP * usize::from(port.stride);
             match port.space {
-                Space::Cells => Some((board.cells.addr() + words, 4 * STRIP)),
-                Space::Constants => Some((constants + words, 4 * STRIP)),
-                Space::Gathered => Some((board.plan.indexes.as_ptr().addr() + words, 4 * STRIP)),
+                Space::Cells => Some((board.cells.addr() + words, size)),
+                Space::Constants => (size > 0).then_some((constants + words, size)),
+                Space::Gathered => Some((board.plan.indexes.words().as_ptr().addr() + words, size)),
                 Space::Signed => Some((constants + words + 4 * STRIP, 1)),
                 Space::Flags => Some((board.flags.addr() + port.offset as usize, 1)),
-                Space::Register | Space::UniformRegister | Space::UniformConstant | Space::Immediate => None,
+                Space::Register | Space::UniformRegister | Space::Immediate => None,
             }
         });
         self.count = self.columns.iter_mut().zip(columns).map(|(slot, column)| *slot = column).count();

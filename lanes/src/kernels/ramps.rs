@@ -1,178 +1,178 @@
 //! Matching conditions, where most of a Tick is spent.
 
+use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
-use super::frame::{AHEAD, Bits, Column, Frame, Run, Source, Vector};
+use super::frame::{Bits, Column, Frame, Run, Source};
 use super::pack::Pack;
+use crate::isa::{Join, MOST_RAMPS};
 use crate::plan::{Port, Space};
 
-/// The operands of one ramp, in a form that needs no test of how each is stored.
-trait Ramp<S: Simd>: Copy {
-    /// Whether it has so few operands that the registers hold several strips of it.
-    const PACKS: bool = false;
-
+/// The operands of one ramp.
+trait Ramp<S: Simd> {
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self;
     /// `x`, the foot, the slope and the top.
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4];
 }
 
-/// One rule for many instances: its numbers stay in registers.
-#[derive(Clone, Copy)]
-struct Shared<S: Simd>(Column<S>, [Vector<S>; 3]);
+/// One rule for many instances.
+struct Shared<S: Simd>([Column<S>; 4]);
 
-/// Many rules as they are usually written: each has its own constant, and `>` or `<`.
-#[derive(Clone, Copy)]
-struct Usual<S: Simd> {
+/// Many rules, each with numbers of its own. Most differ only in their feet and in whether they fall.
+struct Varied<S: Simd> {
     x: Source<S>,
-    foot: Column<S>,
-    falling: Bits,
-    steepness: Vector<S>,
-    top: Vector<S>,
+    numbers: [Column<S>; 3],
+    signs: Option<Bits>,
 }
 
-#[derive(Clone, Copy)]
-struct General<S: Simd>(Source<S>, [Column<S>; 3], Option<Bits>);
-
 impl<S: Simd> Ramp<S> for Shared<S> {
-    const PACKS: bool = true;
-
     #[inline(always)]
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self {
-        let [x, foot, slope, top] = frame.columns(&ports);
-        Self(x, [foot.uniform(), slope.uniform(), top.uniform()])
+        Self(frame.columns(&ports))
     }
 
     #[inline(always)]
     fn load<const N: usize>(&self, _: S, at: Run<N>) -> [Pack<S, N>; 4] {
-        [self.0.pack_varying(at), Pack::repeat(self.1[0]), Pack::repeat(self.1[1]), Pack::repeat(self.1[2])]
+        let [x, foot, slope, top] = self.0;
+        [x.pack_plain(at), Pack::repeat(foot.uniform()), Pack::repeat(slope.uniform()), Pack::repeat(top.uniform())]
     }
 }
 
-impl<S: Simd> Ramp<S> for Usual<S> {
-    #[inline(always)]
-    fn new(frame: &Frame<S>, [x, foot, slope, top]: [Port; 4]) -> Self {
-        let (steepness, top) = (frame.column(slope).uniform(), frame.column(top).uniform());
-        Self { x: frame.source(x), foot: frame.column(foot), falling: frame.signs(slope), steepness, top }
-    }
-
-    #[inline(always)]
-    fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
-        self.foot.prefetch_ahead(at, AHEAD);
-        let slope = negated(self.falling, simd, at, self.steepness);
-        [self.x.pack(at), self.foot.pack_varying(at), slope, Pack::repeat(self.top)]
-    }
-}
-
-impl<S: Simd> Ramp<S> for General<S> {
+impl<S: Simd> Ramp<S> for Varied<S> {
     #[inline(always)]
     fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self {
-        let falling = if ports[2].space == Space::Signed { Some(frame.signs(ports[2])) } else { None };
-        Self(frame.source(ports[0]), frame.columns(&ports[1..]), falling)
+        let signs = if ports[2].space == Space::Signed { Some(frame.signs(ports[2])) } else { None };
+        Self { x: frame.source(ports[0]), numbers: frame.columns(&ports[1..]), signs }
     }
 
     #[inline(always)]
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
-        let Self(x, [foot, slope, top], falling) = *self;
-        foot.prefetch_ahead(at, AHEAD);
-        let slope =
-            if let Some(falling) = falling { negated(falling, simd, at, slope.uniform()) } else { slope.pack(at) };
-        [x.pack(at), foot.pack(at), slope, top.pack(at)]
+        let (x, [foot, slope, top]) = (self.x.pack(at), &self.numbers);
+        let slope = match self.signs {
+            Some(signs) => Pack::repeat(slope.uniform()).negated(signs.masks(simd, at)),
+            None => slope.stream(at),
+        };
+        [x, foot.stream(at), slope, top.stream(at)]
     }
 }
 
 #[inline(always)]
-fn negated<S: Simd, const N: usize>(bits: Bits, simd: S, at: Run<N>, magnitude: Vector<S>) -> Pack<S, N> {
-    bits.masks(simd, at).select(Pack::repeat(-magnitude), Pack::repeat(magnitude))
-}
-
-#[inline(always)]
-pub(super) fn ramps<S: Simd, const GATED: bool, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]) {
-    let (head, ramps) = ports.split_at(if GATED { 3 } else { 1 });
-    let ramps = ramps.as_chunks::<4>().0;
+pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port], is_gate: bool) {
+    let (head, ramps) = ports.split_at(if is_gate { 4 } else { 2 });
+    let (ramps, joins) = (ramps.as_chunks::<4>().0, head[head.len() - 1].offset);
+    let gate = if is_gate { Some((frame.bits(head[1]), frame.column(head[2]))) } else { None };
+    let outlet = Outlet(frame.column(head[0]), gate);
     if NARROW {
         for at in frame.strips() {
-            let mut sum = Pack::splat(frame.simd, 0.0);
-            for &ramp in ramps {
-                sum = sum + climb(General::new(frame, ramp).load(frame.simd, at));
+            let mut so_far = frame.pack(at, 0.0);
+            for (position, &ramp) in ramps.iter().enumerate() {
+                so_far = join(Join::of(joins, position), so_far, climb(Varied::new(frame, ramp).load(frame.simd, at)));
             }
-            Outlet::new::<GATED>(frame, head).store(at, sum);
+            outlet.store(at, so_far);
         }
         return;
     }
-    let (mut is_shared, mut is_usual) = (true, true);
-    for &[x, foot, slope, top] in ramps {
-        is_shared &= frame.is_varying(x) & frame.is_uniform(foot) & frame.is_uniform(slope) & frame.is_uniform(top);
-        is_usual &= frame.is_varying(foot) & (slope.space == Space::Signed) & frame.is_uniform(top);
+    let is_shared = |[x, numbers @ ..]: &[Port; 4]| x.is_plain() && numbers.iter().all(|port| port.is_uniform());
+    let own = usize::from(ramps[0][0].is_plain());
+    let is_usual = ramps.iter().all(|[_, _, slope, top]| slope.space == Space::Signed && top.is_uniform())
+        && Port::are_woven(Space::Constants, ramps.iter().map(|ramp| ramp[1]))
+        && Port::are_woven(Space::Gathered, ramps[own..].iter().map(|ramp| ramp[0]));
+    macro_rules! usual {
+        ($($length:literal)+) => {
+            match (ramps.len(), own) {
+                $(($length, 0) => return apart!(frame.simd, usual::<S, $length, 0>(frame, ramps, outlet)),
+                ($length, _) => return apart!(frame.simd, usual::<S, $length, 1>(frame, ramps, outlet)),)+
+                _ => {}
+            }
+        };
     }
-    match (is_shared, is_usual) {
-        (true, _) => by_length::<S, Shared<S>, GATED>(frame, head, ramps),
-        (_, true) => by_length::<S, Usual<S>, GATED>(frame, head, ramps),
-        _ => by_length::<S, General<S>, GATED>(frame, head, ramps),
+    if joins == 0 && is_usual {
+        usual!(1 2 3 4);
     }
-}
-
-#[inline(always)]
-fn by_length<S: Simd, R: Ramp<S>, const GATED: bool>(frame: &Frame<S>, head: &[Port], ramps: &[[Port; 4]]) {
-    match *ramps {
-        [a] => apart!(frame.simd, sum::<S, R, GATED, 1>(frame, head, [R::new(frame, a)])),
-        [a, b] => apart!(frame.simd, sum::<S, R, GATED, 2>(frame, head, [R::new(frame, a), R::new(frame, b)])),
-        [a, b, c] => {
-            apart!(
-                frame.simd,
-                sum::<S, R, GATED, 3>(frame, head, [R::new(frame, a), R::new(frame, b), R::new(frame, c)])
-            );
-        }
-        [a, b, c, d] => apart!(frame.simd, {
-            let ramps = [R::new(frame, a), R::new(frame, b), R::new(frame, c), R::new(frame, d)];
-            sum::<S, R, GATED, 4>(frame, head, ramps);
-        }),
-        _ => unreachable!("one to four ramps"),
-    }
-}
-
-#[inline(always)]
-fn sum<S: Simd, R: Ramp<S>, const GATED: bool, const L: usize>(frame: &Frame<S>, head: &[Port], ramps: [R; L]) {
-    let (simd, outlet) = (frame.simd, Outlet::new::<GATED>(frame, head));
-    if R::PACKS {
-        each_run!(frame, 4, |at| { outlet.store(at, sum_run(simd, &ramps, at)) });
+    if joins == 0 && ramps.iter().all(is_shared) {
+        apart!(frame.simd, any::<S, Shared<S>, 6>(frame, ramps, 0, outlet));
     } else {
-        for at in frame.strips() {
-            outlet.store(at, sum_run(simd, &ramps, at));
-        }
+        apart!(frame.simd, any::<S, Varied<S>, 2>(frame, ramps, joins, outlet));
     }
 }
 
-/// Written out, because the optimiser will not unroll a loop over gathers.
+/// Rules as they are usually written: a sum of `L` comparisons with constants, of which the first `OWN` need no gather.
+/// The fewer instructions lie between gathers, the more of them wait for memory at once.
 #[inline(always)]
-fn sum_run<S: Simd, R: Ramp<S>, const L: usize, const N: usize>(simd: S, ramps: &[R; L], at: Run<N>) -> Pack<S, N> {
-    let sum = climb(ramps[0].load(simd, at));
-    let sum = if L > 1 { sum + climb(ramps[1].load(simd, at)) } else { sum };
-    let sum = if L > 2 { sum + climb(ramps[2].load(simd, at)) } else { sum };
-    if L > 3 { sum + climb(ramps[3].load(simd, at)) } else { sum }
+fn usual<S: Simd, const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], outlet: Outlet<S>) {
+    let (simd, ramps) = (frame.simd, ramps.first_chunk::<L>().expect("the caller counted them"));
+    macro_rules! ramp {
+        ($position:expr) => {{
+            let position = $position % L;
+            let [x, _, slope, top] = ramps[position];
+            let x = match position.checked_sub(OWN) {
+                Some(position) => Source::Listed(frame.listed_among(ramps[OWN % L][0], position, L - OWN)),
+                None => Source::Column(frame.column_among(x, 0, 1)),
+            };
+            let foot = frame.column_among(ramps[0][1], position, L);
+            (x, foot, frame.signs(slope), frame.column(slope).uniform(), frame.column(top).uniform())
+        }};
+    }
+    let (a, b, c, d) = (ramp!(0), ramp!(1), ramp!(2), ramp!(3));
+    for at in frame.strips() {
+        macro_rules! climb {
+            ($ramp:ident) => {{
+                let (x, foot, signs, steepness, top) = $ramp;
+                let slope = Pack::repeat(steepness).negated(signs.masks(simd, at));
+                climb([x.pack(at), foot.stream(at), slope, Pack::repeat(top)])
+            }};
+        }
+        let sum = climb!(a);
+        let sum = if L > 1 { sum + climb!(b) } else { sum };
+        let sum = if L > 2 { sum + climb!(c) } else { sum };
+        outlet.store(at, if L > 3 { sum + climb!(d) } else { sum });
+    }
 }
 
-/// Where a sum goes, and for a gate its flag and threshold.
+#[inline(always)]
+fn any<S: Simd, R: Ramp<S>, const N: usize>(frame: &Frame<S>, ports: &[[Port; 4]], joins: u32, outlet: Outlet<S>) {
+    let mut ramps = ArrayVec::<_, MOST_RAMPS>::new();
+    for &ramp in ports {
+        ramps.push(R::new(frame, ramp));
+    }
+    each_run!(frame, N, |at| { outlet.store(at, all_ramps(frame.simd, &ramps, joins, at)) });
+}
+
+#[inline(always)]
+fn all_ramps<S: Simd, R: Ramp<S>, const N: usize>(simd: S, ramps: &[R], joins: u32, at: Run<N>) -> Pack<S, N> {
+    let mut so_far = climb(ramps[0].load(simd, at));
+    for (position, ramp) in ramps[1..].iter().enumerate() {
+        so_far = join(Join::of(joins, position + 1), so_far, climb(ramp.load(simd, at)));
+    }
+    so_far
+}
+
+#[inline(always)]
+fn climb<S: Simd, const N: usize>([x, foot, slope, top]: [Pack<S, N>; 4]) -> Pack<S, N> {
+    ((foot - x) * slope).max_size(Pack::splat(x.0[0].token(), 0.0)).min_size(top)
+}
+
+#[inline(always)]
+fn join<S: Simd, const N: usize>(join: Join, so_far: Pack<S, N>, next: Pack<S, N>) -> Pack<S, N> {
+    match join {
+        Join::Sum => so_far + next,
+        Join::Max => so_far.max_size(next),
+        Join::Min => so_far.min_size(next),
+    }
+}
+
+/// Where a result goes, and for a gate its flag and threshold.
 #[derive(Clone, Copy)]
 struct Outlet<S>(Column<S>, Option<(Bits, Column<S>)>);
 
 impl<S: Simd> Outlet<S> {
     #[inline(always)]
-    fn new<const GATED: bool>(frame: &Frame<S>, head: &[Port]) -> Self {
-        Self(frame.column(head[0]), if GATED { Some((frame.bits(head[1]), frame.column(head[2]))) } else { None })
-    }
-
-    #[inline(always)]
-    fn store<const N: usize>(self, at: Run<N>, mut sum: Pack<S, N>) {
+    fn store<const N: usize>(self, at: Run<N>, mut result: Pack<S, N>) {
         if let Some((flag, threshold)) = self.1 {
-            let holds = sum.at_least(threshold.pack(at));
+            let holds = result.at_least(threshold.stream(at));
             flag.store_masks(at, holds);
-            sum = holds.keep(sum);
+            result = holds.keep(result);
         }
-        self.0.store_pack(at, sum);
+        self.0.store_pack(at, result);
     }
-}
-
-#[inline(always)]
-fn climb<S: Simd, const N: usize>([x, foot, slope, top]: [Pack<S, N>; 4]) -> Pack<S, N> {
-    ((x - foot) * slope).max_size(Pack::splat(x.0[0].token(), 0.0)).min_size(top)
 }

@@ -19,9 +19,7 @@ pub(super) fn inherit<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 #[inline(always)]
 fn fetch<S: Simd>(frame: &Frame<S>, out: Port, cells: Listed<S>) {
     let out = frame.column(out);
-    for at in frame.strips() {
-        out.store(at, cells.load(at));
-    }
+    each_run!(frame, 2, |at| { out.store_pack(at, cells.pack(at)) });
 }
 
 #[inline(always)]
@@ -33,8 +31,9 @@ pub(super) fn splat<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 
 #[inline(always)]
 pub(super) fn scatter<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let (values, indexes) = (frame.column(ports[0]), &frame.board.plan.indexes[ports[1].offset as usize..]);
-    for (at, cells) in frame.strips().zip(indexes[frame.lanes.clone()].chunks(STRIP)) {
+    let (values, indexes) = (frame.column(ports[0]), frame.board.plan.indexes.words());
+    for (at, lane) in frame.strips().zip(frame.lanes.clone().step_by(STRIP)) {
+        let cells = &indexes[ports[1].word(lane)..][..STRIP.min(frame.lanes.end - lane)];
         for (&cell, value) in cells.iter().zip(values.load(at).to_array()) {
             // SAFETY: indexes are in range, and no other lane of the stage touches a cell that this one writes.
             unsafe { *frame.board.cells.add(cell as usize) = value }

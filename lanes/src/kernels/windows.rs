@@ -187,7 +187,7 @@ pub(super) fn queue<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     const SHORT: usize = 8;
 
     let (out, ring) = (frame.column(ports[0]), Ring::new(frame, &ports[1..]));
-    let ([value, delay, keep], is_fixed) = (frame.columns(&ports[3..]), frame.is_uniform(ports[4]));
+    let ([value, delay, keep], is_fixed) = (frame.columns(&ports[3..]), ports[4].is_uniform());
     for at in frame.strips() {
         let (value, delay, keep) = (value.load(at), delay.load(at), keep.load(at));
         if keep.simd_ne(1.0).any_true() {

@@ -32,10 +32,10 @@ impl Ramp {
         Self { x: self.x, foot: top, rise: self.foot - top }
     }
 
-    /// Steep enough that rounding never leaves the top of the ramp short of the weight.
+    /// As the machine takes it, from `x` to the foot. Steep enough that rounding never leaves the top of the ramp short of the weight.
     fn slope(self, weight: f32) -> f32 {
         let (run, slope) = (self.rise.abs(), weight / self.rise.abs());
-        (if slope * run < weight { slope.next_up() } else { slope }).min(f32::MAX).copysign(self.rise)
+        (if slope * run < weight { slope.next_up() } else { slope }).min(f32::MAX).copysign(-self.rise)
     }
 }
 
@@ -47,7 +47,11 @@ impl Lowering<'_> {
 
     pub(super) fn sum_of_ramps(&mut self, code: &Cursor, reg: Reg) -> Val {
         let terms = self.terms(code, reg);
-        self.job.op(Opcode::Ramps, &terms)
+        self.sum_of(&terms)
+    }
+
+    fn sum_of(&mut self, terms: &[Val]) -> Val {
+        self.job.op(Opcode::Ramps, &[&[Val::immediate(0)], terms].concat())
     }
 
     /// Ramps that add up to a register's degree.
@@ -71,7 +75,7 @@ impl Lowering<'_> {
         let mut terms = Terms::new();
         for (part, negated, weight) in parts {
             if terms.len() == 4 * MOST_RAMPS {
-                let so_far = self.job.op(Opcode::Ramps, &terms);
+                let so_far = self.sum_of(&terms);
                 terms = Terms::from_slice(&self.term(Ramp { x: so_far, foot: 0.0, rise: 1.0 }, 1.0));
             }
             let ramp = self.ramp(code, part, negated);
@@ -86,7 +90,7 @@ impl Lowering<'_> {
 
     fn climb(&mut self, ramp: Ramp) -> Val {
         let term = self.term(ramp, 1.0);
-        self.job.op(Opcode::Ramps, &term)
+        self.sum_of(&term)
     }
 
     fn ramp(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Ramp {

@@ -40,8 +40,10 @@ impl Lowering<'_> {
 
         let strength = if live.is_none() && !attributes.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
             let mut operands = self.terms(&code, shape.result);
-            operands
-                .insert_from_slice(0, &[self.job.flag(flag::FIRED, rule.0), self.job.number(least_strength(&code))]);
+            operands.insert_from_slice(
+                0,
+                &[self.job.flag(flag::FIRED, rule.0), self.job.number(least_strength(&code)), Val::immediate(0)],
+            );
             self.job.op(Opcode::Gate, &operands)
         } else {
             self.strength_in_steps(&code, rule, live)
