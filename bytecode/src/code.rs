@@ -131,25 +131,26 @@ pub enum Basis {
 
 impl Op {
     /// The registers that this instruction reads, left to right.
+    #[inline]
     pub fn operands(&self) -> impl Iterator<Item = Reg> + '_ {
-        let mut two = [None; 2];
-        let mut list: &[Reg] = &[];
-        let mut directed: &[(Reg, bool)] = &[];
-        let mut paired: &[(Reg, Reg)] = &[];
+        (0..).map_while(|index| self.operand(index))
+    }
+
+    #[inline]
+    fn operand(&self, index: usize) -> Option<Reg> {
         match self {
             Op::Smooth(a, _) | Op::ErrorRate { actual: a, .. } | Op::Negate(a) | Op::Absolute(a) | Op::Not(a) => {
-                two[0] = Some(*a);
+                (index == 0).then_some(*a)
             }
-            Op::Arithmetic(_, a, b) | Op::Compare(_, a, b, _) => two = [Some(*a), Some(*b)],
-            Op::Normalise(three) | Op::Saturate(three) | Op::Within { operands: three, .. } => list = three,
-            Op::Chain(parts) | Op::Any(parts) | Op::All(parts) => list = parts,
-            Op::Fuse(parts) => directed = parts,
-            Op::Distance { pairs, .. } => paired = pairs,
-            _ => {}
+            Op::Arithmetic(_, a, b) | Op::Compare(_, a, b, _) => [*a, *b].get(index).copied(),
+            Op::Normalise(three) | Op::Saturate(three) | Op::Within { operands: three, .. } => {
+                three.get(index).copied()
+            }
+            Op::Chain(parts) | Op::Any(parts) | Op::All(parts) => parts.get(index).copied(),
+            Op::Fuse(parts) => parts.get(index).map(|part| part.0),
+            Op::Distance { pairs, .. } => pairs.get(index / 2).map(|&(a, b)| [a, b][index % 2]),
+            _ => None,
         }
-        (two.into_iter().flatten().chain(list.iter().copied()))
-            .chain(directed.iter().map(|part| part.0))
-            .chain(paired.iter().flat_map(|pair| [pair.0, pair.1]))
     }
 
     /// Whether the result is in \[0,1\] by its nature.

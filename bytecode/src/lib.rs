@@ -32,7 +32,7 @@ pub use ids::*;
 pub use image::*;
 pub use limits::*;
 pub use names::{NameError, Readable, nearest};
-pub use patch::{Absence, PatchError, PatchTable, decimal};
+pub use patch::{Absence, PatchError, PatchTable, Settings, decimal};
 pub use program::{ImageError, Program};
 pub use shape::*;
 pub use slot::*;

@@ -87,6 +87,13 @@ impl Program {
         self.rule_starts[id.index()].row(&self.rules, id.index(), &self.shapes)
     }
 
+    /// The references and the numbers of all rules from this one on. Unlike a [`Row`], they need no look at its shape.
+    #[inline]
+    pub fn row_onward(&self, id: RuleId) -> (&[u32], &[f32]) {
+        let start = self.rule_starts[id.index()];
+        (&self.rules.refs[start.refs as usize..], &self.rules.numbers[start.numbers as usize..])
+    }
+
     /// Brings what [`rule`](Self::rule) looks up into the cache. In so short a loop, the misses overlap.
     #[inline]
     pub fn touch_rules(&self, rules: impl Iterator<Item = RuleId>) {

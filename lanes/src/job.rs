@@ -80,7 +80,7 @@ pub struct Job {
     pub(crate) code: Vec<Instr>,
     pub(crate) operands: Vec<Val>,
     pub(crate) uses: Vec<Use>,
-    /// For each use: the bits of a number, the id of a variable or the subject of a flag.
+    /// One for each use.
     pub(crate) args: Vec<u32>,
     pub(crate) temps: usize,
     /// A hash of the opcodes, and of the uses that can differ without end.
@@ -96,6 +96,17 @@ impl Job {
         self.operands.clear();
         self.uses.clear();
         self.args.clear();
+    }
+
+    /// In the order in which they were given: the bits of a number, the id of a variable or the subject of a flag.
+    pub fn args(&self) -> &[u32] {
+        &self.args
+    }
+
+    /// Changing these makes another job of the same form.
+    #[inline]
+    pub fn args_mut(&mut self) -> &mut [u32] {
+        &mut self.args
     }
 
     /// What one lane takes, as a [`Footprint`](crate::Footprint) counts it.

@@ -37,7 +37,7 @@ pub use kernels::{Clock, release_freed_memory};
 pub use kinship::Kinship;
 pub use machine::Machine;
 pub use packed::Packed;
-pub use planner::{JobId, Planner};
+pub use planner::{Form, JobId, Planner};
 pub use runner::{Runner, Vectors};
 pub use schedule::{Footprint, Schedule};
 pub use stopwatch::Stopwatch;

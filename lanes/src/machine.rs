@@ -164,11 +164,7 @@ impl Machine {
         }
     }
 
-    /// Takes all the numbers of a machine whose jobs differ from this one's in nothing else.
-    pub fn retune_all(&mut self, like: Machine) {
-        assert!(self.cells.len() == like.cells.len() && self.flags.len() == like.flags.len());
-        *self = Self { cells: std::mem::take(&mut self.cells), flags: std::mem::take(&mut self.flags), ..like };
-    }
+    pub fn tidy(&mut self) {}
 
     #[inline]
     pub fn any(&self, flag: Flag) -> bool {

@@ -23,6 +23,10 @@ const BACKLOG: usize = 16;
 /// Jobs are numbered in the order in which they were submitted.
 pub type JobId = u32;
 
+/// A job's code without its arguments, as one planner numbers it.
+#[derive(Clone, Copy, Debug)]
+pub struct Form(u32);
+
 pub struct Planner {
     vars: u32,
     members: Vec<Member>,
@@ -81,8 +85,9 @@ impl Planner {
         self.write(Order::Barrier, &[]);
     }
 
-    pub fn submit(&mut self, job: &Job) {
-        let form = self.form_of(job);
+    /// Takes a job with [its form](Self::form_of).
+    #[inline]
+    pub fn submit(&mut self, Form(form): Form, job: &Job) {
         self.jobs += 1;
         self.write(Order::Job { form, family: job.family }, &job.args);
     }
@@ -91,21 +96,20 @@ impl Planner {
     pub fn reduce(&mut self, fold: Fold, from: Var, to: Var, only_at_start: bool) {
         let (uses, args) = (vec![Use::Read, Use::Write], vec![from.id, to.id]);
         let job = Job { population: from.population, only_at_start, uses, args, ..Job::default() };
-        let form = self.form_of(&job);
+        let Form(form) = self.form_of(&job);
         self.write(Order::Reduce { form, fold }, &job.args);
     }
 
-    #[inline]
-    fn form_of(&mut self, job: &Job) -> u32 {
+    pub fn form_of(&mut self, job: &Job) -> Form {
         let operands: &[u8] = bytemuck::cast_slice(&job.operands);
         let hash = FixedState::default().hash_one((job.digest, job.population, operands));
         if let Some(&(.., number)) = self.forms.find(hash, |(_, form, _)| form.has_form_of(job)) {
-            return number;
+            return Form(number);
         }
         let number = self.forms.len() as u32;
         self.forms.insert_unique(hash, (hash, job.clone(), number), |form| form.0);
         self.tape.forms.push(job.clone());
-        number
+        Form(number)
     }
 
     #[inline]

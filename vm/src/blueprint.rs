@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, RuleId, TextId};
+use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings, TextId};
 use worldscript_lanes::{Footprint, Job, Kinship, Machine, Planner, Schedule, release_freed_memory};
 use worldscript_stdlib::{Automatic, Gauge};
 
 use crate::key::{Key, Total, Vars, population};
-use crate::lower::{FirstJobs, Lowering, Target, Unit, is_announced};
+use crate::lower::{FirstJobs, Lowering, Target, Unit};
 use crate::profile::Roster;
 use crate::survey::{Families, Survey};
 use crate::{LoadError, Options, Subject, census};
@@ -56,11 +56,11 @@ fn draft(
     roster: Option<&mut Roster>,
 ) -> Draft {
     let mut planner = Planner::new(Unit::count(program), is_helped);
-    let is_shown = |rule: RuleId| is_announced(program.rule(rule).shape) || survey.traced.contains(&rule);
-    let mut vars = Vars::new(program, &mut planner, is_shown);
+    let mut vars = Vars::new(program, survey, &mut planner);
     let mut first_jobs = vec![0; Unit::count(program)];
     let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship, roster };
     Lowering::new(program, patches, (survey, &Families::new(program, survey)), traced, target, &mut Job::default())
+        .with_stencils()
         .tick();
     let first_jobs = FirstJobs::new(&first_jobs);
     Draft { schedule: planner.close(), vars, first_jobs }
@@ -155,17 +155,19 @@ impl Blueprint {
 
     /// Stores the numbers that `patches` give the jobs of some units.
     pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, units: &[Unit], job: &mut Job) {
-        let target = Target::Retune { machine, first_jobs: &self.first_jobs, next: 0 };
-        Lowering::new(&self.program, patches, (&self.survey, &Families::none()), &self.traced, target, job)
-            .units(units.iter().copied());
+        self.retuning(machine, patches, job).units(units.iter().copied());
     }
 
-    /// The same for all jobs. Planning afresh stores a number that all lanes share once, where retuning would not.
-    pub fn retune_all(&self, machine: &mut Machine, patches: &PatchTable) {
-        let kinship = machine.kinship().clone();
-        let schedule =
-            draft(&self.program, patches, &self.survey, &self.traced, &kinship, self.is_helped, None).schedule;
-        machine.retune_all(schedule.finish(kinship));
+    /// The same for those that follow a setting which was not so `before`.
+    pub fn follow_settings(&self, machine: &mut Machine, patches: &PatchTable, before: &Settings, job: &mut Job) {
+        let units = Unit::following(&self.program, &self.survey, [before, patches.settings()]);
+        self.retuning(machine, patches, job).with_stencils().units(units);
+        machine.tidy();
         tidy_up(&self.program);
+    }
+
+    fn retuning<'a>(&'a self, machine: &'a mut Machine, patches: &'a PatchTable, job: &'a mut Job) -> Lowering<'a> {
+        let target = Target::Retune { machine, first_jobs: &self.first_jobs, next: 0 };
+        Lowering::new(&self.program, patches, (&self.survey, Families::NONE), &self.traced, target, job)
     }
 }

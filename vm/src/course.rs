@@ -125,14 +125,12 @@ impl Course {
         forgotten: &[Slot],
         entries: &[(Slot, f64)],
     ) -> Result<(), PatchError> {
-        let settings = Setting::ALL.map(|setting| self.patches.setting(setting));
+        let settings = *self.patches.settings();
         if !forgotten.is_empty() {
             self.patches.check(&blueprint.program, entries)?;
             forgotten.iter().for_each(|&slot| self.patches.reset(&blueprint.program, slot));
         }
         self.patches.apply(&blueprint.program, entries)?;
-        let is_in_jobs = [Setting::Threshold, Setting::DeltaMax, Setting::Sensitivity, Setting::Reference];
-        let changes_all = is_in_jobs.iter().any(|&setting| self.patches.setting(setting) != settings[setting as usize]);
         self.ledger.set_tick_seconds(self.patches.setting(Setting::TickSeconds));
         bench.units.clear();
         for slot in entries.iter().map(|entry| entry.0).chain(forgotten.iter().copied()) {
@@ -141,12 +139,11 @@ impl Course {
             }
             bench.units.extend(Unit::reading(&blueprint.program, &blueprint.survey, slot).into_iter().flatten());
         }
-        if changes_all {
-            blueprint.retune_all(&mut self.machine, &self.patches);
-        } else {
-            bench.units.sort_unstable();
-            bench.units.dedup();
-            blueprint.retune(&mut self.machine, &self.patches, &bench.units, &mut bench.job);
+        bench.units.sort_unstable();
+        bench.units.dedup();
+        blueprint.retune(&mut self.machine, &self.patches, &bench.units, &mut bench.job);
+        if settings != *self.patches.settings() {
+            blueprint.follow_settings(&mut self.machine, &self.patches, &settings, &mut bench.job);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use worldscript_stdlib::Automatic;
 
 /// Of a rule.
 pub const FIRED: Flag = Flag(0);
-/// Of a rule whose actions, or whose `否则`'s, go into the event stream: twice its number, plus 1 for `否则`.
+/// Of the [`side`] of a rule whose actions go into the event stream.
 pub const ANNOUNCED: Flag = Flag(1);
 /// Of a rule whose fired actions met arithmetic with no answer.
 pub const ACTION_SATURATED: Flag = Flag(2);
@@ -39,6 +39,11 @@ pub const DETECTORS: [(Flag, Automatic); 6] = [
     (SATURATED, Automatic::Saturation),
     (ACTION_SATURATED, Automatic::Saturation),
 ];
+
+/// A rule or its `否则`, as the subject of a flag.
+pub const fn side(rule: u32, otherwise: bool) -> u32 {
+    2 * rule + otherwise as u32
+}
 
 pub fn of(kind: Automatic) -> impl Iterator<Item = Flag> {
     DETECTORS.into_iter().filter(move |detector| detector.1 == kind).map(|(flag, _)| flag)

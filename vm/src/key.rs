@@ -8,6 +8,8 @@ use worldscript_bytecode::{
 use worldscript_lanes::{Planner, Population, Var};
 use worldscript_stdlib::{Automatic, Gauge, Level, Projection};
 
+use crate::survey::Survey;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Key {
     Field(FieldId, OfField),
@@ -172,6 +174,17 @@ impl Key {
         Self::Rule(rule, if otherwise { OfRule::Otherwise } else { OfRule::Strength })
     }
 
+    /// The same part of another field, rule or parameter.
+    #[inline(always)]
+    pub fn about(self, id: u32) -> Self {
+        match self {
+            Self::Field(_, part) => Self::Field(id.into(), part),
+            Self::Rule(_, part) => Self::Rule(id.into(), part),
+            Self::Parameter(_) => Self::Parameter(id.into()),
+            other => other,
+        }
+    }
+
     /// Whether it is only a message from one job to another of the same Tick.
     pub const fn is_passing(self) -> bool {
         use OfRule::*;
@@ -191,14 +204,14 @@ pub(crate) struct Vars {
 
 impl Vars {
     /// Values, goals and strengths are most of a large program's variables, so their numbers follow from their keys.
-    pub fn new(program: &Program, planner: &mut Planner, is_shown: impl Fn(RuleId) -> bool) -> Self {
+    pub fn new(program: &Program, survey: &Survey, planner: &mut Planner) -> Self {
         let fields = program.fields.len() as u32;
         for field in (0..fields).chain(0..fields) {
-            planner.var(population(program.scope(FieldId(field))), true);
+            planner.var(population(survey.traits.of(FieldId(field)).scope), true);
         }
         for rule in (0..program.rule_count()).map(RuleId) {
-            let scope = program.shape_of(rule).scope;
-            planner.var(population(scope), scope.is_none() || is_shown(rule));
+            let scope = survey.shapes.of(program, rule).scope;
+            planner.var(population(scope), scope.is_none() || survey.is_shown(program, rule));
         }
         Self { fields, rest: HashMap::default() }
     }

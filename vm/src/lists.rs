@@ -8,14 +8,20 @@ pub(crate) struct Lists<T> {
 impl<T: Copy> Lists<T> {
     /// Groups items by their keys, which are below `keys`, and keeps their order.
     pub fn new(keys: usize, entries: &[(u32, T)]) -> Self {
-        let Some(&(_, any)) = entries.first() else { return Self { ends: Vec::new(), items: Vec::new() } };
-        let (mut ends, mut items) = (vec![0u32; keys + 1], vec![any; entries.len()]);
-        entries.iter().for_each(|&(key, _)| ends[key as usize + 1] += 1);
-        (1..keys).for_each(|key| ends[key] += ends[key - 1]);
-        for &(key, item) in entries {
+        Self::in_two_passes(keys, entries.iter().copied())
+    }
+
+    /// The same, for entries that are quicker to find again than to store.
+    pub fn in_two_passes(keys: usize, entries: impl Iterator<Item = (u32, T)> + Clone) -> Self {
+        let Some((_, any)) = entries.clone().next() else { return Self { ends: Vec::new(), items: Vec::new() } };
+        let mut ends = vec![0u32; keys + 1];
+        entries.clone().for_each(|(key, _)| ends[key as usize + 1] += 1);
+        (0..keys).for_each(|key| ends[key + 1] += ends[key]);
+        let mut items = vec![any; ends[keys] as usize];
+        entries.for_each(|(key, item)| {
             items[ends[key as usize] as usize] = item;
             ends[key as usize] += 1;
-        }
+        });
         ends.truncate(keys);
         Self { ends, items }
     }

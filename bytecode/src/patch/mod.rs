@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 
 pub(crate) use layout::Layout;
 pub(crate) use meaning::{Bounds, Meaning};
-pub use table::PatchTable;
+pub use table::{PatchTable, Settings};
 
 use crate::names::hint;
 

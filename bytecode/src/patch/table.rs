@@ -12,13 +12,16 @@ use crate::{Basis, Image, Program, Row, RuleId, Slot, SlotKinds};
 /// Weights that add up to 1 this nearly are kept as they are, so applying a table's own entries changes no bit.
 const SLACK: f64 = 1e-6;
 
+/// The value of each [`Setting`].
+pub type Settings = [f64; Setting::ALL.len()];
+
 /// Holds only what has been patched, so its size follows the patches and not the program.
 #[derive(Debug)]
 pub struct PatchTable {
     patched: HashMap<Slot, f64>,
     /// What has been patched of each rule, or once was. One look here spares a look for each of its numbers.
     kinds: HashMap<RuleId, SlotKinds>,
-    settings: [f64; Setting::ALL.len()],
+    settings: Settings,
 }
 
 impl Default for PatchTable {
@@ -81,6 +84,10 @@ impl PatchTable {
     #[inline]
     pub fn setting(&self, setting: Setting) -> f64 {
         self.settings[setting as usize]
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// The patched value, else what the source says, else the default or the setting that applies. Panics if the

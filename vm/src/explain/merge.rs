@@ -22,7 +22,7 @@ struct Push {
 impl Inquiry<'_> {
     pub(super) fn merge(&self, field: FieldId, links: &[Named]) -> Option<Merge> {
         let (world, program) = (self.world, self.world.program());
-        let deeds: Vec<_> = world.blueprint.survey.modifiers.get(field.index()).collect();
+        let deeds: Vec<_> = world.blueprint.survey.deeds(world.program(), field).collect();
         if deeds.is_empty() && links.is_empty() {
             return None;
         }
@@ -35,7 +35,7 @@ impl Inquiry<'_> {
         pushes.sort_by(|a, b| b.weighted.abs().total_cmp(&a.weighted.abs()));
 
         let restraints = [Direction::Up, Direction::Down].map(|worse| self.restraint(field, worse));
-        let is_urgent = |push: &Push| push.deed.is_urgent(program.rule(push.deed.rule).shape);
+        let is_urgent = |push: &Push| world.blueprint.survey.is_urgent(program, push.deed);
         let any_urgent = pushes.iter().any(is_urgent);
         let fate = |push: &Push| match push.direction.and_then(|direction| restraints[direction as usize].as_ref()) {
             _ if any_urgent && !is_urgent(push) => Fate::Outranked,

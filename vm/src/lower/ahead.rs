@@ -14,35 +14,37 @@ const FEW_SHAPES: usize = 512;
 impl Lowering<'_> {
     pub(super) fn expect(&self, units: &[Unit]) {
         let (program, survey) = (self.program, self.survey);
-        let (is_varied, rules) = (program.shapes.len() > FEW_SHAPES, &mut SmallVec::<[_; 8 * AHEAD]>::new());
+        let is_varied = program.shapes.len() > FEW_SHAPES;
+        // Planning takes the rules in order, which the processor foresees by itself.
+        let is_in_order = matches!(self.target, Target::Plan { .. }) || self.stencils.is_some();
+        let (mut rules, mut modifiers) = (SmallVec::<[_; AHEAD]>::new(), SmallVec::<[_; 8 * AHEAD]>::new());
         for &unit in units {
             match unit {
-                // Planning takes the rules in order, which the processor foresees by itself.
-                Unit::Rule(_) if !is_varied && matches!(self.target, Target::Plan { .. }) => {}
-                Unit::Rule(rule) => rules.push((rule, true)),
+                Unit::Rule(rule) if is_varied || !is_in_order => rules.push(rule),
                 Unit::Settle(field) => {
-                    let deeds = survey.modifiers.get(field.index());
-                    deeds.take(MOST_PAIRS).for_each(|deed| rules.push((deed.rule, false)));
+                    let all = survey.modifiers.get(field).take(MOST_PAIRS);
+                    modifiers.extend(all.filter(|it| it.nth > 0 || is_varied || !is_in_order).map(|it| it.rule));
                 }
-                Unit::Update(_) => {}
+                _ => {}
             }
         }
         // Each pass follows one more pointer.
-        program.touch_rules(rules.iter().map(|rule| rule.0));
-        for &(rule, _) in rules.iter().filter(|_| is_varied) {
-            fetch_ahead(std::slice::from_ref(program.shape_of(rule)));
+        program.touch_rules(rules.iter().chain(&modifiers).copied());
+        for &rule in rules.iter().chain(&modifiers) {
+            fetch_ahead(program.row_onward(rule).1.get(..8).unwrap_or_default());
+            if is_varied {
+                fetch_ahead(std::slice::from_ref(survey.shapes.of(program, rule)));
+            }
         }
-        for &(rule, needs_condition) in &*rules {
-            let Row { shape_id, shape, refs, numbers } = program.rule(rule);
+        rules.iter().filter(|_| is_varied).for_each(|&rule| fetch_ahead(std::slice::from_ref(program.shape_of(rule))));
+        for rule in rules {
+            let Row { shape_id, shape, refs, .. } = program.rule(rule);
             fetch_ahead(refs);
-            fetch_ahead(numbers);
             if is_varied {
                 fetch_ahead(&shape.actions);
-                fetch_ahead(&shape.code[if needs_condition { 0 } else { shape.result.index() }..]);
-                if needs_condition {
-                    fetch_ahead(&shape.refs);
-                    fetch_ahead(&survey.classes.of(shape_id)[..shape.code.len()]);
-                }
+                fetch_ahead(&shape.code);
+                fetch_ahead(&shape.refs);
+                fetch_ahead(&survey.classes.of(shape_id)[..shape.code.len()]);
             }
         }
         if let Target::Retune { machine, first_jobs, .. } = &self.target {

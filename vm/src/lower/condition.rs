@@ -9,33 +9,27 @@ use worldscript_lanes::{MOST_RAMPS, Opcode, Val};
 
 use super::Lowering;
 use super::cursor::Cursor;
+use super::stencil::Number;
 use crate::key::{Key, OfCode};
 
 /// A degree that is 0 where `x` is `foot` and 1 where it is `foot + rise`.
 #[derive(Clone, Copy)]
 pub(super) struct Ramp {
     x: Val,
-    foot: f32,
-    rise: f32,
+    foot: Number,
+    rise: Number,
 }
 
 /// The operands of up to [`MOST_RAMPS`] weighted ramps.
 pub(super) type Terms = SmallVec<[Val; 4 * MOST_RAMPS]>;
 
-impl Ramp {
-    fn negated_if(self, negated: bool) -> Self {
-        if !negated {
-            return self;
-        }
-        let top = self.foot + self.rise;
-        let top = if self.rise > 0.0 { top.max(self.foot.next_up()) } else { top.min(self.foot.next_down()) };
-        Self { x: self.x, foot: top, rise: self.foot - top }
-    }
+/// A register, whether it counts negated, and its weight.
+type Part = (Reg, bool, Number);
 
-    /// As the machine takes it, from `x` to the foot. Steep enough that rounding never leaves the top of the ramp short of the weight.
-    fn slope(self, weight: f32) -> f32 {
-        let (run, slope) = (self.rise.abs(), weight / self.rise.abs());
-        (if slope * run < weight { slope.next_up() } else { slope }).min(f32::MAX).copysign(-self.rise)
+impl Ramp {
+    /// A degree itself.
+    fn of(x: Val) -> Self {
+        Self { x, foot: 0.0.into(), rise: 1.0.into() }
     }
 }
 
@@ -47,50 +41,79 @@ impl Lowering<'_> {
 
     pub(super) fn sum_of_ramps(&mut self, code: &Cursor, reg: Reg) -> Val {
         let terms = self.terms(code, reg);
-        self.sum_of(&terms)
-    }
-
-    fn sum_of(&mut self, terms: &[Val]) -> Val {
-        self.job.op(Opcode::Ramps, &[&[Val::immediate(0)], terms].concat())
+        self.job.op(Opcode::Ramps, &terms)
     }
 
     /// Ramps that add up to a register's degree.
     pub(super) fn terms(&mut self, code: &Cursor, reg: Reg) -> Terms {
-        let mut parts: SmallVec<[(Reg, bool, f32); MOST_RAMPS]> = match code.op(reg) {
-            Op::Chain(parts) => parts.iter().map(|&part| (part, false, 0.0)).collect(),
-            Op::Fuse(parts) => parts.iter().map(|&(part, inverted)| (part, inverted, 0.0)).collect(),
-            _ => smallvec::smallvec![(reg, false, 0.0)],
+        let part = |part, negated, index, count| (part, negated, code.weight(reg, index, count));
+        let mut parts: SmallVec<[Part; MOST_RAMPS]> = match code.op(reg) {
+            Op::Chain(all) => all.iter().enumerate().map(|(nth, &it)| part(it, false, nth, all.len())).collect(),
+            Op::Fuse(all) => all.iter().enumerate().map(|(nth, it)| part(it.0, it.1, nth, all.len())).collect(),
+            _ => return Terms::from_slice(&self.term(code, part(reg, false, 0, 1))),
         };
-        let count = parts.len();
-        parts.iter_mut().enumerate().for_each(|(index, part)| part.2 = code.weight(reg, index, count));
-        parts.sort_by_key(|part| code.nodes[part.0.index()].class);
-        // Rounded weights need not sum to 1, yet a condition that wholly holds must give exactly that.
-        if let Some(last) = parts.iter().rposition(|part| part.2 > 0.0) {
-            let before: f32 = parts[..last].iter().map(|part| part.2).sum();
-            if before + parts[last].2 != 1.0 {
-                parts[last].2 = (1.0 - before).max(0.0);
-            }
-        }
+        parts.sort_by_key(|part| code.nodes[part.0.index()].class());
+        self.round_off(&mut parts);
 
         let mut terms = Terms::new();
-        for (part, negated, weight) in parts {
+        for part in parts {
             if terms.len() == 4 * MOST_RAMPS {
-                let so_far = self.sum_of(&terms);
-                terms = Terms::from_slice(&self.term(Ramp { x: so_far, foot: 0.0, rise: 1.0 }, 1.0));
+                let so_far = self.job.op(Opcode::Ramps, &terms);
+                terms = Terms::from_slice(&self.weighted(Ramp::of(so_far), 1.0.into()));
             }
-            let ramp = self.ramp(code, part, negated);
-            terms.extend_from_slice(&self.term(ramp, weight));
+            terms.extend_from_slice(&self.term(code, part));
         }
         terms
     }
 
-    fn term(&mut self, ramp: Ramp, weight: f32) -> [Val; 4] {
-        [ramp.x, self.job.number(ramp.foot), self.job.number(ramp.slope(weight)), self.job.number(weight + 0.0)]
+    /// Rounded weights need not sum to 1, yet a condition that wholly holds must give exactly that. So the last weight
+    /// above 0 takes up the difference.
+    fn round_off(&mut self, parts: &mut [Part]) {
+        let mut sums = SmallVec::<[Number; MOST_RAMPS + 1]>::from_slice(&[0.0.into()]);
+        for (index, part) in parts.iter().enumerate() {
+            sums.push(self.calculate([sums[index], part.2], |[before, weight, _]| before + weight));
+        }
+        let mut later = Number::from(0.0);
+        for ((.., weight), &before) in parts.iter_mut().zip(&sums).rev() {
+            let rounded = self.calculate([before, *weight, later], |[before, weight, later]| {
+                let takes_up = weight > 0.0 && later == 0.0 && before + weight != 1.0;
+                if takes_up { (1.0 - before).max(0.0) } else { weight + 0.0 }
+            });
+            later = self.calculate([later, std::mem::replace(weight, rounded)], |[later, weight, _]| later + weight);
+        }
+    }
+
+    fn term(&mut self, code: &Cursor, (reg, negated, weight): Part) -> [Val; 4] {
+        let ramp = self.ramp(code, reg, negated);
+        self.weighted(ramp, weight)
+    }
+
+    fn weighted(&mut self, ramp: Ramp, weight: Number) -> [Val; 4] {
+        // Steep enough that rounding never leaves the top of the ramp short of the weight.
+        let slope = self.calculate([ramp.rise, weight], |[rise, weight, _]| {
+            let (run, slope) = (rise.abs(), weight / rise.abs());
+            (if slope * run < weight { slope.next_up() } else { slope }).min(f32::MAX).copysign(rise)
+        });
+        [ramp.x, self.val(ramp.foot), self.val(slope), self.val(weight)]
     }
 
     fn climb(&mut self, ramp: Ramp) -> Val {
-        let term = self.term(ramp, 1.0);
-        self.sum_of(&term)
+        let term = self.weighted(ramp, 1.0.into());
+        self.job.op(Opcode::Ramps, &term)
+    }
+
+    fn negated_if(&mut self, negated: bool, ramp: Ramp) -> Ramp {
+        if !negated {
+            return ramp;
+        }
+        let top = self.calculate([ramp.foot, ramp.rise], |[foot, rise, _]| {
+            if rise > 0.0 { (foot + rise).max(foot.next_up()) } else { (foot + rise).min(foot.next_down()) }
+        });
+        Ramp { x: ramp.x, foot: top, rise: self.calculate([ramp.foot, top], |[foot, top, _]| foot - top) }
+    }
+
+    pub(super) fn minus(&mut self, number: Number) -> Number {
+        self.calculate([number], |[number, ..]| -number)
     }
 
     fn ramp(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Ramp {
@@ -100,7 +123,7 @@ impl Lowering<'_> {
             Op::Not(inner) if !code.is_traced => return self.ramp(code, inner, !negated),
             Op::Not(inner) => {
                 let ramp = self.ramp(code, inner, !negated);
-                self.trace(code, reg, ramp.negated_if(negated));
+                self.trace(code, reg, negated, ramp);
                 return ramp;
             }
             Op::Compare(comparator @ (Above | AtMost), a, b, softness) => {
@@ -108,22 +131,23 @@ impl Lowering<'_> {
             }
             Op::Compare(comparator @ (Below | AtLeast), a, b, softness) => {
                 let above = self.excess(code, a, b, softness);
-                (Ramp { rise: -above.rise, ..above }, comparator == AtLeast)
+                (Ramp { rise: self.minus(above.rise), ..above }, comparator == AtLeast)
             }
             _ => {
                 let scale =
                     code.row.shape.scale_of(reg).map(|at| self.program.scale(self.program.field_at(&code.row, at)));
                 let (foot, rise) = scale.map_or((0.0, 1.0), |scale| (scale.low, scale.span()));
-                (Ramp { x: self.value(code, reg), foot, rise }, false)
+                (Ramp { x: self.value(code, reg), foot: foot.into(), rise: rise.into() }, false)
             }
         };
         if code.is_traced {
-            self.trace(code, reg, ramp.negated_if(inverted));
+            self.trace(code, reg, inverted, ramp);
         }
-        ramp.negated_if(inverted != negated)
+        self.negated_if(inverted != negated, ramp)
     }
 
-    fn trace(&mut self, code: &Cursor, reg: Reg, ramp: Ramp) {
+    fn trace(&mut self, code: &Cursor, reg: Reg, negated: bool, ramp: Ramp) {
+        let ramp = self.negated_if(negated, ramp);
         let degree = self.climb(ramp);
         self.store(code.key(OfCode::Degree(reg)), degree);
     }
@@ -133,10 +157,10 @@ impl Lowering<'_> {
         let rise = code.reference(softness);
         match (code.constant(a), code.constant(b), softness.basis == Basis::Counter) {
             (_, Some(foot), false) => Ramp { x: self.value(code, a), foot, rise },
-            (Some(foot), None, false) => Ramp { x: self.value(code, b), foot, rise: -rise },
+            (Some(foot), None, false) => Ramp { x: self.value(code, b), foot, rise: self.minus(rise) },
             _ => {
                 let (a, b) = (self.halves(code, a), self.halves(code, b));
-                Ramp { x: self.difference(a, b), foot: 0.0, rise }
+                Ramp { x: self.difference(a, b), foot: 0.0.into(), rise }
             }
         }
     }
@@ -155,15 +179,16 @@ impl Lowering<'_> {
 
     pub(super) fn within(&mut self, code: &Cursor, [x, low, high]: [Reg; 3], softness: Softness) -> Val {
         let (x, reference) = (self.halves(code, x), code.reference(softness));
-        let [from, to] = [(low, -reference), (high, reference)].map(|(bound, rise)| {
+        let [from, to] = [(low, self.minus(reference)), (high, reference)].map(|(bound, rise)| {
             let beyond = match (code.constant(bound), x) {
                 (Some(foot), (None, x)) => Ramp { x, foot, rise },
                 _ => {
                     let bound = self.halves(code, bound);
-                    Ramp { x: self.difference(x, bound), foot: 0.0, rise }
+                    Ramp { x: self.difference(x, bound), foot: 0.0.into(), rise }
                 }
             };
-            self.climb(beyond.negated_if(true))
+            let inside = self.negated_if(true, beyond);
+            self.climb(inside)
         });
         self.min(from, to)
     }
@@ -219,7 +244,7 @@ impl Lowering<'_> {
     /// `或` and `全部`.
     pub(super) fn extreme(&mut self, code: &Cursor, opcode: Opcode, parts: &[Reg]) -> Val {
         let mut parts = SmallVec::<[Reg; 4]>::from_slice(parts);
-        parts.sort_by_key(|part| code.nodes[part.index()].class);
+        parts.sort_by_key(|part| code.nodes[part.index()].class());
         let extreme = parts.into_iter().fold(None, |so_far, part| {
             let degree = self.degree(code, part);
             Some(so_far.map_or(degree, |so_far| self.job.op(opcode, &[so_far, degree])))

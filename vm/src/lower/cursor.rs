@@ -7,7 +7,8 @@ use worldscript_bytecode::{
 };
 use worldscript_stdlib::Setting;
 
-use super::Lowering;
+use super::stencil::{Number, blank_input};
+use super::{Lowering, Target};
 use crate::Subject;
 use crate::key::{Key, OfCode, OfRule};
 use crate::survey::{FieldTraits, Node};
@@ -29,7 +30,7 @@ pub(super) struct Cursor<'a> {
     patches: &'a PatchTable,
     /// What a patch may have changed, if it is a rule.
     kinds: SlotKinds,
-    /// The row's numbers, if a patch may have changed them.
+    /// The row's numbers, if a patch may have changed them or they are blanks.
     numbers: SmallVec<[f32; 16]>,
 }
 
@@ -53,6 +54,9 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
+        if let Target::Stencil(_) = self.target {
+            numbers.extend((0..row.numbers.len()).map(|at| f32::from_bits(blank_input(row.refs.len() + at))));
+        }
         let is_traced = subject.is_some_and(|subject| self.is_traced(subject));
         let (nodes, traits) = (self.survey.classes.of(row.shape_id), &self.survey.traits);
         Cursor { row, nodes, is_traced, owner, program, traits, patches, kinds, numbers }
@@ -71,12 +75,12 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn number(&self, at: Num) -> f32 {
-        self.numbers.get(at.index()).copied().unwrap_or_else(|| self.row.number(at))
+    pub fn number(&self, at: Num) -> Number {
+        self.numbers.get(at.index()).copied().unwrap_or_else(|| self.row.number(at)).into()
     }
 
     #[inline]
-    pub fn constant(&self, reg: Reg) -> Option<f32> {
+    pub fn constant(&self, reg: Reg) -> Option<Number> {
         if let Op::Number(at) = *self.op(reg) { Some(self.number(at)) } else { None }
     }
 
@@ -92,40 +96,41 @@ impl<'a> Cursor<'a> {
 
     /// One of a list of numbers that a patch or else the source may give.
     #[inline(always)]
-    fn attribute(&self, slot: RuleSlot, first: Option<Num>, index: u32) -> Option<f32> {
-        self.patched(slot).or_else(|| first.map(|first| self.row.number(Num(first.0 + index))))
+    fn attribute(&self, slot: RuleSlot, first: Option<Num>, index: u32) -> Option<Number> {
+        self.patched(slot).map(Number::from).or_else(|| first.map(|first| self.number(Num(first.0 + index))))
     }
 
     pub fn is_enabled(&self) -> bool {
         self.patched(RuleSlot::Enabled).map_or(!self.row.shape.attributes.dormant, |enabled| enabled > 0.0)
     }
 
-    pub fn threshold(&self) -> f32 {
+    pub fn threshold(&self) -> Number {
         let own = self.attribute(RuleSlot::Threshold, self.row.shape.attributes.threshold, 0);
-        own.unwrap_or(self.patches.setting(Setting::Threshold) as f32)
+        own.unwrap_or((self.patches.setting(Setting::Threshold) as f32).into())
     }
 
     /// The weight of one of the `parts` of a chain or fusion.
     #[inline]
-    pub fn weight(&self, of: Reg, part: usize, parts: usize) -> f32 {
+    pub fn weight(&self, of: Reg, part: usize, parts: usize) -> Number {
         let (attributes, part) = (&self.row.shape.attributes, part as u32);
         let given =
             (attributes.weighted == Some(of)).then(|| self.attribute(RuleSlot::Weight(part), attributes.weights, part));
-        given.flatten().unwrap_or(1.0 / parts as f32)
+        given.flatten().unwrap_or((1.0 / parts as f32).into())
     }
 
     /// `R`.
     #[inline]
-    pub fn reference(&self, softness: Softness) -> f32 {
+    pub fn reference(&self, softness: Softness) -> Number {
         let references = self.row.shape.attributes.references;
         let given = softness.ordinal.and_then(|index| self.attribute(RuleSlot::Reference(index), references, index));
         let share = self.patches.setting(Setting::Reference);
         let span = |at| f64::from(self.traits.of(self.program.field_at(&self.row, at)).scale.span());
-        given.unwrap_or_else(|| match softness.basis {
+        let usual = || match softness.basis {
             Basis::Unit => share as f32,
             Basis::Span(at) => (share * span(at)) as f32,
             Basis::Slope(at) => (share * span(at) / 10.0) as f32,
             Basis::Counter => 1.0,
-        })
+        };
+        given.unwrap_or_else(|| usual().into())
     }
 }

@@ -15,15 +15,12 @@ use crate::survey::Deed;
 
 impl Lowering<'_> {
     pub(super) fn delays(&mut self) {
-        for (row, rule) in self.program.rules.rows(&self.program.shapes).zip((0..).map(RuleId)) {
+        let shapes = &self.survey.shapes;
+        for rule in shapes.rules(self.program, |facts| facts.delays) {
             self.purpose = Purpose { phase: Phase::Delays, rule: Some(rule) };
-            let mut cancellation = None;
-            for ((action, _), index) in row.shape.all_actions().zip(0..) {
-                if matches!(action, Action::Modify(modification) if matches!(modification.timing, Timing::Delayed { .. }))
-                {
-                    let cancellation = *cancellation.get_or_insert_with(|| self.cancellation(rule));
-                    self.delay(Deed { rule, action: index }, cancellation);
-                }
+            let cancellation = self.cancellation(rule);
+            for effect in shapes.effects(shapes.of(self.program, rule)).iter().filter(|effect| effect.is_delayed) {
+                self.delay(Deed { rule, action: effect.action }, cancellation);
             }
         }
     }

@@ -205,7 +205,7 @@ impl<'a> Lowering<'a> {
     fn restraints(&self, field: FieldId, worse: Direction) -> impl Iterator<Item = &'a Restraint> + use<'a> {
         let survey = self.survey;
         let restraints = survey.restraints.get(field.index()).iter();
-        restraints.filter(move |restraint| restraint.worse == worse && survey.modifiers.count(field.index()) > 0)
+        restraints.filter(move |restraint| restraint.worse == worse && survey.modifiers.count(field) > 0)
     }
 
     /// A job of its own, or merges would differ in their numbers of grips and make many small batches.

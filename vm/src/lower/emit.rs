@@ -4,6 +4,7 @@ use worldscript_bytecode::{FieldId, Scale, Scope};
 use worldscript_lanes::{Flag, Job, Opcode, Population, Val, Var};
 use worldscript_stdlib::Setting;
 
+use super::stencil::Number;
 use super::{Lowering, Target};
 use crate::Subject;
 use crate::key::{Key, OfField, population};
@@ -71,18 +72,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn submit(&mut self) {
-        match &mut self.target {
-            Target::Plan { planner, roster, .. } => {
-                planner.submit(self.job);
-                if let Some(roster) = roster {
-                    roster.push((self.purpose, self.job.work() as u32));
-                }
-            }
-            Target::Retune { machine, next, .. } => {
-                machine.retune(*next, self.job);
-                *next += 1;
-            }
-        }
+        self.target.submit(self.job, &mut None, self.purpose);
     }
 
     /// Computes one value in a job of its own, and leaves the job in hand as it is.
@@ -113,14 +103,25 @@ impl Lowering<'_> {
         match &mut self.target {
             Target::Plan { planner, .. } => planner.var(population(scope), false),
             Target::Retune { .. } => Var { id: 0, population: population(scope) },
+            Target::Stencil(stencil) => Var { id: stencil.temp(), population: population(scope) },
         }
     }
 
     #[inline(always)]
     pub(super) fn var(&mut self, key: Key, scope: Scope) -> Var {
+        self.var_at(key, None, scope)
+    }
+
+    /// The same, with the index among the references of the row in hand of what the key is about.
+    #[inline(always)]
+    pub(super) fn var_at(&mut self, key: Key, input: Option<usize>, scope: Scope) -> Var {
         let population = population(scope);
-        let Target::Plan { vars, .. } = &self.target else { return Var { id: 0, population } };
-        vars.id(key).map_or_else(|| self.new_var(key, population), |id| Var { id, population })
+        let id = match &mut self.target {
+            Target::Plan { vars, .. } => vars.id(key),
+            Target::Retune { .. } => Some(0),
+            Target::Stencil(stencil) => Some(stencil.var(key, input, scope)),
+        };
+        id.map_or_else(|| self.new_var(key, population), |id| Var { id, population })
     }
 
     #[inline(never)]
@@ -128,7 +129,7 @@ impl Lowering<'_> {
         let Target::Plan { planner, vars, .. } = &mut self.target else {
             unreachable!("only planning makes variables")
         };
-        let is_shown = |rule| super::is_announced(self.program.rule(rule).shape) || self.survey.traced.contains(&rule);
+        let is_shown = |rule| self.survey.is_shown(self.program, rule);
         let var = planner.var(population, !key.is_passing() || matches!(key, Key::Rule(rule, _) if is_shown(rule)));
         vars.insert(key, var);
         var
@@ -169,8 +170,9 @@ impl Lowering<'_> {
     }
 
     /// For whole numbers and limits that already allow for rounding.
-    pub(super) fn at_least(&mut self, a: impl Operand, limit: f32) -> Val {
-        self.above(a, limit.next_down())
+    pub(super) fn at_least(&mut self, a: impl Operand, limit: impl Into<Number>) -> Val {
+        let under = self.calculate([limit.into()], |[limit, ..]| limit.next_down());
+        self.above(a, under)
     }
 
     /// Both of two tests that are 0 or 1, where no test means yes.

@@ -10,7 +10,7 @@ use crate::key::{Key, OfCode, OfField, OfTrack};
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, code: &Cursor, reg: Reg) -> Val {
-        if code.nodes[reg.index()].is_cut && self.fault.is_none() {
+        if code.nodes[reg.index()].is_cut() && self.fault.is_none() {
             let part = self.aside(None, |this| this.traced_value(code, reg));
             return self.val(part);
         }
@@ -32,7 +32,10 @@ impl Lowering<'_> {
             Op::Number(at) => self.val(code.number(at)),
             Op::Gauge(gauge) if !gauge.is_counter() => self.read_world(Key::Gauge(gauge, 1)),
             Op::WideNumber(_) | Op::Gauge(_) => self.count(code, reg),
-            Op::Parameter(at) => self.read_world(Key::Parameter(row.id(at))),
+            Op::Parameter(at) => {
+                let parameter = self.var_at(Key::Parameter(row.id(at)), Some(at.index()), None);
+                self.val(parameter)
+            }
             Op::Score(at) => self.read_world(Key::Score(row.id(at))),
             Op::Query(at, level) => self.query(row.id(at), level),
             Op::Field(place) => self.read_place(code, place, OfField::Value),
@@ -108,7 +111,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn read_place(&mut self, code: &Cursor, place: Place, part: OfField) -> Val {
-        let var = self.of_field(code.row.id(place.field), part);
+        let field = code.row.id(place.field);
+        let var = self.var_at(Key::Field(field, part), Some(place.field.index()), self.survey.traits.of(field).scope);
         match place.instance.filter(|_| var.population.is_some()) {
             Some(instance) => self.job.pick(var, instance),
             None => self.val(var),

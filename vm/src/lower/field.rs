@@ -5,9 +5,10 @@ use worldscript_lanes::{Opcode, Val};
 use worldscript_stdlib::Setting;
 
 use super::cursor::Owner;
+use super::stencil::Pattern;
 use super::{Lowering, SLACK};
-use crate::flag;
 use crate::key::{Key, OfField, population};
+use crate::{Subject, flag};
 
 /// The share of its span that a field may move in one Tick.
 pub(crate) fn delta_max(program: &Program, patches: &PatchTable, field: FieldId) -> f32 {
@@ -22,7 +23,21 @@ impl Lowering<'_> {
         self.job.begin(population(self.program.scope(field)), self.families.of_field(field));
     }
 
+    /// The number of a field's traits, if those and the settings say all about how it moves.
+    pub(super) fn usual_traits(&self, field: FieldId) -> Option<u64> {
+        let (declared, traits) = (self.program.field(field), &self.survey.traits);
+        let is_special = declared.delta_max.is_some() || declared.sums || self.is_traced(Subject::Field(field));
+        (!is_special && traits.of(field).scope.is_none()).then(|| traits.number(field))
+    }
+
     pub(super) fn step(&mut self, field: FieldId) {
+        let (subject, lower) = ((field.0, self.families.of_field(field)), |this: &mut Lowering| this.lower_step(field));
+        if !self.usual_traits(field).is_some_and(|traits| self.stamp(Pattern::Step(traits), subject, |_| {}, lower)) {
+            lower(self);
+        }
+    }
+
+    fn lower_step(&mut self, field: FieldId) {
         self.begin_for(field);
         let goal = self.of_field(field, OfField::Goal);
         let goal = self.val(goal);

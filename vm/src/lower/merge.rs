@@ -5,7 +5,8 @@ use worldscript_bytecode::{Direction, FieldId};
 use worldscript_lanes::{MOST_PAIRS, Opcode, Val};
 
 use super::deviation::Restraining;
-use super::shares::{Pair, Pairs};
+use super::shares::{Pair, Pairs, Share};
+use super::stencil::{Pattern, blank_input};
 use super::{Lowering, SLACK, delta_max};
 use crate::key::{Key, OfField, Probe};
 use crate::{Subject, flag};
@@ -17,22 +18,44 @@ pub(crate) const SIGNED: f32 = 1e-6;
 /// A step of this share of the span is turbulent.
 const TURBULENT: f32 = 0.15 - SLACK;
 
+pub(super) fn can_be_turbulent(delta_max: f32) -> bool {
+    delta_max >= TURBULENT
+}
+
 type Operands = SmallVec<[Val; 2 + 2 * MOST_PAIRS]>;
 
 impl Lowering<'_> {
     pub(super) fn merge(&mut self, field: FieldId) {
-        let is_modified = self.survey.modifiers.count(field.index()) > 0;
-        let is_constrained = !self.program.links_into(field).is_empty();
-        if !is_modified && !is_constrained {
-            return;
+        let (mut shares, is_constrained) =
+            (std::mem::take(&mut self.shares), !self.program.links_into(field).is_empty());
+        self.list_shares(field, &mut shares);
+        if is_constrained || !shares.is_empty() && self.stamp_merge(field, &shares) != Some(true) {
+            self.lower_merge(field, &mut shares, is_constrained);
         }
+        self.shares = shares;
+    }
+
+    fn stamp_merge(&mut self, field: FieldId, shares: &[Share]) -> Option<bool> {
+        let is_free = shares.len() <= MOST_PAIRS && self.survey.restraints.get(field.index()).is_empty();
+        let traits = self.usual_traits(field).filter(|_| is_free)?;
+        let numbers = shares.iter().try_fold(1, |bits, share| Some(bits << 1 | u32::from(share.inputs()?.0)))?;
+        let give = |sheet: &mut Vec<u32>| shares.iter().filter_map(Share::inputs).for_each(|it| sheet.extend(it.1));
+        let lower = |this: &mut Lowering| {
+            let blank = |(nth, share): (usize, &Share)| share.with_inputs([2 * nth, 2 * nth + 1].map(blank_input));
+            this.lower_merge(field, &mut Vec::from_iter(shares.iter().enumerate().map(blank)), false);
+        };
+        Some(self.stamp(Pattern::Merge(numbers, traits), (field.0, self.families.of_field(field)), give, lower))
+    }
+
+    fn lower_merge(&mut self, field: FieldId, shares: &mut [Share], is_constrained: bool) {
+        let is_modified = !shares.is_empty();
         self.begin_for(field);
         let (scale, goal) = (self.program.scale(field), self.of_field(field, OfField::Goal));
-        let can_be_turbulent = delta_max(self.program, self.patches, field) >= TURBULENT;
-        let turbulence = if can_be_turbulent { TURBULENT * scale.span() } else { f32::MAX };
+        let is_quick = can_be_turbulent(delta_max(self.program, self.patches, field));
+        let turbulence = if is_quick { TURBULENT * scale.span() } else { f32::MAX };
         let few = self.survey.modified_instances(self.program, field);
         let counts_later = is_constrained || few.is_some();
-        let mut next = if is_modified { self.aim(field, turbulence, counts_later) } else { self.val(goal) };
+        let mut next = if is_modified { self.aim(field, shares, turbulence, counts_later) } else { self.val(goal) };
 
         if let Some(mut pull) = self.pull(field, next) {
             if let Some(peak) = self.peak(field) {
@@ -51,17 +74,17 @@ impl Lowering<'_> {
             let turbulent = self.at_least(distance, turbulence);
             let each: Vec<_> = few.into_iter().flatten().map(|instance| self.only(Some(instance), turbulent)).collect();
             let counted = each.into_iter().reduce(|a, b| self.max(a, b)).unwrap_or(turbulent);
-            self.raise(flag::TURBULENT, field.0, counted);
+            self.raise(flag::TURBULENT, self.subject(field.0), counted);
         }
         self.job.finish(goal, next);
         self.submit();
     }
 
     /// The goal before any pull. With `counts_later`, it leaves the counting of turbulence to the caller.
-    fn aim(&mut self, field: FieldId, turbulence: f32, counts_later: bool) -> Val {
+    fn aim(&mut self, field: FieldId, shares: &mut [Share], turbulence: f32, counts_later: bool) -> Val {
         let scale = self.program.scale(field);
         let least = SIGNED * scale.span();
-        let mut pairs = self.pairs(field, least);
+        let mut pairs = self.pairs(field, shares, least);
         self.filter_by_priority(&mut pairs);
         let restraints = [Direction::Up, Direction::Down].map(|worse| self.restraint(field, worse));
         let sides = [(1.0, restraints[0]), (-1.0, restraints[1])];
@@ -87,7 +110,7 @@ impl Lowering<'_> {
         self.probe(field, Probe::Net, net);
 
         let turbulent = if counts_later { flag::IGNORED } else { flag::TURBULENT };
-        let [absorbed, turbulent] = [flag::ABSORBED, turbulent].map(|flag| self.job.flag(flag, field.0));
+        let [absorbed, turbulent] = [flag::ABSORBED, turbulent].map(|flag| self.job.flag(flag, self.subject(field.0)));
         let [value, goal] = [OfField::Value, OfField::Goal].map(|part| self.of_field(field, part));
         let [value, goal] = [value, goal].map(|var| self.job.read(var));
         let [low, high, least, turbulence] = [scale.low, scale.high, least, turbulence].map(|limit| self.val(limit));
@@ -95,7 +118,8 @@ impl Lowering<'_> {
     }
 
     fn net(&mut self, field: FieldId, least: f32, pairs: &[Pair]) -> [Val; 2] {
-        let mut operands = Operands::from_slice(&[self.job.flag(flag::OPPOSED, field.0), self.job.number(least)]);
+        let mut operands =
+            Operands::from_slice(&[self.job.flag(flag::OPPOSED, self.subject(field.0)), self.job.number(least)]);
         operands.extend(pairs.iter().flat_map(Pair::operands));
         self.job.emit(Opcode::Net, &operands)
     }

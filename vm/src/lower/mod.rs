@@ -17,19 +17,23 @@ mod fold;
 mod merge;
 mod rule;
 mod shares;
+mod stencil;
 mod track;
+mod unit;
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
-use worldscript_bytecode::{FieldId, PatchTable, Program, Role, RuleId, RuleSlot, Scope, Slot};
-use worldscript_lanes::{Job, JobId, Kinship, Machine, Packed, Planner, Val, Var};
+use worldscript_bytecode::{FieldId, PatchTable, Program, Role, Scope};
+use worldscript_lanes::{Form, Job, JobId, Kinship, Machine, Planner, Val, Var};
 
 pub(crate) use deviation::{ALARM_STREAK, grip_base};
 pub(crate) use field::delta_max;
 pub(crate) use merge::SIGNED;
-pub(crate) use rule::is_announced;
+pub(crate) use unit::{FirstJobs, Unit};
 
 use self::ahead::AHEAD;
+use self::shares::Share;
+use self::stencil::{Stencil, Stencils};
 use crate::Subject;
 use crate::key::{Key, Vars};
 use crate::profile::{Phase, Purpose, Roster};
@@ -37,62 +41,6 @@ use crate::survey::{Families, Survey};
 
 /// Comparisons with a threshold forgive this much rounding.
 pub(crate) const SLACK: f32 = 1e-5;
-
-/// Jobs whose numbers a patch can change. They are submitted in one run, so that they can be found from the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Unit {
-    Rule(RuleId),
-    /// What a field does in the first phase: it steps, is derived, or takes its first aggregate.
-    Update(FieldId),
-    /// What gives a field its goal later on: aggregation, or the merge.
-    Settle(FieldId),
-}
-
-impl Unit {
-    pub fn count(program: &Program) -> usize {
-        2 * program.fields.len() + program.rule_count() as usize
-    }
-
-    /// Its place among all, roughly in the order in which they are lowered.
-    fn index(self, program: &Program) -> usize {
-        match self {
-            Self::Update(field) => field.index(),
-            Self::Rule(rule) => program.fields.len() + rule.index(),
-            Self::Settle(field) => program.fields.len() + program.rule_count() as usize + field.index(),
-        }
-    }
-
-    /// Those whose numbers depend on a slot of a rule, field or link.
-    pub fn reading(program: &Program, survey: &Survey, slot: Slot) -> [Option<Self>; 2] {
-        let of_field = |field| [Some(Self::Update(field)), Some(Self::Settle(field))];
-        match slot {
-            Slot::Rule(rule, RuleSlot::Amount(index)) => {
-                let row = program.rule(rule);
-                let (modification, _) = row.shape.modifications().nth(index as usize).expect("the slot exists");
-                let in_merge = shares::fixed_amount(survey, &row, modification).is_some();
-                [Some(if in_merge { Self::Settle(row.id(modification.target.field)) } else { Self::Rule(rule) }), None]
-            }
-            Slot::Rule(rule, _) => [Some(Self::Rule(rule)), None],
-            Slot::DeltaMax(field) | Slot::Fusion(field, _) => of_field(field),
-            Slot::Link(link) => of_field(program.links[link.index()].target),
-            Slot::Setting(_) | Slot::Parameter(_) => [None, None],
-        }
-    }
-}
-
-/// The first job of each unit. Most units are one job, so its distance from the unit's index takes few bits.
-pub(crate) struct FirstJobs(Packed);
-
-impl FirstJobs {
-    pub fn new(by_unit: &[JobId]) -> Self {
-        Self(Packed::new(by_unit.iter().enumerate().map(|(index, &job)| job + (by_unit.len() - index) as u32)))
-    }
-
-    fn of(&self, unit: Unit, program: &Program) -> JobId {
-        let index = unit.index(program);
-        self.0.get(index) - (self.0.len() - index) as u32
-    }
-}
 
 /// Where jobs go.
 pub(crate) enum Target<'a> {
@@ -105,6 +53,29 @@ pub(crate) enum Target<'a> {
     },
     /// Only their numbers matter: they replace those of the jobs from `next` on.
     Retune { machine: &'a mut Machine, first_jobs: &'a FirstJobs, next: JobId },
+    /// They have blanks, and stand for those of many rules.
+    Stencil(&'a mut Stencil),
+}
+
+impl Target<'_> {
+    /// `form` remembers the job's form, for when it comes again with other arguments.
+    #[inline]
+    fn submit(&mut self, job: &Job, form: &mut Option<Form>, purpose: Purpose) {
+        match self {
+            Self::Plan { planner, roster, .. } => {
+                let form = *form.get_or_insert_with(|| planner.form_of(job));
+                planner.submit(form, job);
+                if let Some(roster) = roster {
+                    roster.push((purpose, job.work() as u32));
+                }
+            }
+            Self::Retune { machine, next, .. } => {
+                machine.retune(*next, job);
+                *next += 1;
+            }
+            Self::Stencil(stencil) => stencil.add(job),
+        }
+    }
 }
 
 pub(crate) struct Lowering<'a> {
@@ -119,6 +90,10 @@ pub(crate) struct Lowering<'a> {
     purpose: Purpose,
     /// The buffers of jobs that were done aside.
     spare_jobs: Vec<Job>,
+    /// The buffer of the merge in hand.
+    shares: Vec<Share>,
+    /// Only when many rules are lowered.
+    stencils: Option<Box<Stencils>>,
     /// While faults are watched for: whether the code so far divided by zero or took an undefined power.
     fault: Option<Option<Val>>,
     /// Each event as the rules of another scope read it.
@@ -146,9 +121,16 @@ impl<'a> Lowering<'a> {
             job,
             purpose,
             spare_jobs,
+            shares: Vec::new(),
+            stencils: None,
             fault: None,
             events_within,
         }
+    }
+
+    /// For lowering many rules.
+    pub fn with_stencils(self) -> Self {
+        Self { stencils: Some(Box::default()), ..self }
     }
 
     /// Lowers the whole Tick, phase by phase.
@@ -156,10 +138,8 @@ impl<'a> Lowering<'a> {
         let program = self.program;
         let with_role =
             |role| (0..program.fields.len() as u32).map(FieldId).filter(move |&id| program.field(id).role == role);
-        let rules = |predicts| {
-            let all = (0..program.rule_count()).map(RuleId);
-            all.filter(move |&rule| program.shape_of(rule).attributes.forecast.is_some() == predicts).map(Unit::Rule)
-        };
+        let shapes = &self.survey.shapes;
+        let rules = |predicts| shapes.rules(program, move |facts| facts.predicts == predicts).map(Unit::Rule);
 
         self.units(with_role(Role::Plain).chain(program.computed.iter().copied()).map(Unit::Update));
         self.barrier();
@@ -173,7 +153,7 @@ impl<'a> Lowering<'a> {
         (0..program.tracks.len() as u32).for_each(|track| self.track(track.into()));
         self.units(rules(true));
         self.enter(Phase::Rules);
-        program.guards().into_iter().for_each(|formula| self.guard(formula));
+        self.unit(Unit::Guards);
         self.delays();
         self.enter(Phase::Deviations);
         self.deviations();
@@ -200,9 +180,11 @@ impl<'a> Lowering<'a> {
         match &mut self.target {
             Target::Plan { planner, first_jobs, .. } => first_jobs[unit.index(self.program)] = planner.next_job(),
             Target::Retune { first_jobs, next, .. } => *next = first_jobs.of(unit, self.program),
+            Target::Stencil(_) => {}
         }
         match unit {
             Unit::Rule(rule) => self.rule(rule),
+            Unit::Guards => self.program.guards().into_iter().for_each(|formula| self.guard(formula)),
             Unit::Update(field) => match self.program.field(field).role {
                 Role::Plain => self.step(field),
                 Role::Derived(formula) => self.derive(field, formula),

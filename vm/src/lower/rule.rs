@@ -1,33 +1,44 @@
 //! Whether a rule fires, and what its actions then hand on.
 
-use worldscript_bytecode::{Action, Direction, FormulaId, Modification, Payload, RuleId, Shape, Timing, Verb};
+use worldscript_bytecode::{Action, Direction, FormulaId, Modification, Payload, RuleId, Timing, Verb};
 use worldscript_lanes::{Fold, Opcode, Val};
 use worldscript_stdlib::Gauge;
 
 use super::cursor::{Cursor, Owner};
-use super::shares::fixed_amount;
+use super::shares::is_in_merge;
+use super::stencil::{LONGEST_ROW, Number, Pattern};
 use super::{Lowering, SLACK};
-use crate::flag;
 use crate::key::{Key, OfField, OfRule, OfTrack, Probe, population};
 use crate::profile::{Phase, Purpose};
+use crate::survey::announces;
+use crate::{Subject, flag};
 
-fn announces(actions: &[Action]) -> bool {
-    actions.iter().any(|action| matches!(action, Action::Emerge { .. } | Action::Mark(_) | Action::Recall(_)))
-}
-
-/// Whether something outside the machine acts when the rule or its `否则` fires.
-pub(crate) fn is_announced(shape: &Shape) -> bool {
-    announces(&shape.actions) || announces(&shape.otherwise)
-}
-
-/// The least strength with which a rule holds: above 0, and out of reach if it is switched off.
-fn least_strength(code: &Cursor) -> f32 {
-    if code.is_enabled() { (code.threshold() - SLACK).max(1e-30) } else { 2.0 }
-}
+/// With fewer rules, a shape does not repay a stencil.
+const MANY: u32 = 8;
 
 impl Lowering<'_> {
     pub(super) fn rule(&mut self, rule: RuleId) {
         self.purpose = Purpose { phase: Phase::Rules, rule: Some(rule) };
+        if self.stamp_rule(rule) != Some(true) {
+            self.lower_rule(rule);
+        }
+    }
+
+    fn stamp_rule(&mut self, rule: RuleId) -> Option<bool> {
+        let facts = self.survey.shapes.of(self.program, rule);
+        let is_special = !self.patches.kinds(rule).is_empty() || self.is_traced(Subject::Rule(rule));
+        let row = (facts.rules >= MANY && facts.scope.is_none() && !is_special).then(|| self.program.rule(rule))?;
+        let traits =
+            self.survey.traits.of_row(&row).filter(|_| row.shape.code.len() + row.refs.len() <= LONGEST_ROW)?;
+        let give = |sheet: &mut Vec<u32>| {
+            sheet.extend_from_slice(row.refs);
+            sheet.extend(row.numbers.iter().map(|number| number.to_bits()));
+        };
+        let subject = (rule.0, self.families.of_rule(rule));
+        Some(self.stamp(Pattern::Rule(row.shape_id, traits), subject, give, |this| this.lower_rule(rule)))
+    }
+
+    fn lower_rule(&mut self, rule: RuleId) {
         let code = self.cursor(Owner::Rule(rule));
         let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
         self.job.begin(population(shape.scope), self.families.of_rule(rule));
@@ -39,17 +50,22 @@ impl Lowering<'_> {
         }
 
         let strength = if live.is_none() && !attributes.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
-            let mut operands = self.terms(&code, shape.result);
-            operands.insert_from_slice(
-                0,
-                &[self.job.flag(flag::FIRED, rule.0), self.job.number(least_strength(&code)), Val::immediate(0)],
-            );
+            let (mut operands, least) = (self.terms(&code, shape.result), self.least_strength(&code));
+            operands.insert_from_slice(0, &[self.job.flag(flag::FIRED, self.subject(rule.0)), self.val(least)]);
             self.job.op(Opcode::Gate, &operands)
         } else {
             self.strength_in_steps(&code, rule, live)
         };
         self.actions(&code, rule, false, strength);
         self.submit();
+    }
+
+    /// The least strength with which a rule holds: above 0, and out of reach if it is switched off.
+    fn least_strength(&mut self, code: &Cursor) -> Number {
+        if !code.is_enabled() {
+            return 2.0.into();
+        }
+        self.calculate([code.threshold()], |[threshold, ..]| (threshold - SLACK).max(1e-30))
     }
 
     fn ready_for(&mut self, code: &Cursor) -> Option<Val> {
@@ -63,7 +79,8 @@ impl Lowering<'_> {
         let condition = self.sum_of_ramps(code, shape.result);
         let enabled = self.val(f32::from(code.is_enabled()));
         let live = self.both(live, enabled);
-        let mut holds = self.at_least(condition, least_strength(code));
+        let least = self.least_strength(code);
+        let mut holds = self.at_least(condition, least);
         let counts_run = attributes.rising || attributes.sustain.or(attributes.release).is_some();
         let run = counts_run.then(|| self.own(Key::Rule(rule, OfRule::Run)));
         if let (Some(release), Some(run)) = (attributes.release, run) {
@@ -77,7 +94,7 @@ impl Lowering<'_> {
         if let Some(run) = run {
             let longer = self.add(run, 1.0);
             let length = self.mul(longer, holds);
-            let needed = attributes.sustain.map_or(1.0, |sustain| code.number(sustain));
+            let needed = attributes.sustain.map_or(1.0.into(), |sustain| code.number(sustain));
             fires = if attributes.rising { self.same(longer, needed) } else { self.at_least(longer, needed) };
             fires = self.min(fires, holds);
             self.job.write(run, length);
@@ -98,20 +115,25 @@ impl Lowering<'_> {
         if !shape.otherwise.is_empty() {
             let (fails, lack) = (self.sub(live, holds), self.sub(1.0, condition));
             let strength = self.mul(lack, fails);
-            self.raise(flag::OTHERWISE, rule.0, strength);
+            self.raise(flag::OTHERWISE, self.subject(rule.0), strength);
             self.actions(code, rule, true, strength);
         }
-        self.raise(flag::FIRED, rule.0, fires);
+        self.raise(flag::FIRED, self.subject(rule.0), fires);
         self.mul(condition, fires)
     }
 
     /// Stores the strength of a rule or of its `否则`, and what the actions of that side compute.
     fn actions(&mut self, code: &Cursor, rule: RuleId, otherwise: bool, strength: Val) {
         let shape = code.row.shape;
+        let (survey, effects) = (self.survey, self.survey.shapes.effects(self.survey.shapes.of(self.program, rule)));
+        let mut are_in_merge = effects
+            .iter()
+            .filter(|effect| effect.otherwise == otherwise)
+            .map(|effect| is_in_merge(survey, code.row.id(effect.target.field), effect));
         let ((), fault) = self.watching_faults(|this| {
             for ((action, _), index) in shape.all_actions().zip(0..).filter(|((_, side), _)| *side == otherwise) {
                 match action {
-                    Action::Modify(modification) if fixed_amount(this.survey, &code.row, modification).is_none() => {
+                    Action::Modify(modification) if are_in_merge.next() == Some(false) => {
                         let amount = this.amount(code, modification);
                         this.store(Key::Rule(rule, OfRule::Amount(index)), amount);
                     }
@@ -129,10 +151,11 @@ impl Lowering<'_> {
         });
         if let Some(fault) = fault {
             let fired_with_fault = self.min(fault, strength);
-            self.raise(flag::ACTION_SATURATED, rule.0, fired_with_fault);
+            self.raise(flag::ACTION_SATURATED, self.subject(rule.0), fired_with_fault);
         }
         if announces(if otherwise { &shape.otherwise } else { &shape.actions }) {
-            self.raise(flag::ANNOUNCED, 2 * rule.0 + u32::from(otherwise), strength);
+            let side = self.side(rule.0, otherwise);
+            self.raise(flag::ANNOUNCED, side, strength);
         }
         self.store(Key::strength(rule, otherwise), strength);
     }
@@ -140,7 +163,10 @@ impl Lowering<'_> {
     /// The change that a modification asks for. A delayed `设置为` gives its target, since the value will have moved.
     fn amount(&mut self, code: &Cursor, modification: &Modification) -> Val {
         let given = match (modification.verb, code.constant(modification.amount)) {
-            (Verb::Add(Direction::Down), Some(number)) => self.val(-number),
+            (Verb::Add(Direction::Down), Some(number)) => {
+                let fall = self.minus(number);
+                self.val(fall)
+            }
             (Verb::Add(Direction::Down), None) => {
                 let size = self.value(code, modification.amount);
                 self.sub(0.0, size)
@@ -178,7 +204,8 @@ impl Lowering<'_> {
         let code = self.cursor(Owner::Formula(formula, None));
         let holds = self.aside(code.row.shape.scope, |this| {
             let (ready, condition) = (this.ready_for(&code), this.degree(&code, code.row.shape.result));
-            let holds = this.at_least(condition, least_strength(&code));
+            let least = this.least_strength(&code);
+            let holds = this.at_least(condition, least);
             this.both(ready, holds)
         });
         self.begin(None);

@@ -6,13 +6,13 @@
 use std::borrow::Cow;
 
 use smallvec::SmallVec;
-use worldscript_bytecode::{Action, Direction, FieldId, Modification, Op, Row, RuleSlot, Scope, Slot, Timing, Verb};
+use worldscript_bytecode::{Direction, FieldId, RuleSlot, Scope, Slot};
 use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
 
 use super::Lowering;
 use super::emit::{Operand, scope_of};
 use crate::key::{Key, OfRule, Queued};
-use crate::survey::{Deed, Survey};
+use crate::survey::{Effect, Modifier, Survey};
 
 #[derive(Clone, Copy)]
 pub(super) enum Amount {
@@ -40,6 +40,27 @@ pub(super) struct Share {
     instance: Option<u32>,
 }
 
+impl Share {
+    /// If it is of the world and like any other: whether its amount is a number, and its two inputs to a stencil.
+    #[inline]
+    pub fn inputs(&self) -> Option<(bool, [u32; 2])> {
+        let (is_number, amount) = match self.amount {
+            Amount::Fixed(number) => (true, number.to_bits()),
+            Amount::Computed(var) => (false, var.id),
+        };
+        let is_usual = !self.is_urgent && self.instance.is_none() && self.strength.population.is_none();
+        is_usual.then_some((is_number, [self.strength.id, amount]))
+    }
+
+    pub fn with_inputs(self, [strength, amount]: [u32; 2]) -> Self {
+        let amount = match self.amount {
+            Amount::Fixed(_) => Amount::Fixed(f32::from_bits(amount)),
+            Amount::Computed(var) => Amount::Computed(Var { id: amount, ..var }),
+        };
+        Self { strength: Var { id: strength, ..self.strength }, amount, ..self }
+    }
+}
+
 /// One contribution within the job that merges it.
 #[derive(Clone, Copy)]
 pub(super) struct Pair {
@@ -58,42 +79,41 @@ pub(super) type Pairs = SmallVec<[Pair; MOST_PAIRS]>;
 
 /// An amount that is just a number is one of the merge's own, unless patching it would mean lowering a long merge.
 #[inline(always)]
-pub(super) fn fixed_amount(survey: &Survey, row: &Row, modification: &Modification) -> Option<(f32, Direction)> {
-    let (Verb::Add(direction), Timing::Now) = (modification.verb, modification.timing) else { return None };
-    let Op::Number(at) = *row.shape.op(modification.amount) else { return None };
-    (!survey.traits.of(row.id(modification.target.field)).is_crowded).then(|| (row.number(at), direction))
+pub(super) fn is_in_merge(survey: &Survey, field: FieldId, effect: &Effect) -> bool {
+    effect.literal.is_some() && !survey.traits.of(field).is_crowded
 }
 
 impl Lowering<'_> {
-    fn share(&mut self, deed: Deed) -> Share {
-        let row = self.program.rule(deed.rule);
-        let (shape, (modification, otherwise)) = (row.shape, deed.modification(row.shape));
-        let mut var = |part| self.var(Key::Rule(deed.rule, part), shape.scope);
-        let (strength, amount) = if let Timing::Delayed { .. } = modification.timing {
-            let [strength, amount] = [Queued::Strength, Queued::Amount].map(|part| var(OfRule::Due(deed.action, part)));
-            (strength, Amount::Computed(amount))
-        } else {
-            let amount = match fixed_amount(self.survey, &row, modification) {
-                None => Amount::Computed(self.var(Key::Rule(deed.rule, OfRule::Amount(deed.action)), shape.scope)),
-                Some((written, direction)) => {
-                    let earlier = shape.all_actions().take(deed.action as usize);
-                    let index = earlier.filter(|(action, _)| matches!(action, Action::Modify(_))).count() as u32;
-                    let size = self
-                        .patches
-                        .get(Slot::Rule(deed.rule, RuleSlot::Amount(index)))
-                        .map_or(written, |size| size as f32);
-                    Amount::Fixed(if direction == Direction::Up { size } else { -size })
-                }
-            };
-            (self.var(Key::strength(deed.rule, otherwise), shape.scope), amount)
+    #[inline(always)]
+    fn share(&mut self, field: FieldId, modifier: Modifier) -> Share {
+        let (rule, facts) = (modifier.rule, self.survey.shapes.of(self.program, modifier.rule));
+        let (scope, effect) = (facts.scope, &self.survey.shapes.effects(facts)[modifier.nth as usize]);
+        let due = |part| Key::Rule(rule, OfRule::Due(effect.action, part));
+        let amount = match effect.literal {
+            Some((at, direction)) if is_in_merge(self.survey, field, effect) => {
+                let patched = self.patches.get(Slot::Rule(rule, RuleSlot::Amount(effect.nth)));
+                let size = patched.map_or(self.program.row_onward(rule).1[at.index()], |size| size as f32);
+                Amount::Fixed(if direction == Direction::Up { size } else { -size })
+            }
+            _ if effect.is_delayed => Amount::Computed(self.var(due(Queued::Amount), scope)),
+            _ => Amount::Computed(self.var(Key::Rule(rule, OfRule::Amount(effect.action)), scope)),
         };
-        Share { strength, amount, is_urgent: deed.is_urgent(shape), instance: modification.target.instance }
+        let strength = match effect.is_delayed {
+            true => self.var(due(Queued::Strength), scope),
+            false => self.var(Key::strength(rule, effect.otherwise), scope),
+        };
+        Share { strength, amount, is_urgent: effect.is_urgent, instance: effect.target.instance }
+    }
+
+    /// Lists the contributions to a field.
+    #[inline]
+    pub(super) fn list_shares(&mut self, field: FieldId, shares: &mut Vec<Share>) {
+        shares.clear();
+        shares.extend(self.survey.modifiers.get(field).map(|modifier| self.share(field, modifier)));
     }
 
     /// The contributions to the field whose job is in hand. `least` is the least amount that has a sign.
-    pub(super) fn pairs(&mut self, field: FieldId, least: f32) -> Pairs {
-        let deeds = self.survey.modifiers.get(field.index());
-        let mut shares: SmallVec<[Share; MOST_PAIRS]> = deeds.map(|deed| self.share(deed)).collect();
+    pub(super) fn pairs(&mut self, field: FieldId, shares: &mut [Share], least: f32) -> Pairs {
         let kind = |share: &Share| (share.is_urgent, share.instance, share.strength.population);
         shares.sort_by_key(kind);
         let mut pairs = Pairs::new();
@@ -158,14 +178,13 @@ impl Lowering<'_> {
 
     /// The strength of the strongest contribution, or at least 1 where the timeline brings a forceful one.
     pub(super) fn peak(&mut self, field: FieldId) -> Option<Val> {
-        let peaks = self.survey.modifiers.get(field.index()).map(|deed| {
-            let shape = self.program.rule(deed.rule).shape;
-            let (modification, otherwise) = deed.modification(shape);
-            let key = match modification.timing {
-                Timing::Delayed { .. } => Key::Rule(deed.rule, OfRule::Due(deed.action, Queued::Forceful)),
-                _ => Key::strength(deed.rule, otherwise),
+        let peaks = self.survey.modifiers.get(field).map(|modifier| {
+            let (rule, effect) = (modifier.rule, self.survey.shapes.effect(self.program, modifier));
+            let key = match effect.is_delayed {
+                true => Key::Rule(rule, OfRule::Due(effect.action, Queued::Forceful)),
+                false => Key::strength(rule, effect.otherwise),
             };
-            (self.var(key, shape.scope), modification.target.instance)
+            (self.var(key, self.survey.shapes.of(self.program, rule).scope), effect.target.instance)
         });
         let peaks: Vec<_> = peaks.collect();
         self.highest(peaks)

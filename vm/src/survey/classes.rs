@@ -6,20 +6,30 @@
 use foldhash::HashMap;
 use worldscript_bytecode::{Comparator, Op, Program, ShapeId};
 
+use super::Facts;
 use crate::chance::stir;
 
 /// A form with fewer rules than this costs more in dispatch than its parts would in gathers.
 const COMMON: u32 = 256;
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Node {
+/// A class, and in the lowest bit whether the expression is cut off.
+#[derive(Clone, Copy)]
+pub(crate) struct Node(u32);
+
+impl Node {
     /// Equal for expressions that lower alike, whatever their comparators and the order of their parts.
-    pub class: u32,
-    pub is_cut: bool,
+    pub fn class(self) -> u32 {
+        self.0 >> 1
+    }
+
+    pub fn is_cut(self) -> bool {
+        self.0 & 1 == 1
+    }
 }
 
 pub(crate) struct Classes {
-    starts: Vec<usize>,
+    /// By shape: where its nodes start, and the class of its condition.
+    shapes: Vec<(usize, u32)>,
     nodes: Vec<Node>,
 }
 
@@ -28,41 +38,46 @@ fn joins_conditions(op: &Op) -> bool {
 }
 
 impl Classes {
-    pub fn new(program: &Program) -> Self {
-        let mut rules = vec![0; program.shapes.len()];
-        program.rules.shapes.iter().for_each(|shape| rules[shape.index()] += 1);
-        let (mut starts, mut nodes, mut counts) = (Vec::new(), Vec::<Node>::new(), HashMap::<u32, u32>::default());
-        for (shape, &rules) in program.shapes.iter().zip(&rules) {
+    pub fn new(program: &Program, facts: &[Facts]) -> Self {
+        let mut nodes = Vec::<Node>::with_capacity(program.shapes.iter().map(|shape| shape.code.len()).sum());
+        let (mut shapes, mut counts) = (Vec::with_capacity(facts.len()), HashMap::<u32, u32>::default());
+        for (shape, facts) in program.shapes.iter().zip(facts) {
             let start = nodes.len();
-            starts.push(start);
             for op in &shape.code {
-                let class = classify(op, op.operands().map(|operand| nodes[start + operand.index()].class));
-                nodes.push(Node { class, is_cut: false });
+                let class = classify(op, op.operands().map(|operand| nodes[start + operand.index()].class()));
+                nodes.push(Node(class << 1));
                 if joins_conditions(op) {
-                    *counts.entry(class).or_default() += rules;
+                    *counts.entry(class).or_default() += facts.rules;
                 }
             }
+            shapes.push((start, nodes[start + shape.result.index()].class()));
         }
         let is_large = program.rule_count() >= COMMON;
-        for (shape, &start) in program.shapes.iter().zip(&starts).filter(|(shape, _)| is_large && shape.scope.is_none())
+        for (shape, &(start, _)) in
+            program.shapes.iter().zip(&shapes).filter(|(shape, _)| is_large && shape.scope.is_none())
         {
             for (position, op) in shape.condition().iter().enumerate() {
-                if joins_conditions(op) && counts[&nodes[start + position].class] < COMMON {
+                if joins_conditions(op) && counts[&nodes[start + position].class()] < COMMON {
                     for mut part in op.operands() {
                         while let Op::Not(inner) = *shape.op(part) {
                             part = inner;
                         }
-                        nodes[start + part.index()].is_cut = joins_conditions(shape.op(part));
+                        nodes[start + part.index()].0 |= u32::from(joins_conditions(shape.op(part)));
                     }
                 }
             }
         }
-        Self { starts, nodes }
+        Self { shapes, nodes }
     }
 
     /// Register by register.
     pub fn of(&self, shape: ShapeId) -> &[Node] {
-        &self.nodes[self.starts[shape.index()]..]
+        &self.nodes[self.shapes[shape.index()].0..]
+    }
+
+    #[inline]
+    pub fn of_condition(&self, shape: ShapeId) -> u32 {
+        self.shapes[shape.index()].1
     }
 }
 
@@ -80,5 +95,5 @@ fn classify(op: &Op, mut operands: impl Iterator<Item = u32>) -> u32 {
         Op::Arithmetic(operator, ..) => 16 + operator as u64,
         _ => 9,
     };
-    stir(kind, operands.fold(0u64, |sum, class| sum.wrapping_add(stir(0, class.into())))) as u32
+    stir(kind, operands.fold(0u64, |sum, class| sum.wrapping_add(stir(0, class.into())))) as u32 >> 1
 }

@@ -3,6 +3,7 @@
 mod classes;
 mod families;
 mod modifiers;
+mod shapes;
 mod traits;
 mod waiting;
 
@@ -17,7 +18,8 @@ use worldscript_stdlib::Level;
 
 pub(crate) use classes::{Classes, Node};
 pub(crate) use families::Families;
-pub(crate) use modifiers::Modifiers;
+pub(crate) use modifiers::{Modifier, Modifiers};
+pub(crate) use shapes::{Effect, Facts, Shapes, announces};
 pub(crate) use traits::FieldTraits;
 pub(crate) use waiting::Waiting;
 
@@ -45,12 +47,6 @@ impl Deed {
             (Action::Modify(modification), otherwise) => (modification, otherwise),
             _ => unreachable!("only modifications are listed under fields"),
         }
-    }
-
-    /// Whether its side of the rule records a deviation of the highest priority.
-    pub fn is_urgent(self, shape: &Shape) -> bool {
-        let side = if self.in_shape(shape).1 { &shape.otherwise } else { &shape.actions };
-        side.iter().any(|action| matches!(action, Action::Record(record) if record.priority == Level::Highest))
     }
 
     pub fn recording(self, shape: &Shape) -> (&Recording, bool) {
@@ -96,20 +92,21 @@ pub(crate) struct Survey {
     /// The rules whose passing results an explanation reads.
     pub traced: HashSet<RuleId>,
     pub waiting: Waiting,
+    pub shapes: Shapes,
     pub classes: Classes,
     pub traits: FieldTraits,
 }
 
-/// Whether [`Survey::note_code`] has anything to note of it.
-fn is_notable(op: &Op) -> bool {
-    matches!(op, Op::Field(Place { instance: Some(_), .. }) | Op::Past(..) | Op::Query(..))
-}
-
 impl Survey {
     pub fn new(program: &Program) -> Self {
-        let (mut modifiers, mut restraints, mut raisers, mut recorders) = (vec![], vec![], vec![], vec![]);
+        let (mut restraints, mut raisers, mut recorders) = (vec![], vec![], vec![]);
+        let (shapes, waiting) = (Shapes::new(program), Waiting::new(program));
+        let classes = Classes::new(program, shapes.all());
+        let modifiers = Modifiers::new(program, &shapes, &classes);
+        let unusual: Vec<_> = shapes.rules(program, |facts| !facts.is_ordinary).collect();
         let mut survey = Self {
-            modifiers: Modifiers::default(),
+            traits: FieldTraits::new(program, &modifiers, &waiting),
+            modifiers,
             restraints: Lists::new(0, &[]),
             raisers: Lists::new(0, &[]),
             recorders: Lists::new(0, &[]),
@@ -118,25 +115,18 @@ impl Survey {
             queries: BTreeSet::new(),
             picked: HashMap::default(),
             traced: HashSet::default(),
-            waiting: Waiting::new(program),
-            classes: Classes::new(program),
-            traits: FieldTraits::default(),
+            waiting,
+            shapes,
+            classes,
         };
         program.formulas.rows(&program.shapes).for_each(|row| survey.note_code(&row));
-        let notable: Vec<_> = program.shapes.iter().map(|shape| shape.code.iter().any(is_notable)).collect();
-        modifiers.reserve(program.rules.shapes.len() * 2);
-        for rule in (0..program.rule_count()).map(RuleId) {
+        for rule in unusual {
             let row = program.rule(rule);
-            if notable[row.shape_id.index()] {
-                survey.note_code(&row);
-            }
+            survey.note_code(&row);
             for ((action, otherwise), index) in row.shape.all_actions().zip(0..) {
                 let deed = Deed { rule, action: index };
                 match action {
-                    Action::Modify(modification) => {
-                        survey.note_place(&row, modification.target);
-                        modifiers.push((row.id(modification.target.field), deed));
-                    }
+                    Action::Modify(modification) => survey.note_place(&row, modification.target),
                     Action::Emerge { event, .. } => raisers.push((row.id(*event), deed)),
                     Action::Cancel { rule, .. } => survey.cancellers.entry(row.id(*rule)).or_default().push(deed),
                     Action::Record(recording) => {
@@ -151,11 +141,6 @@ impl Survey {
                 }
             }
         }
-        let mut by_field = Lists::new(program.fields.len(), &modifiers);
-        drop(modifiers);
-        families::sort_modifiers(program, &survey.classes, &mut by_field);
-        survey.modifiers = Modifiers::new(program.fields.len(), &by_field);
-        survey.traits = FieldTraits::new(program, &survey.modifiers);
         survey.restraints = Lists::new(program.fields.len(), &restraints);
         survey.raisers = Lists::new(program.events.len(), &raisers);
         survey.recorders = Lists::new(program.deviations.len(), &recorders);
@@ -174,17 +159,32 @@ impl Survey {
 
     /// The only instances of a field that rules can modify, unless some rule can modify them all.
     pub fn modified_instances(&self, program: &Program, field: FieldId) -> Option<BTreeSet<u32>> {
-        let instance = |deed: Deed| deed.modification(program.rule(deed.rule).shape).0.target.instance;
-        let deeds = self.modifiers.get(field.index());
-        if deeds.len() > 0 && !self.picked.contains_key(&field) { None } else { deeds.map(instance).collect() }
+        let instance = |modifier| self.shapes.effect(program, modifier).target.instance;
+        let modifiers = self.modifiers.get(field);
+        if modifiers.len() > 0 && !self.picked.contains_key(&field) { None } else { modifiers.map(instance).collect() }
+    }
+
+    /// The modifications of a field, in the order in which they are summed.
+    pub fn deeds<'a>(&'a self, program: &'a Program, field: FieldId) -> impl Iterator<Item = Deed> + 'a {
+        self.modifiers.get(field).map(|it| Deed { rule: it.rule, action: self.shapes.effect(program, it).action })
+    }
+
+    pub fn is_urgent(&self, program: &Program, deed: Deed) -> bool {
+        let effects = self.shapes.effects(self.shapes.of(program, deed.rule));
+        effects[effects.partition_point(|effect| effect.action < deed.action)].is_urgent
+    }
+
+    /// Whether something outside the machine reads what a rule hands on.
+    pub fn is_shown(&self, program: &Program, rule: RuleId) -> bool {
+        self.shapes.of(program, rule).is_announced || self.traced.contains(&rule)
     }
 
     pub fn trace(&mut self, subject: Subject) {
         match subject {
             Subject::Rule(rule) => _ = self.traced.insert(rule),
             Subject::Field(field) => {
-                let restraints = self.restraints.get(field.index()).iter().map(|restraint| restraint.deed);
-                self.traced.extend(self.modifiers.get(field.index()).chain(restraints).map(|deed| deed.rule));
+                let restraints = self.restraints.get(field.index()).iter().map(|restraint| restraint.deed.rule);
+                self.traced.extend(self.modifiers.get(field).map(|modifier| modifier.rule).chain(restraints));
             }
         }
     }

@@ -4,10 +4,10 @@
 //! cache where the declarations would not.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{FieldId, Program, Scale, Scope};
+use worldscript_bytecode::{FieldId, Program, RefKind, Row, Scale, Scope};
 use worldscript_lanes::{MOST_PAIRS, Packed};
 
-use super::Modifiers;
+use super::{Modifiers, Waiting};
 
 pub(crate) struct Traits {
     pub scope: Scope,
@@ -16,21 +16,22 @@ pub(crate) struct Traits {
     pub is_crowded: bool,
 }
 
-#[derive(Default)]
 pub(crate) struct FieldTraits {
     kinds: Vec<Traits>,
     by_field: Packed,
 }
 
 impl FieldTraits {
-    pub fn new(program: &Program, modifiers: &Modifiers) -> Self {
+    pub fn new(program: &Program, modifiers: &Modifiers, waiting: &Waiting) -> Self {
         let (mut kinds, mut known) = (Vec::new(), HashMap::default());
         let kind_of = |field| {
-            let (scope, is_crowded) = (program.scope(field), modifiers.count(field.index()) > MOST_PAIRS);
-            *known.entry((scope, program.field(field).scale, is_crowded)).or_insert_with(|| {
-                kinds.push(Traits { scope, scale: *program.scale(field), is_crowded });
-                kinds.len() as u32 - 1
-            })
+            let (scope, is_crowded) = (program.scope(field), modifiers.count(field) > MOST_PAIRS);
+            *known.entry((scope, program.field(field).scale, is_crowded, waiting.may_wait(field))).or_insert_with(
+                || {
+                    kinds.push(Traits { scope, scale: *program.scale(field), is_crowded });
+                    kinds.len() as u32 - 1
+                },
+            )
         };
         let by_field: Vec<_> = (0..program.fields.len() as u32).map(FieldId).map(kind_of).collect();
         Self { kinds, by_field: Packed::new(by_field.iter().copied()) }
@@ -39,5 +40,24 @@ impl FieldTraits {
     #[inline(always)]
     pub fn of(&self, field: FieldId) -> &Traits {
         &self.kinds[self.by_field.get(field.index()) as usize]
+    }
+
+    /// The number of a field's traits.
+    #[inline]
+    pub fn number(&self, field: FieldId) -> u64 {
+        self.by_field.get(field.index()).into()
+    }
+
+    /// A number that two rows of a shape share only if their fields are alike, one by one, here and in whether they
+    /// wait. `None` if 64 bits cannot tell that.
+    #[inline]
+    pub fn of_row(&self, row: &Row) -> Option<u64> {
+        if self.kinds.len() <= 1 {
+            return Some(0);
+        }
+        let mut fields = row.refs.iter().zip(&row.shape.refs).filter(|(_, kind)| **kind == RefKind::Field);
+        fields.try_fold(0u64, |digits, (&field, _)| {
+            digits.checked_mul(self.kinds.len() as u64)?.checked_add(self.number(FieldId(field)))
+        })
     }
 }
