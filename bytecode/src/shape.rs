@@ -144,6 +144,10 @@ impl Attributes {
 }
 
 impl Direction {
+    pub const fn sign(self) -> f32 {
+        if let Self::Up = self { 1.0 } else { -1.0 }
+    }
+
     pub const fn opposite(self) -> Self {
         match self {
             Self::Up => Self::Down,

@@ -15,8 +15,6 @@ pub enum Opcode {
     Abs,
     /// `out, a`
     Sqrt,
-    /// `out, a`
-    Floor,
     /// `out, a, b`, saturating like the next four.
     Add,
     Sub,
@@ -58,6 +56,29 @@ pub enum Opcode {
     /// the net change, within bounds, or with no total strength the old goal.
     Aim,
 
+    /// `out, x+`
+    Greatest,
+    /// `out, x+`, saturating.
+    Total,
+    /// `score, a, b, (score, a, b)+`: the first of those with the highest score.
+    Best,
+
+    /// `intensity, status, active flag, opened flag, changed flag, strength, intensity, status, weak, least`: the strength,
+    /// with status 1, or without one half the intensity. That has status 2, or 3 under `weak`. Under `least` it is 0,
+    /// with status 4 for one Tick and then 0.
+    Fade,
+    /// `out, full flag, began flag, ended flag, streak, test, length`: the Ticks in a row with `test > 0`, up to a length.
+    Streak,
+    /// `out, holder, claimant, intensity, base`: the base plus the intensity, where that is above 0 and the first two
+    /// are the same.
+    Grip,
+    /// `out, grip, sensitivity`: `1 − intensity · sensitivity`, for a grip whose base is even.
+    Leeway,
+    /// `out, change, rising, falling`: the change times the factor for its direction.
+    Damp,
+    /// `heading, turned, heading, slope, least`: the last sign of a slope of at least that size, and 1 where it flips.
+    Turn,
+
     /// `out, ring, x, fresh`: what was pushed a ring's length ago, on the next Tick. `fresh` fills the ring first.
     Lag,
     /// `out, ring, x, live`: the mean of the live values in the window.
@@ -85,20 +106,23 @@ impl Opcode {
     pub(crate) const fn outputs(self) -> usize {
         match self {
             Self::Raise | Self::Scatter => 0,
-            Self::Net => 2,
+            Self::Net | Self::Fade | Self::Turn => 2,
+            Self::Best => 3,
             Self::Fit => 5,
             Self::Pool => 6,
             _ => 1,
         }
     }
 
-    /// Where its list of ramps or pairs starts among its operands, and how many operands each takes.
+    /// Where its list of ramps, pairs or the like starts among its operands, and how many operands each takes.
     const fn list(self) -> Option<(usize, usize)> {
         match self {
             Self::Ramps => Some((2, 4)),
             Self::Gate => Some((4, 4)),
             Self::Net => Some((4, 2)),
             Self::Pool => Some((7, 2)),
+            Self::Greatest | Self::Total => Some((1, 1)),
+            Self::Best => Some((3, 3)),
             _ => None,
         }
     }

@@ -4,6 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::isa::{Instr, Opcode, decode};
 
+/// In place of the bits of a number, this tells [`Machine::retune`](crate::Machine::retune) to leave it as it is.
+pub const UNCHANGED: u32 = u32::MAX;
+
 /// An index into the populations of a [`Kinship`](crate::Kinship); `None` is the world, which has one lane.
 pub type Population = Option<u32>;
 
@@ -68,7 +71,13 @@ pub(crate) enum Use {
     Flag(Flag),
 }
 
-/// A job under construction. After writing a variable, a job must not use what it read from it before.
+impl Use {
+    fn is_read(self) -> bool {
+        matches!(self, Self::Read | Self::Inherit(_) | Self::Pick(_))
+    }
+}
+
+/// A job under construction. It writes a variable once at most, and after that must not use what it read from it before.
 #[derive(Clone, Debug, Default)]
 pub struct Job {
     pub population: Population,
@@ -174,11 +183,16 @@ impl Job {
         assert_eq!(N, opcode.outputs());
         let results = std::array::from_fn(|index| Val::new(Source::Temp(self.temps + index)));
         self.temps += N;
-        self.mark(opcode as u32);
-        self.code.push(Instr { opcode, operands: (N + inputs.len()).try_into().expect("few operands") });
-        self.operands.extend_from_slice(&results);
-        self.operands.extend_from_slice(inputs);
+        self.push(opcode, &results, inputs);
         results
+    }
+
+    #[inline]
+    fn push(&mut self, opcode: Opcode, outputs: &[Val], inputs: &[Val]) {
+        self.mark(opcode as u32);
+        self.code.push(Instr { opcode, operands: (outputs.len() + inputs.len()).try_into().expect("few operands") });
+        self.operands.extend_from_slice(outputs);
+        self.operands.extend_from_slice(inputs);
     }
 
     #[inline]
@@ -186,21 +200,47 @@ impl Job {
         self.emit::<1>(opcode, inputs)[0]
     }
 
-    /// Writes a copy of a value, which stays usable.
+    /// Writes a value, which stays usable. That is free if no variable has been read since the value was made.
+    #[inline]
     pub fn write(&mut self, var: Var, value: Val) {
-        let copy = self.op(Opcode::Copy, &[value]);
-        self.finish(var, copy);
+        debug_assert_eq!(var.population, self.population);
+        let place = self.argument(Use::Write, var.id);
+        self.push(Opcode::Copy, &[place], &[value]);
     }
 
-    /// Writes a value that is not needed again. If the last instruction made it, that writes the variable itself.
-    #[inline]
-    pub fn finish(&mut self, var: Var, value: Val) {
-        debug_assert_eq!(var.population, self.population);
-        let made_last = self.code.last().filter(|instr| instr.opcode.outputs() > 0);
-        match made_last.map(|instr| self.operands.len() - usize::from(instr.operands)) {
-            Some(at) if self.operands[at] == value => self.operands[at] = self.argument(Use::Write, var.id),
-            _ => self.write(var, value),
+    /// The same job, in which instructions write variables themselves wherever no read in between could notice.
+    pub(crate) fn without_copies(&self) -> Self {
+        let mut job = Self { uses: self.uses.clone(), args: self.args.clone(), ..self.emptied() };
+        // By temporary, the instruction that made it and the variable that it has become.
+        let (mut makers, mut homes, mut last_read) = (vec![0; self.temps], vec![None; self.temps], 0);
+        let home = |val: Val, homes: &[Option<Val>]| match val.source() {
+            Source::Temp(temp) => homes[temp].unwrap_or(val),
+            _ => val,
+        };
+        for (position, (opcode, operands)) in decode(&self.code, &self.operands).enumerate() {
+            if let (Opcode::Copy, &[place, value]) = (opcode, operands)
+                && let Source::Temp(temp) = home(value, &homes).source()
+                && makers[temp] >= last_read
+            {
+                homes[temp] = Some(place);
+                continue;
+            }
+            for (index, operand) in operands.iter().enumerate() {
+                match operand.source() {
+                    Source::Temp(temp) if index < opcode.outputs() => makers[temp] = position,
+                    Source::Arg(arg) if self.uses[arg].is_read() => last_read = position,
+                    _ => {}
+                }
+            }
+            job.push(opcode, &[], operands);
         }
+        job.operands.iter_mut().for_each(|operand| *operand = home(*operand, &homes));
+        job
+    }
+
+    fn emptied(&self) -> Self {
+        let Self { population, family, only_at_start, temps, .. } = *self;
+        Self { population, family, only_at_start, temps, ..Self::default() }
     }
 
     /// Runs another job of the same population after this one, with these arguments.

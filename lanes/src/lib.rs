@@ -32,7 +32,7 @@ mod stopwatch;
 mod tuning;
 
 pub use isa::{Fold, HUGE, Join, MOST_PAIRS, MOST_RAMPS, Opcode};
-pub use job::{Flag, Job, Population, Val, Var};
+pub use job::{Flag, Job, Population, UNCHANGED, Val, Var};
 pub use kernels::{Clock, release_freed_memory};
 pub use kinship::Kinship;
 pub use machine::Machine;
@@ -53,6 +53,6 @@ pub fn fetch_ahead<T>(items: &[T]) {
 }
 
 /// The lanes of one vector. Every column is padded to a whole number of strips.
-const STRIP: usize = 8;
+pub const STRIP: usize = 8;
 /// The most lanes that one dispatch of an instruction covers.
 const TILE: usize = 1024;

@@ -108,7 +108,7 @@ impl Planner {
         }
         let number = self.forms.len() as u32;
         self.forms.insert_unique(hash, (hash, job.clone(), number), |form| form.0);
-        self.tape.forms.push(job.clone());
+        self.tape.forms.push(job.without_copies());
         Form(number)
     }
 

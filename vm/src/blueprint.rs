@@ -60,7 +60,7 @@ fn draft(
     let mut first_jobs = vec![0; Unit::count(program)];
     let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship, roster };
     Lowering::new(program, patches, (survey, &Families::new(program, survey)), traced, target, &mut Job::default())
-        .with_stencils()
+        .with_stencils(None)
         .tick();
     let first_jobs = FirstJobs::new(&first_jobs);
     Draft { schedule: planner.close(), vars, first_jobs }
@@ -94,6 +94,7 @@ fn admit(
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }
     let draft = draft(program, patches, &survey, &options.traced, &headcount, is_helped(program, options), None);
+    survey.modifiers.forget_amounts();
     let Footprint { work, cells } = draft.schedule.footprint(&headcount);
     // `Senses` has a bit for each cell.
     let cells = cells.saturating_add(cells / 32 + census::kinship_cells(program, &headcount));
@@ -161,7 +162,7 @@ impl Blueprint {
     /// The same for those that follow a setting which was not so `before`.
     pub fn follow_settings(&self, machine: &mut Machine, patches: &PatchTable, before: &Settings, job: &mut Job) {
         let units = Unit::following(&self.program, &self.survey, [before, patches.settings()]);
-        self.retuning(machine, patches, job).with_stencils().units(units);
+        self.retuning(machine, patches, job).with_stencils(Some(PatchTable::with_settings(*before))).units(units);
         machine.tidy();
         tidy_up(&self.program);
     }

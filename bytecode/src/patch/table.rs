@@ -60,6 +60,11 @@ impl PartialEq for PatchTable {
 }
 
 impl PatchTable {
+    /// One that has these for its defaults.
+    pub fn with_settings(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.patched.is_empty()

@@ -24,7 +24,6 @@ pub(super) fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port])
         Opcode::Copy => each!(frame, ports, |a| a),
         Opcode::Abs => each!(frame, ports, |a| a.abs()),
         Opcode::Sqrt => each!(frame, ports, |a| a.max(zero).sqrt()),
-        Opcode::Floor => each!(frame, ports, |a| a.floor()),
         Opcode::Add => each!(frame, ports, |a, b| saturate(a + b)),
         Opcode::Sub => each!(frame, ports, |a, b| saturate(a - b)),
         Opcode::Mul => each!(frame, ports, |a, b| saturate(a * b)),
@@ -39,6 +38,15 @@ pub(super) fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port])
         Opcode::Same => each!(frame, ports, |a, b| masked(a.simd_eq(b), one)),
         Opcode::Clamp => each!(frame, ports, |x, low, high| x.max(low).min(high)),
         Opcode::Select => each!(frame, ports, |test, yes, no| test.simd_gt(zero).select(yes, no)),
+        Opcode::Grip => each!(frame, ports, |holder, claimant, intensity, base| {
+            masked(holder.simd_eq(claimant) & intensity.simd_gt(zero), intensity + base)
+        }),
+        Opcode::Leeway => {
+            each!(frame, ports, |grip, sensitivity| one - (grip - (grip * 0.5).floor() * 2.0) * sensitivity)
+        }
+        Opcode::Damp => {
+            each!(frame, ports, |change, rising, falling| change * change.simd_gt(zero).select(rising, falling))
+        }
         _ => unreachable!("not an arithmetic instruction"),
     }
 }

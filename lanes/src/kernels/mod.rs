@@ -37,6 +37,7 @@ mod merge;
 mod pack;
 mod prefetch;
 mod ramps;
+mod records;
 mod reduce;
 mod release;
 mod transfer;
@@ -197,8 +198,8 @@ fn execute<S: Simd, const NARROW: bool>(frame: &Frame<S>, opcode: Opcode, ports:
     }
     use Opcode::*;
     match opcode {
-        Copy | Abs | Sqrt | Floor | Add | Sub | Mul | Div | Pow | BadPow | Min | Max | Above | Same | Clamp
-        | Select => arithmetic::execute(frame, opcode, ports),
+        Copy | Abs | Sqrt | Add | Sub | Mul | Div | Pow | BadPow | Min | Max | Above | Same | Clamp | Select | Grip
+        | Leeway | Damp => arithmetic::execute(frame, opcode, ports),
         Only => arithmetic::only(frame, ports),
         Raise => arithmetic::raise(frame, ports),
         Ramps | Gate => ramps::ramps::<S, NARROW>(frame, ports, opcode == Gate),
@@ -206,6 +207,12 @@ fn execute<S: Simd, const NARROW: bool>(frame: &Frame<S>, opcode: Opcode, ports:
         Pool => long!(merge::pool),
         Net => merge::net::<S, NARROW>(frame, ports),
         Aim => merge::aim::<S, NARROW>(frame, ports),
+        Greatest => long!(records::join::<S, true>),
+        Total => long!(records::join::<S, false>),
+        Best => long!(records::best),
+        Fade => long!(records::fade),
+        Streak => long!(records::streak),
+        Turn => long!(records::turn),
         Lag => long!(windows::lag),
         Mean => long!(windows::mean),
         Fit => long!(windows::fit),

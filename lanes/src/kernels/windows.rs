@@ -7,7 +7,7 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
 use super::arithmetic::saturate;
-use super::frame::{At, Frame, Vector, masked};
+use super::frame::{At, Column, Frame, Vector, masked};
 use crate::plan::Port;
 
 type Wide<S> = f64x8<S>;
@@ -42,12 +42,11 @@ impl<'a, S: Simd> Ring<'a, S> {
         if self.now + 1 == self.length { 0 } else { self.now + 1 }
     }
 
-    /// Adds to the row that a delay of so many Ticks falls due in.
+    /// The row that a delay of so many Ticks falls due in.
     #[inline(always)]
-    fn post(&self, ticks: usize, at: At, value: Vector<S>) {
+    fn due(&self, ticks: usize) -> Column<S> {
         let row = self.now + ticks.clamp(1, self.length) - 1;
-        let row = if row < self.length { row } else { row - self.length };
-        self.store(row, at, saturate(self.load(row, at) + value));
+        self.frame.row(self.port, if row < self.length { row } else { row - self.length })
     }
 
     /// A sum is kept after the window as two floats, the second being what the first rounds off.
@@ -186,33 +185,50 @@ pub(super) fn queue<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     /// Up to this length, visiting every row costs less than the branches that find the right ones.
     const SHORT: usize = 8;
 
-    let (out, ring) = (frame.column(ports[0]), Ring::new(frame, &ports[1..]));
-    let ([value, delay, keep], is_fixed) = (frame.columns(&ports[3..]), ports[4].is_uniform());
-    for at in frame.strips() {
-        let (value, delay, keep) = (value.load(at), delay.load(at), keep.load(at));
-        if keep.simd_ne(1.0).any_true() {
-            for row in 0..ring.length {
+    let (out, ring, [value, delay, keep]) =
+        (frame.column(ports[0]), Ring::new(frame, &ports[1..]), frame.columns(&ports[3..]));
+    if !ports[5].is_uniform() || keep.first() != 1.0 {
+        for at in frame.strips() {
+            let keep = keep.load(at);
+            for row in 0..if keep.simd_ne(1.0).any_true() { ring.length } else { 0 } {
                 ring.store(row, at, saturate(ring.load(row, at) * keep));
             }
         }
-        if is_fixed {
-            ring.post(delay[0] as usize, at, value);
-        } else if ring.length <= SHORT {
-            for ticks in 1..=ring.length {
-                ring.post(ticks, at, masked(delay.simd_eq(ticks as f32), value));
+    }
+    if ports[4].is_uniform() {
+        let row = ring.due(delay.first() as usize);
+        for at in frame.strips() {
+            post(row, at, value.load(at));
+        }
+    } else if ring.length <= SHORT {
+        for ticks in 1..=ring.length {
+            let row = ring.due(ticks);
+            for at in frame.strips() {
+                post(row, at, masked(delay.load(at).simd_eq(ticks as f32), value.load(at)));
             }
-        } else {
+        }
+    } else {
+        for at in frame.strips() {
+            let (value, delay) = (value.load(at), delay.load(at));
             let mut waiting = value.simd_ne(0.0);
             while waiting.any_true() {
                 let ticks = delay[waiting.to_bitmask().trailing_zeros() as usize];
                 let together = waiting & delay.simd_eq(ticks);
-                ring.post(ticks as usize, at, masked(together, value));
+                post(ring.due(ticks as usize), at, masked(together, value));
                 waiting ^= together;
             }
         }
-        out.store(at, ring.load(ring.now, at));
-        ring.store(ring.now, at, frame.splat(0.0));
     }
+    let present = ring.due(1);
+    for at in frame.strips() {
+        out.store(at, present.load(at));
+        present.store(at, frame.splat(0.0));
+    }
+}
+
+#[inline(always)]
+fn post<S: Simd>(row: Column<S>, at: At, value: Vector<S>) {
+    row.store(at, saturate(row.load(at) + value));
 }
 
 #[inline(always)]

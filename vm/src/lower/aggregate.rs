@@ -38,7 +38,7 @@ impl<'a> Lowering<'a> {
         }
         self.keep(Key::goal(field), goal);
         let next = self.stepped(field, goal);
-        self.store(Key::value(field), next);
+        self.keep(Key::value(field), next);
         self.submit();
     }
 
@@ -122,6 +122,6 @@ impl<'a> Lowering<'a> {
             self.probe(field, Probe::Link(nth), pull);
             self.add(sum, pull)
         });
-        Some(self.mul(share, scale.span()))
+        Some(self.stretch(share, scale))
     }
 }

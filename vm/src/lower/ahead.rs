@@ -21,7 +21,7 @@ impl Lowering<'_> {
         for &unit in units {
             match unit {
                 Unit::Rule(rule) if is_varied || !is_in_order => rules.push(rule),
-                Unit::Settle(field) => {
+                Unit::Settle(field) if survey.modifiers.plain(field).is_none() => {
                     let all = survey.modifiers.get(field).take(MOST_PAIRS);
                     modifiers.extend(all.filter(|it| it.nth > 0 || is_varied || !is_in_order).map(|it| it.rule));
                 }

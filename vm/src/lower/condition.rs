@@ -149,7 +149,7 @@ impl Lowering<'_> {
     fn trace(&mut self, code: &Cursor, reg: Reg, negated: bool, ramp: Ramp) {
         let ramp = self.negated_if(negated, ramp);
         let degree = self.climb(ramp);
-        self.store(code.key(OfCode::Degree(reg)), degree);
+        self.keep(code.key(OfCode::Degree(reg)), degree);
     }
 
     /// `a > b`.

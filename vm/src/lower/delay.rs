@@ -55,12 +55,12 @@ impl Lowering<'_> {
             total = self.mul(change, weight);
         }
         let amount = self.div(total, strength);
-        self.store(due(Queued::Amount), amount);
+        self.keep(due(Queued::Amount), amount);
         self.keep(due(Queued::Strength), strength);
         if !self.program.links_into(code.row.id(modification.target.field)).is_empty() {
             let forceful = self.at_least(fired, FORCEFUL);
             let any_forceful = queue(self, Queued::Forceful, forceful, survives);
-            self.store(due(Queued::Forceful), any_forceful);
+            self.keep(due(Queued::Forceful), any_forceful);
         }
         self.submit();
     }

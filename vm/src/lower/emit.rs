@@ -48,7 +48,6 @@ macro_rules! operations {
 operations! {
     abs(a) = Abs,
     sqrt(a) = Sqrt,
-    floor(a) = Floor,
     add(a, b) = Add,
     sub(a, b) = Sub,
     mul(a, b) = Mul,
@@ -60,6 +59,9 @@ operations! {
     clamp(x, low, high) = Clamp,
     select(test, yes, no) = Select,
     approach(value, goal, reach) = Step,
+    held_by(holder, claimant, intensity, base) = Grip,
+    leeway(grip, sensitivity) = Leeway,
+    damp(change, rising, falling) = Damp,
 }
 
 pub(super) fn scope_of(var: Var) -> Scope {
@@ -93,7 +95,7 @@ impl Lowering<'_> {
         std::mem::swap(self.job, &mut other);
         self.begin(scope_of(results[0]));
         let values = compute(self);
-        results.into_iter().zip(values).rev().for_each(|(result, value)| self.job.finish(result, value));
+        results.into_iter().zip(values).for_each(|(result, value)| self.job.write(result, value));
         self.submit();
         self.spare_jobs.push(std::mem::replace(self.job, other));
     }
@@ -158,12 +160,6 @@ impl Lowering<'_> {
         self.job.write(var, value);
     }
 
-    /// The same, for a value that is not needed again.
-    pub(super) fn store(&mut self, key: Key, value: Val) {
-        let var = self.own(key);
-        self.job.finish(var, value);
-    }
-
     pub(super) fn raise(&mut self, flag: Flag, subject: u32, test: Val) {
         let flag = self.job.flag(flag, subject);
         self.job.emit::<0>(Opcode::Raise, &[flag, test]);
@@ -203,8 +199,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn denormalise(&mut self, degree: Val, scale: &Scale) -> Val {
-        let offset = self.mul(degree, scale.span());
-        self.add(offset, scale.low)
+        let offset = self.stretch(degree, scale);
+        if scale.low == 0.0 { offset } else { self.add(offset, scale.low) }
+    }
+
+    /// A share of a span, in the scale's own unit.
+    pub(super) fn stretch(&mut self, share: Val, scale: &Scale) -> Val {
+        if scale.span() == 1.0 { share } else { self.mul(share, scale.span()) }
     }
 
     pub(super) fn setting(&self, setting: Setting) -> f32 {

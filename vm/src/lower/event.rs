@@ -22,7 +22,7 @@ impl Lowering<'_> {
         self.keep(Key::Event(event, OfEvent::Before), before);
         let raisers = self.survey.raisers.get(event.index()).iter().map(|&deed| self.strength_of(deed)).collect();
         let strongest = self.fold(Fold::Max, raisers).unwrap_or_else(|| self.job.number(0.0));
-        self.job.finish(strength, strongest);
+        self.job.write(strength, strongest);
         self.submit();
     }
 

@@ -212,7 +212,7 @@ impl Lowering<'_> {
 
         let (value, ready) = (self.value(code, actual), self.ready_within(code, actual));
         let is_true = self.at_least(value, 0.5);
-        self.job.finish(was_true, is_true);
+        self.job.write(was_true, is_true);
         let ready = self.or_yes(ready);
         self.job.write(sampled, ready);
         self.div(mistakes, cases)

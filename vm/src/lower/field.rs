@@ -32,7 +32,8 @@ impl Lowering<'_> {
 
     pub(super) fn step(&mut self, field: FieldId) {
         let (subject, lower) = ((field.0, self.families.of_field(field)), |this: &mut Lowering| this.lower_step(field));
-        if !self.usual_traits(field).is_some_and(|traits| self.stamp(Pattern::Step(traits), subject, |_| {}, lower)) {
+        if !self.usual_traits(field).is_some_and(|traits| self.stamp(Pattern::Step(traits), subject, |_, _| {}, lower))
+        {
             lower(self);
         }
     }
@@ -42,7 +43,7 @@ impl Lowering<'_> {
         let goal = self.of_field(field, OfField::Goal);
         let goal = self.val(goal);
         let next = self.stepped(field, goal);
-        self.store(Key::value(field), next);
+        self.keep(Key::value(field), next);
         self.submit();
     }
 
@@ -79,7 +80,7 @@ impl Lowering<'_> {
         let first = ready.map_or(goal, |ready| self.select(ready, goal, value));
         self.keep(Key::goal(field), first);
         let chosen = self.select(started, next, first);
-        self.job.finish(value, chosen);
+        self.job.write(value, chosen);
         let ready = self.or_yes(ready);
         self.job.write(started, ready);
     }
@@ -95,12 +96,12 @@ impl Lowering<'_> {
             for &(_, ticks) in of_field {
                 let ring = self.ring(Key::Field(field, OfField::History(ticks)), Opcode::Lag, ticks);
                 let past = self.job.op(Opcode::Lag, &[ring, value, was_fresh]);
-                self.store(Key::Field(field, OfField::Past(ticks)), past);
+                self.keep(Key::Field(field, OfField::Past(ticks)), past);
             }
             let ready = self.ready([field]);
             let ready = self.or_yes(ready);
             let still_fresh = self.sub(1.0, ready);
-            self.job.finish(fresh, still_fresh);
+            self.job.write(fresh, still_fresh);
             self.submit();
         }
     }

@@ -1,7 +1,7 @@
 //! Makes one value of many: of many rules, and of many instances.
 
 use worldscript_bytecode::Scope;
-use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
+use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, STRIP, Val, Var};
 
 use super::emit::scope_of;
 use super::{Lowering, Target};
@@ -15,23 +15,34 @@ impl Lowering<'_> {
             let (scope, mut few) = (scope_of(of_scope[0]), of_scope.to_vec());
             let most = if self.is_visible(scope) { MOST_PAIRS } else { 1 };
             while few.len() > most {
-                let join = |chunk: &[Var]| self.aside(scope, |this| this.join(fold, chunk.iter().copied()));
-                few = few.chunks(MOST_PAIRS).map(join).collect();
+                few = self.fold_once(fold, scope, &few);
             }
             values.extend(few.into_iter().map(|var| self.lift(fold, var)));
         }
         (!values.is_empty()).then(|| self.join(fold, values))
     }
 
+    /// One level of a tree. Where there are enough, a job takes every `jobs`th variable, so that variables which lie
+    /// side by side are read as whole vectors.
+    fn fold_once(&mut self, fold: Fold, scope: Scope, vars: &[Var]) -> Vec<Var> {
+        let jobs = vars.len() / (MOST_PAIRS * STRIP) * STRIP;
+        let mut join = |few: &mut dyn Iterator<Item = &Var>| self.aside(scope, |this| this.join(fold, few.copied()));
+        if jobs == 0 {
+            return vars.chunks(MOST_PAIRS).map(|chunk| join(&mut chunk.iter())).collect();
+        }
+        let (taken, left) = vars.split_at(jobs * MOST_PAIRS);
+        (0..jobs).map(|first| join(&mut taken[first..].iter().step_by(jobs))).chain(left.iter().copied()).collect()
+    }
+
     fn join(&mut self, fold: Fold, vars: impl IntoIterator<Item = Var>) -> Val {
-        let opcode = match fold {
-            Fold::Sum | Fold::Count => Opcode::Add,
-            Fold::Product => Opcode::Mul,
-            Fold::Max => Opcode::Max,
-            Fold::Min => Opcode::Min,
-        };
         let values: Vec<_> = vars.into_iter().map(|var| self.job.read(var)).collect();
-        values.into_iter().reduce(|a, b| self.job.op(opcode, &[a, b])).expect("there is a variable")
+        let (opcode, most) = match fold {
+            Fold::Sum | Fold::Count => (Opcode::Total, MOST_PAIRS),
+            Fold::Max => (Opcode::Greatest, MOST_PAIRS),
+            Fold::Product => (Opcode::Mul, 1),
+            Fold::Min => (Opcode::Min, 1),
+        };
+        values[1..].chunks(most).fold(values[0], |so_far, more| self.job.op(opcode, &[&[so_far], more].concat()))
     }
 
     /// Whether the job in hand can read the variables of a scope: its own, or an ancestor's.

@@ -1,12 +1,11 @@
 //! Makes one goal of all that a Tick asks of a field: priority, convergence, the mean, opposition, and then pulls.
 
 use smallvec::SmallVec;
-use worldscript_bytecode::{Direction, FieldId};
+use worldscript_bytecode::{Direction, FieldId, RuleSlot};
 use worldscript_lanes::{MOST_PAIRS, Opcode, Val};
 
-use super::deviation::Restraining;
 use super::shares::{Pair, Pairs, Share};
-use super::stencil::{Pattern, blank_input};
+use super::stencil::Pattern;
 use super::{Lowering, SLACK, delta_max};
 use crate::key::{Key, OfField, Probe};
 use crate::{Subject, flag};
@@ -26,25 +25,28 @@ type Operands = SmallVec<[Val; 2 + 2 * MOST_PAIRS]>;
 
 impl Lowering<'_> {
     pub(super) fn merge(&mut self, field: FieldId) {
-        let (mut shares, is_constrained) =
-            (std::mem::take(&mut self.shares), !self.program.links_into(field).is_empty());
-        self.list_shares(field, &mut shares);
-        if is_constrained || !shares.is_empty() && self.stamp_merge(field, &shares) != Some(true) {
+        let is_constrained = !self.program.links_into(field).is_empty();
+        if is_constrained || self.survey.modifiers.count(field) > 0 && self.stamp_merge(field) != Some(true) {
+            let mut shares = self.shares(field);
             self.lower_merge(field, &mut shares, is_constrained);
         }
-        self.shares = shares;
     }
 
-    fn stamp_merge(&mut self, field: FieldId, shares: &[Share]) -> Option<bool> {
-        let is_free = shares.len() <= MOST_PAIRS && self.survey.restraints.get(field.index()).is_empty();
-        let traits = self.usual_traits(field).filter(|_| is_free)?;
-        let numbers = shares.iter().try_fold(1, |bits, share| Some(bits << 1 | u32::from(share.inputs()?.0)))?;
-        let give = |sheet: &mut Vec<u32>| shares.iter().filter_map(Share::inputs).for_each(|it| sheet.extend(it.1));
-        let lower = |this: &mut Lowering| {
-            let blank = |(nth, share): (usize, &Share)| share.with_inputs([2 * nth, 2 * nth + 1].map(blank_input));
-            this.lower_merge(field, &mut Vec::from_iter(shares.iter().enumerate().map(blank)), false);
+    fn stamp_merge(&mut self, field: FieldId) -> Option<bool> {
+        let (modifiers, traits) = (self.survey.modifiers.plain(field)?, self.usual_traits(field)?);
+        let is_patched = modifiers.iter().any(|(it, _)| self.patches.kinds(it.rule).has_like(RuleSlot::Amount(0)));
+        if is_patched || modifiers.len() > MOST_PAIRS || self.survey.gravest(field).is_some() {
+            return None;
+        }
+        let give = |this: &mut Self, sheet: &mut Vec<u32>| {
+            for (modifier, amount) in modifiers {
+                sheet.extend([this.var(Key::strength(modifier.rule, false), None).id, amount.to_bits()]);
+            }
         };
-        Some(self.stamp(Pattern::Merge(numbers, traits), (field.0, self.families.of_field(field)), give, lower))
+        let blanks = (0..modifiers.len()).map(|nth| Share::blank([2 * nth, 2 * nth + 1]));
+        let lower = |this: &mut Lowering| this.lower_merge(field, &mut Vec::from_iter(blanks), false);
+        let subject = (field.0, self.families.of_field(field));
+        Some(self.stamp(Pattern::Merge(modifiers.len() as u32, traits), subject, give, lower))
     }
 
     fn lower_merge(&mut self, field: FieldId, shares: &mut [Share], is_constrained: bool) {
@@ -76,7 +78,7 @@ impl Lowering<'_> {
             let counted = each.into_iter().reduce(|a, b| self.max(a, b)).unwrap_or(turbulent);
             self.raise(flag::TURBULENT, self.subject(field.0), counted);
         }
-        self.job.finish(goal, next);
+        self.job.write(goal, next);
         self.submit();
     }
 
@@ -86,10 +88,10 @@ impl Lowering<'_> {
         let least = SIGNED * scale.span();
         let mut pairs = self.pairs(field, shares, least);
         self.filter_by_priority(&mut pairs);
-        let restraints = [Direction::Up, Direction::Down].map(|worse| self.restraint(field, worse));
-        let sides = [(1.0, restraints[0]), (-1.0, restraints[1])];
-        for (sign, restraint) in sides {
-            if let Some(Restraining { contribution: Some(factor), .. }) = restraint {
+        let (gravest, directions) = (self.survey.gravest(field), [Direction::Up, Direction::Down]);
+        let restraints = gravest.map(|gravest| directions.map(|worse| self.restraint(field, worse, gravest)));
+        for (restraint, sign) in restraints.into_iter().flatten().zip([1.0, -1.0]) {
+            if let Some(factor) = restraint.contribution {
                 self.weaken(&mut pairs, sign, least, factor);
             }
         }
@@ -101,11 +103,8 @@ impl Lowering<'_> {
 
         let sums = self.program.field(field).sums;
         let [mut net, total] = if sums { self.sum(&pairs) } else { self.net(field, least, &pairs) };
-        for (sign, restraint) in sides {
-            if let Some(Restraining { net: factor, .. }) = restraint {
-                let (worsening, damped) = (self.mul(net, sign), self.mul(net, factor));
-                net = self.select(worsening, damped, net);
-            }
+        if let Some([rising, falling]) = restraints {
+            net = self.damp(net, rising.net, falling.net);
         }
         self.probe(field, Probe::Net, net);
 

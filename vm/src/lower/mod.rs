@@ -32,7 +32,6 @@ pub(crate) use merge::SIGNED;
 pub(crate) use unit::{FirstJobs, Unit};
 
 use self::ahead::AHEAD;
-use self::shares::Share;
 use self::stencil::{Stencil, Stencils};
 use crate::Subject;
 use crate::key::{Key, Vars};
@@ -90,8 +89,6 @@ pub(crate) struct Lowering<'a> {
     purpose: Purpose,
     /// The buffers of jobs that were done aside.
     spare_jobs: Vec<Job>,
-    /// The buffer of the merge in hand.
-    shares: Vec<Share>,
     /// Only when many rules are lowered.
     stencils: Option<Box<Stencils>>,
     /// While faults are watched for: whether the code so far divided by zero or took an undefined power.
@@ -121,16 +118,15 @@ impl<'a> Lowering<'a> {
             job,
             purpose,
             spare_jobs,
-            shares: Vec::new(),
             stencils: None,
             fault: None,
             events_within,
         }
     }
 
-    /// For lowering many rules.
-    pub fn with_stencils(self) -> Self {
-        Self { stencils: Some(Box::default()), ..self }
+    /// For lowering many units. With a `former` table, stencils give only the numbers that differ under its settings.
+    pub fn with_stencils(self, former: Option<PatchTable>) -> Self {
+        Self { stencils: Some(Stencils::new(former)), ..self }
     }
 
     /// Lowers the whole Tick, phase by phase.

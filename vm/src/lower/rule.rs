@@ -30,7 +30,7 @@ impl Lowering<'_> {
         let row = (facts.rules >= MANY && facts.scope.is_none() && !is_special).then(|| self.program.rule(rule))?;
         let traits =
             self.survey.traits.of_row(&row).filter(|_| row.shape.code.len() + row.refs.len() <= LONGEST_ROW)?;
-        let give = |sheet: &mut Vec<u32>| {
+        let give = |_: &mut Self, sheet: &mut Vec<u32>| {
             sheet.extend_from_slice(row.refs);
             sheet.extend(row.numbers.iter().map(|number| number.to_bits()));
         };
@@ -105,7 +105,7 @@ impl Lowering<'_> {
             let shorter = self.sub(rest, 1.0);
             let left = self.max(shorter, 0.0);
             let next = self.select(fires, code.number(cooldown), left);
-            self.job.finish(rest, next);
+            self.job.write(rest, next);
         }
         if code.is_traced {
             for (probe, value) in [(Probe::Condition, condition), (Probe::Live, live), (Probe::Holds, holds)] {
@@ -135,13 +135,13 @@ impl Lowering<'_> {
                 match action {
                     Action::Modify(modification) if are_in_merge.next() == Some(false) => {
                         let amount = this.amount(code, modification);
-                        this.store(Key::Rule(rule, OfRule::Amount(index)), amount);
+                        this.keep(Key::Rule(rule, OfRule::Amount(index)), amount);
                     }
                     Action::Emerge { payload, .. } => {
                         for entry in payload {
                             if let Payload::Value(reg) = entry.value {
                                 let value = this.value(code, reg);
-                                this.store(Key::Rule(rule, OfRule::Payload(reg)), value);
+                                this.keep(Key::Rule(rule, OfRule::Payload(reg)), value);
                             }
                         }
                     }
@@ -157,7 +157,7 @@ impl Lowering<'_> {
             let side = self.side(rule.0, otherwise);
             self.raise(flag::ANNOUNCED, side, strength);
         }
-        self.store(Key::strength(rule, otherwise), strength);
+        self.keep(Key::strength(rule, otherwise), strength);
     }
 
     /// The change that a modification asks for. A delayed `设置为` gives its target, since the value will have moved.

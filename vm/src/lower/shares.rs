@@ -6,11 +6,12 @@
 use std::borrow::Cow;
 
 use smallvec::SmallVec;
-use worldscript_bytecode::{Direction, FieldId, RuleSlot, Scope, Slot};
+use worldscript_bytecode::{FieldId, RuleSlot, Scope, Slot};
 use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
 
 use super::Lowering;
 use super::emit::{Operand, scope_of};
+use super::stencil::blank_input;
 use crate::key::{Key, OfRule, Queued};
 use crate::survey::{Effect, Modifier, Survey};
 
@@ -41,23 +42,10 @@ pub(super) struct Share {
 }
 
 impl Share {
-    /// If it is of the world and like any other: whether its amount is a number, and its two inputs to a stencil.
-    #[inline]
-    pub fn inputs(&self) -> Option<(bool, [u32; 2])> {
-        let (is_number, amount) = match self.amount {
-            Amount::Fixed(number) => (true, number.to_bits()),
-            Amount::Computed(var) => (false, var.id),
-        };
-        let is_usual = !self.is_urgent && self.instance.is_none() && self.strength.population.is_none();
-        is_usual.then_some((is_number, [self.strength.id, amount]))
-    }
-
-    pub fn with_inputs(self, [strength, amount]: [u32; 2]) -> Self {
-        let amount = match self.amount {
-            Amount::Fixed(_) => Amount::Fixed(f32::from_bits(amount)),
-            Amount::Computed(var) => Amount::Computed(Var { id: amount, ..var }),
-        };
-        Self { strength: Var { id: strength, ..self.strength }, amount, ..self }
+    /// One whose strength and amount are these inputs of a stencil.
+    pub fn blank([strength, amount]: [usize; 2]) -> Self {
+        let strength = Var { id: blank_input(strength), population: None };
+        Self { strength, amount: Amount::Fixed(f32::from_bits(blank_input(amount))), is_urgent: false, instance: None }
     }
 }
 
@@ -93,7 +81,7 @@ impl Lowering<'_> {
             Some((at, direction)) if is_in_merge(self.survey, field, effect) => {
                 let patched = self.patches.get(Slot::Rule(rule, RuleSlot::Amount(effect.nth)));
                 let size = patched.map_or(self.program.row_onward(rule).1[at.index()], |size| size as f32);
-                Amount::Fixed(if direction == Direction::Up { size } else { -size })
+                Amount::Fixed(direction.sign() * size)
             }
             _ if effect.is_delayed => Amount::Computed(self.var(due(Queued::Amount), scope)),
             _ => Amount::Computed(self.var(Key::Rule(rule, OfRule::Amount(effect.action)), scope)),
@@ -105,11 +93,8 @@ impl Lowering<'_> {
         Share { strength, amount, is_urgent: effect.is_urgent, instance: effect.target.instance }
     }
 
-    /// Lists the contributions to a field.
-    #[inline]
-    pub(super) fn list_shares(&mut self, field: FieldId, shares: &mut Vec<Share>) {
-        shares.clear();
-        shares.extend(self.survey.modifiers.get(field).map(|modifier| self.share(field, modifier)));
+    pub(super) fn shares(&mut self, field: FieldId) -> SmallVec<[Share; MOST_PAIRS]> {
+        self.survey.modifiers.get(field).map(|modifier| self.share(field, modifier)).collect()
     }
 
     /// The contributions to the field whose job is in hand. `least` is the least amount that has a sign.

@@ -6,8 +6,8 @@
 //! each of its kind is lowered by itself.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{Scope, ShapeId};
-use worldscript_lanes::{Form, Job, Val};
+use worldscript_bytecode::{PatchTable, Scope, ShapeId};
+use worldscript_lanes::{Form, Job, UNCHANGED, Val};
 
 use super::emit::Operand;
 use super::{Lowering, Target};
@@ -23,7 +23,7 @@ const MOST_STENCILS: usize = 1 << 13;
 pub(super) enum Pattern {
     Rule(ShapeId, u64),
     Step(u64),
-    /// With a 1, and then a bit for each contribution that says whether its amount is a number.
+    /// Of this many plain contributions.
     Merge(u32, u64),
 }
 
@@ -37,6 +37,11 @@ pub(super) const fn blank_input(index: usize) -> u32 {
 
 fn position(word: u32) -> Option<usize> {
     (word & 0xFFF0_0000 == BLANK).then(|| (word - BLANK) as usize)
+}
+
+/// Whether a word differs from the old one, or is a blank that will.
+fn is_new(word: u32, old: u32, differs: &[bool]) -> bool {
+    position(word).map_or(word != old, |at| differs[at])
 }
 
 /// A number that may be a blank, so that only [`Lowering::calculate`] can look at it.
@@ -84,9 +89,17 @@ struct Cutout {
 
 #[derive(Default)]
 pub(super) struct Stencils {
+    /// When retuning for new settings, a table with the old ones.
+    former: Option<PatchTable>,
     numbers: HashMap<Pattern, u32>,
     all: Vec<Stencil>,
     sheet: Vec<u32>,
+}
+
+impl Stencils {
+    pub fn new(former: Option<PatchTable>) -> Box<Self> {
+        Box::new(Self { former, ..Self::default() })
+    }
 }
 
 impl Stencil {
@@ -109,6 +122,26 @@ impl Stencil {
     pub(super) fn add(&mut self, job: &Job) {
         let blanks = job.args().iter().zip(0..).filter_map(|(&word, arg)| Some([arg, position(word)? as u32]));
         self.jobs.push(Cutout { job: job.clone(), form: None, blanks: blanks.collect() });
+    }
+
+    /// Leaves out of the jobs what is sure to be as in `former`, which was cut under other settings.
+    fn keep_differences(&mut self, former: &Self) {
+        let mut differs = vec![false; self.given];
+        for steps in self.steps.iter().zip(&former.steps) {
+            differs.push(match steps {
+                (Step::Calculate(_, new), Step::Calculate(_, old)) => {
+                    new.iter().zip(old).any(|(new, old)| is_new(new.to_bits(), old.to_bits(), &differs))
+                }
+                _ => false,
+            });
+        }
+        for (Cutout { job, blanks, .. }, former) in self.jobs.iter_mut().zip(&former.jobs) {
+            blanks.retain(|&[_, at]| differs[at as usize]);
+            let same =
+                job.args_mut().iter_mut().zip(former.job.args()).filter(|(new, old)| !is_new(**new, **old, &differs));
+            same.for_each(|(arg, _)| *arg = UNCHANGED);
+        }
+        self.steps.truncate(differs[self.given..].iter().rposition(|&differs| differs).map_or(0, |last| last + 1));
     }
 
     fn step(&mut self, step: Step) -> u32 {
@@ -150,17 +183,20 @@ impl Lowering<'_> {
         &mut self,
         pattern: Pattern,
         (subject, family): (u32, u32),
-        give: impl FnOnce(&mut Vec<u32>),
-        lower: impl FnOnce(&mut Lowering),
+        give: impl FnOnce(&mut Self, &mut Vec<u32>),
+        lower: impl Fn(&mut Lowering),
     ) -> bool {
         let Some(mut stencils) = self.stencils.take() else { return false };
-        let Stencils { numbers, all, sheet } = &mut *stencils;
+        let Stencils { former, numbers, all, sheet } = &mut *stencils;
         sheet.clear();
         sheet.push(subject);
-        give(sheet);
+        give(self, sheet);
         let number = numbers.get(&pattern).copied().or_else(|| {
             (all.len() < MOST_STENCILS).then(|| {
-                all.push(self.cut_stencil(pattern, sheet.len(), lower));
+                let cut = |patches| self.cut_stencil(patches, pattern, sheet.len(), &lower);
+                let mut stencil = cut(self.patches);
+                former.iter().for_each(|former| stencil.keep_differences(&cut(former)));
+                all.push(stencil);
                 *numbers.entry(pattern).or_insert(all.len() as u32 - 1)
             })
         });
@@ -171,10 +207,16 @@ impl Lowering<'_> {
     }
 
     #[cold]
-    fn cut_stencil(&self, pattern: Pattern, given: usize, lower: impl FnOnce(&mut Lowering)) -> Stencil {
+    fn cut_stencil(
+        &self,
+        patches: &PatchTable,
+        pattern: Pattern,
+        given: usize,
+        lower: &dyn Fn(&mut Lowering),
+    ) -> Stencil {
         let mut stencil = Stencil { pattern, given, steps: Vec::new(), jobs: Vec::new(), is_spoiled: false };
         let (context, target) = ((self.survey, self.families), Target::Stencil(&mut stencil));
-        lower(&mut Lowering::new(self.program, self.patches, context, self.traced, target, &mut Job::default()));
+        lower(&mut Lowering::new(self.program, patches, context, self.traced, target, &mut Job::default()));
         stencil
     }
 

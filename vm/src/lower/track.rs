@@ -26,30 +26,27 @@ impl Lowering<'_> {
         let (window, live) =
             (self.ring(Key::Track(id, OfTrack::Window), Opcode::Fit, track.window), self.or_yes(ready));
         let [level, slope, curvature, fit, full] = self.job.emit(Opcode::Fit, &[window, degree, live]);
+        self.keep(Key::Track(id, OfTrack::Full), full);
 
         let bend = self.abs(curvature);
         let anomaly = self.above(bend, ANOMALY);
         self.raise(flag::ACCELERATED, track.field.0, anomaly);
-        let acceleration = self.mul(curvature, scale.span());
-        self.store(key(Projection::Acceleration), acceleration);
+        let acceleration = self.stretch(curvature, scale);
+        self.keep(key(Projection::Acceleration), acceleration);
         let confidence = self.mul(fit, track.window as f32 / (track.window + track.horizon) as f32);
-        self.store(key(Projection::Confidence), confidence);
+        self.keep(key(Projection::Confidence), confidence);
 
-        let (rising, falling) = (self.at_least(slope, SLACK), self.above((-SLACK).next_up(), slope));
-        let (sign, heading) = (self.sub(rising, falling), self.of_track(id, OfTrack::Heading));
-        let agreement = self.mul(sign, heading);
-        let turn = self.above(0.0, agreement);
-        self.store(key(Projection::Turn), turn);
-        let moving = self.abs(sign);
-        let next_heading = self.select(moving, sign, heading);
-        self.job.finish(heading, next_heading);
+        let heading = self.of_track(id, OfTrack::Heading);
+        let inputs = [self.val(heading), slope, self.val(SLACK)];
+        let [next_heading, turn] = self.job.emit(Opcode::Turn, &inputs);
+        self.job.write(heading, next_heading);
+        self.keep(key(Projection::Turn), turn);
 
-        let (level, rate) = (self.denormalise(level, scale), self.mul(slope, scale.span()));
-        let prediction = self.extend(id, [full, level, rate], track.horizon);
-        self.store(key(Projection::Prediction), prediction);
+        let (level, rate) = (self.denormalise(level, scale), self.stretch(slope, scale));
         self.keep(key(Projection::Rate), rate);
         self.keep(Key::Track(id, OfTrack::Level), level);
-        self.keep(Key::Track(id, OfTrack::Full), full);
+        let prediction = self.extend(id, [full, level, rate], track.horizon);
+        self.keep(key(Projection::Prediction), prediction);
         self.keep(Key::Track(id, OfTrack::Projected), live);
         self.submit();
     }

@@ -7,6 +7,7 @@
 use foldhash::HashMap;
 use worldscript_bytecode::{FieldId, Program, RuleId};
 use worldscript_lanes::MOST_PAIRS;
+use worldscript_stdlib::Level;
 
 use super::Survey;
 use crate::chance::stir;
@@ -29,7 +30,9 @@ impl Families {
             .map(|field| {
                 let modifiers = survey.modifiers.get(field.into());
                 let classes = modifiers.clone().map_while(|modifier| modifier.own_class(program, &survey.classes));
-                let signature = classes.fold(modifiers.len() as u64, |state, class| stir(state, class.into()));
+                let hold = survey.gravest(field.into()).map_or(0, |level| 1 + u64::from(level >= Level::High));
+                let signature =
+                    classes.fold(3 * modifiers.len() as u64 + hold, |state, class| stir(state, class.into()));
                 let next_family = (members.len() * (MOST_PAIRS + 1)) as u32 + 1;
                 members.entry(signature).or_insert((0, next_family)).0 += 1;
                 signature

@@ -71,6 +71,8 @@ impl Deed {
 pub(crate) struct Restraint {
     /// The first of [`Deed::restraining`], whose grip is the greatest of them all.
     pub deed: Deed,
+    /// The highest level among them.
+    pub level: Level,
     pub worse: Direction,
     pub instance: Option<u32>,
 }
@@ -133,8 +135,13 @@ impl Survey {
                         recorders.push((row.id(recording.deviation), deed));
                         let leads = recording.level > Level::Low && deed.restraining(row.shape).next() == Some(deed);
                         let sources = leads.then(|| row.shape.sources(otherwise));
+                        let levels = deed.restraining(row.shape).map(|deed| deed.recording(row.shape).0.level);
+                        let level = leads.then(|| levels.max()).flatten().unwrap_or(recording.level);
                         restraints.extend(sources.into_iter().flatten().map(|(place, worse)| {
-                            (program.field_at(&row, place.field).0, Restraint { deed, worse, instance: place.instance })
+                            (
+                                program.field_at(&row, place.field).0,
+                                Restraint { deed, level, worse, instance: place.instance },
+                            )
                         }));
                     }
                     Action::Mark(_) | Action::Recall(_) => {}
@@ -167,6 +174,13 @@ impl Survey {
     /// The modifications of a field, in the order in which they are summed.
     pub fn deeds<'a>(&'a self, program: &'a Program, field: FieldId) -> impl Iterator<Item = Deed> + 'a {
         self.modifiers.get(field).map(|it| Deed { rule: it.rule, action: self.shapes.effect(program, it).action })
+    }
+
+    /// The highest level of the deviations that can hold a field back. A field that no rule modifies has none.
+    #[inline]
+    pub fn gravest(&self, field: FieldId) -> Option<Level> {
+        let levels = self.restraints.get(field.index()).iter().map(|restraint| restraint.level);
+        levels.max().filter(|_| self.modifiers.count(field) > 0)
     }
 
     pub fn is_urgent(&self, program: &Program, deed: Deed) -> bool {

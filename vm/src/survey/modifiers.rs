@@ -20,6 +20,8 @@ pub(crate) struct Modifiers {
     starts: Packed,
     rules: Packed,
     nths: Packed,
+    /// Until the world is planned, the same unpacked. Each is with its amount if that is a plain number, or else NaN.
+    at_hand: Lists<(Modifier, f32)>,
 }
 
 impl Modifier {
@@ -34,22 +36,42 @@ impl Modifiers {
     /// Puts each field's own rules first, by their class.
     pub fn new(program: &Program, shapes: &Shapes, classes: &Classes) -> Self {
         let fields = program.fields.len();
-        let all = (0..program.rule_count()).map(RuleId).flat_map(|rule| {
-            let (refs, effects) = (program.row_onward(rule).0, shapes.effects(shapes.of(program, rule)));
-            effects.iter().map(move |effect| (refs[effect.target.field.index()], Modifier { rule, nth: effect.nth }))
-        });
-        let (mut lists, mut ranked) = (Lists::in_two_passes(fields, all), Vec::new());
+        let entries = |nths: Range<usize>| {
+            (0..program.rule_count()).map(RuleId).flat_map(move |rule| {
+                let ((refs, numbers), facts) = (program.row_onward(rule), shapes.of(program, rule));
+                shapes.effects(facts).iter().take(nths.end).skip(nths.start).map(move |effect| {
+                    let literal = effect.literal.filter(|_| facts.scope.is_none() && effect.is_plain());
+                    let amount = literal.map_or(f32::NAN, |(at, direction)| direction.sign() * numbers[at.index()]);
+                    (refs[effect.target.field.index()], (Modifier { rule, nth: effect.nth }, amount))
+                })
+            })
+        };
+        // Rules come in the order of their own fields. The rest would be scattered far and wide unless roughly sorted.
+        let mut others = Vec::new();
+        entries(1..usize::MAX).for_each(|entry| others.push(entry));
+        others.sort_by_key(|&(field, _)| field >> 12);
+        let mut lists = Lists::in_two_passes(fields, entries(0..1).chain(others.iter().copied()));
         for field in 0..fields {
-            let rank = |modifier: &Modifier| modifier.own_class(program, classes).unwrap_or(u32::MAX);
-            ranked.extend(lists.get(field).iter().map(|modifier| (rank(modifier), *modifier)));
-            ranked.sort_by_key(|&(rank, _)| rank);
-            lists.get_mut(field).iter_mut().zip(ranked.drain(..)).for_each(|(place, (_, modifier))| *place = modifier);
+            let own = lists.get(field).iter().take_while(|entry| entry.0.nth == 0).count();
+            lists.get_mut(field)[..own].sort_by_key(|entry| entry.0.own_class(program, classes));
         }
         Self {
             starts: Packed::new(std::iter::once(0).chain((0..fields).map(|field| lists.range(field).end as u32))),
-            rules: Packed::new(lists.all().iter().map(|modifier| modifier.rule.0)),
-            nths: Packed::new(lists.all().iter().map(|modifier| modifier.nth)),
+            rules: Packed::new(lists.all().iter().map(|entry| entry.0.rule.0)),
+            nths: Packed::new(lists.all().iter().map(|entry| entry.0.nth)),
+            at_hand: lists,
         }
+    }
+
+    /// A field's modifiers with their amounts, if those are all plain numbers and still at hand. Finding them in the
+    /// rules' rows would miss the cache.
+    #[inline]
+    pub fn plain(&self, field: FieldId) -> Option<&[(Modifier, f32)]> {
+        Some(self.at_hand.get(field.index())).filter(|all| !all.is_empty() && !all.iter().any(|it| it.1.is_nan()))
+    }
+
+    pub fn forget_amounts(&mut self) {
+        self.at_hand = Lists::new(0, &[]);
     }
 
     #[inline]

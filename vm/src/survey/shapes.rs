@@ -42,6 +42,13 @@ pub(crate) struct Effect {
     pub literal: Option<(Num, Direction)>,
 }
 
+impl Effect {
+    /// Whether it contributes its rule's strength, to all instances, and with no priority.
+    pub fn is_plain(&self) -> bool {
+        !self.otherwise && !self.is_urgent && !self.is_delayed && self.target.instance.is_none()
+    }
+}
+
 pub(crate) struct Shapes {
     facts: Vec<Facts>,
     effects: Vec<Vec<Effect>>,
