@@ -9,7 +9,7 @@ use crate::plan::{Plan, Strip};
 use crate::quiet::Quiet;
 use crate::schedule::Seat;
 use crate::tuning::Tuning;
-use crate::{Flag, Job, JobId, Kinship, Runner, STRIP};
+use crate::{Flag, Job, JobId, Kinship, Runner, STRIP, UNCHANGED};
 
 /// Cloning one makes a twin that shares the plan and has its own variables and numbers.
 pub struct Machine {
@@ -148,7 +148,8 @@ impl Machine {
         }
     }
 
-    /// Gives a job the numbers of `job`, which must differ from it in nothing else.
+    /// Gives a job the numbers of `job`, which must differ from it in nothing else. Each job may be retuned once before
+    /// [`settle`](Self::settle), which must follow.
     pub fn retune(&mut self, id: JobId, job: &Job) {
         let seat = self.plan.seats.get(id).expect("the job was submitted");
         let batch = &self.plan.batches[seat.batch as usize];
@@ -156,15 +157,19 @@ impl Machine {
             Some(_) => (seat.at as usize, None),
             None => (0, Some(seat.at as usize).filter(|_| batch.lanes > 1)),
         };
-        for (index, _) in job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Number) {
-            self.tuning.set(batch, first_arg + index, lane, job.args[index]);
+        for (index, &number) in job.args.iter().enumerate() {
+            if number != UNCHANGED && job.uses[index] == Use::Number {
+                self.tuning.set(&self.plan.batches, (seat.batch as usize, first_arg + index), lane, number);
+            }
         }
         if let Some(readers) = &self.plan.readers {
             self.quiet.wake(readers.strip(seat.batch as usize, lane.unwrap_or(0)));
         }
     }
 
-    pub fn tidy(&mut self) {}
+    pub fn settle(&mut self) {
+        self.tuning.settle(&self.plan.batches);
+    }
 
     #[inline]
     pub fn any(&self, flag: Flag) -> bool {

@@ -1,5 +1,7 @@
 //! The numbers of all jobs, as the columns that instructions read. Changing one is a store.
 
+use foldhash::HashMap;
+
 use crate::STRIP;
 use crate::columns::Columns;
 use crate::plan::{Batch, Port, Space, Strip};
@@ -11,11 +13,18 @@ pub(crate) struct Tuning {
     pub ports: Vec<Port>,
     /// Where each argument of each batch is, if it is a number that the code uses.
     pub knobs: Vec<Option<Port>>,
+    /// By batch and argument, for a number that is stored once: the bits that each lane is about to change.
+    flips: HashMap<(usize, usize), Vec<u32>>,
 }
 
 impl Clone for Tuning {
     fn clone(&self) -> Self {
-        Self { constants: self.constants.clone(), ports: self.ports.clone(), knobs: self.knobs.clone() }
+        Self {
+            constants: self.constants.clone(),
+            ports: self.ports.clone(),
+            knobs: self.knobs.clone(),
+            ..Self::default()
+        }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -55,20 +64,39 @@ impl Tuning {
         words[port.word(lane)] | if is_negated { SIGN } else { 0 }
     }
 
-    /// Sets one argument in one lane, or with no lane in all. A number stored once becomes a column when it must.
-    pub fn set(&mut self, batch: &Batch, arg: usize, lane: Option<usize>, number: u32) {
-        let Some(mut port) = self.knobs[batch.first_knob + arg] else { return };
-        if let Some(lane) = lane.filter(|_| port.stride == 0) {
-            if self.get(port, lane) == number {
-                return;
+    /// Sets one argument in one lane, or with no lane in all. Where lanes share a number, that waits for
+    /// [`settle`](Self::settle), and no lane may be set twice before then.
+    #[inline]
+    pub fn set(&mut self, batches: &[Batch], (batch, arg): (usize, usize), lane: Option<usize>, number: u32) {
+        let Some(port) = self.knobs[batches[batch].first_knob + arg] else { return };
+        match lane {
+            None => self.constants.words_mut()[port.word(0)..][..STRIP].fill(number),
+            Some(lane) if port.stride > 0 => self.constants.words_mut()[port.word(lane)] = number,
+            Some(lane) => {
+                let flipped = self.get(port, lane) ^ number;
+                if flipped != 0 {
+                    self.flips.entry((batch, arg)).or_insert_with(|| vec![0; batches[batch].lanes])[lane] = flipped;
+                }
             }
-            let numbers: Vec<_> = (0..batch.lanes).map(|lane| self.get(port, lane)).collect();
-            let old = std::mem::replace(&mut port, self.constants.weave(Space::Constants, &[numbers])[0]);
-            let readers = self.ports[batch.ports.clone()].iter_mut().filter(|reader| **reader == old);
-            readers.for_each(|reader| *reader = port);
+        }
+    }
+
+    /// A shared number stays one if all its lanes have changed alike, and otherwise becomes a column.
+    pub fn settle(&mut self, batches: &[Batch]) {
+        for ((batch, arg), mut flips) in std::mem::take(&mut self.flips) {
+            let (batch, first) = (&batches[batch], flips[0]);
+            let old = self.knobs[batch.first_knob + arg].expect("it was set");
+            if flips.iter().all(|&flipped| flipped == first) && (old.is_uniform() || first & SIGN == 0) {
+                self.constants.words_mut()[old.word(0)..][..STRIP].iter_mut().for_each(|word| *word ^= first);
+                continue;
+            }
+            flips.iter_mut().enumerate().for_each(|(lane, flipped)| *flipped ^= self.get(old, lane));
+            let port = self.constants.weave(Space::Constants, &[flips])[0];
+            self.ports[batch.ports.clone()]
+                .iter_mut()
+                .filter(|reader| **reader == old)
+                .for_each(|reader| *reader = port);
             self.knobs[batch.first_knob + arg] = Some(port);
         }
-        let words = &mut self.constants.words_mut()[port.word(lane.unwrap_or(0))..];
-        words[..if lane.is_some() { 1 } else { STRIP }].fill(number);
     }
 }

@@ -157,13 +157,14 @@ impl Blueprint {
     /// Stores the numbers that `patches` give the jobs of some units.
     pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, units: &[Unit], job: &mut Job) {
         self.retuning(machine, patches, job).units(units.iter().copied());
+        machine.settle();
     }
 
     /// The same for those that follow a setting which was not so `before`.
     pub fn follow_settings(&self, machine: &mut Machine, patches: &PatchTable, before: &Settings, job: &mut Job) {
         let units = Unit::following(&self.program, &self.survey, [before, patches.settings()]);
         self.retuning(machine, patches, job).with_stencils(Some(PatchTable::with_settings(*before))).units(units);
-        machine.tidy();
+        machine.settle();
         tidy_up(&self.program);
     }
 

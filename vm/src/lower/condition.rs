@@ -1,131 +1,91 @@
 //! Comparisons and what joins them.
 //!
-//! Nearly every condition is a sum of *ramps*: `x > c`, `x <= c`, a bare value and the negation of each all rise in a
-//! straight line from 0 to a weight. They differ only in numbers, so rules of all these kinds share batches.
+//! Nearly every condition is a row of *ramps*, each added to those before it or compared with them. `x > c`, `x <= c`,
+//! a bare value and the negation of each all rise in a straight line from 0 to a weight. They differ only in numbers,
+//! so rules of all these kinds share batches.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use worldscript_bytecode::{Basis, Comparator, Op, Operator, Reg, Softness};
-use worldscript_lanes::{MOST_RAMPS, Opcode, Val};
+use worldscript_lanes::{Join, Opcode, Val};
 
 use super::Lowering;
 use super::cursor::Cursor;
-use super::stencil::Number;
+use super::ramps::{Ramp, Term, Terms};
 use crate::key::{Key, OfCode};
-
-/// A degree that is 0 where `x` is `foot` and 1 where it is `foot + rise`.
-#[derive(Clone, Copy)]
-pub(super) struct Ramp {
-    x: Val,
-    foot: Number,
-    rise: Number,
-}
-
-/// The operands of up to [`MOST_RAMPS`] weighted ramps.
-pub(super) type Terms = SmallVec<[Val; 4 * MOST_RAMPS]>;
-
-/// A register, whether it counts negated, and its weight.
-type Part = (Reg, bool, Number);
-
-impl Ramp {
-    /// A degree itself.
-    fn of(x: Val) -> Self {
-        Self { x, foot: 0.0.into(), rise: 1.0.into() }
-    }
-}
 
 impl Lowering<'_> {
     /// A register as a number in \[0,1\].
     pub(super) fn degree(&mut self, code: &Cursor, reg: Reg) -> Val {
-        if code.op(reg).is_degree() { self.value(code, reg) } else { self.sum_of_ramps(code, reg) }
+        if code.op(reg).is_degree() { self.value(code, reg) } else { self.condition(code, reg) }
     }
 
-    pub(super) fn sum_of_ramps(&mut self, code: &Cursor, reg: Reg) -> Val {
-        let terms = self.terms(code, reg);
-        self.job.op(Opcode::Ramps, &terms)
+    pub(super) fn condition(&mut self, code: &Cursor, reg: Reg) -> Val {
+        let terms = self.terms(code, reg, false);
+        self.climb(&terms)
     }
 
-    /// Ramps that add up to a register's degree.
-    pub(super) fn terms(&mut self, code: &Cursor, reg: Reg) -> Terms {
-        let part = |part, negated, index, count| (part, negated, code.weight(reg, index, count));
-        let mut parts: SmallVec<[Part; MOST_RAMPS]> = match code.op(reg) {
-            Op::Chain(all) => all.iter().enumerate().map(|(nth, &it)| part(it, false, nth, all.len())).collect(),
-            Op::Fuse(all) => all.iter().enumerate().map(|(nth, it)| part(it.0, it.1, nth, all.len())).collect(),
-            _ => return Terms::from_slice(&self.term(code, part(reg, false, 0, 1))),
-        };
-        parts.sort_by_key(|part| code.nodes[part.0.index()].class());
-        self.round_off(&mut parts);
-
-        let mut terms = Terms::new();
-        for part in parts {
-            if terms.len() == 4 * MOST_RAMPS {
-                let so_far = self.job.op(Opcode::Ramps, &terms);
-                terms = Terms::from_slice(&self.weighted(Ramp::of(so_far), 1.0.into()));
+    /// Ramps that make a register's degree, or 1 minus that.
+    pub(super) fn terms(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Terms {
+        let alike = |parts: &'_ [Reg]| parts.iter().map(|&part| (part, negated)).collect();
+        let [any, all] = if negated { [Join::Min, Join::Max] } else { [Join::Max, Join::Min] };
+        let terms = match *code.op(reg) {
+            Op::Not(inner) => self.part(code, inner, !negated),
+            Op::Chain(ref parts) => self.joined(code, reg, Join::Sum, alike(parts)),
+            Op::Any(ref parts) => self.joined(code, reg, any, alike(parts)),
+            Op::All(ref parts) => self.joined(code, reg, all, alike(parts)),
+            Op::Fuse(ref parts) => {
+                self.joined(code, reg, Join::Sum, parts.iter().map(|&(part, falls)| (part, falls != negated)).collect())
             }
-            terms.extend_from_slice(&self.term(code, part));
+            Op::Within { operands, outside, softness } => self.within(code, operands, softness, outside == negated),
+            _ => self.ramp(code, reg, negated).alone(),
+        };
+        if code.is_traced {
+            let degree = self.climb(&terms);
+            let degree = self.complement_if(negated, degree);
+            self.keep(code.key(OfCode::Degree(reg)), degree);
         }
         terms
     }
 
-    /// Rounded weights need not sum to 1, yet a condition that wholly holds must give exactly that. So the last weight
-    /// above 0 takes up the difference.
-    fn round_off(&mut self, parts: &mut [Part]) {
-        let mut sums = SmallVec::<[Number; MOST_RAMPS + 1]>::from_slice(&[0.0.into()]);
-        for (index, part) in parts.iter().enumerate() {
-            sums.push(self.calculate([sums[index], part.2], |[before, weight, _]| before + weight));
+    fn part(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Terms {
+        if !code.nodes[reg.index()].is_cut() || self.fault.is_some() {
+            return self.terms(code, reg, negated);
         }
-        let mut later = Number::from(0.0);
-        for ((.., weight), &before) in parts.iter_mut().zip(&sums).rev() {
-            let rounded = self.calculate([before, *weight, later], |[before, weight, later]| {
-                let takes_up = weight > 0.0 && later == 0.0 && before + weight != 1.0;
-                if takes_up { (1.0 - before).max(0.0) } else { weight + 0.0 }
-            });
-            later = self.calculate([later, std::mem::replace(weight, rounded)], |[later, weight, _]| later + weight);
-        }
-    }
-
-    fn term(&mut self, code: &Cursor, (reg, negated, weight): Part) -> [Val; 4] {
-        let ramp = self.ramp(code, reg, negated);
-        self.weighted(ramp, weight)
-    }
-
-    fn weighted(&mut self, ramp: Ramp, weight: Number) -> [Val; 4] {
-        // Steep enough that rounding never leaves the top of the ramp short of the weight.
-        let slope = self.calculate([ramp.rise, weight], |[rise, weight, _]| {
-            let (run, slope) = (rise.abs(), weight / rise.abs());
-            (if slope * run < weight { slope.next_up() } else { slope }).min(f32::MAX).copysign(rise)
+        let degree = self.aside(None, |this| {
+            let terms = this.terms(code, reg, negated);
+            this.climb(&terms)
         });
-        [ramp.x, self.val(ramp.foot), self.val(slope), self.val(weight)]
+        Ramp::of(self.val(degree)).alone()
     }
 
-    fn climb(&mut self, ramp: Ramp) -> Val {
-        let term = self.weighted(ramp, 1.0.into());
-        self.job.op(Opcode::Ramps, &term)
-    }
-
-    fn negated_if(&mut self, negated: bool, ramp: Ramp) -> Ramp {
-        if !negated {
-            return ramp;
+    /// The parts of `reg`, each with whether it counts negated, in one row. A row has no brackets, so only its first part
+    /// may have other joins. Any more such parts are worked out beforehand.
+    fn joined(&mut self, code: &Cursor, reg: Reg, join: Join, parts: SmallVec<[(Reg, bool); 4]>) -> Terms {
+        let mut order: SmallVec<[usize; 4]> = (0..parts.len()).collect();
+        order.sort_by_key(|&nth| code.nodes[parts[nth].0.index()].class());
+        let (mut row, mut leader) = (Terms::new(), None);
+        for nth in order {
+            let mut terms = self.part(code, parts[nth].0, parts[nth].1);
+            let mut leads = terms[1..].iter().any(|term| term.join != join);
+            if leads && leader.is_some() {
+                (terms, leads) = (Ramp::of(self.climb(&terms)).alone(), false);
+            }
+            if join == Join::Sum {
+                let weight = code.weight(reg, nth, parts.len());
+                terms.iter_mut().for_each(|it| it.weight = self.calculate([it.weight, weight], |[a, b, _]| a * b));
+            }
+            terms[0].join = join;
+            if leads { leader = Some(terms) } else { row.extend_from_slice(&terms) }
         }
-        let top = self.calculate([ramp.foot, ramp.rise], |[foot, rise, _]| {
-            if rise > 0.0 { (foot + rise).max(foot.next_up()) } else { (foot + rise).min(foot.next_down()) }
-        });
-        Ramp { x: ramp.x, foot: top, rise: self.calculate([ramp.foot, top], |[foot, top, _]| foot - top) }
-    }
-
-    pub(super) fn minus(&mut self, number: Number) -> Number {
-        self.calculate([number], |[number, ..]| -number)
+        row.insert_from_slice(0, &leader.unwrap_or_default());
+        row[0].join = Join::Sum;
+        row
     }
 
     fn ramp(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Ramp {
         use Comparator::*;
         // `a >= b` is `非 a < b`, so one rising ramp and one falling serve all four comparators.
         let (ramp, inverted) = match *code.op(reg) {
-            Op::Not(inner) if !code.is_traced => return self.ramp(code, inner, !negated),
-            Op::Not(inner) => {
-                let ramp = self.ramp(code, inner, !negated);
-                self.trace(code, reg, negated, ramp);
-                return ramp;
-            }
             Op::Compare(comparator @ (Above | AtMost), a, b, softness) => {
                 (self.excess(code, a, b, softness), comparator == AtMost)
             }
@@ -140,16 +100,7 @@ impl Lowering<'_> {
                 (Ramp { x: self.value(code, reg), foot: foot.into(), rise: rise.into() }, false)
             }
         };
-        if code.is_traced {
-            self.trace(code, reg, inverted, ramp);
-        }
         self.negated_if(inverted != negated, ramp)
-    }
-
-    fn trace(&mut self, code: &Cursor, reg: Reg, negated: bool, ramp: Ramp) {
-        let ramp = self.negated_if(negated, ramp);
-        let degree = self.climb(ramp);
-        self.keep(code.key(OfCode::Degree(reg)), degree);
     }
 
     /// `a > b`.
@@ -177,7 +128,8 @@ impl Lowering<'_> {
         self.div(reference, widened)
     }
 
-    pub(super) fn within(&mut self, code: &Cursor, [x, low, high]: [Reg; 3], softness: Softness) -> Val {
+    /// `x` between two bounds, or with `inside` false beyond either.
+    fn within(&mut self, code: &Cursor, [x, low, high]: [Reg; 3], softness: Softness, inside: bool) -> Terms {
         let (x, reference) = (self.halves(code, x), code.reference(softness));
         let [from, to] = [(low, self.minus(reference)), (high, reference)].map(|(bound, rise)| {
             let beyond = match (code.constant(bound), x) {
@@ -187,10 +139,9 @@ impl Lowering<'_> {
                     Ramp { x: self.difference(x, bound), foot: 0.0.into(), rise }
                 }
             };
-            let inside = self.negated_if(true, beyond);
-            self.climb(inside)
+            self.negated_if(inside, beyond).alone()[0]
         });
-        self.min(from, to)
+        smallvec![from, Term { join: if inside { Join::Min } else { Join::Max }, ..to }]
     }
 
     /// A value as the sum of two floats where it involves a counter, so that it stays exact past 2²⁴.
@@ -239,16 +190,5 @@ impl Lowering<'_> {
     pub(super) fn count(&mut self, code: &Cursor, reg: Reg) -> Val {
         let halves = self.halves(code, reg);
         self.whole(halves)
-    }
-
-    /// `或` and `全部`.
-    pub(super) fn extreme(&mut self, code: &Cursor, opcode: Opcode, parts: &[Reg]) -> Val {
-        let mut parts = SmallVec::<[Reg; 4]>::from_slice(parts);
-        parts.sort_by_key(|part| code.nodes[part.index()].class());
-        let extreme = parts.into_iter().fold(None, |so_far, part| {
-            let degree = self.degree(code, part);
-            Some(so_far.map_or(degree, |so_far| self.job.op(opcode, &[so_far, degree])))
-        });
-        extreme.expect("the verifier wants a part")
     }
 }

@@ -10,14 +10,6 @@ use crate::key::{Key, OfCode, OfField, OfTrack};
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, code: &Cursor, reg: Reg) -> Val {
-        if code.nodes[reg.index()].is_cut() && self.fault.is_none() {
-            let part = self.aside(None, |this| this.traced_value(code, reg));
-            return self.val(part);
-        }
-        self.traced_value(code, reg)
-    }
-
-    fn traced_value(&mut self, code: &Cursor, reg: Reg) -> Val {
         let value = self.compute(code, reg);
         if code.is_traced {
             self.keep(code.key(OfCode::Value(reg)), value);
@@ -91,13 +83,9 @@ impl Lowering<'_> {
                 let closeness = self.closeness(code, a, b, softness);
                 self.complement_if(comparator == Comparator::Unequal, closeness)
             }
-            Op::Within { operands, outside, softness } => {
-                let inside = self.within(code, operands, softness);
-                self.complement_if(outside, inside)
+            Op::Compare(..) | Op::Within { .. } | Op::Not(_) | Op::Chain(_) | Op::Fuse(_) | Op::Any(_) | Op::All(_) => {
+                self.condition(code, reg)
             }
-            Op::Compare(..) | Op::Not(_) | Op::Chain(_) | Op::Fuse(_) => self.sum_of_ramps(code, reg),
-            Op::Any(ref parts) => self.extreme(code, Opcode::Max, parts),
-            Op::All(ref parts) => self.extreme(code, Opcode::Min, parts),
         }
     }
 

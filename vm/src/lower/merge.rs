@@ -44,7 +44,7 @@ impl Lowering<'_> {
             }
         };
         let blanks = (0..modifiers.len()).map(|nth| Share::blank([2 * nth, 2 * nth + 1]));
-        let lower = |this: &mut Lowering| this.lower_merge(field, &mut Vec::from_iter(blanks), false);
+        let lower = |this: &mut Lowering| this.lower_merge(field, &mut Vec::from_iter(blanks.clone()), false);
         let subject = (field.0, self.families.of_field(field));
         Some(self.stamp(Pattern::Merge(modifiers.len() as u32, traits), subject, give, lower))
     }

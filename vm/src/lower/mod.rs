@@ -15,6 +15,7 @@ mod expression;
 mod field;
 mod fold;
 mod merge;
+mod ramps;
 mod rule;
 mod shares;
 mod stencil;

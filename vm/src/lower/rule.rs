@@ -50,9 +50,9 @@ impl Lowering<'_> {
         }
 
         let strength = if live.is_none() && !attributes.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
-            let (mut operands, least) = (self.terms(&code, shape.result), self.least_strength(&code));
-            operands.insert_from_slice(0, &[self.job.flag(flag::FIRED, self.subject(rule.0)), self.val(least)]);
-            self.job.op(Opcode::Gate, &operands)
+            let (terms, least) = (self.terms(&code, shape.result, false), self.least_strength(&code));
+            let head = [self.job.flag(flag::FIRED, self.subject(rule.0)), self.val(least)];
+            self.climb_with(Opcode::Gate, &head, &terms)
         } else {
             self.strength_in_steps(&code, rule, live)
         };
@@ -76,7 +76,7 @@ impl Lowering<'_> {
     /// What [`Opcode::Gate`] does at once, with waiting, timers and `否则` in between.
     fn strength_in_steps(&mut self, code: &Cursor, rule: RuleId, live: Option<Val>) -> Val {
         let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
-        let condition = self.sum_of_ramps(code, shape.result);
+        let condition = self.condition(code, shape.result);
         let enabled = self.val(f32::from(code.is_enabled()));
         let live = self.both(live, enabled);
         let least = self.least_strength(code);

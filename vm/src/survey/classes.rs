@@ -4,7 +4,7 @@
 //! jobs of their own, which meet their like from other rules.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{Comparator, Op, Program, ShapeId};
+use worldscript_bytecode::{Comparator, Op, Program, Shape, ShapeId};
 
 use super::Facts;
 use crate::chance::stir;
@@ -44,7 +44,7 @@ impl Classes {
         for (shape, facts) in program.shapes.iter().zip(facts) {
             let start = nodes.len();
             for op in &shape.code {
-                let class = classify(op, op.operands().map(|operand| nodes[start + operand.index()].class()));
+                let class = classify(shape, op, op.operands().map(|operand| nodes[start + operand.index()].class()));
                 nodes.push(Node(class << 1));
                 if joins_conditions(op) {
                     *counts.entry(class).or_default() += facts.rules;
@@ -81,8 +81,10 @@ impl Classes {
     }
 }
 
-fn classify(op: &Op, mut operands: impl Iterator<Item = u32>) -> u32 {
+fn classify(shape: &Shape, op: &Op, mut operands: impl Iterator<Item = u32>) -> u32 {
     let kind = match *op {
+        // Negation changes the joins of a row of ramps, and only the numbers of one ramp.
+        Op::Not(inner) if joins_conditions(shape.op(inner)) || matches!(shape.op(inner), Op::Within { .. }) => 10,
         Op::Not(_) => return operands.next().expect("it has one operand"),
         Op::Number(_) | Op::Always => 1,
         Op::Field(_) | Op::Parameter(_) | Op::Event(_) => 2,
