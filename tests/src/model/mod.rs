@@ -1,8 +1,12 @@
 //! A program with its names resolved: everything refers to everything else by position.
 
+mod expression;
+
 use std::collections::BTreeMap;
 
-use worldscript_stdlib::{Automatic, Gauge, Level, Projection, Setting};
+use worldscript_stdlib::{Level, Setting};
+
+pub use expression::{Comparator, Expr, Function, Kind, Place, Window};
 
 /// The position of the state with one instance, to which all others belong.
 pub const WORLD: usize = 0;
@@ -94,81 +98,6 @@ pub struct Track {
     pub field: usize,
     pub window: usize,
     pub horizon: Option<usize>,
-}
-
-/// A field of the running instance or its ancestor, or else of the given instance.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Place {
-    pub field: usize,
-    pub instance: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Expr {
-    Always,
-    Number(f32),
-    Parameter(usize),
-    Field(Place),
-    Past(Place, usize),
-    Event(usize),
-    Trend(usize, Projection),
-    Gauge(Gauge),
-    Query(Kind, Level),
-    Apply(Function, Vec<Expr>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Function {
-    Negate,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Power,
-    Greatest,
-    Least,
-    Absolute,
-    Normalise,
-    Saturate,
-    /// Which operands are inverted.
-    Fuse(Vec<bool>),
-    /// Between the first half of the operands and the second.
-    Distance,
-    Similarity,
-    Smooth(Window),
-    FalseAlarms(usize, Window),
-    Misses(usize, Window),
-    Compare(Comparator),
-    Not,
-    Chain,
-    Any,
-    All,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Comparator {
-    Above,
-    Below,
-    AtLeast,
-    AtMost,
-    Equal,
-    Unequal,
-    Within,
-    Outside,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Window {
-    /// Tells this call from all others in the program.
-    pub id: usize,
-    pub ticks: usize,
-}
-
-/// The type of a deviation.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Declared(usize),
-    Automatic(Automatic),
 }
 
 #[derive(Clone, Debug)]
@@ -285,21 +214,6 @@ impl Scale {
 
     pub fn span(self) -> f64 {
         f64::from(self.high - self.low)
-    }
-}
-
-impl Expr {
-    /// This expression and all those inside it, left to right.
-    pub fn parts(&self) -> Vec<&Expr> {
-        let mut parts = vec![self];
-        if let Expr::Apply(_, operands) = self {
-            parts.extend(operands.iter().flat_map(Expr::parts));
-        }
-        parts
-    }
-
-    pub fn comparisons(&self) -> usize {
-        self.parts().iter().filter(|part| matches!(part, Expr::Apply(Function::Compare(_), _))).count()
     }
 }
 
