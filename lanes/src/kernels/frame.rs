@@ -13,6 +13,8 @@ use crate::{STRIP, TILE};
 /// How many words ahead the streams of constants and indexes are asked for. Gathers confuse the processor's own guesses.
 const AHEAD: usize = 384;
 
+const CLAIM: usize = 128;
+
 pub(super) type Vector<S> = f32x8<S>;
 pub(super) type Mask<S> = mask32x8<S>;
 
@@ -22,6 +24,7 @@ pub(super) struct Frame<'a, S> {
     pub lanes: Range<usize>,
     /// The padded lanes of the whole batch, which is how far apart the rows of its rings are.
     pub width: usize,
+    pub is_world: bool,
     strips: usize,
     /// Where offset 0 of each [`Space`] of numbers is for lane 0 of the batch.
     bases: [*mut f32; 8],
@@ -86,7 +89,7 @@ impl<'a, S: Simd> Frame<'a, S> {
         let tile = registers.wrapping_sub(lanes.start);
         let bases = [tile, board.cells, constants, registers, constants, indexes, registers, registers];
         let strips = if NARROW { 1 } else { lanes.len().div_ceil(STRIP) };
-        Self { simd, board, lanes, strips, width: batch.width(), bases }
+        Self { simd, board, lanes, strips, is_world: batch.population.is_none(), width: batch.width(), bases }
     }
 
     #[inline(always)]
@@ -273,6 +276,14 @@ impl<S: Simd> Column<S> {
     #[inline(always)]
     pub fn pack_plain<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
         Pack(strips!(i => self.load_plain(run.strip(i))))
+    }
+
+    /// Takes later strips of an output away from the cores that gathered from them on the last Tick.
+    #[inline(always)]
+    pub fn claim_ahead<const N: usize>(self, run: Run<N>) {
+        for line in 0..N.div_ceil(2) {
+            super::prefetch::claim(self.first.wrapping_add(run.0 + CLAIM + 2 * line * STRIP));
+        }
     }
 
     #[inline(always)]

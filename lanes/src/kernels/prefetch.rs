@@ -15,6 +15,17 @@ pub(crate) fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+/// The same for a line that is about to be written, which other cores must first give up.
+#[inline(always)]
+pub(super) fn claim<T>(address: *const T) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: it touches no memory, and x86-64 processors that lack it skip it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address.addr(), options(nomem, nostack, preserves_flags));
+    }
+    let _ = address;
+}
+
 const MOST_STREAMS: usize = 32;
 
 /// The columns of one batch. Scattered strips of them are not something that the processor foresees by itself.

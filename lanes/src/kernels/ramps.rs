@@ -122,6 +122,7 @@ fn usual<S: Simd, const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[
                 climb([x.pack(at), foot.stream(at), slope, Pack::repeat(top)])
             }};
         }
+        outlet.0.claim_ahead(at);
         let sum = climb!(a);
         let sum = if L > 1 { sum + climb!(b) } else { sum };
         let sum = if L > 2 { sum + climb!(c) } else { sum };
