@@ -11,6 +11,7 @@
 //! stage writes, and none adds into a shared sum, so none of those choices can change a bit of the result.
 
 mod assemble;
+mod awake;
 mod columns;
 mod flags;
 mod group;

@@ -163,7 +163,7 @@ impl Machine {
             }
         }
         if let Some(readers) = &self.plan.readers {
-            self.quiet.wake(readers.strip(seat.batch as usize, lane.unwrap_or(0)));
+            self.quiet.wake(readers.lane(seat.batch as usize, lane.unwrap_or(0)));
         }
     }
 

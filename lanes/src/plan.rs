@@ -161,6 +161,11 @@ impl Access {
 }
 
 impl Batch {
+    /// A copy without the lists, which only the planning of a quiet run needs.
+    pub fn bare(&self) -> Self {
+        Self { code: self.code.clone(), ports: self.ports.clone(), reads: Vec::new(), writes: Vec::new(), ..*self }
+    }
+
     pub fn width(&self) -> usize {
         self.lanes.next_multiple_of(STRIP)
     }

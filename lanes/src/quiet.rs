@@ -1,37 +1,44 @@
-//! Skips the strips whose inputs have not changed since they last ran.
+//! Skips the lanes whose inputs have not changed since they last ran.
 //!
 //! A job is a pure function of what it reads, so running it again would store the same bits. When a cell changes, the
-//! strips that read it wake: later in this run, or in the next. That costs more than it saves in a busy world, so a run
+//! lanes that read it wake: later in this run, or in the next. That costs more than it saves in a busy world, so a run
 //! that wakes too many gives up and finishes without looking, and tries again after a while.
 
 use std::ops::Range;
 
+use crate::awake::{Awake, WORD};
 use crate::flags::ones;
-use crate::kernels::{Board, Streams};
-use crate::plan::{Access, Piece, Plan};
-use crate::readers::{Readers, runs_whole};
-use crate::{Runner, STRIP, TILE};
+use crate::kernels::{Board, MOST_PICKED, Picker};
+use crate::plan::{Access, Batch, Plan};
+use crate::readers::{LONE_LANE, Readers, can_sleep, runs_whole};
+use crate::{Runner, TILE};
 
 /// The most runs between two tries.
 const LONGEST_REST: u32 = 128;
-/// How many pieces ahead of the one that runs the operands are asked for.
-const LOOKAHEAD: usize = 6;
 
-/// Which strips must run.
+/// Which lanes must run.
 #[derive(Default)]
 pub(crate) struct Quiet {
-    awake: Vec<u64>,
+    awake: Awake,
     /// Cells that have changed, and whose readers are not yet awake.
     changed: Vec<u32>,
-    /// Whether those two account for every change since each strip last ran.
+    /// Whether those two account for every change since each lane last ran.
     tracking: bool,
     /// Skipping pays up to this many wakes in a run.
     most_wakes: usize,
     /// The runs to wait before the next try, and how long the last wait was.
     rest: u32,
     last_rest: u32,
-    /// The lanes of the stage in hand that are awake, and what one piece of them wrote last time.
-    pieces: Vec<Piece>,
+    /// The most cells that a tile writes, and the most operands of a batch.
+    most_writes: usize,
+    most_ports: usize,
+}
+
+/// What a run needs only while it lasts.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    picker: Picker,
+    /// What the lanes in hand wrote last time.
     before: Vec<f32>,
 }
 
@@ -42,31 +49,31 @@ impl Clone for Quiet {
         twin
     }
 
-    /// Buffers keep the room for their worst case, so that no run allocates.
+    /// Keeps room for the worst case, so that no run allocates.
     fn clone_from(&mut self, source: &Self) {
-        self.awake.clone_from(&source.awake);
-        self.changed.clone_from(&source.changed);
-        self.changed.reserve_exact(source.changed.capacity() - source.changed.len());
-        self.pieces.clear();
-        self.pieces.reserve_exact(source.pieces.capacity());
-        self.before.clear();
-        self.before.reserve_exact(source.before.capacity());
-        (self.tracking, self.most_wakes) = (source.tracking, source.most_wakes);
-        (self.rest, self.last_rest) = (source.rest, source.last_rest);
+        let (mut awake, mut changed) = (std::mem::take(&mut self.awake), std::mem::take(&mut self.changed));
+        awake.copy_from(&source.awake);
+        changed.clone_from(&source.changed);
+        changed.reserve_exact(source.most_wakes - changed.len());
+        *self = Self { awake, changed, ..*source };
     }
 }
 
 impl Quiet {
     pub fn new(plan: &Plan) -> Self {
         let Some(readers) = &plan.readers else { return Self::default() };
-        let most_wakes = readers.count() / 4;
-        let most_writes = plan.batches.iter().map(|batch| batch.writes.len() * batch.lanes.min(TILE)).max();
+        let sleepers = || plan.batches.iter().filter(|batch| can_sleep(batch));
+        let most_wakes = sleepers().map(Batch::width).sum::<usize>() / LONE_LANE;
         Self {
-            awake: vec![0; readers.restless.len()],
+            awake: Awake::new(readers.words(0..plan.batches.len()).len()),
             changed: Vec::with_capacity(most_wakes),
             most_wakes,
-            pieces: Vec::with_capacity(readers.count() / 2 + plan.batches.len()),
-            before: Vec::with_capacity(most_writes.unwrap_or(0)),
+            most_writes: plan
+                .batches
+                .iter()
+                .map(|batch| batch.writes.len() * batch.lanes.min(TILE))
+                .fold(0, usize::max),
+            most_ports: sleepers().filter(|batch| may_pick(batch)).map(|batch| batch.ports.len()).fold(0, usize::max),
             ..Self::default()
         }
     }
@@ -76,8 +83,8 @@ impl Quiet {
     }
 
     #[inline]
-    pub fn wake(&mut self, strip: usize) {
-        self.awake[strip / 64] |= 1 << (strip % 64);
+    pub fn wake(&mut self, lane: usize) {
+        self.awake.add(lane);
     }
 
     #[inline]
@@ -102,113 +109,124 @@ impl Quiet {
         !start && self.rest == 0
     }
 
-    /// Runs the strips that are awake, and returns the first batch that is left for the caller to run in full.
+    /// Runs the lanes that are awake, and returns the first batch that is left for the caller to run in full.
     pub fn run(&mut self, readers: &Readers, plan: &Plan, board: &mut Board, runner: &mut Runner) -> usize {
         if !std::mem::replace(&mut self.tracking, true) {
-            self.awake.fill(u64::MAX);
+            self.awake.add_words(readers.words(0..plan.batches.len()));
             self.changed.clear();
         }
-        self.awake.iter_mut().zip(&readers.restless).for_each(|(awake, restless)| *awake |= restless);
-        let (mut wakes, mut next) = (0, 0);
-        loop {
-            let awake = &mut self.awake;
-            wakes += readers.each(&self.changed, |strip| awake[strip / 64] |= 1 << (strip % 64));
-            self.changed.clear();
-            if wakes > self.most_wakes {
+        readers.wake_restless(&mut self.awake);
+        runner.buffers.picker.make_room(plan, self.most_ports, &mut runner.scratch);
+        runner.buffers.before.clear();
+        runner.buffers.before.reserve_exact(self.most_writes);
+
+        let (mut allowed, mut next) = (self.most_wakes, 0);
+        while self.tracking {
+            let Some(left) = readers.wake(&self.changed, &mut self.awake, allowed) else {
                 self.give_up();
-                return next;
-            }
-            let Some(first) = self.next_awake(readers.strip(next, 0)).filter(|&first| first < readers.count()) else {
+                break;
+            };
+            self.changed.clear();
+            let Some(first) = self.next_batch(readers, next..plan.batches.len()) else {
                 self.last_rest /= 2;
                 return plan.batches.len();
             };
-            let batch = readers.batch_of(first, next);
-            next = plan.stages[plan.stages.partition_point(|stage| stage.batches.end <= batch)].batches.end;
-            self.take_pieces(readers, plan, batch, first..readers.strip(next, 0));
-            self.run_pieces(readers, plan, board, runner);
-            if !self.tracking {
-                return next;
+            let end = plan.stages[plan.stages.partition_point(|stage| stage.batches.end <= first)].batches.end;
+            let mut batch = Some(first);
+            while let Some(index) = batch {
+                Visit { quiet: self, readers, plan, index, board, runner }.run();
+                batch = self.next_batch(readers, index + 1..end);
             }
+            (allowed, next) = (left, end);
         }
+        next
     }
 
-    fn next_awake(&self, from: usize) -> Option<usize> {
-        let rest_of_word = self.awake.get(from / 64)? >> (from % 64);
-        if rest_of_word != 0 {
-            return Some(from + rest_of_word.trailing_zeros() as usize);
-        }
-        let word = from / 64 + 1 + self.awake[from / 64 + 1..].iter().position(|&word| word != 0)?;
-        Some(word * 64 + self.awake[word].trailing_zeros() as usize)
+    /// The first of these batches that has a lane awake.
+    fn next_batch(&self, readers: &Readers, batches: Range<usize>) -> Option<usize> {
+        let words = readers.words(batches.clone());
+        Some(readers.batch_of(self.awake.next_word(words.start).filter(|&word| word < words.end)?, batches.start))
     }
+}
 
-    /// Puts these strips to sleep, and lists the lanes of those that were awake.
-    fn take_pieces(&mut self, readers: &Readers, plan: &Plan, mut batch: usize, strips: Range<usize>) {
-        self.pieces.clear();
-        for word in strips.start / 64..strips.end.div_ceil(64) {
-            for strip in ones(self.awake[word]).map(|bit| word * 64 + bit).filter(|strip| strips.contains(strip)) {
-                self.awake[word] ^= 1 << (strip % 64);
-                batch = readers.batch_of(strip, batch);
-                let start = (strip - readers.strip(batch, 0)) * STRIP;
-                let end = plan.batches[batch].lanes.min(start + STRIP);
-                match self.pieces.last_mut() {
-                    Some(last) if last.batch == batch && last.lanes.end == start && last.lanes.len() < TILE => {
-                        last.lanes.end = end;
-                    }
-                    _ => self.pieces.push(Piece { batch, lanes: start..end }),
+fn may_pick(batch: &Batch) -> bool {
+    can_sleep(batch) && batch.lanes > LONE_LANE
+}
+
+/// One batch's turn in a run.
+struct Visit<'a, 'b> {
+    quiet: &'a mut Quiet,
+    readers: &'a Readers,
+    plan: &'a Plan,
+    index: usize,
+    board: &'a mut Board<'b>,
+    runner: &'a mut Runner,
+}
+
+impl Visit<'_, '_> {
+    /// Runs the lanes that are awake, in a row where they are many and one by one where they are few.
+    fn run(mut self) {
+        let (batch, words) = (&self.plan.batches[self.index], self.readers.words_of(self.index));
+        let (mut row, mut picked) = (0..0, arrayvec::ArrayVec::<u32, MOST_PICKED>::new());
+        let mut from = words.start;
+        while let Some(word) = self.quiet.awake.next_word(from).filter(|&word| word < words.end) {
+            from = word + 1;
+            let (bits, first) = (self.quiet.awake.take_word(word), (word - words.start) * WORD);
+            let end = if runs_whole(batch) { batch.lanes } else { batch.lanes.min(first + WORD) };
+            if may_pick(batch) && bits.count_ones() as usize * LONE_LANE < end - first {
+                picked.extend(ones(bits).map(|bit| (first + bit) as u32));
+                if picked.remaining_capacity() < WORD / LONE_LANE {
+                    self.run_picked(&picked);
+                    picked.clear();
                 }
+            } else if row.end == first && row.len() < TILE {
+                row.end = end;
+            } else {
+                self.run_row(std::mem::replace(&mut row, first..end));
             }
         }
+        self.run_row(row);
+        self.run_picked(&picked);
     }
 
-    fn run_pieces(&mut self, readers: &Readers, plan: &Plan, board: &mut Board, runner: &mut Runner) {
-        let (pieces, mut streams) = (std::mem::take(&mut self.pieces), Streams::default());
-        for (position, Piece { batch: index, lanes }) in pieces.iter().enumerate() {
-            if let Some(later) = pieces.get(position + LOOKAHEAD) {
-                streams.prefetch(board, later);
-            }
-            let batch = &plan.batches[*index];
-            let writes = if self.tracking { &batch.writes[..] } else { &[] };
-            self.before.clear();
-            for access in writes {
-                match *access {
-                    Access::Run(first) => {
-                        self.before.extend_from_slice(&board.cells()[first as usize..][lanes.clone()])
-                    }
-                    _ => self.before.extend(lanes.clone().map(|lane| board.cells()[access.cell(lane, &plan.indexes)])),
-                }
-            }
-            match runs_whole(batch).then(|| readers.whole(*index)) {
-                Some(whole) if runner.is_worth_threads(whole) => runner.run_in_parallel(board, whole),
-                Some(whole) => board.run_batches(whole.batches.clone(), &mut runner.scratch),
-                None => board.run_lanes(*index, lanes.clone(), &mut runner.scratch),
-            }
-            for (write, access) in writes.iter().enumerate() {
-                self.note_changes(readers, plan, board.cells(), (write * lanes.len(), *access), lanes.clone());
-            }
-        }
-        self.pieces = pieces;
+    fn run_row(&mut self, lanes: Range<usize>) {
+        let (index, readers, is_whole) = (self.index, self.readers, runs_whole(&self.plan.batches[self.index]));
+        self.watching(lanes.clone(), |board, runner| match is_whole.then(|| readers.whole(index)) {
+            Some(whole) if runner.is_worth_threads(whole) => runner.run_in_parallel(board, whole),
+            _ => board.run_lanes(index, lanes, &mut runner.scratch),
+        });
     }
 
-    fn note_changes(
+    fn run_picked(&mut self, lanes: &[u32]) {
+        let index = self.index;
+        self.watching(lanes.iter().map(|&lane| lane as usize), |board, runner| {
+            board.run_picked(index, lanes, &mut runner.buffers.picker, &mut runner.scratch);
+        });
+    }
+
+    /// Notes the cells that a run of these lanes changes.
+    fn watching(
         &mut self,
-        readers: &Readers,
-        plan: &Plan,
-        cells: &[f32],
-        (at, access): (usize, Access),
-        lanes: Range<usize>,
+        lanes: impl ExactSizeIterator<Item = usize> + Clone,
+        run: impl FnOnce(&mut Board, &mut Runner),
     ) {
-        let differs = |old: f32, new: f32| old.to_bits() != new.to_bits();
-        if let Access::Run(first) = access {
-            let new = &cells[first as usize..][lanes.clone()];
-            if !self.before[at..].iter().zip(new).fold(false, |any, (&old, &new)| any | differs(old, new)) {
-                return;
-            }
+        if lanes.len() == 0 {
+            return;
         }
-        for (lane, at) in lanes.zip(at..) {
-            let cell = access.cell(lane, &plan.indexes);
-            if differs(self.before[at], cells[cell]) {
-                self.changed(readers, cell);
-            }
+        let Self { quiet, readers, plan, index, board, runner } = self;
+        let writes = if quiet.tracking { &plan.batches[*index].writes[..] } else { &[] };
+        let indexes = &plan.indexes;
+        let cells_of = |access: Access| lanes.clone().map(move |lane| access.cell(lane, indexes));
+        runner.buffers.before.clear();
+        for &access in writes {
+            let cells = board.cells();
+            runner.buffers.before.extend(cells_of(access).map(|cell| cells[cell]));
+        }
+        run(board, runner);
+        for (&access, before) in writes.iter().zip(runner.buffers.before.chunks(lanes.len())) {
+            let cells = board.cells();
+            let changed = cells_of(access).zip(before).filter(|&(cell, old)| cells[cell].to_bits() != old.to_bits());
+            changed.for_each(|(cell, _)| quiet.changed(readers, cell));
         }
     }
 }

@@ -1,21 +1,29 @@
 //! Who must run again when a cell changes.
 
+use std::ops::Range;
+
 use crate::STRIP;
+use crate::awake::{Awake, WORD};
 use crate::kernels::prefetch;
 use crate::plan::{Access, Batch, Plan, Stage};
 
-/// With fewer strips that could sleep, running them all is as fast.
-const LEAST_STRIPS: usize = 64;
+/// With fewer lanes that could sleep, padding included, running them all is as fast.
+const LEAST_LANES: usize = 512;
+/// A lane that runs by itself costs about as much as this many in a row.
+pub(crate) const LONE_LANE: usize = 8;
+/// Marks a reader that is the number of a batch, all of whose lanes read one cell.
+const WHOLE_BATCH: u32 = 1 << 31;
 
-/// For each cell of the world, the strips that read it.
+/// For each cell of the world, the lanes that read it. Lanes are numbered through all batches.
 pub(crate) struct Readers {
-    /// The number of each batch's first strip, and last the number of strips. Those that run whole count as one.
-    first_strips: Vec<u32>,
-    pub restless: Vec<u64>,
+    /// Each batch's first word of an [`Awake`], and last the number of words. One that runs whole has a single word.
+    first_words: Vec<u32>,
+    /// The batches that run on every Tick.
+    restless: Vec<u32>,
     pub world_cells: usize,
-    /// Where the list of each key starts. A key is a cell or, after those, a whole strip of cells.
+    /// Where the list of each key starts. A key is a cell or, after those, a strip of cells that strips of lanes read.
     starts: Vec<u32>,
-    strips: Vec<u32>,
+    lanes: Vec<u32>,
     /// For batches that run whole, cut up for threads.
     wholes: Vec<Stage>,
 }
@@ -24,95 +32,109 @@ pub(crate) fn runs_whole(batch: &Batch) -> bool {
     batch.population.is_some() || batch.reduction.is_some()
 }
 
-/// Visits each key with each strip that reads it, given batches with their first strips.
-fn each_edge<'a>(
-    plan: &Plan,
-    world_cells: usize,
-    batches: impl Iterator<Item = (&'a Batch, u32)>,
-    mut visit: impl FnMut(usize, u32),
-) {
-    for (batch, first_strip) in batches {
-        let (strips, strip_of) = (0..batch.width() / STRIP, |lane| first_strip + (lane / STRIP) as u32);
-        for &access in &batch.reads {
-            match access {
-                Access::Run(first) if (first as usize).is_multiple_of(STRIP) => {
-                    let first_key = world_cells + first as usize / STRIP;
-                    strips.clone().for_each(|strip| visit(first_key + strip, first_strip + strip as u32));
-                }
-                Access::Cell(cell) => strips.clone().for_each(|strip| visit(cell as usize, first_strip + strip as u32)),
-                _ => (0..batch.lanes).for_each(|lane| visit(access.cell(lane, &plan.indexes), strip_of(lane))),
-            }
-        }
-    }
+pub(crate) fn can_sleep(batch: &Batch) -> bool {
+    !batch.restless && !batch.only_at_start
 }
 
 impl Readers {
     pub fn new(plan: &Plan, world_cells: usize) -> Option<Self> {
-        let sleepers = || plan.batches.iter().enumerate().filter(|(_, batch)| !batch.restless && !batch.only_at_start);
-        if sleepers().map(|(_, batch)| batch.width() / STRIP).sum::<usize>() < LEAST_STRIPS {
+        let (mut first_words, mut restless, mut wholes) = (vec![0u32], Vec::new(), Vec::new());
+        for (index, batch) in plan.batches.iter().enumerate() {
+            let words = if runs_whole(batch) { 1 } else { batch.lanes.div_ceil(WORD) };
+            first_words.push(first_words[index].saturating_add(words as u32));
+            restless.extend((batch.restless && !batch.only_at_start).then_some(index as u32));
+            wholes.extend(runs_whole(batch).then(|| Stage::new(&plan.batches, index..index + 1)));
+        }
+        let sleepers: usize = plan.batches.iter().filter(|batch| can_sleep(batch)).map(Batch::width).sum();
+        if sleepers < LEAST_LANES || first_words[plan.batches.len()] >= WHOLE_BATCH / WORD as u32 {
             return None;
         }
-        let (mut first_strips, mut restless, mut wholes) = (vec![0], Vec::new(), Vec::new());
-        for (index, batch) in plan.batches.iter().enumerate() {
-            let first = first_strips[index] as usize;
-            let end = first + if runs_whole(batch) { 1 } else { batch.width() / STRIP };
-            first_strips.push(end as u32);
-            restless.resize(end.div_ceil(64), 0);
-            if batch.restless && !batch.only_at_start {
-                (first..end).for_each(|strip| restless[strip / 64] |= 1 << (strip % 64));
-            }
-            if runs_whole(batch) {
-                wholes.push(Stage::new(&plan.batches, index..index + 1));
-            }
-        }
 
-        let readers = || sleepers().map(|(index, batch)| (batch, first_strips[index]));
+        let mut readers = Self { first_words, restless, world_cells, starts: Vec::new(), lanes: Vec::new(), wholes };
         let mut starts = vec![0u32; world_cells + world_cells / STRIP + 1];
-        each_edge(plan, world_cells, readers(), |key, _| starts[key] += 1);
+        readers.each_edge(plan, |key, _| starts[key] += 1);
         (1..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
-        let mut strips = vec![0; starts[starts.len() - 1] as usize];
-        each_edge(plan, world_cells, readers(), |key, strip| {
+        let mut lanes = vec![0; starts[starts.len() - 1] as usize];
+        readers.each_edge(plan, |key, reader| {
             starts[key] -= 1;
-            strips[starts[key] as usize] = strip;
+            lanes[starts[key] as usize] = reader;
         });
-        Some(Self { first_strips, restless, world_cells, starts, strips, wholes })
+        (readers.starts, readers.lanes) = (starts, lanes);
+        Some(readers)
     }
 
-    pub fn strip(&self, batch: usize, lane: usize) -> usize {
-        self.first_strips[batch] as usize + lane / STRIP
-    }
-
-    pub fn count(&self) -> usize {
-        self.strip(self.first_strips.len() - 1, 0)
-    }
-
-    /// The batch that a strip belongs to, which is `from` or a later one.
-    pub fn batch_of(&self, strip: usize, from: usize) -> usize {
-        if strip < self.strip(from + 1, 0) {
-            return from;
+    /// Visits each key with each of its readers.
+    fn each_edge(&self, plan: &Plan, mut visit: impl FnMut(usize, u32)) {
+        for (index, batch) in plan.batches.iter().enumerate().filter(|(_, batch)| can_sleep(batch)) {
+            let (first_lane, lanes) = (self.lane(index, 0), 0..batch.lanes);
+            for &access in &batch.reads {
+                match access {
+                    Access::Run(first) if (first as usize).is_multiple_of(STRIP) => {
+                        lanes.clone().step_by(STRIP).for_each(|lane| {
+                            visit(self.world_cells + (first as usize + lane) / STRIP, (first_lane + lane) as u32)
+                        })
+                    }
+                    Access::Cell(cell) => visit(cell as usize, WHOLE_BATCH | index as u32),
+                    _ => lanes
+                        .clone()
+                        .for_each(|lane| visit(access.cell(lane, &plan.indexes), (first_lane + lane) as u32)),
+                }
+            }
         }
-        from + self.first_strips[from + 1..].partition_point(|&first| first as usize <= strip)
+    }
+
+    #[inline]
+    pub fn lane(&self, batch: usize, lane: usize) -> usize {
+        self.first_words[batch] as usize * WORD + lane
+    }
+
+    #[inline]
+    pub fn words(&self, batches: Range<usize>) -> Range<usize> {
+        self.first_words[batches.start] as usize..self.first_words[batches.end] as usize
+    }
+
+    #[inline]
+    pub fn words_of(&self, batch: usize) -> Range<usize> {
+        self.words(batch..batch + 1)
+    }
+
+    /// The batch that a word belongs to, which is `from` or a later one.
+    pub fn batch_of(&self, word: usize, from: usize) -> usize {
+        from + self.first_words[from + 1..].partition_point(|&first| first as usize <= word)
     }
 
     pub fn whole(&self, batch: usize) -> &Stage {
         &self.wholes[self.wholes.partition_point(|whole| whole.batches.start < batch)]
     }
 
-    /// Visits the strips that read any of these cells, and says how many that was.
-    pub fn each(&self, cells: &[u32], mut visit: impl FnMut(usize)) -> usize {
-        let keys = |cell: u32| [cell as usize, self.world_cells + cell as usize / STRIP];
-        let mut visited = 0;
+    pub fn wake_restless(&self, awake: &mut Awake) {
+        self.restless.iter().for_each(|&batch| awake.add_words(self.words_of(batch as usize)));
+    }
+
+    /// Wakes the lanes that read any of these cells, unless they are over `allowed`. Returns how many more are allowed.
+    pub fn wake(&self, cells: &[u32], awake: &mut Awake, mut allowed: usize) -> Option<usize> {
+        let keys = |cell: u32| [(cell as usize, 0), (self.world_cells + cell as usize / STRIP, cell as usize % STRIP)];
         // Each lookup is two cache misses in a row. In passes, those of different cells overlap.
         for cells in cells.chunks(64) {
             let each_key = || cells.iter().flat_map(|&cell| keys(cell));
-            each_key().for_each(|key| prefetch(&raw const self.starts[key]));
-            each_key().for_each(|key| prefetch(self.strips.as_ptr().wrapping_add(self.starts[key] as usize)));
-            each_key().for_each(|key| {
-                let strips = &self.strips[self.starts[key] as usize..self.starts[key + 1] as usize];
-                strips.iter().for_each(|&strip| visit(strip as usize));
-                visited += strips.len();
-            });
+            each_key().for_each(|(key, _)| prefetch(&raw const self.starts[key]));
+            each_key().for_each(|(key, _)| prefetch(self.lanes.as_ptr().wrapping_add(self.starts[key] as usize)));
+            let mut woken = 0;
+            for (key, within_strip) in each_key() {
+                let readers = &self.lanes[self.starts[key] as usize..self.starts[key + 1] as usize];
+                woken += readers.len();
+                for &reader in readers {
+                    if reader < WHOLE_BATCH {
+                        awake.add(reader as usize + within_strip);
+                    } else {
+                        let words = self.words_of((reader - WHOLE_BATCH) as usize);
+                        woken += words.len() * WORD / LONE_LANE;
+                        awake.add_words(words);
+                    }
+                }
+            }
+            allowed = allowed.checked_sub(woken)?;
         }
-        visited
+        Some(allowed)
     }
 }

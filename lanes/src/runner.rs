@@ -7,6 +7,7 @@ use fearless_simd::Level;
 use crate::Stopwatch;
 use crate::kernels::{Board, Crew, Scratch};
 use crate::plan::{Plan, Stage};
+use crate::quiet::Buffers;
 
 /// A set of vector instructions that this processor has. All give the same bits.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +35,7 @@ impl Vectors {
 /// Runs machines, one at a time.
 pub struct Runner {
     pub(crate) scratch: Scratch,
+    pub(crate) buffers: Buffers,
     threads: usize,
     parallel_from: u64,
     /// Started by the first stage that is worth it.
@@ -47,7 +49,14 @@ impl Runner {
 
     /// With 0 threads it takes as many as there are cores.
     pub fn new(vectors: Vectors, threads: usize, parallel_from: u64) -> Self {
-        Self { scratch: Scratch::new(vectors), threads, parallel_from, crew: None, stopwatch: None }
+        Self {
+            scratch: Scratch::new(vectors),
+            buffers: Buffers::default(),
+            threads,
+            parallel_from,
+            crew: None,
+            stopwatch: None,
+        }
     }
 
     /// Runs all lanes of the batches from `first` on.

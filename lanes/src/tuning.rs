@@ -57,7 +57,8 @@ impl Tuning {
         Some(Port { space: Space::Signed, ..port })
     }
 
-    fn get(&self, port: Port, lane: usize) -> u32 {
+    #[inline]
+    pub fn get(&self, port: Port, lane: usize) -> u32 {
         let words = self.constants.words();
         let signs = || bytemuck::cast_slice::<_, u8>(&words[port.offset as usize + STRIP..])[lane / STRIP];
         let is_negated = port.space == Space::Signed && signs() >> (lane % STRIP) & 1 == 1;

@@ -85,7 +85,7 @@ impl<'a, S: Simd> Frame<'a, S> {
         registers: *mut f32,
     ) -> Self {
         let [constants, indexes] =
-            [&board.tuning.constants, &board.plan.indexes].map(|columns| columns.words().as_ptr().cast_mut().cast());
+            [board.tuning.constants.words(), board.indexes].map(|words| words.as_ptr().cast_mut().cast());
         let tile = registers.wrapping_sub(lanes.start);
         let bases = [tile, board.cells, constants, registers, constants, indexes, registers, registers];
         let strips = if NARROW { 1 } else { lanes.len().div_ceil(STRIP) };

@@ -221,7 +221,9 @@ fn step_by<S: Simd, const ONE_REACH: bool>(frame: &Frame<S>, ports: &[Port]) {
             true => [value.pack_plain(at), goal.pack_plain(at), Pack::repeat(first_reach)],
             false => [value.pack(at), goal.pack(at), reach.pack(at)],
         };
-        if frame.is_world { out.claim_ahead(at); }
- out.store_pack(at, goal.max(value - reach).min(value + reach));
+        if frame.is_world {
+            out.claim_ahead(at);
+        }
+        out.store_pack(at, goal.max(value - reach).min(value + reach));
     });
 }

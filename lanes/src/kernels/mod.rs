@@ -35,6 +35,7 @@ mod crew;
 mod frame;
 mod merge;
 mod pack;
+mod picked;
 mod prefetch;
 mod ramps;
 mod records;
@@ -51,7 +52,8 @@ use fearless_simd::Simd;
 pub(crate) use audit::audit;
 pub(crate) use crew::Crew;
 use frame::Frame;
-pub(crate) use prefetch::{Streams, prefetch};
+pub(crate) use picked::{MOST_PICKED, Picker};
+pub(crate) use prefetch::prefetch;
 pub use release::release_freed_memory;
 
 use crate::isa::{Opcode, decode};
@@ -80,16 +82,29 @@ impl Scratch {
     pub fn vectors(&self) -> Vectors {
         self.vectors
     }
+
+    /// All the registers, of which there are then at least so many strips.
+    #[inline]
+    fn registers(&mut self, strips: usize) -> &mut [f32] {
+        if self.strips.len() < strips {
+            self.strips.resize(strips, Strip::default());
+        }
+        bytemuck::cast_slice_mut(&mut self.strips)
+    }
 }
 
 /// A machine's memory, lent to the kernels for one run.
 pub(crate) struct Board<'a> {
     plan: &'a Plan,
     tuning: &'a Tuning,
+    /// These four are the machine's own, except while [picked lanes](Self::run_picked) run.
+    batches: &'a [Batch],
+    ports: &'a [Port],
+    indexes: &'a [u32],
+    flags: *mut u8,
     kinship: &'a Kinship,
     cells: *mut f32,
     cell_count: usize,
-    flags: *mut u8,
     clock: Clock,
     start: bool,
     memory: PhantomData<&'a mut [Strip]>,
@@ -110,13 +125,27 @@ impl<'a> Board<'a> {
     ) -> Self {
         let (cell_count, cells, flags) =
             (cells.len() * crate::STRIP, cells.as_mut_ptr().cast(), flags.as_mut_ptr().cast());
-        Self { plan, tuning, kinship, cells, cell_count, flags, clock, start, memory: PhantomData }
+        let (batches, ports, indexes) = (&plan.batches, &tuning.ports, plan.indexes.words());
+        Self {
+            plan,
+            tuning,
+            batches,
+            ports,
+            indexes,
+            kinship,
+            cells,
+            cell_count,
+            flags,
+            clock,
+            start,
+            memory: PhantomData,
+        }
     }
 
     #[inline]
-    pub fn cells(&mut self) -> &[f32] {
+    pub fn cells(&mut self) -> &mut [f32] {
         // SAFETY: the board holds the only borrow of these cells, and nothing runs while it is borrowed in turn.
-        unsafe { std::slice::from_raw_parts(self.cells, self.cell_count) }
+        unsafe { std::slice::from_raw_parts_mut(self.cells, self.cell_count) }
     }
 
     pub fn run_batches(&mut self, batches: Range<usize>, scratch: &mut Scratch) {
@@ -139,10 +168,7 @@ impl<'a> Board<'a> {
     /// Runs those of `lanes` that each batch has. They start at a whole strip.
     fn run(&self, batches: Range<usize>, lanes: Range<usize>, scratch: &mut Scratch) {
         assert!(lanes.start.is_multiple_of(crate::STRIP));
-        if scratch.strips.len() < self.plan.scratch {
-            scratch.strips.resize(self.plan.scratch, Strip::default());
-        }
-        let registers = scratch.strips.as_mut_ptr().cast();
+        let registers = scratch.registers(self.plan.scratch).as_mut_ptr();
         // Of the four x86 levels only two are built, which halves the time to compile: strips are too narrow to gain
         // from AVX-512, and few processors stop at SSE4.2.
         #[cfg(target_arch = "x86_64")]
@@ -158,7 +184,7 @@ impl<'a> Board<'a> {
     /// Small programs and quiet worlds run one strip at a time, and get an interpreter with no loops in its kernels.
     #[inline(always)]
     fn run_with<S: Simd>(&self, simd: S, batches: Range<usize>, lanes: Range<usize>, registers: *mut f32) {
-        for batch in self.plan.batches[batches].iter().filter(|batch| self.start || !batch.only_at_start) {
+        for batch in self.batches[batches].iter().filter(|batch| self.start || !batch.only_at_start) {
             let (first, end) = (lanes.start, lanes.end.min(batch.lanes));
             if let Some(reduction) = batch.reduction {
                 apart!(simd, reduce::reduce(self, reduction, first..end));
@@ -178,7 +204,7 @@ impl<'a> Board<'a> {
     #[inline(always)]
     fn run_tile<S: Simd, const NARROW: bool>(&self, simd: S, batch: &Batch, lanes: Range<usize>, registers: *mut f32) {
         let frame = Frame::new::<NARROW>(simd, self, batch, lanes, registers);
-        for (opcode, ports) in decode(&self.plan.code[batch.code.clone()], &self.tuning.ports[batch.ports.clone()]) {
+        for (opcode, ports) in decode(&self.plan.code[batch.code.clone()], &self.ports[batch.ports.clone()]) {
             execute::<S, NARROW>(&frame, opcode, ports);
         }
     }

@@ -31,7 +31,7 @@ pub(super) fn splat<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 
 #[inline(always)]
 pub(super) fn scatter<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let (values, indexes) = (frame.column(ports[0]), frame.board.plan.indexes.words());
+    let (values, indexes) = (frame.column(ports[0]), frame.board.indexes);
     for (at, lane) in frame.strips().zip(frame.lanes.clone().step_by(STRIP)) {
         let cells = &indexes[ports[1].word(lane)..][..STRIP.min(frame.lanes.end - lane)];
         for (&cell, value) in cells.iter().zip(values.load(at).to_array()) {
