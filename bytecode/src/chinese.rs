@@ -28,7 +28,7 @@ impl ImageError {
         match self {
             Self::File(error) => error.chinese(),
             Self::Limit { place, excess } => format!("{place}：{}", excess.chinese()),
-            Self::Invalid { place, cause } => format!("镜像未通过校验（{place}: {cause}）"),
+            Self::Invalid { place, cause } => format!("映像未通过校验（{place}: {cause}）"),
         }
     }
 }

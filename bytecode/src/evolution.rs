@@ -97,3 +97,10 @@ pub struct Experience {
     /// The Tick on which it was last stored.
     pub verified: u64,
 }
+
+impl Experience {
+    /// Whether its score is a share, and its values are numbers that a slot could hold.
+    pub fn is_sound(&self) -> bool {
+        (0.0..=1.0).contains(&self.score) && self.values.iter().all(|&(_, value)| (value as f32).abs() <= crate::HUGE)
+    }
+}

@@ -20,6 +20,7 @@ mod program;
 mod shape;
 mod slot;
 mod sources;
+mod starts;
 mod table;
 mod verify;
 mod words;

@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 
 use crate::names::Indexes;
 use crate::patch::Layout;
+use crate::starts::RowStarts;
 use crate::{
     Direction, Envelope, FileError, FormulaId, Image, Limit, LimitError, Limits, Noun, Place, Row, RuleId, Shape,
-    Table, verify,
+    verify,
 };
 
 /// Why an image is refused.
@@ -25,7 +26,7 @@ pub enum ImageError {
 impl Image {
     /// The first byte starts no UTF-8 text, and the rest changes if something converts line ends.
     pub const ENVELOPE: Envelope = Envelope {
-        noun: Noun { english: "image", chinese: "镜像" },
+        noun: Noun { english: "image", chinese: "映像" },
         magic: *b"\x89WSB\r\n\x1a\n",
         version: 1,
         limit: Limit::ImageBytes,
@@ -45,18 +46,11 @@ impl Image {
 #[derive(Clone, Debug)]
 pub struct Program {
     image: Image,
-    rule_starts: Vec<RowStart>,
-    formula_starts: Vec<RowStart>,
+    rule_starts: RowStarts,
+    formula_starts: RowStarts,
     /// One for each shape, worked out when one of its slots is first asked for.
     pub(crate) layouts: Box<[OnceLock<Box<Layout>>]>,
     pub(crate) indexes: Indexes,
-}
-
-/// Where a row's references and numbers begin in its table.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct RowStart {
-    pub refs: u32,
-    pub numbers: u32,
 }
 
 impl Program {
@@ -84,21 +78,21 @@ impl Program {
 
     #[inline(always)]
     pub fn rule(&self, id: RuleId) -> Row<'_> {
-        self.rule_starts[id.index()].row(&self.rules, id.index(), &self.shapes)
+        self.rule_starts.get(id.index()).row(&self.rules, id.index(), &self.shapes)
     }
 
     /// The references and the numbers of all rules from this one on. Unlike a [`Row`], they need no look at its shape.
     #[inline]
     pub fn row_onward(&self, id: RuleId) -> (&[u32], &[f32]) {
-        let start = self.rule_starts[id.index()];
+        let start = self.rule_starts.get(id.index());
         (&self.rules.refs[start.refs as usize..], &self.rules.numbers[start.numbers as usize..])
     }
 
     /// Brings what [`rule`](Self::rule) looks up into the cache. In so short a loop, the misses overlap.
     #[inline]
     pub fn touch_rules(&self, rules: impl Iterator<Item = RuleId>) {
-        let touch = |rule: RuleId| Some(self.rule_starts.get(rule.index())?.refs ^ self.rules.shapes[rule.index()].0);
-        black_box(rules.filter_map(touch).fold(0, |all, word| all | word));
+        let touch = |rule: RuleId| self.rule_starts.get(rule.index()).refs ^ self.rules.shapes[rule.index()].0;
+        black_box(rules.map(touch).fold(0, |all, word| all | word));
     }
 
     #[inline]
@@ -108,7 +102,7 @@ impl Program {
 
     #[inline]
     pub fn formula(&self, id: FormulaId) -> Row<'_> {
-        self.formula_starts[id.index()].row(&self.formulas, id.index(), &self.shapes)
+        self.formula_starts.get(id.index()).row(&self.formulas, id.index(), &self.shapes)
     }
 
     /// See [`Shape::sources`].
@@ -123,29 +117,5 @@ impl Deref for Program {
     #[inline]
     fn deref(&self) -> &Image {
         &self.image
-    }
-}
-
-impl RowStart {
-    #[inline(always)]
-    pub fn row<'a>(self, table: &'a Table, index: usize, shapes: &'a [Shape]) -> Row<'a> {
-        let shape_id = table.shapes[index];
-        let shape = &shapes[shape_id.index()];
-        let refs = &table.refs[self.refs as usize..][..shape.refs.len()];
-        let numbers = &table.numbers[self.numbers as usize..][..shape.numbers as usize];
-        Row { shape_id, shape, refs, numbers }
-    }
-}
-
-impl Table {
-    /// Every row, in order.
-    pub fn rows<'a>(&'a self, shapes: &'a [Shape]) -> impl ExactSizeIterator<Item = Row<'a>> {
-        let mut start = RowStart::default();
-        (0..self.shapes.len()).map(move |index| {
-            let row = start.row(self, index, shapes);
-            start.refs += row.refs.len() as u32;
-            start.numbers += row.numbers.len() as u32;
-            row
-        })
     }
 }

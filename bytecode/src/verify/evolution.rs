@@ -7,8 +7,7 @@ use crate::{Change, Evolution, FormulaId, HUGE, ImageError, Program, RuleSlot, S
 pub(crate) fn evolutions(program: &Program) -> Result<(), ImageError> {
     each("Evolve block", &program.evolutions, |block| evolution(program, block))?;
     each("experience", &program.experiences, |experience| {
-        require((0.0..=1.0).contains(&experience.score), "its score is not in [0,1]")?;
-        experience.values.iter().try_for_each(|&(_, value)| number(value))
+        require(experience.is_sound(), "its score is not in [0,1], or a value is not a number within ±1e30")
     })
 }
 

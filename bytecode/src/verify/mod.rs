@@ -11,7 +11,7 @@ mod shapes;
 
 pub(crate) use evolution::evolutions;
 
-use crate::program::RowStart;
+use crate::starts::RowStarts;
 use crate::{Image, ImageError, LimitError, Limits, Scope};
 
 /// What is wrong, before it is known where.
@@ -65,7 +65,7 @@ fn reaches(image: &Image, scope: Scope, other: Scope) -> bool {
 }
 
 /// Gives where the rows of the rules and of the formulas start.
-pub(crate) fn image(image: &Image, limits: &Limits) -> Result<[Vec<RowStart>; 2], ImageError> {
+pub(crate) fn image(image: &Image, limits: &Limits) -> Result<[RowStarts; 2], ImageError> {
     declarations::check(image, limits)?;
     let demands = shapes::check(image, limits)?;
     let [rules, formulas] = rows::check(image, &demands)?;

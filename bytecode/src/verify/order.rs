@@ -1,10 +1,10 @@
 //! Each derived or aggregated field is computed once, after those that it reads.
 
-use super::{Flaw, Verdict, each, require};
-use crate::program::RowStart;
+use super::{Verdict, each, require};
+use crate::starts::RowStarts;
 use crate::{Aggregation, FieldId, Image, ImageError, LinkKind, Op, Ref, Role, ShapeId};
 
-pub(super) fn check(image: &Image, formulas: &[RowStart]) -> Result<(), ImageError> {
+pub(super) fn check(image: &Image, formulas: &RowStarts) -> Result<(), ImageError> {
     let ready = image.fields.iter().map(|field| matches!(field.role, Role::Plain | Role::Outside)).collect();
     let mut order = Order { image, formulas, ready, taken: vec![false; formulas.len()], reads: Default::default() };
     each("computed entry", &image.computed, |&field| order.compute(field))?;
@@ -13,7 +13,7 @@ pub(super) fn check(image: &Image, formulas: &[RowStart]) -> Result<(), ImageErr
 
 struct Order<'a> {
     image: &'a Image,
-    formulas: &'a [RowStart],
+    formulas: &'a RowStarts,
     /// For each field, whether it has its value by now.
     ready: Vec<bool>,
     /// For each formula, whether a field derives from it.
@@ -28,9 +28,9 @@ impl Order<'_> {
         let Self { image, ready, .. } = self;
         require(ready.get(field.index()) == Some(&false), "it is repeated, or is no derived or aggregated field")?;
         if let Role::Derived(formula) = image.field(field).role {
-            let start = self.formulas.get(formula.index()).ok_or(Flaw::Invalid("its formula does not exist"))?;
+            require(formula.index() < self.formulas.len(), "its formula does not exist")?;
             require(!std::mem::replace(&mut self.taken[formula.index()], true), "another field has its formula")?;
-            let row = start.row(&image.formulas, formula.index(), &image.shapes);
+            let row = self.formulas.get(formula.index()).row(&image.formulas, formula.index(), &image.shapes);
             require(row.shape.scope == image.scope(field), "its formula has another scope")?;
             let reads = self.reads.entry(row.shape_id).or_insert_with(|| present_reads(&row.shape.code));
             require(reads.iter().all(|&at| ready[row.id::<FieldId>(at).index()]), EARLY)?;

@@ -2,17 +2,20 @@
 
 use super::shapes::{Demands, RefDemand, ShapeDemand};
 use super::{Flaw, Verdict, each, reaches, require};
-use crate::program::RowStart;
+use crate::starts::{RowStart, RowStarts};
 use crate::{FieldId, Image, ImageError, RefKind, Role, Row, Scope, Table};
 
 /// How far from 1 the weights of a chain may add up, once each has been rounded to 32 bits.
 const ROUNDING: f64 = 1e-5;
 
-pub(super) fn check(image: &Image, demands: &Demands) -> Result<[Vec<RowStart>; 2], ImageError> {
+pub(super) fn check(image: &Image, demands: &Demands) -> Result<[RowStarts; 2], ImageError> {
     let counts_agree = image.rule_names.len() == image.rules.shapes.len();
     require(counts_agree, "there is not one name for each").map_err(|flaw| flaw.at("rules".to_owned()))?;
-    let fields = (0..image.fields.len() as u32).map(FieldId);
-    let open_to_all = fields.map(|id| image.field(id).role == Role::Plain && image.scope(id).is_none()).collect();
+    let mut open_to_all = vec![0; image.fields.len().div_ceil(64)];
+    for (field, id) in image.fields.iter().zip((0..).map(FieldId)) {
+        open_to_all[id.index() / 64] |=
+            u64::from(field.role == Role::Plain && image.scope(id).is_none()) << (id.0 % 64);
+    }
     let checker = Checker { image, demands, open_to_all };
     Ok([
         checker.table("rule", &image.rules, |shape| shape.fits_rule)?,
@@ -23,21 +26,17 @@ pub(super) fn check(image: &Image, demands: &Demands) -> Result<[Vec<RowStart>; 
 struct Checker<'a> {
     image: &'a Image,
     demands: &'a Demands,
-    /// The fields that any row may read and modify. Rows name fields all over a program, and this stays in the cache.
-    open_to_all: Vec<bool>,
+    /// A bit for each field that any row may read and modify. Rows name fields all over a program, and this stays in
+    /// the cache.
+    open_to_all: Vec<u64>,
 }
 
 impl Checker<'_> {
-    fn table(
-        &self,
-        noun: &str,
-        table: &Table,
-        fits: impl Fn(&ShapeDemand) -> bool,
-    ) -> Result<Vec<RowStart>, ImageError> {
+    fn table(&self, noun: &str, table: &Table, fits: impl Fn(&ShapeDemand) -> bool) -> Result<RowStarts, ImageError> {
         let whole = |verdict: Verdict| verdict.map_err(|flaw| flaw.at(format!("{noun}s")));
         let longest = table.shapes.len().max(table.refs.len()).max(table.numbers.len());
         whole(require(longest < u32::MAX as usize, "there are too many to number"))?;
-        let mut starts = Vec::with_capacity(table.shapes.len());
+        let mut starts = RowStarts::new(table.shapes.len(), &self.image.shapes);
         let (mut refs, mut numbers) = (0, 0);
         each(noun, &table.shapes, |id| {
             let shape = self.image.shapes.get(id.index()).ok_or(Flaw::Invalid("its shape does not exist"))?;
@@ -62,7 +61,7 @@ impl Checker<'_> {
     fn row(&self, row: &Row, demand: &ShapeDemand) -> Verdict {
         for (&id, demand) in row.refs.iter().zip(&self.demands.refs[demand.first_ref..]) {
             let usual = demand.kind == RefKind::Field && demand.instances <= 1;
-            if !(usual && self.open_to_all.get(id as usize) == Some(&true)) {
+            if !(usual && self.open_to_all.get(id as usize / 64).is_some_and(|open| open >> (id % 64) & 1 == 1)) {
                 self.reference(row.shape.scope, id as usize, demand)?;
             }
         }

@@ -212,19 +212,24 @@ impl Checker<'_> {
 
     /// Each number has exactly one use, so that a patch of it changes one thing.
     fn numbers(&mut self, shape: &Shape) -> Verdict {
-        // The uses are counted first, as nothing else yet bounds the count that the shape claims.
-        let mut uses = 0;
-        shape.each_number(|_, _| uses += 1);
-        require(uses == shape.numbers as usize, "it has more or fewer numbers than it uses")?;
-        self.forget(uses);
+        const MISCOUNTED: &str = "it has more or fewer numbers than it uses";
+        // Nothing else yet bounds the count that the shape claims. A register can be a wide number or have an `R`, and
+        // have a weight; an action has one number at most, and there are four attributes.
+        let (claimed, most) = (shape.numbers as usize, 3 * shape.code.len() + shape.all_actions().count() + 4);
+        require(claimed <= most, MISCOUNTED)?;
+        self.forget(claimed);
         let first = self.demands.numbers.len();
-        self.demands.numbers.resize(first + uses, Bounds::ANY);
-        let mut fits = true;
-        shape.each_number(|at, meaning| match self.meet(at.index()) {
-            true => self.demands.numbers[first + at.index()] = meaning.bounds(),
-            false => fits = false,
+        self.demands.numbers.resize(first + claimed, Bounds::ANY);
+        let (mut uses, mut fitting) = (0, 0);
+        shape.each_number(|at, meaning| {
+            uses += 1;
+            if self.meet(at.index()) {
+                self.demands.numbers[first + at.index()] = meaning.bounds();
+                fitting += 1;
+            }
         });
-        require(fits, "it uses a number twice, or one that it lacks")
+        require(uses == claimed, MISCOUNTED)?;
+        require(fitting == claimed, "it uses a number twice, or one that it lacks")
     }
 
     fn forget(&mut self, count: usize) {

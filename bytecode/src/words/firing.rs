@@ -2,12 +2,11 @@
 //!
 //! Both surprise people: `x > 0.5` fires from 0.512, and `A & B & C` when two of the three hold.
 
+use worldscript_stdlib::TOLERANCE;
+
 use super::expressions::Binding;
 use super::{Words, numeral};
 use crate::{Basis, Comparator, Op, Reg};
-
-/// A rule holds from this far under its threshold.
-const TOLERANCE: f64 = 1e-5;
 
 /// Where the left side of a comparison must be, relative to its right side or to the ends of its interval.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -55,7 +55,7 @@ fn other_files_are_told_apart_from_damaged_ones() {
     assert!(matches!(refusal(&bytes), FileError::Overlong { .. }));
     bytes[8] = 7;
     assert_eq!(refusal(&bytes).to_string(), "the image has format version 7, and this release reads version 1");
-    assert_eq!(refusal(&bytes).chinese(), "镜像的格式版本是 7，而本版本读取的是 1");
+    assert_eq!(refusal(&bytes).chinese(), "映像的格式版本是 7，而本版本读取的是 1");
 }
 
 #[test]

@@ -87,10 +87,7 @@ impl<'a> Compiler<'a> {
             return Err(bad_import(span, path, message!("this source is not in a folder", "这段源码不在任何目录中")));
         };
         let entries = import(path).map_err(|reason| bad_import(span, path, reason))?;
-        let is_sound = |entry: &&Experience| {
-            (0.0..=1.0).contains(&entry.score) && entry.values.iter().all(|(_, value)| value.abs() <= LARGEST)
-        };
-        if let Some(Experience { name, .. }) = entries.iter().find(|entry| !is_sound(entry)) {
+        if let Some(Experience { name, .. }) = entries.iter().find(|entry| !entry.is_sound()) {
             let reason = message!(
                 "`{name}` has a score outside [0, 1] or a value beyond ±10³⁰",
                 "`{name}` 的评分不在 [0, 1] 内，或有绝对值超过 10³⁰ 的值",

@@ -1,6 +1,6 @@
 //! What an operator can do to evolution. The operator's word outranks it.
 
-use worldscript_bytecode::{Experience, HUGE, Slot};
+use worldscript_bytecode::{Experience, Slot};
 
 use super::registry::with_tied;
 use super::{Evolver, Host, Reason};
@@ -46,7 +46,7 @@ impl World {
 
     /// Adds to the library, which keeps the better entry of each name and scenario. One bad entry refuses them all.
     pub fn import_experiences(&mut self, entries: &[Experience]) -> Result<(), FeedError> {
-        if let Some(entry) = entries.iter().find(|entry| !is_sound(entry)) {
+        if let Some(entry) = entries.iter().find(|entry| !entry.is_sound()) {
             return Err(FeedError::BadExperience(entry.name.clone()));
         }
         let (blueprint, live) = (&self.blueprint, &mut self.live);
@@ -57,10 +57,6 @@ impl World {
         evolver.publish(blueprint, live);
         Ok(())
     }
-}
-
-pub(super) fn is_sound(entry: &Experience) -> bool {
-    (0.0..=1.0).contains(&entry.score) && entry.values.iter().all(|&(_, value)| (value as f32).abs() <= HUGE)
 }
 
 impl Evolver {

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{Experience, Program, Slot};
 
 use super::agenda::{Agenda, BlockMemory, SearchMemory};
-use super::operator::is_sound;
 use super::propose::Method;
 use super::registry::{KnobMemory, Registry};
 use super::trial::{Adoption, Trial};
@@ -87,7 +86,7 @@ impl Evolver {
         let position = |block: usize| positions.get(block).copied().flatten();
         saved.queue.into_iter().filter_map(position).for_each(|block| self.agenda.enqueue(block));
         scenario::begin(&self.agenda, &mut self.registry, &mut self.library);
-        for (entry, is_imported) in saved.library.into_iter().filter(|(entry, _)| is_sound(entry)) {
+        for (entry, is_imported) in saved.library.into_iter().filter(|(entry, _)| entry.is_sound()) {
             self.library.import(program, &self.registry, entry, is_imported);
         }
 
