@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use crate::columns::Columns;
 use crate::flags::FlagIndex;
 use crate::group::{Group, Store};
 use crate::isa::{Instr, Opcode, decode};
@@ -18,7 +19,13 @@ pub(crate) fn assemble(schedule: Schedule, mut kinship: Kinship) -> Machine {
     let Schedule { members, groups, store, seats, .. } = schedule;
     let (flags, flag_bytes) = FlagIndex::new(&groups, &store, &kinship);
     let stage_sizes: Vec<_> = groups.chunk_by(|a, b| a.stage == b.stage).map(<[_]>::len).collect();
-    let (mut plan, mut tuning) = (Plan { seats, flags, ..Plan::default() }, Tuning::default());
+    let room = |is_wanted: fn(Use) -> bool| {
+        let wanted = |group: &Group| group.job.uses.iter().filter(|&&usage| is_wanted(usage)).count();
+        Columns::with_room(groups.iter().map(|group| wanted(group) * (group.lanes.div_ceil(STRIP) + 2)).sum())
+    };
+    let indexes = room(|usage| matches!(usage, Use::Read | Use::Write | Use::Pick(_)));
+    let (mut plan, mut tuning) = (Plan { seats, flags, indexes, ..Plan::default() }, Tuning::default());
+    tuning.constants = room(|usage| usage == Use::Number);
     let mut flag_bytes = flag_bytes.into_iter();
     for group in groups {
         let batch = Batch {
@@ -60,8 +67,6 @@ pub(crate) fn assemble(schedule: Schedule, mut kinship: Kinship) -> Machine {
         assembler.run();
     }
     drop(store);
-    plan.indexes.shrink_to_fit();
-    tuning.constants.shrink_to_fit();
     let mut first = 0;
     for size in stage_sizes {
         plan.stages.push(Stage::new(&plan.batches, first..first + size));

@@ -20,6 +20,11 @@ impl Clone for Columns {
 }
 
 impl Columns {
+    /// Room that is never used costs no memory, while growing or shrinking would copy all that is there.
+    pub fn with_room(strips: usize) -> Self {
+        Self(Vec::with_capacity(strips))
+    }
+
     #[inline]
     pub fn words(&self) -> &[u32] {
         bytemuck::cast_slice(&self.0)
@@ -50,9 +55,5 @@ impl Columns {
             Port { space, stride: stride as u16, offset: first + (position * STRIP) as u32 }
         });
         ports.collect()
-    }
-
-    pub fn shrink_to_fit(&mut self) {
-        self.0.shrink_to_fit();
     }
 }

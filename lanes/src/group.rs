@@ -3,17 +3,27 @@
 //! Jobs arrive in no useful order for thousands of groups, so adding each argument to a column of its own would miss
 //! the cache each time. A group gathers a few whole rows, and then turns them into a *piece* of each column.
 
+use std::num::NonZeroU32;
+
 use crate::isa::Fold;
 use crate::job::Job;
 use crate::{Kinship, STRIP};
 
 /// The lanes of one piece.
-const PIECE: usize = 32;
-/// Stands for a piece whose lanes all have the argument of the group's first.
-const ALIKE: usize = usize::MAX;
+pub(crate) const PIECE: usize = 32;
+const SIGN: u32 = 1 << 31;
+
+/// One argument of [`PIECE`] lanes.
+#[derive(Clone, Copy)]
+enum Piece {
+    /// That of the group's first lane, with the sign flipped in the lanes that have a bit here.
+    Signs(u32),
+    /// The piece of the store that has this number, counting from 1, plus so much.
+    Stored(NonZeroU32, u32),
+}
 
 /// The pieces of all groups. Being one allocation, it goes back to the system whole.
-pub(crate) type Store = Vec<u32>;
+pub(crate) type Store = Vec<[u32; PIECE]>;
 
 pub(crate) struct Group {
     pub stage: u32,
@@ -24,8 +34,8 @@ pub(crate) struct Group {
     pub lanes: usize,
     /// The arguments of the lanes that are in no piece yet.
     rows: Vec<u32>,
-    /// Piece by piece, where each argument's is in the store.
-    pieces: Vec<usize>,
+    /// For each [`PIECE`] lanes, each argument.
+    pieces: Vec<Piece>,
 }
 
 impl Group {
@@ -61,34 +71,48 @@ impl Group {
         if self.rows.is_empty() {
             return;
         }
-        let rows = self.rows.chunks_exact(self.job.args.len());
+        // Rules name fields and variables that follow from each other, and those are stored once.
+        let (rows, own) = (self.rows.chunks_exact(self.job.args.len()), store.len());
         for (index, &first) in self.job.args.iter().enumerate() {
-            let piece = rows.clone().map(|row| row[index]);
-            if piece.clone().all(|arg| arg == first) {
-                self.pieces.push(ALIKE);
-            } else {
-                self.pieces.push(store.len());
-                store.extend(piece);
+            let mut args = [first; PIECE];
+            args.iter_mut().zip(rows.clone()).for_each(|(arg, row)| *arg = row[index]);
+            if args.iter().fold(0, |differences, arg| differences | arg ^ first) & !SIGN == 0 {
+                self.pieces.push(Piece::Signs(args.iter().rfold(0, |signs, arg| signs << 1 | (arg ^ first) >> 31)));
+                continue;
             }
+            let shift = |other: &[u32; PIECE]| args[0].wrapping_sub(other[0]);
+            let is_shifted =
+                |other: &[u32; PIECE]| args.iter().zip(other).all(|(arg, old)| arg.wrapping_sub(*old) == shift(other));
+            let at = store[own..].iter().take(PIECE).position(is_shifted).map_or(store.len(), |at| own + at);
+            store.extend((at == store.len()).then_some(args));
+            let number = NonZeroU32::MIN.checked_add(at as u32).expect("memory runs out long before");
+            self.pieces.push(Piece::Stored(number, shift(&store[at])));
         }
         self.rows.clear();
     }
 
-    fn pieces_of(&self, index: usize) -> impl Iterator<Item = usize> {
+    fn pieces_of(&self, index: usize) -> impl Iterator<Item = Piece> {
         self.pieces.iter().skip(index).step_by(self.job.args.len()).copied()
     }
 
     /// Whether its lanes differ in an argument.
     pub fn varies(&self, index: usize) -> bool {
-        self.pieces_of(index).any(|piece| piece != ALIKE)
+        self.pieces_of(index).any(|piece| !matches!(piece, Piece::Signs(0)))
     }
 
     /// An argument, lane by lane.
     pub fn column(&self, index: usize, store: &Store) -> Vec<u32> {
-        let mut column = vec![self.job.args[index]; self.lanes];
-        for (lanes, piece) in column.chunks_mut(PIECE).zip(self.pieces_of(index)).filter(|&(_, piece)| piece != ALIKE) {
-            lanes.copy_from_slice(&store[piece..][..lanes.len()]);
+        let first = self.job.args[index];
+        let mut column = Vec::with_capacity(self.lanes.next_multiple_of(PIECE));
+        for piece in self.pieces_of(index) {
+            match piece {
+                Piece::Signs(signs) => column.extend((0..PIECE).map(|lane| first ^ (signs >> lane) << 31)),
+                Piece::Stored(number, plus) => {
+                    column.extend(store[number.get() as usize - 1].iter().map(|arg| arg.wrapping_add(plus)));
+                }
+            }
         }
+        column.resize(self.lanes, first);
         column
     }
 

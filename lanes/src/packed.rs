@@ -39,6 +39,12 @@ impl Packed {
         self.len == 0
     }
 
+    /// Says that a number is about to be read.
+    #[inline]
+    pub fn expect(&self, index: usize) {
+        crate::kernels::prefetch(self.bytes.as_ptr().wrapping_add(index * self.bits as usize / 8));
+    }
+
     #[inline(always)]
     pub fn get(&self, index: usize) -> u32 {
         debug_assert!(index < self.len);

@@ -60,10 +60,14 @@ pub(crate) struct Seat {
     pub at: u32,
 }
 
+const SIGNPOSTS: usize = 256;
+
 /// Each job's seat, as one number that counts through all batches.
 #[derive(Default)]
 pub(crate) struct Seats {
     firsts: Vec<u32>,
+    /// The batch of every [`SIGNPOSTS`]th number, and one beyond the last.
+    signposts: Vec<u32>,
     numbers: Packed,
 }
 
@@ -71,13 +75,22 @@ impl Seats {
     pub fn new(groups: &[Group], seats: impl Iterator<Item = Seat> + Clone) -> Self {
         let sizes = groups.iter().map(|group| (group.lanes + group.job.args.len()) as u32);
         let firsts: Vec<_> = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
-        Self { numbers: Packed::new(seats.map(|seat| firsts[seat.batch as usize] + seat.at)), firsts }
+        let end = groups.iter().map(|group| group.lanes + group.job.args.len()).sum::<usize>() + SIGNPOSTS;
+        let batch_of = |number| firsts.partition_point(|&first| first as usize <= number).saturating_sub(1) as u32;
+        let signposts = (0..end).step_by(SIGNPOSTS).map(batch_of).collect();
+        Self { numbers: Packed::new(seats.map(|seat| firsts[seat.batch as usize] + seat.at)), signposts, firsts }
+    }
+
+    #[inline]
+    pub fn expect(&self, job: JobId) {
+        self.numbers.expect(job as usize);
     }
 
     #[inline]
     pub fn get(&self, job: JobId) -> Option<Seat> {
         let number = ((job as usize) < self.numbers.len()).then(|| self.numbers.get(job as usize))?;
-        let batch = self.firsts.partition_point(|&first| first <= number) - 1;
+        let [least, most] = [0, 1].map(|next| self.signposts[number as usize / SIGNPOSTS + next] as usize);
+        let batch = least + self.firsts[least + 1..=most].partition_point(|&first| first <= number);
         Some(Seat { batch: batch as u32, at: number - self.firsts[batch] })
     }
 }

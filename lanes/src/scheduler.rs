@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::group::{Group, Store};
+use crate::group::{Group, PIECE, Store};
 use crate::isa::Fold;
 use crate::job::{Job, Use};
 use crate::kernels::prefetch;
@@ -98,7 +98,7 @@ impl Scheduler {
     /// Room that is never used costs no memory, while growing would copy and leave holes behind.
     pub fn with_room(jobs: usize) -> Self {
         let (stamps, seats) = (Vec::with_capacity(jobs), Vec::with_capacity(jobs));
-        Self { stamps, seats, store: Store::with_capacity(USUAL_ARGS * jobs), ..Self::default() }
+        Self { stamps, seats, store: Store::with_capacity(USUAL_ARGS * jobs / PIECE), ..Self::default() }
     }
 
     /// Carries out the orders of a tape, and leaves it empty.
