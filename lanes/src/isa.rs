@@ -40,6 +40,8 @@ pub enum Opcode {
     Only,
     /// `flag, test`: raised where `test > 0`.
     Raise,
+    /// `flag, x, limit`: raised where `|x| > limit`.
+    RaiseBeyond,
 
     /// `out, #joins, (x, foot, slope, top)+`: each `clamp((foot − x) · slope, 0, top)`, [joined](Join) from the left.
     Ramps,
@@ -67,7 +69,8 @@ pub enum Opcode {
     /// with status 1, or without one half the intensity. That has status 2, or 3 under `weak`. Under `least` it is 0,
     /// with status 4 for one Tick and then 0.
     Fade,
-    /// `out, full flag, began flag, ended flag, streak, test, length`: the Ticks in a row with `test > 0`, up to a length.
+    /// `out, full flag, began flag, ended flag, streak, strength, level, least, length`: the Ticks in a row, up to a
+    /// length, with a strength above 0 and a level of at least `least`.
     Streak,
     /// `out, holder, claimant, intensity, base`: the base plus the intensity, where that is above 0 and the first two
     /// are the same.
@@ -78,6 +81,8 @@ pub enum Opcode {
     Damp,
     /// `heading, turned, heading, slope, least`: the last sign of a slope of at least that size, and 1 where it flips.
     Turn,
+    /// `out, known, level, rate, ticks, low, high, otherwise`: where `known > 0`, a line so many Ticks on, within bounds.
+    Extend,
 
     /// `out, ring, x, fresh`: what was pushed a ring's length ago, on the next Tick. `fresh` fills the ring first.
     Lag,
@@ -105,7 +110,7 @@ impl Opcode {
     /// How many of the operands, from the first, are registers or cells that it writes.
     pub(crate) const fn outputs(self) -> usize {
         match self {
-            Self::Raise | Self::Scatter => 0,
+            Self::Raise | Self::RaiseBeyond | Self::Scatter => 0,
             Self::Net | Self::Fade | Self::Turn => 2,
             Self::Best => 3,
             Self::Fit => 5,
@@ -129,7 +134,8 @@ impl Opcode {
 
     /// Whether the operand at this position may be [`Space::Gathered`](crate::plan::Space::Gathered).
     pub(crate) fn gathers(self, position: usize) -> bool {
-        self.list().is_some_and(|(start, size)| position >= start && (position - start).is_multiple_of(size))
+        matches!(self, Self::Sub | Self::Mul) && position > 0
+            || self.list().is_some_and(|(start, size)| position >= start && (position - start).is_multiple_of(size))
     }
 
     /// Whether the operand at this position may be [`Space::Signed`](crate::plan::Space::Signed).

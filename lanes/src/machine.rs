@@ -133,17 +133,16 @@ impl Machine {
         crate::kernels::prefetch(self.cells().as_ptr().wrapping_add(cell));
     }
 
-    /// Says that a job, if there is such a one, is about to be retuned.
+    /// Says that these jobs, if there are such, are about to be retuned.
     #[inline]
-    pub fn expect(&self, id: JobId) {
-        let of_the_world = |seat: &Seat| self.plan.batches[seat.batch as usize].population.is_none();
-        if let Some(seat) = self.plan.seats.get(id).filter(of_the_world) {
-            let (batch, knobs) = (&self.plan.batches[seat.batch as usize], &self.tuning.knobs);
-            let end = self.plan.batches.get(seat.batch as usize + 1).map_or(knobs.len(), |next| next.first_knob);
-            for port in knobs[batch.first_knob..end].iter().flatten() {
-                crate::kernels::prefetch(
-                    self.tuning.constants.words().as_ptr().wrapping_add(port.word(seat.at as usize)),
-                );
+    pub fn expect(&self, ids: &[JobId]) {
+        let (plan, knobs, constants) = (&self.plan, &self.tuning.knobs, self.tuning.constants.words());
+        ids.iter().for_each(|&id| plan.seats.expect(id));
+        let seats = ids.iter().filter_map(|&id| plan.seats.get(id));
+        for Seat { batch, at } in seats.filter(|seat| plan.batches[seat.batch as usize].population.is_none()) {
+            let end = plan.batches.get(batch as usize + 1).map_or(knobs.len(), |next| next.first_knob);
+            for port in knobs[plan.batches[batch as usize].first_knob..end].iter().flatten() {
+                crate::kernels::prefetch(constants.as_ptr().wrapping_add(port.word(at as usize)));
             }
         }
     }
@@ -195,13 +194,11 @@ impl Machine {
         self.plan.flags.count_about(flag, subject, &self.flags)
     }
 
-    /// Lets the caller write, for each raised flag of one kind, cells that no job reads. It gets the cells, a function
-    /// from variables to their places, the subject and the instance.
-    pub fn annotate(&mut self, flag: Flag, mut write: impl FnMut(&mut [f32], &dyn Fn(u32) -> usize, u32, u32)) {
-        let (cells, places) = (bytemuck::cast_slice_mut(&mut self.cells), &self.plan.places);
-        for (subject, instance) in self.plan.flags.list(flag, &self.flags) {
-            write(cells, &|var| places[var as usize] as usize, subject, instance);
-        }
+    /// Lets the caller write, for each raised flag of one kind, cells that no job reads. It gets the cells, the subject
+    /// and the instance.
+    pub fn annotate(&mut self, flag: Flag, mut write: impl FnMut(&mut [f32], u32, u32)) {
+        let cells = bytemuck::cast_slice_mut(&mut self.cells);
+        self.plan.flags.list(flag, &self.flags).for_each(|(subject, instance)| write(cells, subject, instance));
     }
 
     /// The subject and instance of each raised flag of one kind, in an order that the plan fixes.

@@ -6,8 +6,8 @@ use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings
 use worldscript_lanes::{Footprint, Job, Kinship, Machine, Planner, Schedule, release_freed_memory};
 use worldscript_stdlib::{Automatic, Gauge};
 
-use crate::key::{Key, Total, Vars, population};
-use crate::lower::{FirstJobs, Lowering, Target, Unit};
+use crate::key::{Key, OfDeviation, Total, Vars, population};
+use crate::lower::{FirstJobs, Lowering, Noted, Target, Unit};
 use crate::profile::Roster;
 use crate::survey::{Families, Survey};
 use crate::{LoadError, Options, Subject, census};
@@ -35,8 +35,17 @@ pub(crate) struct Wiring {
     pub scores: Vec<(TextId, usize)>,
     /// By [`Total`], if the program declares a deviation.
     pub totals: Option<[usize; 3]>,
+    /// By deviation.
+    pub records: Vec<RecordCells>,
     /// The instances of the fields that some rule could modify.
     pub modifiable: u64,
+}
+
+/// The cells of a deviation's first instance.
+pub(crate) struct RecordCells {
+    pub intensity: usize,
+    /// The halves of the Tick on which it opened.
+    pub opened: [usize; 2],
 }
 
 /// A Tick's jobs, before they have memory.
@@ -57,12 +66,12 @@ fn draft(
 ) -> Draft {
     let mut planner = Planner::new(Unit::count(program), is_helped);
     let mut vars = Vars::new(program, survey, &mut planner);
-    let mut first_jobs = vec![0; Unit::count(program)];
+    let mut first_jobs = Noted::new(program);
     let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship, roster };
     Lowering::new(program, patches, (survey, &Families::new(program, survey)), traced, target, &mut Job::default())
         .with_stencils(None)
         .tick();
-    let first_jobs = FirstJobs::new(&first_jobs);
+    let first_jobs = FirstJobs::new(first_jobs);
     Draft { schedule: planner.close(), vars, first_jobs }
 }
 
@@ -125,8 +134,13 @@ impl Blueprint {
         let is_helped = is_helped(&program, options);
         let cell = |var: u32| machine.place(var).expect("the world's variables have cells");
         let totals = [Total::Load, Total::Intensity, Total::HighestLevel].map(|total| vars.id(Key::Total(total)));
+        let record = |deviation: u32| {
+            let of = |part| cell(vars.id(Key::Deviation(deviation.into(), part)).expect("every deviation has it"));
+            RecordCells { intensity: of(OfDeviation::Intensity), opened: [0, 1].map(OfDeviation::Opened).map(of) }
+        };
         let mut wiring = Wiring {
             modifiable,
+            records: (0..program.deviations.len() as u32).map(record).collect(),
             totals: totals[0].map(|_| totals.map(|var| var.map_or(0, cell))),
             ..Wiring::default()
         };

@@ -5,7 +5,7 @@ use worldscript_lanes::{Clock, Job, Machine, Runner, Stopwatch};
 use worldscript_stdlib::{Automatic, Setting};
 
 use crate::blueprint::Blueprint;
-use crate::key::{Key, OfDeviation, OfField, population};
+use crate::key::{Key, OfField, population};
 use crate::ledger::{Declared, Findings, Ledger};
 use crate::lower::Unit;
 use crate::readings::{Reading, Senses};
@@ -169,33 +169,29 @@ impl Course {
     }
 
     fn findings(&mut self, blueprint: &Blueprint, runner: &mut Runner) -> Findings {
-        let (wiring, oscillated) = (&blueprint.wiring, std::mem::take(&mut self.oscillated));
-        let mut detected = [false; Automatic::ALL.len()];
+        let (wiring, mut findings) = (&blueprint.wiring, Findings::default());
         for kind in Automatic::ALL {
-            detected[kind as usize] = self.senses.troubles(kind).count > 0;
+            findings.note(kind, self.senses.troubles(kind).count > 0);
         }
-        for (flag, kind) in flag::DETECTORS {
-            detected[kind as usize] |= self.machine.any(flag);
+        for &(flag, kind) in &flag::DETECTORS {
+            findings.note(kind, self.machine.any(flag));
         }
-        detected[Automatic::UnitClash as usize] = !blueprint.program.unit_clashes.is_empty();
-        detected[Automatic::Oscillation as usize] = oscillated;
-        let turbulence = self.machine.count_with(runner, flag::TURBULENT) as f64 / wiring.modifiable.max(1) as f64;
-        let Some(totals) = wiring.totals else { return Findings { detected, turbulence, ..Findings::default() } };
+        findings.note(Automatic::UnitClash, !blueprint.program.unit_clashes.is_empty());
+        findings.note(Automatic::Oscillation, std::mem::take(&mut self.oscillated));
+        findings.turbulence = self.machine.count_with(runner, flag::TURBULENT) as f64 / wiring.modifiable.max(1) as f64;
+        let Some(totals) = wiring.totals else { return findings };
         let [load, intensity, highest_level] = totals.map(|cell| self.machine.cells()[cell]);
         let declared = Declared { count: self.machine.count_with(runner, flag::ACTIVE), intensity, highest_level };
         let load = f64::from(load) / blueprint.program.deviations.len() as f64;
         let opened = if self.machine.any(flag::OPENED) { self.stamp_opened(blueprint) } else { 0 };
-        Findings { detected, load, turbulence, declared, opened }
+        Findings { load, declared, opened, ..findings }
     }
 
     /// Notes the Tick on the records that it opened, and counts them. Jobs that read the clock could never be skipped.
     fn stamp_opened(&mut self, blueprint: &Blueprint) -> u64 {
-        let (halves, mut count, mut known) = (split(self.ledger.tick as f64), 0, None);
-        self.machine.annotate(flag::OPENED, |cells, place, deviation, instance| {
-            let key = |half| Key::Deviation(deviation.into(), OfDeviation::Opened(half));
-            let find =
-                || (deviation, [0, 1].map(|half| place(blueprint.vars.id(key(half)).expect("every deviation has it"))));
-            let (_, firsts) = *known.insert(known.filter(|&(last, _)| last == deviation).unwrap_or_else(find));
+        let (halves, mut count) = (split(self.ledger.tick as f64), 0);
+        self.machine.annotate(flag::OPENED, |cells, deviation, instance| {
+            let firsts = blueprint.wiring.records[deviation as usize].opened;
             firsts.into_iter().zip(halves).for_each(|(first, half)| cells[first + instance as usize] = half);
             count += 1;
         });

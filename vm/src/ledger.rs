@@ -29,8 +29,8 @@ pub(crate) struct Record {
 /// What the machine found on one Tick.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Findings {
-    /// By kind; the ledger finds [`Automatic::Critical`] itself.
-    pub detected: [bool; Automatic::ALL.len()],
+    /// A bit for each kind; the ledger finds [`Automatic::Critical`] itself.
+    pub detected: u16,
     pub load: f64,
     pub turbulence: f64,
     pub declared: Declared,
@@ -72,6 +72,13 @@ pub(crate) struct Ledger {
     tick_seconds: f64,
 }
 
+impl Findings {
+    #[inline]
+    pub fn note(&mut self, kind: Automatic, is_detected: bool) {
+        self.detected |= u16::from(is_detected) << kind as u16;
+    }
+}
+
 impl Record {
     fn follow(&mut self, kind: Automatic, detected: bool, tick: u64) {
         let was_active = self.intensity > 0.0;
@@ -109,11 +116,13 @@ impl Ledger {
         }
     }
 
+    #[inline]
     pub fn close_tick(&mut self, mut findings: Findings, collapse_threshold: f64, converges: bool) {
         self.unrest = ((findings.load + findings.turbulence) / 2.0).clamp(0.0, 1.0);
         let stability = 1.0 - self.unrest;
-        findings.detected[Automatic::Critical as usize] = stability < CRITICAL;
-        for ((record, kind), detected) in self.automatic.iter_mut().zip(Automatic::ALL).zip(findings.detected) {
+        findings.note(Automatic::Critical, stability < CRITICAL);
+        for (record, &kind) in self.automatic.iter_mut().zip(&Automatic::ALL) {
+            let detected = findings.detected >> kind as u16 & 1 == 1;
             if detected || record.status.is_some() {
                 self.opened += u64::from(detected && record.intensity == 0.0);
                 record.follow(kind, detected, self.tick);

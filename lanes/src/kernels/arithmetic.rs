@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::frame::{Frame, Vector, masked};
 use crate::isa::{HUGE, Opcode};
-use crate::plan::Port;
+use crate::plan::{Port, Space};
 
 /// Stores `$result` for each strip, with the named inputs loaded.
 macro_rules! each {
@@ -17,6 +17,21 @@ macro_rules! each {
     }};
 }
 
+/// The same for two inputs that may be [`Space::Gathered`], as the sides of a comparison often are.
+macro_rules! each_gathering {
+    ($frame:ident, $ports:ident, |$a:ident, $b:ident| $result:expr) => {
+        if $ports[1].space == Space::Gathered || $ports[2].space == Space::Gathered {
+            let (out, $a, $b) = ($frame.column($ports[0]), $frame.source($ports[1]), $frame.source($ports[2]));
+            for at in $frame.strips() {
+                let ($a, $b) = ($a.pack(at).0[0], $b.pack(at).0[0]);
+                out.store(at, $result);
+            }
+        } else {
+            each!($frame, $ports, |$a, $b| $result)
+        }
+    };
+}
+
 #[inline(always)]
 pub(super) fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port]) {
     let (zero, one) = (frame.splat(0.0), frame.splat(1.0));
@@ -25,8 +40,8 @@ pub(super) fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port])
         Opcode::Abs => each!(frame, ports, |a| a.abs()),
         Opcode::Sqrt => each!(frame, ports, |a| a.max(zero).sqrt()),
         Opcode::Add => each!(frame, ports, |a, b| saturate(a + b)),
-        Opcode::Sub => each!(frame, ports, |a, b| saturate(a - b)),
-        Opcode::Mul => each!(frame, ports, |a, b| saturate(a * b)),
+        Opcode::Sub => each_gathering!(frame, ports, |a, b| saturate(a - b)),
+        Opcode::Mul => each_gathering!(frame, ports, |a, b| saturate(a * b)),
         Opcode::Div => each!(frame, ports, |a, b| divide(a, b)),
         Opcode::Pow => each!(frame, ports, |a, b| Vector::load_array(frame.simd, powers(a.to_array(), b.to_array()))),
         Opcode::BadPow => each!(frame, ports, |a, b| {
@@ -47,6 +62,9 @@ pub(super) fn execute<S: Simd>(frame: &Frame<S>, opcode: Opcode, ports: &[Port])
         Opcode::Damp => {
             each!(frame, ports, |change, rising, falling| change * change.simd_gt(zero).select(rising, falling))
         }
+        Opcode::Extend => each!(frame, ports, |known, level, rate, ticks, low, high, otherwise| {
+            known.simd_gt(zero).select((level + rate * ticks).max(low).min(high), otherwise)
+        }),
         _ => unreachable!("not an arithmetic instruction"),
     }
 }
@@ -65,6 +83,14 @@ pub(super) fn raise<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let (flag, test) = (frame.bits(ports[0]), frame.column(ports[1]));
     for at in frame.strips() {
         flag.store(at, test.load(at).simd_gt(0.0));
+    }
+}
+
+#[inline(always)]
+pub(super) fn raise_beyond<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+    let (flag, [x, limit]) = (frame.bits(ports[0]), frame.columns(&ports[1..]));
+    for at in frame.strips() {
+        flag.store(at, x.load(at).abs().simd_gt(limit.load(at)));
     }
 }
 

@@ -225,8 +225,9 @@ fn execute<S: Simd, const NARROW: bool>(frame: &Frame<S>, opcode: Opcode, ports:
     use Opcode::*;
     match opcode {
         Copy | Abs | Sqrt | Add | Sub | Mul | Div | Pow | BadPow | Min | Max | Above | Same | Clamp | Select | Grip
-        | Leeway | Damp => arithmetic::execute(frame, opcode, ports),
+        | Leeway | Damp | Extend => arithmetic::execute(frame, opcode, ports),
         Only => arithmetic::only(frame, ports),
+        RaiseBeyond => arithmetic::raise_beyond(frame, ports),
         Raise => arithmetic::raise(frame, ports),
         Ramps | Gate => ramps::ramps::<S, NARROW>(frame, ports, opcode == Gate),
         Step => merge::step::<S, NARROW>(frame, ports),

@@ -64,10 +64,11 @@ pub(super) fn fade<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 #[inline(always)]
 pub(super) fn streak<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let [full, began, ended] = [frame.bits(ports[1]), frame.bits(ports[2]), frame.bits(ports[3])];
-    let (out, [streak, test, length]) = (frame.column(ports[0]), frame.columns(&ports[4..]));
+    let (out, [streak, strength, level, least, length]) = (frame.column(ports[0]), frame.columns(&ports[4..]));
     for at in frame.strips() {
         let (streak, length) = (streak.load(at), length.load(at));
-        let next = masked(test.load(at).simd_gt(0.0), (streak + 1.0).min(length));
+        let counts = strength.load(at).simd_gt(0.0) & level.load(at).simd_ge(least.load(at));
+        let next = masked(counts, (streak + 1.0).min(length));
         let (was_full, is_full) = (streak.simd_eq(length), next.simd_eq(length));
         out.store(at, next);
         full.store(at, is_full);

@@ -11,7 +11,7 @@ use super::propose::Method;
 use super::{Evidence, Evolver, Host, Name, Outcome, Reason, Shift};
 use crate::blueprint::Blueprint;
 use crate::course::Course;
-use crate::key::{Key, OfDeviation, population};
+use crate::key::population;
 use crate::readings::Reading;
 
 const WATCH_TICKS: u32 = 5;
@@ -95,8 +95,7 @@ impl Trial {
 fn mean_intensity(blueprint: &Blueprint, course: &Course, deviation: DeviationId) -> f64 {
     let (machine, scope) = (&course.machine, blueprint.program.deviations[deviation.index()].scope);
     let count = machine.kinship().count(population(scope));
-    let first = blueprint.cell(machine, Key::Deviation(deviation, OfDeviation::Intensity));
-    let cells = first.map_or(&[][..], |first| &machine.cells()[first..][..count as usize]);
+    let cells = &machine.cells()[blueprint.wiring.records[deviation.index()].intensity..][..count as usize];
     cells.iter().copied().map(f64::from).sum::<f64>() / f64::from(count.max(1))
 }
 

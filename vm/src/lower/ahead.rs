@@ -15,8 +15,8 @@ impl Lowering<'_> {
     pub(super) fn expect(&self, units: &[Unit]) {
         let (program, survey) = (self.program, self.survey);
         let is_varied = program.shapes.len() > FEW_SHAPES;
-        // Planning takes the rules in order, which the processor foresees by itself.
-        let is_in_order = matches!(self.target, Target::Plan { .. }) || self.stencils.is_some();
+        // Those who lower many take the rules in order, which the processor foresees by itself.
+        let is_in_order = self.stencils.is_some();
         let (mut rules, mut modifiers) = (SmallVec::<[_; AHEAD]>::new(), SmallVec::<[_; 8 * AHEAD]>::new());
         for &unit in units {
             match unit {
@@ -47,8 +47,8 @@ impl Lowering<'_> {
                 fetch_ahead(&survey.classes.of(shape_id)[..shape.code.len()]);
             }
         }
-        if let Target::Retune { machine, first_jobs, .. } = &self.target {
-            units.iter().for_each(|&unit| machine.expect(first_jobs.of(unit, program)));
+        if let (Target::Retune { machine, first_jobs, .. }, false) = (&self.target, is_in_order) {
+            machine.expect(&SmallVec::<[_; AHEAD]>::from_iter(units.iter().map(|&unit| first_jobs.of(unit, program))));
         }
     }
 }

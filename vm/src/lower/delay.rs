@@ -6,7 +6,7 @@ use worldscript_bytecode::{Action, RuleId, Timing, Verb};
 use worldscript_lanes::{Fold, Opcode, Val, Var};
 
 use super::Lowering;
-use super::cursor::Owner;
+use super::cursor::{Cursor, Owner};
 use super::merge::FORCEFUL;
 use crate::chance;
 use crate::key::{Key, OfField, OfRule, Queued};
@@ -14,19 +14,16 @@ use crate::profile::{Phase, Purpose};
 use crate::survey::Deed;
 
 impl Lowering<'_> {
-    pub(super) fn delays(&mut self) {
-        let shapes = &self.survey.shapes;
-        for rule in shapes.rules(self.program, |facts| facts.delays) {
-            self.purpose = Purpose { phase: Phase::Delays, rule: Some(rule) };
-            let cancellation = self.cancellation(rule);
-            for effect in shapes.effects(shapes.of(self.program, rule)).iter().filter(|effect| effect.is_delayed) {
-                self.delay(Deed { rule, action: effect.action }, cancellation);
-            }
+    pub(super) fn delays(&mut self, rule: RuleId) {
+        self.purpose = Purpose { phase: Phase::Delays, rule: Some(rule) };
+        let (shapes, cancellation) = (&self.survey.shapes, self.cancellation(rule));
+        let code = self.cursor(Owner::Rule(rule));
+        for effect in shapes.effects(shapes.of(self.program, rule)).iter().filter(|effect| effect.is_delayed) {
+            self.delay(&code, Deed { rule, action: effect.action }, effect.literal.is_some(), cancellation);
         }
     }
 
-    fn delay(&mut self, deed: Deed, cancellation: [Option<Var>; 2]) {
-        let code = self.cursor(Owner::Rule(deed.rule));
+    fn delay(&mut self, code: &Cursor, deed: Deed, is_literal: bool, cancellation: [Option<Var>; 2]) {
         let (modification, _) = deed.modification(code.row.shape);
         let Timing::Delayed { shortest, longest, gain } = modification.timing else { return };
         self.begin(code.row.shape.scope);
@@ -41,7 +38,14 @@ impl Lowering<'_> {
         };
         let due = |part| Key::Rule(deed.rule, OfRule::Due(deed.action, part));
 
-        let (fired, amount) = (self.strength_of(deed), self.own(Key::Rule(deed.rule, OfRule::Amount(deed.action))));
+        let amount = match is_literal {
+            true => self.amount(code, modification),
+            false => {
+                let computed = self.own(Key::Rule(deed.rule, OfRule::Amount(deed.action)));
+                self.val(computed)
+            }
+        };
+        let fired = self.strength_of(deed);
         let fired = self.val(fired);
         let weight = gain.map_or(fired, |gain| self.mul(fired, code.number(gain)));
         let weighted = self.mul(weight, amount);
@@ -49,8 +53,7 @@ impl Lowering<'_> {
         let mut total = queue(self, Queued::Amount, weighted, scaling);
         if modification.verb == Verb::Set {
             let weight = queue(self, Queued::Gain, weight, scaling);
-            let (wanted, value) =
-                (self.div(total, weight), self.read_place(&code, modification.target, OfField::Value));
+            let (wanted, value) = (self.div(total, weight), self.read_place(code, modification.target, OfField::Value));
             let change = self.sub(wanted, value);
             total = self.mul(change, weight);
         }

@@ -66,10 +66,11 @@ impl Lowering<'_> {
             [Intensity, Status, Recorder, OfDeviation::Level, Streak].map(|part| self.of_deviation(id, part));
         (0..2).for_each(|half| _ = self.of_deviation(id, Opened(half)));
         self.begin(scope);
-        let [strength, strongest, its_level] = self.strongest_recorder(id, scope);
-        let next_recorder = self.select(strength, strongest, recorder);
+        // It comes first, so it stays where no recorder fires.
+        let standing = [Amount::Fixed(0.0), Amount::Computed(recorder), Amount::Computed(level)];
+        let claims = [vec![standing], self.claims(id, scope)].concat();
+        let [strength, next_recorder, next_level] = self.contest(&claims);
         self.job.write(recorder, next_recorder);
-        let next_level = self.select(strength, its_level, level);
         self.job.write(level, next_level);
 
         let flags = [flag::ACTIVE, flag::OPENED, flag::STATUS_CHANGED].map(|flag| self.job.flag(flag, id.0));
@@ -78,10 +79,10 @@ impl Lowering<'_> {
         self.job.write(intensity, next_intensity);
         self.job.write(status, next_status);
 
-        let is_serious = self.at_least(next_level, Level::Medium.value());
         let flags = [flag::ALARMED, flag::ALARM_BEGAN, flag::ALARM_ENDED].map(|flag| self.job.flag(flag, id.0));
-        let inputs = [self.val(streak), self.min(is_serious, strength), self.val(ALARM_STREAK as f32)];
-        let next_streak = self.job.op(Opcode::Streak, &[flags, inputs].concat());
+        let [least, length] = [Level::Medium.value(), ALARM_STREAK as f32].map(|limit| self.val(limit));
+        let inputs = [self.val(streak), strength, next_level, least, length];
+        let next_streak = self.job.op(Opcode::Streak, &[&flags[..], &inputs].concat());
         self.job.write(streak, next_streak);
 
         let [load, highest] = [(); 2].map(|()| self.temp(scope));
@@ -96,7 +97,8 @@ impl Lowering<'_> {
         [load, intensity, highest]
     }
 
-    fn strongest_recorder(&mut self, id: DeviationId, scope: Scope) -> [Val; 3] {
+    /// Those of a deviation's recorders, or if they are many of the winners of heats among them.
+    fn claims(&mut self, id: DeviationId, scope: Scope) -> Vec<Claim> {
         let mut claims = Vec::new();
         for (position, &deed) in self.survey.recorders.get(id.index()).iter().enumerate() {
             let level = Amount::Fixed(self.recording(deed).level.value());
@@ -110,17 +112,13 @@ impl Lowering<'_> {
             };
             claims = claims.chunks(MOST_PAIRS).map(heat).collect();
         }
-        self.contest(&claims)
+        claims
     }
 
     /// The first of the strongest claims.
     fn contest(&mut self, claims: &[Claim]) -> [Val; 3] {
         let operands: Vec<_> = claims.as_flattened().iter().map(|&part| self.val(part)).collect();
-        match operands[..] {
-            [] => [self.val(0.0); 3],
-            [strength, position, level] => [strength, position, level],
-            _ => self.job.emit(Opcode::Best, &operands),
-        }
+        self.job.emit(Opcode::Best, &operands)
     }
 
     fn recording(&self, deed: Deed) -> Recording {

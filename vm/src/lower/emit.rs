@@ -37,6 +37,7 @@ impl Operand for Var {
 macro_rules! operations {
     ($($name:ident($($input:ident),+) = $opcode:ident,)+) => {
         impl Lowering<'_> {$(
+            #[allow(clippy::too_many_arguments)]
             pub(super) fn $name(&mut self, $($input: impl Operand),+) -> Val {
                 let inputs = [$($input.into_val(self.job)),+];
                 self.job.op(Opcode::$opcode, &inputs)
@@ -62,6 +63,7 @@ operations! {
     held_by(holder, claimant, intensity, base) = Grip,
     leeway(grip, sensitivity) = Leeway,
     damp(change, rising, falling) = Damp,
+    along(known, level, rate, ticks, low, high, otherwise) = Extend,
 }
 
 pub(super) fn scope_of(var: Var) -> Scope {
@@ -163,6 +165,11 @@ impl Lowering<'_> {
     pub(super) fn raise(&mut self, flag: Flag, subject: u32, test: Val) {
         let flag = self.job.flag(flag, subject);
         self.job.emit::<0>(Opcode::Raise, &[flag, test]);
+    }
+
+    pub(super) fn raise_beyond(&mut self, flag: Flag, subject: u32, x: Val, limit: f32) {
+        let operands = [self.job.flag(flag, subject), x, self.val(limit)];
+        self.job.emit::<0>(Opcode::RaiseBeyond, &operands);
     }
 
     /// For whole numbers and limits that already allow for rounding.

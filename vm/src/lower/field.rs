@@ -65,10 +65,9 @@ impl Lowering<'_> {
         let goal = self.clamp(result, scale.low, scale.high);
         let [value, started] = [OfField::Value, OfField::Started].map(|part| self.of_field(field, part));
         let offset = self.sub(goal, value);
-        let distance = self.abs(offset);
-        let too_far = self.above(distance, (delta_max(self.program, self.patches, field) + SLACK) * scale.span());
-        let jumped = self.min(too_far, started);
-        self.raise(flag::JUMPED, field.0, jumped);
+        let jump = self.mul(offset, started);
+        let longest = (delta_max(self.program, self.patches, field) + SLACK) * scale.span();
+        self.raise_beyond(flag::JUMPED, field.0, jump, longest);
         let next = self.stepped(field, goal);
         self.start_or_go_on(field, ready, goal, next);
         self.submit();

@@ -30,7 +30,7 @@ use worldscript_lanes::{Form, Job, JobId, Kinship, Machine, Planner, Val, Var};
 pub(crate) use deviation::{ALARM_STREAK, grip_base};
 pub(crate) use field::delta_max;
 pub(crate) use merge::SIGNED;
-pub(crate) use unit::{FirstJobs, Unit};
+pub(crate) use unit::{FirstJobs, Noted, Unit};
 
 use self::ahead::AHEAD;
 use self::stencil::{Stencil, Stencils};
@@ -40,14 +40,14 @@ use crate::profile::{Phase, Purpose, Roster};
 use crate::survey::{Families, Survey};
 
 /// Comparisons with a threshold forgive this much rounding.
-pub(crate) const SLACK: f32 = 1e-5;
+pub(crate) const SLACK: f32 = worldscript_stdlib::TOLERANCE as f32;
 
 /// Where jobs go.
 pub(crate) enum Target<'a> {
     Plan {
         planner: &'a mut Planner,
         vars: &'a mut Vars,
-        first_jobs: &'a mut [JobId],
+        first_jobs: &'a mut Noted,
         kinship: &'a Kinship,
         roster: Option<&'a mut Roster>,
     },
@@ -151,7 +151,7 @@ impl<'a> Lowering<'a> {
         self.units(rules(true));
         self.enter(Phase::Rules);
         self.unit(Unit::Guards);
-        self.delays();
+        self.units(shapes.rules(program, |facts| facts.delays).map(Unit::Delays));
         self.enter(Phase::Deviations);
         self.deviations();
         self.barrier();
@@ -175,12 +175,13 @@ impl<'a> Lowering<'a> {
 
     fn unit(&mut self, unit: Unit) {
         match &mut self.target {
-            Target::Plan { planner, first_jobs, .. } => first_jobs[unit.index(self.program)] = planner.next_job(),
+            Target::Plan { planner, first_jobs, .. } => first_jobs.note(unit, self.program, planner.next_job()),
             Target::Retune { first_jobs, next, .. } => *next = first_jobs.of(unit, self.program),
             Target::Stencil(_) => {}
         }
         match unit {
             Unit::Rule(rule) => self.rule(rule),
+            Unit::Delays(rule) => self.delays(rule),
             Unit::Guards => self.program.guards().into_iter().for_each(|formula| self.guard(formula)),
             Unit::Update(field) => match self.program.field(field).role {
                 Role::Plain => self.step(field),
@@ -203,6 +204,8 @@ impl<'a> Lowering<'a> {
     fn barrier(&mut self) {
         if let Target::Plan { planner, .. } = &mut self.target {
             planner.barrier();
+            // What comes next is of other patterns, and needs the room.
+            self.stencils.iter_mut().for_each(|stencils| **stencils = Stencils::default());
         }
     }
 }

@@ -5,7 +5,7 @@ use worldscript_lanes::{Fold, Opcode, Val};
 use worldscript_stdlib::Gauge;
 
 use super::cursor::{Cursor, Owner};
-use super::shares::is_in_merge;
+use super::shares::is_left_to_reader;
 use super::stencil::{LONGEST_ROW, Number, Pattern};
 use super::{Lowering, SLACK};
 use crate::key::{Key, OfField, OfRule, OfTrack, Probe, population};
@@ -15,6 +15,8 @@ use crate::{Subject, flag};
 
 /// With fewer rules, a shape does not repay a stencil.
 const MANY: u32 = 8;
+/// A strength that no condition has.
+const OUT_OF_REACH: f32 = 2.0;
 
 impl Lowering<'_> {
     pub(super) fn rule(&mut self, rule: RuleId) {
@@ -49,9 +51,13 @@ impl Lowering<'_> {
             live = Some(self.both(live, full));
         }
 
-        let strength = if live.is_none() && !attributes.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
+        let strength = if !attributes.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
             let (terms, least) = (self.terms(&code, shape.result, false), self.least_strength(&code));
-            let head = [self.job.flag(flag::FIRED, self.subject(rule.0)), self.val(least)];
+            let least = match live {
+                Some(live) => self.select(live, least, OUT_OF_REACH),
+                None => self.val(least),
+            };
+            let head = [self.job.flag(flag::FIRED, self.subject(rule.0)), least];
             self.climb_with(Opcode::Gate, &head, &terms)
         } else {
             self.strength_in_steps(&code, rule, live)
@@ -63,7 +69,7 @@ impl Lowering<'_> {
     /// The least strength with which a rule holds: above 0, and out of reach if it is switched off.
     fn least_strength(&mut self, code: &Cursor) -> Number {
         if !code.is_enabled() {
-            return 2.0.into();
+            return OUT_OF_REACH.into();
         }
         self.calculate([code.threshold()], |[threshold, ..]| (threshold - SLACK).max(1e-30))
     }
@@ -73,7 +79,7 @@ impl Lowering<'_> {
         self.ready(survey.waiting.within(program, &code.row))
     }
 
-    /// What [`Opcode::Gate`] does at once, with waiting, timers and `否则` in between.
+    /// What [`Opcode::Gate`] does at once, with timers and `否则` in between.
     fn strength_in_steps(&mut self, code: &Cursor, rule: RuleId, live: Option<Val>) -> Val {
         let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
         let condition = self.condition(code, shape.result);
@@ -126,14 +132,14 @@ impl Lowering<'_> {
     fn actions(&mut self, code: &Cursor, rule: RuleId, otherwise: bool, strength: Val) {
         let shape = code.row.shape;
         let (survey, effects) = (self.survey, self.survey.shapes.effects(self.survey.shapes.of(self.program, rule)));
-        let mut are_in_merge = effects
+        let mut are_left = effects
             .iter()
             .filter(|effect| effect.otherwise == otherwise)
-            .map(|effect| is_in_merge(survey, code.row.id(effect.target.field), effect));
+            .map(|effect| is_left_to_reader(survey, code.row.id(effect.target.field), effect));
         let ((), fault) = self.watching_faults(|this| {
             for ((action, _), index) in shape.all_actions().zip(0..).filter(|((_, side), _)| *side == otherwise) {
                 match action {
-                    Action::Modify(modification) if are_in_merge.next() == Some(false) => {
+                    Action::Modify(modification) if are_left.next() == Some(false) => {
                         let amount = this.amount(code, modification);
                         this.keep(Key::Rule(rule, OfRule::Amount(index)), amount);
                     }
@@ -161,7 +167,7 @@ impl Lowering<'_> {
     }
 
     /// The change that a modification asks for. A delayed `设置为` gives its target, since the value will have moved.
-    fn amount(&mut self, code: &Cursor, modification: &Modification) -> Val {
+    pub(super) fn amount(&mut self, code: &Cursor, modification: &Modification) -> Val {
         let given = match (modification.verb, code.constant(modification.amount)) {
             (Verb::Add(Direction::Down), Some(number)) => {
                 let fall = self.minus(number);

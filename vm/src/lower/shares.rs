@@ -65,10 +65,11 @@ impl Pair {
 
 pub(super) type Pairs = SmallVec<[Pair; MOST_PAIRS]>;
 
-/// An amount that is just a number is one of the merge's own, unless patching it would mean lowering a long merge.
+/// An amount that is just a number belongs to the job that uses it: a timeline, or else the merge, unless patching it
+/// would mean lowering a long merge.
 #[inline(always)]
-pub(super) fn is_in_merge(survey: &Survey, field: FieldId, effect: &Effect) -> bool {
-    effect.literal.is_some() && !survey.traits.of(field).is_crowded
+pub(super) fn is_left_to_reader(survey: &Survey, field: FieldId, effect: &Effect) -> bool {
+    effect.literal.is_some() && (effect.is_delayed || !survey.traits.of(field).is_crowded)
 }
 
 impl Lowering<'_> {
@@ -78,12 +79,12 @@ impl Lowering<'_> {
         let (scope, effect) = (facts.scope, &self.survey.shapes.effects(facts)[modifier.nth as usize]);
         let due = |part| Key::Rule(rule, OfRule::Due(effect.action, part));
         let amount = match effect.literal {
-            Some((at, direction)) if is_in_merge(self.survey, field, effect) => {
+            _ if effect.is_delayed => Amount::Computed(self.var(due(Queued::Amount), scope)),
+            Some((at, direction)) if is_left_to_reader(self.survey, field, effect) => {
                 let patched = self.patches.get(Slot::Rule(rule, RuleSlot::Amount(effect.nth)));
                 let size = patched.map_or(self.program.row_onward(rule).1[at.index()], |size| size as f32);
                 Amount::Fixed(direction.sign() * size)
             }
-            _ if effect.is_delayed => Amount::Computed(self.var(due(Queued::Amount), scope)),
             _ => Amount::Computed(self.var(Key::Rule(rule, OfRule::Amount(effect.action)), scope)),
         };
         let strength = match effect.is_delayed {

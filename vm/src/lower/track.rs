@@ -28,13 +28,14 @@ impl Lowering<'_> {
         let [level, slope, curvature, fit, full] = self.job.emit(Opcode::Fit, &[window, degree, live]);
         self.keep(Key::Track(id, OfTrack::Full), full);
 
-        let bend = self.abs(curvature);
-        let anomaly = self.above(bend, ANOMALY);
-        self.raise(flag::ACCELERATED, track.field.0, anomaly);
+        self.raise_beyond(flag::ACCELERATED, track.field.0, curvature, ANOMALY);
         let acceleration = self.stretch(curvature, scale);
         self.keep(key(Projection::Acceleration), acceleration);
         let confidence = self.mul(fit, track.window as f32 / (track.window + track.horizon) as f32);
         self.keep(key(Projection::Confidence), confidence);
+        let (level, rate) = (self.denormalise(level, scale), self.stretch(slope, scale));
+        self.keep(key(Projection::Rate), rate);
+        self.keep(Key::Track(id, OfTrack::Level), level);
 
         let heading = self.of_track(id, OfTrack::Heading);
         let inputs = [self.val(heading), slope, self.val(SLACK)];
@@ -42,9 +43,6 @@ impl Lowering<'_> {
         self.job.write(heading, next_heading);
         self.keep(key(Projection::Turn), turn);
 
-        let (level, rate) = (self.denormalise(level, scale), self.stretch(slope, scale));
-        self.keep(key(Projection::Rate), rate);
-        self.keep(Key::Track(id, OfTrack::Level), level);
         let prediction = self.extend(id, [full, level, rate], track.horizon);
         self.keep(key(Projection::Prediction), prediction);
         self.keep(Key::Track(id, OfTrack::Projected), live);
@@ -71,9 +69,6 @@ impl Lowering<'_> {
     fn extend(&mut self, track: TrackId, [full, level, rate]: [Val; 3], ticks: u32) -> Val {
         let field = self.program.tracks[track.index()].field;
         let (scale, value) = (self.program.scale(field), self.of_field(field, OfField::Value));
-        let change = self.mul(rate, ticks as f32);
-        let ahead = self.add(level, change);
-        let ahead = self.clamp(ahead, scale.low, scale.high);
-        self.select(full, ahead, value)
+        self.along(full, level, rate, ticks as f32, scale.low, scale.high, value)
     }
 }

@@ -5,7 +5,7 @@ use worldscript_lanes::{JobId, Packed};
 use worldscript_stdlib::Setting;
 
 use super::merge::can_be_turbulent;
-use super::shares::is_in_merge;
+use super::shares::is_left_to_reader;
 use crate::survey::{Modifier, Survey};
 
 /// Jobs whose numbers a patch can change. They are submitted in one run, so that they can be found from the first.
@@ -16,6 +16,8 @@ pub(crate) enum Unit {
     Update(FieldId),
     /// What gives a field its goal later on: aggregation, or the merge.
     Settle(FieldId),
+    /// The timeline of a rule that has one.
+    Delays(RuleId),
     /// The conditions of all Evolve blocks.
     Guards,
 }
@@ -25,12 +27,13 @@ impl Unit {
         2 * program.fields.len() + program.rule_count() as usize + 1
     }
 
-    /// Its place among all, roughly in the order in which they are lowered.
-    pub(super) fn index(self, program: &Program) -> usize {
+    /// Its place among all but timelines, roughly in the order in which they are lowered.
+    #[inline]
+    fn index(self, program: &Program) -> usize {
         let guards = program.fields.len() + program.rule_count() as usize;
         match self {
             Self::Update(field) => field.index(),
-            Self::Rule(rule) => program.fields.len() + rule.index(),
+            Self::Rule(rule) | Self::Delays(rule) => program.fields.len() + rule.index(),
             Self::Guards => guards,
             Self::Settle(field) => guards + 1 + field.index(),
         }
@@ -43,7 +46,11 @@ impl Unit {
             Slot::Rule(rule, RuleSlot::Amount(nth)) => {
                 let effect = survey.shapes.effect(program, Modifier { rule, nth });
                 let field = program.rule(rule).id(effect.target.field);
-                [Some(if is_in_merge(survey, field, effect) { Self::Settle(field) } else { Self::Rule(rule) }), None]
+                match (is_left_to_reader(survey, field, effect), effect.is_delayed) {
+                    (false, _) => [Some(Self::Rule(rule)), None],
+                    (true, false) => [Some(Self::Settle(field)), None],
+                    (true, true) => [Some(Self::Delays(rule)), None],
+                }
             }
             Slot::Rule(rule, _) => [Some(Self::Rule(rule)), None],
             Slot::DeltaMax(field) | Slot::Fusion(field, _) => of_field(field),
@@ -79,16 +86,45 @@ impl Unit {
     }
 }
 
-/// The first job of each unit. Most units are one job, so its distance from the unit's index takes few bits.
-pub(crate) struct FirstJobs(Packed);
+/// The first job of each unit, while the world is planned.
+pub(crate) struct Noted {
+    by_index: Vec<JobId>,
+    /// In the order of their rules.
+    delays: Vec<(RuleId, JobId)>,
+}
 
-impl FirstJobs {
-    pub fn new(by_unit: &[JobId]) -> Self {
-        Self(Packed::new(by_unit.iter().enumerate().map(|(index, &job)| job + (by_unit.len() - index) as u32)))
+/// The same afterwards. Most units are one job, so its distance from the unit's index takes few bits.
+pub(crate) struct FirstJobs {
+    by_index: Packed,
+    delays: Box<[(RuleId, JobId)]>,
+}
+
+impl Noted {
+    pub fn new(program: &Program) -> Self {
+        Self { by_index: vec![0; Unit::count(program)], delays: Vec::new() }
     }
 
+    #[inline]
+    pub(super) fn note(&mut self, unit: Unit, program: &Program, job: JobId) {
+        match unit {
+            Unit::Delays(rule) => self.delays.push((rule, job)),
+            _ => self.by_index[unit.index(program)] = job,
+        }
+    }
+}
+
+impl FirstJobs {
+    pub fn new(Noted { by_index, delays }: Noted) -> Self {
+        let distances = by_index.iter().enumerate().map(|(index, &job)| job + (by_index.len() - index) as u32);
+        Self { by_index: Packed::new(distances), delays: delays.into() }
+    }
+
+    #[inline]
     pub(super) fn of(&self, unit: Unit, program: &Program) -> JobId {
+        if let Unit::Delays(rule) = unit {
+            return self.delays[self.delays.partition_point(|&(other, _)| other < rule)].1;
+        }
         let index = unit.index(program);
-        self.0.get(index) - (self.0.len() - index) as u32
+        self.by_index.get(index) - (self.by_index.len() - index) as u32
     }
 }

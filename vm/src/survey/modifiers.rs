@@ -5,7 +5,7 @@ use std::ops::Range;
 use worldscript_bytecode::{FieldId, Program, RuleId};
 use worldscript_lanes::Packed;
 
-use super::{Classes, Shapes};
+use super::{Classes, Effect, Facts, Shapes};
 use crate::lists::Lists;
 
 /// One modification of one rule.
@@ -36,21 +36,21 @@ impl Modifiers {
     /// Puts each field's own rules first, by their class.
     pub fn new(program: &Program, shapes: &Shapes, classes: &Classes) -> Self {
         let fields = program.fields.len();
-        let entries = |nths: Range<usize>| {
-            (0..program.rule_count()).map(RuleId).flat_map(move |rule| {
-                let ((refs, numbers), facts) = (program.row_onward(rule), shapes.of(program, rule));
-                shapes.effects(facts).iter().take(nths.end).skip(nths.start).map(move |effect| {
-                    let literal = effect.literal.filter(|_| facts.scope.is_none() && effect.is_plain());
-                    let amount = literal.map_or(f32::NAN, |(at, direction)| direction.sign() * numbers[at.index()]);
-                    (refs[effect.target.field.index()], (Modifier { rule, nth: effect.nth }, amount))
-                })
-            })
+        let rules = (0..program.rule_count()).map(RuleId).map(|rule| (rule, shapes.of(program, rule)));
+        let entry = |rule, facts: &Facts, effect: &Effect| {
+            let (refs, numbers) = program.row_onward(rule);
+            let literal = effect.literal.filter(|_| facts.scope.is_none() && effect.is_plain());
+            let amount = literal.map_or(f32::NAN, |(at, direction)| direction.sign() * numbers[at.index()]);
+            (refs[effect.target.field.index()], (Modifier { rule, nth: effect.nth }, amount))
         };
+        let own = rules.clone().filter_map(|(rule, facts)| Some(entry(rule, facts, shapes.effects(facts).first()?)));
         // Rules come in the order of their own fields. The rest would be scattered far and wide unless roughly sorted.
         let mut others = Vec::new();
-        entries(1..usize::MAX).for_each(|entry| others.push(entry));
-        others.sort_by_key(|&(field, _)| field >> 12);
-        let mut lists = Lists::in_two_passes(fields, entries(0..1).chain(others.iter().copied()));
+        for (rule, facts) in rules {
+            others.extend(shapes.effects(facts).iter().skip(1).map(|effect| entry(rule, facts, effect)));
+        }
+        others.sort_by_key(|&(field, _)| field >> 13);
+        let mut lists = Lists::in_two_passes(fields, own.chain(others.iter().copied()));
         for field in 0..fields {
             let own = lists.get(field).iter().take_while(|entry| entry.0.nth == 0).count();
             lists.get_mut(field)[..own].sort_by_key(|entry| entry.0.own_class(program, classes));

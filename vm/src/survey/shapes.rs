@@ -38,7 +38,7 @@ pub(crate) struct Effect {
     /// Whether its side of the rule records a deviation of the highest priority.
     pub is_urgent: bool,
     pub is_delayed: bool,
-    /// Its amount, if that is just a number that counts at once.
+    /// Its amount, if that is just a number to add or take away.
     pub literal: Option<(Num, Direction)>,
 }
 
@@ -65,7 +65,7 @@ fn effects_of(shape: &Shape) -> impl Iterator<Item = Effect> {
     positions.zip(shape.modifications()).zip(0..).map(move |(((_, action), (modification, otherwise)), nth)| {
         let Modification { target, verb, amount, timing } = *modification;
         let literal = match (verb, timing, shape.op(amount)) {
-            (Verb::Add(direction), Timing::Now, &Op::Number(at)) => Some((at, direction)),
+            (Verb::Add(direction), Timing::Now | Timing::Delayed { .. }, &Op::Number(at)) => Some((at, direction)),
             _ => None,
         };
         let (is_urgent, is_delayed) = (urgent_sides[usize::from(otherwise)], matches!(timing, Timing::Delayed { .. }));
