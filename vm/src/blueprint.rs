@@ -144,11 +144,11 @@ impl Blueprint {
             totals: totals[0].map(|_| totals.map(|var| var.map_or(0, cell))),
             ..Wiring::default()
         };
-        for (key, var) in vars.rest() {
+        for (key, var) in vars.without_subjects() {
             match key {
-                Key::Gauge(gauge, half) => wiring.gauges.push((gauge, half, cell(var.id))),
-                Key::Automatic(kind) => wiring.automatic.push((kind, cell(var.id))),
-                Key::Score(name) => wiring.scores.push((name, cell(var.id))),
+                Key::Gauge(gauge, half) => wiring.gauges.push((gauge, half, cell(var))),
+                Key::Automatic(kind) => wiring.automatic.push((kind, cell(var))),
+                Key::Score(name) => wiring.scores.push((name, cell(var))),
                 _ => {}
             }
         }

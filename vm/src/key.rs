@@ -174,15 +174,35 @@ impl Key {
         Self::Rule(rule, if otherwise { OfRule::Otherwise } else { OfRule::Strength })
     }
 
-    /// The same part of another field, rule or parameter.
+    /// The number of the field, rule or other thing that the key is a part of, if there are many such.
     #[inline(always)]
-    pub fn about(self, id: u32) -> Self {
+    fn subject(&mut self) -> Option<&mut u32> {
         match self {
-            Self::Field(_, part) => Self::Field(id.into(), part),
-            Self::Rule(_, part) => Self::Rule(id.into(), part),
-            Self::Parameter(_) => Self::Parameter(id.into()),
-            other => other,
+            Self::Field(FieldId(id), _)
+            | Self::Grip(FieldId(id), _)
+            | Self::Rule(RuleId(id), _)
+            | Self::Formula(FormulaId(id), _)
+            | Self::Event(EventId(id), _)
+            | Self::Track(TrackId(id), _)
+            | Self::Deviation(DeviationId(id), _)
+            | Self::Parameter(ParameterId(id)) => Some(id),
+            _ => None,
         }
+    }
+
+    /// The same part of another subject.
+    #[inline(always)]
+    pub fn about(mut self, id: u32) -> Self {
+        self.subject().into_iter().for_each(|subject| *subject = id);
+        self
+    }
+
+    /// The first key of its page in [`Vars`], and its line there.
+    #[inline]
+    fn page(mut self) -> (Self, usize) {
+        let line = self.subject().map_or(0, |id| *id as usize % PAGE);
+        self.subject().into_iter().for_each(|id| *id -= line as u32);
+        (self, line)
     }
 
     /// Whether it is only a message from one job to another of the same Tick.
@@ -196,10 +216,14 @@ pub(crate) fn population(scope: Scope) -> Population {
     scope.map(|state| state.0)
 }
 
+/// Neighbours mostly have the same parts, so one entry of the map serves this many subjects.
+const PAGE: usize = 16;
+const ABSENT: u32 = u32::MAX;
+
 /// Finds each key's variable.
 pub(crate) struct Vars {
     fields: u32,
-    rest: HashMap<Key, Var>,
+    rest: HashMap<Key, [u32; PAGE]>,
 }
 
 impl Vars {
@@ -227,15 +251,17 @@ impl Vars {
     }
 
     fn listed(&self, key: Key) -> Option<u32> {
-        self.rest.get(&key).map(|var| var.id)
+        let (page, line) = key.page();
+        Some(self.rest.get(&page)?[line]).filter(|&id| id != ABSENT)
     }
 
     pub fn insert(&mut self, key: Key, var: Var) {
-        self.rest.insert(key, var);
+        let (page, line) = key.page();
+        self.rest.entry(page).or_insert([ABSENT; PAGE])[line] = var.id;
     }
 
-    /// All but values, goals and strengths, in no order.
-    pub fn rest(&self) -> impl Iterator<Item = (Key, Var)> + '_ {
-        self.rest.iter().map(|(&key, &var)| (key, var))
+    /// Those that are of the world as a whole, in no order.
+    pub fn without_subjects(&self) -> impl Iterator<Item = (Key, u32)> + '_ {
+        self.rest.iter().filter_map(|(&(mut key), ids)| key.subject().is_none().then_some((key, ids[0])))
     }
 }
