@@ -36,7 +36,7 @@ pub enum RuleSlot {
     Release,
 }
 
-/// A set of kinds of [`RuleSlot`], whatever their indexes.
+/// A set of [`RuleSlot`]s in 16 bits, so that slots of one kind may stand for each other.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SlotKinds(u16);
 
@@ -46,13 +46,13 @@ impl SlotKinds {
         1 << match slot {
             RuleSlot::Threshold => 0,
             RuleSlot::Weight(_) => 1,
-            RuleSlot::Constant(_) => 2,
-            RuleSlot::Reference(_) => 3,
-            RuleSlot::Amount(_) => 4,
-            RuleSlot::Enabled => 5,
-            RuleSlot::Sustain => 6,
-            RuleSlot::Cooldown => 7,
-            RuleSlot::Release => 8,
+            RuleSlot::Constant(nth) => 2 + nth % 4,
+            RuleSlot::Reference(nth) => 6 + nth % 4,
+            RuleSlot::Amount(nth) => 10 + nth % 2,
+            RuleSlot::Enabled => 12,
+            RuleSlot::Sustain => 13,
+            RuleSlot::Cooldown => 14,
+            RuleSlot::Release => 15,
         }
     }
 

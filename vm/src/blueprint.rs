@@ -6,8 +6,9 @@ use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings
 use worldscript_lanes::{Footprint, Job, Kinship, Machine, Planner, Schedule, release_freed_memory};
 use worldscript_stdlib::{Automatic, Gauge};
 
+use crate::course::Workbench;
 use crate::key::{Key, OfDeviation, Total, Vars, population};
-use crate::lower::{FirstJobs, Lowering, Noted, Target, Unit};
+use crate::lower::{FirstJobs, Lowering, Noted, Stencils, Target, Unit};
 use crate::profile::Roster;
 use crate::survey::{Families, Survey};
 use crate::{LoadError, Options, Subject, census};
@@ -69,7 +70,7 @@ fn draft(
     let mut first_jobs = Noted::new(program);
     let target = Target::Plan { planner: &mut planner, vars: &mut vars, first_jobs: &mut first_jobs, kinship, roster };
     Lowering::new(program, patches, (survey, &Families::new(program, survey)), traced, target, &mut Job::default())
-        .with_stencils(None)
+        .with_stencils(&mut Stencils::default())
         .tick();
     let first_jobs = FirstJobs::new(first_jobs);
     Draft { schedule: planner.close(), vars, first_jobs }
@@ -168,16 +169,18 @@ impl Blueprint {
         roster
     }
 
-    /// Stores the numbers that `patches` give the jobs of some units.
-    pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, units: &[Unit], job: &mut Job) {
-        self.retuning(machine, patches, job).units(units.iter().copied());
+    /// Stores the numbers that `patches` give the jobs of the units on the bench.
+    pub fn retune(&self, machine: &mut Machine, patches: &PatchTable, bench: &mut Workbench) {
+        let Workbench { job, stencils, units } = bench;
+        self.retuning(machine, patches, job).with_stencils(stencils).units(units.iter().copied());
         machine.settle();
     }
 
     /// The same for those that follow a setting which was not so `before`.
     pub fn follow_settings(&self, machine: &mut Machine, patches: &PatchTable, before: &Settings, job: &mut Job) {
         let units = Unit::following(&self.program, &self.survey, [before, patches.settings()]);
-        self.retuning(machine, patches, job).with_stencils(Some(PatchTable::with_settings(*before))).units(units);
+        let mut stencils = Stencils::differing_from(patches.under(*before));
+        self.retuning(machine, patches, job).with_stencils(&mut stencils).units(units);
         machine.settle();
         tidy_up(&self.program);
     }

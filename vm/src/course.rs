@@ -7,7 +7,7 @@ use worldscript_stdlib::{Automatic, Setting};
 use crate::blueprint::Blueprint;
 use crate::key::{Key, OfField, population};
 use crate::ledger::{Declared, Findings, Ledger};
-use crate::lower::Unit;
+use crate::lower::{Stencils, Unit};
 use crate::readings::{Reading, Senses};
 use crate::{Census, chance, flag};
 
@@ -36,11 +36,12 @@ impl Clone for Course {
     }
 }
 
-/// The buffers that patching reuses.
+/// What patching reuses, for one blueprint.
 #[derive(Default)]
 pub(crate) struct Workbench {
-    job: Job,
-    units: Vec<Unit>,
+    pub job: Job,
+    pub stencils: Stencils,
+    pub units: Vec<Unit>,
 }
 
 impl Course {
@@ -141,7 +142,7 @@ impl Course {
         }
         bench.units.sort_unstable();
         bench.units.dedup();
-        blueprint.retune(&mut self.machine, &self.patches, &bench.units, &mut bench.job);
+        blueprint.retune(&mut self.machine, &self.patches, bench);
         if settings != *self.patches.settings() {
             blueprint.follow_settings(&mut self.machine, &self.patches, &settings, &mut bench.job);
         }

@@ -14,6 +14,7 @@ pub(crate) struct Layout {
     /// By [`Num`].
     pub meanings: Box<[Meaning]>,
     pub slots: Box<[Option<RuleSlot>]>,
+    pub attributes: Box<[RuleSlot]>,
 }
 
 /// A number that is written in an expression.
@@ -39,12 +40,16 @@ impl Layout {
         shape.each_number(|at, meaning| meanings[at.index()] = meaning);
         let mut comparisons: Vec<Softness> = shape.comparisons().collect();
         comparisons.sort_by_key(|softness| softness.ordinal);
+        let is_attribute = |slot: &RuleSlot| {
+ matches!(slot, RuleSlot::Threshold | RuleSlot::Weight(_) | RuleSlot::Reference(_) | RuleSlot::Enabled)
+};
         Self {
             constants: shape.constants().collect(),
             amounts: shape.amounts().collect(),
             comparisons: comparisons.iter().map(|softness| softness.basis).collect(),
             meanings: meanings.into(),
             slots: shape.number_slots().into(),
+            attributes: shape.slots().filter(is_attribute).collect(),
         }
     }
 }

@@ -103,6 +103,11 @@ impl Program {
         &self.layout(row).slots
     }
 
+    /// The slots, in order, that a rule has whether or not its row has a number for them.
+    pub fn attribute_slots(&self, row: &Row) -> &[RuleSlot] {
+        &self.layout(row).attributes
+    }
+
     pub(crate) fn fusion_count(&self, field: FieldId) -> u32 {
         self.derivation(field).map_or(0, |row| row.shape.weight_count())
     }

@@ -1,7 +1,5 @@
 //! The patched values that lie over an immutable program.
 
-use std::hash::Hash;
-
 use foldhash::HashMap;
 use worldscript_stdlib::Setting;
 
@@ -15,18 +13,18 @@ const SLACK: f64 = 1e-6;
 /// The value of each [`Setting`].
 pub type Settings = [f64; Setting::ALL.len()];
 
-/// Holds only what has been patched, so its size follows the patches and not the program.
+/// Holds only what has been patched, and two bytes for each rule up to the last patched one.
 #[derive(Debug)]
 pub struct PatchTable {
     patched: HashMap<Slot, f64>,
     /// What has been patched of each rule, or once was. One look here spares a look for each of its numbers.
-    kinds: HashMap<RuleId, SlotKinds>,
+    kinds: Vec<SlotKinds>,
     settings: Settings,
 }
 
 impl Default for PatchTable {
     fn default() -> Self {
-        Self { patched: HashMap::default(), kinds: HashMap::default(), settings: Setting::ALL.map(Setting::default) }
+        Self { patched: HashMap::default(), kinds: Vec::new(), settings: Setting::ALL.map(Setting::default) }
     }
 }
 
@@ -38,18 +36,14 @@ impl Clone for PatchTable {
     /// Allocates only if this table has never been as large as the source.
     fn clone_from(&mut self, source: &Self) {
         self.settings = source.settings;
-        copy(&mut self.patched, &source.patched);
-        copy(&mut self.kinds, &source.kinds);
-    }
-}
-
-fn copy<K: Copy + Eq + Hash, V: Copy>(map: &mut HashMap<K, V>, source: &HashMap<K, V>) {
-    // A map's own `clone_from` is a plain copy, but gives up a larger allocation for one of the source's size.
-    if map.capacity() > source.capacity() {
-        map.clear();
-        map.extend(source);
-    } else {
-        map.clone_from(source);
+        self.kinds.clone_from(&source.kinds);
+        // A map's own `clone_from` is a plain copy, but gives up a larger allocation for one of the source's size.
+        if self.patched.capacity() > source.patched.capacity() {
+            self.patched.clear();
+            self.patched.extend(&source.patched);
+        } else {
+            self.patched.clone_from(&source.patched);
+        }
     }
 }
 
@@ -60,9 +54,9 @@ impl PartialEq for PatchTable {
 }
 
 impl PatchTable {
-    /// One that has these for its defaults.
-    pub fn with_settings(settings: Settings) -> Self {
-        Self { settings, ..Self::default() }
+    /// A copy in which slots follow these settings.
+    pub fn under(&self, settings: Settings) -> Self {
+        Self { settings, ..self.clone() }
     }
 
     #[inline]
@@ -77,13 +71,17 @@ impl PatchTable {
     /// The slot's value, if it has been patched.
     #[inline]
     pub fn get(&self, slot: Slot) -> Option<f64> {
-        if self.is_empty() { None } else { self.patched.get(&slot).copied() }
+        match slot {
+            Slot::Rule(rule, slot) if !self.kinds(rule).has_like(slot) => None,
+            _ if self.is_empty() => None,
+            _ => self.patched.get(&slot).copied(),
+        }
     }
 
     /// The kinds of slot that may have been patched in a rule.
     #[inline]
     pub fn kinds(&self, rule: RuleId) -> SlotKinds {
-        if self.is_empty() { SlotKinds::default() } else { self.kinds.get(&rule).copied().unwrap_or_default() }
+        self.kinds.get(rule.index()).copied().unwrap_or_default()
     }
 
     #[inline]
@@ -150,7 +148,10 @@ impl PatchTable {
     fn store(&mut self, slot: Slot, value: f64) {
         match slot {
             Slot::Setting(setting) => self.settings[setting as usize] = value,
-            Slot::Rule(rule, slot) => self.kinds.entry(rule).or_default().insert(slot),
+            Slot::Rule(rule, slot) => {
+                self.kinds.resize(self.kinds.len().max(rule.index() + 1), SlotKinds::default());
+                self.kinds[rule.index()].insert(slot);
+            }
             _ => {}
         }
         self.patched.insert(slot, value);

@@ -15,8 +15,8 @@ impl Lowering<'_> {
     pub(super) fn expect(&self, units: &[Unit]) {
         let (program, survey) = (self.program, self.survey);
         let is_varied = program.shapes.len() > FEW_SHAPES;
-        // Those who lower many take the rules in order, which the processor foresees by itself.
-        let is_in_order = self.stencils.is_some();
+        // Planning and settings take the rules in order, which the processor foresees by itself.
+        let is_in_order = matches!(self.target, Target::Plan { .. }) || self.stencils.as_ref().is_some_and(|it| it.give_differences());
         let (mut rules, mut modifiers) = (SmallVec::<[_; AHEAD]>::new(), SmallVec::<[_; 8 * AHEAD]>::new());
         for &unit in units {
             match unit {
@@ -28,13 +28,13 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        // Each pass follows one more pointer.
-        program.touch_rules(rules.iter().chain(&modifiers).copied());
-        for &rule in rules.iter().chain(&modifiers) {
-            fetch_ahead(program.row_onward(rule).1.get(..8).unwrap_or_default());
-            if is_varied {
-                fetch_ahead(std::slice::from_ref(survey.shapes.of(program, rule)));
-            }
+        // Each pass follows one more pointer. A retuned merge reads no amount that has not been patched.
+        let rows = rules.iter().chain(modifiers.iter().filter(|_| matches!(self.target, Target::Plan { .. })));
+        modifiers.iter().for_each(|rule| fetch_ahead(&program.rules.shapes[rule.index()..=rule.index()]));
+        program.touch_rules(rows.clone().copied());
+        rows.for_each(|&rule| fetch_ahead(program.row_onward(rule).1.get(..8).unwrap_or_default()));
+        for &rule in rules.iter().chain(&modifiers).filter(|_| is_varied) {
+            fetch_ahead(std::slice::from_ref(survey.shapes.of(program, rule)));
         }
         rules.iter().filter(|_| is_varied).for_each(|&rule| fetch_ahead(std::slice::from_ref(program.shape_of(rule))));
         for rule in rules {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{
-    Basis, FieldId, FormulaId, Num, Op, PatchTable, Program, Reg, Row, RuleId, RuleSlot, Slot, SlotKinds, Softness,
+    Basis, FieldId, FormulaId, Num, Op, PatchTable, Program, Reg, Row, RuleId, RuleSlot, Slot, Softness,
     split,
 };
 use worldscript_stdlib::Setting;
@@ -28,8 +28,8 @@ pub(super) struct Cursor<'a> {
     program: &'a Program,
     traits: &'a FieldTraits,
     patches: &'a PatchTable,
-    /// What a patch may have changed, if it is a rule.
-    kinds: SlotKinds,
+    /// A rule's patches, in order, of the slots that need not have a number in its row.
+    attributes: SmallVec<[(RuleSlot, f32); 4]>,
     /// The row's numbers, if a patch may have changed them or they are blanks.
     numbers: SmallVec<[f32; 16]>,
 }
@@ -42,28 +42,63 @@ impl<'a> Lowering<'a> {
             Owner::Rule(rule) => (program.rule(rule), Some(Subject::Rule(rule))),
             Owner::Formula(formula, field) => (program.formula(formula), field.map(Subject::Field)),
         };
-        let mut numbers = SmallVec::new();
-        let kinds = if let Owner::Rule(rule) = owner { patches.kinds(rule) } else { SlotKinds::default() };
-        if let (Owner::Rule(rule), false) = (owner, kinds.is_empty()) {
-            for slots in program.number_slots(&row).chunk_by(|a, b| a.is_some() && a == b) {
-                let slot = slots[0].filter(|&slot| kinds.has_like(slot));
-                match (slot.and_then(|slot| patches.get(Slot::Rule(rule, slot))), slots.len()) {
-                    (Some(count), 2) => numbers.extend(split(count)),
-                    (Some(number), _) => numbers.push(number as f32),
-                    (None, given) => numbers.extend_from_slice(&row.numbers[numbers.len()..][..given]),
-                }
-            }
-        }
-        if let Target::Stencil(_) = self.target {
-            numbers.extend((0..row.numbers.len()).map(|at| f32::from_bits(blank_input(row.refs.len() + at))));
-        }
         let is_traced = subject.is_some_and(|subject| self.is_traced(subject));
         let (nodes, traits) = (self.survey.classes.of(row.shape_id), &self.survey.traits);
-        Cursor { row, nodes, is_traced, owner, program, traits, patches, kinds, numbers }
+        let (attributes, numbers) = Default::default();
+        let mut code = Cursor { row, nodes, is_traced, owner, program, traits, patches, attributes, numbers };
+        if let Owner::Rule(rule) = owner
+            && !patches.kinds(rule).is_empty()
+        {
+            code.take_patches(rule);
+        }
+        if let Target::Stencil(_) = self.target {
+            code.leave_blanks();
+        }
+        code
     }
 }
 
 impl<'a> Cursor<'a> {
+    fn take_patches(&mut self, rule: RuleId) {
+        let (row, patched) = (self.row, |slot| self.patches.get(Slot::Rule(rule, slot)));
+        for slots in self.program.number_slots(&row).chunk_by(|a, b| a.is_some() && a == b) {
+            match (slots[0].and_then(patched), slots.len()) {
+                (Some(count), 2) => self.numbers.extend(split(count)),
+                (Some(number), _) => self.numbers.push(number as f32),
+                (None, given) => self.numbers.extend_from_slice(&row.numbers[self.numbers.len()..][..given]),
+            }
+        }
+        for &slot in self.program.attribute_slots(&row) {
+            self.attributes.extend(patched(slot).map(|number| (slot, number as f32)));
+        }
+    }
+
+    /// What a stencil takes after the references. Whether the rule is enabled decides its code, and is no blank.
+    pub fn inputs(&self) -> impl Iterator<Item = u32> {
+        self.numbers.iter().chain(self.attributes.iter().map(|(_, number)| number)).map(|number| number.to_bits())
+    }
+
+    fn leave_blanks(&mut self) {
+        let mut blanks = (self.row.refs.len()..).map(|input| f32::from_bits(blank_input(input)));
+        self.numbers = blanks.by_ref().take(self.row.numbers.len()).collect();
+        let attributes = self.attributes.iter_mut().take_while(|(slot, _)| *slot != RuleSlot::Enabled);
+        attributes.zip(blanks).for_each(|((_, number), blank)| *number = blank);
+    }
+
+    /// A number that two rules of a shape share only if the same attributes are patched, and both or neither are
+    /// enabled. `None` if 64 bits cannot tell that.
+    pub fn patch_pattern(&self) -> Option<u64> {
+        self.attributes.iter().try_fold(0, |bits, &(slot, number)| {
+            let bit = match slot {
+                RuleSlot::Enabled => u32::from(number > 0.0),
+                RuleSlot::Weight(_) => 2,
+                RuleSlot::Reference(nth) => 4 + nth,
+                _ => 3,
+            };
+            Some(bits | 1u64.checked_shl(bit)?)
+        })
+    }
+
     pub fn op(&self, reg: Reg) -> &'a Op {
         self.row.shape.op(reg)
     }
@@ -86,12 +121,10 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn patched(&self, slot: RuleSlot) -> Option<f32> {
-        let slot = match (self.owner, slot) {
-            (Owner::Rule(rule), _) if self.kinds.has_like(slot) => Slot::Rule(rule, slot),
-            (Owner::Formula(_, Some(field)), RuleSlot::Weight(index)) => Slot::Fusion(field, index),
-            _ => return None,
-        };
-        self.patches.get(slot).map(|number| number as f32)
+        if let (Owner::Formula(_, Some(field)), RuleSlot::Weight(index)) = (self.owner, slot) {
+            return self.patches.get(Slot::Fusion(field, index)).map(|number| number as f32);
+        }
+        Some(self.attributes[self.attributes.binary_search_by_key(&slot, |(slot, _)| *slot).ok()?].1)
     }
 
     /// One of a list of numbers that a patch or else the source may give.

@@ -34,7 +34,7 @@ impl Lowering<'_> {
 
     fn stamp_merge(&mut self, field: FieldId) -> Option<bool> {
         let (modifiers, traits) = (self.survey.modifiers.plain(field)?, self.usual_traits(field)?);
-        let is_patched = modifiers.iter().any(|(it, _)| self.patches.kinds(it.rule).has_like(RuleSlot::Amount(0)));
+        let is_patched = modifiers.iter().any(|(it, _)| self.patches.kinds(it.rule).has_like(RuleSlot::Amount(it.nth)));
         if is_patched || modifiers.len() > MOST_PAIRS || self.survey.gravest(field).is_some() {
             return None;
         }

@@ -30,10 +30,11 @@ use worldscript_lanes::{Form, Job, JobId, Kinship, Machine, Planner, Val, Var};
 pub(crate) use deviation::{ALARM_STREAK, grip_base};
 pub(crate) use field::delta_max;
 pub(crate) use merge::SIGNED;
+pub(crate) use stencil::Stencils;
 pub(crate) use unit::{FirstJobs, Noted, Unit};
 
 use self::ahead::AHEAD;
-use self::stencil::{Stencil, Stencils};
+use self::stencil::Stencil;
 use crate::Subject;
 use crate::key::{Key, Vars};
 use crate::profile::{Phase, Purpose, Roster};
@@ -90,8 +91,7 @@ pub(crate) struct Lowering<'a> {
     purpose: Purpose,
     /// The buffers of jobs that were done aside.
     spare_jobs: Vec<Job>,
-    /// Only when many rules are lowered.
-    stencils: Option<Box<Stencils>>,
+    stencils: Option<&'a mut Stencils>,
     /// While faults are watched for: whether the code so far divided by zero or took an undefined power.
     fault: Option<Option<Val>>,
     /// Each event as the rules of another scope read it.
@@ -125,9 +125,10 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// For lowering many units. With a `former` table, stencils give only the numbers that differ under its settings.
-    pub fn with_stencils(self, former: Option<PatchTable>) -> Self {
-        Self { stencils: Some(Stencils::new(former)), ..self }
+    /// They must be for this program and this kind of target.
+    pub fn with_stencils(self, stencils: &'a mut Stencils) -> Self {
+        stencils.follow(self.patches.settings());
+        Self { stencils: Some(stencils), ..self }
     }
 
     /// Lowers the whole Tick, phase by phase.
@@ -205,7 +206,7 @@ impl<'a> Lowering<'a> {
         if let Target::Plan { planner, .. } = &mut self.target {
             planner.barrier();
             // What comes next is of other patterns, and needs the room.
-            self.stencils.iter_mut().for_each(|stencils| **stencils = Stencils::default());
+            self.stencils.iter_mut().for_each(|stencils| stencils.clear());
         }
     }
 }

@@ -28,16 +28,19 @@ impl Lowering<'_> {
 
     fn stamp_rule(&mut self, rule: RuleId) -> Option<bool> {
         let facts = self.survey.shapes.of(self.program, rule);
-        let is_special = !self.patches.kinds(rule).is_empty() || self.is_traced(Subject::Rule(rule));
-        let row = (facts.rules >= MANY && facts.scope.is_none() && !is_special).then(|| self.program.rule(rule))?;
-        let traits =
-            self.survey.traits.of_row(&row).filter(|_| row.shape.code.len() + row.refs.len() <= LONGEST_ROW)?;
+        let is_common = facts.rules >= MANY && facts.scope.is_none() && !self.is_traced(Subject::Rule(rule));
+        let row = is_common.then(|| self.program.rule(rule))?;
+        let traits = self.survey.traits.of_row(&row).filter(|_| row.shape.code.len() + row.refs.len() <= LONGEST_ROW)?;
+        let patched = (!self.patches.kinds(rule).is_empty()).then(|| self.cursor(Owner::Rule(rule)));
+        let pattern = Pattern::Rule(row.shape_id, traits, patched.as_ref().map_or(Some(0), Cursor::patch_pattern)?);
         let give = |_: &mut Self, sheet: &mut Vec<u32>| {
             sheet.extend_from_slice(row.refs);
-            sheet.extend(row.numbers.iter().map(|number| number.to_bits()));
+            match &patched {
+                Some(code) => sheet.extend(code.inputs()),
+                None => sheet.extend(row.numbers.iter().map(|number| number.to_bits())),
+            }
         };
-        let subject = (rule.0, self.families.of_rule(rule));
-        Some(self.stamp(Pattern::Rule(row.shape_id, traits), subject, give, |this| this.lower_rule(rule)))
+        Some(self.stamp(pattern, (rule.0, self.families.of_rule(rule)), give, |this| this.lower_rule(rule)))
     }
 
     fn lower_rule(&mut self, rule: RuleId) {

@@ -7,11 +7,11 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{FieldId, RuleSlot, Scope, Slot};
-use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
+use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, UNCHANGED, Val, Var};
 
-use super::Lowering;
 use super::emit::{Operand, scope_of};
 use super::stencil::blank_input;
+use super::{Lowering, Target};
 use crate::key::{Key, OfRule, Queued};
 use crate::survey::{Effect, Modifier, Survey};
 
@@ -78,10 +78,15 @@ impl Lowering<'_> {
         let (rule, facts) = (modifier.rule, self.survey.shapes.of(self.program, modifier.rule));
         let (scope, effect) = (facts.scope, &self.survey.shapes.effects(facts)[modifier.nth as usize]);
         let due = |part| Key::Rule(rule, OfRule::Due(effect.action, part));
+        let (slot, is_left) = (RuleSlot::Amount(effect.nth), is_left_to_reader(self.survey, field, effect));
+        let is_retuned = matches!(self.target, Target::Retune { .. });
         let amount = match effect.literal {
             _ if effect.is_delayed => Amount::Computed(self.var(due(Queued::Amount), scope)),
-            Some((at, direction)) if is_left_to_reader(self.survey, field, effect) => {
-                let patched = self.patches.get(Slot::Rule(rule, RuleSlot::Amount(effect.nth)));
+            Some(_) if is_left && is_retuned && !self.patches.kinds(rule).has_like(slot) => {
+                Amount::Fixed(f32::from_bits(UNCHANGED))
+            }
+            Some((at, direction)) if is_left => {
+                let patched = self.patches.get(Slot::Rule(rule, slot));
                 let size = patched.map_or(self.program.row_onward(rule).1[at.index()], |size| size as f32);
                 Amount::Fixed(direction.sign() * size)
             }

@@ -6,7 +6,7 @@
 //! each of its kind is lowered by itself.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{PatchTable, Scope, ShapeId};
+use worldscript_bytecode::{PatchTable, Scope, Settings, ShapeId};
 use worldscript_lanes::{Form, Job, UNCHANGED, Val};
 
 use super::emit::Operand;
@@ -21,7 +21,8 @@ const MOST_STENCILS: usize = 1 << 13;
 /// Things with one pattern lower alike but for their inputs. Each has the number of its fields' traits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Pattern {
-    Rule(ShapeId, u64),
+    /// With that of its patches last.
+    Rule(ShapeId, u64, u64),
     Step(u64),
     /// Of this many plain contributions.
     Merge(u32, u64),
@@ -88,7 +89,9 @@ struct Cutout {
 }
 
 #[derive(Default)]
-pub(super) struct Stencils {
+pub(crate) struct Stencils {
+    /// Those under which they were cut.
+    settings: Settings,
     /// When retuning for new settings, a table with the old ones.
     former: Option<PatchTable>,
     numbers: HashMap<Pattern, u32>,
@@ -97,8 +100,25 @@ pub(super) struct Stencils {
 }
 
 impl Stencils {
-    pub fn new(former: Option<PatchTable>) -> Box<Self> {
-        Box::new(Self { former, ..Self::default() })
+    /// Stencils that give only the numbers which are not as they were under the settings of this table.
+    pub fn differing_from(former: PatchTable) -> Self {
+        Self { former: Some(former), ..Self::default() }
+    }
+
+    pub(super) fn give_differences(&self) -> bool {
+        self.former.is_some()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.numbers.clear();
+        self.all.clear();
+    }
+
+    /// Forgets those that were cut under other settings.
+    pub(super) fn follow(&mut self, settings: &Settings) {
+        if std::mem::replace(&mut self.settings, *settings) != *settings {
+            self.clear();
+        }
     }
 }
 
@@ -186,8 +206,8 @@ impl Lowering<'_> {
         give: impl FnOnce(&mut Self, &mut Vec<u32>),
         lower: impl Fn(&mut Lowering),
     ) -> bool {
-        let Some(mut stencils) = self.stencils.take() else { return false };
-        let Stencils { former, numbers, all, sheet } = &mut *stencils;
+        let Some(stencils) = self.stencils.take() else { return false };
+        let Stencils { former, numbers, all, sheet, .. } = &mut *stencils;
         sheet.clear();
         sheet.push(subject);
         give(self, sheet);
