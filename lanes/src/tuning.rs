@@ -13,8 +13,8 @@ pub(crate) struct Tuning {
     pub ports: Vec<Port>,
     /// Where each argument of each batch is, if it is a number that the code uses.
     pub knobs: Vec<Option<Port>>,
-    /// By batch and argument, for a number that is stored once: the bits that each lane is about to change.
-    flips: HashMap<(usize, usize), Vec<u32>>,
+    /// By batch and argument, for a number that is stored once: each lane that is about to change, with the bits that will.
+    flips: HashMap<(usize, usize), Vec<[u32; 2]>>,
 }
 
 impl Clone for Tuning {
@@ -76,7 +76,7 @@ impl Tuning {
             Some(lane) => {
                 let flipped = self.get(port, lane) ^ number;
                 if flipped != 0 {
-                    self.flips.entry((batch, arg)).or_insert_with(|| vec![0; batches[batch].lanes])[lane] = flipped;
+                    self.flips.entry((batch, arg)).or_default().push([lane as u32, flipped]);
                 }
             }
         }
@@ -84,15 +84,20 @@ impl Tuning {
 
     /// A shared number stays one if all its lanes have changed alike, and otherwise becomes a column.
     pub fn settle(&mut self, batches: &[Batch]) {
-        for ((batch, arg), mut flips) in std::mem::take(&mut self.flips) {
-            let (batch, first) = (&batches[batch], flips[0]);
+        for ((batch, arg), flips) in std::mem::take(&mut self.flips) {
+            let (batch, first) = (&batches[batch], flips[0][1]);
             let old = self.knobs[batch.first_knob + arg].expect("it was set");
-            if flips.iter().all(|&flipped| flipped == first) && (old.is_uniform() || first & SIGN == 0) {
+            let are_alike = flips.len() == batch.lanes && flips.iter().all(|&[_, flipped]| flipped == first);
+            if are_alike && (old.is_uniform() || first & SIGN == 0) {
                 self.constants.words_mut()[old.word(0)..][..STRIP].iter_mut().for_each(|word| *word ^= first);
                 continue;
             }
-            flips.iter_mut().enumerate().for_each(|(lane, flipped)| *flipped ^= self.get(old, lane));
-            let port = self.constants.weave(Space::Constants, &[flips])[0];
+            let mut numbers = match old.is_uniform() {
+                true => vec![self.get(old, 0); batch.lanes],
+                false => (0..batch.lanes).map(|lane| self.get(old, lane)).collect(),
+            };
+            flips.into_iter().for_each(|[lane, flipped]| numbers[lane as usize] ^= flipped);
+            let port = self.constants.weave(Space::Constants, &[numbers])[0];
             self.ports[batch.ports.clone()]
                 .iter_mut()
                 .filter(|reader| **reader == old)

@@ -7,7 +7,9 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use worldscript_bytecode::{Image, Limits, Program};
+use worldscript_stdlib::Setting;
 use worldscript_tests::generate::{self, Case, Inputs, Profile};
+use worldscript_tests::patch::{Key, Patch};
 use worldscript_tests::print;
 use worldscript_tests::reference::Line;
 use worldscript_vm::{Options, Vectors};
@@ -109,15 +111,33 @@ fn source_or_stored_image() {
     }
 }
 
+/// Patches before the first Tick give the bits of a source that says those numbers.
+#[track_caller]
+fn assert_patched_as_compiled(seed: u64, mut case: Case, last: &[Patch]) {
+    let all = case.ticks.iter_mut().flat_map(|inputs| std::mem::take(&mut inputs.patches));
+    let patches: Vec<_> = all.chain(last.iter().copied()).filter(|patch| patch.key.has_syntax(&case.program)).collect();
+    case.ticks.truncate(Profile::SMALL.ticks);
+    let mut rewritten = case.clone();
+    patches.iter().for_each(|patch| patch.apply(&mut rewritten.program));
+    case.ticks[0].patches = patches;
+    let compiled = trace(&rewritten, &program(&rewritten), one_thread());
+    assert_same(&trace(&case, &program(&case), one_thread()), &compiled, format!("seed {seed}"));
+}
+
 #[test]
 fn patched_or_compiled_with_that_number() {
-    for (seed, mut case) in small_cases().chain(cases(Profile { patches: 1.0, ..Profile::REPETITIVE }, 1)) {
-        let all = case.ticks.iter_mut().flat_map(|inputs| std::mem::take(&mut inputs.patches));
-        let patches: Vec<_> = all.filter(|patch| patch.key.has_syntax(&case.program)).collect();
-        let mut rewritten = case.clone();
-        patches.iter().for_each(|patch| patch.apply(&mut rewritten.program));
-        case.ticks[0].patches = patches;
-        let compiled = trace(&rewritten, &program(&rewritten), one_thread());
-        assert_same(&trace(&case, &program(&case), one_thread()), &compiled, format!("seed {seed}"));
+    small_cases().for_each(|(seed, case)| assert_patched_as_compiled(seed, case, &[]));
+}
+
+/// Some rules of a batch are patched, and the rest share numbers that follow the settings.
+#[test]
+fn patched_or_compiled_with_those_settings() {
+    use Setting::*;
+    let settings = [(Threshold, 0.45), (Reference, 0.11), (DeltaMax, 0.12), (Sensitivity, 0.9)]
+        .map(|(setting, value)| Patch { key: Key::Setting(setting), value });
+    let alike = Profile { fields: 150, rules: 500, ticks: 100, patches: 1.0, ..Profile::REPETITIVE };
+    let plain = Profile { restless: 0.0, active: 1.0, ..alike };
+    for (seed, case) in cases(alike, 2).chain(cases(plain, 2)).chain(small_cases()) {
+        assert_patched_as_compiled(seed, case, &settings);
     }
 }

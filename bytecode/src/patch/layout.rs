@@ -41,8 +41,8 @@ impl Layout {
         let mut comparisons: Vec<Softness> = shape.comparisons().collect();
         comparisons.sort_by_key(|softness| softness.ordinal);
         let is_attribute = |slot: &RuleSlot| {
- matches!(slot, RuleSlot::Threshold | RuleSlot::Weight(_) | RuleSlot::Reference(_) | RuleSlot::Enabled)
-};
+            matches!(slot, RuleSlot::Threshold | RuleSlot::Weight(_) | RuleSlot::Reference(_) | RuleSlot::Enabled)
+        };
         Self {
             constants: shape.constants().collect(),
             amounts: shape.amounts().collect(),

@@ -16,7 +16,8 @@ impl Lowering<'_> {
         let (program, survey) = (self.program, self.survey);
         let is_varied = program.shapes.len() > FEW_SHAPES;
         // Planning and settings take the rules in order, which the processor foresees by itself.
-        let is_in_order = matches!(self.target, Target::Plan { .. }) || self.stencils.as_ref().is_some_and(|it| it.give_differences());
+        let is_in_order = matches!(self.target, Target::Plan { .. })
+            || self.stencils.as_ref().is_some_and(|it| it.give_differences());
         let (mut rules, mut modifiers) = (SmallVec::<[_; AHEAD]>::new(), SmallVec::<[_; 8 * AHEAD]>::new());
         for &unit in units {
             match unit {

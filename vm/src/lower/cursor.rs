@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{
-    Basis, FieldId, FormulaId, Num, Op, PatchTable, Program, Reg, Row, RuleId, RuleSlot, Slot, Softness,
-    split,
+    Basis, FieldId, FormulaId, Num, Op, PatchTable, Program, Reg, Row, RuleId, RuleSlot, Slot, Softness, split,
 };
 use worldscript_stdlib::Setting;
 

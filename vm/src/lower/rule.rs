@@ -30,7 +30,8 @@ impl Lowering<'_> {
         let facts = self.survey.shapes.of(self.program, rule);
         let is_common = facts.rules >= MANY && facts.scope.is_none() && !self.is_traced(Subject::Rule(rule));
         let row = is_common.then(|| self.program.rule(rule))?;
-        let traits = self.survey.traits.of_row(&row).filter(|_| row.shape.code.len() + row.refs.len() <= LONGEST_ROW)?;
+        let traits =
+            self.survey.traits.of_row(&row).filter(|_| row.shape.code.len() + row.refs.len() <= LONGEST_ROW)?;
         let patched = (!self.patches.kinds(rule).is_empty()).then(|| self.cursor(Owner::Rule(rule)));
         let pattern = Pattern::Rule(row.shape_id, traits, patched.as_ref().map_or(Some(0), Cursor::patch_pattern)?);
         let give = |_: &mut Self, sheet: &mut Vec<u32>| {
