@@ -3,6 +3,7 @@
 //! A rule belongs to the field that it modifies first, and usually reads it too. Fields whose rules have the same forms
 //! are a *family*: their steps, their first rules, their second rules and so on, and their merges, become batches with
 //! the same fields in the same lanes. Those read each other's results as whole vectors, with no gather.
+//! A field with too few of its like joins those whose merges have the same form, which lines up steps and merges.
 
 use foldhash::HashMap;
 use worldscript_bytecode::{FieldId, Program, RuleId};
@@ -21,35 +22,54 @@ pub(crate) struct Families {
     pub rules: Vec<u32>,
 }
 
+/// Counts the members of would-be families, and numbers those.
+#[derive(Default)]
+struct Register {
+    numbers: HashMap<u64, u32>,
+    members: Vec<u32>,
+}
+
+impl Register {
+    fn enrol(&mut self, signature: u64) -> u32 {
+        let number = *self.numbers.entry(signature).or_insert(self.members.len() as u32);
+        self.members.resize(self.numbers.len(), 0);
+        self.members[number as usize] += 1;
+        number
+    }
+
+    /// The family with this number, if it is large enough. The ranks of its rules follow it.
+    fn family(&self, number: u32) -> Option<u32> {
+        (self.members[number as usize] >= LEAST_MEMBERS).then(|| number.wrapping_mul(MOST_PAIRS as u32 + 1) + 1)
+    }
+}
+
 impl Families {
     pub const NONE: &Self = &Self { fields: Vec::new(), rules: Vec::new() };
 
     pub fn new(program: &Program, survey: &Survey) -> Self {
-        let mut members = HashMap::<u64, (u32, u32)>::default();
-        let signatures: Vec<_> = (0..program.fields.len() as u32)
-            .map(|field| {
-                let modifiers = survey.modifiers.get(field.into());
-                let classes = modifiers.clone().map_while(|modifier| modifier.own_class(program, &survey.classes));
-                let hold = survey.gravest(field.into()).map_or(0, |level| 1 + u64::from(level >= Level::High));
-                let signature =
-                    classes.fold(3 * modifiers.len() as u64 + hold, |state, class| stir(state, class.into()));
-                let next_family = (members.len() * (MOST_PAIRS + 1)) as u32 + 1;
-                members.entry(signature).or_insert((0, next_family)).0 += 1;
-                signature
-            })
-            .collect();
-
-        let mut families = Self { fields: vec![0; signatures.len()], rules: vec![0; program.rule_count() as usize] };
-        for (field, signature) in signatures.iter().enumerate() {
-            let ((count, family), modifiers) = (members[signature], survey.modifiers.get(FieldId(field as u32)));
-            if count >= LEAST_MEMBERS && modifiers.len() <= MOST_PAIRS {
-                families.fields[field] = family;
-                for (modifier, rank) in modifiers.take_while(|modifier| modifier.nth == 0).zip(1..) {
-                    families.rules[modifier.rule.index()] = family + rank;
+        let (fields, mut register) = ((0..program.fields.len() as u32).map(FieldId), Register::default());
+        let merge_form = |field| {
+            let hold = survey.gravest(field).map_or(0, |level| 1 + u64::from(level >= Level::High));
+            3 * survey.modifiers.count(field) as u64 + hold
+        };
+        let enrol = |field| {
+            let classes =
+                survey.modifiers.get(field).map_while(|modifier| modifier.own_class(program, &survey.classes));
+            register.enrol(classes.fold(merge_form(field), |state, class| stir(state, class.into())))
+        };
+        let (mut numbers, mut rules) =
+            (Vec::from_iter(fields.clone().map(enrol)), vec![0; program.rule_count() as usize]);
+        for (field, number) in fields.zip(&mut numbers) {
+            let modifiers = survey.modifiers.get(field);
+            match register.family(*number).filter(|_| modifiers.len() <= MOST_PAIRS) {
+                Some(family) => {
+                    let own = modifiers.take_while(|modifier| modifier.nth == 0);
+                    own.zip(1..).for_each(|(modifier, rank)| rules[modifier.rule.index()] = family + rank);
                 }
+                None => *number = register.enrol(stir(u64::MAX, merge_form(field))),
             }
         }
-        families
+        Self { fields: numbers.into_iter().map(|number| register.family(number).unwrap_or(0)).collect(), rules }
     }
 
     pub fn of_field(&self, field: FieldId) -> u32 {
