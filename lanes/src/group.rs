@@ -7,10 +7,12 @@ use std::num::NonZeroU32;
 
 use crate::isa::Fold;
 use crate::job::Job;
-use crate::{Kinship, STRIP};
+use crate::{Kinship, STRIP, fetch_ahead};
 
 /// The lanes of one piece.
 pub(crate) const PIECE: usize = 32;
+/// How many pieces ahead the store is asked for.
+const LOOKAHEAD: usize = 16;
 const SIGN: u32 = 1 << 31;
 
 /// One argument of [`PIECE`] lanes.
@@ -20,6 +22,15 @@ enum Piece {
     Signs(u32),
     /// The piece of the store that has this number, counting from 1, plus so much.
     Stored(NonZeroU32, u32),
+}
+
+impl Piece {
+    #[inline]
+    fn expect(self, store: &Store) {
+        if let Self::Stored(number, _) = self {
+            fetch_ahead(&store[number.get() as usize - 1]);
+        }
+    }
 }
 
 /// The pieces of all groups. Being one allocation, it goes back to the system whole.
@@ -104,7 +115,10 @@ impl Group {
     pub fn column(&self, index: usize, store: &Store) -> Vec<u32> {
         let first = self.job.args[index];
         let mut column = Vec::with_capacity(self.lanes.next_multiple_of(PIECE));
+        let mut later = self.pieces_of(index);
+        later.by_ref().take(LOOKAHEAD).for_each(|piece| piece.expect(store));
         for piece in self.pieces_of(index) {
+            later.next().into_iter().for_each(|piece| piece.expect(store));
             match piece {
                 Piece::Signs(signs) => column.extend((0..PIECE).map(|lane| first ^ (signs >> lane) << 31)),
                 Piece::Stored(number, plus) => {

@@ -8,21 +8,20 @@ pub(crate) struct Lists<T> {
 impl<T: Copy> Lists<T> {
     /// Groups items by their keys, which are below `keys`, and keeps their order.
     pub fn new(keys: usize, entries: &[(u32, T)]) -> Self {
-        Self::in_two_passes(keys, entries.iter().copied())
+        let mut counts = vec![0; if entries.is_empty() { 0 } else { keys }];
+        entries.iter().for_each(|&(key, _)| counts[key as usize] += 1);
+        Self::counted(counts, entries.iter().copied())
     }
 
-    /// The same, for entries that are quicker to find again than to store.
-    pub fn in_two_passes(keys: usize, entries: impl Iterator<Item = (u32, T)> + Clone) -> Self {
-        let Some((_, any)) = entries.clone().next() else { return Self { ends: Vec::new(), items: Vec::new() } };
-        let mut ends = vec![0u32; keys + 1];
-        entries.clone().for_each(|(key, _)| ends[key as usize + 1] += 1);
-        (0..keys).for_each(|key| ends[key + 1] += ends[key]);
-        let mut items = vec![any; ends[keys] as usize];
+    /// The same, given how many items each key has.
+    pub fn counted(counts: Vec<u32>, entries: impl Iterator<Item = (u32, T)>) -> Self {
+        let (mut ends, mut total, mut entries) = (counts, 0, entries.peekable());
+        ends.iter_mut().for_each(|count| (*count, total) = (total, total + *count));
+        let mut items = entries.peek().map_or(Vec::new(), |&(_, any)| vec![any; total as usize]);
         entries.for_each(|(key, item)| {
             items[ends[key as usize] as usize] = item;
             ends[key as usize] += 1;
         });
-        ends.truncate(keys);
         Self { ends, items }
     }
 

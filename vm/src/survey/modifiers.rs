@@ -43,17 +43,21 @@ impl Modifiers {
             let amount = literal.map_or(f32::NAN, |(at, direction)| direction.sign() * numbers[at.index()]);
             (refs[effect.target.field.index()], (Modifier { rule, nth: effect.nth }, amount))
         };
-        let own = rules.clone().filter_map(|(rule, facts)| Some(entry(rule, facts, shapes.effects(facts).first()?)));
         // Rules come in the order of their own fields. The rest would be scattered far and wide unless roughly sorted.
-        let mut others = Vec::new();
-        for (rule, facts) in rules {
-            others.extend(shapes.effects(facts).iter().skip(1).map(|effect| entry(rule, facts, effect)));
+        let (mut counts, mut others) = (vec![0; fields], Vec::new());
+        for (rule, facts) in rules.clone() {
+            let Some((first, rest)) = shapes.effects(facts).split_first() else { continue };
+            counts[entry(rule, facts, first).0 as usize] += 1;
+            rest.iter().for_each(|effect| others.push(entry(rule, facts, effect)));
         }
         others.sort_by_key(|&(field, _)| field >> 13);
-        let mut lists = Lists::in_two_passes(fields, own.chain(others.iter().copied()));
+        others.iter().for_each(|&(field, _)| counts[field as usize] += 1);
+        let own = rules.filter_map(|(rule, facts)| Some(entry(rule, facts, shapes.effects(facts).first()?)));
+        let (mut lists, mut ranked) = (Lists::counted(counts, own.chain(others)), Vec::new());
         for field in 0..fields {
-            let own = lists.get(field).iter().take_while(|entry| entry.0.nth == 0).count();
-            lists.get_mut(field)[..own].sort_by_key(|entry| entry.0.own_class(program, classes));
+            ranked.extend(lists.get(field).iter().map_while(|it| Some((it.0.own_class(program, classes)?, *it))));
+            ranked.sort_by_key(|&(class, _)| class);
+            lists.get_mut(field).iter_mut().zip(ranked.drain(..)).for_each(|(place, (_, entry))| *place = entry);
         }
         Self {
             starts: Packed::new(std::iter::once(0).chain((0..fields).map(|field| lists.range(field).end as u32))),
