@@ -1,7 +1,8 @@
 //! The meaning of a Tick, written as jobs for the lane machine.
 //!
 //! Each function here describes one rule, field, Track or deviation as if it were the only one. The planner makes
-//! batches of them, and keeps the order of [`Lowering::tick`] wherever two jobs share a variable.
+//! batches of them, and keeps the order of [`Lowering::tick`] wherever two jobs share a variable. Where
+//! many are alike, a [`stencil`] spares describing all but one.
 
 mod aggregate;
 mod ahead;
@@ -54,7 +55,7 @@ pub(crate) enum Target<'a> {
     },
     /// Only their numbers matter: they replace those of the jobs from `next` on.
     Retune { machine: &'a mut Machine, first_jobs: &'a FirstJobs, next: JobId },
-    /// They have blanks, and stand for those of many rules.
+    /// They have blanks, and stand for those of many rules or fields.
     Stencil(&'a mut Stencil),
 }
 

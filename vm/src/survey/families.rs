@@ -18,8 +18,8 @@ const LEAST_MEMBERS: u32 = 64;
 
 /// The family of each field's jobs and of each rule's; 0 is none.
 pub(crate) struct Families {
-    pub fields: Vec<u32>,
-    pub rules: Vec<u32>,
+    fields: Vec<u32>,
+    rules: Vec<u32>,
 }
 
 /// Counts the members of would-be families, and numbers those.
@@ -57,8 +57,8 @@ impl Families {
                 survey.modifiers.get(field).map_while(|modifier| modifier.own_class(program, &survey.classes));
             register.enrol(classes.fold(merge_form(field), |state, class| stir(state, class.into())))
         };
-        let (mut numbers, mut rules) =
-            (Vec::from_iter(fields.clone().map(enrol)), vec![0; program.rule_count() as usize]);
+        let mut numbers: Vec<_> = fields.clone().map(enrol).collect();
+        let mut rules = vec![0; program.rule_count() as usize];
         for (field, number) in fields.zip(&mut numbers) {
             let modifiers = survey.modifiers.get(field);
             match register.family(*number).filter(|_| modifiers.len() <= MOST_PAIRS) {

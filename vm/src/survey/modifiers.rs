@@ -8,6 +8,9 @@ use worldscript_lanes::Packed;
 use super::{Classes, Effect, Facts, Shapes};
 use crate::lists::Lists;
 
+/// The lists of this many fields stay in the cache while they are filled.
+const NEIGHBOURS: u32 = 1 << 13;
+
 /// One modification of one rule.
 #[derive(Clone, Copy)]
 pub(crate) struct Modifier {
@@ -50,7 +53,7 @@ impl Modifiers {
             counts[entry(rule, facts, first).0 as usize] += 1;
             rest.iter().for_each(|effect| others.push(entry(rule, facts, effect)));
         }
-        others.sort_by_key(|&(field, _)| field >> 13);
+        others.sort_by_key(|&(field, _)| field / NEIGHBOURS);
         others.iter().for_each(|&(field, _)| counts[field as usize] += 1);
         let own = rules.filter_map(|(rule, facts)| Some(entry(rule, facts, shapes.effects(facts).first()?)));
         let (mut lists, mut ranked) = (Lists::counted(counts, own.chain(others)), Vec::new());
