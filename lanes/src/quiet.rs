@@ -10,11 +10,13 @@ use crate::awake::{Awake, WORD};
 use crate::flags::ones;
 use crate::kernels::{Board, MOST_PICKED, Picker};
 use crate::plan::{Access, Batch, Plan};
-use crate::readers::{LONE_LANE, Readers, can_sleep, runs_whole};
+use crate::readers::{Readers, WAKE_COST, can_sleep, runs_whole};
 use crate::{Runner, TILE};
 
 /// The most runs between two tries.
 const LONGEST_REST: u32 = 128;
+/// Where one lane in this many is awake, they run with their neighbours.
+const DENSE: usize = 8;
 
 /// Which lanes must run.
 #[derive(Default)]
@@ -63,7 +65,7 @@ impl Quiet {
     pub fn new(plan: &Plan) -> Self {
         let Some(readers) = &plan.readers else { return Self::default() };
         let sleepers = || plan.batches.iter().filter(|batch| can_sleep(batch));
-        let most_wakes = sleepers().map(Batch::width).sum::<usize>() / LONE_LANE;
+        let most_wakes = sleepers().map(Batch::width).sum::<usize>() / WAKE_COST;
         Self {
             awake: Awake::new(readers.words(0..plan.batches.len()).len()),
             changed: Vec::with_capacity(most_wakes),
@@ -150,7 +152,7 @@ impl Quiet {
 }
 
 fn may_pick(batch: &Batch) -> bool {
-    can_sleep(batch) && batch.lanes > LONE_LANE
+    can_sleep(batch) && batch.lanes > DENSE
 }
 
 /// One batch's turn in a run.
@@ -173,9 +175,9 @@ impl Visit<'_, '_> {
             from = word + 1;
             let (bits, first) = (self.quiet.awake.take_word(word), (word - words.start) * WORD);
             let end = if runs_whole(batch) { batch.lanes } else { batch.lanes.min(first + WORD) };
-            if may_pick(batch) && bits.count_ones() as usize * LONE_LANE < end - first {
+            if may_pick(batch) && bits.count_ones() as usize * DENSE < end - first {
                 picked.extend(ones(bits).map(|bit| (first + bit) as u32));
-                if picked.remaining_capacity() < WORD / LONE_LANE {
+                if picked.remaining_capacity() < WORD / DENSE {
                     self.run_picked(&picked);
                     picked.clear();
                 }

@@ -9,8 +9,8 @@ use crate::plan::{Access, Batch, Plan, Stage};
 
 /// With fewer lanes that could sleep, padding included, running them all is as fast.
 const LEAST_LANES: usize = 512;
-/// A lane that runs by itself costs about as much as this many in a row.
-pub(crate) const LONE_LANE: usize = 8;
+/// Waking a lane and running it by itself costs about as much as running this many in a row.
+pub(crate) const WAKE_COST: usize = 24;
 /// Marks a reader that is the number of a batch, all of whose lanes read one cell.
 const WHOLE_BATCH: u32 = 1 << 31;
 
@@ -128,7 +128,7 @@ impl Readers {
                         awake.add(reader as usize + within_strip);
                     } else {
                         let words = self.words_of((reader - WHOLE_BATCH) as usize);
-                        woken += words.len() * WORD / LONE_LANE;
+                        woken += words.len() * WORD / WAKE_COST;
                         awake.add_words(words);
                     }
                 }
