@@ -11,9 +11,9 @@ use crate::plan::{Batch, Port, Space};
 use crate::{STRIP, TILE};
 
 /// How many words ahead the streams of constants and indexes are asked for. Gathers confuse the processor's own guesses.
-const AHEAD: usize = 384;
+const AHEAD: usize = 256;
 
-const CLAIM: usize = 128;
+const CELLS_AHEAD: usize = 128;
 
 pub(super) type Vector<S> = f32x8<S>;
 pub(super) type Mask<S> = mask32x8<S>;
@@ -228,7 +228,10 @@ impl<S: Simd> Source<S> {
     #[inline(always)]
     pub fn pack<const N: usize>(self, run: Run<N>) -> Pack<S, N> {
         match self {
-            Self::Column(column) => column.pack(run),
+            Self::Column(column) => {
+                column.prefetch_ahead(run, CELLS_AHEAD);
+                column.pack(run)
+            }
             Self::Listed(listed) => listed.pack(run),
         }
     }
@@ -282,7 +285,7 @@ impl<S: Simd> Column<S> {
     #[inline(always)]
     pub fn claim_ahead<const N: usize>(self, run: Run<N>) {
         for line in 0..N.div_ceil(2) {
-            super::prefetch::claim(self.first.wrapping_add(run.0 + CLAIM + 2 * line * STRIP));
+            super::prefetch::claim(self.first.wrapping_add(run.0 + CELLS_AHEAD + 2 * line * STRIP));
         }
     }
 
