@@ -2,7 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::frame::{Frame, Vector, masked};
+use super::frame::Frame;
+use super::pack::{Vector, masked};
 use crate::isa::{HUGE, Opcode};
 use crate::plan::{Port, Space};
 

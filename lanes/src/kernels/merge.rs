@@ -7,8 +7,9 @@ use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
 use super::arithmetic::divide;
-use super::frame::{Bits, Column, Frame, Run, Source, masked};
-use super::pack::Pack;
+use super::frame::Frame;
+use super::operand::{Bits, Column, Run, Source};
+use super::pack::{Pack, masked};
 use crate::plan::Port;
 use crate::{MOST_PAIRS, TILE};
 
@@ -221,9 +222,7 @@ fn step_by<S: Simd, const ONE_REACH: bool>(frame: &Frame<S>, ports: &[Port]) {
             true => [value.pack_plain(at), goal.pack_plain(at), Pack::repeat(first_reach)],
             false => [value.pack(at), goal.pack(at), reach.pack(at)],
         };
-        if frame.is_world {
-            out.claim_ahead(at);
-        }
+        out.claim_ahead(at);
         out.store_pack(at, goal.max(value - reach).min(value + reach));
     });
 }

@@ -34,6 +34,7 @@ mod audit;
 mod crew;
 mod frame;
 mod merge;
+mod operand;
 mod pack;
 mod picked;
 mod prefetch;
@@ -181,7 +182,7 @@ impl<'a> Board<'a> {
         fearless_simd::dispatch!(scratch.vectors.0, simd => self.run_with(simd, batches, lanes, registers));
     }
 
-    /// Small programs and quiet worlds run one strip at a time, and get an interpreter with no loops in its kernels.
+    /// Small programs run one strip at a time, and get an interpreter with no loops in its kernels.
     #[inline(always)]
     fn run_with<S: Simd>(&self, simd: S, batches: Range<usize>, lanes: Range<usize>, registers: *mut f32) {
         for batch in self.batches[batches].iter().filter(|batch| self.start || !batch.only_at_start) {

@@ -5,10 +5,11 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
-use fearless_simd::i32x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i32x8, mask32x8};
 
-use super::frame::{Mask, Vector};
+pub(super) type Vector<S> = f32x8<S>;
+pub(super) type Mask<S> = mask32x8<S>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Pack<S: Simd, const N: usize>(pub [Vector<S>; N]);
@@ -121,17 +122,23 @@ impl<S: Simd, const N: usize> Masks<S, N> {
     /// The value where the mask is set, else 0.
     #[inline(always)]
     pub fn keep(self, value: Pack<S, N>) -> Pack<S, N> {
-        Pack(strips!(i => super::frame::masked(self.0[i], value.0[i])))
+        Pack(strips!(i => masked(self.0[i], value.0[i])))
     }
 
     /// The value where the mask is clear, else 0.
     #[inline(always)]
     pub fn drop(self, value: Pack<S, N>) -> Pack<S, N> {
-        Pack(strips!(i => super::frame::masked(!self.0[i], value.0[i])))
+        Pack(strips!(i => masked(!self.0[i], value.0[i])))
     }
 
     #[inline(always)]
     pub fn select(self, yes: Pack<S, N>, no: Pack<S, N>) -> Pack<S, N> {
         Pack(strips!(i => self.0[i].select(yes.0[i], no.0[i])))
     }
+}
+
+/// The value where the mask is set, else 0.
+#[inline(always)]
+pub(super) fn masked<S: Simd>(mask: Mask<S>, value: Vector<S>) -> Vector<S> {
+    (value.bitcast::<i32x8<S>>() & mask.to_vector()).bitcast()
 }

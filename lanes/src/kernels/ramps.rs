@@ -3,7 +3,8 @@
 use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
-use super::frame::{Bits, Column, Frame, Run, Source};
+use super::frame::Frame;
+use super::operand::{Bits, Column, Run, Source};
 use super::pack::Pack;
 use crate::isa::{Join, MOST_RAMPS};
 use crate::plan::{Port, Space};
@@ -56,6 +57,21 @@ impl<S: Simd> Ramp<S> for Varied<S> {
     }
 }
 
+impl<S: Simd> Varied<S> {
+    /// One of the ramps of [`usual`], in a form from which the optimiser can see how each operand is stored.
+    #[inline(always)]
+    fn usual<const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], position: usize) -> Self {
+        let [x, _, slope, top] = ramps[position];
+        let x = match position.checked_sub(OWN) {
+            Some(position) => Source::Listed(frame.listed_among(ramps[OWN][0], position, L - OWN)),
+            None => Source::Column(frame.column_among(x, 0, 1)),
+        };
+        let foot = frame.column_among(ramps[0][1], position, L);
+        let numbers = [foot, frame.column_among(slope, 0, 0), frame.column_among(top, 0, 0)];
+        Self { x, numbers, signs: Some(frame.signs(slope)) }
+    }
+}
+
 #[inline(always)]
 pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port], is_gate: bool) {
     let (head, ramps) = ports.split_at(if is_gate { 4 } else { 2 });
@@ -73,26 +89,24 @@ pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port
         return;
     }
     let is_shared = |[x, numbers @ ..]: &[Port; 4]| x.is_plain() && numbers.iter().all(|port| port.is_uniform());
+    if joins == 0 && ramps.iter().all(is_shared) {
+        return apart!(frame.simd, any::<S, Shared<S>, 6>(frame, ramps, 0, outlet));
+    }
     let own = usize::from(ramps[0][0].is_plain());
-    let is_usual = ramps.iter().all(|[_, _, slope, top]| slope.space == Space::Signed && top.is_uniform())
+    let is_usual = joins == 0
+        && ramps.iter().all(|[_, _, slope, top]| slope.space == Space::Signed && top.is_uniform())
         && Port::are_woven(Space::Constants, ramps.iter().map(|ramp| ramp[1]))
         && Port::are_woven(Space::Gathered, ramps[own..].iter().map(|ramp| ramp[0]));
-    macro_rules! usual {
-        ($($length:literal)+) => {
-            match (ramps.len(), own) {
-                $(($length, 0) => return apart!(frame.simd, usual::<S, $length, 0>(frame, ramps, outlet)),
-                ($length, _) => return apart!(frame.simd, usual::<S, $length, 1>(frame, ramps, outlet)),)+
-                _ => {}
-            }
-        };
-    }
-    if joins == 0 && is_usual {
-        usual!(1 2 3 4);
-    }
-    if joins == 0 && ramps.iter().all(is_shared) {
-        apart!(frame.simd, any::<S, Shared<S>, 6>(frame, ramps, 0, outlet));
-    } else {
-        apart!(frame.simd, any::<S, Varied<S>, 2>(frame, ramps, joins, outlet));
+    match (is_usual, ramps.len(), own) {
+        (true, 1, 0) => apart!(frame.simd, usual::<S, 1, 0>(frame, ramps, outlet)),
+        (true, 1, 1) => apart!(frame.simd, usual::<S, 1, 1>(frame, ramps, outlet)),
+        (true, 2, 0) => apart!(frame.simd, usual::<S, 2, 0>(frame, ramps, outlet)),
+        (true, 2, 1) => apart!(frame.simd, usual::<S, 2, 1>(frame, ramps, outlet)),
+        (true, 3, 0) => apart!(frame.simd, usual::<S, 3, 0>(frame, ramps, outlet)),
+        (true, 3, 1) => apart!(frame.simd, usual::<S, 3, 1>(frame, ramps, outlet)),
+        (true, 4, 0) => apart!(frame.simd, usual::<S, 4, 0>(frame, ramps, outlet)),
+        (true, 4, 1) => apart!(frame.simd, usual::<S, 4, 1>(frame, ramps, outlet)),
+        _ => apart!(frame.simd, any::<S, Varied<S>, 2>(frame, ramps, joins, outlet)),
     }
 }
 
@@ -100,33 +114,16 @@ pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port
 /// The fewer instructions lie between gathers, the more of them wait for memory at once.
 #[inline(always)]
 fn usual<S: Simd, const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], outlet: Outlet<S>) {
-    let (simd, ramps) = (frame.simd, ramps.first_chunk::<L>().expect("the caller counted them"));
-    macro_rules! ramp {
-        ($position:expr) => {{
-            let position = $position % L;
-            let [x, _, slope, top] = ramps[position];
-            let x = match position.checked_sub(OWN) {
-                Some(position) => Source::Listed(frame.listed_among(ramps[OWN % L][0], position, L - OWN)),
-                None => Source::Column(frame.column_among(x, 0, 1)),
-            };
-            let foot = frame.column_among(ramps[0][1], position, L);
-            (x, foot, frame.signs(slope), frame.column(slope).uniform(), frame.column(top).uniform())
-        }};
-    }
-    let (a, b, c, d) = (ramp!(0), ramp!(1), ramp!(2), ramp!(3));
+    // Written out, because the optimiser will not unroll a loop over gathers.
+    let (simd, ramp) = (frame.simd, Varied::usual::<L, OWN>);
+    let (a, b, c, d) =
+        (ramp(frame, ramps, 0), ramp(frame, ramps, 1 % L), ramp(frame, ramps, 2 % L), ramp(frame, ramps, 3 % L));
     for at in frame.strips() {
-        macro_rules! climb {
-            ($ramp:ident) => {{
-                let (x, foot, signs, steepness, top) = $ramp;
-                let slope = Pack::repeat(steepness).negated(signs.masks(simd, at));
-                climb([x.pack(at), foot.stream(at), slope, Pack::repeat(top)])
-            }};
-        }
         outlet.0.claim_ahead(at);
-        let sum = climb!(a);
-        let sum = if L > 1 { sum + climb!(b) } else { sum };
-        let sum = if L > 2 { sum + climb!(c) } else { sum };
-        outlet.store(at, if L > 3 { sum + climb!(d) } else { sum });
+        let sum = climb(a.load(simd, at));
+        let sum = if L > 1 { sum + climb(b.load(simd, at)) } else { sum };
+        let sum = if L > 2 { sum + climb(c.load(simd, at)) } else { sum };
+        outlet.store(at, if L > 3 { sum + climb(d.load(simd, at)) } else { sum });
     }
 }
 

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 
 use super::arithmetic::saturate;
-use super::frame::{Frame, masked};
-use super::pack::{Pack, strips};
+use super::frame::Frame;
+use super::pack::{Pack, masked, strips};
 use crate::plan::Port;
 
 /// The greatest of the operands, or else their sum.

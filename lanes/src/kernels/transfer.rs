@@ -2,7 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::frame::{Frame, Listed};
+use super::frame::Frame;
+use super::operand::Listed;
 use crate::STRIP;
 use crate::plan::Port;
 

@@ -7,7 +7,9 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
 use super::arithmetic::saturate;
-use super::frame::{At, Column, Frame, Vector, masked};
+use super::frame::Frame;
+use super::operand::{At, Column};
+use super::pack::{Vector, masked};
 use crate::plan::Port;
 
 type Wide<S> = f64x8<S>;
@@ -64,7 +66,7 @@ impl<'a, S: Simd> Ring<'a, S> {
 
     /// Counts a row up where `going`, to the window's length at most, and resets it elsewhere.
     #[inline(always)]
-    fn count(&self, row: usize, at: At, going: super::frame::Mask<S>) -> Vector<S> {
+    fn count(&self, row: usize, at: At, going: super::pack::Mask<S>) -> Vector<S> {
         let count = masked(going, (self.load(self.length + row, at) + 1.0).min(self.length as f32));
         self.store(self.length + row, at, count);
         count
