@@ -55,5 +55,6 @@ pub fn fetch_ahead<T>(items: &[T]) {
 
 /// The lanes of one vector. Every column is padded to a whole number of strips.
 pub const STRIP: usize = 8;
-/// The most lanes that one dispatch of an instruction covers.
-const TILE: usize = 1024;
+/// The most lanes that one dispatch of an instruction covers. Kernels take 2, 3, 4 or 6 strips at a time, and each
+/// of those divides it. A power of two would make all registers compete for the same cache sets.
+const TILE: usize = 1152;

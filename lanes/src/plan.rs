@@ -174,7 +174,7 @@ impl Batch {
 impl Stage {
     pub fn new(all: &[Batch], batches: Range<usize>) -> Self {
         /// Shares are small enough to even out, and large enough that taking one costs little beside running it.
-        const SHARES: u64 = 64;
+        const SHARES: u64 = 256;
         const LEAST_SHARE: u64 = 25_000;
 
         let work = all[batches.clone()].iter().filter(|batch| !batch.only_at_start).map(|batch| batch.work).sum();

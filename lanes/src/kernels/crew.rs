@@ -3,11 +3,14 @@
 //! A stage can be over in the time that a general pool takes to wake a thread, and such pools allocate. These workers
 //! spin for a moment before they sleep, and the caller never waits for one that has not taken a share.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+
+use bytemuck::{Pod, Zeroable, cast};
 
 use super::Scratch;
 use crate::Vectors;
@@ -23,12 +26,13 @@ pub(crate) struct Crew {
 
 #[derive(Default)]
 struct Shared {
-    /// Points at a [`Round`] while any share is unfinished.
+    /// Points at the [`Work`] while any share is unfinished.
     round: AtomicPtr<()>,
-    untaken: AtomicUsize,
-    unfinished: AtomicUsize,
-    /// For each thread, how many have been taken of the shares that are its own.
-    taken: Vec<Counter>,
+    /// How many rounds have begun.
+    rounds: AtomicUsize,
+    unfinished: Counter,
+    /// For each thread, a [`Pile`] of the shares that are its own.
+    piles: Vec<Counter>,
     asleep: AtomicUsize,
     dismissed: AtomicBool,
 }
@@ -36,18 +40,41 @@ struct Shared {
 /// On a cache line of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Counter(AtomicUsize);
+struct Counter(AtomicU64);
 
-struct Round<'a> {
-    shares: usize,
-    work: Work<'a>,
+/// A run of shares. Its owner had their memory last time, and takes them from the front.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Pile {
+    next: u16,
+    end: u16,
+    /// How many the others must leave. Moving a share's memory to another core and back can cost more than waiting.
+    reserved: u16,
+    /// What `reserved` becomes once the owner is at work.
+    allowance: u16,
+}
+
+impl Pile {
+    fn new(shares: Range<usize>) -> Self {
+        let [next, end] = [shares.start, shares.end].map(|share| u16::try_from(share).expect("shares are few"));
+        Self { next, end, reserved: 0, allowance: (end - next) / 8 }
+    }
+
+    /// A share, and what is left without it.
+    fn take(self, is_owner: bool) -> Option<(u16, Self)> {
+        match (is_owner, self.end - self.next) {
+            (true, 1..) => Some((self.next, Self { next: self.next + 1, reserved: self.allowance, ..self })),
+            (false, left) if left > self.reserved => Some((self.end - 1, Self { end: self.end - 1, ..self })),
+            _ => None,
+        }
+    }
 }
 
 impl Crew {
     /// Makes do with as many of the workers as the system will start.
     pub fn new(workers: usize, vectors: Vectors) -> Self {
         let shared =
-            Arc::new(Shared { taken: (0..=workers).map(|_| Counter::default()).collect(), ..Shared::default() });
+            Arc::new(Shared { piles: (0..=workers).map(|_| Counter::default()).collect(), ..Shared::default() });
         let spawn = |seat| {
             let shared = shared.clone();
             thread::Builder::new()
@@ -59,21 +86,23 @@ impl Crew {
     }
 
     pub fn threads(&self) -> usize {
-        self.shared.taken.len()
+        self.shared.piles.len()
     }
 
     /// Calls `work` once for each share, and returns when all are done.
     pub fn run(&mut self, shares: usize, scratch: &mut Scratch, work: Work) {
-        let (shared, round) = (&*self.shared, Round { shares, work });
-        shared.round.store((&raw const round).cast_mut().cast(), Relaxed);
-        shared.unfinished.store(shares, Relaxed);
-        shared.taken.iter().for_each(|taken| taken.0.store(0, Relaxed));
-        shared.untaken.store(shares, SeqCst);
-        if shared.asleep.load(SeqCst) > 0 {
-            self.workers.iter().take(shares).for_each(|worker| worker.thread().unpark());
+        let (shared, threads) = (&*self.shared, self.threads());
+        shared.round.store((&raw const work).cast_mut().cast(), Relaxed);
+        shared.unfinished.0.store(shares as u64, Relaxed);
+        for (seat, pile) in shared.piles.iter().enumerate() {
+            pile.0.store(cast(Pile::new(seat * shares / threads..(seat + 1) * shares / threads)), Release);
         }
-        while shared.take_share(0, scratch) {}
-        while !spin_until(|| shared.unfinished.load(Acquire) == 0) {
+        shared.rounds.fetch_add(1, SeqCst);
+        if shared.asleep.load(SeqCst) > 0 {
+            self.workers.iter().for_each(|worker| worker.thread().unpark());
+        }
+        shared.take_shares(0, scratch);
+        while !spin_until(|| shared.unfinished.0.load(Acquire) == 0) {
             thread::yield_now();
         }
     }
@@ -91,9 +120,10 @@ impl Drop for Crew {
 
 impl Shared {
     fn serve(&self, seat: usize, scratch: &mut Scratch) {
-        let is_wanted = || self.untaken.load(SeqCst) > 0 || self.dismissed.load(SeqCst);
         while !self.dismissed.load(SeqCst) {
-            while self.take_share(seat, scratch) {}
+            let rounds = self.rounds.load(SeqCst);
+            let is_wanted = || self.rounds.load(SeqCst) != rounds || self.dismissed.load(SeqCst);
+            self.take_shares(seat, scratch);
             let idle_since = Instant::now();
             while !spin_until(is_wanted) {
                 thread::yield_now();
@@ -109,26 +139,24 @@ impl Shared {
         }
     }
 
-    fn take_share(&self, seat: usize, scratch: &mut Scratch) -> bool {
-        if self.untaken.fetch_update(AcqRel, Acquire, |untaken| untaken.checked_sub(1)).is_err() {
-            return false;
+    /// Works through a thread's own shares, and then helps the others.
+    fn take_shares(&self, seat: usize, scratch: &mut Scratch) {
+        let mut finished = 0;
+        for owner in (seat..self.piles.len()).chain(0..seat) {
+            let take = |pile: u64| cast::<_, Pile>(pile).take(owner == seat);
+            while let Ok(pile) = self.piles[owner].0.fetch_update(AcqRel, Acquire, |pile| Some(cast(take(pile)?.1))) {
+                let (share, _) = take(pile).expect("it was just taken");
+                // SAFETY: `Crew::run` keeps the work alive until this share counts as finished, and no panic can unwind
+                // past that.
+                let work = unsafe { *self.round.load(Relaxed).cast::<Work>() };
+                let work = std::panic::AssertUnwindSafe(|| work(share.into(), scratch));
+                std::panic::catch_unwind(work).unwrap_or_else(|_| std::process::abort());
+                finished += 1;
+            }
         }
-        // SAFETY: `Crew::run` keeps the round alive until this share is finished, and no panic can unwind past it.
-        let round = unsafe { &*self.round.load(Relaxed).cast::<Round>() };
-        let work = std::panic::AssertUnwindSafe(|| (round.work)(self.pick(seat, round.shares), scratch));
-        std::panic::catch_unwind(work).unwrap_or_else(|_| std::process::abort());
-        self.unfinished.fetch_sub(1, Release);
-        true
-    }
-
-    /// A thread works through its own run of shares, whose memory it had last time, before it helps with another's.
-    fn pick(&self, seat: usize, shares: usize) -> usize {
-        let threads = self.taken.len();
-        let untaken_of = |owner: usize| {
-            let mut own = owner * shares / threads..(owner + 1) * shares / threads;
-            own.nth(self.taken[owner].0.fetch_add(1, Relaxed))
-        };
-        (seat..threads).chain(0..seat).find_map(untaken_of).expect("there are as many shares as were counted")
+        if finished > 0 {
+            self.unfinished.0.fetch_sub(finished, Release);
+        }
     }
 }
 

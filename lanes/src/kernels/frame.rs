@@ -16,6 +16,7 @@ pub(super) struct Frame<'a, S> {
     pub lanes: Range<usize>,
     /// The padded lanes of the whole batch, which is how far apart the rows of its rings are.
     pub width: usize,
+    pub is_of_the_world: bool,
     strips: usize,
     /// Where offset 0 of each [`Space`] of numbers is for lane 0 of the batch.
     bases: [*mut f32; 8],
@@ -35,7 +36,7 @@ impl<'a, S: Simd> Frame<'a, S> {
         let tile = registers.wrapping_sub(lanes.start);
         let bases = [tile, board.cells, constants, registers, constants, indexes, registers, registers];
         let strips = if NARROW { 1 } else { lanes.len().div_ceil(STRIP) };
-        Self { simd, board, lanes, strips, width: batch.width(), bases }
+        Self { simd, board, lanes, strips, width: batch.width(), is_of_the_world: batch.population.is_none(), bases }
     }
 
     #[inline(always)]
@@ -136,8 +137,8 @@ impl<'a, S: Simd> Frame<'a, S> {
     pub fn bits(&self, port: Port) -> Bits {
         let first = self.board.flags.wrapping_add(port.offset as usize + self.lanes.start / STRIP);
         if self.strips == TILE / STRIP {
-            // A tile's flags are two cache lines, too few for the processor to see a stream in them.
-            (2..4).for_each(|line| super::prefetch(first.wrapping_add(64 * line)));
+            // A tile's flags are too few for the processor to see a stream in them.
+            (2..5).for_each(|line| super::prefetch(first.wrapping_add(64 * line)));
         }
         Bits(first)
     }

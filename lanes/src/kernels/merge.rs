@@ -216,13 +216,15 @@ pub(super) fn step<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port]
 #[inline(always)]
 fn step_by<S: Simd, const ONE_REACH: bool>(frame: &Frame<S>, ports: &[Port]) {
     let [out, value, goal, reach] = frame.columns(ports);
-    let first_reach = reach.uniform();
+    let (first_reach, is_gathered_from) = (reach.uniform(), frame.is_of_the_world);
     each_run!(frame, 4, |at| {
         let [value, goal, reach] = match ONE_REACH {
             true => [value.pack_plain(at), goal.pack_plain(at), Pack::repeat(first_reach)],
             false => [value.pack(at), goal.pack(at), reach.pack(at)],
         };
-        out.claim_ahead(at);
+        if is_gathered_from {
+            out.claim_ahead(at);
+        }
         out.store_pack(at, goal.max(value - reach).min(value + reach));
     });
 }

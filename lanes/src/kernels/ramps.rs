@@ -48,12 +48,12 @@ impl<S: Simd> Ramp<S> for Varied<S> {
 
     #[inline(always)]
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
-        let (x, [foot, slope, top]) = (self.x.pack(at), &self.numbers);
+        let [foot, slope, top] = &self.numbers;
         let slope = match self.signs {
             Some(signs) => Pack::repeat(slope.uniform()).negated(signs.masks(simd, at)),
             None => slope.stream(at),
         };
-        [x, foot.stream(at), slope, top.stream(at)]
+        [self.x.pack(at), foot.stream(at), slope, top.stream(at)]
     }
 }
 
@@ -115,9 +115,9 @@ pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port
 #[inline(always)]
 fn usual<S: Simd, const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], outlet: Outlet<S>) {
     // Written out, because the optimiser will not unroll a loop over gathers.
-    let (simd, ramp) = (frame.simd, Varied::usual::<L, OWN>);
-    let (a, b, c, d) =
-        (ramp(frame, ramps, 0), ramp(frame, ramps, 1 % L), ramp(frame, ramps, 2 % L), ramp(frame, ramps, 3 % L));
+    let simd = frame.simd;
+    let (a, b) = (Varied::usual::<L, OWN>(frame, ramps, 0), Varied::usual::<L, OWN>(frame, ramps, 1 % L));
+    let (c, d) = (Varied::usual::<L, OWN>(frame, ramps, 2 % L), Varied::usual::<L, OWN>(frame, ramps, 3 % L));
     for at in frame.strips() {
         outlet.0.claim_ahead(at);
         let sum = climb(a.load(simd, at));
