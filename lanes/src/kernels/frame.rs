@@ -1,5 +1,6 @@
 //! One tile of one batch, and where its operands are.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -18,6 +19,8 @@ pub(super) struct Frame<'a, S> {
     pub width: usize,
     pub is_of_the_world: bool,
     strips: usize,
+    /// A bit for each of the first registers, set while it is known to hold only zeros.
+    zeros: Cell<u64>,
     /// Where offset 0 of each [`Space`] of numbers is for lane 0 of the batch.
     bases: [*mut f32; 8],
 }
@@ -36,7 +39,16 @@ impl<'a, S: Simd> Frame<'a, S> {
         let tile = registers.wrapping_sub(lanes.start);
         let bases = [tile, board.cells, constants, registers, constants, indexes, registers, registers];
         let strips = if NARROW { 1 } else { lanes.len().div_ceil(STRIP) };
-        Self { simd, board, lanes, strips, width: batch.width(), is_of_the_world: batch.population.is_none(), bases }
+        Self {
+            simd,
+            board,
+            lanes,
+            strips,
+            width: batch.width(),
+            zeros: Cell::new(0),
+            is_of_the_world: batch.population.is_none(),
+            bases,
+        }
     }
 
     #[inline(always)]
@@ -51,6 +63,31 @@ impl<'a, S: Simd> Frame<'a, S> {
     ) -> (impl Iterator<Item = Run<N>> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
         let strips = self.strips;
         ((0..strips / N).map(|run| Run(run * N * STRIP)), (strips / N * N..strips).map(|strip| Run(strip * STRIP)))
+    }
+
+    /// Only in a whole tile is each register that large, and so has a number of its own.
+    #[inline(always)]
+    fn zeros_bit(&self, port: Port) -> u64 {
+        let is_known = port.space == Space::Register && self.lanes.len() == TILE;
+        u64::from(is_known).unbounded_shl(port.offset / TILE as u32)
+    }
+
+    #[inline(always)]
+    pub fn is_all_zeros(&self, port: Port) -> bool {
+        self.zeros.get() & self.zeros_bit(port) != 0
+    }
+
+    #[inline(always)]
+    pub fn set_all_zeros(&self, port: Port, is_so: bool) {
+        let bit = self.zeros_bit(port);
+        self.zeros.set(self.zeros.get() & !bit | if is_so { bit } else { 0 });
+    }
+
+    /// Whether this is a whole tile in which no lane has raised a flag.
+    #[inline(always)]
+    pub fn none_raised(&self, flag: Bits) -> bool {
+        // SAFETY: the port is in range for every strip of its batch, and these bytes are the tile's own.
+        self.lanes.len() == TILE && unsafe { *flag.0.cast::<[u8; TILE / STRIP]>() }.iter().fold(0, |a, b| a | b) == 0
     }
 
     /// A [`Space::Gathered`] operand.

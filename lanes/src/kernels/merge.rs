@@ -104,10 +104,14 @@ fn tally<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 fn tally_shared<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
     let (out, mut pairs) = (Outlet::new(frame, ports), ArrayVec::<_, MOST_PAIRS>::new());
     let mut sides = [const { ArrayVec::<_, MOST_PAIRS>::new_const() }; 2];
-    for &[strength, amount] in ports[4..].as_chunks().0 {
+    // Many a rule fires for none of a tile's instances.
+    for &[strength, amount] in ports[4..].as_chunks().0.iter().filter(|pair: &&Pair| !frame.is_all_zeros(pair[0])) {
         let [strength, amount] = frame.columns(&[strength, amount]);
         pairs.push((strength, amount));
         sides[usize::from(amount.first().is_sign_negative())].push(strength);
+    }
+    if pairs.is_empty() {
+        return each_run!(frame, 4, |at| { out.store(frame.simd, at, [frame.pack(at, 0.0); 4]) });
     }
     each_run!(frame, 3, |at| {
         let mut weighted = pairs[0].0.pack_plain(at) * Pack::repeat(pairs[0].1.uniform());

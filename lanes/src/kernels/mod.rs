@@ -206,6 +206,9 @@ impl<'a> Board<'a> {
     fn run_tile<S: Simd, const NARROW: bool>(&self, simd: S, batch: &Batch, lanes: Range<usize>, registers: *mut f32) {
         let frame = Frame::new::<NARROW>(simd, self, batch, lanes, registers);
         for (opcode, ports) in decode(&self.plan.code[batch.code.clone()], &self.ports[batch.ports.clone()]) {
+            if !NARROW {
+                ports[..opcode.outputs()].iter().for_each(|&output| frame.set_all_zeros(output, false));
+            }
             execute::<S, NARROW>(&frame, opcode, ports);
         }
     }

@@ -90,7 +90,8 @@ pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port
     }
     let is_shared = |[x, numbers @ ..]: &[Port; 4]| x.is_plain() && numbers.iter().all(|port| port.is_uniform());
     if joins == 0 && ramps.iter().all(is_shared) {
-        return apart!(frame.simd, any::<S, Shared<S>, 6>(frame, ramps, 0, outlet));
+        apart!(frame.simd, any::<S, Shared<S>, 6>(frame, ramps, 0, outlet));
+        return frame.set_all_zeros(head[0], gate.is_some_and(|(flag, _)| frame.none_raised(flag)));
     }
     let own = usize::from(ramps[0][0].is_plain());
     let is_usual = joins == 0
