@@ -81,7 +81,7 @@ impl Runner {
     pub(crate) fn sum(&mut self, count: impl Fn(usize, usize) -> u64 + Sync) -> u64 {
         let Some(crew) = &mut self.crew else { return count(0, 1) };
         let (parts, sum) = (crew.threads(), AtomicU64::new(0));
-        crew.run(parts, &mut self.scratch, &|part, _| _ = sum.fetch_add(count(part, parts), Ordering::Relaxed));
+        crew.run(parts, &mut self.scratch, &|part, _| _ = sum.fetch_add(count(part.index, parts), Ordering::Relaxed));
         sum.into_inner()
     }
 

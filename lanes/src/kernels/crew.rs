@@ -15,7 +15,14 @@ use bytemuck::{Pod, Zeroable, cast};
 use super::Scratch;
 use crate::Vectors;
 
-type Work<'a> = &'a (dyn Fn(usize, &mut Scratch) + Sync);
+type Work<'a> = &'a (dyn Fn(Share, &mut Scratch) + Sync);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    pub index: usize,
+    /// Whether the thread that has it means to take the next one too.
+    pub is_followed: bool,
+}
 
 const SPIN: Duration = Duration::from_micros(300);
 
@@ -145,11 +152,12 @@ impl Shared {
         for owner in (seat..self.piles.len()).chain(0..seat) {
             let take = |pile: u64| cast::<_, Pile>(pile).take(owner == seat);
             while let Ok(pile) = self.piles[owner].0.fetch_update(AcqRel, Acquire, |pile| Some(cast(take(pile)?.1))) {
-                let (share, _) = take(pile).expect("it was just taken");
+                let (index, left) = take(pile).expect("it was just taken");
+                let share = Share { index: index.into(), is_followed: owner == seat && left.next < left.end };
                 // SAFETY: `Crew::run` keeps the work alive until this share counts as finished, and no panic can unwind
                 // past that.
                 let work = unsafe { *self.round.load(Relaxed).cast::<Work>() };
-                let work = std::panic::AssertUnwindSafe(|| work(share.into(), scratch));
+                let work = std::panic::AssertUnwindSafe(|| work(share, scratch));
                 std::panic::catch_unwind(work).unwrap_or_else(|_| std::process::abort());
                 finished += 1;
             }

@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 use super::Board;
 use super::operand::{At, Bits, Column, Listed, Run, Source};
 use super::pack::{Pack, Vector};
+use super::prefetch::claim;
 use crate::plan::{Batch, Port, Space};
 use crate::{STRIP, TILE};
 
@@ -63,6 +64,12 @@ impl<'a, S: Simd> Frame<'a, S> {
     ) -> (impl Iterator<Item = Run<N>> + use<S, N>, impl Iterator<Item = At> + use<S, N>) {
         let strips = self.strips;
         ((0..strips / N).map(|run| Run(run * N * STRIP)), (strips / N * N..strips).map(|strip| Run(strip * STRIP)))
+    }
+
+    /// How many lanes on the next tile starts, or 0 if this thread will not run one.
+    #[inline(always)]
+    pub fn next_tile(&self) -> usize {
+        if self.lanes.end + TILE <= self.board.horizon.min(self.width) { TILE } else { 0 }
     }
 
     /// Only in a whole tile is each register that large, and so has a number of its own.
@@ -174,8 +181,9 @@ impl<'a, S: Simd> Frame<'a, S> {
     pub fn bits(&self, port: Port) -> Bits {
         let first = self.board.flags.wrapping_add(port.offset as usize + self.lanes.start / STRIP);
         if self.strips == TILE / STRIP {
-            // A tile's flags are too few for the processor to see a stream in them.
-            (2..5).for_each(|line| super::prefetch(first.wrapping_add(64 * line)));
+            // A store that waits for its line holds up all later ones, and a tile's flags are too few to be foreseen.
+            let ahead = first.wrapping_add(self.next_tile() / STRIP);
+            (0..TILE / STRIP).step_by(48).for_each(|byte| claim(ahead.wrapping_add(byte + 47)));
         }
         Bits(first)
     }

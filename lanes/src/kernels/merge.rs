@@ -10,8 +10,8 @@ use super::arithmetic::divide;
 use super::frame::Frame;
 use super::operand::{Bits, Column, Run, Source};
 use super::pack::{Pack, masked};
+use crate::MOST_PAIRS;
 use crate::plan::Port;
-use crate::{MOST_PAIRS, TILE};
 
 type Pair = [Port; 2];
 
@@ -170,11 +170,12 @@ pub(super) fn aim<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port])
 fn aim_at<S: Simd, const ONE_SCALE: bool>(frame: &Frame<S>, ports: &[Port]) {
     let (out, flags): (_, [Bits; 2]) = (frame.column(ports[0]), [frame.bits(ports[1]), frame.bits(ports[2])]);
     let [value, goal, net, total, low, high, least, turbulence] = frame.columns(&ports[3..]);
+    let next_tile = frame.next_tile();
     let scale = [low.uniform(), high.uniform(), least.uniform(), turbulence.uniform()];
     each_run!(frame, 2, |at| {
         let [value, goal, net, total, low, high, least, turbulence] = if ONE_SCALE {
-            value.prefetch_ahead(at, TILE);
-            goal.prefetch_ahead(at, TILE);
+            value.prefetch_ahead(at, next_tile);
+            goal.prefetch_ahead(at, next_tile);
             let [low, high, least, turbulence] =
                 [Pack::repeat(scale[0]), Pack::repeat(scale[1]), Pack::repeat(scale[2]), Pack::repeat(scale[3])];
             [

@@ -108,6 +108,8 @@ pub(crate) struct Board<'a> {
     cell_count: usize,
     clock: Clock,
     start: bool,
+    /// From this lane on a batch is another thread's, whose cells must not be asked for ahead of time.
+    horizon: usize,
     memory: PhantomData<&'a mut [Strip]>,
 }
 
@@ -139,6 +141,7 @@ impl<'a> Board<'a> {
             flags,
             clock,
             start,
+            horizon: usize::MAX,
             memory: PhantomData,
         }
     }
@@ -160,7 +163,8 @@ impl<'a> Board<'a> {
     pub fn run_shares(&mut self, stage: &Stage, crew: &mut Crew, scratch: &mut Scratch) {
         let board = &*self;
         crew.run(stage.shares.len(), scratch, &|share, scratch| {
-            for piece in &stage.shares[share] {
+            for piece in &stage.shares[share.index] {
+                let board = Board { horizon: if share.is_followed { usize::MAX } else { piece.lanes.end }, ..*board };
                 board.run(piece.batch..piece.batch + 1, piece.lanes.clone(), scratch);
             }
         });
