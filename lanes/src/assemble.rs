@@ -12,7 +12,7 @@ use crate::plan::{Access, Batch, Plan, Port, Reduction, Space, Stage};
 use crate::readers::Readers;
 use crate::schedule::{Schedule, population_of};
 use crate::tuning::Tuning;
-use crate::{Kinship, Machine, STRIP, TILE};
+use crate::{Kinship, Machine, Packed, STRIP, TILE};
 
 pub(crate) fn assemble(schedule: Schedule, mut kinship: Kinship) -> Machine {
     let layout = Layout::new(&schedule, &kinship);
@@ -73,7 +73,8 @@ pub(crate) fn assemble(schedule: Schedule, mut kinship: Kinship) -> Machine {
         first += size;
     }
     plan.readers = Readers::new(&plan, layout.world_cells);
-    (plan.places, plan.rings) = (layout.places, layout.rings);
+    plan.places = Packed::new(layout.places.iter().map(|&cell| if cell == NOWHERE { 0 } else { cell + 1 }));
+    plan.rings = layout.rings;
     kinship.refresh();
     Machine::new(plan, tuning, kinship, layout.cells)
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::job::Use;
 use crate::kernels::{Board, Clock};
-use crate::layout::NOWHERE;
 use crate::plan::{Plan, Strip};
 use crate::quiet::Quiet;
 use crate::schedule::Seat;
@@ -99,7 +98,7 @@ impl Machine {
     /// The first cell of a variable, which the other instances' follow; `None` if it lives in a register.
     #[inline]
     pub fn place(&self, var: u32) -> Option<usize> {
-        Some(self.plan.places[var as usize]).filter(|&cell| cell != NOWHERE).map(|cell| cell as usize)
+        (self.plan.places.get(var as usize) as usize).checked_sub(1)
     }
 
     /// The distance between the rows of a ring.

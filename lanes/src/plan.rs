@@ -9,7 +9,7 @@ use crate::flags::FlagIndex;
 use crate::isa::{Fold, Instr};
 use crate::readers::Readers;
 use crate::schedule::Seats;
-use crate::{Population, STRIP};
+use crate::{Packed, Population, STRIP};
 
 /// One vector's worth of cells, aligned so that no load straddles a cache line.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -26,7 +26,8 @@ pub(crate) struct Plan {
     pub indexes: Columns,
     /// The strips of scratch space that the hungriest batch needs.
     pub scratch: usize,
-    pub places: Vec<u32>,
+    /// By variable, 1 more than its first cell, or 0 if it has none.
+    pub places: Packed,
     pub rings: Vec<(u32, u32)>,
     pub seats: Seats,
     pub flags: FlagIndex,
