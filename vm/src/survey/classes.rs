@@ -10,7 +10,10 @@ use super::Facts;
 use crate::chance::stir;
 
 /// A form with fewer rules than this costs more in dispatch than its parts would in gathers.
-const COMMON: u32 = 256;
+const COMMON: u32 = 128;
+
+/// With fewer rules in all, even the parts are too rare.
+const LARGE: u32 = 256;
 
 /// A class, and in the lowest bit whether the expression is cut off.
 #[derive(Clone, Copy)]
@@ -37,6 +40,15 @@ fn joins_conditions(op: &Op) -> bool {
     matches!(op, Op::Chain(_) | Op::Any(_) | Op::All(_))
 }
 
+/// Whether it is a condition that takes more than one ramp on a variable.
+fn is_compound(shape: &Shape, op: &Op) -> bool {
+    match *op {
+        Op::Compare(Comparator::Equal | Comparator::Unequal, ..) | Op::Within { .. } => true,
+        Op::Compare(_, a, b, _) => !matches!((shape.op(a), shape.op(b)), (Op::Field(_), Op::Number(_))),
+        _ => joins_conditions(op),
+    }
+}
+
 impl Classes {
     pub fn new(program: &Program, facts: &[Facts]) -> Self {
         let mut nodes = Vec::<Node>::with_capacity(program.shapes.iter().map(|shape| shape.code.len()).sum());
@@ -52,7 +64,7 @@ impl Classes {
             }
             shapes.push((start, nodes[start + shape.result.index()].class()));
         }
-        let is_large = program.rule_count() >= COMMON;
+        let is_large = program.rule_count() >= LARGE;
         for (shape, &(start, _)) in
             program.shapes.iter().zip(&shapes).filter(|(shape, _)| is_large && shape.scope.is_none())
         {
@@ -62,7 +74,7 @@ impl Classes {
                         while let Op::Not(inner) = *shape.op(part) {
                             part = inner;
                         }
-                        nodes[start + part.index()].0 |= u32::from(joins_conditions(shape.op(part)));
+                        nodes[start + part.index()].0 |= u32::from(is_compound(shape, shape.op(part)));
                     }
                 }
             }
