@@ -8,6 +8,7 @@ mod endurance;
 mod links;
 mod manual;
 mod scripts;
+mod skipping;
 mod snapshots;
 mod subject;
 mod vineyard;
