@@ -5,13 +5,14 @@ use fearless_simd::prelude::*;
 
 use super::frame::Frame;
 use super::operand::{Bits, Column, Run, Source};
-use super::pack::Pack;
+use super::pack::{Pack, Vector};
 use crate::isa::{Join, MOST_RAMPS};
 use crate::plan::{Port, Space};
 
 /// The operands of one ramp.
 trait Ramp<S: Simd> {
-    fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self;
+    /// The one at a position among an instruction's, with its `x` already found.
+    fn new(frame: &Frame<S>, ramps: &[[Port; 4]], position: usize, x: Source<S>) -> Self;
     /// `x`, the foot, the slope and the top.
     fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4];
 }
@@ -19,7 +20,16 @@ trait Ramp<S: Simd> {
 /// One rule for many instances.
 struct Shared<S: Simd>([Column<S>; 4]);
 
-/// Many rules, each with numbers of its own. Most differ only in their feet and in whether they fall.
+/// Many rules that differ only in their feet and in whether they rise or fall, as most do.
+struct Even<S: Simd> {
+    x: Source<S>,
+    foot: Column<S>,
+    signs: Bits,
+    steepness: Vector<S>,
+    top: Vector<S>,
+}
+
+/// Any rules.
 struct Varied<S: Simd> {
     x: Source<S>,
     numbers: [Column<S>; 3],
@@ -28,8 +38,8 @@ struct Varied<S: Simd> {
 
 impl<S: Simd> Ramp<S> for Shared<S> {
     #[inline(always)]
-    fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self {
-        Self(frame.columns(&ports))
+    fn new(frame: &Frame<S>, ramps: &[[Port; 4]], position: usize, _: Source<S>) -> Self {
+        Self(frame.columns(&ramps[position]))
     }
 
     #[inline(always)]
@@ -39,11 +49,27 @@ impl<S: Simd> Ramp<S> for Shared<S> {
     }
 }
 
+impl<S: Simd> Ramp<S> for Even<S> {
+    #[inline(always)]
+    fn new(frame: &Frame<S>, ramps: &[[Port; 4]], position: usize, x: Source<S>) -> Self {
+        let ([_, _, slope, top], foot) = (ramps[position], frame.column_among(ramps[0][1], position, ramps.len()));
+        let (steepness, top) = (frame.column(slope).uniform(), frame.column(top).uniform());
+        Self { x, foot, signs: frame.signs(slope), steepness, top }
+    }
+
+    #[inline(always)]
+    fn load<const N: usize>(&self, simd: S, at: Run<N>) -> [Pack<S, N>; 4] {
+        let slope = Pack::repeat(self.steepness).negated(self.signs.masks(simd, at));
+        [self.x.pack(at), self.foot.stream(at), slope, Pack::repeat(self.top)]
+    }
+}
+
 impl<S: Simd> Ramp<S> for Varied<S> {
     #[inline(always)]
-    fn new(frame: &Frame<S>, ports: [Port; 4]) -> Self {
+    fn new(frame: &Frame<S>, ramps: &[[Port; 4]], position: usize, x: Source<S>) -> Self {
+        let ports = ramps[position];
         let signs = if ports[2].space == Space::Signed { Some(frame.signs(ports[2])) } else { None };
-        Self { x: frame.source(ports[0]), numbers: frame.columns(&ports[1..]), signs }
+        Self { x, numbers: frame.columns(&ports[1..]), signs }
     }
 
     #[inline(always)]
@@ -57,21 +83,6 @@ impl<S: Simd> Ramp<S> for Varied<S> {
     }
 }
 
-impl<S: Simd> Varied<S> {
-    /// One of the ramps of [`usual`], in a form from which the optimiser can see how each operand is stored.
-    #[inline(always)]
-    fn usual<const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], position: usize) -> Self {
-        let [x, _, slope, top] = ramps[position];
-        let x = match position.checked_sub(OWN) {
-            Some(position) => Source::Listed(frame.listed_among(ramps[OWN][0], position, L - OWN)),
-            None => Source::Column(frame.column_among(x, 0, 1)),
-        };
-        let foot = frame.column_among(ramps[0][1], position, L);
-        let numbers = [foot, frame.column_among(slope, 0, 0), frame.column_among(top, 0, 0)];
-        Self { x, numbers, signs: Some(frame.signs(slope)) }
-    }
-}
-
 #[inline(always)]
 pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port], is_gate: bool) {
     let (head, ramps) = ports.split_at(if is_gate { 4 } else { 2 });
@@ -81,8 +92,9 @@ pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port
     if NARROW {
         for at in frame.strips() {
             let mut so_far = frame.pack(at, 0.0);
-            for (position, &ramp) in ramps.iter().enumerate() {
-                so_far = join(Join::of(joins, position), so_far, climb(Varied::new(frame, ramp).load(frame.simd, at)));
+            for (position, ramp) in ramps.iter().enumerate() {
+                let ramp = Varied::new(frame, ramps, position, frame.source(ramp[0]));
+                so_far = join(Join::of(joins, position), so_far, climb(ramp.load(frame.simd, at)));
             }
             outlet.store(at, so_far);
         }
@@ -94,31 +106,41 @@ pub(super) fn ramps<S: Simd, const NARROW: bool>(frame: &Frame<S>, ports: &[Port
         return frame.set_all_zeros(head[0], gate.is_some_and(|(flag, _)| frame.none_raised(flag)));
     }
     let own = usize::from(ramps[0][0].is_plain());
-    let is_usual = joins == 0
-        && ramps.iter().all(|[_, _, slope, top]| slope.space == Space::Signed && top.is_uniform())
-        && Port::are_woven(Space::Constants, ramps.iter().map(|ramp| ramp[1]))
-        && Port::are_woven(Space::Gathered, ramps[own..].iter().map(|ramp| ramp[0]));
-    match (is_usual, ramps.len(), own) {
-        (true, 1, 0) => apart!(frame.simd, usual::<S, 1, 0>(frame, ramps, outlet)),
-        (true, 1, 1) => apart!(frame.simd, usual::<S, 1, 1>(frame, ramps, outlet)),
-        (true, 2, 0) => apart!(frame.simd, usual::<S, 2, 0>(frame, ramps, outlet)),
-        (true, 2, 1) => apart!(frame.simd, usual::<S, 2, 1>(frame, ramps, outlet)),
-        (true, 3, 0) => apart!(frame.simd, usual::<S, 3, 0>(frame, ramps, outlet)),
-        (true, 3, 1) => apart!(frame.simd, usual::<S, 3, 1>(frame, ramps, outlet)),
-        (true, 4, 0) => apart!(frame.simd, usual::<S, 4, 0>(frame, ramps, outlet)),
-        (true, 4, 1) => apart!(frame.simd, usual::<S, 4, 1>(frame, ramps, outlet)),
-        _ => apart!(frame.simd, any::<S, Varied<S>, 2>(frame, ramps, joins, outlet)),
+    if joins != 0 || ramps.len() > 4 || !Port::are_woven(Space::Gathered, ramps[own..].iter().map(|ramp| ramp[0])) {
+        return apart!(frame.simd, any::<S, Varied<S>, 2>(frame, ramps, joins, outlet));
+    }
+    let is_even = ramps.iter().all(|[_, _, slope, top]| slope.space == Space::Signed && top.is_uniform())
+        && Port::are_woven(Space::Constants, ramps.iter().map(|ramp| ramp[1]));
+    match (is_even, own) {
+        (true, 0) => by_length::<S, Even<S>, 0>(frame, ramps, outlet),
+        (true, _) => by_length::<S, Even<S>, 1>(frame, ramps, outlet),
+        (false, 0) => by_length::<S, Varied<S>, 0>(frame, ramps, outlet),
+        (false, _) => by_length::<S, Varied<S>, 1>(frame, ramps, outlet),
     }
 }
 
-/// Rules as they are usually written: a sum of `L` comparisons with constants, of which the first `OWN` need no gather.
-/// The fewer instructions lie between gathers, the more of them wait for memory at once.
 #[inline(always)]
-fn usual<S: Simd, const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], outlet: Outlet<S>) {
+fn by_length<S: Simd, R: Ramp<S>, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], outlet: Outlet<S>) {
+    match ramps.len() {
+        1 => apart!(frame.simd, usual::<S, R, OWN, 1>(frame, ramps, outlet)),
+        2 => apart!(frame.simd, usual::<S, R, OWN, 2>(frame, ramps, outlet)),
+        3 => apart!(frame.simd, usual::<S, R, OWN, 3>(frame, ramps, outlet)),
+        _ => apart!(frame.simd, usual::<S, R, OWN, 4>(frame, ramps, outlet)),
+    }
+}
+
+/// Rules as they are usually written: a sum of `L` comparisons, of which the first `OWN` need no gather. The fewer
+/// instructions lie between gathers, the more of them wait for memory at once.
+#[inline(always)]
+fn usual<S: Simd, R: Ramp<S>, const OWN: usize, const L: usize>(
+    frame: &Frame<S>,
+    ramps: &[[Port; 4]],
+    outlet: Outlet<S>,
+) {
+    let (simd, ramps) = (frame.simd, &ramps[..L]);
     // Written out, because the optimiser will not unroll a loop over gathers.
-    let simd = frame.simd;
-    let (a, b) = (Varied::usual::<L, OWN>(frame, ramps, 0), Varied::usual::<L, OWN>(frame, ramps, 1 % L));
-    let (c, d) = (Varied::usual::<L, OWN>(frame, ramps, 2 % L), Varied::usual::<L, OWN>(frame, ramps, 3 % L));
+    let (a, b) = (nth::<S, R, OWN>(frame, ramps, 0), nth::<S, R, OWN>(frame, ramps, 1 % L));
+    let (c, d) = (nth::<S, R, OWN>(frame, ramps, 2 % L), nth::<S, R, OWN>(frame, ramps, 3 % L));
     for at in frame.strips() {
         outlet.0.claim_ahead(at);
         let sum = climb(a.load(simd, at));
@@ -129,10 +151,19 @@ fn usual<S: Simd, const L: usize, const OWN: usize>(frame: &Frame<S>, ramps: &[[
 }
 
 #[inline(always)]
+fn nth<S: Simd, R: Ramp<S>, const OWN: usize>(frame: &Frame<S>, ramps: &[[Port; 4]], position: usize) -> R {
+    let x = match position.checked_sub(OWN) {
+        Some(position) => Source::Listed(frame.listed_among(ramps[OWN][0], position, ramps.len() - OWN)),
+        None => Source::Column(frame.column_among(ramps[0][0], 0, 1)),
+    };
+    R::new(frame, ramps, position, x)
+}
+
+#[inline(always)]
 fn any<S: Simd, R: Ramp<S>, const N: usize>(frame: &Frame<S>, ports: &[[Port; 4]], joins: u32, outlet: Outlet<S>) {
     let mut ramps = ArrayVec::<_, MOST_RAMPS>::new();
-    for &ramp in ports {
-        ramps.push(R::new(frame, ramp));
+    for (position, ramp) in ports.iter().enumerate() {
+        ramps.push(R::new(frame, ports, position, frame.source(ramp[0])));
     }
     each_run!(frame, N, |at| { outlet.store(at, all_ramps(frame.simd, &ramps, joins, at)) });
 }
