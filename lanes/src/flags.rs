@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use crate::awake::WORD;
 use crate::group::{Group, Store};
 use crate::job::Use;
 use crate::{Flag, Kinship, Packed, STRIP};
 
-const WORD: usize = u64::BITS as usize;
+/// The words that one glance covers.
+const BLOCK: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct FlagIndex {
@@ -74,9 +76,31 @@ impl FlagIndex {
         let starts = || columns.iter().map(|column| column.first_bit / WORD);
         let own = starts().zip(starts().skip(1).chain([words.end])).map(|(start, end)| {
             let own = start + (end - start) * part / parts..start + (end - start) * (part + 1) / parts;
-            count_ones(bits[own.clone()].iter().zip(&self.lanes[own]).map(|(bits, lanes)| bits & lanes))
+            self.count_words(own, bits, u64::MAX)
         });
         own.sum()
+    }
+
+    #[inline]
+    pub fn any(&self, flag: Flag, bits: &[u64]) -> bool {
+        self.count_words(self.words_of(flag), bits, 1) > 0
+    }
+
+    #[inline]
+    pub fn count(&self, flag: Flag, bits: &[u64]) -> u64 {
+        self.count_words(self.words_of(flag), bits, u64::MAX)
+    }
+
+    /// May stop at `enough`.
+    #[inline(always)]
+    fn count_words(&self, words: Range<usize>, bits: &[u64], enough: u64) -> u64 {
+        let (bits, lanes) = (&bits[words.clone()], &self.lanes[words]);
+        if bits.len() < BLOCK { count_each(bits, lanes) } else { count_blocks(bits, lanes, enough) }
+    }
+
+    #[inline]
+    fn words_of(&self, flag: Flag) -> Range<usize> {
+        self.kinds.get(usize::from(flag.0)).map_or(0..0, |kind| kind.words.clone())
     }
 
     pub fn words(&self) -> usize {
@@ -85,8 +109,8 @@ impl FlagIndex {
 
     /// The words of one kind, without the bits that padding raised.
     #[inline]
-    pub fn raised<'a>(&'a self, flag: Flag, bits: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
-        let words = self.kinds.get(usize::from(flag.0)).map_or(0..0, |kind| kind.words.clone());
+    fn raised<'a>(&'a self, flag: Flag, bits: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
+        let words = self.words_of(flag);
         bits[words.clone()].iter().zip(&self.lanes[words]).map(|(bits, lanes)| u64::from_le(bits & lanes))
     }
 
@@ -118,9 +142,21 @@ impl FlagIndex {
     }
 }
 
-#[inline]
-pub(crate) fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
+#[inline(always)]
+fn count_each(bits: &[u64], lanes: &[u64]) -> u64 {
+    let words = bits.iter().zip(lanes).map(|(bits, lanes)| bits & lanes);
     words.filter(|&word| word != 0).map(|word| u64::from(word.count_ones())).sum()
+}
+
+/// Most flags are rare, so most blocks need only a glance.
+fn count_blocks(bits: &[u64], lanes: &[u64], enough: u64) -> u64 {
+    let mut count = 0;
+    for (bits, lanes) in bits.chunks(BLOCK).zip(lanes.chunks(BLOCK)) {
+        if count < enough && bits.iter().fold(0, |all, word| all | word) != 0 {
+            count += count_each(bits, lanes);
+        }
+    }
+    count
 }
 
 /// The positions of the set bits, lowest first.

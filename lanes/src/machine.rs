@@ -171,12 +171,12 @@ impl Machine {
 
     #[inline]
     pub fn any(&self, flag: Flag) -> bool {
-        self.plan.flags.raised(flag, &self.flags).any(|word| word != 0)
+        self.plan.flags.any(flag, &self.flags)
     }
 
     #[inline]
     pub fn count(&self, flag: Flag) -> u64 {
-        crate::flags::count_ones(self.plan.flags.raised(flag, &self.flags))
+        self.plan.flags.count(flag, &self.flags)
     }
 
     /// The same right after a run, with each thread counting the flags that are still in its cache.
