@@ -1,13 +1,14 @@
 //! How readings reach fields, and what is noticed on the way.
 
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{FieldId, Role};
+use worldscript_bytecode::FieldId;
 use worldscript_stdlib::Automatic;
 
 use crate::blueprint::Blueprint;
 use crate::course::Course;
 use crate::key::{Key, OfField};
 use crate::lower::{SLACK, delta_max};
+use crate::survey::Intake;
 
 /// The most sources that the record of an automatic deviation lists.
 pub(crate) const MOST_SOURCES: usize = 8;
@@ -95,7 +96,7 @@ impl Course {
 
     /// All goals are set before any value, so that of two readings for one field only the last counts.
     pub fn take_readings(&mut self, blueprint: &Blueprint, readings: &[Reading]) {
-        let program = &*blueprint.program;
+        let (program, traits) = (&*blueprint.program, &blueprint.survey.traits);
         self.senses.troubles.iter_mut().for_each(|troubles| troubles.count = 0);
         for reading in readings {
             [OfField::Value, OfField::Goal]
@@ -103,9 +104,9 @@ impl Course {
                 .for_each(|part| self.machine.prefetch(self.cell(blueprint, reading, part)));
         }
         let is_taken =
-            |reading: &&Reading| !reading.value.is_nan() && program.field(reading.field).role != Role::Aggregated;
+            |reading: &&Reading| !reading.value.is_nan() && traits.of(reading.field).intake != Intake::Observation;
         for reading in readings {
-            let scale = program.scale(reading.field);
+            let scale = traits.of(reading.field).scale;
             if !(scale.low..=scale.high).contains(&reading.value) {
                 self.senses.notice(Automatic::BadInput, reading);
             }
@@ -120,7 +121,7 @@ impl Course {
             let (field, cell) = (reading.field, self.cell(blueprint, reading, OfField::Value));
             let [value, goal] =
                 [cell, self.cell(blueprint, reading, OfField::Goal)].map(|cell| self.machine.cells()[cell]);
-            let is_outside = program.field(field).role == Role::Outside;
+            let is_outside = traits.of(field).intake == Intake::Value;
             if !self.senses.has_seen(cell) {
                 self.senses.see(cell);
                 self.machine.set(cell, goal);
@@ -154,9 +155,9 @@ impl Course {
 
     /// A reading for an aggregated field changes nothing, but should agree with it.
     pub fn check_observations(&mut self, blueprint: &Blueprint, readings: &[Reading]) {
-        let program = &*blueprint.program;
-        for reading in readings.iter().filter(|reading| program.field(reading.field).role == Role::Aggregated) {
-            let scale = program.scale(reading.field);
+        let traits = &blueprint.survey.traits;
+        for reading in readings.iter().filter(|reading| traits.of(reading.field).intake == Intake::Observation) {
+            let scale = traits.of(reading.field).scale;
             let value = self.machine.cells()[self.cell(blueprint, reading, OfField::Value)];
             if (reading.value.clamp(scale.low, scale.high) - value).abs() > MISMATCH * scale.span() {
                 self.senses.notice(Automatic::LevelMismatch, reading);

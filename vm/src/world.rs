@@ -3,8 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use worldscript_bytecode::{
-    CausalGraph, Evolution, FieldId, Limits, PatchError, PatchTable, Program, Readable, Role, RuleId, Scope, Slot,
-    StateId,
+    CausalGraph, Evolution, FieldId, Limits, PatchError, PatchTable, Program, Readable, RuleId, Scope, Slot, StateId,
 };
 use worldscript_lanes::{Footprint, Runner, Vectors};
 
@@ -14,6 +13,7 @@ use crate::evolve::{Evolver, Host};
 use crate::key::{Key, OfEvent, OfField, OfTrack, population};
 use crate::readings::Reading;
 use crate::snapshot::Ids;
+use crate::survey::Intake;
 use crate::{Census, FeedError, LoadError, flag};
 
 #[derive(Clone, Debug)]
@@ -150,12 +150,11 @@ impl World {
 
     /// Gives the next Tick a reading, on the field's own scale. NaN stands for one that was unreadable.
     pub fn feed(&mut self, field: FieldId, instance: u32, value: f64) -> Result<(), FeedError> {
-        let declared = self.program().field(field);
-        if let Role::Derived(_) = declared.role {
+        if self.blueprint.survey.traits.of(field).intake == Intake::Refusal {
             return Err(FeedError::Derived(self.program().field_name(field).to_string()));
         }
         if instance > 0 {
-            self.check_instance(declared.state, instance)?;
+            self.check_instance(self.program().field(field).state, instance)?;
         }
         self.readings.push(Reading { field, instance, value: value as f32 });
         Ok(())

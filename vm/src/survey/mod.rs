@@ -20,7 +20,7 @@ pub(crate) use classes::{Classes, Node};
 pub(crate) use families::Families;
 pub(crate) use modifiers::{Modifier, Modifiers};
 pub(crate) use shapes::{Effect, Facts, Shapes, announces};
-pub(crate) use traits::FieldTraits;
+pub(crate) use traits::{FieldTraits, Intake};
 pub(crate) use waiting::Waiting;
 
 use crate::Subject;

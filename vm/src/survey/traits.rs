@@ -1,10 +1,10 @@
-//! What a rule needs to know of each field that it names.
+//! What a rule or a reading needs to know of each field that it names.
 //!
 //! Rules name fields all over a program, but most fields are alike. So each has only a few bits here, which stay in the
 //! cache where the declarations would not.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{FieldId, Program, RefKind, Row, Scale, Scope};
+use worldscript_bytecode::{FieldId, Program, RefKind, Role, Row, Scale, Scope};
 use worldscript_lanes::{MOST_PAIRS, Packed};
 
 use super::{Modifiers, Waiting};
@@ -14,6 +14,19 @@ pub(crate) struct Traits {
     pub scale: Scale,
     /// Whether it has more modifiers than one instruction merges.
     pub is_crowded: bool,
+    pub intake: Intake,
+}
+
+/// What a field does with a reading.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Intake {
+    Goal,
+    /// It is an outside input.
+    Value,
+    /// It is aggregated.
+    Observation,
+    /// It is derived.
+    Refusal,
 }
 
 pub(crate) struct FieldTraits {
@@ -26,12 +39,18 @@ impl FieldTraits {
         let (mut kinds, mut known) = (Vec::new(), HashMap::default());
         let kind_of = |field| {
             let (scope, is_crowded) = (program.scope(field), modifiers.count(field) > MOST_PAIRS);
-            *known.entry((scope, program.field(field).scale, is_crowded, waiting.may_wait(field))).or_insert_with(
-                || {
-                    kinds.push(Traits { scope, scale: *program.scale(field), is_crowded });
+            let intake = match program.field(field).role {
+                Role::Plain => Intake::Goal,
+                Role::Outside => Intake::Value,
+                Role::Aggregated => Intake::Observation,
+                Role::Derived(_) => Intake::Refusal,
+            };
+            *known
+                .entry((scope, program.field(field).scale, is_crowded, intake, waiting.may_wait(field)))
+                .or_insert_with(|| {
+                    kinds.push(Traits { scope, scale: *program.scale(field), is_crowded, intake });
                     kinds.len() as u32 - 1
-                },
-            )
+                })
         };
         let by_field: Vec<_> = (0..program.fields.len() as u32).map(FieldId).map(kind_of).collect();
         Self { kinds, by_field: Packed::new(by_field.iter().copied()) }
