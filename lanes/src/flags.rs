@@ -76,26 +76,29 @@ impl FlagIndex {
         let starts = || columns.iter().map(|column| column.first_bit / WORD);
         let own = starts().zip(starts().skip(1).chain([words.end])).map(|(start, end)| {
             let own = start + (end - start) * part / parts..start + (end - start) * (part + 1) / parts;
-            self.count_words(own, bits, u64::MAX)
+            self.count_words(own, bits)
         });
         own.sum()
     }
 
     #[inline]
     pub fn any(&self, flag: Flag, bits: &[u64]) -> bool {
-        self.count_words(self.words_of(flag), bits, 1) > 0
+        let words = self.words_of(flag);
+        if words.len() < BLOCK {
+            return self.raised(flag, bits).any(|word| word != 0);
+        }
+        count_blocks(&bits[words.clone()], &self.lanes[words], 1) > 0
     }
 
     #[inline]
     pub fn count(&self, flag: Flag, bits: &[u64]) -> u64 {
-        self.count_words(self.words_of(flag), bits, u64::MAX)
+        self.count_words(self.words_of(flag), bits)
     }
 
-    /// May stop at `enough`.
     #[inline(always)]
-    fn count_words(&self, words: Range<usize>, bits: &[u64], enough: u64) -> u64 {
+    fn count_words(&self, words: Range<usize>, bits: &[u64]) -> u64 {
         let (bits, lanes) = (&bits[words.clone()], &self.lanes[words]);
-        if bits.len() < BLOCK { count_each(bits, lanes) } else { count_blocks(bits, lanes, enough) }
+        if bits.len() < BLOCK { count_each(bits, lanes) } else { count_blocks(bits, lanes, u64::MAX) }
     }
 
     #[inline]
@@ -148,7 +151,7 @@ fn count_each(bits: &[u64], lanes: &[u64]) -> u64 {
     words.filter(|&word| word != 0).map(|word| u64::from(word.count_ones())).sum()
 }
 
-/// Most flags are rare, so most blocks need only a glance.
+/// Most flags are rare, so most blocks need only a glance. The count may stop at `enough`.
 fn count_blocks(bits: &[u64], lanes: &[u64], enough: u64) -> u64 {
     let mut count = 0;
     for (bits, lanes) in bits.chunks(BLOCK).zip(lanes.chunks(BLOCK)) {

@@ -7,13 +7,12 @@ use std::num::NonZeroU32;
 
 use crate::isa::Fold;
 use crate::job::Job;
-use crate::{Kinship, STRIP, fetch_ahead};
+use crate::{Kinship, SIGN, STRIP, fetch_ahead};
 
 /// The lanes of one piece.
 pub(crate) const PIECE: usize = 32;
 /// How many pieces ahead the store is asked for.
 const LOOKAHEAD: usize = 16;
-const SIGN: u32 = 1 << 31;
 
 /// One argument of [`PIECE`] lanes.
 #[derive(Clone, Copy)]

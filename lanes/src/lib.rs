@@ -53,6 +53,8 @@ pub fn fetch_ahead<T>(items: &[T]) {
     (1..size.div_ceil(LINE)).for_each(|line| kernels::prefetch(first.wrapping_add(line * LINE)));
 }
 
+/// Of a number's bits.
+const SIGN: u32 = 1 << 31;
 /// The lanes of one vector. Every column is padded to a whole number of strips.
 pub const STRIP: usize = 8;
 /// The most lanes that one dispatch of an instruction covers. Kernels take 2, 3, 4 or 6 strips at a time, and each

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use crate::STRIP;
 use crate::columns::Columns;
 use crate::plan::{Batch, Port, Space, Strip};
+use crate::{SIGN, STRIP};
 
 #[derive(Default)]
 pub(crate) struct Tuning {
@@ -33,8 +33,6 @@ impl Clone for Tuning {
         self.knobs.clone_from(&source.knobs);
     }
 }
-
-const SIGN: u32 = 1 << 31;
 
 // Numbers come and go as their bits.
 impl Tuning {
