@@ -118,7 +118,8 @@ pub(super) fn mean<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
             let mut tail = head;
             for row in (0..ring.length).rev() {
                 tail += widen(ring.load(row, at));
-                ring.store(row, at, narrow(tail));
+                // Only a forged snapshot can make a tail this large.
+                ring.store(row, at, narrow(tail).max(-1e38).min(1e38));
             }
         } else {
             window += widen(ring.load(ring.next(), at));

@@ -4,7 +4,7 @@
 //! libFuzzer, and this crate's tests on seeded mutations.
 
 mod awkward;
-mod exercise;
+pub mod exercise;
 pub mod filter;
 pub mod image;
 pub mod patch;

@@ -5,6 +5,8 @@ use std::panic::catch_unwind;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use worldscript::{Snapshot, World};
+use worldscript_hostile::exercise::{compile, limits, run, world_options};
 use worldscript_hostile::{Target, filter, image, patch, snapshot, source};
 
 const ROUNDS: usize = 600;
@@ -67,4 +69,28 @@ fn filters() {
 fn a_patch_that_rounds_to_its_bound_is_accepted_and_the_next_float_is_not() {
     let accepts = |value: &str| (patch::TARGET.check)(format!("tick-seconds = {value}").as_bytes());
     assert_eq!(["1000000000.2", "1000000064"].map(accepts), [true, false]);
+}
+
+/// A Track squares what its window holds, so a forged number can be finite and still overflow.
+#[test]
+fn a_huge_number_anywhere_in_a_snapshot_leaves_the_next_one_sound() {
+    let source =
+        "State s [x, y = 平滑(x, 3)]\nTrack x 持续4个Tick:\n  拟合 线\nWhen x < 0.9: 延迟→ 提升 x 0.1 (延迟=2Tick)\n";
+    let program = compile(source).unwrap();
+    let mut world = World::new(program.clone(), world_options()).unwrap();
+    run(&mut world, 6);
+    let (sound, mut restored) = (world.snapshot(), 0);
+    for at in 0..sound.len() - 4 {
+        let mut forged = sound.clone();
+        forged[at..at + 4].copy_from_slice(&1e30f32.to_le_bytes());
+        Snapshot::ENVELOPE.stamp(&mut forged);
+        let Ok(snapshot) = Snapshot::from_bytes(&forged, &limits()) else { continue };
+        let Ok((mut world, _)) = World::restore(program.clone(), world_options(), &snapshot, true) else { continue };
+        restored += 1;
+        for _ in 0..4 {
+            run(&mut world, 1);
+            assert!(Snapshot::from_bytes(&world.snapshot(), &limits()).is_ok(), "forged at byte {at}");
+        }
+    }
+    assert!(restored > 100);
 }

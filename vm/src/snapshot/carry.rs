@@ -119,12 +119,14 @@ impl Column {
             return;
         }
         for row in 0..new.rows() {
+            // A Track's window is normalised, to within rounding, and its squares must not overflow.
+            let bounds = if new.ring() == Some(Opcode::Fit) && row < new.ticks { [-1.0, 2.0] } else { self.bounds };
             let (numbers, cells) = (&source.numbers[from.row(row)..], &mut cells[to.row(row)..]);
             if let Rows::Same(count) = *rows {
                 let pairs = cells[..count as usize].iter_mut().zip(numbers);
-                pairs.for_each(|(cell, &number)| *cell = within(self.bounds, number));
+                pairs.for_each(|(cell, &number)| *cell = within(bounds, number));
             } else {
-                rows.pairs().for_each(|(old, new)| cells[new] = within(self.bounds, numbers[old]));
+                rows.pairs().for_each(|(old, new)| cells[new] = within(bounds, numbers[old]));
             }
         }
     }
