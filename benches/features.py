@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 WS = sys.argv[1] if len(sys.argv) > 1 else str(ROOT / "target" / "release" / "ws")
 KINDS = "flat events timers derived delays links trends deviations trial mixed population quiet".split()
 SLOTS = {"threshold": 0.65, "weight[1]": 0.4, "constant[1]": 0.5, "reference[1]": 0.03, "amount[1]": 0.05, "enabled": 0}
-SMALL, LARGE = 1_000, 100_000
+SMALL, LARGE, HUGE = 1_000, 100_000, 1_000_000
 
 
 def ws(*words: object) -> str:
@@ -39,19 +39,22 @@ def kinds() -> None:
         print(f"| `{kind}` |", *(f"{ns:.2f} | {ns / plain[rules]:.2f} |" for rules, ns in costs.items()), flush=True)
 
 
-def patches() -> None:
-    print("| Slot, patched in 1% of the rules | Tick, × unpatched |\n|---|--:|")
+def patched_ratios(rules: int) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
-        cost("--generate", "flat", "--rules", LARGE, "--keep", folder, ticks=1)
+        cost("--generate", "flat", "--rules", rules, "--keep", folder, ticks=1)
         image = Path(folder) / "flat.wsb"
         ws("build", next(Path(folder).glob("*.ws")), "-o", image)
         keys = [word for word in ws("params", image, ".enabled").split() if word.endswith(".enabled")]
-        rules = [key.removesuffix(".enabled") for key in keys[::100]]
-        assert len(rules) == LARGE // 100
-        for slot, value in SLOTS.items():
-            patch = [f"--set={rule}.{slot}={value}" for rule in rules]
-            ratio = statistics.median(cost(image, *patch) / cost(image) for _ in range(5))
-            print(f"| `{slot}` | {ratio:.2f} |", flush=True)
+        names = [key.removesuffix(".enabled") for key in keys[::100]]
+        assert len(names) == rules // 100
+        patches = [[f"--set={name}.{slot}={value}" for name in names] for slot, value in SLOTS.items()]
+        return [statistics.median(cost(image, *patch) / cost(image) for _ in range(5)) for patch in patches]
+
+
+def patches() -> None:
+    print(f"| Slot, patched in 1% of the rules | Tick, × unpatched, of {LARGE:,} | of {HUGE:,} |\n|---|--:|--:|")
+    for slot, large, huge in zip(SLOTS, patched_ratios(LARGE), patched_ratios(HUGE), strict=True):
+        print(f"| `{slot}` | {large:.2f} | {huge:.2f} |")
 
 
 def instances() -> None:
