@@ -177,9 +177,12 @@ impl Stage {
         /// Shares are small enough to even out, and large enough that taking one costs little beside running it.
         const SHARES: u64 = 256;
         const LEAST_SHARE: u64 = 25_000;
+        /// Even with the batches that run only at starts. Threads number shares with 16 bits.
+        const MOST_SHARES: u64 = 1 << 14;
 
         let work = all[batches.clone()].iter().filter(|batch| !batch.only_at_start).map(|batch| batch.work).sum();
-        let fair = LEAST_SHARE.max(work / SHARES);
+        let at_start: u64 = all[batches.clone()].iter().map(|batch| batch.work + batch.lanes as u64).sum();
+        let fair = LEAST_SHARE.max(work / SHARES).max(at_start / MOST_SHARES);
         let (mut shares, mut room) = (Vec::<Vec<Piece>>::new(), 0);
         for index in batches.clone() {
             let batch = &all[index];
@@ -208,5 +211,30 @@ impl Stage {
             }
         });
         Self { batches, work, shares }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_stay_few_when_a_start_has_far_more_work_than_a_tick() {
+        let batch = |lanes: usize, only_at_start| Batch {
+            population: Some(0),
+            lanes,
+            only_at_start,
+            restless: true,
+            code: 0..0,
+            ports: 0..0,
+            first_knob: 0,
+            reads: Vec::new(),
+            writes: Vec::new(),
+            reduction: None,
+            work: 30 * lanes as u64,
+        };
+        let stage = Stage::new(&[batch(100_000_000, true), batch(10_000, false)], 0..2);
+        assert!(stage.shares.len() <= u16::MAX.into(), "{} shares", stage.shares.len());
+        assert_eq!(stage.shares.iter().flatten().map(|piece| piece.lanes.len()).sum::<usize>(), 100_010_000);
     }
 }
