@@ -10,5 +10,6 @@ mod manual;
 mod scripts;
 mod skipping;
 mod snapshots;
+mod stored;
 mod subject;
 mod vineyard;

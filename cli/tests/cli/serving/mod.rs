@@ -7,6 +7,7 @@ mod patches;
 mod reloads;
 mod sinks;
 mod storage;
+mod upgrades;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
