@@ -7,7 +7,7 @@ impl FileError {
         match self {
             Self::Foreign { noun } => format!("这不是元序的{}文件", noun.chinese),
             Self::Version { noun, found, known } => {
-                format!("{}的格式版本是 {found}，而本版本读取的是 {known}", noun.chinese)
+                format!("{}的格式版本是 {found}，而本版本最高只能读取 {known}", noun.chinese)
             }
             Self::Truncated { noun, found, needed } => {
                 format!("{}不完整：只有 {found} 字节，应有 {needed} 字节", noun.chinese)
@@ -65,6 +65,7 @@ impl PatchError {
 impl Absence {
     fn chinese(&self) -> String {
         match self {
+            Self::CompiledIn => "它在编译时确定；请写在 `配置 [...]` 中，或在给出源码时用 `--set` 指定".to_owned(),
             Self::Malformed => "键的写法如 `名称`、`规则.阈值` 或 `规则.权重[2]`".to_owned(),
             Self::NoParameter => "没有这个参数或配置".to_owned(),
             Self::NoRule(name) => format!("没有名为 `{name}` 的规则"),

@@ -55,3 +55,25 @@ pub fn deserialize<'a, W: Word<N>, D: Deserializer<'a>, const N: usize>(deserial
         _ => Err(D::Error::custom("a column ends in the middle of a number")),
     }
 }
+
+/// The same for floats of either precision, which comes first.
+pub mod floats {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::FloatVec;
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(remote = "FloatVec")]
+    enum Stored {
+        Single(#[serde(with = "super")] Vec<f32>),
+        Double(#[serde(with = "super")] Vec<f64>),
+    }
+
+    pub fn serialize<S: Serializer>(column: &FloatVec, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored::serialize(column, serializer)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<FloatVec, D::Error> {
+        Stored::deserialize(deserializer)
+    }
+}

@@ -6,7 +6,7 @@ use crate::listing::mnemonic;
 use crate::names::displayed;
 use crate::words::printable;
 use crate::{
-    Evolution, FieldId, FormulaId, Image, LinkId, PatchTable, Program, Ref, RefKind, Reg, Role, Row, RuleId, Schedule,
+    Evolution, FieldId, FormulaId, Image, LinkId, Num, PatchTable, Program, Ref, RefKind, Role, Row, RuleId, Schedule,
     Scope, Shape, Slot, Step, TextId, TrackId, Words,
 };
 
@@ -26,6 +26,9 @@ impl Listing<'_, '_> {
     fn all(&mut self) -> Result {
         let (program, unpatched) = (self.program, PatchTable::default());
         writeln!(self.out, "image, format version {}", Image::ENVELOPE.version)?;
+        writeln!(self.out, "precision {}", program.precision.bits())?;
+        (program.settings.iter())
+            .try_for_each(|(setting, value)| writeln!(self.out, "{} {value}", setting.english()))?;
         self.states()?;
         self.declarations(&unpatched)?;
         for (id, shape) in program.shapes.iter().enumerate() {
@@ -108,7 +111,7 @@ impl Listing<'_, '_> {
             .try_for_each(|(id, &words)| writeln!(self.out, "unit clash {id}: {}", self.text(words)))
     }
 
-    fn shape(&mut self, shape: &Shape) -> Result {
+    fn shape(&mut self, shape: Shape) -> Result {
         let given = &shape.attributes;
         write!(self.out, "{}", self.scope(shape.scope))?;
         for (name, at) in [
@@ -128,8 +131,12 @@ impl Listing<'_, '_> {
             if given.rising { " rising" } else { "" },
             if given.dormant { " dormant" } else { "" }
         )?;
-        for (reg, op) in (0..).map(Reg).zip(&shape.code) {
-            writeln!(self.out, "    {reg} = {op}{}", if given.weighted == Some(reg) { " weighted" } else { "" })?;
+        for (reg, instruction) in shape.code() {
+            writeln!(
+                self.out,
+                "    {reg} = {instruction}{}",
+                if given.weighted == Some(reg) { " weighted" } else { "" }
+            )?;
         }
         writeln!(self.out, "    result {}", shape.result)?;
         (shape.all_actions()).try_for_each(|(action, otherwise)| {
@@ -143,16 +150,12 @@ impl Listing<'_, '_> {
         for (at, kind) in (0..).map(Ref).zip(&row.shape.refs) {
             write!(self.out, " {at}=")?;
             match kind {
-                RefKind::Field => write!(self.out, "{}", program.field_name(row.id(at))),
-                RefKind::Parameter => self.out.write_str(program.parameter_name(row.id(at))),
-                RefKind::Event => self.out.write_str(program.event_name(row.id(at))),
-                RefKind::Deviation => self.out.write_str(program.deviation_name(row.id(at))),
                 RefKind::Track => write!(self.out, "Track({})", row.refs[at.index()]),
-                RefKind::Rule => write!(self.out, "{}", program.rule_name(row.id(at))),
                 RefKind::Text => write!(self.out, "{:?}", program.text(row.id(at))),
+                _ => self.out.write_str(&program.reference_name(row, at, None)),
             }?;
         }
-        row.numbers.iter().enumerate().try_for_each(|(at, number)| write!(self.out, " #{at}={number}"))?;
+        (0..row.shape.numbers).map(Num).try_for_each(|at| write!(self.out, " {at}={}", row.written(at)))?;
         writeln!(self.out)?;
         words.lines().try_for_each(|line| writeln!(self.out, "    | {line}"))
     }

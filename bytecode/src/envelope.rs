@@ -25,6 +25,7 @@ use crate::{Limit, LimitError, Limits};
 pub struct Envelope {
     pub noun: Noun,
     pub magic: [u8; 8],
+    /// The one that is written. All from 1 to this are read.
     pub version: u32,
     /// The limit on its size.
     pub limit: Limit,
@@ -41,7 +42,7 @@ pub struct Noun {
 pub enum FileError {
     #[error("this is not a WorldScript {noun}")]
     Foreign { noun: Noun },
-    #[error("the {noun} has format version {found}, and this release reads version {known}")]
+    #[error("the {noun} has format version {found}, and this release reads up to version {known}")]
     Version { noun: Noun, found: u32, known: u32 },
     #[error("the {noun} is truncated: it ends after {found} bytes, and needs {needed}")]
     Truncated { noun: Noun, found: u64, needed: u64 },
@@ -81,23 +82,66 @@ impl Envelope {
         bytes
     }
 
-    /// Writes the header that fits what follows it. Fuzzers use this to get altered content past the checksum.
+    /// Writes the header that fits what follows it, keeping a version that is known. Fuzzers use this to get altered
+    /// content past the checksum.
     pub fn stamp(&self, bytes: &mut [u8]) {
         if let Some((header, content)) = bytes.split_at_mut_checked(Self::HEADER) {
             header[..8].copy_from_slice(&self.magic);
-            header[8..12].copy_from_slice(&self.version.to_le_bytes());
+            if !self.reads(little_endian(&header[8..12])) {
+                header[8..12].copy_from_slice(&self.version.to_le_bytes());
+            }
             header[12..20].copy_from_slice(&(content.len() as u64).to_le_bytes());
             header[20..].copy_from_slice(&crc32fast::hash(content).to_le_bytes());
         }
     }
 
-    pub fn open<'a, T: Deserialize<'a>>(&self, bytes: &'a [u8], limits: &Limits) -> Result<T, FileError> {
-        let content = self.content(bytes, limits)?;
+    /// Checks all that the header promises.
+    pub fn open<'a>(&self, bytes: &'a [u8], limits: &Limits) -> Result<Sealed<'a>, FileError> {
+        let (noun, found) = (self.noun, bytes.len() as u64);
+        if !self.recognises(bytes) {
+            return Err(FileError::Foreign { noun });
+        }
+        limits.check(self.limit, found).map_err(|excess| FileError::TooLarge { noun, excess })?;
+        let Some((header, content)) = bytes.split_at_checked(Self::HEADER) else {
+            return Err(FileError::Truncated { noun, found, needed: Self::HEADER as u64 });
+        };
+        let [version, length, checksum] = [8..12, 12..20, 20..24].map(|part| little_endian(&header[part]));
+        if !self.reads(version) {
+            return Err(FileError::Version { noun, found: version as u32, known: self.version });
+        }
+        let needed = length.saturating_add(Self::HEADER as u64);
+        match found.cmp(&needed) {
+            Ordering::Less => Err(FileError::Truncated { noun, found, needed }),
+            Ordering::Greater => Err(FileError::Overlong { noun, found, needed }),
+            Ordering::Equal if checksum != u64::from(crc32fast::hash(content)) => Err(FileError::Checksum { noun }),
+            Ordering::Equal => Ok(Sealed { noun, version: version as u32, content }),
+        }
+    }
+
+    fn reads(&self, version: u64) -> bool {
+        (1..=self.version.into()).contains(&version)
+    }
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+/// The content of a whole file, still encoded. Its version says which type to decode it as.
+#[derive(Clone, Copy)]
+pub struct Sealed<'a> {
+    noun: Noun,
+    pub version: u32,
+    content: &'a [u8],
+}
+
+impl<'a> Sealed<'a> {
+    pub fn decode<T: Deserialize<'a>>(self) -> Result<T, FileError> {
         let config = bincode::config::standard().with_limit::<CEILING>();
         // bincode charges a one-byte number at its full width.
-        let allowance = content.len().saturating_mul(size_of::<u64>());
-        match bincode::borrow_decode_from_slice_with_context(content, config, allowance) {
-            Ok((Rationed(value), read)) if read == content.len() => Ok(value),
+        let allowance = self.content.len().saturating_mul(size_of::<u64>());
+        match bincode::borrow_decode_from_slice_with_context(self.content, config, allowance) {
+            Ok((Rationed(value), read)) if read == self.content.len() => Ok(value),
             Ok(_) => Err(self.malformed("its content ends before the file does")),
             Err(DecodeError::LimitExceeded | DecodeError::UnexpectedEnd { .. }) => {
                 Err(self.malformed("a list in it runs past the end of the file"))
@@ -107,30 +151,7 @@ impl Envelope {
         }
     }
 
-    fn content<'a>(&self, bytes: &'a [u8], limits: &Limits) -> Result<&'a [u8], FileError> {
-        let (noun, found) = (self.noun, bytes.len() as u64);
-        if !self.recognises(bytes) {
-            return Err(FileError::Foreign { noun });
-        }
-        limits.check(self.limit, found).map_err(|excess| FileError::TooLarge { noun, excess })?;
-        let Some((header, content)) = bytes.split_at_checked(Self::HEADER) else {
-            return Err(FileError::Truncated { noun, found, needed: Self::HEADER as u64 });
-        };
-        let number = |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
-        let (version, length, checksum) = (number(&header[8..12]), number(&header[12..20]), number(&header[20..]));
-        if version != u64::from(self.version) {
-            return Err(FileError::Version { noun, found: version as u32, known: self.version });
-        }
-        let needed = length.saturating_add(Self::HEADER as u64);
-        match found.cmp(&needed) {
-            Ordering::Less => Err(FileError::Truncated { noun, found, needed }),
-            Ordering::Greater => Err(FileError::Overlong { noun, found, needed }),
-            Ordering::Equal if checksum == u64::from(crc32fast::hash(content)) => Ok(content),
-            Ordering::Equal => Err(FileError::Checksum { noun }),
-        }
-    }
-
-    fn malformed(&self, cause: &str) -> FileError {
+    pub fn malformed(self, cause: &str) -> FileError {
         FileError::Malformed { noun: self.noun, cause: cause.to_owned() }
     }
 }

@@ -101,6 +101,7 @@ pub struct Experience {
 impl Experience {
     /// Whether its score is a share, and its values are numbers that a slot could hold.
     pub fn is_sound(&self) -> bool {
-        (0.0..=1.0).contains(&self.score) && self.values.iter().all(|&(_, value)| (value as f32).abs() <= crate::HUGE)
+        (0.0..=1.0).contains(&self.score)
+            && self.values.iter().all(|&(_, value)| crate::patch::Bounds::ANY.admits(value, crate::Precision::Single))
     }
 }

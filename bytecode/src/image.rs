@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use worldscript_stdlib::{Interval, Precision, Setting};
 
 use crate::{
-    Evolution, Experience, FieldId, FormulaId, Ref, RefKind, Row, RuleName, ScaleId, Scope, Shape, StateId, Table,
+    Evolution, Experience, FieldId, FormulaId, Ref, RefKind, Row, RuleName, ScaleId, Scope, Shapes, StateId, Table,
     TextId, Texts,
 };
 
@@ -15,6 +16,10 @@ use crate::{
 /// changes no bit of a result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Image {
+    /// What its worlds compute in. The numbers of rows are stored in it, and all others as the source wrote them.
+    pub precision: Precision,
+    /// Those that the source gives, in order.
+    pub settings: Vec<(Setting, f64)>,
     pub texts: Texts,
     pub scales: Vec<Scale>,
     pub states: Vec<State>,
@@ -23,7 +28,7 @@ pub struct Image {
     pub parameters: Vec<Parameter>,
     pub events: Vec<Declared>,
     pub deviations: Vec<Declared>,
-    pub shapes: Vec<Shape>,
+    pub shapes: Shapes,
     /// Sorted by the first field that they modify, so that loading reads them in order, and then by name.
     pub rules: Table,
     #[serde(with = "crate::column")]
@@ -46,8 +51,8 @@ pub struct Image {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
-    pub low: f32,
-    pub high: f32,
+    pub low: f64,
+    pub high: f64,
     /// Whether a range was declared or comes with the unit. Otherwise it is \[0,1\].
     pub ranged: bool,
     pub unit: Option<TextId>,
@@ -84,9 +89,9 @@ pub struct Field {
     pub name: TextId,
     pub scale: ScaleId,
     /// Each instance draws its initial value from between these two, which are usually equal.
-    pub initial: [f32; 2],
+    pub initial: [f64; 2],
     pub role: Role,
-    pub delta_max: Option<f32>,
+    pub delta_max: Option<f64>,
     /// `叠加=求和`.
     pub sums: bool,
 }
@@ -107,10 +112,10 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: TextId,
-    pub value: f32,
-    pub bounds: Option<[f32; 2]>,
+    pub value: f64,
+    pub bounds: Option<[f64; 2]>,
     /// That of the widest field it meets, else 1.
-    pub span: f32,
+    pub span: f64,
 }
 
 /// An event or a deviation, of which each instance of its scope has its own. Only rules of that scope record a
@@ -129,7 +134,7 @@ pub struct Link {
     pub kind: LinkKind,
     /// `↓`.
     pub inverted: bool,
-    pub coefficient: f32,
+    pub coefficient: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -161,12 +166,39 @@ pub struct Track {
 }
 
 impl Scale {
-    pub fn span(&self) -> f32 {
+    pub fn span(&self) -> f64 {
         self.high - self.low
+    }
+
+    pub fn interval(&self) -> Interval {
+        Interval::new(self.low, self.high)
+    }
+
+    /// With the ends that a world of this precision has.
+    pub fn rounded(&self, precision: Precision) -> Self {
+        Self { low: precision.round(self.low), high: precision.round(self.high), ..*self }
+    }
+}
+
+impl Parameter {
+    /// What a patch can make it.
+    pub fn interval(&self) -> Interval {
+        self.bounds.map_or(Interval::ANY, |[low, high]| Interval::new(low, high))
     }
 }
 
 impl Image {
+    /// What the source gives, or else the default.
+    #[inline]
+    pub fn setting(&self, setting: Setting) -> f64 {
+        self.settings.iter().find(|given| given.0 == setting).map_or(setting.default(), |given| given.1)
+    }
+
+    /// The width of a field's scale, to the digits that its worlds have.
+    pub fn span(&self, field: FieldId) -> f64 {
+        self.precision.shortest(self.scale(field).rounded(self.precision).span())
+    }
+
     #[inline]
     pub fn text(&self, id: TextId) -> &str {
         self.texts.get(id)
@@ -210,6 +242,11 @@ impl Image {
     /// A scope and its ancestors, finest first, ending with the world.
     pub fn lineage(&self, scope: Scope) -> impl Iterator<Item = Scope> + '_ {
         std::iter::successors(Some(scope), |scope| Some(self.states[(*scope)?.index()].population?.parent))
+    }
+
+    /// The finest scope that is in the lineage of both.
+    pub fn common_ancestor(&self, one: Scope, other: Scope) -> Scope {
+        self.lineage(one).find(|&scope| self.lineage(other).any(|theirs| theirs == scope)).flatten()
     }
 }
 

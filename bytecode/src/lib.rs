@@ -4,38 +4,50 @@
 //! by the VM when it loads one.
 
 mod chinese;
-mod code;
+
 pub mod column;
+mod comparison;
 mod disassemble;
 mod envelope;
 mod evolution;
+pub mod fingerprint;
 mod graph;
 mod ids;
 mod image;
 mod limits;
 mod listing;
 mod names;
+mod op;
 mod patch;
 mod program;
+mod ranges;
 mod shape;
+mod shapes;
 mod slot;
 mod sources;
+pub mod spec;
 mod starts;
 mod table;
+mod v1;
 mod verify;
 mod words;
 
-pub use code::*;
-pub use envelope::{Envelope, FileError, Noun};
+pub use comparison::*;
+pub use envelope::{Envelope, FileError, Noun, Sealed};
 pub use evolution::*;
-pub use graph::{CausalGraph, Edge, Loop, Node, Pace, Sign};
+pub use graph::{CausalGraph, Edge, Loop, Node, Pace};
 pub use ids::*;
 pub use image::*;
 pub use limits::*;
 pub use names::{NameError, Readable, nearest};
-pub use patch::{Absence, PatchError, PatchTable, Settings, decimal};
+pub use op::*;
+pub use patch::{Absence, PatchError, PatchTable, Settings};
 pub use program::{ImageError, Program};
+pub use ranges::Ranges;
 pub use shape::*;
+pub use shapes::{Shapes, ShapesBuilder};
 pub use slot::*;
 pub use table::*;
-pub use words::{FiringPoint, PartsNeeded, Spelling, Words, parts_needed};
+pub use v1::PrintedWords;
+pub use words::{PartsNeeded, Spelling, Words, parts_needed};
+pub use worldscript_stdlib::{FloatVec, Floats, Precision, Sign};

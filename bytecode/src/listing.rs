@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Display, Formatter, Result};
 
-use crate::{Action, Basis, Direction, Num, Op, Payload, Place, Ref, Reg, Softness, Timing, Verb};
+use crate::{Action, Direction, Instruction, Num, Payload, Place, Ref, Reg, Softness, Timing, Verb};
 
 /// A mnemonic is the name of its variant, in lower case.
 pub(crate) fn mnemonic(variant: impl Debug) -> String {
@@ -39,36 +39,22 @@ impl Display for Softness {
         out.write_str("R")?;
         self.ordinal.map_or(Ok(()), |ordinal| write!(out, "{ordinal}"))?;
         write!(out, "={}", mnemonic(self.basis))?;
-        if let Basis::Span(at) | Basis::Slope(at) = self.basis { write!(out, "({at})") } else { Ok(()) }
+        self.basis.field().map_or(Ok(()), |at| write!(out, "({at})"))
     }
 }
 
-impl Display for Op {
+impl Display for Instruction {
     fn fmt(&self, out: &mut Formatter) -> Result {
-        out.write_str(&match self {
-            Op::Arithmetic(operator, ..) => mnemonic(operator),
-            Op::Compare(comparator, ..) => mnemonic(comparator),
-            Op::ErrorRate { mistake, .. } => mnemonic(mistake),
-            Op::Distance { similar: true, .. } => "similarity".to_owned(),
-            Op::Within { outside: true, .. } => "outside".to_owned(),
-            _ => mnemonic(self),
-        })?;
-        for (nth, operand) in self.operands().enumerate() {
-            write!(out, " {operand}{}", if matches!(self, Op::Fuse(parts) if parts[nth].1) { "↓" } else { "" })?;
+        let spec = self.op.spec();
+        out.write_str(&spec.mnemonic.to_lowercase())?;
+        for (nth, operand) in self.operands.iter().enumerate() {
+            write!(out, " {operand}{}", if spec.is_inverted(nth) { "↓" } else { "" })?;
         }
-        match *self {
-            Op::Number(at) | Op::WideNumber(at) => write!(out, " {at}"),
-            Op::Parameter(at) | Op::Event(at) | Op::Score(at) => write!(out, " {at}"),
-            Op::Field(place) => write!(out, " {place}"),
-            Op::Gauge(gauge) => write!(out, " {}", gauge.english()),
-            Op::Trend(track, projection) => write!(out, " {track} {}", projection.english()),
-            Op::Query(kind, level) => write!(out, " {kind} {}", level.english()),
-            Op::Forecast(at, ticks) | Op::ErrorRate { event: at, ticks, .. } => write!(out, " {at} ticks={ticks}"),
-            Op::Past(place, ticks) => write!(out, " {place} ticks={ticks}"),
-            Op::Smooth(_, ticks) => write!(out, " ticks={ticks}"),
-            Op::Compare(.., softness) | Op::Within { softness, .. } => write!(out, " {softness}"),
-            _ => Ok(()),
-        }
+        self.op.constant().map_or(Ok(()), |at| write!(out, " {at}"))?;
+        spec.reference.map_or(Ok(()), |it| write!(out, " {}", Place { field: it.at, instance: it.instance }))?;
+        spec.word.map_or(Ok(()), |[_, english]| write!(out, " {english}"))?;
+        spec.ticks.map_or(Ok(()), |ticks| write!(out, " ticks={ticks}"))?;
+        self.op.softness().map_or(Ok(()), |softness| write!(out, " {softness}"))
     }
 }
 

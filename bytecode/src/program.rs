@@ -8,8 +8,8 @@ use crate::names::Indexes;
 use crate::patch::Layout;
 use crate::starts::RowStarts;
 use crate::{
-    Direction, Envelope, FileError, FormulaId, Image, Limit, LimitError, Limits, Noun, Place, Row, RuleId, Shape,
-    verify,
+    Direction, Envelope, FileError, Floats, FormulaId, Image, Limit, LimitError, Limits, Noun, Place, Row, RuleId,
+    Shape, v1, verify,
 };
 
 /// Why an image is refused.
@@ -28,7 +28,7 @@ impl Image {
     pub const ENVELOPE: Envelope = Envelope {
         noun: Noun { english: "image", chinese: "映像" },
         magic: *b"\x89WSB\r\n\x1a\n",
-        version: 1,
+        version: 2,
         limit: Limit::ImageBytes,
     };
 
@@ -38,7 +38,13 @@ impl Image {
 
     /// Nothing in the result can be trusted before [`Program::verify`] has passed it.
     pub fn from_bytes(bytes: &[u8], limits: &Limits) -> Result<Self, ImageError> {
-        Ok(Self::ENVELOPE.open(bytes, limits)?)
+        let sealed = Self::ENVELOPE.open(bytes, limits)?;
+        Ok(match sealed.version {
+            1 => {
+                (sealed.decode::<v1::Image>()?.migrate()).ok_or(sealed.malformed("its rows do not fit its numbers"))?
+            }
+            _ => sealed.decode()?,
+        })
     }
 }
 
@@ -56,7 +62,7 @@ pub struct Program {
 impl Program {
     pub fn verify(image: Image, limits: &Limits) -> Result<Self, ImageError> {
         let [rule_starts, formula_starts] = verify::image(&image, limits)?;
-        let layouts = image.shapes.iter().map(|_| OnceLock::new()).collect();
+        let layouts = (0..image.shapes.len()).map(|_| OnceLock::new()).collect();
         let program = Self { image, rule_starts, formula_starts, layouts, indexes: Indexes::default() };
         verify::evolutions(&program)?;
         Ok(program)
@@ -83,9 +89,12 @@ impl Program {
 
     /// The references and the numbers of all rules from this one on. Unlike a [`Row`], they need no look at its shape.
     #[inline]
-    pub fn row_onward(&self, id: RuleId) -> (&[u32], &[f32]) {
+    pub fn row_onward(&self, id: RuleId) -> (&[u32], Floats<'_>) {
         let start = self.rule_starts.get(id.index());
-        (&self.rules.refs[start.refs as usize..], &self.rules.numbers[start.numbers as usize..])
+        (
+            &self.rules.refs[start.refs as usize..],
+            self.rules.numbers.as_slice().slice(start.numbers as usize..self.rules.numbers.len()),
+        )
     }
 
     /// Brings what [`rule`](Self::rule) looks up into the cache. In so short a loop, the misses overlap.
@@ -96,8 +105,8 @@ impl Program {
     }
 
     #[inline]
-    pub fn shape_of(&self, rule: RuleId) -> &Shape {
-        &self.shapes[self.rules.shapes[rule.index()].index()]
+    pub fn shape_of(&self, rule: RuleId) -> Shape<'_> {
+        self.shapes.get(self.rules.shapes[rule.index()])
     }
 
     #[inline]

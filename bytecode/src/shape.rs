@@ -1,25 +1,43 @@
 //! What many rules can share: code, attributes and actions, with holes for fields and numbers.
 
-use serde::{Deserialize, Serialize};
-use worldscript_stdlib::{Level, Projection};
+use std::ops::Deref;
 
-use crate::{Num, Op, Place, Ref, Reg, Scope, StateId};
+use serde::{Deserialize, Serialize};
+use worldscript_stdlib::{Level, Sign};
+
+use crate::spec::Range;
+use crate::{Instruction, Num, Op, Place, Ref, Reg, Scope, Softness, StateId};
 
 /// The form of a rule. A formula has one too, with default attributes and no actions.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape<'a> {
+    pub header: &'a Header,
+    /// Positions in `instructions`: the code of the condition or formula, and then that of amounts and payloads.
+    pub(crate) code: &'a [u32],
+    pub(crate) instructions: &'a [Instruction],
+}
+
+/// A shape that owns its code, for building or changing one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ShapeBuf {
+    pub header: Header,
+    pub code: Vec<Instruction>,
+}
+
+/// All of a shape but its code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Shape {
+pub struct Header {
     pub scope: Scope,
-    /// The code of the condition or formula, up to `result`, and then that of amounts and payloads.
-    pub code: Box<[Op]>,
+    /// The last register of the condition or formula.
     pub result: Reg,
     /// What each of a row's references points at.
-    pub refs: Box<[RefKind]>,
+    pub refs: Vec<RefKind>,
     /// How many numbers a row has.
     pub numbers: u32,
     pub attributes: Attributes,
-    pub actions: Box<[Action]>,
+    pub actions: Vec<Action>,
     /// The actions of `否则`.
-    pub otherwise: Box<[Action]>,
+    pub otherwise: Vec<Action>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -144,7 +162,7 @@ impl Attributes {
 }
 
 impl Direction {
-    pub const fn sign(self) -> f32 {
+    pub const fn sign(self) -> f64 {
         if let Self::Up = self { 1.0 } else { -1.0 }
     }
 
@@ -156,11 +174,13 @@ impl Direction {
     }
 }
 
-impl Shape {
-    pub fn op(&self, reg: Reg) -> &Op {
-        &self.code[reg.index()]
+impl From<Direction> for Sign {
+    fn from(direction: Direction) -> Self {
+        Self::Positive.flipped(direction == Direction::Down)
     }
+}
 
+impl Header {
     /// Every action in source order, with whether it belongs to `否则`.
     pub fn all_actions(&self) -> impl Iterator<Item = (&Action, bool)> {
         let then = self.actions.iter().map(|action| (action, false));
@@ -174,14 +194,118 @@ impl Shape {
             _ => None,
         })
     }
+}
+
+impl Deref for Shape<'_> {
+    type Target = Header;
+
+    #[inline(always)]
+    fn deref(&self) -> &Header {
+        self.header
+    }
+}
+
+impl PartialEq for Shape<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.header == other.header && self.code().eq(other.code())
+    }
+}
+
+impl<'a> Shape<'a> {
+    #[inline(always)]
+    pub fn instruction(self, reg: Reg) -> &'a Instruction {
+        &self.instructions[self.code[reg.index()] as usize]
+    }
+
+    #[inline(always)]
+    pub fn op(self, reg: Reg) -> &'a Op {
+        &self.instruction(reg).op
+    }
+
+    /// The registers that a register's instruction reads, left to right.
+    #[inline(always)]
+    pub fn operands(self, reg: Reg) -> &'a [Reg] {
+        &self.instruction(reg).operands
+    }
+
+    /// Each instruction with the register that it writes.
+    #[inline]
+    pub fn code(self) -> impl ExactSizeIterator<Item = (Reg, &'a Instruction)> + DoubleEndedIterator + Clone {
+        (self.code.iter().enumerate()).map(move |(reg, &at)| (Reg(reg as u32), &self.instructions[at as usize]))
+    }
+
+    /// The code of the condition or formula, without that of amounts and payloads.
+    pub fn condition(self) -> impl ExactSizeIterator<Item = (Reg, &'a Instruction)> + DoubleEndedIterator + Clone {
+        self.code().take(self.result.index() + 1)
+    }
+
+    #[inline]
+    pub fn ops(self) -> impl ExactSizeIterator<Item = &'a Op> + Clone {
+        self.code().map(|(_, instruction)| &instruction.op)
+    }
+
+    /// A register and all that it is computed from, each before its operands and those from the left.
+    pub fn subtree(self, root: Reg) -> impl Iterator<Item = Reg> + 'a {
+        let mut unvisited = vec![root];
+        std::iter::from_fn(move || unvisited.pop().inspect(|&reg| unvisited.extend(self.operands(reg).iter().rev())))
+    }
+
+    /// The address of its code, for a prefetch.
+    #[inline]
+    pub fn code_address(self) -> *const u32 {
+        self.code.as_ptr()
+    }
+
+    /// The references that name a field, itself or through a Track.
+    pub fn field_refs(self) -> impl Iterator<Item = Ref> + 'a {
+        let refs = self.header.refs.iter().zip(0..);
+        refs.filter(|(kind, _)| matches!(kind, RefKind::Field | RefKind::Track)).map(|(_, at)| Ref(at))
+    }
+
+    /// The comparisons of the condition, in the order of its code.
+    pub fn comparisons(self) -> impl Iterator<Item = Softness> + 'a {
+        self.condition().filter_map(|(_, instruction)| instruction.op.softness())
+    }
 
     /// The field or Track on whose scale a register's value lies, if it is that field at some time or smoothed.
-    pub fn scale_of(&self, reg: Reg) -> Option<Ref> {
-        match *self.op(reg) {
-            Op::Field(place) | Op::Past(place, _) => Some(place.field),
-            Op::Forecast(track, _) | Op::Trend(track, Projection::Prediction) => Some(track),
-            Op::Smooth(inner, _) => self.scale_of(inner),
-            _ => None,
+    #[inline]
+    pub fn scale_of(self, mut reg: Reg) -> Option<Ref> {
+        loop {
+            match self.op(reg).spec().range {
+                Range::Scale(at) => return Some(at),
+                Range::Operand => reg = self.operands(reg)[0],
+                _ => return None,
+            }
+        }
+    }
+
+    /// How many weights its outermost chain or fusion has; 0 without one.
+    pub fn weight_count(self) -> u32 {
+        self.attributes.weighted.map_or(0, |reg| self.operands(reg).len() as u32)
+    }
+
+    /// Where a row has the weight of an operand of a chain or fusion, if the source gives it.
+    #[inline]
+    pub fn weight(self, of: Reg, nth: u32) -> Option<Num> {
+        self.attributes.weights.filter(|_| self.attributes.weighted == Some(of)).map(|first| Num(first.0 + nth))
+    }
+
+    /// What an operand weighs otherwise.
+    #[inline]
+    pub fn default_weight(self, of: Reg) -> f64 {
+        1.0 / self.operands(of).len() as f64
+    }
+
+    /// Where a row has the `R` of a comparison, if the source gives it.
+    #[inline]
+    pub fn reference(self, softness: Softness) -> Option<Num> {
+        Some(Num(self.attributes.references?.0 + softness.ordinal?))
+    }
+
+    pub fn to_buf(self) -> ShapeBuf {
+        ShapeBuf {
+            header: self.header.clone(),
+            code: self.code().map(|(_, instruction)| instruction.clone()).collect(),
         }
     }
 }

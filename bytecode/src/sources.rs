@@ -2,9 +2,9 @@
 
 use foldhash::HashSet;
 
-use crate::{Comparator, Direction, Op, Place, Reg, Shape};
+use crate::{Direction, Op, Place, Reg, Shape};
 
-impl Shape {
+impl Shape<'_> {
     /// The sources of a deviation that this rule or its `否则` records, each with the direction that makes it worse:
     /// the fields that stand alone on the left of `>`, `>=`, `<` or `<=`, left to right and without repeats.
     ///
@@ -20,28 +20,15 @@ impl Shape {
 
     fn collect_sources(&self, reg: Reg, flipped: bool, sources: &mut Vec<(Place, Direction)>) {
         let op = self.op(reg);
-        if let Op::Compare(comparator, left, ..) = *op {
-            let place = match *self.op(left) {
-                Op::Field(place) => Some(place),
-                Op::Forecast(track, _) => Some(Place { field: track, instance: None }),
-                _ => None,
-            };
+        if let Op::Compare(comparator, _) = *op {
+            let left = self.op(self.operands(reg)[0]);
+            let alone = left.spec().field().filter(|_| matches!(left, Op::Field(_) | Op::Forecast(..)));
+            let place = alone.map(|reference| Place { field: reference.at, instance: reference.instance });
             sources
                 .extend(place.zip(comparator.direction().map(|worse| if flipped { worse.opposite() } else { worse })));
         }
-        for operand in op.operands() {
-            self.collect_sources(operand, flipped != matches!(op, Op::Not(_)), sources);
-        }
-    }
-}
-
-impl Comparator {
-    /// The way in which the left side moves to satisfy it, unless that depends on where it is.
-    pub const fn direction(self) -> Option<Direction> {
-        match self {
-            Self::Above | Self::AtLeast => Some(Direction::Up),
-            Self::Below | Self::AtMost => Some(Direction::Down),
-            Self::Equal | Self::Unequal => None,
+        for &operand in self.operands(reg) {
+            self.collect_sources(operand, flipped != (*op == Op::Not), sources);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Where each row of a table begins, in little over two bytes a row.
 
-use crate::{Row, Shape, Table};
+use crate::{Row, Shapes, Table};
 
 /// Where a row's references and numbers begin in its table.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,19 +20,21 @@ pub(crate) struct RowStarts {
 
 impl RowStart {
     #[inline(always)]
-    pub fn row<'a>(self, table: &'a Table, index: usize, shapes: &'a [Shape]) -> Row<'a> {
+    pub fn row<'a>(self, table: &'a Table, index: usize, shapes: &'a Shapes) -> Row<'a> {
         let shape_id = table.shapes[index];
-        let shape = &shapes[shape_id.index()];
+        let shape = shapes.get(shape_id);
         let refs = &table.refs[self.refs as usize..][..shape.refs.len()];
-        let numbers = &table.numbers[self.numbers as usize..][..shape.numbers as usize];
+        let numbers =
+            table.numbers.as_slice().slice(self.numbers as usize..self.numbers as usize + shape.numbers as usize);
         Row { shape_id, shape, refs, numbers }
     }
 }
 
 impl RowStarts {
     /// With room for so many rows of these shapes.
-    pub fn new(rows: usize, shapes: &[Shape]) -> Self {
-        let longest = shapes.iter().map(|shape| shape.refs.len().max(shape.numbers as usize)).fold(1, usize::max);
+    pub fn new(rows: usize, shapes: &Shapes) -> Self {
+        let longest =
+            shapes.headers().iter().map(|header| header.refs.len().max(header.numbers as usize)).fold(1, usize::max);
         let shift = (usize::from(u8::MAX) / longest + 1).ilog2();
         Self { shift, blocks: Vec::with_capacity((rows >> shift) + 1), offsets: Vec::with_capacity(rows) }
     }
@@ -60,7 +62,7 @@ impl RowStarts {
 
 impl Table {
     /// Every row, in order.
-    pub fn rows<'a>(&'a self, shapes: &'a [Shape]) -> impl ExactSizeIterator<Item = Row<'a>> {
+    pub fn rows<'a>(&'a self, shapes: &'a Shapes) -> impl ExactSizeIterator<Item = Row<'a>> {
         let mut start = RowStart::default();
         (0..self.shapes.len()).map(move |index| {
             let row = start.row(self, index, shapes);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Num, Ref, Shape, ShapeId, TextId};
+use crate::{FloatVec, Floats, Num, Ref, Shape, ShapeId, TextId};
 
 /// Rows laid end to end. Each takes as many references and numbers as its shape asks for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -11,17 +11,17 @@ pub struct Table {
     pub shapes: Vec<ShapeId>,
     #[serde(with = "crate::column")]
     pub refs: Vec<u32>,
-    #[serde(with = "crate::column")]
-    pub numbers: Vec<f32>,
+    #[serde(with = "crate::column::floats")]
+    pub numbers: FloatVec,
 }
 
 /// One rule or formula.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     pub shape_id: ShapeId,
-    pub shape: &'a Shape,
+    pub shape: Shape<'a>,
     pub refs: &'a [u32],
-    pub numbers: &'a [f32],
+    pub numbers: Floats<'a>,
 }
 
 impl Row<'_> {
@@ -31,8 +31,13 @@ impl Row<'_> {
     }
 
     #[inline]
-    pub fn number(&self, at: Num) -> f32 {
-        self.numbers[at.index()]
+    pub fn number(&self, at: Num) -> f64 {
+        self.numbers.get(at.index())
+    }
+
+    /// The same as the source wrote it, for showing.
+    pub fn written(&self, at: Num) -> f64 {
+        self.numbers.precision().shortest(self.number(at))
     }
 }
 

@@ -1,54 +1,41 @@
-//! Takes the last traces of the source's order out of the image.
+//! Completes the image, and takes the last traces of the source's order out of it.
 
-use worldscript_bytecode::{RefKind, ShapeId};
+use worldscript_bytecode::{FloatVec, Precision, RefKind, ShapeId};
 
-use crate::compiler::Compiler;
+use crate::context::Context;
+use crate::module::Module;
+use crate::names::Name;
+use crate::rows::{Output, Rows};
 
-const UNUSED: u32 = u32::MAX;
-
-impl Compiler<'_> {
-    /// Numbers the shapes, and the texts that rows refer to, by their first use in the sorted rows.
-    pub fn canonicalise(&mut self) {
-        let mut shapes = std::mem::take(&mut self.image.shapes);
-        let outlines: Vec<_> =
-            shapes.iter().map(|shape| (shape.refs.len(), shape.refs.contains(&RefKind::Text))).collect();
-        let (mut renumbered, mut used) = (vec![UNUSED; shapes.len()], 0);
-        let mut tables = [&mut self.image.rules, &mut self.image.formulas].map(std::mem::take);
-        for table in &mut tables {
-            let mut start = 0;
-            for shape in &mut table.shapes {
-                let (length, has_texts) = outlines[shape.index()];
-                if has_texts {
-                    for (id, _) in table.refs[start..]
-                        .iter_mut()
-                        .zip(&shapes[shape.index()].refs)
-                        .filter(|(_, kind)| **kind == RefKind::Text)
-                    {
-                        *id = self.text(self.labels[*id as usize]).0;
-                    }
-                }
-                start += length;
-                if renumbered[shape.index()] == UNUSED {
-                    renumbered[shape.index()] = used;
-                    used += 1;
-                }
-                *shape = ShapeId(renumbered[shape.index()]);
+/// Numbers the shapes, and the texts that rows refer to, by their first use in the sorted rows.
+pub fn finish<'a>(cx: &Context<'a>, module: &mut Module<'a>, rows: Rows<'a>, chosen: Option<Precision>) {
+    let Output { shapes, formulas, labels, findings } = rows.finish();
+    let (shapes, mut tables) = (shapes.finish(), [std::mem::take(&mut module.image.rules), formulas]);
+    let precision = chosen.unwrap_or(if findings.reads_counter { Precision::Double } else { Precision::Single });
+    let (mut renumbered, mut order) = (vec![None; shapes.len()], Vec::new());
+    for table in &mut tables {
+        let mut ids = table.refs.iter_mut();
+        for shape in &mut table.shapes {
+            for (_, id) in shapes.header(*shape).refs.iter().zip(&mut ids).filter(|(kind, _)| **kind == RefKind::Text) {
+                *id = module.text(labels.text(Name(*id))).0;
             }
+            *shape = *renumbered[shape.index()].get_or_insert_with(|| {
+                order.push(*shape);
+                ShapeId(order.len() as u32 - 1)
+            });
         }
-        // In place, since a varied program's shapes outweigh its source. Every shape has a row.
-        for at in 0..shapes.len() {
-            while renumbered[at] as usize != at {
-                let to = renumbered[at] as usize;
-                shapes.swap(at, to);
-                renumbered.swap(at, to);
-            }
-        }
-        self.image.shapes = shapes;
-        [self.image.rules, self.image.formulas] = tables;
+        let mut numbers = FloatVec::with_capacity(precision, table.numbers.len());
+        numbers.append(table.numbers.as_slice());
+        table.numbers = numbers;
+    }
+    let mut clashes: Vec<_> = findings.unit_clashes.into_iter().map(|span| cx.text(span)).collect();
+    clashes.sort_unstable();
+    clashes.dedup();
+    module.image.unit_clashes = clashes.into_iter().map(|words| module.text(words)).collect();
 
-        let mut clashes = std::mem::take(&mut self.unit_clashes);
-        clashes.sort_unstable();
-        clashes.dedup();
-        self.image.unit_clashes = clashes.into_iter().map(|words| self.text(words)).collect();
+    let image = &mut module.image;
+    (image.precision, image.shapes, [image.rules, image.formulas]) = (precision, shapes.reordered(order), tables);
+    for (parameter, widest) in image.parameters.iter_mut().zip(findings.parameter_spans) {
+        parameter.span = widest.map_or(1.0, |span| Precision::Double.tidy(span));
     }
 }

@@ -2,14 +2,14 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use worldscript_bytecode::{Aggregation, FieldId, LinkKind, Op, Role};
+use worldscript_bytecode::{Aggregation, FieldId, Image, LinkKind, Role};
 use worldscript_grammar::message;
 use worldscript_stdlib::{FieldAttribute, Vocabulary};
 
-use crate::compiler::Compiler;
 use crate::declare::Derivation;
 use crate::diagnostics::{cycle, idle_attribute, list};
-use crate::lower::Lowering;
+use crate::names::Lookup;
+use crate::rows::Rows;
 
 /// That one field is computed from another.
 struct Need {
@@ -19,74 +19,72 @@ struct Need {
     now: bool,
 }
 
-impl<'a> Compiler<'a> {
-    pub fn derive(&mut self, derived: &[Derivation<'a>]) {
-        let mut lowering = Lowering::new(self);
-        let mut lowered = Vec::new();
-        // The fields of a state may share one expression, and then its first error is enough.
-        for sharing in derived.chunk_by(|(_, one), (_, other)| one.span == other.span) {
-            if lowering.compiler.report.is_full() {
-                return;
-            }
-            let lower = |&(field, expr): &Derivation<'a>| lowering.derivation(field, expr).map(|_| lowered.push(field));
-            let done = sharing.iter().try_for_each(lower);
-            lowering.compiler.report.take(done);
+/// Compiles the formulas, and returns the order of all computed fields.
+pub fn derive<'a>(names: Lookup<'_, 'a>, rows: &mut Rows<'a>, derived: &[Derivation<'a>]) -> Vec<FieldId> {
+    let mut compiled = Vec::new();
+    // The fields of a state may share one expression, and then its first error is enough.
+    for sharing in derived.chunk_by(|(_, one), (_, other)| one.span == other.span) {
+        if names.cx.report().is_full() {
+            return Vec::new();
         }
-        let needs = self.needs(&lowered);
-        self.order(&needs);
+        compiled
+            .extend(sharing.iter().map_while(|&(field, expr)| rows.formula(names, Some(field), expr).and(Some(field))));
     }
+    order(names, &needs(names.image, rows, &compiled))
+}
 
-    /// `derived` has the field of each formula so far.
-    fn needs(&self, derived: &[FieldId]) -> Vec<Need> {
-        let image = &self.image;
-        let mut needs = Vec::new();
-        for (&reader, row) in derived.iter().zip(image.formulas.rows(&image.shapes)) {
-            needs.extend(row.shape.code.iter().filter_map(|op| match *op {
-                Op::Field(place) => Some(Need { reader, read: row.id(place.field), now: true }),
-                Op::Past(place, _) => Some(Need { reader, read: row.id(place.field), now: false }),
-                Op::Trend(track, _) => Some(Need { reader, read: image.field_at(&row, track), now: false }),
-                _ => None,
-            }));
-        }
-        for link in &image.links {
-            let LinkKind::Aggregate { mode, .. } = link.kind else { continue };
-            let weight = if let Aggregation::Weighted(weight) = mode { Some(weight) } else { None };
-            let reads = std::iter::once(link.source).chain(weight);
-            needs.extend(reads.map(|read| Need { reader: link.target, read, now: true }));
-        }
-        needs
+/// `derived` has the field of each formula so far.
+fn needs(image: &Image, rows: &Rows, derived: &[FieldId]) -> Vec<Need> {
+    let mut needs = Vec::new();
+    for (&reader, row) in derived.iter().zip(rows.output().formulas.rows(rows.shapes())) {
+        needs.extend(row.shape.ops().filter_map(|op| {
+            let spec = op.spec();
+            Some(Need { reader, read: image.field_at(&row, spec.field()?.at), now: spec.present_field().is_some() })
+        }));
     }
-
-    /// Fields that need each other at all stay together, and among them only present needs count.
-    fn order(&mut self, needs: &[Need]) {
-        let is_computed =
-            |&field: &FieldId| matches!(self.image.field(field).role, Role::Derived(_) | Role::Aggregated);
-        let fields: Vec<_> = self.fields.ids().filter(is_computed).collect();
-        for &field in fields.iter().filter(|&&field| self.image.field(field).sums) {
-            let [chinese, english] = FieldAttribute::Merge.spellings();
-            let needs = message!("a field that rules can modify", "可由规则修改的字段");
-            self.report.add(idle_attribute(self.fields[field].span, message!("{english}", "{chinese}"), needs));
-        }
-        let mut group_of = vec![0; fields.len()];
-        for (at, group) in knots(&fields, needs.iter()).iter().enumerate() {
-            group.iter().for_each(|node| group_of[node.index()] = at);
-        }
-        let mut present = knots(&fields, needs.iter().filter(|need| need.now));
-
-        let own_needs = needs.iter().filter(|need| need.now && need.reader == need.read).map(|need| vec![need.reader]);
-        let circles = present.iter().filter(|knot| knot.len() > 1);
-        for mut circle in own_needs.chain(circles.map(|knot| knot.iter().map(|node| fields[node.index()]).collect())) {
-            circle.sort_unstable();
-            let names = list(circle.iter().map(|&field| self.field_name(field)));
-            self.report.add(cycle(self.fields[circle[0]].span, names));
-        }
-        present.sort_by_key(|knot| group_of[knot[0].index()]);
-        self.image.computed = present.into_iter().flatten().map(|node| fields[node.index()]).collect();
+    for link in &image.links {
+        let LinkKind::Aggregate { mode, .. } = link.kind else { continue };
+        let weight = if let Aggregation::Weighted(weight) = mode { Some(weight) } else { None };
+        let reads = std::iter::once(link.source).chain(weight);
+        needs.extend(reads.map(|read| Need { reader: link.target, read, now: true }));
     }
+    needs
+}
+
+/// Fields that need each other at all stay together, and among them only present needs count.
+fn order(names: Lookup, needs: &[Need]) -> Vec<FieldId> {
+    let is_computed = |&field: &FieldId| matches!(names.image.field(field).role, Role::Derived(_) | Role::Aggregated);
+    let fields: Vec<_> = names.symbols.fields().ids().filter(is_computed).collect();
+    for &field in fields.iter().filter(|&&field| names.image.field(field).sums) {
+        let [chinese, english] = FieldAttribute::Merge.spellings();
+        let needs = message!("a field that rules can modify", "可由规则修改的字段");
+        names.cx.report().add(idle_attribute(
+            names.symbols.fields()[field].span,
+            message!("{english}", "{chinese}"),
+            needs,
+        ));
+    }
+    let mut group_of = vec![0; fields.len()];
+    for (at, group) in components(&fields, needs.iter()).iter().enumerate() {
+        group.iter().for_each(|node| group_of[node.index()] = at);
+    }
+    let mut present = components(&fields, needs.iter().filter(|need| need.now));
+
+    let own_needs = needs.iter().filter(|need| need.now && need.reader == need.read).map(|need| vec![need.reader]);
+    let circles = present.iter().filter(|component| component.len() > 1);
+    for mut circle in
+        own_needs.chain(circles.map(|component| component.iter().map(|node| fields[node.index()]).collect()))
+    {
+        circle.sort_unstable();
+        let members = list(circle.iter().map(|&field| names.field_name(field)));
+        names.cx.report().add(cycle(names.symbols.fields()[circle[0]].span, members));
+    }
+    present.sort_by_key(|component| group_of[component[0].index()]);
+    present.into_iter().flatten().map(|node| fields[node.index()]).collect()
 }
 
 /// The strongly connected components, as positions in `fields`, each after those that it needs.
-fn knots<'n>(fields: &[FieldId], needs: impl Iterator<Item = &'n Need>) -> Vec<Vec<NodeIndex>> {
+fn components<'n>(fields: &[FieldId], needs: impl Iterator<Item = &'n Need>) -> Vec<Vec<NodeIndex>> {
     let mut graph = DiGraph::<(), ()>::with_capacity(fields.len(), 0);
     fields.iter().for_each(|_| _ = graph.add_node(()));
     let node = |field| fields.binary_search(&field).ok().map(NodeIndex::new);

@@ -10,37 +10,46 @@
 //! assert_eq!(compilation.diagnostics[0].fix.english, "did you mean `水位`?");
 //! ```
 //!
+//! Declarations come first, and fill a symbol table. Then each rule and formula is resolved into a tree that has no
+//! names left, checked for units and scales, and emitted as a row of the image.
+//!
 //! Two promises shape the code. An image does not depend on the order of declarations, so each pass either takes its
 //! declarations in sorted order or has its results renumbered at the end. And no number is ever folded or shared, so
 //! that patching one gives the same world as compiling with it.
 
 mod attributes;
 mod canonical;
-mod compiler;
+mod check;
 mod computed;
+mod context;
 mod declare;
 mod diagnostics;
 mod digest;
+mod emit;
 mod evolve;
-mod fields;
 mod index;
 mod links;
 mod literal;
-mod lower;
+mod module;
 mod names;
 mod notes;
 mod outline;
+mod passes;
 mod reach;
+mod resolve;
+mod rows;
 mod rules;
-mod suggest;
+mod settings;
 mod tracks;
+mod tree;
 
-use worldscript_bytecode::{Experience, Image, Limits};
-use worldscript_grammar::{Bump, Diagnostic, Message, Span, parse_in_pieces};
+use worldscript_bytecode::{Experience, Image, Limits, Precision};
+use worldscript_grammar::{Bump, Diagnostic, Message, SourceMap, Span, parse_files};
 
-use compiler::Compiler;
+use context::Context;
 pub use diagnostics::{Code, codes};
 pub use index::{Binding, BuiltIn, Expected, Index, Loose, Meaning, index};
+use outline::Outline;
 
 /// Reads the experience library at a path as the source gives it, or says why it cannot.
 pub type Import<'a> = &'a dyn Fn(&str) -> Result<Vec<Experience>, String>;
@@ -53,6 +62,8 @@ pub struct Options<'a> {
     pub allow_rule_evolution: bool,
     /// Fills [`Compilation::notes`].
     pub verbose: bool,
+    /// Overrides the source's own, and the default.
+    pub precision: Option<Precision>,
     pub limits: Limits,
     /// Without it, `导入经验库` is an error.
     pub import: Option<Import<'a>>,
@@ -83,10 +94,18 @@ fn parsing_threads(source: &str) -> usize {
 
 /// Compiles a program. One with syntax errors gets only those, since a lost declaration would cause false others.
 pub fn compile(source: &str, options: &Options) -> Compilation {
+    compile_files(&SourceMap::new("", source), options)
+}
+
+/// The same for a program whose declarations lie in any number of files.
+pub fn compile_files(files: &SourceMap, options: &Options) -> Compilation {
+    let source = files.text();
     let (arena, mut spare) = (Bump::new(), Vec::from_iter((1..parsing_threads(source)).map(|_| Bump::new())));
-    let parsed = parse_in_pieces(source, &arena, &mut spare, &options.limits);
+    let parsed = parse_files(files, &arena, &mut spare, &options.limits);
     if !parsed.diagnostics.is_empty() {
         return Compilation { image: None, diagnostics: parsed.diagnostics, notes: Vec::new() };
     }
-    Compiler::new(source, &arena, options).run(parsed.program)
+    let cx = Context::new(source, &arena, options, None);
+    let module = passes::run(&cx, &Outline::new(parsed.program));
+    cx.report().finish(Some(module.image))
 }

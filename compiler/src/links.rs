@@ -2,13 +2,16 @@
 
 use foldhash::HashMap;
 use worldscript_bytecode::{Aggregation, Domain, FieldId, Link, LinkKind, Role};
-use worldscript_grammar::ast::{self, Attribute, Direction, ExprKind, LinkEnd};
+use worldscript_grammar::ast::{self, Direction, ExprKind, LinkEnd};
 use worldscript_grammar::{Message, Span, message};
 use worldscript_stdlib::{Combination, LARGEST, LinkAttribute, Vocabulary, fold};
 
-use crate::compiler::Compiler;
+use crate::attributes::{Attributes, Given};
+use crate::context::Context;
 use crate::declare::domain;
 use crate::diagnostics::*;
+use crate::module::Module;
+use crate::names::Lookup;
 
 /// How hard a constraint pulls unless it says.
 const DEFAULT_PULL: f64 = 0.2;
@@ -32,29 +35,34 @@ pub fn origin(role: Role) -> Option<Message> {
     }
 }
 
-impl<'a> Compiler<'a> {
-    pub fn link(&mut self, lines: &[&'a ast::Link<'a>]) {
-        let mut links = Vec::new();
-        for line in lines {
-            if self.report.is_full() {
-                return;
-            }
-            let spelled = self.spell_out(line, &mut links);
-            self.report.take(spelled);
-        }
-        // Only now is it known which fields are aggregated.
-        links.retain(|&(link, span)| {
-            let origin = origin(self.image.field(link.target).role).filter(|_| link.kind == LinkKind::Constrain);
-            origin.map(|origin| self.report.add(idle_constraint(span, self.field_name(link.target), origin))).is_none()
-        });
-        links.sort_by_cached_key(|(link, _)| {
-            let name = fold(&self.field_name(link.source)).into_owned();
-            (link.target, name, rank(link.kind), link.inverted, link.coefficient.to_bits())
-        });
-        self.image.links = links.into_iter().map(|(link, _)| link).collect();
+pub fn compile<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, lines: &[&'a ast::Link<'a>]) {
+    let (linker, mut links) = (Linker { cx, names: module.lookup(cx) }, Vec::new());
+    for line in lines.iter().take_while(|_| !cx.report().is_full()) {
+        cx.report().take(linker.spell_out(line, &mut links));
     }
+    for (link, _) in links.iter().filter(|(link, _)| link.kind != LinkKind::Constrain) {
+        module.image.fields[link.target.index()].role = Role::Aggregated;
+    }
+    let names = module.lookup(cx);
+    links.retain(|&(link, span)| {
+        let origin = origin(names.image.field(link.target).role).filter(|_| link.kind == LinkKind::Constrain);
+        origin.map(|origin| cx.report().add(idle_constraint(span, names.field_name(link.target), origin))).is_none()
+    });
+    links.sort_by_cached_key(|(link, _)| {
+        let name = fold(&names.field_name(link.source)).into_owned();
+        (link.target, name, rank(link.kind), link.inverted, link.coefficient.to_bits())
+    });
+    module.image.links = links.into_iter().map(|(link, _)| link).collect();
+}
 
-    fn spell_out(&mut self, line: &'a ast::Link<'a>, links: &mut Vec<(Link, Span)>) -> Checked<()> {
+/// Spells out one line at a time.
+struct Linker<'s, 'a> {
+    cx: &'a Context<'a>,
+    names: Lookup<'s, 'a>,
+}
+
+impl<'a> Linker<'_, 'a> {
+    fn spell_out(&self, line: &'a ast::Link<'a>, links: &mut Vec<(Link, Span)>) -> Checked<()> {
         let terms = self.terms(line)?;
         for (from, to) in self.pairs(line)? {
             let (member, group) = if line.kind == ast::LinkKind::Constrain { (to, from) } else { (from, to) };
@@ -64,7 +72,7 @@ impl<'a> Compiler<'a> {
                 links.push((self.aggregation(member, group, &terms)?, line.span));
             }
             if terms.kind != ast::LinkKind::Aggregate {
-                let (inverted, coefficient) = (terms.inverted, terms.coefficient.unwrap_or(DEFAULT_PULL) as f32);
+                let (inverted, coefficient) = (terms.inverted, terms.coefficient.unwrap_or(DEFAULT_PULL));
                 let kind = LinkKind::Constrain;
                 links.push((Link { source: group, target: member, kind, inverted, coefficient }, line.span));
             }
@@ -73,12 +81,12 @@ impl<'a> Compiler<'a> {
     }
 
     fn terms(&self, line: &'a ast::Link<'a>) -> Checked<Terms> {
-        let attributes = self.attributes(line.attributes)?;
+        let attributes = Attributes::new(self.names, line.attributes)?;
         if let Some(mode) = attributes.get(LinkAttribute::Mode).filter(|_| line.kind == ast::LinkKind::Constrain) {
-            return Err(idle_attribute(mode.span, mode.name.text(self.source), message!("an aggregation", "聚合")));
+            return Err(mode.idle(message!("an aggregation", "聚合")));
         }
         let mode = attributes.read(LinkAttribute::Mode, |it| self.mode(it))?.unwrap_or(Aggregation::Mean);
-        let coefficient = attributes.read(LinkAttribute::Coefficient, |it| self.number_of(it, 0.0..=LARGEST))?;
+        let coefficient = attributes.read(LinkAttribute::Coefficient, |it| it.number(0.0..=LARGEST))?;
         let inverted = (line.from.direction == Some(Direction::Down)) != (line.to.direction == Some(Direction::Down));
         if inverted && mode == Aggregation::Sum {
             return Err(stray_arrow(line.span));
@@ -86,23 +94,23 @@ impl<'a> Compiler<'a> {
         Ok(Terms { span: line.span, kind: line.kind, mode, inverted, coefficient })
     }
 
-    fn mode(&self, attribute: &'a Attribute<'a>) -> Checked<Aggregation> {
-        let value = self.value_of(attribute)?;
+    fn mode(&self, given: Given) -> Checked<Aggregation> {
+        let value = given.value()?;
         if let ExprKind::Call(call) = value.kind
-            && Combination::Weighted.is(call.function.text(self.source))
+            && Combination::Weighted.is(self.cx.text(call.function))
             && let [argument] = call.arguments
             && let (ExprKind::Name(weight), None) = (argument.value.kind, argument.direction)
         {
-            self.bind_word(call.function.span, Combination::Weighted);
-            return self.resolve_field(weight, None).map(Aggregation::Weighted);
+            self.cx.record(|recorder| recorder.word(call.function.span, Combination::Weighted));
+            return self.names.resolve_field(weight, None).map(Aggregation::Weighted);
         }
-        self.bind_any::<Combination>(value.span);
-        match Combination::from_name(value.span.text(self.source)) {
+        self.cx.record(|recorder| recorder.any::<Combination>(self.cx, value.span));
+        match Combination::from_name(self.cx.text(value.span)) {
             Some(Combination::Mean) => Ok(Aggregation::Mean),
             Some(Combination::Sum) => Ok(Aggregation::Sum),
             Some(Combination::Greatest) => Ok(Aggregation::Greatest),
             Some(Combination::Least) => Ok(Aggregation::Least),
-            Some(Combination::Weighted) | None => Err(self.expected(
+            Some(Combination::Weighted) | None => Err(self.cx.expected(
                 value.span,
                 message!(
                     "`mean`, `sum`, `max`, `min` or `weighted(field)`",
@@ -113,7 +121,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// The fields that a line joins, from left to right.
-    fn pairs(&mut self, line: &ast::Link) -> Checked<Vec<(FieldId, FieldId)>> {
+    fn pairs(&self, line: &ast::Link) -> Checked<Vec<(FieldId, FieldId)>> {
         let (from, to) = (self.side(line.from)?, self.side(line.to)?);
         let ends = [line.from.end, line.to.end];
         if let [LinkEnd::Field(_), LinkEnd::Field(_)] = ends {
@@ -121,83 +129,85 @@ impl<'a> Compiler<'a> {
         }
         // Two sides that each give a name need not give the same one.
         let by_name = ends.iter().any(|end| matches!(end, LinkEnd::Domain(_, None)));
-        let source = self.source;
-        let key = |this: &Self, field: FieldId| by_name.then(|| this.key(this.fields[field].span.text(source)));
+        let key =
+            |field: FieldId| by_name.then(|| self.cx.folded(self.cx.text(self.names.symbols.fields()[field].span)));
         let mut partners: HashMap<_, Vec<FieldId>> = HashMap::default();
-        to.into_iter().for_each(|field| partners.entry(key(self, field)).or_default().push(field));
+        to.into_iter().for_each(|field| partners.entry(key(field)).or_default().push(field));
 
         let mut pairs = Vec::new();
         for from in from {
-            let partners = partners.get(&key(self, from)).map_or(&[][..], Vec::as_slice);
-            self.grow(partners.len(), line.span)?;
+            let partners = partners.get(&key(from)).map_or(&[][..], Vec::as_slice);
+            self.cx.grow(partners.len(), line.span)?;
             // A domain holds many populations, and stands only for those that the other side can reach.
             let related = |&to: &FieldId| {
-                let [a, b] = [from, to].map(|field| self.image.scope(field));
-                from != to && (self.lies_within(a, b) || self.lies_within(b, a))
+                let [a, b] = [from, to].map(|field| self.names.image.scope(field));
+                from != to && (self.names.lies_within(a, b) || self.names.lies_within(b, a))
             };
             pairs.extend(partners.iter().copied().filter(related).map(|to| (from, to)));
         }
         if pairs.is_empty() { Err(no_pairs(line.span)) } else { Ok(pairs) }
     }
 
-    fn side(&mut self, side: ast::LinkSide) -> Checked<Vec<FieldId>> {
+    fn side(&self, side: ast::LinkSide) -> Checked<Vec<FieldId>> {
         let (wanted, mut fields) = match side.end {
-            LinkEnd::Field(path) => return Ok(vec![self.resolve_field(path, None)?]),
-            LinkEnd::Domain(wanted, None) => (wanted, self.fields.ids().collect()),
+            LinkEnd::Field(path) => return Ok(vec![self.names.resolve_field(path, None)?]),
+            LinkEnd::Domain(wanted, None) => (wanted, self.names.symbols.fields().ids().collect()),
             LinkEnd::Domain(wanted, Some(name)) => {
-                (wanted, self.names.bare.get(&*fold(name.text(self.source))).cloned().unwrap_or_default())
+                (wanted, self.names.symbols.fields_named(self.cx.text(name)).to_vec())
             }
         };
-        self.grow(fields.len(), side.span)?;
-        fields
-            .retain(|&field| self.domain_of(field) == domain(wanted) && self.image.field(field).role != Role::Outside);
+        self.cx.grow(fields.len(), side.span)?;
+        fields.retain(|&field| {
+            self.domain_of(field) == domain(wanted) && self.names.image.field(field).role != Role::Outside
+        });
         if let LinkEnd::Domain(_, Some(name)) = side.end {
-            self.bind_domain(side.span, name, &fields);
+            self.cx.record(|recorder| recorder.domain(self.cx, side.span, name, &fields));
         }
         Ok(fields)
     }
 
     fn domain_of(&self, field: FieldId) -> Domain {
-        self.image.states[self.image.field(field).state.index()].domain
+        self.names.image.states[self.names.image.field(field).state.index()].domain
     }
 
     /// `rise` is how many levels the group lies above its member.
-    fn check_levels(&mut self, line: &ast::Link, (from, to): (FieldId, FieldId), rise: i32) -> Checked<()> {
-        let (from, to) = (self.field_name(from), self.field_name(to));
+    fn check_levels(&self, line: &ast::Link, (from, to): (FieldId, FieldId), rise: i32) -> Checked<()> {
+        let (from, to) = (self.names.field_name(from), self.names.field_name(to));
         if !matches!((line.from.end, line.to.end), (LinkEnd::Field(_), LinkEnd::Field(_))) {
-            self.report
+            self.cx
+                .report()
                 .note(line.span, || message!("this joins `{from}` with `{to}`", "此联动连接 `{from}` 与 `{to}`"));
         }
         match rise {
             ..=-1 => return Err(wrong_way(line.span, from, to)),
             1 => {}
-            _ => self.report.add(not_adjacent(line.span, from, to)),
+            _ => self.cx.report().add(not_adjacent(line.span, from, to)),
         }
         Ok(())
     }
 
     fn check_membership(&self, member: FieldId, group: FieldId, span: Span) -> Checked<()> {
-        if self.lies_within(self.image.scope(member), self.image.scope(group)) {
+        if self.names.lies_within(self.names.image.scope(member), self.names.image.scope(group)) {
             return Ok(());
         }
-        let [member, group] = [member, group].map(|field| self.state_name(self.image.field(field).state));
+        let [member, group] =
+            [member, group].map(|field| self.names.image.state_name(self.names.image.field(field).state));
         Err(not_a_member(span, member, group))
     }
 
-    fn aggregation(&mut self, source: FieldId, target: FieldId, terms: &Terms) -> Checked<Link> {
-        let role = self.image.field(target).role;
-        if let Some(origin) = origin(role).filter(|_| role != Role::Aggregated) {
-            return Err(not_modifiable(terms.span, self.field_name(target), origin));
+    fn aggregation(&self, source: FieldId, target: FieldId, terms: &Terms) -> Checked<Link> {
+        if let Some(origin) = origin(self.names.image.field(target).role) {
+            return Err(not_modifiable(terms.span, self.names.field_name(target), origin));
         }
         if let Aggregation::Weighted(weight) = terms.mode {
             self.check_membership(source, weight, terms.span)?;
         }
-        self.image.fields[target.index()].role = Role::Aggregated;
-        let both_ranged = self.image.scale(source).ranged && self.image.scale(target).ranged;
-        let alike = both_ranged && self.unit_of(source) == self.unit_of(target);
+
+        let both_ranged = self.names.image.scale(source).ranged && self.names.image.scale(target).ranged;
+        let alike = both_ranged && self.names.unit_of(source) == self.names.unit_of(target);
         let own_values = terms.mode == Aggregation::Sum || alike && !terms.inverted;
         // On `↔`, the coefficient is the constraint's.
-        let coefficient = terms.coefficient.filter(|_| terms.kind == ast::LinkKind::Aggregate).unwrap_or(1.0) as f32;
+        let coefficient = terms.coefficient.filter(|_| terms.kind == ast::LinkKind::Aggregate).unwrap_or(1.0);
         let kind = LinkKind::Aggregate { mode: terms.mode, own_values };
         Ok(Link { source, target, kind, inverted: terms.inverted, coefficient })
     }

@@ -1,51 +1,50 @@
 //! What `check --verbose` says of a finished image: firing points, chains, loops and what evolves.
 
 use worldscript_bytecode::{
-    CausalGraph, Comparator, Loop, Node, Op, PartsNeeded, Program, Reg, RuleId, Sign, Spelling, Words, parts_needed,
+    CausalGraph, Comparator, Instruction, Loop, Node, Op, PartsNeeded, Program, Reg, RuleId, Sign, Spelling, Words,
+    parts_needed,
 };
 use worldscript_grammar::{Message, Span, message};
 
-use crate::compiler::Compiler;
 use crate::diagnostics::list;
+use crate::evolve::Evolved;
+use crate::names::Lookup;
 use crate::rules::Site;
 
 /// A large program has a loop through nearly every rule, and each takes a search.
 const MOST_LOOPS: usize = 20;
 
-impl Compiler<'_> {
-    pub fn take_notes(&mut self, sites: &[Site], ids: &[RuleId]) {
-        // Only an image past the limits can fail here, and loading it will say so.
-        let Ok(program) = Program::verify(self.image.clone(), &self.options.limits) else { return };
-        let mut spans = vec![Span::default(); ids.len()];
-        for (site, &id) in sites.iter().zip(ids) {
-            spans[id.index()] = site.rule.span;
-            let [english, chinese] = [Spelling::English, Spelling::Chinese]
-                .map(|spelling| Words::new(&program, program.rule(id)).spelled(spelling));
-            let name = site.rule.name().is_none().then(|| program.rule_name(id));
-            let name = name.map(|name| message!("this rule is named `{name}`", "这条规则的名称是 `{name}`"));
-            let regs = (0..=english.row().shape.result.0).map(Reg);
-            let parts =
-                regs.filter_map(|reg| firing_point(reg, &english, &chinese).or_else(|| chain(reg, &english, &chinese)));
-            name.into_iter().chain(parts).for_each(|message| self.report.note(site.rule.span, || message));
-        }
-        for (span, slots) in std::mem::take(&mut self.evolved) {
-            let (english, chinese) = (
-                list(slots.iter().map(|&slot| program.english_key(slot))),
-                list(slots.iter().map(|&slot| program.key(slot))),
-            );
-            self.report.note(span, || message!("this changes {english}", "此行修正 {chinese}"));
-        }
-        for found in CausalGraph::new(&program).loops(MOST_LOOPS) {
-            let rule = found
-                .nodes
-                .iter()
-                .find_map(|node| if let Node::Rule(rule) = node { Some(spans[rule.index()]) } else { None });
-            let field = found
-                .nodes
-                .iter()
-                .find_map(|node| if let Node::Field(field) = node { Some(self.fields[*field].span) } else { None });
-            self.report.note(rule.or(field).unwrap_or_default(), || causal_loop(&found, &program));
-        }
+pub fn take(names: Lookup, (sites, ids): (&[Site], &[RuleId]), evolved: Evolved) {
+    // Only an image past the limits can fail here, and loading it will say so.
+    let Ok(program) = Program::verify(names.image.clone(), &names.cx.options().limits) else { return };
+    let mut spans = vec![Span::default(); ids.len()];
+    for (site, &id) in sites.iter().zip(ids) {
+        spans[id.index()] = site.rule.span;
+        let [english, chinese] = [Spelling::English, Spelling::Chinese]
+            .map(|spelling| Words::new(&program, program.rule(id)).spelled(spelling));
+        let name = site.rule.name().is_none().then(|| program.rule_name(id));
+        let name = name.map(|name| message!("this rule is named `{name}`", "这条规则的名称是 `{name}`"));
+        let regs = (0..=english.row().shape.result.0).map(Reg);
+        let parts =
+            regs.filter_map(|reg| firing_point(reg, &english, &chinese).or_else(|| chain(reg, &english, &chinese)));
+        name.into_iter().chain(parts).for_each(|message| names.cx.report().note(site.rule.span, || message));
+    }
+    for (span, slots) in evolved {
+        let (english, chinese) = (
+            list(slots.iter().map(|&slot| program.english_key(slot))),
+            list(slots.iter().map(|&slot| program.key(slot))),
+        );
+        names.cx.report().note(span, || message!("this changes {english}", "此行修正 {chinese}"));
+    }
+    for found in CausalGraph::new(&program).loops(MOST_LOOPS) {
+        let rule = found
+            .nodes
+            .iter()
+            .find_map(|node| if let Node::Rule(rule) = node { Some(spans[rule.index()]) } else { None });
+        let field = found.nodes.iter().find_map(|node| {
+            if let Node::Field(field) = node { Some(names.symbols.fields()[*field].span) } else { None }
+        });
+        names.cx.report().note(rule.or(field).unwrap_or_default(), || causal_loop(&found, &program));
     }
 }
 
@@ -70,7 +69,7 @@ fn firing_point(reg: Reg, english: &Words, chinese: &Words) -> Option<Message> {
 }
 
 fn chain(reg: Reg, english: &Words, chinese: &Words) -> Option<Message> {
-    let Op::Chain(parts) = english.row().shape.op(reg) else { return None };
+    let Instruction { op: Op::Chain, operands: parts } = english.row().shape.instruction(reg) else { return None };
     let (all, threshold) = (parts.len(), english.threshold());
     let PartsNeeded { fewest, any } = parts_needed(&english.weights(reg), threshold)?;
     let [words, words_in_chinese] = [english, chinese].map(|words| words.expression(reg));

@@ -12,12 +12,13 @@ pub struct Outline<'a> {
     pub links: Vec<&'a Link<'a>>,
     pub evolves: Vec<&'a Evolve<'a>>,
     pub imports: Vec<Text>,
+    pub settings: Vec<&'a Settings<'a>>,
 }
 
 impl<'a> Outline<'a> {
     pub fn new(program: Program<'a>) -> Self {
         let (mut states, mut parameters, mut rules, mut tracks) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let (mut links, mut evolves, mut imports) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut links, mut evolves, mut imports, mut settings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for declaration in program.declarations {
             match *declaration {
                 Declaration::State(state) => states.push(state),
@@ -27,13 +28,14 @@ impl<'a> Outline<'a> {
                 Declaration::Link(link) => links.push(link),
                 Declaration::Evolve(evolve) => evolves.push(evolve),
                 Declaration::Import(path) => imports.push(path),
+                Declaration::Settings(line) => settings.push(line),
             }
         }
         let words = |start: u32, end: u32| &program.source[start as usize..end as usize];
         tracks.sort_by_key(|track| words(track.span.start, track.items.last().map_or(track.span.end, end_of_item)));
         evolves.sort_by_key(|block| words(block.span.start, block.steps.last().map_or(block.span.end, end_of_step)));
         imports.sort_by_key(|path| path.text(program.source));
-        Self { states, parameters, rules, tracks, links, evolves, imports }
+        Self { states, parameters, rules, tracks, links, evolves, imports, settings }
     }
 
     /// The rules of `新增规则`.
@@ -124,7 +126,7 @@ fn walk_action(action: ActionKind, visit: &mut impl FnMut(Path)) {
         ActionKind::Modify(change)
         | ActionKind::Feedback(change)
         | ActionKind::Delay(Delay { modification: change, .. }) => {
-            if let Target::Name(path) = change.target {
+            if let Place::Name(path) = change.target {
                 visit(path);
             }
             change.amount.iter().for_each(|amount| walk_names(amount, visit));

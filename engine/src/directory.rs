@@ -5,13 +5,13 @@ use std::sync::Arc;
 use worldscript_bytecode::{FieldId, Program, Readable, Scope, StateId};
 use worldscript_grammar::message;
 
-use crate::names::{Target, Targets, as_declared, no_such_instance};
+use crate::names::{Destination, Destinations, as_declared, no_such_instance};
 use crate::quoting::excerpt;
 use crate::{Error, ErrorKind, Probe, Result, World};
 
 /// The names of one world. What it finds is void once that world has been reloaded.
 pub struct Directory {
-    targets: Targets,
+    targets: Destinations,
     /// The instances of each state.
     counts: Vec<u32>,
 }
@@ -19,7 +19,10 @@ pub struct Directory {
 impl Directory {
     pub fn new(world: &World) -> Self {
         let states = (0..world.program().states.len() as u32).map(StateId);
-        Self { targets: Targets::new(world.program()), counts: states.map(|state| world.count(Some(state))).collect() }
+        Self {
+            targets: Destinations::new(world.program()),
+            counts: states.map(|state| world.count(Some(state))).collect(),
+        }
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -33,11 +36,11 @@ impl Directory {
     /// The field and instance that a reading of this name goes to.
     pub fn inlet(&self, name: &str) -> Result<(FieldId, u32)> {
         match self.targets.find_feedable(name)? {
-            Target::One(field, instance) => match self.count(self.program().scope(field)) {
+            Destination::One(field, instance) => match self.count(self.program().scope(field)) {
                 count if instance < count => Ok((field, instance)),
                 count => Err(no_such_instance(name, count)),
             },
-            Target::Member(_) => {
+            Destination::Member(_) => {
                 let name = excerpt(name);
                 let fault = message!(
                     "`{name}` belongs to a population; name one instance, as in `STATE[0].FIELD`",
@@ -88,6 +91,6 @@ impl Probe {
 
     /// The slow half: a sample as output prints it.
     pub fn round(&self, sample: f64) -> f64 {
-        self.precision.round(sample)
+        self.rounding.round(sample)
     }
 }

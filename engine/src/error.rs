@@ -109,9 +109,11 @@ from_bilingual! {
 
 impl From<LoadError> for Error {
     fn from(error: LoadError) -> Self {
+        let message = Message { english: error.to_string(), chinese: error.chinese() };
         match error {
             LoadError::Limit(excess) => excess.into(),
-            _ => Self::new(ErrorKind::Image, Message { english: error.to_string(), chinese: error.chinese() }),
+            LoadError::OutOfMemory { .. } => Self::new(ErrorKind::Limit, message),
+            _ => Self::new(ErrorKind::Image, message),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The event stream, as owned values that serialise to one JSON object each.
 
 use serde::{Serialize, Serializer};
-use worldscript_bytecode::{Program, Readable, RuleId, Scope, Slot, StateId};
+use worldscript_bytecode::{Precision, Program, Readable, RuleId, Scope, Slot, StateId};
 use worldscript_vm::{self as vm, Datum, DeviationName, DeviationRecord, Notice};
 
 use crate::Evolution;
@@ -101,8 +101,9 @@ fn as_map<Output: Serializer>(
     output.collect_map(entries.iter().map(|(key, value)| (key, value)))
 }
 
-fn tidy(value: f32) -> f64 {
-    significant(value.into(), 6)
+/// A strength or an intensity.
+fn tidy(value: f64) -> f64 {
+    significant(value, 6)
 }
 
 pub(crate) fn of_patch(program: &Program, slots: &[(Slot, f64)]) -> Happening {
@@ -116,6 +117,9 @@ pub(crate) fn of_notice(world: &vm::World, notice: Notice) -> Happening {
     match notice {
         Notice::Event { event, rule, instance, scope, strength, onset, payload } => {
             let value = |datum: &Datum| match *datum {
+                Datum::Number(number) if program.precision == Precision::Double => {
+                    Value::Number(Precision::Double.tidy(number))
+                }
                 Datum::Number(number) => Value::Number(tidy(number)),
                 Datum::Text(id) => Value::Text(text(id)),
                 Datum::Instance(state, instance) => Value::Instance(Instance::of(world, state, instance)),

@@ -12,43 +12,43 @@ use crate::{Error, ErrorKind, Result};
 
 /// What a reading can be sent to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Target {
+pub(crate) enum Destination {
     One(FieldId, u32),
     /// A population's field, of whichever instance a row's id names.
     Member(FieldId),
 }
 
-impl Target {
+impl Destination {
     pub fn field(self) -> FieldId {
         let (Self::One(field, _) | Self::Member(field)) = self;
         field
     }
 }
 
-pub(crate) struct Targets {
+pub(crate) struct Destinations {
     pub program: Arc<Program>,
     /// By bare name. In a program a declared field hides one of these, but a reading is meant for it.
     outside: HashMap<String, FieldId>,
     bare_names: OnceLock<HashSet<String>>,
 }
 
-impl Targets {
+impl Destinations {
     pub fn new(program: &Arc<Program>) -> Self {
         let outside = outside_inputs(program).map(|field| (bare_name(program, field), field)).collect();
         Self { program: program.clone(), outside, bare_names: OnceLock::new() }
     }
 
-    pub fn find(&self, name: &str) -> Option<Target> {
+    pub fn find(&self, name: &str) -> Option<Destination> {
         let program = &self.program;
         let outside = if self.outside.is_empty() { None } else { self.outside.get(&*fold(name)) };
         if let Some(&field) = outside {
-            Some(Target::One(field, 0))
+            Some(Destination::One(field, 0))
         } else if let Some(Readable::Field(field, instance)) = program.lookup(name) {
-            Some(Target::One(field, instance))
+            Some(Destination::One(field, instance))
         } else {
             program
                 .find_field(name)
-                .map(|field| program.scope(field).map_or(Target::One(field, 0), |_| Target::Member(field)))
+                .map(|field| program.scope(field).map_or(Destination::One(field, 0), |_| Destination::Member(field)))
         }
     }
 
@@ -69,7 +69,7 @@ impl Targets {
     }
 
     /// Refuses a field that the program computes for itself.
-    pub fn find_feedable(&self, name: &str) -> Result<Target> {
+    pub fn find_feedable(&self, name: &str) -> Result<Destination> {
         let target = self.find(name).ok_or_else(|| self.explain_miss(name))?;
         if is_derived(&self.program, target.field()) {
             let name = self.program.field_name(target.field());

@@ -1,33 +1,36 @@
 //! Prints values without the noise of binary rounding: 13.6, not 13.600000381.
 
-use worldscript_bytecode::{Program, Readable};
+use worldscript_bytecode::{Precision, Program, Readable};
 use worldscript_stdlib::Projection;
 
 /// How finely a value is worth printing.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Precision {
+pub(crate) enum Rounding {
     /// To so many decimals, with ten to that power.
     Decimals(i32, f64),
-    /// Counters, which are not 32-bit floats.
+    /// To the digits that a 64-bit result is shown with.
+    Significant,
+    /// Counters.
     Exact,
 }
 
-impl Precision {
-    /// To within a millionth of the span.
-    pub fn of_span(span: f32) -> Self {
-        let decimals = -(1.9e-6 * f64::from(span)).log10().floor().clamp(-40.0, 40.0) as i32;
+impl Rounding {
+    /// A 32-bit value, to within a millionth of the span.
+    fn of_span(span: f64) -> Self {
+        let decimals = -(1.9e-6 * span).log10().floor().clamp(-40.0, 40.0) as i32;
         Self::Decimals(decimals, 10_f64.powi(decimals))
     }
 
     pub fn of(program: &Program, readable: Readable) -> Self {
         match readable {
+            Readable::Gauge(gauge) if gauge.is_counter() => Self::Exact,
+            _ if program.precision == Precision::Double => Self::Significant,
             Readable::Field(field, _) => Self::of_span(program.scale(field).span()),
             Readable::Trend(_, Projection::Confidence | Projection::Turn, _) | Readable::Event(..) => {
                 Self::of_span(1.0)
             }
             Readable::Trend(track, ..) => Self::of_span(program.scale(program.tracks[track.index()].field).span()),
             Readable::Parameter(parameter) => Self::of_span(program.parameters[parameter.index()].span / 100.0),
-            Readable::Gauge(gauge) if gauge.is_counter() => Self::Exact,
             Readable::Gauge(_) => Self::of_span(1.0),
         }
     }
@@ -48,12 +51,16 @@ impl Precision {
         let text = match self {
             // Adding zero turns -0 into 0.
             Self::Decimals(_, steps) => buffer.format(((value * steps).round() / steps + 0.0) as f32),
+            Self::Significant => buffer.format(Precision::Double.tidy(value) + 0.0),
             Self::Exact => buffer.format(value),
         };
         out.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());
     }
 
     pub fn round(self, value: f64) -> f64 {
+        if let Self::Significant = self {
+            return Precision::Double.tidy(value);
+        }
         if let Some((count, _, steps)) = self.fixed(value) {
             return f64::from(count) / steps;
         }

@@ -1,9 +1,9 @@
 //! Reads and feeds a field for all of a population's instances at once.
 
-use worldscript_bytecode::FieldId;
+use worldscript_bytecode::{FieldId, Readable};
 use worldscript_grammar::message;
 
-use crate::number::Precision;
+use crate::number::Rounding;
 use crate::quoting::excerpt;
 use crate::{Error, ErrorKind, Result, World};
 
@@ -11,8 +11,8 @@ impl World {
     /// A field such as `单车.车速`, with a value for each instance, as output prints it.
     pub fn column(&self, name: &str) -> Result<Vec<f64>> {
         let field = self.field_named(name)?;
-        let precision = Precision::of_span(self.program().scale(field).span());
-        Ok(self.vm.column(field).iter().map(|&value| precision.round(value.into())).collect())
+        let rounding = Rounding::of(self.program(), Readable::Field(field, 0));
+        Ok(self.vm.column(field).iter().map(|value| rounding.round(value)).collect())
     }
 
     /// A reading for each instance, for the next Tick. NaN is no reading.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use worldscript_bytecode::{Image, Limit, Limits, Program};
+use worldscript_bytecode::{Image, Limit, Limits, Precision, Program};
 use worldscript_compiler::Compilation;
 use worldscript_grammar::{Diagnostic, Language, LineIndex, Message, Span, message, render};
 
@@ -21,6 +21,8 @@ pub struct CompileOptions {
     pub verbose: bool,
     /// Draws diagnostics with a terminal's colours.
     pub colored: bool,
+    /// Overrides that of the source. An image keeps its own.
+    pub precision: Option<Precision>,
     pub limits: Limits,
 }
 
@@ -130,9 +132,15 @@ impl Script {
     /// The image, if there is no error, with every diagnostic and note as data.
     pub fn compile(&self, options: &CompileOptions) -> Compilation {
         let import = |name: &str| experience::import(self.folder.as_deref(), name).map_err(|error| error.to_string());
-        let &CompileOptions { strict, allow_rule_evolution, verbose, limits, .. } = options;
-        let options =
-            worldscript_compiler::Options { strict, allow_rule_evolution, verbose, limits, import: Some(&import) };
+        let &CompileOptions { strict, allow_rule_evolution, verbose, precision, limits, .. } = options;
+        let options = worldscript_compiler::Options {
+            strict,
+            allow_rule_evolution,
+            verbose,
+            precision,
+            limits,
+            import: Some(&import),
+        };
         worldscript_compiler::compile(&self.text, &options)
     }
 

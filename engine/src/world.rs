@@ -6,7 +6,7 @@ use worldscript_bytecode::{Program, Readable, Scope, Slot, StateId};
 use worldscript_vm as vm;
 
 use crate::names::Ids;
-use crate::number::Precision;
+use crate::number::Rounding;
 use crate::{Directory, Event, ExperienceLibrary, Parameter, Readings, Result, WorldOptions, event, patch};
 
 /// Feed it, step it, read it. A steady Tick allocates nothing.
@@ -23,12 +23,12 @@ pub struct World {
 pub struct Probe {
     pub name: String,
     pub(crate) readable: Readable,
-    pub(crate) precision: Precision,
+    pub(crate) rounding: Rounding,
 }
 
 impl Probe {
     pub(crate) fn new(program: &Program, name: String, readable: Readable) -> Self {
-        Self { name, readable, precision: Precision::of(program, readable) }
+        Self { name, readable, rounding: Rounding::of(program, readable) }
     }
 }
 
@@ -167,7 +167,7 @@ impl World {
 
     /// The value as output prints it: a reading of 13.6 is 13.6.
     pub fn value(&self, probe: &Probe) -> f64 {
-        probe.precision.round(self.raw_value(probe))
+        probe.rounding.round(self.raw_value(probe))
     }
 
     pub(crate) fn raw_value(&self, probe: &Probe) -> f64 {

@@ -39,6 +39,7 @@ keywords! {
     Macro ["宏域"] ["macro"] reserved ["宏域"] "The coarsest domain.";
     Of ["属于"] ["of"] "Names the parent of a population.";
     Parameter ["参数"] ["Param", "Parameter"] "Declares a named number that can be patched.";
+    Settings ["配置"] ["Settings"] "Gives settings, which the image keeps.";
     Import ["导入经验库"] ["import experience"] "Reads an experience library when compiling.";
 
     When ["当"] ["When"] reserved ["当", "When"] "Starts a rule.";

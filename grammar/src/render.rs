@@ -7,18 +7,24 @@ use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::{Diagnostic, Language, LineIndex, MAX_DIAGNOSTICS, Position, Severity, Span, message};
+use crate::{Diagnostic, Language, LineIndex, MAX_DIAGNOSTICS, Position, Severity, SourceMap, Span, message};
 
 /// How many characters of a line are kept on either side of the start of a span.
 const REACH: usize = 1000;
 
 /// Each diagnostic with its source line, cause and fix, up to [`MAX_DIAGNOSTICS`]. Every line ends in a newline.
 pub fn render(diagnostics: &[Diagnostic], file_name: &str, source: &str, language: Language, colored: bool) -> String {
+    render_files(diagnostics, &SourceMap::new(file_name, source), language, colored)
+}
+
+/// The same for a program of any number of files.
+pub fn render_files(diagnostics: &[Diagnostic], files: &SourceMap, language: Language, colored: bool) -> String {
     if diagnostics.is_empty() {
         return String::new();
     }
     let renderer = if colored { Renderer::styled() } else { Renderer::plain() };
-    let page = Page { file_name, source, language, lines: LineIndex::new(source) };
+    let lines = files.files().iter().map(|file| LineIndex::new(file.span.text(files.text()))).collect();
+    let page = Page { files, source: files.text(), language, lines };
     let shown = diagnostics.iter().take(MAX_DIAGNOSTICS);
     let mut parts: Vec<String> = shown.map(|diagnostic| renderer.render(&[page.group(diagnostic)]) + "\n").collect();
     if diagnostics.len() >= MAX_DIAGNOSTICS {
@@ -30,10 +36,11 @@ pub fn render(diagnostics: &[Diagnostic], file_name: &str, source: &str, languag
 }
 
 struct Page<'p> {
-    file_name: &'p str,
+    files: &'p SourceMap<'p>,
     source: &'p str,
     language: Language,
-    lines: LineIndex<'p>,
+    /// By file.
+    lines: Vec<LineIndex<'p>>,
 }
 
 /// Some of one line, and the places in it.
@@ -55,16 +62,16 @@ impl<'p> Page<'p> {
         let mut group =
             Group::with_title(level.primary_title(printable(diagnostic.cause.get(self.language))).id(diagnostic.code));
         for (index, Excerpt { range, annotations }) in self.excerpts(diagnostic).into_iter().enumerate() {
-            let start = self.lines.position(range.start as u32);
+            let (file_name, start) = self.locate(range.start as u32);
             let snippet = Snippet::source(&self.source[range]).line_start(start.line as usize).annotations(annotations);
             // The library counts columns from the start of the excerpt, so a cut one gets its place from us.
             if start.column == 1 {
-                group = group.element(snippet.path(self.file_name));
+                group = group.element(snippet.path(file_name));
                 continue;
             }
             if index == 0 {
-                let Position { line, column } = self.lines.position(diagnostic.span.start);
-                group = group.element(Origin::path(self.file_name).line(line as usize).char_column(column as usize));
+                let (_, Position { line, column }) = self.locate(diagnostic.span.start);
+                group = group.element(Origin::path(file_name).line(line as usize).char_column(column as usize));
             }
             group = group.element(snippet);
         }
@@ -72,6 +79,12 @@ impl<'p> Page<'p> {
             "" => group,
             fix => group.element(in_chinese(Level::HELP, "建议").message(printable(fix))),
         }
+    }
+
+    fn locate(&self, offset: u32) -> (&'p str, Position) {
+        let nth = self.files.file_of(Span::new(offset, offset));
+        let file = &self.files.files()[nth];
+        (&file.name, self.lines[nth].position(offset - file.span.start))
     }
 
     fn excerpts(&self, diagnostic: &'p Diagnostic) -> Vec<Excerpt<'p>> {
@@ -101,6 +114,8 @@ impl<'p> Page<'p> {
     fn around(&self, offset: usize) -> Range<usize> {
         let (before, after) = self.source.split_at(offset);
         let kept = |c: &char| !matches!(c, '\n' | '\r');
+        let file = &self.files.files()[self.files.file_of(Span::new(offset as u32, offset as u32))];
+        let before = &before[file.span.start as usize..];
         let before = before.strip_prefix('\u{FEFF}').unwrap_or(before);
         let back: usize = before.chars().rev().take(REACH).take_while(kept).map(char::len_utf8).sum();
         let forward: usize = after.chars().take(REACH).take_while(kept).map(char::len_utf8).sum();

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-/// A range of bytes in the source, on character boundaries.
+/// A range of bytes in the source, on character boundaries. With several files it is a range of their
+/// [`SourceMap`](crate::SourceMap), which tells its file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub start: u32,

@@ -70,10 +70,10 @@ fn strip_loosely<'t>(text: &'t str, spelling: &str) -> Option<&'t str> {
 
 /// The keywords that may stand in some place.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct KeywordSet(u64);
+pub(crate) struct KeywordSet(u128);
 
 /// Keywords by the low byte of their first character, so that most names are compared with none.
-static BY_INITIAL: LazyLock<[u64; 256]> = LazyLock::new(|| {
+static BY_INITIAL: LazyLock<[u128; 256]> = LazyLock::new(|| {
     let mut sets = [0; 256];
     for entry in KEYWORDS {
         for spelling in entry.keyword.spellings() {
@@ -94,7 +94,7 @@ impl KeywordSet {
     pub const RESERVED: Self = {
         let (mut set, mut row) = (0, 0);
         while row < KEYWORDS.len() {
-            set |= (!KEYWORDS[row].reserved.is_empty() as u64) << row;
+            set |= (!KEYWORDS[row].reserved.is_empty() as u128) << row;
             row += 1;
         }
         Self(set)

@@ -1,121 +1,110 @@
-//! Turns groups of jobs into batches: picks how each operand is fetched, and allocates registers.
+//! Turns groups of jobs into batches, and picks how each operand is fetched.
 
-use foldhash::HashMap;
-
-use crate::columns::Columns;
+use crate::buffer::Buffer;
+use crate::constants::ConstantPool;
 use crate::flags::FlagIndex;
-use crate::group::{Group, Store};
-use crate::isa::{Instr, Opcode, decode};
+use crate::group::{ChunkPool, Group};
 use crate::job::{Source, Use, Val};
 use crate::layout::{Layout, NOWHERE};
-use crate::plan::{Access, Batch, Plan, Port, Reduction, Space, Stage};
+use crate::opcode::{Instruction, Kind, Opcode, TRANSFER_COST, decode};
+use crate::plan::{Access, Batch, Operand, Plan, Reduction, Space, Stage};
 use crate::readers::Readers;
-use crate::schedule::{Schedule, population_of};
-use crate::tuning::Tuning;
-use crate::{Kinship, Machine, Packed, STRIP, TILE};
+use crate::registers::{RegisterAllocator, Value};
+use crate::schedule::{Member, Schedule, population_of};
+use crate::{Fold, Hierarchy, Machine, Packed, PlanError, STRIP, tile_lanes};
 
-pub(crate) fn assemble(schedule: Schedule, mut kinship: Kinship) -> Machine {
-    let layout = Layout::new(&schedule, &kinship);
-    let Schedule { members, groups, store, seats, .. } = schedule;
-    let (flags, flag_bytes) = FlagIndex::new(&groups, &store, &kinship);
+pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<Machine, PlanError> {
+    let layout = Layout::new(&schedule, &hierarchy);
+    let Schedule { precision, members, groups, chunks, locations, .. } = schedule;
+    let (flags, flag_bytes) = FlagIndex::new(&groups, &chunks, &hierarchy);
     let stage_sizes: Vec<_> = groups.chunk_by(|a, b| a.stage == b.stage).map(<[_]>::len).collect();
     let room = |is_wanted: fn(Use) -> bool| {
         let wanted = |group: &Group| group.job.uses.iter().filter(|&&usage| is_wanted(usage)).count();
-        Columns::with_room(groups.iter().map(|group| wanted(group) * (group.lanes.div_ceil(STRIP) + 2)).sum())
+        groups.iter().map(|group| wanted(group) * (group.lanes + STRIP)).sum::<usize>()
     };
-    let indexes = room(|usage| matches!(usage, Use::Read | Use::Write | Use::Pick(_)));
-    let (mut plan, mut tuning) = (Plan { seats, flags, indexes, ..Plan::default() }, Tuning::default());
-    tuning.constants = room(|usage| usage == Use::Number);
+    let indexes = Buffer::with_room(size_of::<u32>() * room(|it| matches!(it, Use::Read | Use::Write | Use::Pick(_))));
+    let mut plan = Plan { precision, locations, flags, indexes, world_cells: layout.world_cells, ..Plan::default() };
+    let mut constants = ConstantPool::new(precision, room(|usage| usage == Use::Number));
     let mut flag_bytes = flag_bytes.into_iter();
     for group in groups {
+        check_picks(&group, &chunks, &members, &hierarchy)?;
+        let (population, lanes) = (group.job.population, group.lanes(&hierarchy));
         let batch = Batch {
-            population: group.job.population,
-            lanes: group.lanes(&kinship),
+            population,
+            lanes,
             only_at_start: group.job.only_at_start,
-            restless: group.job.population.is_some() || group.job.code.iter().any(|instr| instr.opcode.reads_clock()),
+            always_runs: population.is_some() || group.job.code.iter().any(|it| !it.opcode.signature().is_pure),
             code: plan.code.len()..plan.code.len(),
-            ports: tuning.ports.len()..tuning.ports.len(),
-            first_knob: tuning.knobs.len(),
+            operands: constants.operands.len()..constants.operands.len(),
+            first_argument: constants.arguments.len(),
             reads: Vec::new(),
             writes: Vec::new(),
             reduction: None,
-            work: group.work(&kinship),
+            work: group.work(&hierarchy),
         };
-        for (index, usage) in group.job.uses.iter().enumerate() {
-            if let Use::Pick(lane) = *usage {
-                let exists = |var| lane < kinship.count(population_of(&members, var));
-                assert!(group.column(index, &store).into_iter().all(exists), "the caller checks picked lanes");
-            }
+        let uses = group.job.operands.iter().map(|&val| value(&group, &layout, val));
+        let mut registers = RegisterAllocator::new(batch.width().min(tile_lanes(precision)), uses);
+        let flags = group.job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Flag(_)));
+        for ((index, _), offset) in flags.zip(&mut flag_bytes) {
+            registers.bind(Value::Arg(index), Operand::new(Space::Flags, offset));
         }
-        let assembler = Assembler {
-            group: &group,
-            store: &store,
-            layout: &layout,
-            kinship: &mut kinship,
-            plan: &mut plan,
-            tuning: &mut tuning,
-            flag_bytes: flag_bytes
-                .by_ref()
-                .take(group.job.uses.iter().filter(|usage| matches!(usage, Use::Flag(_))).count())
-                .collect(),
-            batch,
-            held: HashMap::default(),
-            uses_left: HashMap::default(),
-            free: Vec::new(),
-            scratch: 0,
-        };
-        assembler.run();
+        let (group, chunks, layout) = (&group, &chunks, &layout);
+        let (hierarchy, plan, constants) = (&mut hierarchy, &mut plan, &mut constants);
+        Assembler { group, chunks, layout, hierarchy, plan, constants, batch, registers }.run();
     }
-    drop(store);
+    drop(chunks);
     let mut first = 0;
     for size in stage_sizes {
         plan.stages.push(Stage::new(&plan.batches, first..first + size));
         first += size;
     }
-    plan.readers = Readers::new(&plan, layout.world_cells);
+    plan.readers = Readers::new(&plan);
     plan.places = Packed::new(layout.places.iter().map(|&cell| if cell == NOWHERE { 0 } else { cell + 1 }));
-    plan.rings = layout.rings;
-    kinship.refresh();
-    Machine::new(plan, tuning, kinship, layout.cells)
+    (plan.rings, plan.cells) = (layout.rings, layout.cells.next_multiple_of(STRIP));
+    hierarchy.refresh();
+    Machine::new(plan, constants, hierarchy)
 }
 
-/// What an operand stands for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Value {
-    Temp(usize),
-    Arg(usize),
-    /// A variable that never leaves its register.
-    Local(u32),
-    Immediate(u32),
+fn check_picks(group: &Group, chunks: &ChunkPool, members: &[Member], hierarchy: &Hierarchy) -> Result<(), PlanError> {
+    let exists = |(index, usage): (usize, &Use)| {
+        let Use::Pick(lane) = *usage else { return true };
+        group.ids(index, chunks).into_iter().all(|var| lane < hierarchy.count(population_of(members, var)))
+    };
+    PlanError::unless(group.job.uses.iter().enumerate().all(exists), "a job picks a lane that its population lacks")
+}
+
+fn value(group: &Group, layout: &Layout, val: Val) -> Value {
+    match val.source() {
+        Source::Temp(index) => Value::Temp(index),
+        Source::Immediate(value) => Value::Immediate(value),
+        Source::Arg(index) => match (group.job.uses[index], group.job.id(index)) {
+            (Use::Read | Use::Write, var) if layout.places[var as usize] == NOWHERE => Value::Local(var),
+            _ => Value::Arg(index),
+        },
+    }
 }
 
 /// The columns that one instruction is the first to use, by argument, and what it writes to scattered cells.
 #[derive(Default)]
-struct Loom {
-    numbers: (Vec<usize>, Vec<Vec<u32>>),
+struct Pending {
+    numbers: (Vec<usize>, Vec<Vec<f64>>),
     lists: (Vec<usize>, Vec<Vec<u32>>),
-    scatters: Vec<[Port; 2]>,
+    scatters: Vec<[Operand; 2]>,
 }
 
 struct Assembler<'a> {
     group: &'a Group,
-    store: &'a Store,
+    chunks: &'a ChunkPool,
     layout: &'a Layout,
-    kinship: &'a mut Kinship,
+    hierarchy: &'a mut Hierarchy,
     plan: &'a mut Plan,
-    tuning: &'a mut Tuning,
-    /// The first byte of each of the group's flags.
-    flag_bytes: Vec<u32>,
+    constants: &'a mut ConstantPool,
     batch: Batch,
-    /// Where each value is, from its first use to its last.
-    held: HashMap<Value, Port>,
-    uses_left: HashMap<Value, usize>,
-    free: Vec<Port>,
-    scratch: usize,
+    registers: RegisterAllocator,
 }
 
-const fn immediate(offset: u32) -> Port {
-    Port::new(Space::Immediate, offset)
+const fn immediate(offset: u32) -> Operand {
+    Operand::new(Space::Immediate, offset)
 }
 
 impl Assembler<'_> {
@@ -124,158 +113,106 @@ impl Assembler<'_> {
         if let Some(fold) = self.group.fold {
             self.reduction(fold);
         }
-        self.tuning.knobs.resize(self.batch.first_knob + job.args.len(), None);
-        let flags = job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Flag(_)));
-        for ((index, _), &offset) in flags.zip(&self.flag_bytes) {
-            self.held.insert(Value::Arg(index), Port::new(Space::Flags, offset));
-        }
-        for &val in &job.operands {
-            *self.uses_left.entry(self.value(val)).or_default() += 1;
-        }
+        self.constants.arguments.resize(self.batch.first_argument + job.args.len(), None);
         for (opcode, operands) in decode(&job.code, &job.operands) {
-            self.instruction(opcode, operands);
-            operands.iter().for_each(|&val| self.release(self.value(val)));
+            let values: Vec<_> = operands.iter().map(|&val| value(self.group, self.layout, val)).collect();
+            self.instruction(opcode, &values);
+            values.into_iter().for_each(|value| self.registers.release(value));
         }
-        (self.batch.code.end, self.batch.ports.end) = (self.plan.code.len(), self.tuning.ports.len());
-        self.plan.scratch = self.plan.scratch.max(self.scratch / STRIP);
+        (self.batch.code.end, self.batch.operands.end) = (self.plan.code.len(), self.constants.operands.len());
+        self.plan.scratch = self.plan.scratch.max(self.registers.used);
         self.plan.batches.push(self.batch);
     }
 
-    fn reduction(&mut self, fold: crate::Fold) {
+    fn reduction(&mut self, fold: Fold) {
         let members = self.batch.population.expect("only populations are reduced");
-        let [from, to] = [0, 1].map(|index| self.layout.places[self.group.job.args[index] as usize]);
-        self.batch.population = self.kinship.parent(members);
-        self.batch.lanes = self.kinship.count(self.batch.population) as usize;
+        let [from, to] = [0, 1].map(|index| self.layout.places[self.group.job.id(index) as usize]);
+        self.batch.population = self.hierarchy.parent(members);
+        self.batch.lanes = self.hierarchy.count(self.batch.population) as usize;
         self.batch.reduction = Some(Reduction { fold, members, from, to });
         if self.batch.population.is_none() {
             self.batch.writes.push(Access::Cell(to));
         }
     }
 
-    fn value(&self, val: Val) -> Value {
-        match val.source() {
-            Source::Temp(index) => Value::Temp(index),
-            Source::Immediate(value) => Value::Immediate(value),
-            Source::Arg(index) => match (self.group.job.uses[index], self.group.job.args[index]) {
-                (Use::Read | Use::Write, var) if self.layout.places[var as usize] == NOWHERE => Value::Local(var),
-                _ => Value::Arg(index),
-            },
-        }
-    }
-
-    fn instruction(&mut self, opcode: Opcode, operands: &[Val]) {
-        let mut loom = Loom::default();
-        for (position, &val) in operands.iter().enumerate() {
-            let value = self.value(val);
+    fn instruction(&mut self, opcode: Opcode, values: &[Value]) {
+        let mut pending = Pending::default();
+        for (&value, kind) in values.iter().zip(opcode.signature().kinds()) {
             // What one instruction alone reads may take a form that only it understands.
-            let sole_reader = (self.uses_left[&value] == 1).then_some((opcode, position));
-            let port = match value {
-                _ if self.held.contains_key(&value) => continue,
+            let kind = if self.registers.is_last_use(value) { kind } else { Kind::Input };
+            let place = match value {
+                _ if self.registers.place(value).is_some() => None,
                 Value::Immediate(value) => Some(immediate(value)),
-                Value::Temp(_) | Value::Local(_) => Some(self.register(Space::Register)),
-                Value::Arg(index) if loom.numbers.0.contains(&index) => continue,
-                Value::Arg(index) => self.argument(index, sole_reader, &mut loom),
+                Value::Temp(_) | Value::Local(_) => Some(self.registers.allocate()),
+                Value::Arg(index) if pending.numbers.0.contains(&index) => None,
+                Value::Arg(index) if self.group.job.uses[index] == Use::Number => {
+                    self.number(index, kind, &mut pending)
+                }
+                Value::Arg(index) => self.variable(index, kind, &mut pending),
             };
-            self.held.extend(port.map(|port| (value, port)));
+            place.into_iter().for_each(|place| self.registers.bind(value, place));
         }
-        self.weave(&loom);
-
-        let mut ports = Vec::with_capacity(operands.len() + 1);
-        for value in operands.iter().map(|&val| self.value(val)) {
-            ports.push(self.held[&value]);
-            if let Value::Arg(index) = value
-                && let Use::Ring(rows) = self.group.job.uses[index]
-            {
-                assert!(rows > opcode.extra_rows());
-                ports.push(immediate(rows - opcode.extra_rows()));
-            }
-        }
-        self.emit(opcode, &ports);
-        loom.scatters.into_iter().for_each(|operands| self.emit(Opcode::Scatter, &operands));
+        self.store_columns(&pending);
+        let operands: Vec<_> = values.iter().filter_map(|&value| self.registers.place(value)).collect();
+        self.emit(opcode, &operands);
+        pending.scatters.into_iter().for_each(|operands| self.emit(Opcode::Scatter, &operands));
     }
 
-    fn weave(&mut self, Loom { numbers, lists, .. }: &Loom) {
-        for (&index, port) in numbers.0.iter().zip(self.tuning.constants.weave(Space::Constants, &numbers.1)) {
-            self.tuning.knobs[self.batch.first_knob + index] = Some(port);
-            self.held.insert(Value::Arg(index), port);
+    fn store_columns(&mut self, Pending { numbers, lists, .. }: &Pending) {
+        for (&index, operand) in numbers.0.iter().zip(self.constants.interleave(&numbers.1)) {
+            self.constants.arguments[self.batch.first_argument + index] = Some(operand);
+            self.registers.bind(Value::Arg(index), operand);
         }
-        for (&index, port) in lists.0.iter().zip(self.plan.indexes.weave(Space::Gathered, &lists.1)) {
-            self.note(self.group.job.uses[index], Access::Listed(port));
-            self.held.insert(Value::Arg(index), port);
+        for (&index, operand) in lists.0.iter().zip(self.plan.indexes.interleave(Space::Gathered, &lists.1)) {
+            self.note(self.group.job.uses[index], Access::Listed(operand));
+            self.registers.bind(Value::Arg(index), operand);
         }
     }
 
-    fn emit(&mut self, opcode: Opcode, ports: &[Port]) {
-        self.plan.code.push(Instr { opcode, operands: ports.len() as u8 });
-        self.tuning.ports.extend_from_slice(ports);
-        let lists = ports.iter().filter(|port| port.space == Space::Gathered).count();
-        let transfers = lists + usize::from(opcode == Opcode::Inherit);
-        self.batch.work += (transfers * Opcode::Gather.work(0) * self.batch.lanes) as u64;
+    fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
+        self.plan.code.push(Instruction { opcode, operands: operands.len() as u8 });
+        self.constants.operands.extend_from_slice(operands);
+        let lists = operands.iter().filter(|operand| operand.space == Space::Gathered).count();
+        self.batch.work += ((lists + usize::from(opcode == Opcode::Inherit)) * TRANSFER_COST * self.batch.lanes) as u64;
     }
 
     /// Emits an instruction that fills a new register.
-    fn load(&mut self, opcode: Opcode, space: Space, inputs: &[Port]) -> Port {
-        let register = self.register(space);
+    fn load(&mut self, opcode: Opcode, inputs: &[Operand]) -> Operand {
+        let register = self.registers.allocate();
         self.emit(opcode, &[&[register], inputs].concat());
         register
     }
 
-    fn register(&mut self, space: Space) -> Port {
-        if let Some(free) = self.free.iter().rposition(|port| port.space == space) {
-            return self.free.remove(free);
-        }
-        let size = if space == Space::Register { self.batch.width().min(TILE) } else { STRIP };
-        self.scratch += size;
-        Port::new(space, (self.scratch - size) as u32)
-    }
-
-    /// Counts one use of a value, and frees its register after the last.
-    fn release(&mut self, value: Value) {
-        let uses_left = self.uses_left.get_mut(&value).expect("counted before");
-        *uses_left -= 1;
-        if *uses_left == 0 {
-            let port = self.held.remove(&value);
-            self.free.extend(port.filter(|port| matches!(port.space, Space::Register | Space::UniformRegister)));
-        }
-    }
-
-    /// Where an argument is, unless it has gone on the loom.
-    fn argument(&mut self, index: usize, sole_reader: Option<(Opcode, usize)>, loom: &mut Loom) -> Option<Port> {
+    /// Where a variable is, unless it has become one of the pending columns.
+    fn variable(&mut self, index: usize, kind: Kind, pending: &mut Pending) -> Option<Operand> {
         let usage = self.group.job.uses[index];
-        if usage == Use::Number {
-            return self.number(
-                index,
-                sole_reader.is_some_and(|(opcode, position)| opcode.takes_signs(position)),
-                loom,
-            );
-        }
         let row = if let Use::Pick(lane) = usage { lane } else { 0 };
-        let mut cells = self.group.column(index, self.store);
+        let mut cells = self.group.ids(index, self.chunks);
         cells.iter_mut().for_each(|var| *var = self.layout.places[*var as usize] + row);
         let access = match (usage, self.batch.population) {
-            (Use::Ring(_), _) | (Use::Read | Use::Write, Some(_)) => return Some(Port::new(Space::Cells, cells[0])),
+            (Use::Ring(_), _) | (Use::Read | Use::Write, Some(_)) => return Some(Operand::new(Space::Cells, cells[0])),
             (Use::Inherit(Some(ancestor)), population) => {
-                let lineage = self.kinship.trace(population.expect("the world has no ancestor"), ancestor);
-                return Some(self.load(Opcode::Inherit, Space::Register, &[immediate(cells[0]), immediate(lineage)]));
+                let lineage = self.hierarchy.trace(population.expect("the world has no ancestor"), ancestor);
+                return Some(self.load(Opcode::Inherit, &[immediate(cells[0]), immediate(lineage)]));
             }
             (Use::Read | Use::Write, None) if self.layout.is_run(&cells) => Access::Run(cells[0]),
             _ if usage != Use::Write && cells.iter().all(|&cell| cell == cells[0]) => Access::Cell(cells[0]),
-            _ if sole_reader.is_some_and(|(opcode, position)| opcode.gathers(position)) => {
-                loom.lists.extend([(index, cells)]);
+            _ if kind == Kind::Gatherable => {
+                pending.lists.extend([(index, cells)]);
                 return None;
             }
-            _ => Access::Listed(self.plan.indexes.weave(Space::Gathered, &[cells])[0]),
+            _ => Access::Listed(self.plan.indexes.interleave(Space::Gathered, &[cells])[0]),
         };
         self.note(usage, access);
         Some(match access {
-            Access::Run(offset) => Port::new(Space::Cells, offset),
-            Access::Cell(cell) => self.load(Opcode::Splat, Space::UniformRegister, &[immediate(cell)]),
+            Access::Run(offset) => Operand::new(Space::Cells, offset),
+            Access::Cell(offset) => Operand { space: Space::Cells, stride: 0, offset },
             Access::Listed(list) if usage == Use::Write => {
-                let register = self.register(Space::Register);
-                loom.scatters.push([register, list]);
+                let register = self.registers.allocate();
+                pending.scatters.push([register, list]);
                 register
             }
-            Access::Listed(list) => self.load(Opcode::Gather, Space::Register, &[list]),
+            Access::Listed(list) => self.load(Opcode::Gather, &[list]),
         })
     }
 
@@ -283,20 +220,21 @@ impl Assembler<'_> {
         match usage {
             Use::Write => self.batch.writes.push(access),
             Use::Read => self.batch.reads.push(access),
-            _ => self.batch.restless = true,
+            _ => self.batch.always_runs = true,
         }
     }
 
-    fn number(&mut self, index: usize, may_be_signed: bool, loom: &mut Loom) -> Option<Port> {
-        let port = if self.group.varies(index) {
-            let column = self.group.column(index, self.store);
-            let signed = may_be_signed.then(|| self.tuning.signed(&column)).flatten();
-            loom.numbers.extend(signed.is_none().then_some((index, column)));
+    /// Where a number is, unless it has become one of the pending columns.
+    fn number(&mut self, index: usize, kind: Kind, pending: &mut Pending) -> Option<Operand> {
+        let operand = if self.group.varies(index) {
+            let column = self.group.numbers(index, self.chunks);
+            let signed = (kind == Kind::Slope).then(|| self.constants.signed(&column)).flatten();
+            pending.numbers.extend(signed.is_none().then_some((index, column)));
             signed
         } else {
-            Some(self.tuning.uniform(self.group.job.args[index]))
+            Some(self.constants.scalar(f64::from_bits(self.group.job.args[index])))
         };
-        self.tuning.knobs[self.batch.first_knob + index] = port;
-        port
+        self.constants.arguments[self.batch.first_argument + index] = operand;
+        operand
     }
 }

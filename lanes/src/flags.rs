@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use crate::awake::WORD;
-use crate::group::{Group, Store};
+use crate::bitset::WORD;
+use crate::group::{ChunkPool, Group};
 use crate::job::Use;
-use crate::{Flag, Kinship, Packed, STRIP};
+use crate::{Flag, Hierarchy, Packed, STRIP};
 
-/// The words that one glance covers.
+/// The words that are tested for any raised flag at once.
 const BLOCK: usize = 32;
+const BYTE: usize = u8::BITS as usize;
 
 #[derive(Default)]
 pub(crate) struct FlagIndex {
@@ -31,7 +32,7 @@ struct Column {
 
 impl FlagIndex {
     /// Also returns the first byte of each flag argument, in the order of the groups.
-    pub fn new(groups: &[Group], store: &Store, kinship: &Kinship) -> (Self, Vec<u32>) {
+    pub fn new(groups: &[Group], chunks: &ChunkPool, hierarchy: &Hierarchy) -> (Self, Vec<u32>) {
         let mut arguments = Vec::new();
         for group in groups {
             for (index, usage) in group.job.uses.iter().enumerate() {
@@ -47,15 +48,15 @@ impl FlagIndex {
             let (first_word, mut columns) = (flags.lanes.len(), Vec::new());
             let mut first_bit = first_word * WORD;
             for &(_, position, group, index) in of_kind {
-                let lanes = group.lanes(kinship);
+                let lanes = group.lanes(hierarchy);
                 flags.lanes.resize((first_bit + lanes).div_ceil(WORD), 0);
-                let strips = &mut bytemuck::cast_slice_mut::<_, u8>(&mut flags.lanes)[first_bit / STRIP..];
-                strips[..lanes / STRIP].fill(u8::MAX);
-                if lanes % STRIP != 0 {
-                    strips[lanes / STRIP] = (1 << (lanes % STRIP)) - 1;
+                let own = &mut bytemuck::cast_slice_mut::<_, u8>(&mut flags.lanes)[first_bit / BYTE..];
+                own[..lanes / BYTE].fill(u8::MAX);
+                if lanes % BYTE != 0 {
+                    own[lanes / BYTE] = (1 << (lanes % BYTE)) - 1;
                 }
-                bytes[position] = (first_bit / STRIP).try_into().expect("the caller checks the footprint");
-                columns.push(Column { first_bit, subjects: Packed::new(group.column(index, store).iter().copied()) });
+                bytes[position] = (first_bit / BYTE).try_into().expect("the caller checks the footprint");
+                columns.push(Column { first_bit, subjects: Packed::new(group.ids(index, chunks).iter().copied()) });
                 first_bit += lanes.next_multiple_of(STRIP);
             }
             flags.kinds.resize_with(of_kind[0].0, Kind::default);
@@ -123,8 +124,8 @@ impl FlagIndex {
         let ends = columns.iter().skip(1).map(|next| next.first_bit).chain([words.end * WORD]);
         let own = columns.iter().zip(ends).filter(|(it, _)| it.subjects.len() == 1 && it.subjects.get(0) == subject);
         let [bits, lanes] = [bits, &self.lanes].map(bytemuck::cast_slice::<_, u8>);
-        let strips = own.flat_map(|(column, end)| column.first_bit / STRIP..end / STRIP);
-        strips.map(|strip| (bits[strip] & lanes[strip]).count_ones() as usize).sum()
+        let bytes = own.flat_map(|(column, end)| column.first_bit / BYTE..end / BYTE);
+        bytes.map(|byte| (bits[byte] & lanes[byte]).count_ones() as usize).sum()
     }
 
     /// The subject and instance of each raised flag.
@@ -151,7 +152,7 @@ fn count_each(bits: &[u64], lanes: &[u64]) -> u64 {
     words.filter(|&word| word != 0).map(|word| u64::from(word.count_ones())).sum()
 }
 
-/// Most flags are rare, so most blocks need only a glance. The count may stop at `enough`.
+/// Most flags are rare, so most blocks need no counting. The count may stop at `enough`.
 fn count_blocks(bits: &[u64], lanes: &[u64], enough: u64) -> u64 {
     let mut count = 0;
     for (bits, lanes) in bits.chunks(BLOCK).zip(lanes.chunks(BLOCK)) {

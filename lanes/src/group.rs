@@ -1,39 +1,36 @@
 //! Batches in the making, and where their arguments wait.
 //!
 //! Jobs arrive in no useful order for thousands of groups, so adding each argument to a column of its own would miss
-//! the cache each time. A group gathers a few whole rows, and then turns them into a *piece* of each column.
+//! the cache each time. A group gathers a few whole rows, and then turns them into a *chunk* of each column.
 
 use std::num::NonZeroU32;
 
-use crate::isa::Fold;
-use crate::job::Job;
-use crate::{Kinship, SIGN, STRIP, fetch_ahead};
+use worldscript_stdlib::Precision;
 
-/// The lanes of one piece.
-pub(crate) const PIECE: usize = 32;
-/// How many pieces ahead the store is asked for.
+use crate::job::{Job, Use};
+use crate::opcode::Fold;
+use crate::{Hierarchy, STRIP, prefetch_slice};
+
+/// The lanes of one chunk.
+pub(crate) const CHUNK: usize = 32;
+
+/// How many chunks ahead the pool is prefetched.
 const LOOKAHEAD: usize = 16;
 
-/// One argument of [`PIECE`] lanes.
+/// The bit of a float's highest word that is its sign.
+const SIGN: u32 = 1 << 31;
+
+/// One 32-bit word of one argument, for [`CHUNK`] lanes.
 #[derive(Clone, Copy)]
-enum Piece {
+enum Chunk {
     /// That of the group's first lane, with the sign flipped in the lanes that have a bit here.
     Signs(u32),
-    /// The piece of the store that has this number, counting from 1, plus so much.
+    /// The chunk of the pool that has this number, counting from 1, plus so much.
     Stored(NonZeroU32, u32),
 }
 
-impl Piece {
-    #[inline]
-    fn expect(self, store: &Store) {
-        if let Self::Stored(number, _) = self {
-            fetch_ahead(&store[number.get() as usize - 1]);
-        }
-    }
-}
-
-/// The pieces of all groups. Being one allocation, it goes back to the system whole.
-pub(crate) type Store = Vec<[u32; PIECE]>;
+/// The chunks of all groups. Being one allocation, it goes back to the system whole.
+pub(crate) type ChunkPool = Vec<[u32; CHUNK]>;
 
 pub(crate) struct Group {
     pub stage: u32,
@@ -42,86 +39,110 @@ pub(crate) struct Group {
     pub fold: Option<Fold>,
     /// For a group of the world: its jobs so far.
     pub lanes: usize,
-    /// The arguments of the lanes that are in no piece yet.
-    rows: Vec<u32>,
-    /// For each [`PIECE`] lanes, each argument.
-    pieces: Vec<Piece>,
+    precision: Precision,
+    /// The arguments of the lanes that are in no chunk yet.
+    rows: Vec<u64>,
+    /// For each [`CHUNK`] lanes, each word of each argument.
+    chunks: Vec<Chunk>,
 }
 
 impl Group {
-    pub fn new(stage: u32, form: &Job, args: &[u32], fold: Option<Fold>) -> Self {
+    pub fn new(stage: u32, form: &Job, args: &[u64], fold: Option<Fold>, precision: Precision) -> Self {
         let mut job = form.clone();
         job.args.copy_from_slice(args);
         let rows = if job.population.is_none() { args.to_vec() } else { Vec::new() };
-        Self { stage, job, fold, lanes: 1, rows, pieces: Vec::new() }
+        Self { stage, job, fold, lanes: 1, precision, rows, chunks: Vec::new() }
     }
 
     /// Gives a job its place in the batch.
     #[inline]
-    pub fn admit(&mut self, form: &Job, args: &[u32], store: &mut Store) -> usize {
+    pub fn admit(&mut self, form: &Job, args: &[u64], pool: &mut ChunkPool) -> usize {
         if form.population.is_some() {
             self.job.append(form, args);
             return self.job.args.len() - args.len();
         }
         self.rows.extend_from_slice(args);
         self.lanes += 1;
-        if self.lanes.is_multiple_of(PIECE) {
-            self.turn_rows(store);
+        if self.lanes.is_multiple_of(CHUNK) {
+            self.transpose(pool);
         }
         self.lanes - 1
     }
 
     /// Must come after the last job and before any argument is read.
-    pub fn close(&mut self, store: &mut Store) {
-        self.turn_rows(store);
+    pub fn close(&mut self, pool: &mut ChunkPool) {
+        self.transpose(pool);
         self.rows = Vec::new();
     }
 
-    fn turn_rows(&mut self, store: &mut Store) {
+    fn words_per_argument(&self) -> usize {
+        self.precision.bytes() / size_of::<u32>()
+    }
+
+    /// One word of a value of an argument, the lowest first.
+    #[inline(always)]
+    fn word(&self, index: usize, part: usize, arg: u64) -> u32 {
+        match (self.job.uses[index], self.precision) {
+            (Use::Number, Precision::Single) => (f64::from_bits(arg) as f32).to_bits(),
+            _ => (arg >> (32 * part)) as u32,
+        }
+    }
+
+    fn transpose(&mut self, pool: &mut ChunkPool) {
         if self.rows.is_empty() {
             return;
         }
-        // Rules name fields and variables that follow from each other, and those are stored once.
-        let (rows, own) = (self.rows.chunks_exact(self.job.args.len()), store.len());
-        for (index, &first) in self.job.args.iter().enumerate() {
-            let mut args = [first; PIECE];
-            args.iter_mut().zip(rows.clone()).for_each(|(arg, row)| *arg = row[index]);
-            if args.iter().fold(0, |differences, arg| differences | arg ^ first) & !SIGN == 0 {
-                self.pieces.push(Piece::Signs(args.iter().rfold(0, |signs, arg| signs << 1 | (arg ^ first) >> 31)));
-                continue;
+        let (arguments, own) = (self.job.args.len(), pool.len());
+        for (index, part) in (0..arguments).flat_map(|index| (0..2).map(move |part| (index, part))) {
+            if part < self.words_per_argument() {
+                let first = self.word(index, part, self.job.args[index]);
+                let mut words = [first; CHUNK];
+                let args = self.rows[index..].iter().step_by(arguments);
+                words.iter_mut().zip(args).for_each(|(word, &arg)| *word = self.word(index, part, arg));
+                self.chunks.push(Chunk::new(words, first, pool, own));
             }
-            let shift = |other: &[u32; PIECE]| args[0].wrapping_sub(other[0]);
-            let is_shifted =
-                |other: &[u32; PIECE]| args.iter().zip(other).all(|(arg, old)| arg.wrapping_sub(*old) == shift(other));
-            let at = store[own..].iter().take(PIECE).position(is_shifted).map_or(store.len(), |at| own + at);
-            store.extend((at == store.len()).then_some(args));
-            let number = NonZeroU32::MIN.checked_add(at as u32).expect("memory runs out long before");
-            self.pieces.push(Piece::Stored(number, shift(&store[at])));
         }
         self.rows.clear();
     }
 
-    fn pieces_of(&self, index: usize) -> impl Iterator<Item = Piece> {
-        self.pieces.iter().skip(index).step_by(self.job.args.len()).copied()
+    fn chunks_of(&self, index: usize, part: usize) -> impl Iterator<Item = Chunk> {
+        let words = self.words_per_argument();
+        self.chunks.iter().skip(index * words + part).step_by(self.job.args.len() * words).copied()
     }
 
     /// Whether its lanes differ in an argument.
     pub fn varies(&self, index: usize) -> bool {
-        self.pieces_of(index).any(|piece| !matches!(piece, Piece::Signs(0)))
+        let mut chunks = (0..self.words_per_argument()).flat_map(|part| self.chunks_of(index, part));
+        chunks.any(|chunk| !matches!(chunk, Chunk::Signs(0)))
     }
 
-    /// An argument, lane by lane.
-    pub fn column(&self, index: usize, store: &Store) -> Vec<u32> {
-        let first = self.job.args[index];
-        let mut column = Vec::with_capacity(self.lanes.next_multiple_of(PIECE));
-        let mut later = self.pieces_of(index);
-        later.by_ref().take(LOOKAHEAD).for_each(|piece| piece.expect(store));
-        for piece in self.pieces_of(index) {
-            later.next().into_iter().for_each(|piece| piece.expect(store));
-            match piece {
-                Piece::Signs(signs) => column.extend((0..PIECE).map(|lane| first ^ (signs >> lane) << 31)),
-                Piece::Stored(number, plus) => {
-                    column.extend(store[number.get() as usize - 1].iter().map(|arg| arg.wrapping_add(plus)));
+    /// A variable or a flag's subject, lane by lane.
+    pub fn ids(&self, index: usize, pool: &ChunkPool) -> Vec<u32> {
+        self.words(index, 0, pool)
+    }
+
+    /// A number, lane by lane.
+    pub fn numbers(&self, index: usize, pool: &ChunkPool) -> Vec<f64> {
+        let low = self.words(index, 0, pool).into_iter();
+        match self.precision {
+            Precision::Single => low.map(|bits| f32::from_bits(bits).into()).collect(),
+            Precision::Double => (low.zip(self.words(index, 1, pool)))
+                .map(|(low, high)| f64::from_bits(u64::from(high) << 32 | u64::from(low)))
+                .collect(),
+        }
+    }
+
+    fn words(&self, index: usize, part: usize, pool: &ChunkPool) -> Vec<u32> {
+        let first = self.word(index, part, self.job.args[index]);
+        let mut column = Vec::with_capacity(self.lanes.next_multiple_of(CHUNK));
+        let mut later = self.chunks_of(index, part);
+        later.by_ref().take(LOOKAHEAD).for_each(|chunk| chunk.prefetch(pool));
+        for chunk in self.chunks_of(index, part) {
+            later.next().into_iter().for_each(|chunk| chunk.prefetch(pool));
+            match chunk {
+                Chunk::Signs(signs) => column.extend((0..CHUNK).map(|lane| first ^ (signs >> lane) << 31)),
+                Chunk::Stored(number, plus) => {
+                    column.extend(pool[number.get() as usize - 1].iter().map(|word| word.wrapping_add(plus)));
                 }
             }
         }
@@ -129,11 +150,36 @@ impl Group {
         column
     }
 
-    pub fn lanes(&self, kinship: &Kinship) -> usize {
-        if self.job.population.is_some() { kinship.count(self.job.population) as usize } else { self.lanes }
+    pub fn lanes(&self, hierarchy: &Hierarchy) -> usize {
+        if self.job.population.is_some() { hierarchy.count(self.job.population) as usize } else { self.lanes }
     }
 
-    pub fn work(&self, kinship: &Kinship) -> u64 {
-        self.job.work() as u64 * self.lanes(kinship).next_multiple_of(STRIP) as u64
+    pub fn work(&self, hierarchy: &Hierarchy) -> u64 {
+        self.job.work() as u64 * self.lanes(hierarchy).next_multiple_of(STRIP / 2) as u64
+    }
+}
+
+impl Chunk {
+    /// Rules name fields and variables that follow from each other, so words that are one of the pool's chunks from
+    /// `own` on, shifted, are not stored again.
+    #[inline]
+    fn new(words: [u32; CHUNK], first: u32, pool: &mut ChunkPool, own: usize) -> Self {
+        if words.iter().fold(0, |differences, word| differences | word ^ first) & !SIGN == 0 {
+            return Self::Signs(words.iter().rfold(0, |signs, word| signs << 1 | (word ^ first) >> 31));
+        }
+        let shift = |other: &[u32; CHUNK]| words[0].wrapping_sub(other[0]);
+        let is_shifted =
+            |other: &[u32; CHUNK]| words.iter().zip(other).all(|(word, old)| word.wrapping_sub(*old) == shift(other));
+        let at = pool[own..].iter().take(CHUNK).position(is_shifted).map_or(pool.len(), |at| own + at);
+        pool.extend((at == pool.len()).then_some(words));
+        let number = NonZeroU32::MIN.checked_add(at as u32).expect("memory runs out long before");
+        Self::Stored(number, shift(&pool[at]))
+    }
+
+    #[inline]
+    fn prefetch(self, pool: &ChunkPool) {
+        if let Self::Stored(number, _) = self {
+            prefetch_slice(&pool[number.get() as usize - 1]);
+        }
     }
 }

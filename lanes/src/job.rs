@@ -2,12 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::isa::{Instr, Opcode, decode};
+use crate::opcode::{Instruction, Kind, Opcode, decode};
 
-/// In place of the bits of a number, this tells [`Machine::retune`](crate::Machine::retune) to leave it as it is.
-pub const UNCHANGED: u32 = u32::MAX;
-
-/// An index into the populations of a [`Kinship`](crate::Kinship); `None` is the world, which has one lane.
+/// An index into the populations of a [`Hierarchy`](crate::Hierarchy); `None` is the world, which has one lane.
 pub type Population = Option<u32>;
 
 /// A number for each lane of a population, which outlives the job that writes it.
@@ -86,13 +83,13 @@ pub struct Job {
     pub family: u32,
     /// Whether it runs only on Ticks that the caller says are starts.
     pub only_at_start: bool,
-    pub(crate) code: Vec<Instr>,
+    pub(crate) code: Vec<Instruction>,
     pub(crate) operands: Vec<Val>,
     pub(crate) uses: Vec<Use>,
-    /// One for each use.
-    pub(crate) args: Vec<u32>,
+    /// One for each use: the bits of an `f64`, the id of a variable or the subject of a flag.
+    pub(crate) args: Vec<u64>,
     pub(crate) temps: usize,
-    /// A hash of the opcodes, and of the uses that can differ without end.
+    /// A hash of the uses that can differ without end.
     pub(crate) digest: u64,
 }
 
@@ -107,20 +104,47 @@ impl Job {
         self.args.clear();
     }
 
-    /// In the order in which they were given: the bits of a number, the id of a variable or the subject of a flag.
-    pub fn args(&self) -> &[u32] {
-        &self.args
+    /// How many arguments it has been given, which is the position of the next.
+    #[inline]
+    pub fn arguments(&self) -> usize {
+        self.args.len()
     }
 
-    /// Changing these makes another job of the same form.
+    /// Changes a number, which makes another job of the same form.
     #[inline]
-    pub fn args_mut(&mut self) -> &mut [u32] {
-        &mut self.args
+    pub fn set_number(&mut self, argument: usize, number: f64) {
+        self.args[argument] = number.to_bits();
+    }
+
+    /// The same for the id of a variable, or the subject of a flag.
+    #[inline]
+    pub fn set_id(&mut self, argument: usize, id: u32) {
+        self.args[argument] = id.into();
+    }
+
+    #[inline]
+    pub(crate) fn id(&self, argument: usize) -> u32 {
+        self.args[argument] as u32
+    }
+
+    #[inline]
+    pub fn number_at(&self, argument: usize) -> f64 {
+        f64::from_bits(self.args[argument])
+    }
+
+    /// Each of its numbers, after its position among the arguments.
+    #[inline]
+    pub fn numbers(&self) -> impl Iterator<Item = (usize, f64)> {
+        let numbers = self.args.iter().enumerate().filter(|&(index, _)| self.uses[index] == Use::Number);
+        numbers.map(|(index, &bits)| (index, f64::from_bits(bits)))
     }
 
     /// What one lane takes, as a [`Footprint`](crate::Footprint) counts it.
     pub fn work(&self) -> usize {
-        decode(&self.code, &self.operands).map(|(opcode, operands)| opcode.work(operands.len())).sum::<usize>().max(2)
+        decode(&self.code, &self.operands)
+            .map(|(opcode, operands)| opcode.signature().work(operands.len()))
+            .sum::<usize>()
+            .max(2)
     }
 
     /// Whether the two differ only in their arguments and families.
@@ -138,7 +162,7 @@ impl Job {
     }
 
     #[inline(always)]
-    fn argument(&mut self, usage: Use, arg: u32) -> Val {
+    fn argument(&mut self, usage: Use, arg: impl Into<u64>) -> Val {
         let position = self.args.len() as u32;
         match usage {
             Use::Number => {}
@@ -146,13 +170,13 @@ impl Job {
             _ => self.mark(position),
         }
         self.uses.push(usage);
-        self.args.push(arg);
+        self.args.push(arg.into());
         Val::new(Source::Arg(self.args.len() - 1))
     }
 
-    /// A number that [`Machine::retune`](crate::Machine::retune) can change.
+    /// A number that [`Machine::set_numbers`](crate::Machine::set_numbers) can change.
     #[inline(always)]
-    pub fn number(&mut self, value: f32) -> Val {
+    pub fn number(&mut self, value: f64) -> Val {
         self.argument(Use::Number, value.to_bits())
     }
 
@@ -167,8 +191,9 @@ impl Job {
         self.argument(Use::Pick(lane), var.id)
     }
 
-    pub fn ring(&mut self, var: Var, rows: u32) -> Val {
-        self.argument(Use::Ring(rows), var.id)
+    /// The ring of an instruction, and the length of its window.
+    pub fn ring(&mut self, var: Var, opcode: Opcode, length: u32) -> [Val; 2] {
+        [self.argument(Use::Ring(opcode.ring_rows(length)), var.id), Val::immediate(length)]
     }
 
     /// A flag to raise, and what it is about.
@@ -180,7 +205,7 @@ impl Job {
     /// Adds an instruction with `N` results.
     #[inline]
     pub fn emit<const N: usize>(&mut self, opcode: Opcode, inputs: &[Val]) -> [Val; N] {
-        assert_eq!(N, opcode.outputs());
+        debug_assert_eq!(N, opcode.signature().outputs());
         let results = std::array::from_fn(|index| Val::new(Source::Temp(self.temps + index)));
         self.temps += N;
         self.push(opcode, &results, inputs);
@@ -189,8 +214,8 @@ impl Job {
 
     #[inline]
     fn push(&mut self, opcode: Opcode, outputs: &[Val], inputs: &[Val]) {
-        self.mark(opcode as u32);
-        self.code.push(Instr { opcode, operands: (outputs.len() + inputs.len()).try_into().expect("few operands") });
+        self.code
+            .push(Instruction { opcode, operands: (outputs.len() + inputs.len()).try_into().expect("few operands") });
         self.operands.extend_from_slice(outputs);
         self.operands.extend_from_slice(inputs);
     }
@@ -206,6 +231,27 @@ impl Job {
         debug_assert_eq!(var.population, self.population);
         let place = self.argument(Use::Write, var.id);
         self.push(Opcode::Copy, &[place], &[value]);
+    }
+
+    /// Whether each instruction has the operands that its signature asks for.
+    pub(crate) fn is_well_formed(&self) -> bool {
+        let fits = |(val, kind): (&Val, Kind)| {
+            let given = match val.source() {
+                Source::Temp(_) => return matches!(kind, Kind::Output | Kind::Input | Kind::Gatherable | Kind::Slope),
+                Source::Immediate(_) => Kind::Immediate,
+                Source::Arg(index) => match self.uses[index] {
+                    Use::Number | Use::Read | Use::Inherit(_) | Use::Pick(_) => Kind::Input,
+                    Use::Write => Kind::Output,
+                    Use::Ring(_) => Kind::Ring,
+                    Use::Flag(_) => Kind::Flag,
+                },
+            };
+            given == kind || given == Kind::Input && matches!(kind, Kind::Gatherable | Kind::Slope)
+        };
+        decode(&self.code, &self.operands).all(|(opcode, operands)| {
+            let signature = opcode.signature();
+            signature.admits(operands.len()) && operands.iter().zip(signature.kinds()).all(fits)
+        })
     }
 
     /// The same job, in which instructions write variables themselves wherever no read in between could notice.
@@ -227,7 +273,7 @@ impl Job {
             }
             for (index, operand) in operands.iter().enumerate() {
                 match operand.source() {
-                    Source::Temp(temp) if index < opcode.outputs() => makers[temp] = position,
+                    Source::Temp(temp) if index < opcode.signature().outputs() => makers[temp] = position,
                     Source::Arg(arg) if self.uses[arg].is_read() => last_read = position,
                     _ => {}
                 }
@@ -244,7 +290,7 @@ impl Job {
     }
 
     /// Runs another job of the same population after this one, with these arguments.
-    pub(crate) fn append(&mut self, next: &Job, next_args: &[u32]) {
+    pub(crate) fn append(&mut self, next: &Job, next_args: &[u64]) {
         let (temps, args) = (self.temps, self.args.len());
         self.operands.extend(next.operands.iter().map(|val| match val.source() {
             Source::Temp(index) => Val::new(Source::Temp(temps + index)),

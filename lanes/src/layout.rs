@@ -7,13 +7,13 @@ use foldhash::HashSet;
 
 use crate::job::Use;
 use crate::schedule::Schedule;
-use crate::{Kinship, STRIP, Var};
+use crate::{Hierarchy, STRIP, Var};
 
 /// The place of a variable that has no cells: it is unused, or lives in a register.
 pub(crate) const NOWHERE: u32 = u32::MAX;
 
 /// Columns that start a multiple of 4 KiB apart compete for the same cache sets.
-const SKEW: usize = 5 * 16;
+const SKEW: usize = 5 * STRIP;
 
 pub(crate) struct Layout {
     /// Each variable's first cell.
@@ -28,14 +28,14 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub fn new(schedule: &Schedule, kinship: &Kinship) -> Self {
-        let Schedule { groups, store, .. } = schedule;
+    pub fn new(schedule: &Schedule, hierarchy: &Hierarchy) -> Self {
+        let Schedule { groups, chunks, .. } = schedule;
         let places = vec![NOWHERE; schedule.vars];
         let mut layout = Self { places, rings: Vec::new(), world_cells: 0, cells: 0, block_ends: HashSet::default() };
         let of_the_world = || groups.iter().filter(|group| group.job.population.is_none());
         for group in of_the_world() {
             for (index, _) in group.job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Write) {
-                layout.place_block(&group.column(index, store));
+                layout.place_block(&group.ids(index, chunks));
             }
         }
         let later: HashSet<u32> = ring_vars(schedule).chain(schedule.members.iter().map(|it| it.var.id)).collect();
@@ -48,16 +48,16 @@ impl Layout {
         layout.world_cells = layout.cells;
 
         for group in groups {
-            let width = group.lanes(kinship).next_multiple_of(STRIP) as u32;
+            let width = group.lanes(hierarchy).next_multiple_of(STRIP) as u32;
             for (index, usage) in group.job.uses.iter().enumerate() {
                 if let Use::Ring(rows) = *usage {
-                    layout.place_ring(&group.column(index, store), rows as usize, width);
+                    layout.place_ring(&group.ids(index, chunks), rows as usize, width);
                 }
             }
         }
         for var in stored_columns(schedule) {
             if layout.places[var.id as usize] == NOWHERE {
-                layout.places[var.id as usize] = layout.take(column_cells(var, kinship));
+                layout.places[var.id as usize] = layout.take(column_cells(var, hierarchy));
             }
         }
         layout.rings.sort_unstable();
@@ -97,13 +97,13 @@ impl Layout {
 fn ring_vars(schedule: &Schedule) -> impl Iterator<Item = u32> {
     schedule.groups.iter().flat_map(|group| {
         let rings = group.job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Ring(_)));
-        rings.flat_map(|(index, _)| group.column(index, &schedule.store))
+        rings.flat_map(|(index, _)| group.ids(index, &schedule.chunks))
     })
 }
 
-fn column_cells(var: Var, kinship: &Kinship) -> usize {
-    let width = (kinship.count(var.population) as usize).next_multiple_of(STRIP);
-    if width < 512 { width } else { width.next_multiple_of(16) + SKEW }
+fn column_cells(var: Var, hierarchy: &Hierarchy) -> usize {
+    let width = (hierarchy.count(var.population) as usize).next_multiple_of(STRIP);
+    if width < 512 { width } else { width + SKEW }
 }
 
 /// The variables of populations that need cells: all but those that are born and die within one batch.
@@ -112,10 +112,10 @@ fn stored_columns(schedule: &Schedule) -> impl Iterator<Item = Var> {
     let mut escapes = HashSet::default();
     for (batch, group) in schedule.groups.iter().enumerate() {
         for (index, usage) in group.job.uses.iter().enumerate() {
-            let lanes = || group.column(index, &schedule.store);
+            let lanes = || group.ids(index, &schedule.chunks);
             match (usage, group.job.population, group.fold) {
-                (Use::Write, Some(_), None) if *writer.entry(group.job.args[index]).or_insert(batch) == batch => {}
-                (Use::Read, Some(_), None) if writer.get(&group.job.args[index]) == Some(&batch) => {}
+                (Use::Write, Some(_), None) if *writer.entry(group.job.id(index)).or_insert(batch) == batch => {}
+                (Use::Read, Some(_), None) if writer.get(&group.job.id(index)) == Some(&batch) => {}
                 (Use::Read | Use::Write | Use::Inherit(_), Some(_), _) | (Use::Pick(_), ..) => escapes.extend(lanes()),
                 _ => {}
             }
@@ -124,19 +124,21 @@ fn stored_columns(schedule: &Schedule) -> impl Iterator<Item = Var> {
     schedule.members.iter().filter(move |member| member.kept || escapes.contains(&member.var.id)).map(|it| it.var)
 }
 
-/// An upper bound on what [`Layout::new`] and the assembler will allocate, in cells.
-pub(crate) fn cells_needed(schedule: &Schedule, kinship: &Kinship) -> u64 {
-    let columns = stored_columns(schedule).map(|var| column_cells(var, kinship) as u64);
+/// An upper bound on what [`Layout::new`] and the assembler will allocate.
+pub(crate) fn bytes_needed(schedule: &Schedule, hierarchy: &Hierarchy) -> u64 {
+    let columns = stored_columns(schedule).map(|var| column_cells(var, hierarchy) as u64);
     let batches = schedule.groups.iter().flat_map(|group| {
-        let width = group.lanes(kinship).next_multiple_of(STRIP) as u64;
+        let width = group.lanes(hierarchy).next_multiple_of(STRIP) as u64;
         group.job.uses.iter().enumerate().map(move |(index, usage)| match usage {
             Use::Ring(rows) => u64::from(*rows) * width,
             Use::Flag(_) => width / 16 + group.lanes as u64,
             // A patch can turn a number that all lanes share into a column.
             Use::Number if group.job.population.is_none() => width + STRIP as u64,
             _ if group.varies(index) => width,
+            Use::Number => 1,
             _ => STRIP as u64,
         })
     });
-    columns.chain(batches).fold(schedule.vars as u64, u64::saturating_add)
+    let cells = columns.chain(batches).fold(schedule.vars as u64, u64::saturating_add);
+    cells.saturating_mul(schedule.precision.bytes() as u64)
 }

@@ -2,77 +2,89 @@
 
 use std::sync::Arc;
 
-use crate::job::Use;
-use crate::kernels::{Board, Clock};
-use crate::plan::{Plan, Strip};
-use crate::quiet::Quiet;
-use crate::schedule::Seat;
-use crate::tuning::Tuning;
-use crate::{Flag, Job, JobId, Kinship, Runner, STRIP, UNCHANGED};
+use worldscript_stdlib::{Floats, Precision};
+
+use crate::buffer::Buffer;
+use crate::constants::ConstantPool;
+use crate::kernels::{Clock, Executor, audit, prefetch};
+use crate::plan::{Plan, Space};
+use crate::schedule::Location;
+use crate::skipping::Tracker;
+use crate::{Flag, FloatsMut, Hierarchy, JobId, PlanError, Runner};
 
 /// Cloning one makes a twin that shares the plan and has its own variables and numbers.
 pub struct Machine {
     plan: Arc<Plan>,
-    kinship: Arc<Kinship>,
-    kinship_changed: bool,
-    tuning: Tuning,
-    cells: Vec<Strip>,
+    hierarchy: Arc<Hierarchy>,
+    hierarchy_changed: bool,
+    constants: ConstantPool,
+    cells: Buffer,
     flags: Vec<u64>,
-    quiet: Quiet,
+    tracker: Tracker,
 }
 
 impl Clone for Machine {
     fn clone(&self) -> Self {
         Self {
             plan: self.plan.clone(),
-            kinship: self.kinship.clone(),
-            kinship_changed: self.kinship_changed,
-            tuning: self.tuning.clone(),
+            hierarchy: self.hierarchy.clone(),
+            hierarchy_changed: self.hierarchy_changed,
+            constants: self.constants.clone(),
             cells: self.cells.clone(),
             flags: self.flags.clone(),
-            quiet: self.quiet.clone(),
+            tracker: self.tracker.clone(),
         }
     }
 
     /// Allocates nothing when the two are twins.
     fn clone_from(&mut self, source: &Self) {
         self.plan.clone_from(&source.plan);
-        self.kinship.clone_from(&source.kinship);
-        self.kinship_changed = source.kinship_changed;
-        self.tuning.clone_from(&source.tuning);
+        self.hierarchy.clone_from(&source.hierarchy);
+        self.hierarchy_changed = source.hierarchy_changed;
+        self.constants.clone_from(&source.constants);
         self.cells.clone_from(&source.cells);
         self.flags.clone_from(&source.flags);
-        self.quiet.clone_from(&source.quiet);
+        self.tracker.clone_from(&source.tracker);
     }
 }
 
 impl Machine {
-    pub(crate) fn new(plan: Plan, tuning: Tuning, kinship: Kinship, cells: usize) -> Self {
-        crate::kernels::audit(&plan, &tuning, &kinship, cells);
-        let (flags, quiet) = (vec![0; plan.flags.words()], Quiet::new(&plan));
-        let cells = bytemuck::zeroed_vec(cells.div_ceil(STRIP));
-        Self { plan: Arc::new(plan), kinship: Arc::new(kinship), kinship_changed: false, tuning, cells, flags, quiet }
+    pub(crate) fn new(plan: Plan, constants: ConstantPool, hierarchy: Hierarchy) -> Result<Self, PlanError> {
+        audit::plan(&plan, &constants, &hierarchy)?;
+        let cells = Buffer::zeroed(plan.cells * plan.precision.bytes()).ok_or(PlanError::OutOfMemory)?;
+        let (flags, tracker, hierarchy) = (vec![0; plan.flags.words()], Tracker::new(&plan), Arc::new(hierarchy));
+        Ok(Self { plan: Arc::new(plan), hierarchy, hierarchy_changed: false, constants, cells, flags, tracker })
     }
 
     /// Runs every job once. A `start` also runs those that are only for starts.
     pub fn run(&mut self, runner: &mut Runner, clock: Clock, start: bool) {
-        if std::mem::take(&mut self.kinship_changed) {
-            Arc::make_mut(&mut self.kinship).refresh();
+        if std::mem::take(&mut self.hierarchy_changed) {
+            Arc::make_mut(&mut self.hierarchy).refresh();
         }
-        let plan = &*self.plan;
-        let mut board = Board::new(plan, &self.tuning, &self.kinship, &mut self.cells, &mut self.flags, clock, start);
+        let Self { plan, hierarchy, constants, cells, flags, tracker, .. } = self;
+        let mut executor = Executor::new(plan, constants, hierarchy, cells, flags, clock, start);
         if let Some(stopwatch) = &mut runner.stopwatch {
-            self.quiet.forget();
+            tracker.forget();
             stopwatch.click();
             for batch in 0..plan.batches.len() {
-                board.run_batches(batch..batch + 1, &mut runner.scratch);
+                executor.run_batches(batch..batch + 1, &mut runner.scratch);
                 stopwatch.click();
             }
             return;
         }
-        let skipping = plan.readers.as_ref().filter(|_| self.quiet.worth_trying(start));
-        let first = skipping.map_or(0, |readers| self.quiet.run(readers, plan, &mut board, runner));
-        runner.run_from(&mut board, plan, first);
+        let skipping = plan.readers.as_ref().filter(|_| tracker.worth_trying(start));
+        let first = skipping.map_or(0, |readers| tracker.run(readers, plan, &mut executor, runner));
+        runner.run_from(&mut executor, plan, first);
+    }
+
+    /// The share of the lanes that can be skipped which the last run did skip.
+    pub fn skipped(&self) -> f64 {
+        self.tracker.skipped(&self.plan)
+    }
+
+    #[inline]
+    pub fn precision(&self) -> Precision {
+        self.plan.precision
     }
 
     pub fn batches(&self) -> usize {
@@ -80,18 +92,18 @@ impl Machine {
     }
 
     pub fn batch_of(&self, id: JobId) -> usize {
-        self.plan.seats.get(id).expect("the job was submitted").batch as usize
+        self.plan.locations.get(id).expect("the job was submitted").batch as usize
     }
 
-    pub fn kinship(&self) -> &Kinship {
-        &self.kinship
+    pub fn hierarchy(&self) -> &Hierarchy {
+        &self.hierarchy
     }
 
     /// Moves an instance to another parent.
-    pub fn adopt(&mut self, population: u32, instance: u32, parent: u32) {
-        if self.kinship.parents(population)[instance as usize] != parent {
-            Arc::make_mut(&mut self.kinship).adopt(population, instance, parent);
-            self.kinship_changed = true;
+    pub fn reparent(&mut self, population: u32, instance: u32, parent: u32) {
+        if self.hierarchy.parents(population)[instance as usize] != parent {
+            Arc::make_mut(&mut self.hierarchy).reparent(population, instance, parent);
+            self.hierarchy_changed = true;
         }
     }
 
@@ -108,65 +120,70 @@ impl Machine {
     }
 
     #[inline]
-    pub fn cells(&self) -> &[f32] {
-        bytemuck::cast_slice(&self.cells)
+    pub fn cells(&self) -> Floats<'_> {
+        self.cells.floats(self.precision())
     }
 
     /// For changing many cells at once: the next run skips nothing.
-    pub fn cells_mut(&mut self) -> &mut [f32] {
-        self.quiet.forget();
-        bytemuck::cast_slice_mut(&mut self.cells)
+    pub fn cells_mut(&mut self) -> FloatsMut<'_> {
+        self.tracker.forget();
+        self.cells.floats_mut(self.plan.precision)
     }
 
     #[inline]
-    pub fn set(&mut self, cell: usize, value: f32) {
-        let old = std::mem::replace(&mut self.cells[cell / STRIP].0[cell % STRIP], value);
-        if let Some(readers) = self.plan.readers.as_ref().filter(|_| old.to_bits() != value.to_bits()) {
-            self.quiet.changed(readers, cell);
+    pub fn set(&mut self, cell: usize, value: f64) {
+        let mut cells = self.cells.floats_mut(self.plan.precision);
+        let old = cells.get(cell);
+        cells.set(cell, value);
+        if self.plan.readers.is_some() && old.to_bits() != cells.get(cell).to_bits() {
+            self.tracker.changed(&self.plan, cell);
         }
     }
 
     /// Says that a cell is about to be used, so that the wait for it overlaps with others.
     #[inline]
     pub fn prefetch(&self, cell: usize) {
-        crate::kernels::prefetch(self.cells().as_ptr().wrapping_add(cell));
+        prefetch(self.cells().as_ptr().wrapping_add(cell * self.precision().bytes()));
     }
 
-    /// Says that these jobs, if there are such, are about to be retuned.
+    /// Says that the numbers of these jobs, if there are such, are about to be set.
     #[inline]
-    pub fn expect(&self, ids: &[JobId]) {
-        let (plan, knobs, constants) = (&self.plan, &self.tuning.knobs, self.tuning.constants.words());
-        ids.iter().for_each(|&id| plan.seats.expect(id));
-        let seats = ids.iter().filter_map(|&id| plan.seats.get(id));
-        for Seat { batch, at } in seats.filter(|seat| plan.batches[seat.batch as usize].population.is_none()) {
-            let end = plan.batches.get(batch as usize + 1).map_or(knobs.len(), |next| next.first_knob);
-            for port in knobs[plan.batches[batch as usize].first_knob..end].iter().flatten() {
-                crate::kernels::prefetch(constants.as_ptr().wrapping_add(port.word(at as usize)));
+    pub fn prefetch_numbers(&self, ids: &[JobId]) {
+        let (plan, arguments, columns) = (&self.plan, &self.constants.arguments, self.constants.columns.words::<u8>());
+        ids.iter().for_each(|&id| plan.locations.prefetch(id));
+        let locations = ids.iter().filter_map(|&id| plan.locations.get(id));
+        for Location { batch, at } in locations.filter(|it| plan.batches[it.batch as usize].population.is_none()) {
+            let end = plan.batches.get(batch as usize + 1).map_or(arguments.len(), |next| next.first_argument);
+            let own = arguments[plan.batches[batch as usize].first_argument..end].iter().flatten();
+            for operand in own.filter(|operand| operand.space == Space::Constants) {
+                prefetch(columns.as_ptr().wrapping_add(operand.word(at as usize) * plan.precision.bytes()));
             }
         }
     }
 
-    /// Gives a job the numbers of `job`, which must differ from it in nothing else. Each job may be retuned once before
-    /// [`settle`](Self::settle), which must follow.
-    pub fn retune(&mut self, id: JobId, job: &Job) {
-        let seat = self.plan.seats.get(id).expect("the job was submitted");
-        let batch = &self.plan.batches[seat.batch as usize];
-        let (first_arg, lane) = match batch.population {
-            Some(_) => (seat.at as usize, None),
-            None => (0, Some(seat.at as usize).filter(|_| batch.lanes > 1)),
+    /// Changes some of a job's numbers, each given with its position among the job's arguments. A job may be changed
+    /// once before [`commit_numbers`](Self::commit_numbers), which must follow.
+    #[inline]
+    pub fn set_numbers(&mut self, id: JobId, numbers: impl Iterator<Item = (usize, f64)>) {
+        let Location { batch: index, at } = self.plan.locations.get(id).expect("the job was submitted");
+        let batch = &self.plan.batches[index as usize];
+        let (first, lane) = match batch.population {
+            Some(_) => (at as usize, None),
+            None => (0, Some(at as usize).filter(|_| batch.lanes > 1)),
         };
-        for (index, &number) in job.args.iter().enumerate() {
-            if number != UNCHANGED && job.uses[index] == Use::Number {
-                self.tuning.set(&self.plan.batches, (seat.batch as usize, first_arg + index), lane, number);
-            }
+        for (arg, number) in numbers {
+            self.constants.set(&self.plan.batches, (index as usize, first + arg), lane, number);
         }
         if let Some(readers) = &self.plan.readers {
-            self.quiet.wake(readers.lane(seat.batch as usize, lane.unwrap_or(0)));
+            self.tracker.mark(readers.lane(index as usize, lane.unwrap_or(0)));
         }
     }
 
-    pub fn settle(&mut self) {
-        self.tuning.settle(&self.plan.batches);
+    pub fn commit_numbers(&mut self) {
+        for batch in self.constants.commit(&self.plan.batches) {
+            let verdict = audit::operands(&self.plan, &self.plan.batches[batch], &self.constants, &self.hierarchy);
+            verdict.expect("a number that becomes a column is still an input");
+        }
     }
 
     #[inline]
@@ -195,8 +212,8 @@ impl Machine {
 
     /// Lets the caller write, for each raised flag of one kind, cells that no job reads. It gets the cells, the subject
     /// and the instance.
-    pub fn annotate(&mut self, flag: Flag, mut write: impl FnMut(&mut [f32], u32, u32)) {
-        let cells = bytemuck::cast_slice_mut(&mut self.cells);
+    pub fn annotate(&mut self, flag: Flag, mut write: impl FnMut(&mut FloatsMut, u32, u32)) {
+        let cells = &mut self.cells.floats_mut(self.plan.precision);
         self.plan.flags.list(flag, &self.flags).for_each(|(subject, instance)| write(cells, subject, instance));
     }
 

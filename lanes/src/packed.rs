@@ -41,7 +41,7 @@ impl Packed {
 
     /// Says that a number is about to be read.
     #[inline]
-    pub fn expect(&self, index: usize) {
+    pub fn prefetch(&self, index: usize) {
         crate::kernels::prefetch(self.bytes.as_ptr().wrapping_add(index * self.bits as usize / 8));
     }
 

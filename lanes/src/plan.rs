@@ -2,34 +2,33 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
+use worldscript_stdlib::Precision;
 
-use crate::columns::Columns;
+use crate::buffer::Buffer;
 use crate::flags::FlagIndex;
-use crate::isa::{Fold, Instr};
+use crate::opcode::{Fold, Instruction};
 use crate::readers::Readers;
-use crate::schedule::Seats;
+use crate::schedule::Locations;
 use crate::{Packed, Population, STRIP};
-
-/// One vector's worth of cells, aligned so that no load straddles a cache line.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C, align(32))]
-pub(crate) struct Strip(pub [f32; STRIP]);
 
 /// All that stays the same from Tick to Tick and from a world to its twin.
 #[derive(Default)]
 pub(crate) struct Plan {
+    pub precision: Precision,
+    /// How many cells there are, and how many of those, from the first, belong to the variables of the world.
+    pub cells: usize,
+    pub world_cells: usize,
     pub batches: Vec<Batch>,
     pub stages: Vec<Stage>,
-    pub code: Vec<Instr>,
+    pub code: Vec<Instruction>,
     /// The cells of gathers and scatters.
-    pub indexes: Columns,
-    /// The strips of scratch space that the hungriest batch needs.
+    pub indexes: Buffer,
+    /// The most lanes of registers that any batch needs.
     pub scratch: usize,
     /// By variable, 1 more than its first cell, or 0 if it has none.
     pub places: Packed,
     pub rings: Vec<(u32, u32)>,
-    pub seats: Seats,
+    pub locations: Locations,
     pub flags: FlagIndex,
     pub readers: Option<Readers>,
 }
@@ -39,12 +38,12 @@ pub(crate) struct Batch {
     pub lanes: usize,
     pub only_at_start: bool,
     /// Whether it must run on every Tick, because it depends on more than the world's variables.
-    pub restless: bool,
+    pub always_runs: bool,
     pub code: Range<usize>,
-    /// Its operands, within [`Tuning::ports`](crate::tuning::Tuning::ports).
-    pub ports: Range<usize>,
-    /// Where its arguments start in [`Tuning::knobs`](crate::tuning::Tuning::knobs).
-    pub first_knob: usize,
+    /// Its operands, within [`ConstantPool::operands`](crate::constants::ConstantPool::operands).
+    pub operands: Range<usize>,
+    /// Where its arguments start in [`ConstantPool::arguments`](crate::constants::ConstantPool::arguments).
+    pub first_argument: usize,
     /// The world's cells that it reads and writes.
     pub reads: Vec<Access>,
     pub writes: Vec<Access>,
@@ -60,7 +59,7 @@ pub(crate) enum Access {
     /// The same one.
     Cell(u32),
     /// Those in a column of [`Plan::indexes`].
-    Listed(Port),
+    Listed(Operand),
 }
 
 /// A batch whose lanes are the parents of a population.
@@ -77,21 +76,21 @@ pub(crate) struct Reduction {
 pub(crate) struct Stage {
     pub batches: Range<usize>,
     pub work: u64,
-    /// The same lanes, cut into shares of similar cost for threads to take.
-    pub shares: Vec<Vec<Piece>>,
+    /// The same lanes, cut into tasks of similar cost for threads to take.
+    pub tasks: Vec<Vec<Slice>>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Piece {
+pub(crate) struct Slice {
     pub batch: usize,
     pub lanes: Range<usize>,
 }
 
 /// Where an operand is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Port {
+pub(crate) struct Operand {
     pub space: Space,
-    /// How many strips lie from one of its own to the next. With 0, one strip serves all lanes.
+    /// How many strips lie from one of its own to the next. With 0, one number serves all lanes.
     pub stride: u16,
     pub offset: u32,
 }
@@ -101,13 +100,13 @@ pub(crate) enum Space {
     /// A tile of scratch space.
     Register,
     Cells,
+    /// A column of the constant pool.
     Constants,
-    /// One strip of scratch space, for all lanes.
-    UniformRegister,
-    /// One strip of constants and then a sign bit for each lane. Only the slope of a ramp can be this.
+    /// One number of the constant pool.
+    Scalar,
+    /// One number of the constant pool, and after it a sign bit for each lane.
     Signed,
-    /// The cells listed in [`Plan::indexes`]. Ramps take their `x` and pairs their strength like this, so that the
-    /// arithmetic hides in the wait for memory. Other instructions get a gather before them.
+    /// The cells listed in a column of [`Plan::indexes`].
     Gathered,
     /// A column of bits; the offset counts bytes.
     Flags,
@@ -115,25 +114,25 @@ pub(crate) enum Space {
     Immediate,
 }
 
-impl Port {
-    /// An operand that is woven with no other.
+impl Operand {
+    /// An operand that is interleaved with no other.
     pub const fn new(space: Space, offset: u32) -> Self {
         Self { space, stride: matches!(space, Space::Register | Space::Cells) as u16, offset }
     }
 
-    /// Where a lane's word is.
+    /// Where a lane's word is, in a column.
     #[inline]
     pub const fn word(self, lane: usize) -> usize {
         self.offset as usize + lane / STRIP * STRIP * self.stride as usize + lane % STRIP
     }
 
-    /// Whether these are all the columns of one weave in a space, in order.
+    /// Whether these are all the columns that were interleaved together, in order.
     #[inline(always)]
-    pub fn are_woven(space: Space, ports: impl ExactSizeIterator<Item = Self>) -> bool {
-        let (stride, mut next) = (ports.len() as u16, None);
-        ports.fold(true, |so_far, port| {
-            let offset = next.replace(port.offset + STRIP as u32).unwrap_or(port.offset);
-            so_far & (port == Self { space, stride, offset })
+    pub fn are_interleaved(space: Space, operands: impl ExactSizeIterator<Item = Self>) -> bool {
+        let (stride, mut next) = (operands.len() as u16, None);
+        operands.fold(true, |so_far, operand| {
+            let offset = next.replace(operand.offset + STRIP as u32).unwrap_or(operand.offset);
+            so_far & (operand == Self { space, stride, offset })
         })
     }
 
@@ -152,19 +151,25 @@ impl Port {
 
 impl Access {
     #[inline]
-    pub fn cell(self, lane: usize, indexes: &Columns) -> usize {
+    pub fn cell(self, lane: usize, indexes: &Buffer) -> usize {
         match self {
             Self::Run(first) => first as usize + lane,
             Self::Cell(cell) => cell as usize,
-            Self::Listed(list) => indexes.words()[list.word(lane)] as usize,
+            Self::Listed(list) => indexes.words::<u32>()[list.word(lane)] as usize,
         }
     }
 }
 
 impl Batch {
-    /// A copy without the lists, which only the planning of a quiet run needs.
-    pub fn bare(&self) -> Self {
-        Self { code: self.code.clone(), ports: self.ports.clone(), reads: Vec::new(), writes: Vec::new(), ..*self }
+    /// A copy without `reads` and `writes`, which allocates nothing.
+    pub fn without_accesses(&self) -> Self {
+        Self {
+            code: self.code.clone(),
+            operands: self.operands.clone(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+            ..*self
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -174,16 +179,16 @@ impl Batch {
 
 impl Stage {
     pub fn new(all: &[Batch], batches: Range<usize>) -> Self {
-        /// Shares are small enough to even out, and large enough that taking one costs little beside running it.
-        const SHARES: u64 = 256;
-        const LEAST_SHARE: u64 = 25_000;
-        /// Even with the batches that run only at starts. Threads number shares with 16 bits.
-        const MOST_SHARES: u64 = 1 << 14;
+        /// Tasks are small enough to even out, and large enough that taking one costs little beside running it.
+        const TASKS: u64 = 256;
+        const LEAST_WORK: u64 = 25_000;
+        /// Even with the batches that run only at starts. Threads number tasks with 16 bits.
+        const MOST_TASKS: u64 = 1 << 14;
 
         let work = all[batches.clone()].iter().filter(|batch| !batch.only_at_start).map(|batch| batch.work).sum();
         let at_start: u64 = all[batches.clone()].iter().map(|batch| batch.work + batch.lanes as u64).sum();
-        let fair = LEAST_SHARE.max(work / SHARES).max(at_start / MOST_SHARES);
-        let (mut shares, mut room) = (Vec::<Vec<Piece>>::new(), 0);
+        let fair = LEAST_WORK.max(work / TASKS).max(at_start / MOST_TASKS);
+        let (mut tasks, mut room) = (Vec::<Vec<Slice>>::new(), 0);
         for index in batches.clone() {
             let batch = &all[index];
             let lane_work = batch.work.div_ceil(batch.lanes as u64);
@@ -191,26 +196,26 @@ impl Stage {
             let mut start = 0;
             while start < batch.lanes {
                 if room == 0 {
-                    shares.push(Vec::new());
+                    tasks.push(Vec::new());
                     room = fair;
                 }
                 let end = batch.lanes.min(start + (room.div_ceil(lane_work) as usize).next_multiple_of(grain));
-                shares.last_mut().expect("pushed above").push(Piece { batch: index, lanes: start..end });
+                tasks.last_mut().expect("pushed above").push(Slice { batch: index, lanes: start..end });
                 room = room.saturating_sub(lane_work * (end - start) as u64);
                 start = end;
             }
         }
-        // Each thread takes a run of shares. In every stage that should be the same part of each population.
-        let (count, mut position) = (shares.len() as u64, 0);
-        shares.sort_by_cached_key(|share| {
-            let (Piece { batch, lanes }, scale) = (&share[0], u64::from(u32::MAX));
+        // Each thread takes a run of tasks. In every stage that should be the same part of each population.
+        let (count, mut position) = (tasks.len() as u64, 0);
+        tasks.sort_by_cached_key(|task| {
+            let (Slice { batch, lanes }, scale) = (&task[0], u64::from(u32::MAX));
             position += 1;
             match &all[*batch] {
                 Batch { population: Some(_), lanes: of, .. } => scale * lanes.start as u64 / *of as u64,
                 _ => scale * position / count,
             }
         });
-        Self { batches, work, shares }
+        Self { batches, work, tasks }
     }
 }
 
@@ -219,22 +224,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn shares_stay_few_when_a_start_has_far_more_work_than_a_tick() {
+    fn tasks_stay_few_when_a_start_has_far_more_work_than_a_tick() {
         let batch = |lanes: usize, only_at_start| Batch {
             population: Some(0),
             lanes,
             only_at_start,
-            restless: true,
+            always_runs: true,
             code: 0..0,
-            ports: 0..0,
-            first_knob: 0,
+            operands: 0..0,
+            first_argument: 0,
             reads: Vec::new(),
             writes: Vec::new(),
             reduction: None,
             work: 30 * lanes as u64,
         };
         let stage = Stage::new(&[batch(100_000_000, true), batch(10_000, false)], 0..2);
-        assert!(stage.shares.len() <= u16::MAX.into(), "{} shares", stage.shares.len());
-        assert_eq!(stage.shares.iter().flatten().map(|piece| piece.lanes.len()).sum::<usize>(), 100_010_000);
+        assert!(stage.tasks.len() <= u16::MAX.into(), "{} tasks", stage.tasks.len());
+        assert_eq!(stage.tasks.iter().flatten().map(|piece| piece.lanes.len()).sum::<usize>(), 100_010_000);
     }
 }

@@ -9,9 +9,11 @@ use std::thread::JoinHandle;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use worldscript_stdlib::Precision;
 
-use crate::isa::Fold;
+use crate::PlanError;
 use crate::job::{Job, Population, Use, Var};
+use crate::opcode::Fold;
 use crate::schedule::{Member, Schedule};
 use crate::scheduler::{Order, Scheduler, Tape};
 
@@ -35,6 +37,7 @@ pub struct Planner {
     forms: HashTable<(u64, Job, u32)>,
     tape: Tape,
     reader: Reader,
+    is_well_formed: bool,
 }
 
 /// Who reads the tapes. Both make the same schedule.
@@ -44,9 +47,9 @@ enum Reader {
 }
 
 impl Reader {
-    fn helper(jobs: usize) -> Option<Self> {
+    fn helper(jobs: usize, precision: Precision) -> Option<Self> {
         let (sender, tapes) = sync_channel(BACKLOG);
-        let mut scheduler = Scheduler::with_room(jobs);
+        let mut scheduler = Scheduler::new(jobs, precision);
         let read_all = move || {
             tapes.into_iter().for_each(|mut tape| scheduler.read(&mut tape));
             scheduler
@@ -57,10 +60,18 @@ impl Reader {
 
 impl Planner {
     /// For about this many jobs. With `helped`, a second thread does part of the work, if one can be started.
-    pub fn new(jobs: usize, helped: bool) -> Self {
-        let helper = helped.then(|| Reader::helper(jobs)).flatten();
-        let reader = helper.unwrap_or_else(|| Reader::Here(Box::new(Scheduler::with_room(jobs))));
-        Self { vars: 0, members: Vec::new(), jobs: 0, forms: HashTable::new(), tape: Tape::default(), reader }
+    pub fn new(precision: Precision, jobs: usize, helped: bool) -> Self {
+        let helper = helped.then(|| Reader::helper(jobs, precision)).flatten();
+        let reader = helper.unwrap_or_else(|| Reader::Here(Box::new(Scheduler::new(jobs, precision))));
+        Self {
+            vars: 0,
+            members: Vec::new(),
+            jobs: 0,
+            forms: HashTable::new(),
+            tape: Tape::default(),
+            reader,
+            is_well_formed: true,
+        }
     }
 
     /// A new variable, 0 until something writes it. One that is not `kept` must be written before it is read on each
@@ -94,7 +105,7 @@ impl Planner {
 
     /// Folds the members' values of `from` into `to`, a variable of their parent.
     pub fn reduce(&mut self, fold: Fold, from: Var, to: Var, only_at_start: bool) {
-        let (uses, args) = (vec![Use::Read, Use::Write], vec![from.id, to.id]);
+        let (uses, args) = (vec![Use::Read, Use::Write], vec![from.id.into(), to.id.into()]);
         let job = Job { population: from.population, only_at_start, uses, args, ..Job::default() };
         let Form(form) = self.form_of(&job);
         self.write(Order::Reduce { form, fold }, &job.args);
@@ -102,18 +113,19 @@ impl Planner {
 
     pub fn form_of(&mut self, job: &Job) -> Form {
         let operands: &[u8] = bytemuck::cast_slice(&job.operands);
-        let hash = FixedState::default().hash_one((job.digest, job.population, operands));
+        let hash = FixedState::default().hash_one((job.digest, job.population, &job.code, operands));
         if let Some(&(.., number)) = self.forms.find(hash, |(_, form, _)| form.has_form_of(job)) {
             return Form(number);
         }
         let number = self.forms.len() as u32;
         self.forms.insert_unique(hash, (hash, job.clone(), number), |form| form.0);
+        self.is_well_formed &= job.is_well_formed();
         self.tape.forms.push(job.without_copies());
         Form(number)
     }
 
     #[inline]
-    fn write(&mut self, order: Order, args: &[u32]) {
+    fn write(&mut self, order: Order, args: &[u64]) {
         self.tape.orders.push(order);
         self.tape.args.extend_from_slice(args);
         if self.tape.orders.len() == TAPE {
@@ -133,7 +145,7 @@ impl Planner {
         }
     }
 
-    pub fn close(mut self) -> Schedule {
+    pub fn close(mut self) -> Result<Schedule, PlanError> {
         self.hand_over();
         let scheduler = match self.reader {
             Reader::Here(scheduler) => *scheduler,
@@ -142,6 +154,7 @@ impl Planner {
                 thread.join().expect("the scheduler does not panic")
             }
         };
+        PlanError::unless(self.is_well_formed, "an instruction lacks the operands of its signature")?;
         scheduler.close(self.members)
     }
 }

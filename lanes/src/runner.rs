@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fearless_simd::Level;
 
 use crate::Stopwatch;
-use crate::kernels::{Board, Crew, Scratch};
+use crate::kernels::{Executor, Scratch, ThreadPool};
 use crate::plan::{Plan, Stage};
-use crate::quiet::Buffers;
+use crate::skipping::Buffers;
 
 /// A set of vector instructions that this processor has. All give the same bits.
 #[derive(Clone, Copy, Debug)]
@@ -25,10 +25,13 @@ impl Vectors {
     pub fn available() -> Vec<Self> {
         let best = Level::new();
         #[cfg(target_arch = "x86_64")]
-        let narrower = best.as_avx2().and(best.as_sse2()).map(Level::Sse2);
+        let narrower = [
+            best.as_avx512().and(best.as_avx2()).map(Level::Avx2),
+            best.as_avx2().and(best.as_sse2()).map(Level::Sse2),
+        ];
         #[cfg(not(target_arch = "x86_64"))]
-        let narrower = None;
-        [best].into_iter().chain(narrower).map(Self).collect()
+        let narrower = [None];
+        [best].into_iter().chain(narrower.into_iter().flatten()).map(Self).collect()
     }
 }
 
@@ -39,7 +42,7 @@ pub struct Runner {
     threads: usize,
     parallel_from: u64,
     /// Started by the first stage that is worth it.
-    crew: Option<Crew>,
+    pool: Option<ThreadPool>,
     pub stopwatch: Option<Stopwatch>,
 }
 
@@ -54,34 +57,34 @@ impl Runner {
             buffers: Buffers::default(),
             threads,
             parallel_from,
-            crew: None,
+            pool: None,
             stopwatch: None,
         }
     }
 
     /// Runs all lanes of the batches from `first` on.
-    pub(crate) fn run_from(&mut self, board: &mut Board, plan: &Plan, first: usize) {
+    pub(crate) fn run_from(&mut self, executor: &mut Executor, plan: &Plan, first: usize) {
         let mut next = first;
         if self.threads != 1 {
             for (index, stage) in plan.stages.iter().enumerate() {
                 // Before a large stage even a small one is shared, so that its results are in the right caches.
                 let feeds_large = || plan.stages.get(index + 1).is_some_and(|next| next.work / 8 >= self.parallel_from);
-                let is_shared = self.is_worth_threads(stage) || stage.shares.len() > 1 && feeds_large();
+                let is_shared = self.is_worth_threads(stage) || stage.tasks.len() > 1 && feeds_large();
                 if stage.batches.start >= first && is_shared {
-                    board.run_batches(next..stage.batches.start, &mut self.scratch);
-                    self.run_in_parallel(board, stage);
+                    executor.run_batches(next..stage.batches.start, &mut self.scratch);
+                    self.run_in_parallel(executor, stage);
                     next = stage.batches.end;
                 }
             }
         }
-        board.run_batches(next..plan.batches.len(), &mut self.scratch);
+        executor.run_batches(next..plan.batches.len(), &mut self.scratch);
     }
 
     /// Adds up `count(part, parts)` over all parts: one for each thread that is at work.
     pub(crate) fn sum(&mut self, count: impl Fn(usize, usize) -> u64 + Sync) -> u64 {
-        let Some(crew) = &mut self.crew else { return count(0, 1) };
-        let (parts, sum) = (crew.threads(), AtomicU64::new(0));
-        crew.run(parts, &mut self.scratch, &|part, _| _ = sum.fetch_add(count(part.index, parts), Ordering::Relaxed));
+        let Some(pool) = &mut self.pool else { return count(0, 1) };
+        let (parts, sum) = (pool.threads(), AtomicU64::new(0));
+        pool.run(parts, &mut self.scratch, &|part, _| _ = sum.fetch_add(count(part.index, parts), Ordering::Relaxed));
         sum.into_inner()
     }
 
@@ -89,11 +92,11 @@ impl Runner {
         self.threads != 1 && stage.work >= self.parallel_from
     }
 
-    pub(crate) fn run_in_parallel(&mut self, board: &mut Board, stage: &Stage) {
-        let crew = self.crew.get_or_insert_with(|| {
+    pub(crate) fn run_in_parallel(&mut self, executor: &mut Executor, stage: &Stage) {
+        let pool = self.pool.get_or_insert_with(|| {
             let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-            Crew::new(if self.threads == 0 { cores() } else { self.threads } - 1, self.scratch.vectors())
+            ThreadPool::new(if self.threads == 0 { cores() } else { self.threads } - 1, self.scratch.vectors)
         });
-        board.run_shares(stage, crew, &mut self.scratch);
+        executor.run_tasks(stage, pool, &mut self.scratch);
     }
 }

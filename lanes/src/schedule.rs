@@ -1,17 +1,20 @@
 //! Every job in its batch, before any of them has memory.
 
-use crate::group::{Group, Store};
-use crate::{JobId, Kinship, Machine, Packed, Population, Var};
+use worldscript_stdlib::Precision;
+
+use crate::group::{ChunkPool, Group};
+use crate::{Hierarchy, JobId, Machine, Packed, PlanError, Population, Var};
 
 pub struct Schedule {
+    pub(crate) precision: Precision,
     /// How many variables there are.
     pub(crate) vars: usize,
     /// Those that belong to populations, in order.
     pub(crate) members: Vec<Member>,
     /// In the order in which they run.
     pub(crate) groups: Vec<Group>,
-    pub(crate) store: Store,
-    pub(crate) seats: Seats,
+    pub(crate) chunks: ChunkPool,
+    pub(crate) locations: Locations,
 }
 
 pub(crate) struct Member {
@@ -25,26 +28,20 @@ pub(crate) struct Member {
 pub struct Footprint {
     /// The operands that the costliest Tick moves, which is roughly proportional to its time.
     pub work: u64,
-    /// An upper bound on the numbers that it stores.
-    pub cells: u64,
-}
-
-impl Footprint {
-    pub const fn bytes(self) -> u64 {
-        self.cells.saturating_mul(4)
-    }
+    /// An upper bound on its memory.
+    pub bytes: u64,
 }
 
 impl Schedule {
-    pub fn footprint(&self, kinship: &Kinship) -> Footprint {
-        let work = self.groups.iter().map(|group| group.work(kinship)).sum();
-        Footprint { work, cells: crate::layout::cells_needed(self, kinship) }
+    pub fn footprint(&self, hierarchy: &Hierarchy) -> Footprint {
+        let work = self.groups.iter().map(|group| group.work(hierarchy)).sum();
+        Footprint { work, bytes: crate::layout::bytes_needed(self, hierarchy) }
     }
 
     /// # Panics
-    /// If the [`footprint`](Self::footprint) is 2³² cells or more, or a job picks a lane that its population lacks.
-    pub fn finish(self, kinship: Kinship) -> Machine {
-        crate::assemble::assemble(self, kinship)
+    /// If the [`footprint`](Self::footprint) is 16 GiB or more, since cells are numbered with 32 bits.
+    pub fn finish(self, hierarchy: Hierarchy) -> Result<Machine, PlanError> {
+        crate::assemble::assemble(self, hierarchy)
     }
 }
 
@@ -55,42 +52,46 @@ pub(crate) fn population_of(members: &[Member], id: u32) -> Population {
 
 /// Where a job went: its lane in a batch of the world, or its first argument in a population's.
 #[derive(Clone, Copy)]
-pub(crate) struct Seat {
+pub(crate) struct Location {
     pub batch: u32,
     pub at: u32,
 }
 
-const SIGNPOSTS: usize = 256;
+const SAMPLED: usize = 256;
 
-/// Each job's seat, as one number that counts through all batches.
+/// Each job's location, as one number that counts through all batches.
 #[derive(Default)]
-pub(crate) struct Seats {
+pub(crate) struct Locations {
     firsts: Vec<u32>,
-    /// The batch of every [`SIGNPOSTS`]th number, and one beyond the last.
-    signposts: Vec<u32>,
+    /// The batch of every [`SAMPLED`]th number, and one beyond the last.
+    samples: Vec<u32>,
     numbers: Packed,
 }
 
-impl Seats {
-    pub fn new(groups: &[Group], seats: impl Iterator<Item = Seat> + Clone) -> Self {
+impl Locations {
+    pub fn new(groups: &[Group], locations: impl Iterator<Item = Location> + Clone) -> Self {
         let sizes = groups.iter().map(|group| (group.lanes + group.job.args.len()) as u32);
         let firsts: Vec<_> = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
-        let end = groups.iter().map(|group| group.lanes + group.job.args.len()).sum::<usize>() + SIGNPOSTS;
+        let end = groups.iter().map(|group| group.lanes + group.job.args.len()).sum::<usize>() + SAMPLED;
         let batch_of = |number| firsts.partition_point(|&first| first as usize <= number).saturating_sub(1) as u32;
-        let signposts = (0..end).step_by(SIGNPOSTS).map(batch_of).collect();
-        Self { numbers: Packed::new(seats.map(|seat| firsts[seat.batch as usize] + seat.at)), signposts, firsts }
+        let samples = (0..end).step_by(SAMPLED).map(batch_of).collect();
+        Self {
+            numbers: Packed::new(locations.map(|location| firsts[location.batch as usize] + location.at)),
+            samples,
+            firsts,
+        }
     }
 
     #[inline]
-    pub fn expect(&self, job: JobId) {
-        self.numbers.expect(job as usize);
+    pub fn prefetch(&self, job: JobId) {
+        self.numbers.prefetch(job as usize);
     }
 
     #[inline]
-    pub fn get(&self, job: JobId) -> Option<Seat> {
+    pub fn get(&self, job: JobId) -> Option<Location> {
         let number = ((job as usize) < self.numbers.len()).then(|| self.numbers.get(job as usize))?;
-        let [least, most] = [0, 1].map(|next| self.signposts[number as usize / SIGNPOSTS + next] as usize);
+        let [least, most] = [0, 1].map(|next| self.samples[number as usize / SAMPLED + next] as usize);
         let batch = least + self.firsts[least + 1..=most].partition_point(|&first| first <= number);
-        Some(Seat { batch: batch as u32, at: number - self.firsts[batch] })
+        Some(Location { batch: batch as u32, at: number - self.firsts[batch] })
     }
 }

@@ -1,14 +1,16 @@
 //! Puts each job into the earliest stage that its variables allow, beside the jobs that are like it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use worldscript_stdlib::Precision;
 
-use crate::group::{Group, PIECE, Store};
-use crate::isa::Fold;
+use crate::PlanError;
+use crate::group::{CHUNK, ChunkPool, Group};
 use crate::job::{Job, Use};
 use crate::kernels::prefetch;
-use crate::schedule::{Member, Schedule, Seat, Seats};
+use crate::opcode::Fold;
+use crate::schedule::{Location, Locations, Member, Schedule};
 
-/// How many orders ahead the stamps of variables are asked for.
+/// How many orders ahead the stamps of variables are prefetched.
 const LOOKAHEAD: usize = 8;
 /// The arguments in which a job usually differs from its like.
 const USUAL_ARGS: usize = 10;
@@ -21,7 +23,7 @@ pub(crate) struct Tape {
     pub forms: Vec<Job>,
     pub orders: Vec<Order>,
     /// Those of each order in turn.
-    pub args: Vec<u32>,
+    pub args: Vec<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,8 +39,11 @@ pub(crate) struct Scheduler {
     /// By variable, when it was last written and when it was last read.
     stamps: Vec<[Stamp; 2]>,
     groups: Vec<Group>,
-    store: Store,
-    seats: Vec<Seat>,
+    chunks: ChunkPool,
+    precision: Precision,
+    /// Whether some job reads, in other lanes than its own, a variable that it writes.
+    has_race: bool,
+    locations: Vec<Location>,
     /// The group of a stage, form and family, or for the jobs of a population of a stage and population.
     index: HashMap<(u32, u32, u32), u32>,
     /// No job of the world goes into an earlier stage than this.
@@ -49,6 +54,8 @@ pub(crate) struct Scheduler {
 struct Form {
     job: Job,
     touches: Vec<Touch>,
+    /// The arguments that it reads in other lanes than its own.
+    crossing: Vec<usize>,
 }
 
 /// An argument that is a variable.
@@ -69,12 +76,13 @@ impl Form {
             Use::Inherit(_) | Use::Pick(_) => Some(Touch { arg, writes: false, own_lane: false }),
             Use::Write | Use::Ring(_) => Some(Touch { arg, writes: true, own_lane: joinable }),
         });
-        Self { touches: touches.collect(), job }
+        let crossing = (0..job.uses.len()).filter(|&arg| matches!(job.uses[arg], Use::Inherit(_) | Use::Pick(_)));
+        Self { touches: touches.collect(), crossing: crossing.collect(), job }
     }
 
     /// Splits its arguments off the front of a tape's.
     #[inline]
-    fn take<'a>(&self, args: &mut &'a [u32]) -> &'a [u32] {
+    fn take<'a>(&self, args: &mut &'a [u64]) -> &'a [u64] {
         args.split_off(..self.job.args.len()).expect("they were written with the order")
     }
 }
@@ -96,9 +104,15 @@ impl Stamp {
 
 impl Scheduler {
     /// Room that is never used costs no memory, while growing would copy and leave holes behind.
-    pub fn with_room(jobs: usize) -> Self {
-        let (stamps, seats) = (Vec::with_capacity(jobs), Vec::with_capacity(jobs));
-        Self { stamps, seats, store: Store::with_capacity(USUAL_ARGS * jobs / PIECE), ..Self::default() }
+    pub fn new(jobs: usize, precision: Precision) -> Self {
+        let (stamps, locations) = (Vec::with_capacity(jobs), Vec::with_capacity(jobs));
+        Self {
+            stamps,
+            locations,
+            chunks: ChunkPool::with_capacity(USUAL_ARGS * jobs / CHUNK),
+            precision,
+            ..Self::default()
+        }
     }
 
     /// Carries out the orders of a tape, and leaves it empty.
@@ -107,15 +121,21 @@ impl Scheduler {
         self.forms.extend(tape.forms.drain(..).map(Form::new));
         let (mut args, mut later_args) = (&tape.args[..], &tape.args[..]);
         let mut later = tape.orders.iter();
-        later.by_ref().take(LOOKAHEAD).for_each(|&order| self.expect(order, &mut later_args));
+        later.by_ref().take(LOOKAHEAD).for_each(|&order| self.prefetch(order, &mut later_args));
         for &order in &tape.orders {
-            later.next().into_iter().for_each(|&order| self.expect(order, &mut later_args));
+            later.next().into_iter().for_each(|&order| self.prefetch(order, &mut later_args));
             match order {
-                Order::Job { form, family } => self.seat(form, family, self.forms[form as usize].take(&mut args)),
+                Order::Job { form, family } => self.place(form, family, self.forms[form as usize].take(&mut args)),
                 Order::Reduce { form, fold } => {
                     let args = self.forms[form as usize].take(&mut args);
                     let stage = self.claim_stage(form, args);
-                    self.groups.push(Group::new(stage, &self.forms[form as usize].job, args, Some(fold)));
+                    self.groups.push(Group::new(
+                        stage,
+                        &self.forms[form as usize].job,
+                        args,
+                        Some(fold),
+                        self.precision,
+                    ));
                 }
                 Order::Barrier => self.floor = self.last_world_stage + 1,
             }
@@ -125,7 +145,7 @@ impl Scheduler {
     }
 
     #[inline]
-    fn expect(&self, order: Order, args: &mut &[u32]) {
+    fn prefetch(&self, order: Order, args: &mut &[u64]) {
         if let Order::Job { form, .. } | Order::Reduce { form, .. } = order {
             let form = &self.forms[form as usize];
             let args = form.take(args);
@@ -134,29 +154,35 @@ impl Scheduler {
     }
 
     #[inline]
-    fn seat(&mut self, form: u32, family: u32, args: &[u32]) {
+    fn place(&mut self, form: u32, family: u32, args: &[u64]) {
         let stage = self.claim_stage(form, args);
         let job = &self.forms[form as usize].job;
         let key = match job.population {
             Some(population) => (stage, u32::MAX - u32::from(job.only_at_start), population),
             None => (stage, form, family),
         };
-        let seat = match self.index.get(&key) {
-            Some(&batch) => Seat { batch, at: self.groups[batch as usize].admit(job, args, &mut self.store) as u32 },
+        let location = match self.index.get(&key) {
+            Some(&batch) => {
+                Location { batch, at: self.groups[batch as usize].admit(job, args, &mut self.chunks) as u32 }
+            }
             None => {
                 let batch = self.groups.len() as u32;
                 self.index.insert(key, batch);
-                self.groups.push(Group::new(stage, job, args, None));
-                Seat { batch, at: 0 }
+                self.groups.push(Group::new(stage, job, args, None, self.precision));
+                Location { batch, at: 0 }
             }
         };
-        self.seats.push(seat);
+        self.locations.push(location);
     }
 
     /// The first stage in which a job sees what earlier jobs wrote and spoils nothing that they read.
     #[inline]
-    fn claim_stage(&mut self, form: u32, args: &[u32]) -> u32 {
-        let Form { job, touches } = &self.forms[form as usize];
+    fn claim_stage(&mut self, form: u32, args: &[u64]) -> u32 {
+        let Form { job, touches, crossing } = &self.forms[form as usize];
+        if !crossing.is_empty() {
+            let crossed: HashSet<u64> = crossing.iter().map(|&arg| args[arg]).collect();
+            self.has_race |= touches.iter().any(|touch| touch.writes && crossed.contains(&args[touch.arg]));
+        }
         let mut stage = if job.population.is_none() { self.floor.max(1) } else { 1 };
         for &Touch { arg, writes, own_lane } in touches {
             let [written, read] = self.stamps[args[arg] as usize];
@@ -172,8 +198,9 @@ impl Scheduler {
         stage
     }
 
-    pub fn close(self, members: Vec<Member>) -> Schedule {
-        let Self { stamps, groups, mut store, seats, .. } = self;
+    pub fn close(self, members: Vec<Member>) -> Result<Schedule, PlanError> {
+        PlanError::unless(!self.has_race, "a job reads across lanes what it writes")?;
+        let Self { stamps, groups, mut chunks, locations, precision, .. } = self;
         let vars = stamps.len();
         drop(stamps);
         let mut groups: Vec<_> = groups.into_iter().enumerate().collect();
@@ -182,9 +209,11 @@ impl Scheduler {
         let mut batch_of = vec![0; groups.len()];
         groups.iter().zip(0..).for_each(|((group, _), batch)| batch_of[*group] = batch);
         let mut groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();
-        groups.iter_mut().for_each(|group| group.close(&mut store));
-        let seats =
-            Seats::new(&groups, seats.iter().map(|seat| Seat { batch: batch_of[seat.batch as usize], ..*seat }));
-        Schedule { vars, members, groups, store, seats }
+        groups.iter_mut().for_each(|group| group.close(&mut chunks));
+        let locations = Locations::new(
+            &groups,
+            locations.iter().map(|location| Location { batch: batch_of[location.batch as usize], ..*location }),
+        );
+        Ok(Schedule { precision, vars, members, groups, chunks, locations })
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
+use worldscript::bytecode::Precision;
 use worldscript::{
     CompileOptions, InputOptions, InputReport, Limits, ProgramFile, Script, WorldOptions, parse_limit, read_instances,
 };
@@ -17,6 +18,7 @@ pub struct Compiling {
     strict: bool,
     allow_rule_evolution: bool,
     limits: Vec<(String, String)>,
+    precision: Option<f64>,
 }
 
 impl Compiling {
@@ -24,7 +26,8 @@ impl Compiling {
         let Self { strict, allow_rule_evolution, .. } = *self;
         let limits = self.limits.iter().map(|(name, value)| parse_limit(name, value));
         let limits = Limits::default().with(limits.collect::<worldscript::Result<Vec<_>>>()?);
-        Ok(CompileOptions { strict, allow_rule_evolution, limits, ..CompileOptions::default() })
+        let precision = self.precision.and_then(Precision::from_bits);
+        Ok(CompileOptions { strict, allow_rule_evolution, precision, limits, ..CompileOptions::default() })
     }
 }
 

@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from . import _native
 from ._errors import warn
 
 Limits = Mapping[str, int | str]
+Precision = Literal[32, 64]
 
 
 class Compiling(NamedTuple):
     strict: bool
     allow_rule_evolution: bool
     limits: list[tuple[str, str]]
+    precision: Precision | None = None
 
 
 class Program:
@@ -35,8 +37,11 @@ def _unpickle(image: bytes, compiling: Compiling) -> Program:
     return Program(_native.Program.from_bytes(image, compiling), compiling)
 
 
-def _options(strict: bool, allow_rule_evolution: bool, limits: Limits | None) -> Compiling:
-    return Compiling(strict, allow_rule_evolution, [(name, str(value)) for name, value in (limits or {}).items()])
+def _options(strict: bool, allow_rule_evolution: bool, limits: Limits | None, precision: Precision | None) -> Compiling:
+    if precision not in (None, 32, 64):
+        raise ValueError(f"precision must be 32 or 64, not {precision!r}")
+    named = [(name, str(value)) for name, value in (limits or {}).items()]
+    return Compiling(strict, allow_rule_evolution, named, precision)
 
 
 def compile(
@@ -46,9 +51,10 @@ def compile(
     strict: bool = False,
     allow_rule_evolution: bool = False,
     limits: Limits | None = None,
+    precision: Precision | None = None,
 ) -> Program:
     """Compile a program's text, or raise `CompileError`. `name` is what diagnostics call it."""
-    compiling = _options(strict, allow_rule_evolution, limits)
+    compiling = _options(strict, allow_rule_evolution, limits, precision)
     native = _native.Program.compile(name, source, compiling)
     warn([native.warnings])
     return Program(native, compiling)
@@ -60,9 +66,10 @@ def load(
     strict: bool = False,
     allow_rule_evolution: bool = False,
     limits: Limits | None = None,
+    precision: Precision | None = None,
 ) -> Program:
     """Load a .ws source or a .wsb image, from its path or from its bytes."""
-    compiling = _options(strict, allow_rule_evolution, limits)
+    compiling = _options(strict, allow_rule_evolution, limits, precision)
     if isinstance(file, bytes):
         native = _native.Program.from_bytes(file, compiling)
     else:

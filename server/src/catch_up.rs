@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use tokio::task::block_in_place;
 
+use worldscript::is_compiled_in;
+
 use crate::driver::Driver;
 use crate::fault::Fault;
 use crate::record::{Author, Change, Edits, Intent, Launch};
@@ -30,13 +32,13 @@ pub async fn catch_up(server: &Server, intents: Vec<(u64, Intent)>, is_new: bool
     let start = server.act(|driver| {
         driver.watch_sensors()?;
         driver.is_running = true;
-        Ok(driver.realm().world.tick())
+        Ok(driver.served().world.tick())
     });
     Ok(start.await?.value)
 }
 
 async fn apply_changed_settings(server: &Server) -> Result<(), Fault> {
-    let (set, last) = (&server.config.set, server.ask(|realm| realm.standing.launch.clone()).await?.value);
+    let (set, last) = (&server.config.set, server.ask(|served| served.metadata.launch.clone()).await?.value);
     let directory = server.directory();
     let by_slot = |patch: &[(String, f64)]| -> HashMap<_, _> {
         patch.iter().filter_map(|(key, value)| Some((directory.program().find_slot(key)?, *value))).collect()
@@ -46,6 +48,7 @@ async fn apply_changed_settings(server: &Server) -> Result<(), Fault> {
     let withdrawn = last.set.iter().filter(|(key, _)| slot(key).is_some_and(|slot| !new.contains_key(&slot)));
     let changed = set
         .iter()
+        .filter(|(key, value)| !is_compiled_in(directory.program(), key, *value))
         .filter(|entry| slot(&entry.0).map_or(!last.set.contains(entry), |slot| old.get(&slot) != new.get(&slot)));
     let edits: Edits = withdrawn
         .map(|(key, _)| (key.clone(), None))

@@ -33,7 +33,7 @@ impl Server {
         let take = |driver: &mut Driver, sets: Vec<Resolved>| {
             let take = |set: Resolved| {
                 let (batch, scenario) = set?;
-                let receipt = Receipt { accepted: batch.len(), tick: driver.realm().world.tick() + 1 };
+                let receipt = Receipt { accepted: batch.len(), tick: driver.served().world.tick() + 1 };
                 driver.take_readings(batch, scenario).map(|()| receipt)
             };
             sets.into_iter().map(take).collect()
@@ -44,7 +44,7 @@ impl Server {
 
 impl Inputs<'_> {
     fn resolve(&self, directory: &Directory) -> Resolved {
-        let (mut batch, mut scenario) = (Batch::default(), None);
+        let (mut batch, mut scenario) = (Batch::new(directory.program().precision), None);
         for (name, value) in &self.0 {
             if let Value::String(text) = value
                 && Term::from_name(name) == Some(Term::Scenario)

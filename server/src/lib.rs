@@ -1,12 +1,12 @@
 //! Runs a WorldScript program in real time behind HTTP, and loses nothing that it has acknowledged or shown.
 //!
 //! ```text
-//! routes, MQTT ── jobs ──▶ driver ── parcels ──▶ keeper ── sync ──▶ answers, feeds ──▶ sinks
+//! routes, MQTT ── jobs ──▶ driver ── transactions ──▶ writer ── sync ──▶ answers, feeds ──▶ sinks
 //!    (tokio)             (Tick thread)         (SQLite thread)
 //! ```
 //!
 //! - Only the *driver* touches the world. It runs Ticks, and between them the jobs that others send it. It does no I/O.
-//! - What a job or a Tick did goes to the *keeper* as records, together with its answer and its events. Those leave
+//! - What a job or a Tick did goes to the *writer* as records, together with its answer and its events. Those leave
 //!   only after the sync, and in order, so nobody sees a state that a crash could take back.
 //! - A patch or a reload is stored as an *intent* before it lands, so one that cannot be stored is never applied.
 //! - A restart is a [`Replay`] from the latest snapshot, through the same code that applied the records at first.
@@ -19,17 +19,17 @@ mod driver;
 mod fault;
 mod feed;
 mod inputs;
-mod keeper;
+mod journal;
 mod listener;
 mod log;
 mod metrics;
-mod realm;
 mod record;
 mod recovery;
 mod reload;
 mod replay;
 mod routes;
 mod serve;
+mod served;
 mod server;
 mod signals;
 mod sinks;

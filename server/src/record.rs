@@ -4,7 +4,7 @@
 //! change that has been promised and has no record yet.
 
 use serde::{Deserialize, Serialize};
-use worldscript::bytecode::{Envelope, FieldId, Noun, column};
+use worldscript::bytecode::{Envelope, FieldId, FloatVec, Noun, Precision, column};
 use worldscript::{Limit, Patch};
 
 pub const ENGINE: &str = env!("CARGO_PKG_VERSION");
@@ -12,7 +12,7 @@ pub const ENGINE: &str = env!("CARGO_PKG_VERSION");
 pub const ENVELOPE: Envelope = Envelope {
     noun: Noun { english: "journal entry", chinese: "日志条目" },
     magic: *b"WSJOURN\0",
-    version: 1,
+    version: 2,
     limit: Limit::SnapshotBytes,
 };
 
@@ -24,10 +24,12 @@ pub fn digest(bytes: &[u8]) -> String {
 /// Keys with their new values. `None` returns a slot to what the source says.
 pub type Edits = Vec<(String, Option<f64>)>;
 
+/// The journal stores these by position, so a new variant goes at the end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Record {
     Tick,
-    Readings(Batch),
+    /// Only format version 1 wrote these.
+    NarrowReadings(NarrowBatch),
     Patch(Edits),
     /// To the stored image with this digest.
     Reload(String),
@@ -36,11 +38,24 @@ pub enum Record {
     /// A server of this version has started.
     Start(String),
     Launch(Launch),
+    Readings(Batch),
 }
 
 /// Readings, by the ids of the program that was running.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Batch {
+    #[serde(with = "column")]
+    fields: Vec<u32>,
+    #[serde(with = "column")]
+    instances: Vec<u32>,
+    /// In the precision of that program.
+    #[serde(with = "column::floats")]
+    values: FloatVec,
+}
+
+/// The same with 32-bit values.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NarrowBatch {
     #[serde(with = "column")]
     fields: Vec<u32>,
     #[serde(with = "column")]
@@ -59,7 +74,7 @@ pub struct Launch {
 
 /// What a server knows about its world, besides the world.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Standing {
+pub struct Metadata {
     /// The number of the last record.
     pub sequence: u64,
     /// The weight of all records so far.
@@ -77,7 +92,7 @@ pub struct Standing {
 /// Describes a snapshot file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checkpoint {
-    pub standing: Standing,
+    pub metadata: Metadata,
     pub tick: u64,
     /// Seconds since 1970.
     pub time: i64,
@@ -130,7 +145,8 @@ impl Record {
     /// About the bytes that it takes in the store.
     pub fn weight(&self) -> u64 {
         let content = match self {
-            Self::Readings(batch) => 12 * batch.len(),
+            Self::NarrowReadings(batch) => 12 * batch.values.len(),
+            Self::Readings(batch) => (8 + batch.values.as_slice().precision().bytes()) * batch.len(),
             Self::Patch(edits) => edits.iter().map(|(key, _)| key.len() + 10).sum(),
             _ => 0,
         };
@@ -138,11 +154,23 @@ impl Record {
     }
 }
 
+impl NarrowBatch {
+    /// Each value is the decimal that was sent, should its program now compute in 64 bits.
+    pub fn widened(&self) -> Batch {
+        let values = self.values.iter().map(|&value| Precision::Single.shortest(value.into())).collect();
+        Batch { fields: self.fields.clone(), instances: self.instances.clone(), values: FloatVec::Double(values) }
+    }
+}
+
 impl Batch {
+    pub fn new(precision: Precision) -> Self {
+        Self { fields: Vec::new(), instances: Vec::new(), values: FloatVec::with_capacity(precision, 0) }
+    }
+
     pub fn push(&mut self, field: FieldId, instance: u32, value: f64) {
         self.fields.push(field.0);
         self.instances.push(instance);
-        self.values.push(value as f32);
+        self.values.extend([value]);
     }
 
     pub fn len(&self) -> usize {
@@ -151,6 +179,6 @@ impl Batch {
 
     pub fn iter(&self) -> impl Iterator<Item = (FieldId, u32, f64)> {
         let places = self.fields.iter().zip(&self.instances);
-        places.zip(&self.values).map(|((&field, &instance), &value)| (FieldId(field), instance, value.into()))
+        places.zip(self.values.as_slice().iter()).map(|((&field, &instance), value)| (FieldId(field), instance, value))
     }
 }

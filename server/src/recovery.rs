@@ -9,15 +9,15 @@ use worldscript::{
 
 use crate::config::Config;
 use crate::log;
-use crate::realm::Realm;
-use crate::record::{ENGINE, Launch, Occasion, Standing};
+use crate::record::{ENGINE, Launch, Metadata, Occasion};
 use crate::reload::ProgramText;
 use crate::replay::Replay;
+use crate::served::Served;
 use crate::store::{Database, Folder, Lock, damaged};
 
 pub struct Opened {
     pub lock: Lock,
-    pub realm: Realm,
+    pub served: Served,
     pub is_new: bool,
 }
 
@@ -27,7 +27,7 @@ pub fn open(config: &Config, folder: &Folder) -> Result<Opened> {
     folder.create()?;
     let lock = Lock::take(folder)?;
     if folder.store().exists() {
-        return Ok(Opened { realm: recover(config, folder, &lock)?, lock, is_new: false });
+        return Ok(Opened { served: recover(config, folder, &lock)?, lock, is_new: false });
     }
     if lock.witnessed > 0 || has_history(folder) {
         return Err(damaged(folder.path(), "store.sqlite is missing"));
@@ -38,9 +38,9 @@ pub fn open(config: &Config, folder: &Folder) -> Result<Opened> {
     let (world, launch) = first.map_or_else(|| first_world(config), Ok)?;
     let program = folder.save_program(world.program())?;
     let (frozen, engine) = (world.is_evolution_frozen(), ENGINE.to_owned());
-    let standing = Standing { sequence: 0, weight: 0, version: 0, program, frozen, engine, launch };
-    Database::create(folder, &folder.save_snapshot(&world.capture(), standing.clone(), Occasion::Start)?)?;
-    Ok(Opened { lock, realm: Realm::new(world, standing), is_new: true })
+    let metadata = Metadata { sequence: 0, weight: 0, version: 0, program, frozen, engine, launch };
+    Database::create(folder, &folder.save_snapshot(&world.capture(), metadata.clone(), Occasion::Start)?)?;
+    Ok(Opened { lock, served: Served::new(world, metadata), is_new: true })
 }
 
 /// A first start that was cut short may have left the snapshot before record 1, but nothing later.
@@ -80,7 +80,7 @@ fn first_world(config: &Config) -> Result<(World, Launch)> {
     Ok((world, launch))
 }
 
-fn recover(config: &Config, folder: &Folder, lock: &Lock) -> Result<Realm> {
+fn recover(config: &Config, folder: &Folder, lock: &Lock) -> Result<Served> {
     if config.resume.is_some() {
         let folder = folder.path().display();
         let fault = message!(
@@ -96,13 +96,13 @@ fn recover(config: &Config, folder: &Folder, lock: &Lock) -> Result<Realm> {
     if let Some(engine) = replay.foreign_engine() {
         log::warn("engine_changed", json!({"from": engine, "to": ENGINE}));
     }
-    let realm = replay.finish()?;
-    let (found, witnessed) = (realm.standing.sequence, lock.witnessed);
+    let served = replay.finish()?;
+    let (found, witnessed) = (served.metadata.sequence, lock.witnessed);
     if found < witnessed {
         let cause = format!(
             "its journal ends at record {found}, but had reached {witnessed} (to go on without the rest, delete the file `lock`)"
         );
         return Err(damaged(&folder.store(), cause));
     }
-    Ok(realm)
+    Ok(served)
 }

@@ -10,11 +10,11 @@ use tokio::task::block_in_place;
 use worldscript::{Difference, Error, Program, ProgramFile, Result};
 
 use crate::config::Config;
-use crate::driver::{Landed, Prepared};
+use crate::driver::{Applied, Prepared};
 use crate::fault::Fault;
 use crate::log;
-use crate::realm::prepare_reload;
 use crate::record::{Author, Change, Intent, Launch, Record, digest};
+use crate::served::prepare_reload;
 use crate::server::{Outcome, Server};
 
 /// The changes that an answer or the audit lists.
@@ -64,7 +64,7 @@ impl Server {
     }
 
     pub async fn prepare(&self, program: Arc<Program>, turn: OwnedMutexGuard<()>) -> Result<Prepared, Fault> {
-        let capture = self.ask(|realm| realm.world.capture()).await?.value;
+        let capture = self.ask(|served| served.world.capture()).await?.value;
         let reload = block_in_place(move || prepare_reload(&capture, program, self.config.world_options()))?;
         Ok(Prepared { reload, _turn: turn })
     }
@@ -75,7 +75,7 @@ impl Server {
         terms: Terms,
         by: Author,
         turn: OwnedMutexGuard<()>,
-    ) -> Outcome<Landed> {
+    ) -> Outcome<Applied> {
         let Terms { dry_run, allow_drop, base_version } = terms;
         let options = worldscript::CompileOptions { colored: false, ..self.config.compile.clone() };
         let loaded = block_in_place(|| file.load(&options))?;
@@ -84,7 +84,7 @@ impl Server {
         let answer = if dry_run {
             let mut details = summary(difference);
             details["dry_run"] = true.into();
-            self.ask(|realm| Landed { version: realm.standing.version, tick: realm.world.tick(), details }).await
+            self.ask(|served| Applied { version: served.metadata.version, tick: served.world.tick(), details }).await
         } else {
             if !allow_drop && let Err(error) = difference.check() {
                 return Err(Fault::from(error).with(summary(difference)));
@@ -114,7 +114,7 @@ impl Server {
     async fn try_reload_file(&self, by: &str, only_if_changed: bool) -> Result<(), Fault> {
         let turn = self.take_turn().await;
         let ProgramText { file, digest } = block_in_place(|| ProgramText::read(&self.config))?;
-        let launch = self.ask(|realm| realm.standing.launch.clone()).await?.value;
+        let launch = self.ask(|served| served.metadata.launch.clone()).await?.value;
         if only_if_changed && launch.file == digest {
             self.tell(|driver| driver.end_alarm("reload_refused", None));
             return Ok(());

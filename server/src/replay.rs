@@ -5,15 +5,15 @@ use std::path::Path;
 
 use worldscript::{Error, ErrorKind, Result, Snapshot, World, WorldOptions, message};
 
-use crate::realm::{Realm, prepare_reload};
 use crate::record::{Checkpoint, ENGINE, Record};
+use crate::served::{Served, prepare_reload};
 use crate::store::{Database, Folder, damaged};
 
 pub struct Replay {
     folder: Folder,
     database: Database,
     options: WorldOptions,
-    realm: Realm,
+    served: Served,
     /// The checkpoints after the one that it started from.
     later: VecDeque<Checkpoint>,
     ahead: VecDeque<(u64, Record)>,
@@ -47,23 +47,23 @@ impl Replay {
         let mut later = VecDeque::from(database.checkpoints()?);
         later.drain(..later.iter().rposition(|checkpoint| checkpoint.tick < tick).unwrap_or(0));
         let first = later.pop_front().ok_or_else(|| database.damaged("it lists no snapshot"))?;
-        let realm = restore(&folder, first, &options)?;
-        Ok(Self { folder, database, options, realm, later, ahead: VecDeque::new() })
+        let served = restore(&folder, first, &options)?;
+        Ok(Self { folder, database, options, served, later, ahead: VecDeque::new() })
     }
 
     pub fn world(&self) -> &World {
-        &self.realm.world
+        &self.served.world
     }
 
     /// The version that wrote this part of the journal, if it is not this one. Its Ticks may have rounded differently.
     pub fn foreign_engine(&self) -> Option<&str> {
-        Some(&*self.realm.standing.engine).filter(|&engine| engine != ENGINE)
+        Some(&*self.served.metadata.engine).filter(|&engine| engine != ENGINE)
     }
 
     /// Applies records up to the next that a reader has to know of. `None` at the end of the history.
     pub fn advance(&mut self) -> Result<Option<Step>> {
         loop {
-            let last = self.realm.standing.sequence;
+            let last = self.served.metadata.sequence;
             if self.ahead.is_empty() {
                 self.ahead = self.database.records_after(last)?.into();
             }
@@ -75,10 +75,10 @@ impl Replay {
                 |error| Error::at(error, format_args!("{}, record {}", self.folder.store().display(), last + 1));
             if let Record::Reload(program) = &record {
                 let program = self.folder.load_program(program, &self.options.limits)?;
-                let reload = prepare_reload(&self.realm.world.capture(), program, self.options.clone());
-                reload.and_then(|mut reload| self.realm.world.reload(&mut reload, true)).map_err(refused)?;
+                let reload = prepare_reload(&self.served.world.capture(), program, self.options.clone());
+                reload.and_then(|mut reload| self.served.world.reload(&mut reload, true)).map_err(refused)?;
             }
-            self.realm.apply(&record).map_err(refused)?;
+            self.served.apply(&record).map_err(refused)?;
             match record {
                 Record::Tick => return Ok(Some(Step::Tick)),
                 Record::Reload(_) => return Ok(Some(Step::Reload)),
@@ -88,10 +88,10 @@ impl Replay {
     }
 
     fn cross_gap(&mut self, has_more: bool) -> Result<Option<Step>> {
-        let (last, after) = (self.realm.standing.sequence, self.realm.world.tick());
-        self.later.retain(|checkpoint| checkpoint.standing.sequence > last);
+        let (last, after) = (self.served.metadata.sequence, self.served.world.tick());
+        self.later.retain(|checkpoint| checkpoint.metadata.sequence > last);
         match self.later.pop_front() {
-            Some(checkpoint) => self.realm = restore(&self.folder, checkpoint, &self.options)?,
+            Some(checkpoint) => self.served = restore(&self.folder, checkpoint, &self.options)?,
             None if has_more => return Err(self.database.damaged(format_args!("record {} is missing", last + 1))),
             None => return Ok(None),
         }
@@ -99,20 +99,20 @@ impl Replay {
         Ok(Some(Step::Gap { after }))
     }
 
-    pub(crate) fn finish(mut self) -> Result<Realm> {
+    pub(crate) fn finish(mut self) -> Result<Served> {
         while self.advance()?.is_some() {}
-        Ok(self.realm)
+        Ok(self.served)
     }
 }
 
-fn restore(folder: &Folder, checkpoint: Checkpoint, options: &WorldOptions) -> Result<Realm> {
+fn restore(folder: &Folder, checkpoint: Checkpoint, options: &WorldOptions) -> Result<Served> {
     let path = folder.snapshot_of(&checkpoint);
     let bytes = std::fs::read(&path).map_err(|error| damaged(&path, error))?;
     let snapshot = Snapshot::from_bytes(&bytes, &options.limits).map_err(|error| damaged(&path, error))?;
     if snapshot.tick() != checkpoint.tick {
         return Err(damaged(&path, format_args!("it holds Tick {}", snapshot.tick())));
     }
-    let program = folder.load_program(&checkpoint.standing.program, &options.limits)?;
+    let program = folder.load_program(&checkpoint.metadata.program, &options.limits)?;
     let restored = World::restore(program, options.clone(), &snapshot, false);
-    Ok(Realm::new(restored.map_err(|error| error.at(path.display()))?.0, checkpoint.standing))
+    Ok(Served::new(restored.map_err(|error| error.at(path.display()))?.0, checkpoint.metadata))
 }

@@ -12,12 +12,12 @@ use worldscript::{Error, ErrorKind, Result, message};
 use crate::catch_up::catch_up;
 use crate::config::Config;
 use crate::driver::Driver;
-use crate::keeper::Keeper;
-use crate::realm::index_names;
+use crate::journal::JournalWriter;
 use crate::recovery::{self, Opened};
 use crate::routes::{self, Tokens};
+use crate::served::index_names;
 use crate::server::{Server, Stop};
-use crate::store::{Database, Folder, Stream, Tidier, write_durably};
+use crate::store::{Database, Folder, Pruner, Stream, write_durably};
 use crate::{listener, log, signals, sinks};
 
 /// How far the disk may fall behind before Ticks wait for it.
@@ -34,7 +34,7 @@ pub struct Ready {
 pub fn serve(config: Config, announce: impl FnOnce(Ready)) -> Result<Stop> {
     let folder = Folder::at(&config.data);
     let routes = sinks::Routes::parse(&config)?;
-    let Opened { lock, realm, is_new } = recovery::open(&config, &folder)?;
+    let Opened { lock, served, is_new } = recovery::open(&config, &folder)?;
     let socket = TcpListener::bind(config.listen).map_err(|error| {
         let address = config.listen;
         let fault = message!(
@@ -46,16 +46,17 @@ pub fn serve(config: Config, announce: impl FnOnce(Ready)) -> Result<Stop> {
     let tokens = Tokens::load(&config.secrets, &folder)?;
     let database = Database::writer(&folder)?;
     let (intents, extents) = (database.intents()?, [database.extent(Stream::Events)?, database.extent(Stream::Audit)?]);
-    let tidier =
-        Tidier::new(folder.clone(), config.retention, extents.map(|(_, bytes)| bytes), realm.standing.program.clone());
+    let pruner =
+        Pruner::new(folder.clone(), config.retention, extents.map(|(_, bytes)| bytes), served.metadata.program.clone());
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(system)?;
 
-    index_names(realm.world.program());
-    let ((jobs, job_queue), (parcels, parcel_queue)) = (mpsc::channel(), mpsc::sync_channel(MOST_PARCELS));
-    let server = Server::new(config, folder, &realm.world, extents.map(|(latest, _)| latest), jobs)?;
-    let (driver, keeper) =
-        (Driver::new(server.clone(), realm, parcels), Keeper::new(server.clone(), database, lock, tidier));
-    let threads = [spawn("tick", move || driver.run(&job_queue))?, spawn("keeper", move || keeper.run(&parcel_queue))?];
+    index_names(served.world.program());
+    let ((jobs, job_queue), (transactions, transaction_queue)) = (mpsc::channel(), mpsc::sync_channel(MOST_PARCELS));
+    let server = Server::new(config, folder, &served.world, extents.map(|(latest, _)| latest), jobs)?;
+    let (driver, writer) =
+        (Driver::new(server.clone(), served, transactions), JournalWriter::new(server.clone(), database, lock, pruner));
+    let threads =
+        [spawn("tick", move || driver.run(&job_queue))?, spawn("writer", move || writer.run(&transaction_queue))?];
 
     let outcome = runtime.block_on(async {
         signals::listen(&server).map_err(system)?;

@@ -15,7 +15,7 @@ use crate::driver::{Driver, Job};
 use crate::fault::Fault;
 use crate::feed::Feed;
 use crate::metrics::Metrics;
-use crate::realm::Realm;
+use crate::served::Served;
 use crate::store::{Database, Folder, Stream};
 
 #[derive(Clone)]
@@ -141,8 +141,8 @@ impl Server {
     }
 
     /// Reads the world between two Ticks.
-    pub async fn ask<T: Send + 'static>(&self, question: impl FnOnce(&Realm) -> T + Send + 'static) -> Outcome<T> {
-        self.act(|driver| Ok(question(driver.realm()))).await
+    pub async fn ask<T: Send + 'static>(&self, question: impl FnOnce(&Served) -> T + Send + 'static) -> Outcome<T> {
+        self.act(|driver| Ok(question(driver.served()))).await
     }
 
     /// Looks names up here, and uses what was found on the Tick thread. If a reload came between, it starts again.
@@ -156,7 +156,7 @@ impl Server {
             let found = block_in_place(|| find(&directory))?;
             let program = directory.program().clone();
             let answer = self.act(move |driver| {
-                Ok(Arc::ptr_eq(&program, driver.realm().world.program()).then(|| job(driver, found)))
+                Ok(Arc::ptr_eq(&program, driver.served().world.program()).then(|| job(driver, found)))
             });
             if let Answer { value: Some(value), durable } = answer.await? {
                 return Ok(Answer { value, durable });

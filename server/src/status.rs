@@ -92,17 +92,17 @@ impl Server {
 }
 
 fn of_world(driver: &Driver) -> Status {
-    let (world, standing) = (&driver.realm().world, &driver.realm().standing);
+    let (world, metadata) = (&driver.served().world, &driver.served().metadata);
     let stability = world.vm().read(Readable::Gauge(Gauge::Stability)).unwrap_or_default();
     Status {
-        program: standing.program.clone(),
-        engine: standing.engine.clone(),
+        program: metadata.program.clone(),
+        engine: metadata.engine.clone(),
         rules: world.program().rule_count(),
         fields: world.program().fields.len(),
         tick: world.tick(),
-        version: standing.version,
-        tick_seconds: Some(world.vm().patches().setting(Setting::TickSeconds)),
-        frozen: standing.frozen,
+        version: metadata.version,
+        tick_seconds: Some(world.vm().setting(Setting::TickSeconds)),
+        frozen: metadata.frozen,
         collapsed: world.collapsed(),
         stability: (stability * 1e6).round() / 1e6,
         fired: world.vm().fired(),

@@ -49,3 +49,14 @@ vocabulary! {
         Eliminated = "已消除" | "eliminated",
     }
 }
+
+impl Status {
+    /// How a world's memory holds it. No record is 0.
+    pub const fn number(self) -> f64 {
+        (self as u8 + 1) as f64
+    }
+
+    pub fn from_number(number: f64) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| status.number() == number)
+    }
+}

@@ -1,16 +1,12 @@
 use std::ops::RangeInclusive;
 
-use crate::BuiltinState;
+use crate::{Bilingual, BuiltinState, Math, Syntax, Vocabulary};
 
 vocabulary! {
-    /// A function that an expression may call.
-    pub enum Function {
+    /// A function that is not [`Math`]: it remembers earlier Ticks, takes degrees, or takes names and not values.
+    pub enum SpecialForm {
         /// The weighted mean of its arguments, each normalised to 0–1; one marked `↓` counts as 1 minus that.
         Fuse = "连续融合" | "fuse",
-        /// Where `x` lies between `low` and `high`, from 0 to 1.
-        Normalise = "归一化" | "normalize",
-        /// `x`, held between `low` and `high`.
-        Saturate = "饱和" | "saturate",
         /// The mean of `x` over the last `ticks` Ticks, this one included.
         Smooth = "平滑" | "smooth",
         /// The root mean square of the normalised differences between two fields, states or vectors.
@@ -19,12 +15,6 @@ vocabulary! {
         Similarity = "相似度" | "similarity",
         /// The value that a field had so many Ticks ago; 1 unless given.
         Previous = "前值" | "previous",
-        /// The greatest of its arguments.
-        Greatest = "最大" | "max",
-        /// The least of its arguments.
-        Least = "最小" | "min",
-        /// `x` without its sign.
-        Absolute = "绝对值" | "abs",
         /// The weakest of its conditions, for when every one must hold.
         All = "全部" | "all",
         /// Among the last `ticks` Ticks on which `actual` was under 0.5, the share on which the event emerged.
@@ -38,42 +28,61 @@ vocabulary! {
     }
 }
 
+/// Anything that an expression may call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Math(Math),
+    Special(SpecialForm),
+}
+
+const LIST: Bilingual = ["a, b, …"; 2];
+
 impl Function {
     /// The built-in state whose name comes before the function's: `偏差流.查询`.
-    pub const fn owner(self) -> Option<BuiltinState> {
+    pub fn owner(self) -> Option<BuiltinState> {
+        (self == Self::Special(SpecialForm::Query)).then_some(BuiltinState::Deviations)
+    }
+
+    /// How many arguments it takes, and what stands between its brackets.
+    pub const fn signature(self) -> (RangeInclusive<usize>, Bilingual) {
+        use SpecialForm::*;
         match self {
-            Self::Query => Some(BuiltinState::Deviations),
-            _ => None,
+            Self::Math(math) => match (math.definition().syntax, math.definition().operands) {
+                (Syntax::Call(_, parameters), count) => (count..=count, parameters),
+                (Syntax::Variadic(_) | Syntax::Operator(..), _) => (2..=usize::MAX, LIST),
+            },
+            Self::Special(Fuse) => (1..=usize::MAX, ["a↑, b↓, …"; 2]),
+            Self::Special(Smooth) => (2..=2, ["x, Tick数", "x, ticks"]),
+            Self::Special(Distance | Similarity) => (2..=2, ["a, b"; 2]),
+            Self::Special(Previous) => (1..=2, ["字段, Tick数", "field, ticks"]),
+            Self::Special(All) => (2..=usize::MAX, LIST),
+            Self::Special(FalseAlarmRate | MissRate) => (3..=3, ["事件, 实况, Tick数", "event, actual, ticks"]),
+            Self::Special(Query) => (1..=2, ["\"类型\", 等级", "\"type\", level"]),
+            Self::Special(Score) => (1..=1, ["\"名称\"", "\"name\""]),
+        }
+    }
+}
+
+impl Vocabulary for Function {
+    fn words() -> impl Iterator<Item = Self> + Clone {
+        let named = Math::ALL.into_iter().filter(|math| !matches!(math.definition().syntax, Syntax::Operator(..)));
+        named.map(Self::Math).chain(SpecialForm::ALL.map(Self::Special))
+    }
+
+    fn spellings(self) -> Bilingual {
+        match self {
+            Self::Math(math) => match math.definition().syntax {
+                Syntax::Call(name, _) | Syntax::Variadic(name) => name,
+                Syntax::Operator(sign, _) => [sign; 2],
+            },
+            Self::Special(form) => form.spellings(),
         }
     }
 
-    /// How many arguments it takes.
-    pub const fn arity(self) -> RangeInclusive<usize> {
-        use Function::*;
+    fn meaning(self) -> &'static str {
         match self {
-            Absolute | Score => 1..=1,
-            Previous | Query => 1..=2,
-            Smooth | Distance | Similarity => 2..=2,
-            Normalise | Saturate | FalseAlarmRate | MissRate => 3..=3,
-            Fuse => 1..=usize::MAX,
-            Greatest | Least | All => 2..=usize::MAX,
-        }
-    }
-
-    /// What stands between its brackets, in Chinese and in English.
-    pub const fn signature(self) -> (&'static str, &'static str) {
-        use Function::*;
-        match self {
-            Fuse => ("a↑, b↓, …", "a↑, b↓, …"),
-            Normalise | Saturate => ("x, 下限, 上限", "x, low, high"),
-            Smooth => ("x, Tick数", "x, ticks"),
-            Distance | Similarity => ("a, b", "a, b"),
-            Previous => ("字段, Tick数", "field, ticks"),
-            Greatest | Least | All => ("a, b, …", "a, b, …"),
-            Absolute => ("x", "x"),
-            FalseAlarmRate | MissRate => ("事件, 实况, Tick数", "event, actual, ticks"),
-            Query => ("\"类型\", 等级", "\"type\", level"),
-            Score => ("\"名称\"", "\"name\""),
+            Self::Math(math) => math.doc(),
+            Self::Special(form) => form.doc(),
         }
     }
 }

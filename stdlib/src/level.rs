@@ -13,7 +13,7 @@ vocabulary! {
 }
 
 impl Level {
-    pub const fn value(self) -> f32 {
-        (self as u8 + 1) as f32 / 4.0
+    pub const fn value(self) -> f64 {
+        (self as u8 + 1) as f64 / 4.0
     }
 }

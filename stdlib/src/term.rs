@@ -11,5 +11,7 @@ vocabulary! {
         RisingEdge = "上升沿" | "rising_edge",
         /// The input that selects one of the scenarios of `适配`, by name.
         Scenario = "场景" | "scenario",
+        /// The setting that gives the bits of a world's numbers: 32 or 64. It is fixed when compiling.
+        Precision = "精度" | "precision",
     }
 }

@@ -25,7 +25,7 @@ impl Unit {
     }
 
     /// The range that comes with the unit.
-    pub const fn range(self) -> Option<[f32; 2]> {
+    pub const fn range(self) -> Option<[f64; 2]> {
         match self {
             Self::Percent => Some([0.0, 100.0]),
             Self::Probability => Some([0.0, 1.0]),

@@ -23,17 +23,15 @@ macro_rules! vocabulary {
                 match self { $(Self::$variant => concat!($($doc),+).trim_start(),)+ }
             }
 
-            /// Finds either spelling, ignoring case and width. `-` and `_` are the same.
             pub fn from_name(name: &str) -> Option<Self> {
-                let name = crate::fold(name);
-                Self::ALL.into_iter().find(|word| {
-                    [word.chinese(), word.english()].iter().any(|known| crate::vocabulary::same_word(known, &name))
-                })
+                crate::Vocabulary::find(name)
             }
         }
 
         impl crate::Vocabulary for $name {
-            const WORDS: &[Self] = &Self::ALL;
+            fn words() -> impl Iterator<Item = Self> + Clone {
+                Self::ALL.into_iter()
+            }
 
             fn spellings(self) -> [&'static str; 2] {
                 [self.chinese(), self.english()]
@@ -42,24 +40,24 @@ macro_rules! vocabulary {
             fn meaning(self) -> &'static str {
                 self.doc()
             }
-
-            fn find(name: &str) -> Option<Self> {
-                Self::from_name(name)
-            }
         }
     };
 }
 
 /// What every list of built-in names offers, for code that treats them alike.
 pub trait Vocabulary: Copy + Eq + 'static {
-    const WORDS: &[Self];
+    fn words() -> impl Iterator<Item = Self> + Clone;
 
     /// In Chinese and in English.
     fn spellings(self) -> [&'static str; 2];
 
     fn meaning(self) -> &'static str;
 
-    fn find(name: &str) -> Option<Self>;
+    /// Finds either spelling, ignoring case and width. `-` and `_` are the same.
+    fn find(name: &str) -> Option<Self> {
+        let name = crate::fold(name);
+        Self::words().find(|word| word.spellings().iter().any(|known| same_word(known, &name)))
+    }
 
     /// Whether `name` is this word.
     fn is(self, name: &str) -> bool {
@@ -67,7 +65,7 @@ pub trait Vocabulary: Copy + Eq + 'static {
     }
 }
 
-pub(crate) fn same_word(known: &str, folded: &str) -> bool {
+fn same_word(known: &str, folded: &str) -> bool {
     let plain = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
     known.len() == folded.len() && known.bytes().map(plain).eq(folded.bytes().map(plain))
 }

@@ -8,7 +8,7 @@ use crate::print::{field_name, rule_name};
 #[derive(Clone, Copy, Debug)]
 pub struct Patch {
     pub key: Key,
-    pub value: f32,
+    pub value: f64,
 }
 
 /// Positions count from 0.
@@ -62,7 +62,7 @@ impl Key {
     /// Whether the printed source can say this number.
     pub fn has_syntax(self, program: &Program) -> bool {
         match self {
-            Self::Setting(_) | Self::Rule(_, RuleKey::Enabled) => false,
+            Self::Rule(_, RuleKey::Enabled) => false,
             Self::Coefficient(field, _) => matches!(program.fields[field].role, Role::Aggregated(_)),
             Self::Rule(rule, RuleKey::Reference(_)) => !program.rules[rule].attributes.references.is_empty(),
             _ => true,
@@ -87,7 +87,7 @@ impl Patch {
     }
 }
 
-fn patch_rule(rule: &mut Rule, key: RuleKey, value: f32) {
+fn patch_rule(rule: &mut Rule, key: RuleKey, value: f64) {
     let attributes = &mut rule.attributes;
     match key {
         RuleKey::Threshold => attributes.threshold = Some(value),
@@ -108,7 +108,7 @@ fn patch_rule(rule: &mut Rule, key: RuleKey, value: f32) {
     }
 }
 
-fn numbers(expr: &mut Expr) -> Vec<&mut f32> {
+fn numbers(expr: &mut Expr) -> Vec<&mut f64> {
     match expr {
         Expr::Number(number) => vec![number],
         Expr::Apply(_, operands) => operands.iter_mut().flat_map(numbers).collect(),
@@ -117,14 +117,12 @@ fn numbers(expr: &mut Expr) -> Vec<&mut f32> {
 }
 
 /// Sets one weight, and rescales the others so that the sum stays 1.
-fn reweigh(weighted: &Expr, weights: &mut Option<Vec<f64>>, index: usize, value: f32) {
+fn reweigh(weighted: &Expr, weights: &mut Option<Vec<f64>>, index: usize, value: f64) {
     let Expr::Apply(_, operands) = weighted else { panic!("only chains and fusions have weights") };
-    let weights = weights.get_or_insert_with(|| vec![1.0; operands.len()]);
-    // The decimal that an operator would type, not the float nearest to it.
-    let value: f64 = value.to_string().parse().expect("a float prints as a number");
-    let others = weights.iter().sum::<f64>() - weights[index];
+    let weights = weights.get_or_insert_with(|| vec![1.0 / operands.len() as f64; operands.len()]);
+    let others: f64 = weights[..index].iter().chain(&weights[index + 1..]).sum();
     for weight in weights.iter_mut() {
-        *weight *= (1.0 - value) / others;
+        *weight = (1.0 - value) * (*weight / others);
     }
     weights[index] = value;
 }

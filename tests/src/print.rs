@@ -1,6 +1,6 @@
 //! The source text of a model.
 
-use worldscript_stdlib::Gauge;
+use worldscript_stdlib::{Gauge, Syntax};
 
 use crate::model::*;
 
@@ -12,6 +12,8 @@ pub fn source(program: &Program) -> String {
 pub fn declarations(program: &Program) -> Vec<String> {
     let printer = Printer(program);
     let mut all: Vec<String> = (0..program.states.len()).map(|state| printer.state(state)).collect();
+    let settings = program.settings.iter().map(|(setting, value)| format!("{}={value}", setting.chinese()));
+    all.push(format!("配置 [{}]\n", list(settings.chain([format!("精度={}", program.precision.bits())]))));
     let outside = printer.fields(|field| matches!(field.role, Role::Outside));
     all.extend((!outside.is_empty()).then(|| format!("宏域 State 外部输入 [{outside}]\n")));
     all.extend(program.parameters.iter().enumerate().map(|(index, value)| format!("参数 p{index} = {value}\n")));
@@ -237,7 +239,7 @@ impl Printer<'_> {
     fn operand(&self, expr: &Expr) -> String {
         use Function::*;
         match expr {
-            Expr::Apply(Negate | Add | Subtract | Multiply | Divide | Power | Compare(_) | Not | Chain | Any, _) => {
+            Expr::Apply(Math(_) | Compare(_) | Not | Chain | Any, _) => {
                 format!("({})", self.expr(expr))
             }
             _ => self.expr(expr),
@@ -253,17 +255,11 @@ impl Printer<'_> {
             format!("{name}(({}), ({}))", list(a), list(b))
         };
         match function {
-            Function::Negate => format!("-{}", parts[0]),
-            Function::Add => infix("+"),
-            Function::Subtract => infix("-"),
-            Function::Multiply => infix("×"),
-            Function::Divide => infix("÷"),
-            Function::Power => infix("^"),
-            Function::Greatest => call("最大"),
-            Function::Least => call("最小"),
-            Function::Absolute => call("绝对值"),
-            Function::Normalise => call("归一化"),
-            Function::Saturate => call("饱和"),
+            Function::Math(math) => match math.definition().syntax {
+                Syntax::Operator(sign, _) if parts.len() == 1 => format!("{sign}{}", parts[0]),
+                Syntax::Operator(sign, _) => infix(sign),
+                Syntax::Call([name, _], _) | Syntax::Variadic([name, _]) => call(name),
+            },
             Function::Fuse(inverted) => {
                 let directed = parts.iter().zip(inverted).map(|(part, &down)| format!("{part}{}", arrow(down)));
                 format!("连续融合({})", list(directed))

@@ -1,15 +1,33 @@
-//! Real numbers as far as an implementation with 32-bit floats can be held to them.
+//! Real numbers as far as an implementation with floats can be held to them.
 //!
 //! The language defines real numbers and leaves rounding to the implementation. A [`Real`] is the interval of all the
 //! results that rounding could give, so the tolerance of a test follows from the arithmetic that led to each value.
 
+use std::cell::Cell;
 use std::iter::Sum;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use worldscript_stdlib::Precision;
+
 /// Where every operation saturates.
 const GREATEST: f64 = 1e30;
-/// What one operation may lose: two roundings, since a quotient may be a product with a reciprocal.
-pub const ROUNDING: f64 = f32::EPSILON as f64;
+thread_local! {
+/// That of the world being judged. Operators have no room for an argument.
+static PRECISION: Cell<Precision> = const { Cell::new(Precision::Single) };
+}
+
+pub fn set_precision(precision: Precision) {
+    PRECISION.set(precision);
+}
+
+/// What one operation may lose: two roundings, since a quotient may be a product with a reciprocal. In 64 bits the
+/// intervals' own ends are rounded as much.
+pub fn rounding() -> f64 {
+    match PRECISION.get() {
+        Precision::Single => f32::EPSILON.into(),
+        Precision::Double => 4.0 * f64::EPSILON,
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Real {
@@ -36,7 +54,7 @@ impl Real {
             return Self::exactly(low);
         }
         let (low, high) = (low.clamp(-GREATEST, GREATEST), high.clamp(-GREATEST, GREATEST));
-        Self { low: low - low.abs() * ROUNDING, high: high + high.abs() * ROUNDING }
+        Self { low: low - low.abs() * rounding(), high: high + high.abs() * rounding() }
     }
 
     /// The results of an operation that is monotonic in each operand.
@@ -92,7 +110,7 @@ impl Real {
         let raise = |x: f64| x.abs().powf(exponent.middle()) * if x < 0.0 { sign } else { 1.0 };
         let result = Self::rounded(raise(base.low), raise(base.high));
         // A power takes a logarithm and an exponential, each with its own rounding.
-        result.give_or_take(result.abs().high * 16.0 * ROUNDING)
+        result.give_or_take(result.abs().high * 16.0 * rounding())
     }
 
     pub fn mean(values: &[Self]) -> Self {
@@ -100,9 +118,10 @@ impl Real {
     }
 }
 
-impl From<f32> for Real {
-    fn from(value: f32) -> Self {
-        Self::exactly(value.into())
+/// A number as the world stores it.
+impl From<f64> for Real {
+    fn from(value: f64) -> Self {
+        Self::exactly(PRECISION.get().round(value))
     }
 }
 

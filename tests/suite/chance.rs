@@ -13,8 +13,8 @@ fn start(seed: u64) -> World {
     World::new(verify(compile(SOURCE)), Options { seed, ..one_thread() }).unwrap()
 }
 
-fn column(world: &World, name: &str) -> Vec<f32> {
-    world.column(world.program().find_field(name).unwrap()).to_vec()
+fn column(world: &World, name: &str) -> Vec<f64> {
+    world.column(world.program().find_field(name).unwrap()).iter().collect::<Vec<_>>()
 }
 
 /// The Ticks that each letter took to arrive.

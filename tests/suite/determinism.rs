@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use worldscript_bytecode::{Image, Limits, Program};
-use worldscript_stdlib::Setting;
+use worldscript_stdlib::{Precision, Setting};
 use worldscript_tests::generate::{self, Case, Inputs, Profile};
 use worldscript_tests::patch::{Key, Patch};
 use worldscript_tests::print;
@@ -18,21 +18,26 @@ use crate::subject::{Run, compile, one_thread, verify};
 
 type Trace = Vec<(Vec<u64>, BTreeSet<Line>, Vec<String>)>;
 
+/// About half are in each precision, and at least one.
 pub fn cases(profile: Profile, count: u64) -> impl Iterator<Item = (u64, Case)> {
-    (500..500 + count).map(move |seed| {
-        (seed, generate::case(Profile { random_delays: true, evolves: seed % 2 == 1, ..profile }, seed))
+    Precision::ALL.into_iter().zip([500, 700]).flat_map(move |(precision, first)| {
+        let profile = move |seed| Profile { precision, random_delays: true, evolves: seed % 2 == 1, ..profile };
+        (first..first + count.div_ceil(2)).map(move |seed| (seed, generate::case(profile(seed), seed)))
     })
 }
 
 fn small_cases() -> impl Iterator<Item = (u64, Case)> {
-    cases(Profile::SMALL, 25)
+    cases(Profile::SMALL, 32)
 }
 
 /// Each spans several batches of lanes, so that there is work to share out.
 fn large_cases() -> impl Iterator<Item = (u64, Case)> {
     let quiet = Profile { ticks: 40, ..Profile::QUIET };
-    let crowded = Profile { instances: 5000, ticks: 10, readings: 0.02, ..Profile::POPULOUS };
-    cases(Profile::REPETITIVE, 1).chain(cases(Profile::VARIED, 1)).chain(cases(crowded, 1)).chain(cases(quiet, 1))
+
+    cases(Profile::REPETITIVE, 1)
+        .chain(cases(Profile::VARIED, 1))
+        .chain(cases(Profile::TILED, 6))
+        .chain(cases(quiet, 1))
 }
 
 pub fn program(case: &Case) -> Arc<Program> {

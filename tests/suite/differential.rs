@@ -5,7 +5,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use worldscript_stdlib::Precision;
 use worldscript_tests::generate::{self, Case, Profile};
+use worldscript_tests::model::{Expr, Place, Role};
 use worldscript_tests::print;
 use worldscript_tests::reference::{Interpreter, Verdict};
 
@@ -77,14 +79,14 @@ fn story(case: &Case, ticks: usize) -> String {
     text
 }
 
-fn agree(profile: Profile, usual_seeds: Range<u64>) {
-    let asked = std::env::var("WS_SEEDS").ok().map(|seeds| {
+fn agree(profile: Profile, usual_seeds: impl Iterator<Item = u64>) {
+    let asked: Option<Range<u64>> = std::env::var("WS_SEEDS").ok().map(|seeds| {
         let (first, end) = seeds.split_once("..").expect("WS_SEEDS is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
     let mut tally = Tally::default();
-    for seed in asked.unwrap_or(usual_seeds) {
-        let mut case = generate::case(profile, seed);
+    for seed in asked.map_or_else(|| usual_seeds.collect(), Vec::from_iter) {
+        let mut case = generate::case(Profile { precision: Precision::ALL[seed as usize % 2], ..profile }, seed);
         if let Err((tick, _)) = compare(&case, &mut tally) {
             case.ticks.truncate(tick);
             let case = generate::shrink(case, |case| compare(case, &mut Tally::default()).is_err());
@@ -130,6 +132,21 @@ fn many_instances() {
 }
 
 #[test]
+fn named_instances_over_several_tiles() {
+    let reads_own_past_at_a_name = |seed| {
+        let program = generate::case(Profile::TILED, seed).program;
+        program.fields.iter().enumerate().filter(|&(field, _)| program.count(field) > 2500).any(|(own, field)| {
+            let is_own =
+                |part: &&Expr| matches!(part, Expr::Past(Place { field, instance: Some(_) }, _) if *field == own);
+            matches!(&field.role, Role::Derived { formula, .. } if formula.parts().iter().any(is_own))
+        })
+    };
+    let seeds: Vec<_> = (0..200).filter(|&seed| reads_own_past_at_a_name(seed)).take(3).collect();
+    assert_eq!(seeds.len(), 3);
+    agree(Profile::TILED, seeds.into_iter().chain(0..3));
+}
+
+#[test]
 fn quiet_rules() {
     agree(Profile::QUIET, 0..3);
 }
@@ -143,10 +160,11 @@ fn quiet_instances() {
 #[test]
 fn a_world_that_runs_on_other_numbers_is_caught() {
     let caught = (0..20).filter(|&seed| {
-        let case = generate::case(Profile::SMALL, seed);
+        let (precision, error) = [(Precision::Single, 1e-4), (Precision::Double, 1e-12)][seed as usize % 2];
+        let case = generate::case(Profile { precision, ..Profile::SMALL }, seed);
         let mut run = Run::new(&case.program, &verify(compile(&print::source(&case.program))), one_thread());
         let slot = run.world.program().slot("Δmax").unwrap();
-        run.world.patch(&[(slot, 0.2999)]).unwrap();
+        run.world.patch(&[(slot, 0.3 - error)]).unwrap();
         let mut reference = Interpreter::new(&case.program, &|subject| run.read(subject));
         case.ticks.iter().any(|inputs| {
             run.feed(inputs);

@@ -34,10 +34,11 @@ fn keyword(entry: &KeywordEntry) -> Vec<String> {
 }
 
 fn function(function: Function) -> Vec<String> {
-    let owner = |name: fn(BuiltinState) -> &'static str| function.owner().map(|state| format!("{}.", name(state)));
-    let chinese = owner(BuiltinState::chinese).unwrap_or_default() + function.chinese();
-    let english = owner(BuiltinState::english).unwrap_or_default() + function.english();
-    row(&chinese, &format!("{english}({})", function.signature().1), function.doc())
+    let [chinese, english] = [0, 1].map(|language| {
+        let owner = function.owner().map(|state| format!("{}.", state.spellings()[language]));
+        owner.unwrap_or_default() + function.spellings()[language]
+    });
+    row(&chinese, &format!("{english}({})", function.signature().1[1]), function.meaning())
 }
 
 fn gauge(gauge: Gauge) -> Vec<String> {
@@ -57,7 +58,7 @@ fn tables() -> Vec<(&'static str, String)> {
     let automatic = automatic.map(|(row, one)| and(row, format!("`{}`", one.level().chinese())));
     let others = rows!(Term, FieldAttribute, DelayAttribute, LinkAttribute, Combination, Level, Colour, Unit);
     vec![
-        ("functions", table(PLAIN, Function::ALL.map(function))),
+        ("functions", table(PLAIN, Function::words().map(function))),
         ("rule attributes", table(PLAIN, rows!(RuleAttribute))),
         ("projections", table(PLAIN, rows!(Projection))),
         ("deviation attributes", table(PLAIN, rows!(DeviationAttribute))),

@@ -32,7 +32,7 @@ fn guards(rng: &mut ChaCha8Rng) -> String {
 }
 
 fn outcome(world: &World) -> impl PartialEq + use<> {
-    let fields = (0..world.program().fields.len() as u32).map(|field| world.column(FieldId(field))[0].to_bits());
+    let fields = (0..world.program().fields.len() as u32).map(|field| world.column(FieldId(field)).get(0).to_bits());
     let mut notices = Vec::new();
     world.notices(|notice| notices.push(format!("{notice:?}")));
     (fields.collect::<Vec<_>>(), Gauge::ALL.map(|gauge| world.read(Readable::Gauge(gauge))), world.fired(), notices)
@@ -44,7 +44,7 @@ fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
     let program = verify(compile(&guards(rng)));
     let mut worlds = [(); 2].map(|()| World::new(program.clone(), one_thread()).unwrap());
-    let (mut profiler, mut fired) = (Profiler::new(&worlds[1], || Duration::ZERO), 0);
+    let (mut profiler, mut fired, mut skipped) = (Profiler::new(&worlds[1], || Duration::ZERO), 0, 0.0);
     for tick in 1..=200 {
         for _ in 0..rng.random_range(0..8) {
             let name = format!("z{}.{}", rng.random_range(0..ZONES), ["x", "y"][rng.random_range(0..2)]);
@@ -60,8 +60,11 @@ fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
         profiler.step(&mut worlds[1]);
         assert!(outcome(&worlds[0]) == outcome(&worlds[1]), "Tick {tick} differs");
         fired += worlds[0].fired();
+        skipped += worlds[0].skipped() / 200.0;
+        assert_eq!(worlds[1].skipped(), 0.0);
     }
     assert!(fired > 500, "only {fired} rules fired");
+    assert!(skipped > 0.5, "only {skipped} of the lanes were skipped");
 
     let field = program.find_field("z0.y").unwrap();
     let allocations = allocation_counter::measure(|| {
@@ -96,7 +99,7 @@ When y > 0.9:
             world.step();
         }
         for field in [0, 1].map(FieldId) {
-            assert_eq!(worlds[0].column(field), &worlds[1].column(field)[..200], "Tick {tick}");
+            assert_eq!(worlds[0].column(field), worlds[1].column(field).slice(0..200), "Tick {tick}");
         }
     }
 }

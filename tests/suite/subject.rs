@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use worldscript_bytecode::{EventId, FieldId, Image, Limits, Program, Readable, RuleId, Slot, TrackId, decimal};
+use worldscript_bytecode::{EventId, FieldId, Image, Limits, Program, Readable, RuleId, Slot, TrackId};
 use worldscript_grammar::{Language, Severity, render};
 use worldscript_stdlib::{Gauge, Projection};
 use worldscript_tests::generate::Inputs;
@@ -68,13 +68,13 @@ impl<'a> Run<'a> {
     pub fn patch(&mut self, inputs: &Inputs) {
         for patch in &inputs.patches {
             let slot: Slot = self.world.program().slot(&patch.key.name(self.model)).unwrap();
-            self.world.patch(&[(slot, decimal(patch.value))]).unwrap();
+            self.world.patch(&[(slot, patch.value)]).unwrap();
         }
     }
 
     pub fn feed(&mut self, inputs: &Inputs) {
         for reading in &inputs.readings {
-            self.world.feed(self.fields[reading.field], reading.instance as u32, reading.value.into()).unwrap();
+            self.world.feed(self.fields[reading.field], reading.instance as u32, reading.value).unwrap();
         }
     }
 

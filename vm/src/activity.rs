@@ -1,7 +1,7 @@
 //! What is going on in a world, for someone who looks in between two Ticks and has not followed its stream.
 
 use serde::Serialize;
-use worldscript_bytecode::{DeviationId, RuleId, decimal};
+use worldscript_bytecode::{DeviationId, RuleId};
 use worldscript_stdlib::Automatic;
 
 use crate::key::{Key, OfDeviation};
@@ -29,9 +29,9 @@ impl World {
             None => usize::from(self.get(Key::strength(rule, otherwise), 0) > 0.0),
         };
         let (fired, otherwise) = (count(flag::FIRED, false), count(flag::OTHERWISE, true));
-        let kept = self.blueprint.cell(machine, Key::strength(rule, false));
-        let highest = |first| machine.cells()[first..][..instances as usize].iter().copied().fold(0.0, f32::max);
-        let strength = if fired == 0 { Some(0.0) } else { kept.map(highest).map(decimal) };
+        let kept = self.executable.cell(machine, Key::strength(rule, false));
+        let highest = |first| machine.cells().slice(first..first + instances as usize).iter().fold(0.0, f64::max);
+        let strength = if fired == 0 { Some(0.0) } else { kept.map(highest).map(|it| machine.precision().tidy(it)) };
         Activity { instances, fired, otherwise, strength }
     }
 
@@ -43,13 +43,13 @@ impl World {
             let deviations = self.program().deviations.iter().zip(0..);
             let all = deviations.flat_map(|(it, id)| (0..self.count(it.scope)).map(move |instance| (id, instance)));
             let streak = |id, instance| self.get(Key::Deviation(DeviationId(id), OfDeviation::Streak), instance);
-            declared = all.filter(|&(id, instance)| streak(id, instance) == ALARM_STREAK as f32).collect();
+            declared = all.filter(|&(id, instance)| streak(id, instance) == f64::from(ALARM_STREAK)).collect();
         }
         let automatic =
-            Automatic::ALL.into_iter().filter(|&kind| self.live.ledger.automatic[kind as usize].is_alarmed());
+            Automatic::ALL.into_iter().filter(|&kind| self.live.health.automatic[kind as usize].is_alarmed());
         let automatic = automatic.map(|kind| (DeviationName::Automatic(kind), 0, None));
         let declared = declared.into_iter().map(|(id, instance)| {
-            let rule = self.recorder(id.into(), instance).map(|deed| deed.rule);
+            let rule = self.recorder(id.into(), instance).map(|action| action.rule);
             (DeviationName::Declared(id.into()), instance, rule)
         });
         automatic.chain(declared)

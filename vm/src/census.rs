@@ -1,7 +1,7 @@
 //! Who lives in each population: as the program declares, or as a table of instances says.
 
 use worldscript_bytecode::{FieldId, Limit, Limits, Population, Program, StateId};
-use worldscript_lanes::Kinship;
+use worldscript_lanes::Hierarchy;
 
 use crate::LoadError;
 use crate::key::population;
@@ -15,7 +15,7 @@ pub struct Census {
     /// Each instance's row in the parent population.
     pub parents: Option<Vec<u32>>,
     /// A value for each instance, clamped to the field's scale; NaN leaves the declared one.
-    pub initial: Vec<(FieldId, Vec<f32>)>,
+    pub initial: Vec<(FieldId, Vec<f64>)>,
 }
 
 impl Census {
@@ -41,7 +41,7 @@ impl Census {
 }
 
 /// The size of each population, with no table of parents: enough to plan with, and it takes no memory.
-pub(crate) fn headcount(program: &Program, censuses: &[Census], limits: &Limits) -> Result<Kinship, LoadError> {
+pub(crate) fn headcount(program: &Program, censuses: &[Census], limits: &Limits) -> Result<Hierarchy, LoadError> {
     let census = |state| censuses.iter().find(|census| census.state == state);
     let declared = |state: StateId| program.states.get(state.index()).and_then(|state| state.population);
     let count = |state| {
@@ -58,7 +58,7 @@ pub(crate) fn headcount(program: &Program, censuses: &[Census], limits: &Limits)
         }
     }
     limits.check(Limit::Instances, populations(program).map(|(state, _)| u64::from(count(state))).sum::<u64>())?;
-    let mut headcount = Kinship::default();
+    let mut headcount = Hierarchy::default();
     populations(program).for_each(|(state, _)| headcount.declare(state.0, count(state), None, Vec::new()));
     Ok(headcount)
 }
@@ -67,32 +67,32 @@ fn populations(program: &Program) -> impl Iterator<Item = (StateId, Population)>
     (0..).map(StateId).zip(&program.states).filter_map(|(id, state)| Some((id, state.population?)))
 }
 
-/// An upper bound on the tables of [`kinship`]: each instance's parent, place among its siblings and row in each
-/// ancestor, and where each parent's members start.
 /// The parent of an instance, where `count` of them are spread evenly.
 pub(crate) fn even_parent(instance: u32, count: u32, parents: u32) -> u32 {
     (u64::from(instance) * u64::from(parents) / u64::from(count)) as u32
 }
 
-pub(crate) fn kinship_cells(program: &Program, headcount: &Kinship) -> u64 {
+/// An upper bound on the tables of [`hierarchy`]: each instance's parent, place among its siblings and row in each
+/// ancestor, and where each parent's members start.
+pub(crate) fn hierarchy_bytes(program: &Program, headcount: &Hierarchy) -> u64 {
     let count = |state: StateId| u64::from(headcount.count(Some(state.0)));
-    let cells = |(state, declared): (StateId, Population)| {
+    let entries = |(state, declared): (StateId, Population)| {
         Some(count(state) * (1 + program.lineage(Some(state)).flatten().count() as u64) + count(declared.parent?))
     };
-    populations(program).filter_map(cells).sum()
+    size_of::<u32>() as u64 * populations(program).filter_map(entries).sum::<u64>()
 }
 
-pub(crate) fn kinship(program: &Program, censuses: &[Census], headcount: &Kinship) -> Kinship {
+pub(crate) fn hierarchy(program: &Program, censuses: &[Census], headcount: &Hierarchy) -> Hierarchy {
     let census = |state| censuses.iter().find(|census| census.state == state);
     let count = |state: StateId| headcount.count(Some(state.0));
-    let mut kinship = Kinship::default();
+    let mut hierarchy = Hierarchy::default();
     for (state, declared) in populations(program) {
         let parents = declared.parent.map(|parent| {
             let (own, theirs) = (count(state), count(parent));
             let evenly = || (0..own).map(|instance| even_parent(instance, own, theirs)).collect();
             census(state).and_then(|census| census.parents.clone()).unwrap_or_else(evenly)
         });
-        kinship.declare(state.0, count(state), population(declared.parent), parents.unwrap_or_default());
+        hierarchy.declare(state.0, count(state), population(declared.parent), parents.unwrap_or_default());
     }
-    kinship
+    hierarchy
 }

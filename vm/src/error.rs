@@ -11,6 +11,11 @@ pub enum LoadError {
     NoSuchInstance { place: String, count: u32 },
     #[error("the instances of `{state}` do not fit the program: {cause}")]
     Census { state: String, cause: &'static str },
+    #[error("the world needs {} MiB of memory, more than this machine can give it; use fewer instances or shorter windows", needed >> 20)]
+    OutOfMemory { needed: u64 },
+    /// A fault of the VM, and not of the program.
+    #[error("internal error: {0}; please report it, with the program")]
+    Internal(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -34,6 +39,10 @@ impl LoadError {
             Self::RuleEvolution => "程序会在运行中新增或淘汰规则；如确实需要，请加上 --allow-rule-evolution".into(),
             Self::NoSuchInstance { place, count } => format!("程序用到了 `{place}`，但该群体只有 {count} 个实例"),
             Self::Census { state, cause } => format!("`{state}` 的实例表与程序不符：{cause}"),
+            Self::OutOfMemory { needed } => {
+                format!("这个世界需要 {} MiB 内存，超出本机所能提供的；请减少实例或缩短窗口", needed >> 20)
+            }
+            Self::Internal(cause) => format!("内部错误：{cause}；请连同程序一起报告"),
         }
     }
 }

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{
-    DeviationId, EventId, FieldId, FormulaId, ParameterId, Program, Reg, RuleId, Scope, TextId, TrackId,
+    DeviationId, Direction, EventId, FieldId, FormulaId, ParameterId, Program, Reg, RuleId, Scope, TextId, TrackId,
 };
 use worldscript_lanes::{Planner, Population, Var};
 use worldscript_stdlib::{Automatic, Gauge, Level, Projection};
 
-use crate::survey::Survey;
+use crate::analysis::Analysis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Key {
@@ -18,26 +18,26 @@ pub(crate) enum Key {
     Event(EventId, OfEvent),
     Track(TrackId, OfTrack),
     Deviation(DeviationId, OfDeviation),
-    /// The strongest grip against a change of the field in this direction.
-    Grip(FieldId, worldscript_bytecode::Direction),
+    /// The strongest rank against a change of the field in this direction.
+    Rank(FieldId, Direction),
     /// Whether a condition of an Evolve block holds for any instance.
     Holds(FormulaId),
     /// The highest intensity among declared deviations of a type.
     Query(TextId, Level),
-    /// Over all declared deviations.
+    /// Over all declared deviations, and what one of them adds to that.
     Total(Total),
+    Summand(DeviationId, Total),
 
-    // The course writes the rest.
+    // The simulation writes the rest.
     Parameter(ParameterId),
-    /// One of the two halves of a gauge's value.
-    Gauge(Gauge, usize),
+    Gauge(Gauge),
     Automatic(Automatic),
     Score(TextId),
 }
 
-// Snapshots store the enums below by position, so a new variant goes at the end.
+// Snapshots store the enums below that can be serialised by position, so a new variant goes at the end.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum OfField {
     Value,
     Goal,
@@ -55,7 +55,7 @@ pub(crate) enum OfField {
     Probe(Probe),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum OfRule {
     /// The strength with which it fired, else 0.
     Strength,
@@ -71,7 +71,7 @@ pub(crate) enum OfRule {
     Queue(u32, Queued),
     Due(u32, Queued),
     /// How strongly the deviation that this action records holds its sources back.
-    Grip(u32),
+    Rank(u32),
     Payload(Reg),
     Code(OfCode),
     /// Kept only for a traced rule.
@@ -89,7 +89,7 @@ pub(crate) enum Queued {
 }
 
 /// What one instruction of a rule or formula keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum OfCode {
     /// The ring of `平滑`, or of an error rate's cases.
     Window(Reg),
@@ -102,11 +102,13 @@ pub(crate) enum OfCode {
     Degree(Reg),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum OfEvent {
     Strength,
     /// On the Tick before.
     Before,
+    /// The highest strength among the members of each instance of this ancestor.
+    Within(Scope),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -132,7 +134,7 @@ pub(crate) enum OfDeviation {
     Level,
     /// The Ticks in a row that count towards an alarm.
     Streak,
-    /// One of the two halves of the Tick on which its record opened.
+    /// The Tick on which its record opened is the sum of two of these, since one 32-bit float would round it.
     Opened(u8),
 }
 
@@ -145,20 +147,30 @@ pub(crate) enum Total {
 }
 
 /// A step on the way to a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Probe {
     /// Of a rule: its strength before the threshold; whether it waits for nothing; whether it holds.
     Condition,
     Live,
     Holds,
-    /// Of a field: the net change, and what all pulls added to its goal.
+    /// Of a field's merge: the strength of its urgent contributions, and of all that counted.
+    Urgency,
+    Strength,
+    /// The strongest rank against a change in this direction, and the factors by which that scales each contribution and
+    /// the net change.
+    Rank(Direction),
+    ContributionFactor(Direction),
+    NetFactor(Direction),
+    /// The net change, and whether the field's range had room for all of it.
     Net,
-    Pull,
-    /// Of a field: the strongest grip against a rise, and against a fall.
-    Grip(worldscript_bytecode::Direction),
-    /// Of a field: what one of the links into it aggregates or pulls, and whether a contribution overrules the pulls.
+    IsWhole,
+    /// What one of the links into a field aggregates or pulls, what all pulls added to its goal, and whether a contribution
+    /// overruled them.
     Link(u32),
+    Pull,
     BreaksThrough,
+    /// Where a field's step on the next Tick ends, unless a reading comes.
+    NextValue,
 }
 
 impl Key {
@@ -179,12 +191,13 @@ impl Key {
     fn subject(&mut self) -> Option<&mut u32> {
         match self {
             Self::Field(FieldId(id), _)
-            | Self::Grip(FieldId(id), _)
+            | Self::Rank(FieldId(id), _)
             | Self::Rule(RuleId(id), _)
             | Self::Formula(FormulaId(id), _)
             | Self::Event(EventId(id), _)
             | Self::Track(TrackId(id), _)
             | Self::Deviation(DeviationId(id), _)
+            | Self::Summand(DeviationId(id), _)
             | Self::Parameter(ParameterId(id)) => Some(id),
             _ => None,
         }
@@ -208,7 +221,10 @@ impl Key {
     /// Whether it is only a message from one job to another of the same Tick.
     pub const fn is_passing(self) -> bool {
         use OfRule::*;
-        matches!(self, Self::Rule(_, Strength | Otherwise | Amount(_) | Due(..) | Grip(_)) | Self::Grip(..))
+        matches!(
+            self,
+            Self::Rule(_, Strength | Otherwise | Amount(_) | Due(..) | Rank(_)) | Self::Rank(..) | Self::Summand(..)
+        )
     }
 }
 
@@ -228,14 +244,14 @@ pub(crate) struct Vars {
 
 impl Vars {
     /// Values, goals and strengths are most of a large program's variables, so their numbers follow from their keys.
-    pub fn new(program: &Program, survey: &Survey, planner: &mut Planner) -> Self {
+    pub fn new(program: &Program, analysis: &Analysis, planner: &mut Planner) -> Self {
         let fields = program.fields.len() as u32;
         for field in (0..fields).chain(0..fields) {
-            planner.var(population(survey.traits.of(FieldId(field)).scope), true);
+            planner.var(population(analysis.traits.of(FieldId(field)).scope), true);
         }
         for rule in (0..program.rule_count()).map(RuleId) {
-            let scope = survey.shapes.of(program, rule).scope;
-            planner.var(population(scope), scope.is_none() || survey.is_shown(program, rule));
+            let scope = analysis.shapes.of(program, rule).scope;
+            planner.var(population(scope), scope.is_none() || analysis.is_shown(program, rule));
         }
         Self { fields, rest: HashMap::default() }
     }

@@ -5,9 +5,9 @@ use worldscript_bytecode::{Action, DeviationId, EventId, FieldId, Payload, Row, 
 use worldscript_lanes::Flag;
 use worldscript_stdlib::{Automatic, Level, Status};
 
+use crate::analysis::ActionId;
 use crate::key::{Key, OfDeviation, OfEvent, OfRule, population};
 use crate::readings::MOST_SOURCES;
-use crate::survey::Deed;
 use crate::{EvolutionEntry, World, flag};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub enum Notice<'a> {
         /// Of the rule's scope.
         instance: u32,
         scope: Scope,
-        strength: f32,
+        strength: f64,
         /// Whether the event did not emerge on the Tick before.
         onset: bool,
         payload: &'a [(TextId, Datum)],
@@ -28,7 +28,7 @@ pub enum Notice<'a> {
         rule: RuleId,
         instance: u32,
         scope: Scope,
-        strength: f32,
+        strength: f64,
     },
     /// A record that has opened or whose status has changed.
     Deviation(DeviationRecord),
@@ -44,7 +44,7 @@ pub enum Notice<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Datum {
-    Number(f32),
+    Number(f64),
     Text(TextId),
     Instance(StateId, u32),
 }
@@ -64,7 +64,7 @@ pub struct DeviationRecord {
     pub rule: Option<RuleId>,
     pub level: Level,
     pub priority: Level,
-    pub intensity: f32,
+    pub intensity: f64,
     pub radius: u32,
     pub status: Status,
     pub opened: u64,
@@ -74,7 +74,7 @@ pub struct DeviationRecord {
     /// Fields, each with its instance.
     pub sources: Vec<(FieldId, u32)>,
     /// The fields downstream of those, with the intensity that reaches them.
-    pub spread: Vec<(FieldId, f32)>,
+    pub spread: Vec<(FieldId, f64)>,
 }
 
 impl World {
@@ -89,13 +89,13 @@ impl World {
                 .into_iter()
                 .for_each(|record| notify(Notice::Deviation(record)));
         }
-        let automatic = || self.live.ledger.automatic.iter().zip(Automatic::ALL).filter(|_| self.has_ticked);
+        let automatic = || self.live.health.automatic.iter().zip(Automatic::ALL).filter(|_| self.has_ticked);
         for (_, kind) in automatic().filter(|(record, _)| record.changed) {
             self.automatic_record(kind).into_iter().for_each(|record| notify(Notice::Deviation(record)));
         }
         for (flag, standing) in [(flag::ALARM_BEGAN, true), (flag::ALARM_ENDED, false)] {
             for (deviation, instance) in self.raised_in_order(flag) {
-                let rule = self.recorder(deviation.into(), instance).map(|deed| deed.rule);
+                let rule = self.recorder(deviation.into(), instance).map(|action| action.rule);
                 notify(Notice::Alarm {
                     deviation: DeviationName::Declared(deviation.into()),
                     instance,
@@ -162,12 +162,12 @@ impl World {
 
     /// An instance's own row, or that of its ancestor; 0 in a state that is no population.
     pub(crate) fn row_in(&self, scope: Scope, instance: u32, ancestor: Scope) -> u32 {
-        self.live.machine.kinship().ancestor_row(population(scope), instance, population(ancestor))
+        self.live.machine.hierarchy().ancestor_row(population(scope), instance, population(ancestor))
     }
 
-    pub(crate) fn recorder(&self, deviation: DeviationId, instance: u32) -> Option<Deed> {
+    pub(crate) fn recorder(&self, deviation: DeviationId, instance: u32) -> Option<ActionId> {
         let position = self.get(Key::Deviation(deviation, OfDeviation::Recorder), instance);
-        self.blueprint.survey.recorders.get(deviation.index()).get(position as usize).copied()
+        self.executable.analysis.recorders.get(deviation.index()).get(position as usize).copied()
     }
 
     /// A record is eliminated one Tick after it has converged.
@@ -177,10 +177,10 @@ impl World {
 
     fn declared_record(&self, id: DeviationId, instance: u32) -> Option<DeviationRecord> {
         let get = |part| self.get(Key::Deviation(id, part), instance);
-        let status = *Status::ALL.get((get(OfDeviation::Status) as usize).checked_sub(1)?)?;
-        let (program, deed, intensity) = (self.program(), self.recorder(id, instance)?, get(OfDeviation::Intensity));
-        let row = program.rule(deed.rule);
-        let (recording, otherwise) = deed.recording(row.shape);
+        let status = Status::from_number(get(OfDeviation::Status))?;
+        let (program, action, intensity) = (self.program(), self.recorder(id, instance)?, get(OfDeviation::Intensity));
+        let row = program.rule(action.rule);
+        let (recording, otherwise) = action.recording(row.shape);
         let mut sources: Vec<_> = (row.shape.sources(otherwise).into_iter())
             .map(|(place, _)| {
                 let field = program.field_at(&row, place.field);
@@ -192,19 +192,19 @@ impl World {
         if recording.radius > 0 {
             let fields: Vec<_> = sources.iter().map(|source| source.0).collect();
             let reached = self.graph().downstream(&fields, recording.radius).into_iter();
-            spread.extend(reached.map(|(field, steps)| (field, intensity * 0.5f32.powi(steps as i32))));
+            spread.extend(reached.map(|(field, steps)| (field, intensity * 0.5f64.powi(steps as i32))));
         }
         Some(DeviationRecord {
             name: DeviationName::Declared(id),
             instance,
             kind: Some(row.id(recording.kind)),
-            rule: Some(deed.rule),
+            rule: Some(action.rule),
             level: recording.level,
             priority: recording.priority,
             intensity,
             radius: recording.radius,
             status,
-            opened: (f64::from(get(OfDeviation::Opened(0))) + f64::from(get(OfDeviation::Opened(1)))) as u64,
+            opened: (get(OfDeviation::Opened(0)) + get(OfDeviation::Opened(1))) as u64,
             converged: self.converged(status),
             count: 1,
             sources,
@@ -213,13 +213,13 @@ impl World {
     }
 
     fn automatic_record(&self, kind: Automatic) -> Option<DeviationRecord> {
-        let (record, machine) = (self.live.ledger.automatic[kind as usize], &self.live.machine);
-        let (status, troubles) = (record.status?, self.live.senses.troubles(kind));
+        let (record, machine) = (self.live.health.automatic[kind as usize], &self.live.machine);
+        let (status, anomalies) = (record.status?, self.live.log.anomalies(kind));
         let flagged = flag::of(kind).filter(|&flag| flag != flag::ACTION_SATURATED);
         let flagged = flagged.flat_map(|flag| machine.raised(flag)).map(|(field, instance)| (FieldId(field), instance));
         let count = match kind {
             Automatic::UnitClash => self.program().unit_clashes.len() as u64,
-            _ => troubles.count + flag::of(kind).map(|flag| machine.count(flag)).sum::<u64>(),
+            _ => anomalies.count + flag::of(kind).map(|flag| machine.count(flag)).sum::<u64>(),
         };
         Some(DeviationRecord {
             name: DeviationName::Automatic(kind),
@@ -234,7 +234,7 @@ impl World {
             opened: record.opened,
             converged: self.converged(status),
             count: count.max(u64::from(status == Status::Observed)),
-            sources: troubles.sources().iter().copied().chain(flagged).take(MOST_SOURCES).collect(),
+            sources: anomalies.sources().iter().copied().chain(flagged).take(MOST_SOURCES).collect(),
             spread: Vec::new(),
         })
     }

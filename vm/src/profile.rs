@@ -58,13 +58,13 @@ pub(crate) struct Purpose {
 }
 
 /// The purpose and the work of each job, in the order of their ids.
-pub(crate) type Roster = Vec<(Purpose, u32)>;
+pub(crate) type Purposes = Vec<(Purpose, u32)>;
 
 /// Steps one world, and keeps count of the time. It runs on one thread and skips nothing, and the results are the same.
 pub struct Profiler {
     clock: fn() -> Duration,
     /// What one look at the clock takes.
-    glance: Duration,
+    overhead: Duration,
     /// Each job's purpose, batch, and share of that batch's work.
     jobs: Vec<(Purpose, usize, f64)>,
     /// The readings, each batch, stability and evolution, over all Ticks so far.
@@ -85,10 +85,10 @@ impl Profiler {
     /// `clock` gives the time since any fixed moment.
     pub fn new(world: &World, clock: fn() -> Duration) -> Self {
         let machine = &world.live.machine;
-        let roster = world.blueprint.roster(machine, world.patches());
+        let purposes = world.executable.purposes(world.patches());
         let mut totals = vec![0.0; machine.batches()];
-        let mut jobs = Vec::with_capacity(roster.len());
-        for (job, (purpose, work)) in (0..).zip(roster) {
+        let mut jobs = Vec::with_capacity(purposes.len());
+        for (job, (purpose, work)) in (0..).zip(purposes) {
             let batch = machine.batch_of(job);
             totals[batch] += f64::from(work);
             jobs.push((purpose, batch, f64::from(work)));
@@ -98,9 +98,9 @@ impl Profiler {
         let folding = Purpose { phase: Phase::Aggregation, rule: None };
         jobs.extend((0..totals.len()).filter(|&batch| totals[batch] == 0.0).map(|batch| (folding, batch, 1.0)));
 
-        let glances = (0..100).map(|_| [clock(), clock()]).map(|[first, second]| second.saturating_sub(first));
+        let overheads = (0..100).map(|_| [clock(), clock()]).map(|[first, second]| second.saturating_sub(first));
         let laps = vec![Duration::ZERO; totals.len() + 3];
-        Self { clock, glance: glances.min().unwrap_or_default(), jobs, laps, ticks: 0 }
+        Self { clock, overhead: overheads.min().unwrap_or_default(), jobs, laps, ticks: 0 }
     }
 
     /// Runs one Tick of the world for which it was made.
@@ -114,7 +114,7 @@ impl Profiler {
         times.truncate(self.laps.len());
         times.push(ended);
         for (lap, ends) in self.laps.iter_mut().zip(times.windows(2)) {
-            *lap += ends[1].saturating_sub(ends[0] + self.glance);
+            *lap += ends[1].saturating_sub(ends[0] + self.overhead);
         }
         self.ticks += 1;
     }

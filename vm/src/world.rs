@@ -3,17 +3,20 @@
 use std::sync::{Arc, OnceLock};
 
 use worldscript_bytecode::{
-    CausalGraph, Evolution, FieldId, Limits, PatchError, PatchTable, Program, Readable, RuleId, Scope, Slot, StateId,
+    CausalGraph, Evolution, FieldId, Floats, Limits, PatchError, PatchTable, Program, Readable, RuleId, Scope, Slot,
+    StateId,
 };
 use worldscript_lanes::{Footprint, Runner, Vectors};
 
-use crate::blueprint::Blueprint;
-use crate::course::{Course, Workbench};
+use worldscript_stdlib::Setting;
+
+use crate::analysis::Intake;
 use crate::evolve::{Evolver, Host};
+use crate::executable::Executable;
 use crate::key::{Key, OfEvent, OfField, OfTrack, population};
 use crate::readings::Reading;
+use crate::simulation::{PatchBuffers, Simulation};
 use crate::snapshot::Ids;
-use crate::survey::Intake;
 use crate::{Census, FeedError, LoadError, flag};
 
 #[derive(Clone, Debug)]
@@ -56,17 +59,18 @@ impl Default for Options {
             census: Vec::new(),
             allow_rule_evolution: false,
             limits: Limits::default(),
+
             traced: Vec::new(),
         }
     }
 }
 
 pub struct World {
-    pub(crate) blueprint: Arc<Blueprint>,
-    pub(crate) live: Course,
+    pub(crate) executable: Arc<Executable>,
+    pub(crate) live: Simulation,
     pub(crate) evolver: Option<Box<Evolver>>,
     pub(crate) runner: Runner,
-    pub(crate) bench: Workbench,
+    pub(crate) buffers: PatchBuffers,
     /// For the next Tick.
     pub(crate) readings: Vec<Reading>,
     pub(crate) ids: Ids,
@@ -89,14 +93,14 @@ impl World {
         if !options.allow_rule_evolution && program.evolutions.iter().any(Evolution::switches_rules) {
             return Err(LoadError::RuleEvolution);
         }
-        let (blueprint, machine) = Blueprint::new(program, &patches, &options)?;
-        let mut live = Course::new(&blueprint, machine, patches, &options.census);
+        let (executable, machine) = Executable::new(program, &patches, &options)?;
+        let mut live = Simulation::new(&executable, machine, patches, &options.census);
         Ok(Self {
-            evolver: Evolver::if_needed(&blueprint, &mut live),
+            evolver: Evolver::if_needed(&executable, &mut live),
             live,
-            blueprint: Arc::new(blueprint),
+            executable: Arc::new(executable),
             runner: Runner::new(options.vectors, options.threads, options.parallel_from),
-            bench: Workbench::default(),
+            buffers: PatchBuffers::default(),
             readings: Vec::new(),
             ids: options.census.into_iter().filter_map(|census| Some((census.state, census.ids?.into()))).collect(),
             has_ticked: false,
@@ -105,26 +109,26 @@ impl World {
     }
 
     pub fn program(&self) -> &Arc<Program> {
-        &self.blueprint.program
+        &self.executable.program
     }
 
     pub fn seed(&self) -> u64 {
-        self.blueprint.seed
+        self.executable.seed
     }
 
     /// The work of a Tick at its worst, and the memory for it.
     pub fn footprint(&self) -> Footprint {
-        self.blueprint.footprint
+        self.executable.footprint
     }
 
     /// How many Ticks have run.
     pub fn tick(&self) -> u64 {
-        self.live.ledger.tick
+        self.live.health.tick
     }
 
     pub fn count(&self, scope: Scope) -> u32 {
         let scope = scope.filter(|state| self.program().states[state.index()].population.is_some());
-        self.live.machine.kinship().count(population(scope))
+        self.live.machine.hierarchy().count(population(scope))
     }
 
     /// The id that a census gave an instance.
@@ -150,21 +154,21 @@ impl World {
 
     /// Gives the next Tick a reading, on the field's own scale. NaN stands for one that was unreadable.
     pub fn feed(&mut self, field: FieldId, instance: u32, value: f64) -> Result<(), FeedError> {
-        if self.blueprint.survey.traits.of(field).intake == Intake::Refusal {
+        if self.executable.analysis.traits.of(field).intake == Intake::Refusal {
             return Err(FeedError::Derived(self.program().field_name(field).to_string()));
         }
         if instance > 0 {
             self.check_instance(self.program().field(field).state, instance)?;
         }
-        self.readings.push(Reading { field, instance, value: value as f32 });
+        self.readings.push(Reading { field, instance, value: self.program().precision.round(value) });
         Ok(())
     }
 
     /// Every field and instance that has taken a reading.
     pub fn fed(&self) -> impl Iterator<Item = (FieldId, u32)> {
         (0..self.program().fields.len() as u32).map(FieldId).flat_map(|field| {
-            let cells = self.live.cells_of(&self.blueprint, field, OfField::Value).zip(0..);
-            cells.filter(|&(cell, _)| self.live.senses.has_seen(cell)).map(move |(_, instance)| (field, instance))
+            let cells = self.live.cells_of(&self.executable, field, OfField::Value).zip(0..);
+            cells.filter(|&(cell, _)| self.live.log.has_seen(cell)).map(move |(_, instance)| (field, instance))
         })
     }
 
@@ -174,7 +178,7 @@ impl World {
             self.parent_state(state).ok_or_else(|| FeedError::NoParent(self.program().state_name(state).into()))?;
         self.check_instance(state, instance)?;
         self.check_instance(parents, parent)?;
-        self.live.machine.adopt(state.0, instance, parent);
+        self.live.machine.reparent(state.0, instance, parent);
         self.evolver.iter_mut().for_each(|evolver| evolver.moved(state.0, instance, parent));
         Ok(())
     }
@@ -186,12 +190,16 @@ impl World {
 
     /// The same, after forgetting some patches. Those slots follow the source and the settings again.
     pub fn repatch(&mut self, forgotten: &[Slot], entries: &[(Slot, f64)]) -> Result<(), PatchError> {
-        let Self { blueprint, live, bench, .. } = self;
-        live.repatch(blueprint, bench, forgotten, entries)?;
+        let Self { executable, live, buffers, .. } = self;
+        live.repatch(executable, buffers, forgotten, entries)?;
         if let Some(evolver) = &mut self.evolver {
-            evolver.patched(&mut Host { blueprint, live, bench }, forgotten, entries);
+            evolver.patched(&mut Host { executable, live, buffers }, forgotten, entries);
         }
         Ok(())
+    }
+
+    pub fn setting(&self, setting: Setting) -> f64 {
+        self.patches().setting(self.program(), setting)
     }
 
     pub fn patches(&self) -> &PatchTable {
@@ -200,10 +208,10 @@ impl World {
 
     /// Runs one Tick.
     pub fn step(&mut self) {
-        let Self { blueprint, live, bench, runner, readings, .. } = self;
+        let Self { executable, live, buffers, runner, readings, .. } = self;
         match &mut self.evolver {
-            Some(evolver) => evolver.step(&mut Host { blueprint, live, bench }, runner, readings),
-            None => live.tick(blueprint, runner, readings),
+            Some(evolver) => evolver.step(&mut Host { executable, live, buffers }, runner, readings),
+            None => live.tick(executable, runner, readings),
         }
         self.readings.clear();
         self.has_ticked = true;
@@ -211,12 +219,17 @@ impl World {
 
     /// Whether stability has been under `崩溃阈值` for 50 Ticks in a row.
     pub fn collapsed(&self) -> bool {
-        self.live.ledger.has_collapsed()
+        self.live.health.has_collapsed()
     }
 
     /// How many rules fired on the last Tick, each counted once for each instance.
     pub fn fired(&self) -> u64 {
         self.live.machine.count(flag::FIRED)
+    }
+
+    /// The share of its work that the last Tick skipped, because the inputs were as on the Tick before.
+    pub fn skipped(&self) -> f64 {
+        self.live.machine.skipped()
     }
 
     /// Each rule that fired on the last Tick, or whose `否则` did, at least once.
@@ -233,7 +246,7 @@ impl World {
     pub fn read(&self, readable: Readable) -> Option<f64> {
         let program = self.program();
         let (key, scope, instance) = match readable {
-            Readable::Gauge(gauge) => return Some(self.live.ledger.gauge(gauge)),
+            Readable::Gauge(gauge) => return Some(self.live.health.gauge(gauge)),
             Readable::Parameter(parameter) => return Some(self.patches().value(program, Slot::Parameter(parameter))),
             Readable::Field(field, instance) => (Key::value(field), program.scope(field), instance),
             Readable::Event(event, instance) => {
@@ -244,17 +257,17 @@ impl World {
                 (Key::Track(track, OfTrack::Projection(projection)), scope, instance)
             }
         };
-        (instance < self.count(scope)).then(|| self.get(key, instance).into())
+        (instance < self.count(scope)).then(|| self.get(key, instance))
     }
 
     /// A field's value for each instance.
-    pub fn column(&self, field: FieldId) -> &[f32] {
-        &self.live.machine.cells()[self.live.cells_of(&self.blueprint, field, OfField::Value)]
+    pub fn column(&self, field: FieldId) -> Floats<'_> {
+        self.live.machine.cells().slice(self.live.cells_of(&self.executable, field, OfField::Value))
     }
 
-    /// A variable of the live course; 0 if the program does not need it.
-    pub(crate) fn get(&self, key: Key, instance: u32) -> f32 {
-        self.live.get(&self.blueprint, key, instance).unwrap_or(0.0)
+    /// A variable of the live simulation; 0 if the program does not need it.
+    pub(crate) fn get(&self, key: Key, instance: u32) -> f64 {
+        self.live.get(&self.executable, key, instance).unwrap_or(0.0)
     }
 
     pub(crate) fn graph(&self) -> &CausalGraph {

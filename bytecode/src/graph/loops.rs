@@ -1,7 +1,7 @@
 //! Feedback loops. A graph can have exponentially many, so only the shortest through each edge is looked for.
 
-use super::{CausalGraph, Node, Pace, Sign};
-use crate::Image;
+use super::{CausalGraph, Node, Pace};
+use crate::{Image, Sign};
 
 /// A loop is put into words up to this many nodes.
 const SHOWN: usize = 16;

@@ -4,27 +4,18 @@ mod influence;
 mod loops;
 mod render;
 
-use std::ops::{Mul, Neg, Range};
+use std::ops::Range;
 
 use foldhash::HashSet;
 
 pub use self::loops::Loop;
-use crate::{EventId, FieldId, Image, RuleId};
+use crate::{EventId, FieldId, Image, RuleId, Sign};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Node {
     Field(FieldId),
     Event(EventId),
     Rule(RuleId),
-}
-
-/// What a rise in a cause does to its effect, with the numbers that the source gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
-    Positive,
-    Negative,
-    /// It depends on the values, as for `==` or an interval.
-    Mixed,
 }
 
 /// When an effect follows its cause. Where one edge stands for several changes, it has the last of their kinds.
@@ -39,6 +30,7 @@ pub enum Pace {
 pub struct Edge {
     pub from: Node,
     pub to: Node,
+    /// What a rise in its cause does to its effect, with the numbers that the source gives.
     pub sign: Sign,
     pub pace: Pace,
 }
@@ -62,41 +54,6 @@ struct Arc {
     to: u32,
     sign: Sign,
     pace: Pace,
-}
-
-impl Neg for Sign {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        self * Self::Negative
-    }
-}
-
-impl Mul for Sign {
-    type Output = Self;
-
-    fn mul(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Mixed, _) | (_, Self::Mixed) => Self::Mixed,
-            _ if self == other => Self::Positive,
-            _ => Self::Negative,
-        }
-    }
-}
-
-impl Sign {
-    /// The sign of two effects together.
-    fn and(self, other: Self) -> Self {
-        if self == other { self } else { Self::Mixed }
-    }
-
-    pub const fn symbol(self) -> char {
-        match self {
-            Self::Positive => '+',
-            Self::Negative => '−',
-            Self::Mixed => '±',
-        }
-    }
 }
 
 impl CausalGraph {

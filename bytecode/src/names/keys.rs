@@ -1,6 +1,6 @@
 //! The keys by which slots are patched, such as `加热.权重[2]` or `heat.weight[2]`.
 
-use worldscript_stdlib::{Setting, fold};
+use worldscript_stdlib::{Setting, Term, Vocabulary, fold};
 
 use super::path::{Part, Path};
 use super::resolve::Miss;
@@ -192,6 +192,9 @@ impl Program {
             return (Absence::Malformed, None);
         };
         let [ref parts @ .., last] = *path.parts() else { return (Absence::Malformed, None) };
+        if Term::Precision.is(key) {
+            return (Absence::CompiledIn, None);
+        }
         if parts.is_empty() {
             let settings = Setting::ALL.into_iter().flat_map(|setting| [setting.chinese(), setting.english()]);
             let names = settings.chain(self.parameters.iter().map(|parameter| self.text(parameter.name)));

@@ -18,7 +18,9 @@ use self::index::Index;
 pub use self::resolve::{NameError, Readable};
 pub(crate) use self::suggest::hint;
 pub use self::suggest::nearest;
-use crate::{DeviationId, EventId, FieldId, Image, ParameterId, Program, RuleId, StateId, TextId, TrackId};
+use crate::{
+    DeviationId, EventId, FieldId, Image, ParameterId, Program, Ref, RefKind, Row, RuleId, StateId, TextId, TrackId,
+};
 
 /// What the name of a rule that the source leaves unnamed starts with.
 const UNNAMED: &str = "规则_";
@@ -161,6 +163,18 @@ impl Image {
             }
             if state.scalar { Ok(()) } else { write!(out, ".{}", self.text(field.name)) }
         })
+    }
+
+    /// The name of what a row's reference points at. That of a Track is its field's, and a text is its own name.
+    pub fn reference_name(&self, row: &Row, at: Ref, instance: Option<u32>) -> String {
+        match row.shape.refs[at.index()] {
+            RefKind::Field | RefKind::Track => self.place_name(self.field_at(row, at), instance).to_string(),
+            RefKind::Parameter => self.parameter_name(row.id(at)).to_owned(),
+            RefKind::Event => self.event_name(row.id(at)).to_owned(),
+            RefKind::Deviation => self.deviation_name(row.id(at)).to_owned(),
+            RefKind::Rule => self.rule_name(row.id(at)).to_string(),
+            RefKind::Text => self.text(row.id(at)).to_owned(),
+        }
     }
 
     pub fn state_name(&self, state: StateId) -> &str {

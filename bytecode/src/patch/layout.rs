@@ -1,41 +1,24 @@
 //! Which number of a row each of a rule's slots patches.
 
 use super::Meaning;
-use crate::{Basis, Num, Op, Reg, RuleSlot, Shape, Softness};
+use crate::{Num, Reg, RuleSlot, Shape, Softness};
 
 /// The indexed slots of a shape, so that finding one does not take a walk over its code.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    pub constants: Box<[Literal]>,
+    pub constants: Box<[Num]>,
     /// One for each modification; `None` where its amount has no number.
-    pub amounts: Box<[Option<Literal>]>,
+    pub amounts: Box<[Option<Num>]>,
     /// By ordinal.
-    pub comparisons: Box<[Basis]>,
+    pub comparisons: Box<[Softness]>,
     /// By [`Num`].
     pub meanings: Box<[Meaning]>,
     pub slots: Box<[Option<RuleSlot>]>,
     pub attributes: Box<[RuleSlot]>,
 }
 
-/// A number that is written in an expression.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Literal {
-    pub at: Num,
-    pub wide: bool,
-}
-
-impl Literal {
-    fn of(op: &Op) -> Option<Self> {
-        match *op {
-            Op::Number(at) => Some(Self { at, wide: false }),
-            Op::WideNumber(at) => Some(Self { at, wide: true }),
-            _ => None,
-        }
-    }
-}
-
 impl Layout {
-    pub fn new(shape: &Shape) -> Self {
+    pub fn new(shape: Shape) -> Self {
         let mut meanings = vec![Meaning::Free; shape.numbers as usize];
         shape.each_number(|at, meaning| meanings[at.index()] = meaning);
         let mut comparisons: Vec<Softness> = shape.comparisons().collect();
@@ -46,7 +29,7 @@ impl Layout {
         Self {
             constants: shape.constants().collect(),
             amounts: shape.amounts().collect(),
-            comparisons: comparisons.iter().map(|softness| softness.basis).collect(),
+            comparisons: comparisons.into(),
             meanings: meanings.into(),
             slots: shape.number_slots().into(),
             attributes: shape.slots().filter(is_attribute).collect(),
@@ -54,35 +37,13 @@ impl Layout {
     }
 }
 
-impl Op {
-    /// Where it gets `R`, if it is a comparison.
-    pub fn softness(&self) -> Option<Softness> {
-        match *self {
-            Op::Compare(.., softness) | Op::Within { softness, .. } => Some(softness),
-            _ => None,
-        }
-    }
-}
-
-impl Shape {
-    /// The code of the condition or formula, without that of amounts and payloads.
-    pub fn condition(&self) -> &[Op] {
-        &self.code[..=self.result.index()]
-    }
-
-    /// The comparisons of the condition, in the order of its code.
-    pub fn comparisons(&self) -> impl Iterator<Item = Softness> + '_ {
-        self.condition().iter().filter_map(Op::softness)
-    }
-
-    /// For each number of a rule's row, the slot that patches it. Both halves of a wide number give the same slot.
-    pub fn number_slots(&self) -> Vec<Option<RuleSlot>> {
+impl<'a> Shape<'a> {
+    /// For each number of a rule's row, the slot that patches it.
+    pub fn number_slots(self) -> Vec<Option<RuleSlot>> {
         let mut slots = vec![None; self.numbers as usize];
         let constants = (0..).map(RuleSlot::Constant).zip(self.constants());
-        let amounts = (0..).zip(self.amounts()).filter_map(|(nth, literal)| Some((RuleSlot::Amount(nth), literal?)));
-        for (slot, literal) in constants.chain(amounts) {
-            literal.at.run(1 + u32::from(literal.wide)).for_each(|at| slots[at.index()] = Some(slot));
-        }
+        let amounts = (0..).zip(self.amounts()).filter_map(|(nth, at)| Some((RuleSlot::Amount(nth), at?)));
+        constants.chain(amounts).for_each(|(slot, at)| slots[at.index()] = Some(slot));
         let mut assign = |first: Option<Num>, count: u32, slot: fn(u32) -> RuleSlot| {
             let run = first.into_iter().flat_map(|first| first.run(count));
             run.zip(0..).for_each(|(at, nth)| slots[at.index()] = Some(slot(nth)));
@@ -98,8 +59,8 @@ impl Shape {
     }
 
     /// Every slot of a rule of this shape, in the order of [`RuleSlot`].
-    pub fn slots(&self) -> impl Iterator<Item = RuleSlot> + '_ {
-        let attributes = &self.attributes;
+    pub fn slots(self) -> impl Iterator<Item = RuleSlot> + 'a {
+        let attributes = self.attributes;
         let given = [
             attributes.sustain.and(Some(RuleSlot::Sustain)),
             attributes.cooldown.and(Some(RuleSlot::Cooldown)),
@@ -109,21 +70,20 @@ impl Shape {
             .chain((0..self.weight_count()).map(RuleSlot::Weight))
             .chain((0..self.constants().count() as u32).map(RuleSlot::Constant))
             .chain((0..self.comparisons().count() as u32).map(RuleSlot::Reference))
-            .chain((0..).zip(self.amounts()).filter_map(|(nth, literal)| literal.and(Some(RuleSlot::Amount(nth)))))
+            .chain((0..).zip(self.amounts()).filter_map(|(nth, at)| at.and(Some(RuleSlot::Amount(nth)))))
             .chain([RuleSlot::Enabled])
             .chain(given.into_iter().flatten())
     }
 
-    fn constants(&self) -> impl Iterator<Item = Literal> + '_ {
-        self.condition().iter().filter_map(Literal::of)
+    fn constants(self) -> impl Iterator<Item = Num> + 'a {
+        self.condition().filter_map(|(_, instruction)| instruction.op.constant())
     }
 
-    fn amounts(&self) -> impl Iterator<Item = Option<Literal>> + '_ {
-        self.modifications().map(|(modification, _)| self.first_literal(modification.amount))
+    fn amounts(self) -> impl Iterator<Item = Option<Num>> + 'a {
+        self.header.modifications().map(move |(modification, _)| self.first_constant(modification.amount))
     }
 
-    fn first_literal(&self, reg: Reg) -> Option<Literal> {
-        let op = self.op(reg);
-        Literal::of(op).or_else(|| op.operands().find_map(|operand| self.first_literal(operand)))
+    fn first_constant(self, reg: Reg) -> Option<Num> {
+        self.op(reg).constant().or_else(|| self.operands(reg).iter().find_map(|&operand| self.first_constant(operand)))
     }
 }

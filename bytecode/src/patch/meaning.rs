@@ -1,8 +1,9 @@
 //! What each number of a row stands for, and so what a source could have said in its place.
 
-use worldscript_stdlib::{Projection, Setting};
+use worldscript_stdlib::{LARGEST, Precision, Setting, UnitRule};
 
-use crate::{Action, Direction, HUGE, Modification, Num, Op, Operator, Payload, Ref, Reg, Shape, Timing, Verb};
+use crate::spec::Range;
+use crate::{Action, Direction, Instruction, Modification, NARROWEST, Num, Payload, Ref, Reg, Shape, Timing, Verb};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Meaning {
@@ -23,36 +24,39 @@ pub(crate) enum Meaning {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
-    pub low: f32,
-    pub high: f32,
+    pub low: f64,
+    pub high: f64,
     pub whole: bool,
 }
 
 impl Bounds {
-    pub const ANY: Self = Self::new(-HUGE, HUGE);
-    pub const UNSIGNED: Self = Self::new(0.0, HUGE);
+    pub const ANY: Self = Self::new(-LARGEST, LARGEST);
+    pub const UNSIGNED: Self = Self::new(0.0, LARGEST);
+    pub const SPAN: Self = Self::new(NARROWEST, 2.0 * LARGEST);
     pub const SHARE: Self = Self::new(0.0, 1.0);
     pub const SWITCH: Self = Self { whole: true, ..Self::SHARE };
     pub const DELTA_MAX: Self = Self::of(Setting::DeltaMax);
     /// Past this, a float no longer holds every whole number.
-    const TICKS: Self = Self { low: 0.0, high: (1 << 24) as f32, whole: true };
+    const TICKS: Self = Self { low: 0.0, high: (1 << 24) as f64, whole: true };
 
-    pub const fn new(low: f32, high: f32) -> Self {
+    pub const fn new(low: f64, high: f64) -> Self {
         Self { low, high, whole: false }
     }
 
     pub const fn of(setting: Setting) -> Self {
         let range = setting.bounds();
-        Self { low: *range.start() as f32, high: *range.end() as f32, whole: setting.is_whole() }
+        Self { low: *range.start(), high: *range.end(), whole: setting.is_whole() }
     }
 
-    pub fn spans(self, number: f32) -> bool {
-        self.low <= number && number <= self.high
+    /// Numbers are judged as the floats that they become, so a bound of 0.7 admits 0.7 in either precision.
+    #[inline]
+    pub fn spans(self, number: f64, precision: Precision) -> bool {
+        (precision.round(self.low)..=precision.round(self.high)).contains(&precision.round(number))
     }
 
     #[inline]
-    pub fn admits(self, number: f32) -> bool {
-        self.spans(number) && (!self.whole || number.fract() == 0.0)
+    pub fn admits(self, number: f64, precision: Precision) -> bool {
+        self.spans(number, precision) && (!self.whole || number.fract() == 0.0)
     }
 }
 
@@ -62,9 +66,9 @@ impl Meaning {
         match self {
             Self::Free | Self::OnScale(_) | Self::Beside(_) | Self::Factor(None) => Bounds::ANY,
             Self::Amount(_) => Bounds::UNSIGNED,
-            Self::Factor(Some(Direction::Up)) => Bounds::new(1.0, HUGE),
+            Self::Factor(Some(Direction::Up)) => Bounds::new(1.0, LARGEST),
             Self::Factor(Some(Direction::Down)) | Self::Share => Bounds::SHARE,
-            Self::Reference => Bounds::new(1e-30, HUGE),
+            Self::Reference => Bounds::new(1e-30, LARGEST),
             Self::Sustain => Bounds { low: 1.0, ..Bounds::TICKS },
             Self::Cooldown => Bounds::TICKS,
         }
@@ -79,26 +83,15 @@ impl Meaning {
     }
 }
 
-impl Shape {
-    /// How many weights its outermost chain or fusion has; 0 without one.
-    pub fn weight_count(&self) -> u32 {
-        match self.attributes.weighted.map(|reg| self.op(reg)) {
-            Some(Op::Chain(parts)) => parts.len() as u32,
-            Some(Op::Fuse(parts)) => parts.len() as u32,
-            _ => 0,
-        }
-    }
-
+impl Shape<'_> {
     /// Calls `visit` once for each use of a number, in no particular order.
     pub(crate) fn each_number(&self, mut visit: impl FnMut(Num, Meaning)) {
-        let mut read = |reg: Reg, meaning: &dyn Fn() -> Meaning| match *self.op(reg) {
-            Op::Number(at) => visit(at, meaning()),
-            Op::WideNumber(at) => at.run(2).for_each(|half| visit(half, Meaning::Free)),
-            _ => {}
+        let mut read = |reg: Reg, meaning: &dyn Fn() -> Meaning| {
+            self.op(reg).constant().into_iter().for_each(|at| visit(at, meaning()));
         };
         read(self.result, &|| Meaning::Free);
-        for op in &self.code {
-            op.operands().for_each(|reg| read(reg, &|| self.meaning_in(op, reg)));
+        for (_, reader) in self.code() {
+            reader.operands.iter().for_each(|&reg| read(reg, &|| self.meaning_in(reader, reg)));
         }
         for (action, _) in self.all_actions() {
             action.operands().for_each(|reg| match action {
@@ -127,28 +120,26 @@ impl Shape {
     }
 
     /// The meaning of the number in `reg`, which `reader` reads.
-    fn meaning_in(&self, reader: &Op, reg: Reg) -> Meaning {
-        use Operator::{Add, Greatest, Least, Subtract};
-        let (other, compared) = match *reader {
-            Op::Compare(_, left, right, _) => (if reg == left { right } else { left }, true),
-            Op::Within { operands: [value, ..], .. } => (value, true),
-            Op::Arithmetic(Add | Subtract | Greatest | Least, a, b) => (if reg == a { b } else { a }, false),
-            Op::Normalise([value, ..]) | Op::Saturate([value, ..]) => (value, false),
-            _ => return Meaning::Free,
+    fn meaning_in(&self, reader: &Instruction, reg: Reg) -> Meaning {
+        let other = match (reader.op.spec().units, &reader.operands[..]) {
+            (UnitRule::Degrees | UnitRule::Product | UnitRule::Quotient, _) | (_, []) => return Meaning::Free,
+            (_, &[first, second]) if first == reg => second,
+            (_, &[first, ..]) => first,
         };
-        match self.scale_of(other) {
-            Some(scale) if compared => Meaning::OnScale(scale),
-            _ => self.unit_of(other).map_or(Meaning::Free, Meaning::Beside),
+        match self.scale_of(other).filter(|_| reader.op.softness().is_some()) {
+            Some(scale) => Meaning::OnScale(scale),
+            None => self.unit_of(other).map_or(Meaning::Free, Meaning::Beside),
         }
     }
 
     /// The field or Track in whose unit a register's value is.
     fn unit_of(&self, reg: Reg) -> Option<Ref> {
-        match *self.op(reg) {
-            Op::Trend(track, Projection::Rate | Projection::Acceleration) => Some(track),
-            Op::Arithmetic(Operator::Add | Operator::Subtract, a, b) => self.scale_of(b).or(self.scale_of(a)),
-            Op::Negate(inner) | Op::Absolute(inner) | Op::Smooth(inner, _) => self.unit_of(inner),
-            _ => self.scale_of(reg),
+        let spec = self.op(reg).spec();
+        match (spec.range, spec.units, self.operands(reg)) {
+            (Range::Scale(at) | Range::Change(at), ..) => Some(at),
+            (_, UnitRule::Same, &[inner]) => self.unit_of(inner),
+            (_, UnitRule::Same, &[a, b]) => self.scale_of(b).or(self.scale_of(a)),
+            _ => None,
         }
     }
 }

@@ -33,6 +33,8 @@ pub enum Absence {
     Malformed,
     #[error("no parameter or setting has that name")]
     NoParameter,
+    #[error("it is fixed when compiling; give it in `Settings [...]`, or with `--set` along with the source")]
+    CompiledIn,
     #[error("no rule is named `{0}`")]
     NoRule(String),
     #[error("no field is named `{0}`")]
@@ -49,9 +51,4 @@ pub enum Absence {
     NeedsIndex,
     #[error("it belongs to another program")]
     OtherProgram,
-}
-
-/// The number that a source wrote to get this float: 0.1, and not 0.10000000149.
-pub fn decimal(number: f32) -> f64 {
-    format!("{number:e}").parse().unwrap_or(number.into())
 }

@@ -5,23 +5,23 @@ use std::ops::RangeInclusive;
 
 use worldscript_stdlib::Setting;
 
-use super::layout::Literal;
-use super::{Absence, Bounds, Layout, Meaning, PatchError, decimal};
-use crate::{Basis, FieldId, Image, LinkId, Num, ParameterId, Program, Ref, Role, Row, RuleId, RuleSlot, Slot};
+use super::{Absence, Bounds, Layout, Meaning, PatchError};
+use crate::{Basis, FieldId, LinkId, Num, ParameterId, Program, Ref, Role, Row, RuleId, RuleSlot, Scale, Slot};
 
 pub(super) struct Description {
     pub unpatched: Unpatched,
     pub bounds: Bounds,
-    pub span: f32,
+    pub span: f64,
 }
 
 /// What a slot holds until it is patched.
 pub(super) enum Unpatched {
-    Written(f32),
-    Wide([f32; 2]),
-    Default(f64),
-    /// It follows a setting, as a share of the first number and then of the second.
-    Following(Setting, f32, f64),
+    Fixed(f64),
+    /// A number of a row, whose decimal digits take time to find.
+    Stored(f64),
+    Setting(Setting),
+    /// The default `R`, for this span.
+    Reference(Basis, f64),
 }
 
 impl Description {
@@ -29,19 +29,19 @@ impl Description {
         Self { unpatched, bounds, span: 1.0 }
     }
 
-    fn written(number: f32, bounds: Bounds) -> Self {
-        Self::new(Unpatched::Written(number), bounds)
+    fn written(number: f64, bounds: Bounds) -> Self {
+        Self::new(Unpatched::Fixed(number), bounds)
     }
 
     fn attribute(row: &Row, at: Num, meaning: Meaning) -> Self {
-        Self::written(row.number(at), meaning.bounds())
+        Self::new(Unpatched::Stored(row.number(at)), meaning.bounds())
     }
 
     fn weight(row: &Row, nth: u32) -> Option<Self> {
-        let count = row.shape.weight_count();
-        (nth < count).then(|| match row.shape.attributes.weights {
-            Some(first) => Self::attribute(row, Num(first.0 + nth), Meaning::Share),
-            None => Self::new(Unpatched::Default(1.0 / f64::from(count)), Bounds::SHARE),
+        let weighted = row.shape.attributes.weighted.filter(|_| nth < row.shape.weight_count())?;
+        Some(match row.shape.weight(weighted, nth) {
+            Some(at) => Self::attribute(row, at, Meaning::Share),
+            None => Self::written(row.shape.default_weight(weighted), Bounds::SHARE),
         })
     }
 }
@@ -79,13 +79,13 @@ impl Program {
     /// The values that the source could have given a slot. Panics if the program has no such slot.
     pub fn bounds(&self, slot: Slot) -> RangeInclusive<f64> {
         let bounds = self.existing(slot).bounds;
-        decimal(bounds.low)..=decimal(bounds.high)
+        self.precision.shortest(bounds.low)..=self.precision.shortest(bounds.high)
     }
 
     /// What `εmax` is a share of: the span of the field on whose scale the number is, else 1. Panics if the program
     /// has no such slot.
     pub fn span(&self, slot: Slot) -> f64 {
-        decimal(self.existing(slot).span)
+        self.precision.shortest(self.existing(slot).span)
     }
 
     /// The slots that a patch of this one changes: all the weights of its chain or fusion, or else itself.
@@ -122,19 +122,18 @@ impl Program {
             });
             self.touch_rules(rules.clone());
             for row in rules.map(|rule| self.rule(rule)) {
-                black_box((row.refs.first().copied(), row.numbers.first().copied()));
+                black_box((row.refs.first().copied(), row.numbers.iter().next()));
             }
             few.iter().try_for_each(|&(slot, value)| self.admit(slot, value))
         })
     }
 
-    /// Values are judged as the 32-bit floats that they become, so a bound of 0.7 admits 0.7.
     fn admit(&self, slot: Slot, value: f64) -> Result<(), PatchError> {
         let Some(Description { bounds, .. }) = self.describe(slot) else {
             let cause = Absence::OtherProgram;
             return Err(PatchError::Unknown { key: format!("{slot:?}"), cause, nearest: None });
         };
-        if !bounds.spans(value as f32) {
+        if !bounds.spans(value, self.precision) {
             Err(PatchError::OutOfBounds { key: self.key(slot), value, bounds: self.bounds(slot) })
         } else if bounds.whole && value.fract() != 0.0 {
             Err(PatchError::NotWhole { key: self.key(slot), value })
@@ -149,7 +148,7 @@ impl Program {
 
     fn describe(&self, slot: Slot) -> Option<Description> {
         Some(match slot {
-            Slot::Setting(setting) => Description::new(Unpatched::Default(setting.default()), Bounds::of(setting)),
+            Slot::Setting(setting) => Description::written(self.setting(setting), Bounds::of(setting)),
             Slot::Parameter(id) => {
                 let parameter = self.parameters.get(id.index())?;
                 let bounds = parameter.bounds.map_or(Bounds::ANY, |[low, high]| Bounds::new(low, high));
@@ -170,34 +169,31 @@ impl Program {
         Some(match slot {
             RuleSlot::Threshold => match attributes.threshold {
                 Some(at) => Description::attribute(row, at, Meaning::Share),
-                None => Description::new(Unpatched::Following(Setting::Threshold, 1.0, 1.0), Bounds::SHARE),
+                None => Description::new(Unpatched::Setting(Setting::Threshold), Bounds::SHARE),
             },
             RuleSlot::Weight(nth) => Description::weight(row, nth)?,
-            RuleSlot::Constant(nth) => self.literal(row, *self.layout(row).constants.get(nth as usize)?),
-            RuleSlot::Amount(nth) => self.literal(row, (*self.layout(row).amounts.get(nth as usize)?)?),
+            RuleSlot::Constant(nth) => self.constant(row, *self.layout(row).constants.get(nth as usize)?),
+            RuleSlot::Amount(nth) => self.constant(row, (*self.layout(row).amounts.get(nth as usize)?)?),
             RuleSlot::Reference(nth) => {
-                let mut description = self.reference(row, *self.layout(row).comparisons.get(nth as usize)?);
-                if let Some(first) = attributes.references {
-                    description.unpatched = Unpatched::Written(row.number(Num(first.0 + nth)));
-                }
-                description
+                let softness = *self.layout(row).comparisons.get(nth as usize)?;
+                let span = softness.basis.field().map_or(1.0, |at| self.rounded_scale(row, at).span());
+                let stored = row.shape.reference(softness).map(|at| Unpatched::Stored(row.number(at)));
+                let unpatched = stored.unwrap_or(Unpatched::Reference(softness.basis, span));
+                Description { unpatched, bounds: Meaning::Reference.bounds(), span }
             }
-            RuleSlot::Enabled => Description::written(f32::from(!attributes.dormant), Bounds::SWITCH),
+            RuleSlot::Enabled => Description::written(f64::from(!attributes.dormant), Bounds::SWITCH),
             RuleSlot::Sustain => Description::attribute(row, attributes.sustain?, Meaning::Sustain),
             RuleSlot::Cooldown => Description::attribute(row, attributes.cooldown?, Meaning::Cooldown),
             RuleSlot::Release => Description::attribute(row, attributes.release?, Meaning::Share),
         })
     }
 
-    fn literal(&self, row: &Row, Literal { at, wide }: Literal) -> Description {
+    fn constant(&self, row: &Row, at: Num) -> Description {
         let number = row.number(at);
-        if wide {
-            return Description::new(Unpatched::Wide([number, row.number(Num(at.0 + 1))]), Bounds::ANY);
-        }
         let meaning = self.layout(row).meanings[at.index()];
         let mut description = Description::attribute(row, at, meaning);
         if let Meaning::OnScale(field) | Meaning::Beside(field) | Meaning::Amount(field) = meaning {
-            let scale = self.scale(self.field_at(row, field));
+            let scale = self.rounded_scale(row, field);
             description.span = scale.span();
             if let Meaning::OnScale(_) = meaning {
                 // A patch can always go back to what the image says.
@@ -205,6 +201,10 @@ impl Program {
             }
         }
         description
+    }
+
+    fn rounded_scale(&self, row: &Row, field: Ref) -> Scale {
+        self.scale(self.field_at(row, field)).rounded(self.precision)
     }
 
     fn derivation(&self, field: FieldId) -> Option<Row<'_>> {
@@ -216,20 +216,6 @@ impl Program {
 
     fn layout(&self, row: &Row) -> &Layout {
         self.layouts[row.shape_id.index()].get_or_init(|| Box::new(Layout::new(row.shape)))
-    }
-}
-
-impl Image {
-    pub(super) fn reference(&self, row: &Row, basis: Basis) -> Description {
-        let span_of = |field: Ref| self.scale(self.field_at(row, field)).span();
-        let following = |span, share| (Unpatched::Following(Setting::Reference, span, share), span);
-        let (unpatched, span) = match basis {
-            Basis::Unit => following(1.0, 1.0),
-            Basis::Span(field) => following(span_of(field), 1.0),
-            Basis::Slope(track) => following(span_of(track), 0.1),
-            Basis::Counter => (Unpatched::Default(1.0), 1.0),
-        };
-        Description { unpatched, bounds: Meaning::Reference.bounds(), span }
     }
 }
 

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use worldscript_stdlib::Setting;
 
+use super::PatchError;
 use super::slots::Unpatched;
-use super::{PatchError, decimal};
-use crate::{Basis, Image, Program, Row, RuleId, Slot, SlotKinds};
+use crate::{Image, Program, RuleId, Slot, SlotKinds};
 
 /// Weights that add up to 1 this nearly are kept as they are, so applying a table's own entries changes no bit.
 const SLACK: f64 = 1e-6;
@@ -14,18 +14,13 @@ const SLACK: f64 = 1e-6;
 pub type Settings = [f64; Setting::ALL.len()];
 
 /// Holds only what has been patched, and two bytes for each rule up to the last patched one.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct PatchTable {
     patched: HashMap<Slot, f64>,
     /// What has been patched of each rule, or once was. One look here spares a look for each of its numbers.
     kinds: Vec<SlotKinds>,
-    settings: Settings,
-}
-
-impl Default for PatchTable {
-    fn default() -> Self {
-        Self { patched: HashMap::default(), kinds: Vec::new(), settings: Setting::ALL.map(Setting::default) }
-    }
+    /// The settings among those again, since lowering asks for them all the time.
+    settings: [Option<f64>; Setting::ALL.len()],
 }
 
 impl Clone for PatchTable {
@@ -56,7 +51,7 @@ impl PartialEq for PatchTable {
 impl PatchTable {
     /// A copy in which slots follow these settings.
     pub fn under(&self, settings: Settings) -> Self {
-        Self { settings, ..self.clone() }
+        Self { settings: settings.map(Some), ..self.clone() }
     }
 
     #[inline]
@@ -85,23 +80,25 @@ impl PatchTable {
     }
 
     #[inline]
-    pub fn setting(&self, setting: Setting) -> f64 {
-        self.settings[setting as usize]
+    pub fn setting(&self, image: &Image, setting: Setting) -> f64 {
+        self.settings[setting as usize].unwrap_or_else(|| image.setting(setting))
     }
 
-    pub fn settings(&self) -> &Settings {
-        &self.settings
+    pub fn settings(&self, image: &Image) -> Settings {
+        Setting::ALL.map(|setting| self.setting(image, setting))
     }
 
     /// The patched value, else what the source says, else the default or the setting that applies. Panics if the
     /// program has no such slot.
     pub fn value(&self, program: &Program, slot: Slot) -> f64 {
-        self.get(slot).unwrap_or_else(|| self.evaluate(program.existing(slot).unpatched))
-    }
-
-    /// `R` for a comparison of this row that has none of its own.
-    pub fn reference(&self, image: &Image, row: &Row, basis: Basis) -> f64 {
-        self.evaluate(image.reference(row, basis).unpatched)
+        self.get(slot).unwrap_or_else(|| match program.existing(slot).unpatched {
+            Unpatched::Fixed(value) => value,
+            Unpatched::Stored(number) => program.precision.shortest(number),
+            Unpatched::Setting(setting) => self.setting(program, setting),
+            Unpatched::Reference(basis, span) => {
+                basis.default_reference(self.setting(program, Setting::Reference), program.precision.shortest(span))
+            }
+        })
     }
 
     /// The patched slots, in order.
@@ -138,7 +135,7 @@ impl PatchTable {
     /// Forgets the patches of a slot and of those tied to it, which then follow the source and the settings again.
     pub fn reset(&mut self, program: &Program, slot: Slot) {
         if let Slot::Setting(setting) = slot {
-            self.settings[setting as usize] = setting.default();
+            self.settings[setting as usize] = None;
         }
         for tied in program.tied(slot) {
             self.patched.remove(&tied);
@@ -147,7 +144,7 @@ impl PatchTable {
 
     fn store(&mut self, slot: Slot, value: f64) {
         match slot {
-            Slot::Setting(setting) => self.settings[setting as usize] = value,
+            Slot::Setting(setting) => self.settings[setting as usize] = Some(value),
             Slot::Rule(rule, slot) => {
                 self.kinds.resize(self.kinds.len().max(rule.index() + 1), SlotKinds::default());
                 self.kinds[rule.index()].insert(slot);
@@ -155,15 +152,6 @@ impl PatchTable {
             _ => {}
         }
         self.patched.insert(slot, value);
-    }
-
-    fn evaluate(&self, unpatched: Unpatched) -> f64 {
-        match unpatched {
-            Unpatched::Written(number) => decimal(number),
-            Unpatched::Wide([high, low]) => f64::from(high) + decimal(low),
-            Unpatched::Default(value) => value,
-            Unpatched::Following(setting, span, share) => self.setting(setting) * decimal(span) * share,
-        }
     }
 
     /// Checks every entry, and gives the new weights of each chain that they touch.

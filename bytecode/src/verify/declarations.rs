@@ -4,11 +4,15 @@ use super::{Flaw, Verdict, each, reaches, require, scope_exists};
 use crate::names::Namespace;
 use crate::patch::Bounds;
 use crate::{
-    Aggregation, Field, FieldId, Image, ImageError, Limit, Limits, Link, LinkKind, NARROWEST, Parameter, Role,
-    RuleName, Scale, State, StateId, TextId, Track,
+    Aggregation, Field, FieldId, Image, ImageError, Limit, Limits, Link, LinkKind, Parameter, Role, RuleName, Scale,
+    State, StateId, TextId, Track,
 };
 
 pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
+    each("setting", &image.settings, |&(setting, value)| {
+        require(Bounds::of(setting).admits(value, image.precision), "it is out of bounds")
+    })?;
+    each("setting", image.settings.windows(2), |pair| require(pair[0].0 < pair[1].0, "the next is not a later one"))?;
     let mut start = 0;
     each("text", &image.texts.ends, |&end| {
         let range = std::mem::replace(&mut start, end as usize)..end as usize;
@@ -23,7 +27,7 @@ pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
     each("state", (0..).zip(&image.states), |(id, state)| {
         require(!state.scalar || image.fields_of(StateId(id)).len() == 1, "it is scalar, but has not exactly one field")
     })?;
-    each("parameter", &image.parameters, parameter)?;
+    each("parameter", &image.parameters, |it| parameter(image, it))?;
     each("event", &image.events, |event| scope_exists(image, event.scope))?;
     each("deviation", &image.deviations, |deviation| scope_exists(image, deviation.scope))?;
     each("link", &image.links, |it| link(image, it))?;
@@ -67,8 +71,14 @@ fn names(image: &Image, limits: &Limits, namespace: Namespace) -> Result<(), Ima
 }
 
 fn scale(image: &Image, scale: &Scale) -> Verdict {
-    require(Bounds::ANY.admits(scale.low) && Bounds::ANY.admits(scale.high), "an end is not a number within ±1e30")?;
-    require(scale.span() >= NARROWEST, "it is empty, or narrower than 1e-20")?;
+    require(
+        Bounds::ANY.admits(scale.low, image.precision) && Bounds::ANY.admits(scale.high, image.precision),
+        "an end is not a number within ±1e30",
+    )?;
+    require(
+        Bounds::SPAN.admits(scale.rounded(image.precision).span(), image.precision),
+        "it is empty, or narrower than 1e-20",
+    )?;
     require(scale.ranged || (scale.low, scale.high) == (0.0, 1.0), "it has no range, yet is not [0,1]")?;
     scale.unit.map_or(Ok(()), |unit| text_exists(image, unit))
 }
@@ -96,22 +106,29 @@ fn field(image: &Image, field: &Field) -> Verdict {
     let state = image.states.get(field.state.index()).ok_or(Flaw::Invalid("its state does not exist"))?;
     let scale = image.scales.get(field.scale.index()).ok_or(Flaw::Invalid("its scale does not exist"))?;
     let [least, most] = field.initial;
-    require(scale.low <= least && least <= most && most <= scale.high, "its initial values are not on its scale")?;
-    require(field.delta_max.is_none_or(|share| Bounds::DELTA_MAX.admits(share)), "its Δmax is out of bounds")?;
+    let is_on_scale = |value| Bounds::new(scale.low, scale.high).admits(value, image.precision);
+    require(is_on_scale(least) && is_on_scale(most) && least <= most, "its initial values are not on its scale")?;
+    require(
+        field.delta_max.is_none_or(|share| Bounds::DELTA_MAX.admits(share, image.precision)),
+        "its Δmax is out of bounds",
+    )?;
     require(field.role != Role::Outside || state.population.is_none(), "it is an outside input in a population")
 }
 
-fn parameter(parameter: &Parameter) -> Verdict {
+fn parameter(image: &Image, parameter: &Parameter) -> Verdict {
     let [low, high] = parameter.bounds.unwrap_or([Bounds::ANY.low, Bounds::ANY.high]);
-    require(Bounds::ANY.admits(low) && Bounds::ANY.admits(high), "a bound is not a number within ±1e30")?;
-    require(Bounds::new(low, high).admits(parameter.value), "its value is out of its bounds")?;
-    require(Bounds::new(NARROWEST, Bounds::ANY.high * 2.0).admits(parameter.span), "its span is that of no scale")
+    require(
+        Bounds::ANY.admits(low, image.precision) && Bounds::ANY.admits(high, image.precision),
+        "a bound is not a number within ±1e30",
+    )?;
+    require(Bounds::new(low, high).admits(parameter.value, image.precision), "its value is out of its bounds")?;
+    require(Bounds::SPAN.admits(parameter.span, image.precision), "its span is that of no scale")
 }
 
 fn link(image: &Image, link: &Link) -> Verdict {
     field_exists(image, link.source)?;
     field_exists(image, link.target)?;
-    require(Bounds::UNSIGNED.admits(link.coefficient), "its coefficient is out of bounds")?;
+    require(Bounds::UNSIGNED.admits(link.coefficient, image.precision), "its coefficient is out of bounds")?;
     let (source, target, role) = (image.scope(link.source), image.scope(link.target), image.field(link.target).role);
     match link.kind {
         LinkKind::Aggregate { mode, .. } => {

@@ -2,7 +2,8 @@
 
 use super::declarations::text_exists;
 use super::{Verdict, each, require};
-use crate::{Change, Evolution, FormulaId, HUGE, ImageError, Program, RuleSlot, Schedule, Slot, Step};
+use crate::patch::Bounds;
+use crate::{Change, Evolution, FormulaId, ImageError, Precision, Program, RuleSlot, Schedule, Slot, Step};
 
 pub(crate) fn evolutions(program: &Program) -> Result<(), ImageError> {
     each("Evolve block", &program.evolutions, |block| evolution(program, block))?;
@@ -53,5 +54,5 @@ fn guard(program: &Program, formula: Option<FormulaId>) -> Verdict {
 }
 
 fn number(value: f64) -> Verdict {
-    require((value as f32).abs() <= HUGE, "it holds something that is not a number within ±1e30")
+    require(Bounds::ANY.admits(value, Precision::Single), "it holds something that is not a number within ±1e30")
 }

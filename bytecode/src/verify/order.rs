@@ -2,7 +2,7 @@
 
 use super::{Verdict, each, require};
 use crate::starts::RowStarts;
-use crate::{Aggregation, FieldId, Image, ImageError, LinkKind, Op, Ref, Role, ShapeId};
+use crate::{Aggregation, FieldId, Image, ImageError, LinkKind, Ref, Role, Shape, ShapeId};
 
 pub(super) fn check(image: &Image, formulas: &RowStarts) -> Result<(), ImageError> {
     let ready = image.fields.iter().map(|field| matches!(field.role, Role::Plain | Role::Outside)).collect();
@@ -32,7 +32,7 @@ impl Order<'_> {
             require(!std::mem::replace(&mut self.taken[formula.index()], true), "another field has its formula")?;
             let row = self.formulas.get(formula.index()).row(&image.formulas, formula.index(), &image.shapes);
             require(row.shape.scope == image.scope(field), "its formula has another scope")?;
-            let reads = self.reads.entry(row.shape_id).or_insert_with(|| present_reads(&row.shape.code));
+            let reads = self.reads.entry(row.shape_id).or_insert_with(|| present_reads(row.shape));
             require(reads.iter().all(|&at| ready[row.id::<FieldId>(at).index()]), EARLY)?;
         } else {
             let links = &image.links[image.links_into(field)];
@@ -49,9 +49,8 @@ impl Order<'_> {
     }
 }
 
-fn present_reads(code: &[Op]) -> Vec<Ref> {
-    let mut reads: Vec<_> =
-        code.iter().filter_map(|op| if let Op::Field(place) = op { Some(place.field) } else { None }).collect();
+fn present_reads(shape: Shape) -> Vec<Ref> {
+    let mut reads: Vec<_> = shape.ops().filter_map(|op| Some(op.spec().present_field()?.at)).collect();
     reads.sort_unstable();
     reads.dedup();
     reads

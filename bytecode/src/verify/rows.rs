@@ -36,11 +36,15 @@ impl Checker<'_> {
         let whole = |verdict: Verdict| verdict.map_err(|flaw| flaw.at(format!("{noun}s")));
         let longest = table.shapes.len().max(table.refs.len()).max(table.numbers.len());
         whole(require(longest < u32::MAX as usize, "there are too many to number"))?;
+        whole(require(
+            table.numbers.as_slice().precision() == self.image.precision,
+            "their numbers have another precision",
+        ))?;
         let mut starts = RowStarts::new(table.shapes.len(), &self.image.shapes);
         let (mut refs, mut numbers) = (0, 0);
         each(noun, &table.shapes, |id| {
-            let shape = self.image.shapes.get(id.index()).ok_or(Flaw::Invalid("its shape does not exist"))?;
-            let demand = &self.demands.shapes[id.index()];
+            let demand = self.demands.shapes.get(id.index()).ok_or(Flaw::Invalid("its shape does not exist"))?;
+            let shape = self.image.shapes.header(*id);
             require(fits(demand), "its shape has the ordinals, attributes or actions of another kind of row")?;
             let start = RowStart { refs: refs as u32, numbers: numbers as u32 };
             refs += shape.refs.len();
@@ -66,10 +70,13 @@ impl Checker<'_> {
             }
         }
         let mut numbers = row.numbers.iter().zip(&self.demands.numbers[demand.first_number..]);
-        require(numbers.all(|(&number, bounds)| bounds.admits(number)), "a number is out of the bounds of its use")?;
+        require(
+            numbers.all(|(number, meaning)| meaning.bounds().admits(number, self.image.precision)),
+            "a number is out of the bounds of its use",
+        )?;
         if let Some(first) = row.shape.attributes.weights {
-            let weights = &row.numbers[first.index()..][..row.shape.weight_count() as usize];
-            let sum: f64 = weights.iter().copied().map(f64::from).sum();
+            let weights = first.run(row.shape.weight_count());
+            let sum: f64 = weights.map(|at| row.number(at)).sum();
             require((sum - 1.0).abs() <= ROUNDING, "its weights do not add up to 1")?;
         }
         Ok(())

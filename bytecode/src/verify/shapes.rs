@@ -1,10 +1,11 @@
 //! Checks each shape once, and works out what it demands of its rows, so that a row is checked without its code.
 
 use super::{Flaw, Verdict, each, reaches, require, scope_exists};
-use crate::patch::Bounds;
+use crate::patch::Meaning;
+use crate::spec::{Reference, StateKept};
 use crate::{
-    Action, Attributes, Basis, Image, ImageError, Limit, Limits, Op, Payload, Place, Ref, RefKind, Reg, Scope, Shape,
-    Timing,
+    Action, Attributes, Basis, Header, Image, ImageError, Instruction, Limit, Limits, Op, Payload, Place, Ref, RefKind,
+    Reg, Scope, Shape, Timing,
 };
 
 /// The demands of all shapes, end to end.
@@ -12,7 +13,7 @@ use crate::{
 pub(super) struct Demands {
     pub shapes: Vec<ShapeDemand>,
     pub refs: Vec<RefDemand>,
-    pub numbers: Vec<Bounds>,
+    pub numbers: Vec<Meaning>,
 }
 
 pub(super) struct ShapeDemand {
@@ -34,10 +35,37 @@ pub(super) struct RefDemand {
 }
 
 pub(super) fn check(image: &Image, limits: &Limits) -> Result<Demands, ImageError> {
+    pools(image, limits)?;
     let mut checker =
         Checker { image, limits, demands: Demands::default(), first_ref: 0, heights: Vec::new(), seen: Vec::new() };
-    each("shape", &image.shapes, |shape| checker.shape(shape))?;
+    each("shape", image.shapes.iter(), |shape| checker.shape(shape))?;
     Ok(checker.demands)
+}
+
+/// Checks what is stored once for many shapes. Sharing must not let a small file ask for much work, so a header has no
+/// more parts than references, and the headers of all shapes at most twice the references that the rows do.
+fn pools(image: &Image, limits: &Limits) -> Result<(), ImageError> {
+    let whole = |verdict: Verdict| verdict.map_err(|flaw| flaw.at("shapes".to_owned()));
+    whole(require(image.shapes.is_consistent(), "one lies outside its pools"))?;
+    each("instruction", image.shapes.instructions(), |it| instruction(it, limits))?;
+    each("header", image.shapes.headers(), |it| header(it, limits))?;
+    let refs: usize = image.shapes.iter().map(|shape| shape.refs.len()).sum();
+    whole(require(refs <= 2 * (image.rules.refs.len() + image.formulas.refs.len()), "they outweigh their rows"))
+}
+
+fn instruction(Instruction { op, operands }: &Instruction, limits: &Limits) -> Verdict {
+    let spec = op.spec();
+    let is_empty_list = operands.is_empty() && op.is_connective();
+    require(spec.operands.admits(operands.len()) && !is_empty_list, "it has the wrong number of operands")?;
+    require(spec.ticks != Some(0) || spec.state == StateKept::Nothing, "a window is empty")?;
+    Ok(limits.check(Limit::Window, spec.ticks.unwrap_or(0))?)
+}
+
+fn header(header: &Header, limits: &Limits) -> Verdict {
+    limits.check(Limit::Actions, (header.actions.len() + header.otherwise.len()) as u64)?;
+    let parts =
+        |(action, _): (&Action, _)| if let Action::Emerge { payload, .. } = action { 1 + payload.len() } else { 1 };
+    require(header.all_actions().map(parts).sum::<usize>() <= header.refs.len(), "it has more actions than references")
 }
 
 struct Checker<'a> {
@@ -52,15 +80,15 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn shape(&mut self, shape: &Shape) -> Verdict {
+    fn shape(&mut self, shape: Shape) -> Verdict {
         scope_exists(self.image, shape.scope)?;
-        self.limits.check(Limit::Actions, (shape.actions.len() + shape.otherwise.len()) as u64)?;
+
         self.registers(shape)?;
 
         self.first_ref = self.demands.refs.len();
         let unused = |&kind| RefDemand { kind, reached: false, written: false, instances: 0 };
         self.demands.refs.extend(shape.refs.iter().map(unused));
-        shape.code.iter().try_for_each(|op| self.op(shape, op))?;
+        shape.ops().try_for_each(|op| self.op(shape, op))?;
         shape.all_actions().try_for_each(|(action, _)| self.action(shape.scope, action))?;
         let Attributes { forecast, weighted, weights, .. } = shape.attributes;
         if let Some(track) = forecast {
@@ -70,7 +98,7 @@ impl Checker<'_> {
         require(weighted.is_none_or(|reg| reg <= shape.result), "its weighted register is outside its condition")?;
         require(weights.is_none() || weighted.is_some(), "it has weights, but nothing to weigh")?;
         let weighs = |kind: fn(&Op) -> bool| weighted.is_none_or(|reg| kind(shape.op(reg)));
-        let (chain, fusion) = (weighs(|op| matches!(op, Op::Chain(_))), weighs(|op| matches!(op, Op::Fuse(_))));
+        let (chain, fusion) = (weighs(|op| *op == Op::Chain), weighs(|op| matches!(op, Op::Fuse(_))));
         let (comparisons, numbered) = self.ordinals(shape)?;
         let bare = shape.attributes == Attributes { weighted, weights, ..Attributes::default() };
         self.demands.shapes.push(ShapeDemand {
@@ -83,14 +111,17 @@ impl Checker<'_> {
     }
 
     /// The code is a forest: one tree for the condition, and after it one for each amount and payload value.
-    fn registers(&mut self, shape: &Shape) -> Verdict {
-        require(shape.result.index() < shape.code.len(), "its result is not in its code")?;
+    fn registers(&mut self, shape: Shape) -> Verdict {
+        require(shape.result.index() < shape.code().len(), "its result is not in its code")?;
         self.heights.clear();
-        for (at, op) in shape.code.iter().enumerate() {
-            let tallest = op.operands().try_fold(0, |tallest, reg| self.read(reg).map(|height| height.max(tallest)))?;
+        for (at, instruction) in shape.code() {
+            let tallest = instruction
+                .operands
+                .iter()
+                .try_fold(0, |tallest, &reg| self.read(reg).map(|height| height.max(tallest)))?;
             self.limits.check(Limit::Height, tallest + 1)?;
             self.heights.push(tallest + 1);
-            if at == shape.result.index() {
+            if at == shape.result {
                 self.read(shape.result)?;
                 self.all_are_read()?;
             }
@@ -111,30 +142,15 @@ impl Checker<'_> {
         require(self.heights.iter().all(|&height| height == 0), "a register is not read by its own expression")
     }
 
-    fn op(&mut self, shape: &Shape, op: &Op) -> Verdict {
-        match *op {
-            Op::Parameter(at) => _ = self.reference(at, RefKind::Parameter)?,
-            Op::Field(place) | Op::Past(place, _) => _ = self.place(place)?,
-            Op::Event(event) | Op::ErrorRate { event, .. } => _ = self.reference(event, RefKind::Event)?,
-            Op::Trend(track, _) | Op::Forecast(track, _) => self.reference(track, RefKind::Track)?.reached = true,
-            Op::Query(text, _) | Op::Score(text) => _ = self.reference(text, RefKind::Text)?,
-            Op::Chain(ref parts) => require(parts.len() >= 2, "a chain has under two parts")?,
-            Op::Any(_) | Op::All(_) | Op::Fuse(_) | Op::Distance { .. } => {
-                require(op.operands().next().is_some(), "a list of operands is empty")?;
+    fn op(&mut self, shape: Shape, op: &Op) -> Verdict {
+        if let Some(Reference { at, kind, instance }) = op.spec().reference {
+            match kind {
+                RefKind::Field => _ = self.place(Place { field: at, instance })?,
+                _ => self.reference(at, kind)?.reached |= kind == RefKind::Track,
             }
-            _ => {}
         }
-        match *op {
-            Op::Past(_, ticks) | Op::Smooth(_, ticks) | Op::ErrorRate { ticks, .. } => {
-                require(ticks > 0, "a window is empty")?;
-                self.limits.check(Limit::Window, ticks)?;
-            }
-            Op::Forecast(_, ticks) => {
-                require(shape.attributes.forecast.is_some(), "it reads a forecast outside `若预测`")?;
-                self.limits.check(Limit::Window, ticks)?;
-            }
-            _ => {}
-        }
+        let may_forecast = shape.attributes.forecast.is_some();
+        require(may_forecast || !matches!(op, Op::Forecast(..)), "it reads a forecast outside `若预测`")?;
         match op.softness().map(|softness| softness.basis) {
             Some(Basis::Span(at)) if shape.refs.get(at.index()) == Some(&RefKind::Field) => Ok(()),
             Some(Basis::Span(track) | Basis::Slope(track)) => self.reference(track, RefKind::Track).map(drop),
@@ -196,11 +212,11 @@ impl Checker<'_> {
     }
 
     /// Gives the number of comparisons in the condition, and how many of them have an ordinal.
-    fn ordinals(&mut self, shape: &Shape) -> Result<(usize, usize), Flaw> {
+    fn ordinals(&mut self, shape: Shape) -> Result<(usize, usize), Flaw> {
         let comparisons = shape.comparisons().count();
         self.forget(comparisons);
         let mut numbered = 0;
-        for (at, op) in shape.code.iter().enumerate() {
+        for (at, op) in shape.ops().enumerate() {
             if let Some(ordinal) = op.softness().and_then(|softness| softness.ordinal) {
                 let fits = at <= shape.result.index() && self.meet(ordinal as usize);
                 require(fits, "an ordinal is repeated, too high or outside the condition")?;
@@ -211,20 +227,20 @@ impl Checker<'_> {
     }
 
     /// Each number has exactly one use, so that a patch of it changes one thing.
-    fn numbers(&mut self, shape: &Shape) -> Verdict {
+    fn numbers(&mut self, shape: Shape) -> Verdict {
         const MISCOUNTED: &str = "it has more or fewer numbers than it uses";
-        // Nothing else yet bounds the count that the shape claims. A register can be a wide number or have an `R`, and
-        // have a weight; an action has one number at most, and there are four attributes.
-        let (claimed, most) = (shape.numbers as usize, 3 * shape.code.len() + shape.all_actions().count() + 4);
+        // Nothing else yet bounds the count that the shape claims. A register can be a number or have an `R`, and have
+        // a weight; an action has one number at most, and there are four attributes.
+        let (claimed, most) = (shape.numbers as usize, 2 * shape.code().len() + shape.all_actions().count() + 4);
         require(claimed <= most, MISCOUNTED)?;
         self.forget(claimed);
         let first = self.demands.numbers.len();
-        self.demands.numbers.resize(first + claimed, Bounds::ANY);
+        self.demands.numbers.resize(first + claimed, Meaning::Free);
         let (mut uses, mut fitting) = (0, 0);
         shape.each_number(|at, meaning| {
             uses += 1;
             if self.meet(at.index()) {
-                self.demands.numbers[first + at.index()] = meaning.bounds();
+                self.demands.numbers[first + at.index()] = meaning;
                 fitting += 1;
             }
         });

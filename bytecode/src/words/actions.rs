@@ -1,9 +1,9 @@
 //! Whole rules: their attributes and their actions.
 
-use worldscript_stdlib::{DelayAttribute, DeviationAttribute, Function, Level, RuleAttribute, Term};
+use worldscript_stdlib::{DelayAttribute, DeviationAttribute, Level, Precedence, RuleAttribute, SpecialForm, Term};
 
-use super::expressions::{Binding, vector};
-use super::{Owner, Words, listed, numeral, printable, quoted};
+use super::expressions::vector;
+use super::{Owner, Words, listed, printable, quoted};
 use crate::{Action, Direction, Modification, Op, Payload, PayloadEntry, Recording, RuleSlot, Timing, TrackId, Verb};
 
 impl Words<'_> {
@@ -12,7 +12,7 @@ impl Words<'_> {
         let shape = self.row.shape;
         let block = |actions: &[Action]| listed(actions.iter().map(|action| self.action(action)), "\n    ");
         let rule = format!("{}\n    {}{}", self.header(), self.lead(), block(&shape.actions));
-        match *shape.otherwise {
+        match shape.otherwise[..] {
             [] => rule,
             _ => format!("{rule}\n{}:\n    {}", self.spelling.pick("否则", "else"), block(&shape.otherwise)),
         }
@@ -46,10 +46,10 @@ impl Words<'_> {
             Action::Mark(text) => format!("{} {}", spelling.pick("标记", "mark"), quoted(self.text(text))),
             Action::Record(ref recording) => self.recording(recording),
             Action::Cancel { rule, factor } => {
-                let factor = factor.map(|at| format!(" ×{}", numeral(self.number(at)))).unwrap_or_default();
+                let factor = factor.map(|at| format!(" ×{}", self.numeral(self.number(at)))).unwrap_or_default();
                 format!("{} {}{factor}", spelling.pick("取消", "cancel"), self.image.rule_name(self.row.id(rule)))
             }
-            Action::Recall(name) => format!("{}({})", spelling.of(Function::Score), quoted(self.text(name))),
+            Action::Recall(name) => format!("{}({})", spelling.of(SpecialForm::Score), quoted(self.text(name))),
         }
     }
 
@@ -62,11 +62,11 @@ impl Words<'_> {
             Direction::Down => spelling.pick("降低", "lower"),
         };
         let change = match modification.verb {
-            Verb::Add(up @ Direction::Up) => format!("{} {target} +{}", verb(up), amount(Binding::Product)),
-            Verb::Add(down) => format!("{} {target} -{}", verb(down), amount(Binding::Product)),
-            Verb::Multiply(Some(direction)) => format!("{} {target} ×{}", verb(direction), amount(Binding::Power)),
-            Verb::Multiply(None) => format!("{target} × {}", amount(Binding::Power)),
-            Verb::Set => format!("{} {target} = {}", spelling.pick("设置为", "set"), amount(Binding::Any)),
+            Verb::Add(up @ Direction::Up) => format!("{} {target} +{}", verb(up), amount(Precedence::Product)),
+            Verb::Add(down) => format!("{} {target} -{}", verb(down), amount(Precedence::Product)),
+            Verb::Multiply(Some(direction)) => format!("{} {target} ×{}", verb(direction), amount(Precedence::Power)),
+            Verb::Multiply(None) => format!("{target} × {}", amount(Precedence::Power)),
+            Verb::Set => format!("{} {target} = {}", spelling.pick("设置为", "set"), amount(Precedence::Any)),
         };
         match modification.timing {
             Timing::Now => change,
@@ -74,8 +74,8 @@ impl Words<'_> {
             Timing::Delayed { shortest, longest, gain } => {
                 let ticks = if shortest == longest { shortest.to_string() } else { format!("{shortest}~{longest}") };
                 let delay = spelling.of(DelayAttribute::Delay);
-                let gain =
-                    gain.map(|at| format!(", {}={}", spelling.of(DelayAttribute::Strength), numeral(self.number(at))));
+                let gain = gain
+                    .map(|at| format!(", {}={}", spelling.of(DelayAttribute::Strength), self.numeral(self.number(at))));
                 format!(
                     "{delay}→ {change} ({delay}={ticks}{}{})",
                     spelling.pick("Tick", " ticks"),
@@ -89,12 +89,12 @@ impl Words<'_> {
     fn attributes(&self) -> impl Iterator<Item = String> + '_ {
         let shape = self.row.shape;
         let given = shape.attributes;
-        let single = |slot, written| self.own(slot, written).map(numeral);
-        let several = |values: Vec<f64>| vector(values.into_iter().map(numeral).collect());
+        let single = |slot, written| self.own(slot, written).map(|value| self.numeral(value));
+        let several = |values: Vec<f64>| vector(values.into_iter().map(|value| self.numeral(value)).collect());
         let weighted = given.weighted.filter(|_| self.own(RuleSlot::Weight(0), given.weights).is_some());
         let mut comparisons: Vec<_> = shape.comparisons().collect();
         comparisons.sort_by_key(|softness| softness.ordinal);
-        let references = (0..comparisons.len() as u32).any(|nth| self.own_reference(nth).is_some()).then(|| {
+        let references = comparisons.iter().any(|&softness| self.own_reference(softness).is_some()).then(|| {
             let mut values: Vec<_> = comparisons.iter().map(|&softness| self.reference(softness)).collect();
             values.truncate(if values.iter().all(|&value| value == values[0]) { 1 } else { values.len() });
             several(values)
@@ -113,11 +113,9 @@ impl Words<'_> {
 
     /// `提前2个Tick `, if the rule looks ahead by other than its Track's horizon.
     fn lead(&self) -> String {
-        let own = self.row.shape.code.iter().find_map(|op| match *op {
-            Op::Forecast(track, ticks) => {
-                Some(ticks).filter(|&ticks| ticks != self.image.tracks[self.row.id::<TrackId>(track).index()].horizon)
-            }
-            _ => None,
+        let own = self.row.shape.ops().find_map(|op| {
+            let Op::Forecast(track, ticks) = *op else { return None };
+            (ticks != self.image.tracks[self.row.id::<TrackId>(track).index()].horizon).then_some(ticks)
         });
         let (before, after) = (self.spelling.pick("提前", "ahead "), self.spelling.pick("个Tick ", " ticks "));
         own.map(|ticks| format!("{before}{ticks}{after}")).unwrap_or_default()

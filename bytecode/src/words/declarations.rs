@@ -3,7 +3,7 @@
 use worldscript_stdlib::{Combination, LinkAttribute};
 
 use super::{Spelling, numeral};
-use crate::{Aggregation, Image, LinkId, LinkKind, PatchTable, Slot, TrackId, decimal};
+use crate::{Aggregation, Image, LinkId, LinkKind, PatchTable, Slot, TrackId};
 
 impl Image {
     /// `Link 单车.车速 聚合→ 路段.均速 (方式=平均, 系数=1)`, with the coefficient that it has now.
@@ -11,7 +11,7 @@ impl Image {
         let link = &self.links[id.index()];
         let (source, target) = (self.field_name(link.source), self.field_name(link.target));
         let arrow = if link.inverted { "↓" } else { "" };
-        let value = numeral(patches.get(Slot::Link(id)).unwrap_or_else(|| decimal(link.coefficient)));
+        let value = numeral(patches.get(Slot::Link(id)).unwrap_or(link.coefficient), self.precision);
         let coefficient = format!("{}={value}", spelling.of(LinkAttribute::Coefficient));
         let LinkKind::Aggregate { mode, .. } = link.kind else {
             return format!("Link {source} {} {target}{arrow} ({coefficient})", spelling.pick("约束→", "constrain→"));

@@ -1,23 +1,10 @@
 //! Conditions and formulas, with only the brackets that they need.
 
-use worldscript_stdlib::{Function, Term};
+use worldscript_stdlib::{Function, Precedence};
 
-use super::{Words, listed, numeral, quoted};
-use crate::{Comparator, Mistake, Op, Operator, Place, Ref, Reg};
-
-/// How tightly an expression holds together, loosest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Binding {
-    Any,
-    Chain,
-    Not,
-    Comparison,
-    Sum,
-    Product,
-    Negation,
-    Power,
-    Atom,
-}
+use super::{Words, listed, quoted};
+use crate::spec::{Arity, Notation, Reference, Slopes, Spec};
+use crate::{Place, RefKind, Reg};
 
 impl Words<'_> {
     /// A rule's condition, or a formula.
@@ -27,110 +14,71 @@ impl Words<'_> {
 
     /// What a register holds, such as one comparison.
     pub fn expression(&self, reg: Reg) -> String {
-        self.bound(reg).0
+        self.operand(reg, Precedence::Any)
     }
 
     /// In brackets, if it binds less tightly than its place needs.
-    pub(super) fn operand(&self, reg: Reg, needed: Binding) -> String {
-        let (words, binding) = self.bound(reg);
-        if binding < needed { format!("({words})") } else { words }
+    pub(super) fn operand(&self, reg: Reg, needed: Precedence) -> String {
+        let (words, precedence) = self.bare(reg);
+        if precedence < needed { format!("({words})") } else { words }
     }
 
     pub(super) fn place(&self, place: Place) -> String {
-        self.image.place_name(self.image.field_at(&self.row, place.field), place.instance).to_string()
+        self.image.reference_name(&self.row, place.field, place.instance)
     }
 
-    fn bound(&self, reg: Reg) -> (String, Binding) {
-        use Binding::*;
-        let spelling = self.spelling;
-        let infix =
-            |a, left, sign: &str, b, right| format!("{} {sign} {}", self.operand(a, left), self.operand(b, right));
-        let joined = |parts: &[Reg], needed, joint| listed(parts.iter().map(|&part| self.operand(part, needed)), joint);
-        match *self.row.shape.op(reg) {
-            Op::Number(_) | Op::WideNumber(_) => {
-                let value = self.constant(reg).unwrap_or_default();
-                (numeral(value), if value < 0.0 { Negation } else { Atom })
+    fn bare(&self, reg: Reg) -> (String, Precedence) {
+        let (spec, operands) = (self.row.shape.op(reg).spec(), self.row.shape.operands(reg));
+        let spelled = |word| self.spelling.choose(word);
+        match spec.notation {
+            Notation::Number(at) => {
+                let value = self.number(at);
+                (self.numeral(value), if value < 0.0 { Precedence::Negation } else { Precedence::Atom })
             }
-            Op::Negate(a) => (format!("-{}", self.operand(a, Power)), Negation),
-            Op::Arithmetic(Operator::Add, a, b) => (infix(a, Sum, "+", b, Product), Sum),
-            Op::Arithmetic(Operator::Subtract, a, b) => (infix(a, Sum, "-", b, Product), Sum),
-            Op::Arithmetic(Operator::Multiply, a, b) => (infix(a, Product, "×", b, Negation), Product),
-            Op::Arithmetic(Operator::Divide, a, b) => (infix(a, Product, "÷", b, Negation), Product),
-            Op::Arithmetic(Operator::Power, a, b) => (infix(a, Atom, "^", b, Power), Power),
-            Op::Compare(comparator, a, b, _) => (infix(a, Sum, comparator.sign(), b, Sum), Comparison),
-            Op::Within { operands, outside, .. } => {
-                let [value, low, high] = operands.map(|operand| self.operand(operand, Sum));
-                (format!("{value} {} [{low}, {high}]", self.within(outside)), Comparison)
+            Notation::Path { before, after } => {
+                let name = spec.reference.map(|reference| self.name(reference));
+                let words = [before.map(spelled), name.as_deref(), after.map(spelled), spec.word.map(spelled)];
+                (words.into_iter().flatten().collect::<Vec<_>>().join("."), Precedence::Atom)
             }
-            Op::Not(a) => (format!("{} {}", spelling.pick("非", "not"), self.operand(a, Not)), Not),
-            Op::Chain(ref parts) => (joined(parts, Not, " & "), Chain),
-            Op::Any(ref parts) => (joined(parts, Chain, spelling.pick(" 或 ", " or ")), Any),
-            ref op => (self.atom(op), Atom),
+            Notation::Call(function) => (self.call(function, &spec, operands), Precedence::Atom),
+            Notation::Prefix(sign, own) => {
+                (spelled(sign).to_owned() + &self.operand(operands[0], own.operands()[1]), own)
+            }
+            Notation::Infix(sign, own) => {
+                let parts = operands.iter().zip(0..).map(|(&part, nth)| self.operand(part, own.operands()[nth.min(1)]));
+                (listed(parts, &format!(" {} ", spelled(sign))), own)
+            }
+            Notation::Interval(sign) => {
+                let [value, low, high] = [0, 1, 2].map(|nth| self.operand(operands[nth], Precedence::Sum));
+                (format!("{value} {} [{low}, {high}]", spelled(sign)), Precedence::Comparison)
+            }
         }
     }
 
-    pub(super) fn within(&self, outside: bool) -> &'static str {
-        if outside { self.spelling.pick("不在", "not in") } else { self.spelling.pick("在", "in") }
+    fn name(&self, Reference { at, kind, instance }: Reference) -> String {
+        let name = self.image.reference_name(&self.row, at, instance);
+        if kind == RefKind::Text { quoted(&name) } else { name }
     }
 
-    /// A name or a call.
-    fn atom(&self, op: &Op) -> String {
-        let spelling = self.spelling;
-        let tracked = |field: Ref| self.place(Place { field, instance: None });
-        let event = |at| self.image.event_name(self.row.id(at));
-        let operands = || op.operands().map(|reg| self.expression(reg)).collect::<Vec<_>>();
-        let (function, arguments) = match *op {
-            Op::Parameter(at) => return self.image.parameter_name(self.row.id(at)).to_owned(),
-            Op::Field(place) => return self.place(place),
-            Op::Gauge(gauge) => return format!("{}.{}", spelling.of(gauge.state()), spelling.of(gauge)),
-            Op::Event(at) => return format!("{}.{}", spelling.pick("涌现", "emerge"), event(at)),
-            Op::Forecast(track, _) => return tracked(track),
-            Op::Trend(track, projection) => {
-                return format!("{}.{}.{}", tracked(track), spelling.of(Term::Trend), spelling.of(projection));
-            }
-            Op::Past(place, ticks) => (Function::Previous, vec![self.place(place), ticks.to_string()]),
-            Op::Smooth(value, ticks) => (Function::Smooth, vec![self.expression(value), ticks.to_string()]),
-            Op::ErrorRate { mistake, event: at, actual, ticks } => {
-                let function = if mistake == Mistake::Miss { Function::MissRate } else { Function::FalseAlarmRate };
-                (function, vec![event(at).to_owned(), self.expression(actual), ticks.to_string()])
-            }
-            Op::Query(kind, level) => (Function::Query, vec![quoted(self.text(kind)), spelling.of(level).to_owned()]),
-            Op::Score(name) => (Function::Score, vec![quoted(self.text(name))]),
-            Op::Absolute(_) => (Function::Absolute, operands()),
-            Op::Arithmetic(Operator::Greatest, ..) => (Function::Greatest, operands()),
-            Op::Arithmetic(Operator::Least, ..) => (Function::Least, operands()),
-            Op::Normalise(_) => (Function::Normalise, operands()),
-            Op::Saturate(_) => (Function::Saturate, operands()),
-            Op::All(_) => (Function::All, operands()),
-            Op::Fuse(ref parts) => {
-                let directed = |&(reg, down): &_| self.operand(reg, Binding::Atom) + if down { "↓" } else { "↑" };
-                (Function::Fuse, parts.iter().map(directed).collect())
-            }
-            Op::Distance { ref pairs, similar } => {
-                let (left, right) = pairs.iter().map(|&(a, b)| (self.expression(a), self.expression(b))).unzip();
-                (if similar { Function::Similarity } else { Function::Distance }, vec![vector(left), vector(right)])
-            }
-            _ => return spelling.of(Term::Always).to_owned(),
+    fn call(&self, function: Function, spec: &Spec, operands: &[Reg]) -> String {
+        let all = |first, step| operands.iter().skip(first).step_by(step).map(|&reg| self.expression(reg)).collect();
+        let operands: Vec<_> = match (spec.operands, spec.slopes) {
+            (Arity::Pairs, _) => vec![vector(all(0, 2)), vector(all(1, 2))],
+            (_, Slopes::Arrows(inverted)) => (operands.iter().zip(inverted))
+                .map(|(&reg, &down)| self.operand(reg, Precedence::Atom) + if down { "↓" } else { "↑" })
+                .collect(),
+            _ => all(0, 1),
         };
-        let owner = function.owner().map(|state| format!("{}.", spelling.of(state)));
-        format!("{}{}({})", owner.unwrap_or_default(), spelling.of(function), arguments.join(", "))
+        let arguments = (spec.reference.map(|reference| self.name(reference)).into_iter())
+            .chain(operands)
+            .chain(spec.ticks.map(|ticks| ticks.to_string()))
+            .chain(spec.word.map(|word| self.spelling.choose(word).to_owned()));
+        let owner = function.owner().map(|state| format!("{}.", self.spelling.of(state)));
+        format!("{}{}({})", owner.unwrap_or_default(), self.spelling.of(function), listed(arguments, ", "))
     }
 }
 
 /// One item stands for itself.
 pub(super) fn vector(items: Vec<String>) -> String {
     if items.len() == 1 { items.concat() } else { format!("({})", items.join(", ")) }
-}
-
-impl Comparator {
-    pub const fn sign(self) -> &'static str {
-        match self {
-            Self::Above => ">",
-            Self::Below => "<",
-            Self::AtLeast => ">=",
-            Self::AtMost => "<=",
-            Self::Equal => "==",
-            Self::Unequal => "!=",
-        }
-    }
 }

@@ -5,15 +5,13 @@ mod declarations;
 mod expressions;
 mod firing;
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
-use worldscript_stdlib::{Setting, Vocabulary};
+use worldscript_stdlib::{Bilingual, Math, Precision, Setting, Vocabulary};
 
-pub use self::firing::{FiringPoint, PartsNeeded, parts_needed};
+pub use self::firing::{PartsNeeded, parts_needed};
 use crate::{
     FieldId, FormulaId, Image, Num, Op, PatchTable, Program, Ref, Reg, Role, Row, RuleId, RuleSlot, Slot, Softness,
-    decimal,
 };
 
 /// The language of keywords and built-in names. Declared names stay as they were declared.
@@ -28,9 +26,12 @@ impl Spelling {
         if self == Self::Chinese { chinese } else { english }
     }
 
-    fn of(self, word: impl Vocabulary) -> &'static str {
-        let [chinese, english] = word.spellings();
+    fn choose(self, [chinese, english]: Bilingual) -> &'static str {
         self.pick(chinese, english)
+    }
+
+    fn of(self, word: impl Vocabulary) -> &'static str {
+        self.choose(word.spellings())
     }
 }
 
@@ -102,44 +103,45 @@ impl<'a> Words<'a> {
     /// The strength from which the rule holds.
     pub fn threshold(&self) -> f64 {
         let own = self.own(RuleSlot::Threshold, self.row.shape.attributes.threshold);
-        own.unwrap_or(self.patches.setting(Setting::Threshold))
+        own.unwrap_or(self.patches.setting(self.image, Setting::Threshold))
     }
 
     /// The weights of the chain or fusion in a register.
     pub fn weights(&self, reg: Reg) -> Vec<f64> {
-        let attributes = &self.row.shape.attributes;
-        let count = self.row.shape.op(reg).operands().count() as u32;
-        let own = |nth| self.own(RuleSlot::Weight(nth), attributes.weights.map(|first| Num(first.0 + nth)));
-        let weight = |nth| attributes.weighted.filter(|&weighted| weighted == reg).and_then(|_| own(nth));
-        (0..count).map(|nth| weight(nth).unwrap_or(1.0 / f64::from(count))).collect()
+        let shape = self.row.shape;
+        let is_outermost = shape.attributes.weighted == Some(reg);
+        let own = |nth| is_outermost.then(|| self.own(RuleSlot::Weight(nth), shape.weight(reg, nth))).flatten();
+        (0..shape.operands(reg).len() as u32).map(|nth| own(nth).unwrap_or(shape.default_weight(reg))).collect()
     }
 
     /// `R`, the distance over which a comparison rises from 0 to 1.
     pub fn reference(&self, softness: Softness) -> f64 {
-        let own = softness.ordinal.and_then(|nth| self.own_reference(nth));
-        own.unwrap_or_else(|| self.patches.reference(self.image, &self.row, softness.basis))
+        self.own_reference(softness).unwrap_or_else(|| {
+            let span = softness.basis.field().map_or(1.0, |at| self.image.span(self.image.field_at(&self.row, at)));
+            softness.basis.default_reference(self.patches.setting(self.image, Setting::Reference), span)
+        })
     }
 
-    /// The value of a register that holds a number or a parameter.
-    pub fn constant(&self, reg: Reg) -> Option<f64> {
-        match *self.row.shape.op(reg) {
-            Op::Number(at) => Some(self.number(at)),
-            Op::WideNumber(at) => {
-                let written = || f64::from(self.row.number(at)) + decimal(self.row.number(Num(at.0 + 1)));
-                Some(self.patch_of(at).unwrap_or_else(written))
-            }
-            Op::Parameter(at) => {
-                let id = self.row.id(at);
-                let patched = self.patches.get(Slot::Parameter(id));
-                Some(patched.unwrap_or_else(|| decimal(self.image.parameters[id.index()].value)))
-            }
-            Op::Negate(inner) => self.constant(inner).map(|value| -value),
-            _ => None,
+    /// The value of a register that only a patch can change: a constant or a parameter, with or without a sign.
+    fn fixed_value(&self, reg: Reg) -> Option<f64> {
+        let op = self.row.shape.op(reg);
+        if let Op::Parameter(at) = *op {
+            let id = self.row.id(at);
+            return Some(self.patches.get(Slot::Parameter(id)).unwrap_or(self.image.parameters[id.index()].value));
         }
+        if *op == Op::Math(Math::Negate) {
+            return self.fixed_value(self.row.shape.operands(reg)[0]).map(|value| -value);
+        }
+        op.constant().map(|at| self.number(at))
     }
 
-    fn number(&self, at: Num) -> f64 {
-        self.patch_of(at).unwrap_or_else(|| decimal(self.row.number(at)))
+    /// A number of the row, as a patch or else the source gives it.
+    pub fn number(&self, at: Num) -> f64 {
+        self.patch_of(at).unwrap_or_else(|| self.row.written(at))
+    }
+
+    fn numeral(&self, value: f64) -> String {
+        numeral(value, self.image.precision)
     }
 
     fn patch_of(&self, at: Num) -> Option<f64> {
@@ -156,11 +158,11 @@ impl<'a> Words<'a> {
 
     /// An attribute that a patch or the source gives.
     fn own(&self, slot: RuleSlot, written: Option<Num>) -> Option<f64> {
-        self.patched(slot).or_else(|| written.map(|at| decimal(self.row.number(at))))
+        self.patched(slot).or_else(|| written.map(|at| self.row.written(at)))
     }
 
-    fn own_reference(&self, nth: u32) -> Option<f64> {
-        self.own(RuleSlot::Reference(nth), self.row.shape.attributes.references.map(|first| Num(first.0 + nth)))
+    fn own_reference(&self, softness: Softness) -> Option<f64> {
+        self.own(RuleSlot::Reference(softness.ordinal?), self.row.shape.reference(softness))
     }
 
     fn text(&self, at: Ref) -> &'a str {
@@ -168,10 +170,13 @@ impl<'a> Words<'a> {
     }
 }
 
-/// With the digits that a 32-bit float has, except in the range where only a counter's 64 bits tell numbers apart.
-fn numeral(value: f64) -> String {
-    const COUNTS: Range<f64> = (1u64 << 20) as f64..(1u64 << 44) as f64;
-    if COUNTS.contains(&value.abs()) { value.to_string() } else { (value as f32 + 0.0).to_string() }
+/// Without the noise that computing it may have left: to the digits of a 32-bit float, or else to 15.
+fn numeral(value: f64, precision: Precision) -> String {
+    let tidy = match precision {
+        Precision::Single => precision.shortest(value),
+        Precision::Double => format!("{value:.14e}").parse().unwrap_or(value),
+    };
+    (tidy + 0.0).to_string()
 }
 
 /// A text from an image, with nothing in it that a terminal would obey.

@@ -54,8 +54,8 @@ fn other_files_are_told_apart_from_damaged_ones() {
     bytes.push(0);
     assert!(matches!(refusal(&bytes), FileError::Overlong { .. }));
     bytes[8] = 7;
-    assert_eq!(refusal(&bytes).to_string(), "the image has format version 7, and this release reads version 1");
-    assert_eq!(refusal(&bytes).chinese(), "映像的格式版本是 7，而本版本读取的是 1");
+    assert_eq!(refusal(&bytes).to_string(), "the image has format version 7, and this release reads up to version 2");
+    assert_eq!(refusal(&bytes).chinese(), "映像的格式版本是 7，而本版本最高只能读取 2");
 }
 
 #[test]
@@ -64,14 +64,15 @@ fn content_must_fill_the_file() {
     assert!(refusal(&stamped(&content)).to_string().contains("ends before the file does"));
 }
 
-/// An empty image is a zero for each of its lists. Reserving any of these lengths would abort the test.
+/// An empty image is a zero for each of its lists and precisions. Reserving any of these lengths would abort the test.
 #[test]
 fn no_stated_length_is_taken_on_trust() {
     let lists = Image::default().to_bytes().len() - Envelope::HEADER;
     for (list, length) in (0..lists).flat_map(|list| [1 << 46, 1 << 62, u64::MAX].map(|length| (list, length))) {
         const EIGHT_BYTES_FOLLOW: u8 = 253;
         let content = [&vec![0; list][..], &[EIGHT_BYTES_FOLLOW], &length.to_le_bytes()].concat();
-        assert!(refusal(&stamped(&content)).to_string().contains("runs past the end"), "list {list}");
+        let cause = refusal(&stamped(&content)).to_string();
+        assert!(cause.contains("runs past the end") || cause.contains("malformed number"), "list {list}: {cause}");
     }
 }
 
@@ -81,7 +82,7 @@ fn an_envelope_holds_other_kinds_of_file() {
     // Small numbers in wide types are what the decoder's allowance must leave room for.
     let content = (vec![0u64; 1000], "text".to_owned());
     let bytes = other.seal(&content);
-    assert_eq!(other.open(&bytes, &limits), Ok(content));
+    assert_eq!(other.open(&bytes, &limits).and_then(|sealed| sealed.decode()), Ok(content));
     assert!(matches!(refusal(&bytes), FileError::Foreign { .. }));
 }
 

@@ -44,7 +44,7 @@ fn exercise(program: &Program) {
     }
     for rule in (0..program.rule_count()).map(RuleId) {
         let words = program.rule_words(rule, &patches);
-        (0..words.row().shape.code.len() as u32).for_each(|reg| _ = words.firing_words(Reg(reg), words.threshold()));
+        (0..words.row().shape.code().len() as u32).for_each(|reg| _ = words.firing_words(Reg(reg), words.threshold()));
         program.sources(rule, false).iter().for_each(|source| _ = program.field_at(&words.row(), source.0.field));
         assert_eq!(program.find_rule(&program.rule_name(rule).to_string()), Some(rule));
     }

@@ -169,17 +169,13 @@ fn an_unknown_key_gets_its_cause_and_the_nearest_key() {
 #[test]
 fn each_number_of_a_row_knows_its_slot() {
     let Patched { program, table } = Patched::brewery();
-    let wide = Slot::Rule(program.find_rule("巡检").unwrap(), RuleSlot::Constant(0));
-    let mut halves = 0.0;
     for rule in (0..program.rule_count()).map(RuleId) {
         let row = program.rule(rule);
-        for (slot, &number) in row.shape.number_slots().into_iter().zip(row.numbers) {
-            match slot.map(|slot| Slot::Rule(rule, slot)) {
-                Some(slot) if slot == wide => halves += f64::from(number),
-                Some(slot) => assert_eq!(table.value(&program, slot) as f32, number),
-                None => {}
+        for (slot, number) in row.shape.number_slots().into_iter().zip(row.numbers.iter()) {
+            if let Some(slot) = slot {
+                assert_eq!(table.value(&program, Slot::Rule(rule, slot)), number);
             }
         }
     }
-    assert_eq!(halves, 20_000_001.0);
+    assert_eq!(table.value(&program, program.slot("巡检.常数[1]").unwrap()), 20_000_001.0);
 }

@@ -20,17 +20,26 @@ impl Brewery {
     }
 
     #[track_caller]
-    fn refuses_shape(&self, rule: &str, cause: &str, spoil: impl FnOnce(&mut Shape)) {
-        self.refuses(cause, |image| spoil(&mut image.shapes[self.0.rule(self.rule(rule)).shape_id.index()]));
+    fn refuses_shape(&self, rule: &str, cause: &str, spoil: impl FnOnce(&mut ShapeBuf)) {
+        self.refuses(cause, |image| {
+            let mut shapes: Vec<_> = image.shapes.iter().map(Shape::to_buf).collect();
+            spoil(&mut shapes[self.0.rule(self.rule(rule)).shape_id.index()]);
+            image.shapes = shapes.into_iter().collect();
+        });
     }
 
     /// Puts a value where a patch could not.
     #[track_caller]
-    fn refuses_number(&self, key: &str, value: f32, cause: &str) {
+    fn refuses_number(&self, key: &str, value: f64, cause: &str) {
         let Ok(Slot::Rule(rule, slot)) = self.0.slot(key) else { panic!("{key}") };
         let before: usize = (0..rule.0).map(|id| self.0.rule(RuleId(id)).numbers.len()).sum();
         let at = self.0.rule(rule).shape.number_slots().iter().position(|&it| it == Some(slot)).unwrap();
-        self.refuses(cause, |image| image.rules.numbers[before + at] = value);
+        self.refuses(cause, |image| {
+            let numbers = image.rules.numbers.as_slice().iter().enumerate();
+            let mut changed = FloatVec::with_capacity(image.precision, 0);
+            changed.extend(numbers.map(|(position, number)| if position == before + at { value } else { number }));
+            image.rules.numbers = changed;
+        });
     }
 
     /// Makes a rule name one field wherever it names another.
@@ -60,8 +69,8 @@ impl Brewery {
     }
 }
 
-fn find_op(shape: &mut Shape, wanted: impl Fn(&Op) -> bool) -> &mut Op {
-    shape.code.iter_mut().find(|op| wanted(op)).unwrap()
+fn find_op(shape: &mut ShapeBuf, wanted: impl Fn(&Op) -> bool) -> &mut Op {
+    shape.code.iter_mut().map(|instruction| &mut instruction.op).find(|op| wanted(op)).unwrap()
 }
 
 #[test]
@@ -91,15 +100,15 @@ fn texts_and_names() {
 #[test]
 fn floats_of_declarations() {
     let it = Brewery::new();
-    for bad in [f32::NAN, f32::INFINITY, -2e30] {
+    for bad in [f64::NAN, f64::INFINITY, -2e30] {
         it.refuses("scale 0", |image| image.scales[0].low = bad);
         it.refuses("initial values", |image| image.fields[0].initial[0] = bad);
         it.refuses("Δmax", |image| image.fields[0].delta_max = Some(bad));
         it.refuses("parameter 0", |image| image.parameters[0].value = bad);
         it.refuses("parameter 0", |image| image.parameters[0].span = bad);
         it.refuses("coefficient", |image| image.links[0].coefficient = bad);
-        it.refuses("Evolve block 0", |image| image.evolutions[0].changes[0].step = Step::Add(bad.into()));
-        it.refuses("score", |image| image.experiences.push(Experience { score: bad.into(), ..Default::default() }));
+        it.refuses("Evolve block 0", |image| image.evolutions[0].changes[0].step = Step::Add(bad));
+        it.refuses("score", |image| image.experiences.push(Experience { score: bad, ..Default::default() }));
         it.refuses_number("降温.常数[1]", bad, "out of the bounds");
     }
     it.refuses("it is empty", |image| image.scales[0].high = image.scales[0].low);
@@ -140,7 +149,7 @@ fn populations() {
     it.refuses("deviation of another scope", |image| image.deviations[0].scope = Some(hall));
     it.refuses("another population's event", |image| image.events.iter_mut().for_each(|it| it.scope = Some(hall)));
     it.refuses_swap("节能", ["阀门", "罐.酸度"], "its scope does not reach");
-    it.refuses_shape("降温", "a payload names the instance", |shape| shape.scope = Some(hall));
+    it.refuses_shape("降温", "a payload names the instance", |shape| shape.header.scope = Some(hall));
 }
 
 #[test]
@@ -164,31 +173,42 @@ fn roles_and_the_order_of_computed_fields() {
 #[test]
 fn registers() {
     let it = Brewery::new();
-    it.refuses_shape("降温", "result is not in its code", |shape| shape.result = Reg(999));
-    it.refuses_shape("降温", "before it is written", |shape| shape.code[0] = Op::Not(Reg(0)));
-    it.refuses_shape("降温", "read twice", |shape| shape.code[shape.result.index()] = Op::Chain([Reg(2); 2].into()));
-    it.refuses_shape("降温", "not read", |shape| shape.code[shape.result.index()] = Op::Always);
-    it.refuses_shape("常开", "not read", |shape| shape.actions = [].into());
+    it.refuses_shape("降温", "result is not in its code", |shape| shape.header.result = Reg(999));
+    it.refuses_shape("降温", "before it is written", |shape| shape.code[0] = Instruction::new(Op::Not, [Reg(0)]));
+    it.refuses_shape("降温", "read twice", |shape| {
+        shape.code[shape.header.result.index()] = Instruction::new(Op::Chain, [Reg(2); 2])
+    });
+    it.refuses_shape("降温", "not read", |shape| {
+        shape.code[shape.header.result.index()] = Instruction::new(Op::Always, [])
+    });
+    it.refuses_shape("降温", "operands", |shape| shape.code[shape.header.result.index()].op = Op::Not);
+    it.refuses_shape("常开", "not read", |shape| shape.header.actions = [].into());
 }
 
 #[test]
 fn holes_of_shapes() {
     let it = Brewery::new();
-    it.refuses_shape("降温", "wrong kind", |shape| shape.refs.fill(RefKind::Text));
-    it.refuses_shape("降温", "more or fewer numbers", |shape| shape.numbers = u32::MAX);
-    it.refuses_shape("降温", "number twice", |shape| shape.attributes.release = shape.attributes.threshold);
-    it.refuses_shape("降温", "one that it lacks", |shape| shape.attributes.weights = Some(Num(u32::MAX)));
-    it.refuses_shape("降温", "nothing to weigh", |shape| shape.attributes.weighted = None);
-    it.refuses_shape("常开", "another kind of row", |shape| shape.attributes.weighted = Some(shape.result));
+    it.refuses_shape("降温", "wrong kind", |shape| shape.header.refs.fill(RefKind::Text));
+    it.refuses_shape("降温", "more or fewer numbers", |shape| shape.header.numbers = u32::MAX);
+    it.refuses_shape("降温", "number twice", |shape| {
+        shape.header.attributes.release = shape.header.attributes.threshold
+    });
+    it.refuses_shape("降温", "one that it lacks", |shape| shape.header.attributes.weights = Some(Num(u32::MAX)));
+    it.refuses_shape("降温", "nothing to weigh", |shape| shape.header.attributes.weighted = None);
+    it.refuses_shape("常开", "another kind of row", |shape| {
+        shape.header.attributes.weighted = Some(shape.header.result)
+    });
     for (ordinal, cause) in [(Some(0), "ordinal is repeated"), (Some(3), "too high"), (None, "another kind of row")] {
         it.refuses_shape("降温", cause, |shape| {
-            if let Op::Within { softness, .. } = find_op(shape, |op| matches!(op, Op::Within { .. })) {
+            if let Op::Compare(_, softness) =
+                find_op(shape, |op| matches!(op, Op::Compare(Comparator::Within | Comparator::Outside, _)))
+            {
                 softness.ordinal = ordinal;
             }
         });
     }
     it.refuses_shape("节能", "window is empty", |shape| {
-        if let Op::Smooth(_, ticks) = find_op(shape, |op| matches!(op, Op::Smooth(..))) {
+        if let Op::Smooth(ticks) = find_op(shape, |op| matches!(op, Op::Smooth(..))) {
             *ticks = 0;
         }
     });
@@ -198,8 +218,10 @@ fn holes_of_shapes() {
 fn tables() {
     let it = Brewery::new();
     it.refuses("rule 0: its shape does not exist", |image| image.rules.shapes[0] = ShapeId(999));
+    it.refuses("precision", |image| image.precision = Precision::Single);
+    it.refuses("setting 0", |image| image.settings.push((worldscript_stdlib::Setting::Threshold, 2.0)));
     it.refuses("past the end", |image| _ = image.rules.refs.pop());
-    it.refuses("after its last row", |image| image.formulas.numbers.push(0.0));
+    it.refuses("after its last row", |image| image.formulas.numbers.extend([0.0]));
     for at in 0..it.0.rules.refs.len() {
         it.refuses("does not exist", |image| image.rules.refs[at] = 9999);
     }

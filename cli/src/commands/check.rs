@@ -74,7 +74,7 @@ impl Check {
 }
 
 fn cost_note(file: &str, footprint: Footprint, console: &Console) -> Finding {
-    let (work, bytes, rounded) = (footprint.work, footprint.bytes(), HumanBytes(footprint.bytes()));
+    let (work, bytes, rounded) = (footprint.work, footprint.bytes, HumanBytes(footprint.bytes));
     let note = message!(
         "a Tick takes at most {work} units of work (--budget), and the world {bytes} bytes, or {rounded} (--memory-limit)",
         "每个 Tick 最多 {work} 个工作单位（--budget），世界最多占用 {bytes} 字节，即 {rounded}（--memory-limit）"

@@ -36,7 +36,7 @@ pub struct Explain {
 impl Explain {
     pub fn execute(self, console: &Console) -> Result<Status> {
         // With a server, the name stands where the program would.
-        let name = self.name.clone().unwrap_or_else(|| self.setup.makings.program.display().to_string());
+        let name = self.name.clone().unwrap_or_else(|| self.setup.world.program.display().to_string());
         if self.server.is_some() {
             let answer = connect(self.server.as_deref())?.get("/v1/explain", &[("name", &name)])?;
             match self.format {
@@ -67,7 +67,7 @@ impl Explain {
             return Err(Error::new(ErrorKind::Snapshot, fault));
         }
         run.ticks = Some(tick - done);
-        run.input = self.setup.makings.tables.open_input(&run.world)?;
+        run.input = self.setup.world.tables.open_input(&run.world)?;
         self.driving.align_input(&mut run, console)?;
         // A collapse ends `ws run`, and what came after it is worth explaining all the same.
         while run.world.tick() + 1 < tick {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::Deserialize;
-use worldscript::bytecode::HUGE;
+use worldscript::stdlib::LARGEST;
 use worldscript::stdlib::fold;
 use worldscript::{Grid, Parameter, Patch, Result, message, parameters};
 
@@ -54,7 +54,7 @@ impl Params {
     }
 
     fn of_program(&self, path: &Path, console: &Console) -> Result<Vec<Parameter>> {
-        let program = self.compiling.load(path, console)?;
+        let program = self.settings.load(path, &self.compiling, console)?;
         let patches: Vec<Patch> = self.settings.patches(&self.compiling)?.into_iter().map(|(_, patch)| patch).collect();
         let filter = fold(&self.filter);
         Ok(parameters(&program, &patches)?.filter(|parameter| fold(&parameter.key).contains(&*filter)).collect())
@@ -82,7 +82,7 @@ impl Params {
 
 fn bound(number: f64) -> String {
     match number.abs() {
-        size if size as f32 >= HUGE => if number < 0.0 { "-∞" } else { "∞" }.to_owned(),
+        size if size >= LARGEST => if number < 0.0 { "-∞" } else { "∞" }.to_owned(),
         0.0 | 1e-4..1e9 => number.to_string(),
         _ => format!("{number:e}"),
     }

@@ -57,7 +57,7 @@ struct Outputs {
 
 impl RunCommand {
     pub fn execute(self, console: &Console) -> Result<Status> {
-        let read: Vec<&Path> = self.setup.makings.files_read().chain(self.driving.steering.patch.as_deref()).collect();
+        let read: Vec<&Path> = self.setup.world.files_read().chain(self.driving.schedules.patch.as_deref()).collect();
         self.outputs.check(&read, self.setup.start.resume.as_deref())?;
         let (world, instance_reports) = self.setup.world(console)?;
         let mut run = self.prepare(world, console)?;
@@ -85,10 +85,10 @@ impl RunCommand {
         let is_watching = !names.is_empty() || outputs.streams.output.is_some();
         let watch =
             is_watching.then(|| Watch::new(&run.world, &names)).transpose().map_err(|error| error.at("--watch"))?;
-        let limits = self.setup.makings.compiling.limiting.limits()?;
+        let limits = self.setup.world.compiling.limiting.limits()?;
         let filter = outputs.condition.as_ref().map(|text| Filter::parse(text, Some(Schema::events()), &limits));
         let filter = filter.transpose()?;
-        let (tables, patches) = (&self.setup.makings.tables, mem::take(&mut run.patches));
+        let (tables, patches) = (&self.setup.world.tables, mem::take(&mut run.patches));
         let job = Job { ticks: self.ticks, input: tables.input_options(), patches, scores: outputs.score.clone() };
         job.assign(&mut run, tables.source()?)?;
         self.driving.align_input(&mut run, console)?;
@@ -106,8 +106,7 @@ impl RunCommand {
     }
 
     fn drive(&self, run: &mut Run, console: &Console) -> Result<Ending> {
-        let size =
-            self.setup.makings.tables.input.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
+        let size = self.setup.world.tables.input.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
         let total = self.ticks.or(size.filter(|&bytes| bytes > 0));
         let mut progress = Progress::new(total, self.outputs.streams.uses_standard_output(), console.language);
         interrupt::listen();
@@ -131,7 +130,7 @@ impl RunCommand {
             return write_atomically(path, &world.snapshot());
         }
         if ending == Ending::Collapsed {
-            let program = self.setup.makings.program.file_stem().unwrap_or_default().display();
+            let program = self.setup.world.program.file_stem().unwrap_or_default().display();
             let name = format!("{program}.tick-{}.wss", world.tick());
             match write_atomically(Path::new(&name), &world.snapshot()) {
                 Ok(()) => console.aside_line(&message!("The final snapshot is {name}.", "最终快照已写入 {name}。")),
@@ -144,7 +143,7 @@ impl RunCommand {
     fn present(&self, summary: &Summary, console: &Console) -> Result<()> {
         let outputs = &self.outputs;
         if let Some(path) = &outputs.report {
-            let title = self.setup.makings.program.file_name().unwrap_or_default().to_string_lossy();
+            let title = self.setup.world.program.file_name().unwrap_or_default().to_string_lossy();
             write_atomically(path, summary.to_html(&title, console.language).as_bytes())?;
         }
         let text = match outputs.format {

@@ -46,7 +46,7 @@ pub struct Serve {
     #[command(flatten)]
     traffic: Traffic,
     #[command(flatten)]
-    keeping: Keeping,
+    storage: Storage,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -107,7 +107,7 @@ struct Traffic {
 
 #[derive(Args)]
 #[command(next_help_heading = "History")]
-struct Keeping {
+struct Storage {
     /// The longest time between two snapshots [default: 10m]
     #[arg(long, value_name = "LENGTH", value_parser = parse_duration)]
     snapshot_every: Option<Duration>,
@@ -144,7 +144,7 @@ impl Serve {
     }
 
     fn config(self, console: &Console) -> Result<Config> {
-        let Self { first, traffic, keeping, .. } = self;
+        let Self { first, traffic, storage, .. } = self;
         let usual = Config::new(&self.program);
         let secret = |name| env::var(name).ok().filter(|secret| !secret.trim().is_empty());
         let mut set: Vec<_> =
@@ -159,7 +159,7 @@ impl Serve {
             listen: self.listen,
             manual: self.tick == Some(Pace::Manual),
             set,
-            compile: CompileOptions { colored: false, ..self.compiling.options(console)? },
+            compile: CompileOptions { colored: false, ..self.settings.compile_options(&self.compiling, console)? },
             threads: self.threads.unwrap_or(0).into(),
             seed: first.seed,
             instances: first.instances.into_iter().map(|(state, file)| (state, file.into())).collect(),
@@ -182,10 +182,10 @@ impl Serve {
                 inputs: traffic.mqtt_input,
             }),
             outbox: traffic.outbox.unwrap_or(usual.outbox),
-            snapshot_every: keeping.snapshot_every.unwrap_or(usual.snapshot_every),
+            snapshot_every: storage.snapshot_every.unwrap_or(usual.snapshot_every),
             retention: Retention {
-                age: keeping.retain.unwrap_or(usual.retention.age),
-                bytes: keeping.retain_size.unwrap_or(usual.retention.bytes),
+                age: storage.retain.unwrap_or(usual.retention.age),
+                bytes: storage.retain_size.unwrap_or(usual.retention.bytes),
             },
             bounds: Bounds {
                 connections: traffic.max_connections.map_or(usual.bounds.connections, |count| count as usize),

@@ -10,7 +10,7 @@ use worldscript::{Error, Job, Result, Source, TableFormat, check_outputs, messag
 
 use crate::console::Console;
 use crate::files::{is_standard_stream, sink};
-use crate::options::{Makings, Steering, assignment, names_in};
+use crate::options::{Schedules, WorldArgs, assignment, names_in};
 use crate::progress::Progress;
 use crate::{Status, interrupt};
 
@@ -35,9 +35,9 @@ pub struct SweepCommand {
     #[arg(short = 'n', long, value_name = "N", required_unless_present = "input")]
     ticks: Option<u64>,
     #[command(flatten)]
-    steering: Steering,
+    schedules: Schedules,
     #[command(flatten)]
-    makings: Makings,
+    world: WorldArgs,
     /// A row for each run, as .csv, .tsv or .jsonl; - is CSV on standard output
     #[arg(short, long, value_name = "FILE", default_value = "-", help_heading = "Output")]
     output: PathBuf,
@@ -57,7 +57,7 @@ impl SweepCommand {
 
         let mut progress = Progress::of_runs(planned as u64, console.language);
         interrupt::listen();
-        let swept = sweep.run(sweep.runs(), self.makings.threads.unwrap_or(0).into(), |finished| {
+        let swept = sweep.run(sweep.runs(), self.world.threads.unwrap_or(0).into(), |finished| {
             progress.show(finished as u64, finished as u64);
             if interrupt::is_requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
@@ -81,7 +81,7 @@ impl SweepCommand {
         if is_standard_stream(output) {
             return Ok(());
         }
-        let read: Vec<&Path> = self.makings.files_read().chain(self.steering.patch.as_deref()).collect();
+        let read: Vec<&Path> = self.world.files_read().chain(self.schedules.patch.as_deref()).collect();
         check_outputs(&read, &[output])?;
         // Opening a pipe and closing it again would send its reader away.
         if !output.exists() || output.is_file() {
@@ -95,18 +95,18 @@ impl SweepCommand {
     }
 
     fn design(&self, console: &Console) -> Result<Design> {
-        let Self { samples, seeds, seed, same_seeds, ticks, ref makings, .. } = *self;
+        let Self { samples, seeds, seed, same_seeds, ticks, ref world, .. } = *self;
         let vary = self.vary.iter().map(|(key, values)| Ok((key.clone(), Values::parse(key, values)?)));
         let vary = vary.collect::<Result<_>>().map_err(|error| error.at("--vary"))?;
-        let (program, options, reports) = makings.load(console)?;
+        let (program, options, reports) = world.load(console)?;
         console.warn_of(&reports);
-        let (input, patches) = (makings.tables.input_options(), self.steering.schedule(&program)?);
+        let (input, patches) = (world.tables.input_options(), self.schedules.schedule(&program)?);
         Ok(Design {
             program,
             options,
-            settings: makings.patches()?.into_iter().map(|(_, patch)| patch).collect(),
-            freeze_evolution: self.steering.freeze_evolution,
-            source: makings.tables.source()?.map(Source::keep).transpose()?,
+            settings: world.patches()?.into_iter().map(|(_, patch)| patch).collect(),
+            freeze_evolution: self.schedules.freeze_evolution,
+            source: world.tables.source()?.map(Source::keep).transpose()?,
             job: Job { ticks, input, patches, scores: self.score.clone() },
             watch: names_in(&self.watch),
             plan: Plan { vary, samples, seeds, seed, same_seeds },

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::Args;
-use worldscript::{CompileOptions, Program, Result};
+use worldscript::{CompileOptions, Program, Result, parse_settings, precision_in};
 
 use super::Limiting;
 use crate::console::Console;
@@ -26,13 +26,18 @@ impl Compiling {
     pub fn options(&self, console: &Console) -> Result<CompileOptions> {
         let limits = self.limiting.limits()?;
         let Self { strict, allow_rule_evolution, .. } = *self;
-        Ok(CompileOptions { strict, allow_rule_evolution, verbose: false, colored: console.colored, limits })
+        let precision = self.limiting.read_config(parse_settings)?.and_then(|(_, settings)| precision_in(&settings));
+        Ok(CompileOptions { strict, allow_rule_evolution, verbose: false, colored: console.colored, precision, limits })
     }
 
     /// Loads a source or an image, and shows its warnings.
     pub fn load(&self, path: &Path, console: &Console) -> Result<Arc<Program>> {
-        let loaded = worldscript::load(path, &self.options(console)?)?;
-        console.aside(loaded.warnings.get(console.language));
-        Ok(loaded.program)
+        load(path, &self.options(console)?, console)
     }
+}
+
+pub(super) fn load(path: &Path, options: &CompileOptions, console: &Console) -> Result<Arc<Program>> {
+    let loaded = worldscript::load(path, options)?;
+    console.aside(loaded.warnings.get(console.language));
+    Ok(loaded.program)
 }

@@ -8,7 +8,7 @@ use worldscript::{Program, Result, Run, Schedule, World, message, read_text};
 use crate::console::Console;
 
 #[derive(Args)]
-pub struct Steering {
+pub struct Schedules {
     /// Patches as JSON Lines, each like {"tick": 5, "set": {"KEY": 0.7}}
     #[arg(long, value_name = "FILE")]
     pub patch: Option<PathBuf>,
@@ -17,7 +17,7 @@ pub struct Steering {
     pub freeze_evolution: bool,
 }
 
-impl Steering {
+impl Schedules {
     pub fn schedule(&self, program: &Program) -> Result<Schedule> {
         let Some(path) = &self.patch else { return Ok(Schedule::default()) };
         Schedule::parse(&read_text(path)?, program).map_err(|error| error.at(path.display()))
@@ -27,7 +27,7 @@ impl Steering {
 #[derive(Args)]
 pub struct Driving {
     #[command(flatten)]
-    pub steering: Steering,
+    pub schedules: Schedules,
     /// With --resume: the input starts at Tick 1, so skip the rows that the snapshot has had
     #[arg(long, requires = "resume", requires = "input")]
     same_input: bool,
@@ -36,8 +36,8 @@ pub struct Driving {
 impl Driving {
     pub fn run(&self, world: World) -> Result<Run> {
         let mut run = Run::new(world);
-        run.world.freeze_evolution(self.steering.freeze_evolution);
-        run.patches = self.steering.schedule(run.world.program())?;
+        run.world.freeze_evolution(self.schedules.freeze_evolution);
+        run.patches = self.schedules.schedule(run.world.program())?;
         run.patches.skip_to(run.world.tick());
         Ok(run)
     }

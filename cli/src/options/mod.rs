@@ -12,10 +12,10 @@ mod tables;
 
 pub use self::assignment::assignment;
 pub use self::compiling::Compiling;
-pub use self::driving::{Driving, Steering};
+pub use self::driving::{Driving, Schedules};
 pub use self::limits::Limiting;
 pub use self::settings::Settings;
-pub use self::setup::{Makings, Setup};
+pub use self::setup::{Setup, WorldArgs};
 pub use self::start::Start;
 pub use self::streams::{Streams, names_in};
 pub use self::tables::Tables;

@@ -16,20 +16,20 @@ pub struct Setup {
     #[command(flatten)]
     pub start: Start,
     #[command(flatten)]
-    pub makings: Makings,
+    pub world: WorldArgs,
 }
 
 impl Setup {
     /// The world before Tick 1, and the account of its instance tables.
     pub fn world(&self, console: &Console) -> Result<(World, Vec<InputReport>)> {
-        let (program, options, reports) = self.makings.load(console)?;
+        let (program, options, reports) = self.world.load(console)?;
         Ok((self.build(program, options, console)?, reports))
     }
 
-    /// The same world, from what [`Makings::load`] gave.
+    /// The same world, from what [`WorldArgs::load`] gave.
     pub fn build(&self, program: Arc<Program>, options: WorldOptions, console: &Console) -> Result<World> {
-        let mut world = self.start.world((&self.makings.program, program), options, console)?;
-        for (origin, patch) in self.makings.patches()? {
+        let mut world = self.start.world((&self.world.program, program), options, console)?;
+        for (origin, patch) in self.world.patches()? {
             world.patch(&patch).map_err(|error| error.at(origin))?;
         }
         Ok(world)
@@ -38,7 +38,7 @@ impl Setup {
 
 /// Everything but the seed that decides what a world is and what it is fed.
 #[derive(Args)]
-pub struct Makings {
+pub struct WorldArgs {
     /// A .ws source or a .wsb image
     pub program: PathBuf,
     /// Threads to use; results do not depend on it [default: all cores]
@@ -52,7 +52,7 @@ pub struct Makings {
     pub compiling: Compiling,
 }
 
-impl Makings {
+impl WorldArgs {
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         let instances = self.tables.instances.iter().map(|(_, file)| Path::new(file));
         [Some(&self.program), self.tables.input.as_ref(), self.compiling.limiting.config.as_ref()]
@@ -64,7 +64,7 @@ impl Makings {
 
     /// What a world is made from, and the account of its instance tables.
     pub fn load(&self, console: &Console) -> Result<(Arc<Program>, WorldOptions, Vec<InputReport>)> {
-        let program = self.compiling.load(&self.program, console)?;
+        let program = self.settings.load(&self.program, &self.compiling, console)?;
         let tables = self.tables.instances.iter().map(|(state, file)| Ok((state.clone(), source(Path::new(file))?)));
         let CompileOptions { allow_rule_evolution, limits, .. } = self.compiling.options(console)?;
         let (census, reports) =

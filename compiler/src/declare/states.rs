@@ -3,13 +3,11 @@
 use worldscript_bytecode::{Domain, Limit, Population, Role, State, StateId};
 use worldscript_grammar::ast::{self, StateBody};
 use worldscript_grammar::{Span, message};
-use worldscript_stdlib::{Term, Vocabulary, fold};
+use worldscript_stdlib::{Term, Vocabulary};
 
-use super::Mentions;
-use super::fields::Scales;
-use crate::compiler::Compiler;
+use super::{Declarer, Mentions};
 use crate::diagnostics::{Checked, decorated_input, endless_membership, over_limit};
-use crate::fields::Fields;
+
 use crate::outline::{Outline, fields_of};
 
 pub fn domain(written: ast::Domain) -> Domain {
@@ -20,68 +18,69 @@ pub fn domain(written: ast::Domain) -> Domain {
     }
 }
 
-impl<'a> Compiler<'a> {
+impl<'a> Declarer<'_, 'a> {
     /// Returns the declaration of each state that has one. The state of outside inputs comes last, with or without.
     pub(super) fn declare_states(&mut self, outline: &Outline<'a>) -> Vec<&'a ast::State<'a>> {
         let numbered = (0..).zip(outline.states.iter().copied());
         let (inputs, mut sorted): (Vec<_>, Vec<_>) = self
+            .cx
             .sorted_by_name(numbered, |(_, state)| state.name)
             .into_iter()
             .partition(|(key, _)| Term::Input.is(key));
         let ordinary = sorted.len();
         if let [(_, (_, one)), (_, (_, other))] = inputs[..] {
-            self.report.add(self.given_twice(one.name.span, other.name.span));
+            self.cx.report().add(self.cx.given_twice(one.name.span, other.name.span));
         }
         sorted.extend(inputs.first());
 
         for &(key, (position, state)) in &sorted {
             let domain = state.domain.map_or(Domain::Meso, domain);
             let scalar = matches!(state.body, StateBody::Scalar(_));
-            let name = self.text(state.name.text(self.source));
+            let name = self.module.text(self.cx.text(state.name));
             self.add_state(key, State { name, domain, population: None, scalar, position });
         }
         let states: Vec<_> = sorted.into_iter().map(|(_, (_, state))| state).collect();
-        self.fields = Fields::with_capacity(states.iter().map(|state| fields_of(state).0.len()).sum());
-        let mut scales = Scales::default();
+        self.module.symbols.reserve_fields(states.iter().map(|state| fields_of(state).0.len()).sum());
+
         for (at, state) in states.iter().enumerate() {
             let population = self.population(state, &states);
-            self.image.states[at].population = self.report.take(population).flatten();
+            self.module.image.states[at].population = self.cx.report().take(population).flatten();
             let role = if at < ordinary { Role::Plain } else { Role::Outside };
             for field in fields_of(state).0 {
-                let declared = self.declare_field(StateId(at as u32), field, role, &mut scales);
-                self.report.take(declared);
+                let declared = self.declare_field(StateId(at as u32), field, role);
+                self.cx.report().take(declared);
             }
         }
         self.check_instances(&states);
         let declared_inputs = states.get(ordinary);
         if let Some(span) = declared_inputs.and_then(|state| decoration(state)) {
-            self.report.add(decorated_input(span, self.state_name(StateId(ordinary as u32))));
+            self.cx.report().add(decorated_input(span, self.module.image.state_name(StateId(ordinary as u32))));
         }
-        self.declare_used_inputs(outline, declared_inputs.is_some(), &mut scales);
+        self.declare_used_inputs(outline, declared_inputs.is_some());
         states
     }
 
     fn add_state(&mut self, key: &'a str, state: State) {
-        self.names.states.insert(key, StateId(self.image.states.len() as u32));
-        self.names.members.push(0..0);
-        self.image.states.push(state);
+        self.module.symbols.add_state(key, StateId(self.module.image.states.len() as u32));
+
+        self.module.image.states.push(state);
     }
 
     fn population(&self, state: &ast::State, all: &[&ast::State]) -> Checked<Option<Population>> {
-        let parent_of = |state: &ast::State| state.parent.map(|name| self.resolve_state(name)).transpose();
-        let (parent, deepest) = (parent_of(state)?, self.options.limits.population_depth);
+        let parent_of = |state: &ast::State| state.parent.map(|name| self.names().resolve_state(name)).transpose();
+        let (parent, deepest) = (parent_of(state)?, self.cx.options().limits.population_depth);
         let (mut above, mut depth, mut has_many_parents) = (parent, 0, false);
         while let Some(ancestor) = above.map(|id| all[id.index()]) {
             depth += 1;
             if depth >= deepest {
-                return Err(endless_membership(state.name.span, state.name.text(self.source), deepest));
+                return Err(endless_membership(state.name.span, self.cx.text(state.name), deepest));
             }
             has_many_parents |= ancestor.instances.is_some();
             above = parent_of(ancestor)?;
         }
         let count = match state.instances {
             Some(count) if count.value == 0 => {
-                return Err(self.expected(count.span, message!("at least 1", "不小于 1 的整数")));
+                return Err(self.cx.expected(count.span, message!("at least 1", "不小于 1 的整数")));
             }
             Some(count) => count.value,
             None if has_many_parents => 1,
@@ -93,37 +92,38 @@ impl<'a> Compiler<'a> {
     fn check_instances(&mut self, states: &[&ast::State]) {
         let count = |state: &State| state.population.map_or(0, |population| u64::from(population.count));
         if let Err(excess) =
-            self.options.limits.check(Limit::Instances, self.image.states.iter().map(count).sum::<u64>())
-            && let Some((_, largest)) = self.image.states.iter().zip(states).max_by_key(|(state, _)| count(state))
+            self.cx.options().limits.check(Limit::Instances, self.module.image.states.iter().map(count).sum::<u64>())
+            && let Some((_, largest)) =
+                self.module.image.states.iter().zip(states).max_by_key(|(state, _)| count(state))
         {
             let span = largest.instances.map_or(largest.name.span, |count| count.span);
-            self.report.add(over_limit(span, excess.limit.name(), self.options.limits.instances));
+            self.cx.report().add(over_limit(span, excess.limit.name(), self.cx.options().limits.instances));
         }
     }
 
-    fn declare_used_inputs(&mut self, outline: &Outline<'a>, has_state: bool, scales: &mut Scales) {
+    fn declare_used_inputs(&mut self, outline: &Outline<'a>, has_state: bool) {
         let mut used = Mentions::default();
         outline.each_name(&mut |path| {
-            let mut words = path.words(self.source);
+            let mut words = self.cx.words(path);
             // The first character alone rules out nearly every name, and every name in the program comes here.
-            if path.text(self.source).starts_with(['外', 'i', 'I', 'ｉ', 'Ｉ'])
-                && words.next().is_some_and(|owner| Term::Input.is(owner.text(self.source)))
+            if self.cx.text(path).starts_with(['外', 'i', 'I', 'ｉ', 'Ｉ'])
+                && words.next().is_some_and(|owner| Term::Input.is(self.cx.text(owner)))
                 && let Some(name) = words.next()
-                && !self.names.inputs.contains_key(&*fold(name.text(self.source)))
+                && self.module.symbols.input(self.cx.text(name)).is_none()
             {
-                used.add(self, name);
+                used.add(self.cx, name);
             }
         });
         if !has_state && !used.0.is_empty() {
-            let (name, position) = (self.text(Term::Input.chinese()), self.image.states.len() as u32);
+            let (name, position) = (self.module.text(Term::Input.chinese()), self.module.image.states.len() as u32);
             let state = State { name, domain: Domain::Meso, population: None, scalar: false, position };
             self.add_state(Term::Input.chinese(), state);
         }
         for (_, name) in used.sorted() {
             let field = ast::Field { span: name.span, name, unit: None, range: None, value: None, attributes: &[] };
-            let state = StateId(self.image.states.len() as u32 - 1);
-            let declared = self.declare_field(state, &field, Role::Outside, scales);
-            self.report.take(declared);
+            let state = StateId(self.module.image.states.len() as u32 - 1);
+            let declared = self.declare_field(state, &field, Role::Outside);
+            self.cx.report().take(declared);
         }
     }
 }

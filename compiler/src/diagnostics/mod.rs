@@ -41,6 +41,7 @@ pub use names::*;
 pub use report::Report;
 pub use rules::*;
 pub use values::*;
+use worldscript_bytecode::Precision;
 use worldscript_grammar::{Diagnostic, Language, Message, Span, first_few, message, shorten};
 
 /// A kind of diagnostic.
@@ -111,7 +112,13 @@ macro_rules! same_in_both_languages {
         }
     )+};
 }
-same_in_both_languages!(String, u32, u64, usize, f32);
+same_in_both_languages!(String, u32, u64, usize);
+
+impl Words for f64 {
+    fn words(&self, _: Language) -> String {
+        Precision::Double.tidy(*self).to_string()
+    }
+}
 
 /// The first few of some names, each in backticks.
 pub fn list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {

@@ -2,10 +2,9 @@
 
 use worldscript_grammar::ast::{Path, Word};
 use worldscript_grammar::phrase;
-use worldscript_stdlib::fold;
 
-use super::Meaning;
-use crate::compiler::Compiler;
+use super::{Meaning, Recorder};
+use crate::names::Lookup;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Loose {
@@ -26,36 +25,35 @@ pub enum Expected {
     Rule,
 }
 
-impl Compiler<'_> {
-    pub(super) fn bind_loose(&self, &Loose { path, expected }: &Loose) {
-        let unmet = self.recorder.as_ref().filter(|recorder| !recorder.has_met(path.span));
-        let Some(first) = unmet.and_then(|_| path.words(self.source).next()) else { return };
-        let name = first.text(self.source);
-        let meaning = match expected {
-            Expected::Event => self.names.events.get(&*fold(name)).copied().map(Meaning::Event),
-            Expected::Deviation => self.names.deviations.get(&*fold(name)).copied().map(Meaning::Deviation),
-            Expected::Member(state) => {
-                self.find_state(state.text(self.source)).and_then(|state| self.member(state, name)).map(Meaning::Field)
-            }
-            Expected::Value | Expected::Rule => {
-                return self.bind_start(path, first, matches!(expected, Expected::Rule));
-            }
+impl Loose {
+    pub(super) fn bind(&self, names: Lookup, recorder: &Recorder) {
+        let Some(first) = names.cx.words(self.path).next().filter(|_| !recorder.has_met(self.path.span)) else {
+            return;
         };
-        meaning.into_iter().for_each(|meaning| self.bind(first.span, meaning));
+        let (name, symbols) = (names.cx.text(first), names.symbols);
+        let meaning = match self.expected {
+            Expected::Event => symbols.event(name).map(Meaning::Event),
+            Expected::Deviation => symbols.deviation(name).map(Meaning::Deviation),
+            Expected::Member(state) => {
+                symbols.state(names.cx.text(state)).and_then(|state| names.member(state, name)).map(Meaning::Field)
+            }
+            Expected::Value | Expected::Rule => return self.bind_start(names, recorder, first),
+        };
+        meaning.into_iter().for_each(|meaning| recorder.bind(first.span, meaning));
     }
 
-    /// Binds as many of a path's words as mean something. Looking a name up is what binds it.
-    fn bind_start(&self, path: Path, first: Word, may_be_rule: bool) {
-        let mut longest_first = path.words(self.source).rev().take_while(|&word| word != first);
+    /// Binds as many of its words as mean something. Looking a name up is what binds it.
+    fn bind_start(&self, names: Lookup, recorder: &Recorder, first: Word) {
+        let mut longest_first = names.cx.words(self.path).rev().take_while(|&word| word != first);
         let dotted =
-            longest_first.any(|last| matches!(self.find(Path { span: first.span.to(last.span) }, None), Ok(Some(_))));
-        if dotted || may_be_rule && self.bind_rule(first.span) {
+            longest_first.any(|last| matches!(names.find(Path { span: first.span.to(last.span) }, None), Ok(Some(_))));
+        if dotted || matches!(self.expected, Expected::Rule) && recorder.rule(names, first.span) {
             return;
         }
-        self.bind_owner(first.span);
-        if first.span == path.span || self.find_state(first.text(self.source)).is_none() {
-            let mut readings = phrase::modifications(self.source, Path { span: first.span }).into_iter();
-            readings.any(|reading| matches!(self.find_joined(reading.field, None), Ok(Some(_))));
+        recorder.owner(names, first.span);
+        if first.span == self.path.span || names.symbols.state(names.cx.text(first)).is_none() {
+            let mut readings = phrase::modifications(names.cx.source(), Path { span: first.span }).into_iter();
+            readings.any(|reading| matches!(names.find_joined(reading.field, None), Ok(Some(_))));
         }
     }
 }

@@ -9,9 +9,9 @@ use worldscript_bytecode::{DeviationId, EventId, FieldId, Image, ParameterId, St
 use worldscript_grammar::{Bump, Diagnostic, Language, Span, parse};
 use worldscript_stdlib::Vocabulary;
 
-use crate::compiler::Compiler;
+use crate::context::Context;
 use crate::outline::Outline;
-use crate::{Note, Options};
+use crate::{Note, Options, passes};
 pub use loose::{Expected, Loose};
 pub use recorder::Recorder;
 
@@ -83,14 +83,13 @@ pub fn index(source: &str, options: &Options, loose: &[Loose]) -> Index {
     let arena = Bump::new();
     let parsed = parse(source, &arena, &options.limits);
     let outline = Outline::new(parsed.program);
-    let mut compiler = Compiler::new(source, &arena, options);
-    compiler.start_recording(&outline);
-    compiler.passes(&outline);
-    compiler.bind_declarations(&outline);
-    loose.iter().for_each(|name| compiler.bind_loose(name));
-
-    let (bindings, quotations) = compiler.recorder.map(Recorder::finish).unwrap_or_default();
-    let report = compiler.report.into_compilation(None);
+    let recorder = Recorder::new(source, &outline);
+    let cx = Context::new(source, &arena, options, Some(&recorder));
+    let module = passes::run(&cx, &outline);
+    let names = module.lookup(&cx);
+    recorder.declarations(names, &outline);
+    loose.iter().for_each(|name| name.bind(names, &recorder));
+    let ((bindings, quotations), report) = (recorder.finish(names), cx.report().finish(None));
     let diagnostics = if parsed.diagnostics.is_empty() { report.diagnostics } else { parsed.diagnostics };
-    Index { image: compiler.image, diagnostics, notes: report.notes, bindings, quotations }
+    Index { image: module.image, diagnostics, notes: report.notes, bindings, quotations }
 }

@@ -105,7 +105,7 @@ fn inside_a_track_its_field_is_a_forecast_and_its_siblings_come_first() {
         Track 综合干燥度 持续5个Tick:\n    推演 4个Tick走势\n    若预测[r] 干燥度 > 线: 提前7个Tick提升z\n    若预测[q] 干燥度: 涌现 e\n";
     let program = program(source);
     assert_eq!(condition_of(&program, "r"), "a.综合干燥度 > a.线");
-    let first_op = |name| program.rule(program.find_rule(name).unwrap()).shape.code[0].clone();
+    let first_op = |name| program.rule(program.find_rule(name).unwrap()).shape.ops().next().unwrap().clone();
     assert!(matches!([first_op("r"), first_op("q")], [Op::Forecast(_, 7), Op::Forecast(_, 4)]));
 }
 

@@ -111,7 +111,7 @@ impl<'d> Menu<'d> {
                 self.bilingual(BuiltIn { chinese, english, doc: entry.meaning }, Kind::KEYWORD);
             }
         }
-        self.built_ins(Function::ALL.into_iter().filter(|function| function.owner().is_none()), Kind::FUNCTION);
+        self.built_ins(Function::words().filter(|function| function.owner().is_none()), Kind::FUNCTION);
         self.built_ins(BuiltinState::ALL, Kind::STRUCT);
         self.built_ins(Term::ALL, Kind::CONSTANT);
         self.built_ins(Level::ALL, Kind::ENUM_MEMBER);
@@ -138,7 +138,7 @@ impl<'d> Menu<'d> {
         }
         if let Some(state) = BuiltinState::from_name(owner) {
             self.built_ins(Gauge::ALL.into_iter().filter(|gauge| gauge.state() == state), Kind::FIELD);
-            self.built_ins(Function::ALL.into_iter().filter(|it| it.owner() == Some(state)), Kind::FUNCTION);
+            self.built_ins(Function::words().filter(|it| it.owner() == Some(state)), Kind::FUNCTION);
         } else if Term::Trend.is(owner) {
             self.built_ins(Projection::ALL, Kind::PROPERTY);
         } else if Term::Input.is(owner) {

@@ -52,7 +52,11 @@ impl<'s> Document<'s> {
         let path = self.path();
         let import = |name: &str| (self.settings.import)(path.as_deref().and_then(Path::parent), name);
         let Settings { strict, allow_rule_evolution, limits, .. } = *self.settings;
-        index(&self.text, &Options { strict, allow_rule_evolution, verbose, limits, import: Some(&import) }, loose)
+        index(
+            &self.text,
+            &Options { strict, allow_rule_evolution, verbose, precision: None, limits, import: Some(&import) },
+            loose,
+        )
     }
 
     fn path(&self) -> Option<PathBuf> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use worldscript_grammar::KEYWORDS;
-use worldscript_stdlib::{Colour, Function, Level, Term, Vocabulary};
+use worldscript_stdlib::{Colour, Level, Term, Vocabulary};
 
 /// The alternatives of the first capturing group in a pattern.
 fn listed(pattern: &str) -> BTreeSet<String> {
@@ -27,8 +27,7 @@ fn keywords() {
 }
 
 #[test]
-fn built_in_names() {
-    assert_eq!(listed("function"), spellings(&Function::ALL).collect());
+fn levels() {
     let levels = spellings(&Level::ALL).chain(spellings(&Colour::ALL)).chain(spellings(&[Term::Always]));
     assert_eq!(listed("level"), levels.collect());
 }

@@ -51,7 +51,7 @@ pub fn select(
     let at_line = |error: Error, line| error.on_line(line).at(&source.name);
     let mut reader =
         BufReader::new(Lines::new(source.bytes, None).map_err(|error| unreadable(error).at(&source.name))?);
-    let mut survey = Survey::new(filter, schema.is_none(), print);
+    let mut check = FieldCheck::new(filter, schema.is_none(), print);
     let mut out = BufWriter::new(SpooledTempFile::new(KEPT_IN_MEMORY));
     let (mut text, mut records, mut kept) = (String::new(), 0, 0);
     for line in 1.. {
@@ -66,11 +66,11 @@ pub fn select(
             continue;
         }
         let record = parse(text.trim(), schema).map_err(|error| at_line(error, line))?;
-        survey.note(&record, line)?;
+        check.note(&record, line)?;
         records += 1;
         if filter.keeps(&record, budget).map_err(|error| at_line(error, line))? {
             kept += 1;
-            let written = match &survey.printed {
+            let written = match &check.printed {
                 Some((field, _)) => write_field(&mut out, field.find(&record).as_deref()),
                 None => out.write_all(text.as_bytes()),
             };
@@ -78,7 +78,7 @@ pub fn select(
         }
     }
     if records > 0 {
-        survey.finish()?;
+        check.finish()?;
     }
     let lines = out.into_inner().map_err(|failure| Error::writing(SPOOL, failure.error()))?;
     Ok(Selection { records, kept, lines })
@@ -111,7 +111,7 @@ fn write_field(out: &mut impl Write, value: Option<&Value>) -> io::Result<()> {
 }
 
 /// Looks at every field of the filter in every record, so that short-circuit hides no mistake.
-struct Survey<'f> {
+struct FieldCheck<'f> {
     text: &'f str,
     /// Each with whether a record had its field.
     tests: Vec<(&'f Test, bool)>,
@@ -119,7 +119,7 @@ struct Survey<'f> {
     keys: BTreeSet<String>,
 }
 
-impl<'f> Survey<'f> {
+impl<'f> FieldCheck<'f> {
     fn new(filter: &'f Filter, checks_tests: bool, print: Option<&str>) -> Self {
         let tests = if checks_tests { filter.root.tests() } else { Vec::new() };
         Self {

@@ -8,7 +8,7 @@ use worldscript_stdlib::{Term, fold};
 
 use super::InputOptions;
 use super::meter::{Meter, same_unit};
-use crate::names::{Target, Targets, is_derived, population_of_column};
+use crate::names::{Destination, Destinations, is_derived, population_of_column};
 use crate::quoting::excerpt;
 use crate::table::plain;
 use crate::{Error, Result};
@@ -27,7 +27,7 @@ pub enum Key {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sink {
-    Field(Target),
+    Field(Destination),
     /// The label column at this position.
     Label(usize),
 }
@@ -39,16 +39,16 @@ pub struct Binding {
 }
 
 pub struct Binder {
-    targets: Targets,
+    targets: Destinations,
     /// Columns by their plain names.
-    map: Vec<(String, Target)>,
+    map: Vec<(String, Destination)>,
     time: Vec<String>,
     labels: Vec<String>,
 }
 
 impl Binder {
     pub fn new(program: &Arc<Program>, options: &InputOptions) -> Result<Self> {
-        let targets = Targets::new(program);
+        let targets = Destinations::new(program);
         let map = options.map.iter().map(|(column, field)| {
             let target = targets.find_feedable(field).map_err(|error| error.at(format_args!("--map {column}={field}")));
             Ok((plain(column), target?))
@@ -75,9 +75,10 @@ impl Binder {
             (None, name) if selects_scenario(program, name) => Some(Key::Scenario),
             (None, name) => population_of_column(program, name).map(Key::IdOf),
         };
-        let mut targets: Vec<Target> = self.map.iter().filter(|(from, _)| *from == name).map(|map| map.1).collect();
+        let mut targets: Vec<Destination> =
+            self.map.iter().filter(|(from, _)| *from == name).map(|map| map.1).collect();
         if targets.is_empty() {
-            let is_mapped = |target: &Target| self.map.iter().any(|(_, mapped)| mapped == target);
+            let is_mapped = |target: &Destination| self.map.iter().any(|(_, mapped)| mapped == target);
             let named = self.field_named(column)?;
             targets.extend(named.filter(|target| !is_mapped(target) && !is_derived(program, target.field())));
         }
@@ -88,7 +89,7 @@ impl Binder {
         Ok(Binding { key, sinks: fields.chain(labels).collect() })
     }
 
-    fn field_named(&self, column: &str) -> Result<Option<Target>> {
+    fn field_named(&self, column: &str) -> Result<Option<Destination>> {
         let find = |name: &str| match self.targets.find(name) {
             None if self.targets.is_ambiguous(name) => {
                 let (Message { english, chinese }, column) = (self.targets.explain_miss(name).message, excerpt(column));

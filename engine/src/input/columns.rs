@@ -5,7 +5,7 @@ use worldscript_grammar::message;
 
 use super::binding::{Key, Sink};
 use super::{Input, Members};
-use crate::names::{Target, no_such_instance, parent_of, populations};
+use crate::names::{Destination, no_such_instance, parent_of, populations};
 use crate::quoting::excerpt;
 use crate::{Error, Result, World};
 
@@ -18,8 +18,10 @@ impl Input {
             for &(sink, _) in &binding.sinks {
                 self.claim(sink, column)?;
                 match sink {
-                    Sink::Field(Target::Member(field)) => self.settle_population(program.field(field).state, world)?,
-                    Sink::Field(Target::One(field, instance)) if instance >= world.count(program.scope(field)) => {
+                    Sink::Field(Destination::Member(field)) => {
+                        self.settle_population(program.field(field).state, world)?
+                    }
+                    Sink::Field(Destination::One(field, instance)) if instance >= world.count(program.scope(field)) => {
                         return Err(no_such_instance(&name, world.count(program.scope(field))));
                     }
                     _ => {}

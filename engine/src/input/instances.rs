@@ -27,8 +27,9 @@ pub fn read_instances(
     let (mut censuses, mut reports) = (Vec::new(), Vec::new());
     for (state, source) in tables {
         let name = source.name.clone();
-        let (census, report) =
-            Roll::new(program, state, &censuses).read(source, format, limits).map_err(|error| error.at(name))?;
+        let (census, report) = CensusReader::new(program, state, &censuses)
+            .read(source, format, limits)
+            .map_err(|error| error.at(name))?;
         censuses.push(census);
         reports.push(report);
     }
@@ -53,7 +54,7 @@ enum Use {
     Initial(FieldId),
 }
 
-struct Roll<'a> {
+struct CensusReader<'a> {
     program: &'a Program,
     state: StateId,
     parent: Option<(StateId, Ids)>,
@@ -62,10 +63,10 @@ struct Roll<'a> {
     count: u32,
     ids: Vec<String>,
     parents: Vec<u32>,
-    initial: Vec<(FieldId, Meter, Vec<f32>)>,
+    initial: Vec<(FieldId, Meter, Vec<f64>)>,
 }
 
-impl<'a> Roll<'a> {
+impl<'a> CensusReader<'a> {
     fn new(program: &'a Program, state: StateId, earlier: &[Census]) -> Self {
         let ids = |parent: StateId| match earlier.iter().find(|census| census.state == parent) {
             Some(census) => Ids::new(census.count, census.ids.iter().flatten().map(String::as_str)),
@@ -101,7 +102,7 @@ impl<'a> Roll<'a> {
             self.bind_new_columns(&table)?;
             // A key that first appears late gets a number for every row, so the text does not bound the memory.
             let numbers = u64::from(self.count) * self.initial.len() as u64;
-            limits.check(Limit::Memory, numbers * size_of::<f32>() as u64)?;
+            limits.check(Limit::Memory, numbers * size_of::<f64>() as u64)?;
             self.take(&row, &table, &mut seen)?;
             limits.check(Limit::Instances, self.count)?;
         }
@@ -112,7 +113,7 @@ impl<'a> Roll<'a> {
         let report = InputReport::new(&name, self.count.into(), &table, columns, unused);
         report.check()?;
         let mut initial: Vec<_> = self.initial.into_iter().map(|(field, _, values)| (field, values)).collect();
-        initial.iter_mut().for_each(|(_, values)| values.resize(self.count as usize, f32::NAN));
+        initial.iter_mut().for_each(|(_, values)| values.resize(self.count as usize, f64::NAN));
         let (ids, parents) =
             (Some(self.ids).filter(|ids| !ids.is_empty()), Some(self.parents).filter(|all| !all.is_empty()));
         Ok((Census { state: self.state, count: self.count, ids, parents, initial }, report))
@@ -172,8 +173,8 @@ impl<'a> Roll<'a> {
         for (field, meter, values) in &mut self.initial {
             let value = meter.read(cell(Use::Initial(*field)), row.line, &table.notation)?.unwrap_or(f64::NAN);
             let [low, high] = meter.report.scale;
-            values.resize(self.count as usize, f32::NAN);
-            values.push((value as f32).clamp(low, high));
+            values.resize(self.count as usize, f64::NAN);
+            values.push(value.clamp(low, high));
         }
         self.count += 1;
         Ok(())

@@ -41,7 +41,7 @@ pub struct ColumnReport {
     pub column: String,
     /// `None` for a column of labels.
     pub field: Option<String>,
-    pub scale: [f32; 2],
+    pub scale: [f64; 2],
     /// Those off the scale included.
     pub readings: u64,
     pub missing: u64,
@@ -164,7 +164,7 @@ impl Meter {
     fn count(&mut self, value: f64, line: u64, written: impl Display) -> f64 {
         let report = &mut self.report;
         report.readings += 1;
-        if !(report.scale[0]..=report.scale[1]).contains(&(value as f32)) {
+        if !(report.scale[0]..=report.scale[1]).contains(&value) {
             report.off_scale.note(line, written);
         }
         value

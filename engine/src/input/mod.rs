@@ -24,7 +24,7 @@ pub use self::pace::LONGEST_GAP;
 use self::pace::{Marks, Pace, Place};
 pub use self::readings::Readings;
 pub use self::report::InputReport;
-use crate::names::{Ids, Target};
+use crate::names::{Destination, Ids};
 use crate::table::{Format, Reason, Row, Source, Table};
 use crate::{Patch, Result, World};
 
@@ -203,7 +203,7 @@ impl Input {
         if let Some(Members { state, ids, .. }) = &self.members {
             let id = cell(Key::Id).or_else(|| cell(Key::IdOf(*state)));
             (marks.member, marks.tick) = (id.and_then(|id| ids.find(id)), cell(Key::Tick));
-            let is_for_member = |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Target::Member(_)));
+            let is_for_member = |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Destination::Member(_)));
             let needs_id = || row.columns().any(|column| bindings[column].sinks.iter().any(is_for_member));
             if marks.member.is_none() && (id.is_some() || needs_id()) {
                 self.table.skipped.note(Reason::UnknownInstance, row.line);

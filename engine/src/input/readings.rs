@@ -3,7 +3,7 @@
 use worldscript_bytecode::{FieldId, StateId};
 
 use super::binding::Sink;
-use crate::names::Target;
+use crate::names::Destination;
 
 /// Everything that an [`Input`](crate::Input) has for one Tick. Reuse one to read without allocating.
 #[derive(Clone, Debug, Default)]
@@ -32,8 +32,8 @@ impl Readings {
     pub(super) fn take(&mut self, sink: Sink, member: Option<u32>, reading: Option<f64>) {
         let Some(value) = reading else { return };
         match sink {
-            Sink::Field(Target::One(field, instance)) => self.values.push((field, instance, value)),
-            Sink::Field(Target::Member(field)) => self.values.extend(member.map(|at| (field, at, value))),
+            Sink::Field(Destination::One(field, instance)) => self.values.push((field, instance, value)),
+            Sink::Field(Destination::Member(field)) => self.values.extend(member.map(|at| (field, at, value))),
             Sink::Label(at) => self.labels[at] = (!value.is_nan()).then_some(value >= 0.5),
         }
     }

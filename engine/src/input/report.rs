@@ -145,7 +145,8 @@ impl Input {
 
 fn modified_among(program: &Program, fields: &HashSet<FieldId>) -> Vec<FieldId> {
     let rules = (0..program.rule_count()).map(|rule| program.rule(RuleId(rule)));
-    let targets = rules.flat_map(|row| row.shape.modifications().map(move |(change, _)| row.id(change.target.field)));
+    let targets =
+        rules.flat_map(|row| row.shape.header.modifications().map(move |(change, _)| row.id(change.target.field)));
     let mut modified: Vec<FieldId> = targets.filter(|field| fields.contains(field)).collect();
     modified.sort_unstable();
     modified.dedup();

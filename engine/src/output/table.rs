@@ -7,7 +7,7 @@ use worldscript_grammar::message;
 
 use super::{Sink, Watch};
 use crate::names::parent_of;
-use crate::number::Precision;
+use crate::number::Rounding;
 use crate::table::word_at;
 use crate::{Column, Error, ErrorKind, Frame, Result, World};
 
@@ -86,7 +86,7 @@ impl TableWriter {
             for (column, &lost) in self.watch.columns.iter().zip(&self.lost) {
                 match lost {
                     true => rows.nothing(),
-                    false => column.probe.precision.write(column.sample(world, instance), rows.start_cell()),
+                    false => column.probe.rounding.write(column.sample(world, instance), rows.start_cell()),
                 }
             }
             rows.end()?;
@@ -107,7 +107,7 @@ impl Frame {
             for (_, column) in &self.columns {
                 match column {
                     Column::Numbers(cells) if !cells[at].is_finite() => rows.nothing(),
-                    Column::Numbers(cells) => Precision::Exact.write(cells[at], rows.start_cell()),
+                    Column::Numbers(cells) => Rounding::Exact.write(cells[at], rows.start_cell()),
                     Column::Integers(cells) => rows.number(itoa::Buffer::new().format(cells[at])),
                     Column::Texts { words, codes } => rows.text(word_at(words, codes[at]))?,
                 }

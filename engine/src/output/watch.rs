@@ -29,8 +29,7 @@ impl Watched {
     }
 
     pub fn sample(&self, world: &World, instance: u32) -> f64 {
-        self.each
-            .map_or_else(|| world.raw_value(&self.probe), |field| world.vm().column(field)[instance as usize].into())
+        self.each.map_or_else(|| world.raw_value(&self.probe), |field| world.vm().column(field).get(instance as usize))
     }
 }
 

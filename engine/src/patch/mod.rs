@@ -5,6 +5,7 @@ mod schedule;
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{PatchTable, Program, Slot};
 use worldscript_grammar::message;
+use worldscript_stdlib::{Precision, Term, Vocabulary};
 use worldscript_stdlib::{Setting, fold};
 
 pub use self::schedule::Schedule;
@@ -15,8 +16,21 @@ use crate::{Error, ErrorKind, Result, parse_duration};
 /// Keys such as `加热.阈值`, each with its new value. All of them land, or none.
 pub type Patch = Vec<(String, f64)>;
 
+/// The precision that the last `precision` among some settings asks for. It is for [compiling](crate::CompileOptions).
+pub fn precision_in(settings: &[(String, f64)]) -> Option<Precision> {
+    Precision::from_bits(settings.iter().rfind(|(key, _)| Term::Precision.is(key))?.1)
+}
+
+/// Whether a setting only repeats the precision that the program has, and so leaves nothing to patch.
+pub fn is_compiled_in(program: &Program, key: &str, value: f64) -> bool {
+    Precision::from_bits(value) == Some(program.precision)
+        && Term::Precision.is(key)
+        && program.find_slot(key).is_none()
+}
+
 pub(crate) fn resolve(program: &Program, patch: &[(impl AsRef<str>, f64)]) -> Result<Vec<(Slot, f64)>> {
-    patch.iter().map(|(key, value)| Ok((program.slot(key.as_ref())?, *value))).collect()
+    let entries = patch.iter().filter(|(key, value)| !is_compiled_in(program, key.as_ref(), *value));
+    entries.map(|(key, value)| Ok((program.slot(key.as_ref())?, *value))).collect()
 }
 
 /// A slot of the patch table.

@@ -92,7 +92,7 @@ impl Recorder {
     fn observe_values(&mut self, world: &World) {
         let History { fields, parameters, times, .. } = &mut self.history;
         let field_value = |Watched { probe, each }: &Watched| match *each {
-            Some(field) => mean(world.vm().column(field)),
+            Some(field) => world.vm().column(field).mean(),
             None => world.raw_value(probe),
         };
         let slot_value = |&slot| world.vm().patches().value(world.program(), slot);
@@ -159,7 +159,7 @@ impl Recorder {
         let History { fields, parameters, timelines, .. } = &mut self.history;
         timelines.sort_by_key(|timeline| (timeline.kind, timeline.first_tick.is_none(), timeline.first_tick));
         for (series, watched) in fields.iter_mut().zip(&self.fields) {
-            sum_up(series, |value| watched.probe.precision.round(value));
+            sum_up(series, |value| watched.probe.rounding.round(value));
         }
         parameters.iter_mut().for_each(|series| sum_up(series, |value| significant(value, 7)));
         fields.retain(|series| !series.points.is_empty());
@@ -172,13 +172,4 @@ fn sum_up(series: &mut Series, round: impl Fn(f64) -> f64) {
     let all = Point::all(&series.points);
     [series.first, series.last, series.min, series.mean, series.max] =
         [series.first, series.last, all.min, all.mean(), all.max].map(round);
-}
-
-fn mean(column: &[f32]) -> f64 {
-    // Independent sums, so that the compiler can use vector instructions.
-    let mut sums = [0.0_f64; 8];
-    for values in column.chunks(sums.len()) {
-        sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += f64::from(value));
-    }
-    sums.iter().sum::<f64>() / column.len() as f64
 }

@@ -3,12 +3,12 @@
 //! All kinds but `mixed`, `quiet` and `population` are the rules of `flat` with one thing added, so that what a rule
 //! costs in one, over what it costs in `flat`, is the price of that thing.
 
-mod dice;
 mod programs;
+mod random;
 
 use std::fmt::Write;
 
-use self::dice::Dice;
+use self::random::Random;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -70,21 +70,21 @@ impl Workload {
 
     pub fn source(self) -> String {
         let mut source = String::new();
-        programs::write(&mut source, self.kind, self.rules, &mut self.dice()).expect("a string takes any text");
+        programs::write(&mut source, self.kind, self.rules, &mut self.random()).expect("a string takes any text");
         source
     }
 
     /// A line of JSON for each Tick, if the kind has readings.
     pub fn readings(self, ticks: u32) -> Option<String> {
         (self.kind == Kind::Quiet).then(|| {
-            let (mut lines, mut dice) = (String::new(), self.dice());
-            let each_tick = dice.fields.div_ceil(1000);
+            let (mut lines, mut random) = (String::new(), self.random());
+            let each_tick = random.fields.div_ceil(1000);
             for _ in 0..ticks {
                 for index in 0..each_tick {
                     // One from each stretch of the fields, since a key may not come twice.
-                    let stretch = dice.fields / each_tick;
-                    let number = index * stretch + dice.below(stretch);
-                    let (field, value) = (dice.field(number), dice.between(0.0, 1.0));
+                    let stretch = random.fields / each_tick;
+                    let number = index * stretch + random.below(stretch);
+                    let (field, value) = (random.field(number), random.between(0.0, 1.0));
                     let _ = write!(lines, "{}\"{field}\":{value}", if index == 0 { '{' } else { ',' });
                 }
                 lines.push_str("}\n");
@@ -93,10 +93,10 @@ impl Workload {
         })
     }
 
-    fn dice(self) -> Dice {
+    fn random(self) -> Random {
         match self.kind {
-            Kind::Population => Dice::new(self.seed, dice::FIELDS_OF_STATE),
-            _ => Dice::new(self.seed, self.rules.div_ceil(4).next_multiple_of(dice::FIELDS_OF_STATE)),
+            Kind::Population => Random::new(self.seed, random::FIELDS_OF_STATE),
+            _ => Random::new(self.seed, self.rules.div_ceil(4).next_multiple_of(random::FIELDS_OF_STATE)),
         }
     }
 }

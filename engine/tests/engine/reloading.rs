@@ -202,7 +202,7 @@ fn instances_are_known_by_their_ids_and_keep_their_parents() {
 
     assert_mentions(change_with(&mut world, SOURCE, listing(&["甲", "丙"]), false).unwrap_err(), &["`车` loses 1"]);
     change_with(&mut world, SOURCE, listing(&["丙", "甲", "丁", "乙"]), false).unwrap();
-    assert_eq!(world.vm().column(world.program().find_field("速").unwrap()), [0.3, 0.1, 0.0, 0.0]);
+    assert_eq!(world.column("速").unwrap(), [0.3, 0.1, 0.0, 0.0]);
     assert_eq!(world.vm().parent_of(cars, 1), 1);
 }
 
@@ -213,8 +213,8 @@ fn a_larger_population_keeps_its_first_rows_and_is_spread_afresh() {
     let mut world = world(&source(2));
     run(&mut world, 2);
     change(&mut world, &source(4), false).unwrap();
-    let (cars, speed) = (world.program().find_state("车").unwrap(), world.program().find_field("速").unwrap());
-    assert_eq!(world.vm().column(speed), [0.1, 0.1, 0.0, 0.0]);
+    let cars = world.program().find_state("车").unwrap();
+    assert_eq!(world.column("速").unwrap(), [0.1, 0.1, 0.0, 0.0]);
     assert_eq!([0, 1, 2, 3].map(|car| world.vm().parent_of(cars, car)), [0, 0, 1, 1]);
 }
 

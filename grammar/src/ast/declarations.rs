@@ -20,6 +20,7 @@ pub enum Declaration<'a> {
     Evolve(&'a Evolve<'a>),
     /// `导入经验库 "file.json"`
     Import(Text),
+    Settings(&'a Settings<'a>),
 }
 
 /// `微域 State 单车 ×100 属于 路段 [车速, 油量]`
@@ -71,7 +72,13 @@ pub struct Parameter<'a> {
     pub bounds: Option<&'a Interval<'a>>,
 }
 
-/// `名=值`, in the brackets of a rule, field, delay or link, or after a deviation.
+/// `配置 [精度=64, 涌现阈值=0.5]`
+#[derive(Clone, Copy, Debug)]
+pub struct Settings<'a> {
+    pub attributes: &'a [Attribute<'a>],
+}
+
+/// `名=值`, in the brackets of a rule, field, delay, link or `配置`, or after a deviation.
 #[derive(Clone, Copy, Debug)]
 pub struct Attribute<'a> {
     pub span: Span,

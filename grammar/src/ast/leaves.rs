@@ -44,6 +44,13 @@ macro_rules! readable {
                 self.span.text(source)
             }
         }
+
+        impl From<$leaf> for Span {
+            #[inline]
+            fn from(leaf: $leaf) -> Self {
+                leaf.span
+            }
+        }
     )*};
 }
 readable!(Word, Path, Text, Phrase);

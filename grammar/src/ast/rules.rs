@@ -85,13 +85,13 @@ pub struct PayloadItem<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Modification<'a> {
     pub verb: Option<Verb>,
-    pub target: Target<'a>,
+    pub target: Place<'a>,
     pub operator: Option<Operator>,
     pub amount: Option<Expr<'a>>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Target<'a> {
+pub enum Place<'a> {
     Name(Path),
     Instance(&'a Instance),
 }

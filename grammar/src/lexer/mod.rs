@@ -71,9 +71,9 @@ impl<'s> Lexer<'s> {
     }
 
     /// A lexer for the declarations from `start` to `cut`, or to the end if none starts there.
-    pub fn piece(source: &'s str, limits: &Limits, start: Option<usize>, cut: Option<usize>) -> Self {
+    pub fn piece(source: &'s str, limits: &Limits, start: usize, cut: Option<usize>) -> Self {
         let mut lexer = Self { cut, ..Self::program(source, limits) };
-        lexer.scanner.at = start.unwrap_or(lexer.scanner.at);
+        lexer.scanner.start_at(start);
         lexer
     }
 

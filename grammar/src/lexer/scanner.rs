@@ -29,9 +29,9 @@ pub(super) struct Scanner<'s> {
 
 impl<'s> Scanner<'s> {
     pub fn new(source: &'s str, limits: Limits) -> Self {
-        Self {
+        let mut scanner = Self {
             source,
-            at: source.len() - source.trim_start_matches('\u{FEFF}').len(),
+            at: 0,
             limits,
             tokens: Vec::new(),
             first_token: 0,
@@ -41,7 +41,14 @@ impl<'s> Scanner<'s> {
             declares: false,
             depth: 0,
             awaited: KeywordSet::NONE,
-        }
+        };
+        scanner.start_at(0);
+        scanner
+    }
+
+    /// Goes to the start of a file or piece, and past any byte order mark there.
+    pub fn start_at(&mut self, start: usize) {
+        self.at = self.source.len() - self.source[start..].trim_start_matches('\u{FEFF}').len();
     }
 
     #[inline]

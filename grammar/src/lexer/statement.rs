@@ -26,8 +26,9 @@ impl Scanner<'_> {
     }
 
     fn declaration(&mut self) {
-        match self.eat_word(any!(When | If | State | Micro | Meso | Macro | Parameter | Track | Link | Evolve | Import))
-        {
+        match self.eat_word(any!(
+            When | If | State | Micro | Meso | Macro | Parameter | Track | Link | Evolve | Import | Settings
+        )) {
             Some(K::When | K::If) => self.opens = Some(Block::Rule),
             Some(K::State) => self.state_header(),
             Some(K::Micro | K::Meso | K::Macro) => {

@@ -85,7 +85,7 @@ impl<'a> Builder<'a> {
     pub fn modification(
         &mut self,
         verb: Option<Verb>,
-        target: Target<'a>,
+        target: Place<'a>,
         amount: Option<Option<Operator>>,
     ) -> &'a Modification<'a> {
         self.arena.alloc_with(|| Modification {

@@ -25,7 +25,7 @@ use lalrpop_util::ParseError;
 
 use crate::ast::{Expr, Program};
 use crate::lexer::Lexer;
-use crate::{Diagnostic, Keyword, Limits, MAX_DIAGNOSTICS, Span, Token, TokenKind};
+use crate::{Diagnostic, Keyword, Limits, MAX_DIAGNOSTICS, SourceFile, SourceMap, Span, Token, TokenKind};
 use build::Builder;
 use expected::Expected;
 pub use pieces::parse_in_pieces;
@@ -41,7 +41,26 @@ pub struct Parsed<'a> {
 
 /// Parses a program into `arena`.
 pub fn parse<'a>(source: &'a str, arena: &'a Bump, limits: &Limits) -> Parsed<'a> {
-    let mut lexer = Lexer::program(source, limits);
+    parse_from(source, 0, arena, limits)
+}
+
+/// Parses files as one program. A single file may be parsed [in pieces](parse_in_pieces).
+pub fn parse_files<'a>(files: &'a SourceMap, arena: &'a Bump, spare: &'a mut [Bump], limits: &Limits) -> Parsed<'a> {
+    let (source, mut declarations, mut diagnostics) = (files.text(), Vec::new(), Vec::new());
+    if files.files().len() == 1 || source.len() > limits.source_bytes as usize {
+        return parse_in_pieces(source, arena, spare, limits);
+    }
+    for SourceFile { span, .. } in files.files() {
+        let parsed = parse_from(&source[..span.end as usize], span.start as usize, arena, limits);
+        declarations.extend_from_slice(parsed.program.declarations);
+        diagnostics.extend(parsed.diagnostics);
+    }
+    diagnostics.truncate(MAX_DIAGNOSTICS);
+    Parsed { program: Program { source, declarations: arena.alloc_slice_copy(&declarations) }, diagnostics }
+}
+
+fn parse_from<'a>(source: &'a str, start: usize, arena: &'a Bump, limits: &Limits) -> Parsed<'a> {
+    let mut lexer = Lexer::piece(source, limits, start, None);
     let mut builder = Builder::new(source, arena, limits.height);
     let mut diagnostics = Vec::new();
     // A line that was reported as not indented is not reported again for starting with the wrong word.

@@ -38,17 +38,17 @@ fn declarations<'a>(
     limits: &Limits,
     cuts: &[usize],
 ) -> Option<Vec<Declaration<'a>>> {
-    let piece = |arena: &'a Bump, start: Option<usize>, cut: Option<&usize>| {
+    let piece = |arena: &'a Bump, start: usize, cut: Option<&usize>| {
         let mut lexer = Lexer::piece(source, limits, start, cut.copied());
         let mut builder = Builder::new(source, arena, limits.height);
         run(&mut lexer, &mut builder).ok().map(|_| (builder.into_declarations(), lexer.is_at_cut()))
     };
     thread::scope(|scope| {
         let start = |(nth, (arena, &start)): (usize, (&'a mut Bump, &usize))| {
-            thread::Builder::new().spawn_scoped(scope, move || piece(arena, Some(start), cuts.get(nth + 1))).ok()
+            thread::Builder::new().spawn_scoped(scope, move || piece(arena, start, cuts.get(nth + 1))).ok()
         };
         let helpers: Vec<_> = spare.iter_mut().zip(cuts).enumerate().map(start).collect();
-        let (mut all, mut is_at_cut) = piece(arena, None, cuts.first())?;
+        let (mut all, mut is_at_cut) = piece(arena, 0, cuts.first())?;
         for helper in helpers {
             if is_at_cut {
                 let more;

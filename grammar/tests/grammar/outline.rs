@@ -75,6 +75,7 @@ impl Outline<'_> {
                 };
                 format!("evolve {} {schedule} {}", self.name(target.span), self.steps(steps))
             }
+            Declaration::Settings(settings) => format!("settings{}", self.attributes(settings.attributes).unwrap()),
             Declaration::Import(file) => format!("import {}", self.text(file)),
         }
     }
@@ -155,8 +156,8 @@ impl Outline<'_> {
 
     fn modification(&self, change: &Modification) -> String {
         let target = match change.target {
-            Target::Name(path) => self.name(path.span),
-            Target::Instance(instance) => self.instance(instance),
+            Place::Name(path) => self.name(path.span),
+            Place::Instance(instance) => self.instance(instance),
         };
         let amount = change.amount.map(|amount| self.expr(&amount));
         spaced([change.verb.map(debug), Some(format!("@{target}")), change.operator.map(debug), amount])

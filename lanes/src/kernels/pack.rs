@@ -1,24 +1,18 @@
-//! Several strips treated as one vector.
+//! Several vectors treated as one.
 //!
 //! A kernel is a long chain of dependent operations, and a processor looks too few instructions ahead to overlap many
-//! turns of such a loop. Applying each operation to `N` strips in a row gives it `N` chains to work on.
+//! turns of such a loop. Applying each operation to `N` vectors in a row gives it `N` chains to work on.
 
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8, mask32x8};
-
-pub(super) type Vector<S> = f32x8<S>;
-pub(super) type Mask<S> = mask32x8<S>;
+use super::vector::{Mask, Vector};
+use crate::STRIP;
 
 #[derive(Clone, Copy)]
-pub(super) struct Pack<S: Simd, const N: usize>(pub [Vector<S>; N]);
+pub(super) struct Pack<T, const N: usize>(pub [T; N]);
 
-#[derive(Clone, Copy)]
-pub(super) struct Masks<S: Simd, const N: usize>(pub [Mask<S>; N]);
-
-/// An array of `$value` for each `$index`. Unlike `array::from_fn` it leaves the optimiser no call to inline.
-macro_rules! strips {
+/// A pack of `$value` for each `$index`. Unlike `array::from_fn` it leaves the optimiser no call to inline.
+macro_rules! pack {
     ($index:ident => $value:expr) => {{
         let $index = 0;
         let mut all = [$value; N];
@@ -27,118 +21,131 @@ macro_rules! strips {
             all[$index] = $value;
             $index += 1;
         }
-        all
+        Pack(all)
     }};
 }
-pub(super) use strips;
 
-macro_rules! operators {
-    ($($type:ident $trait:ident $method:ident,)+) => {$(
-        impl<S: Simd, const N: usize> $trait for $type<S, N> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(strips!(i => self.0[i].$method(other.0[i])))
-            }
+/// Applies methods to each vector, or to each two.
+macro_rules! each {
+    ($($name:ident($($other:ident)?) -> $result:ty;)+) => {$(
+        #[inline(always)]
+        fn $name(self $(, $other: Self)?) -> $result {
+            pack!(i => self.0[i].$name($($other.0[i])?))
         }
     )+};
 }
 
-operators! { Pack Add add, Pack Sub sub, Pack Mul mul, Pack Div div, Masks BitAnd bitand, Masks BitOr bitor, }
+macro_rules! operators {
+    ($($trait:ident $method:ident($($other:ident)?),)+) => {$(
+        impl<T: Copy + $trait<Output = T>, const N: usize> $trait for Pack<T, N> {
+            type Output = Self;
 
-macro_rules! methods {
-    ($($name:ident = $method:ident -> $result:ident,)+) => {
-        impl<S: Simd, const N: usize> Pack<S, N> {$(
-            #[inline(always)]
-            pub fn $name(self, other: Self) -> $result<S, N> {
-                $result(strips!(i => self.0[i].$method(other.0[i])))
-            }
-        )+}
-    };
+            each! { $method($($other)?) -> Self; }
+        }
+    )+};
 }
 
-methods! {
-    min = min -> Pack,
-    max = max -> Pack,
-    at_least = simd_ge -> Masks,
-    same = simd_eq -> Masks,
+operators! {
+    Add add(other), Sub sub(other), Mul mul(other), Div div(other), Neg neg(),
+    BitAnd bitand(other), BitOr bitor(other), Not not(),
 }
 
-impl<S: Simd, const N: usize> Neg for Pack<S, N> {
-    type Output = Self;
+impl<M: Mask, const N: usize> Mask for Pack<M, N> {
+    type Simd = M::Simd;
+    const LANES: usize = N * M::LANES;
 
     #[inline(always)]
-    fn neg(self) -> Self {
-        Self(strips!(i => -self.0[i]))
-    }
-}
-
-impl<S: Simd, const N: usize> Pack<S, N> {
-    #[inline(always)]
-    pub fn repeat(vector: Vector<S>) -> Self {
-        Self([vector; N])
+    fn from_bits(simd: M::Simd, bits: u64) -> Self {
+        pack!(i => M::from_bits(simd, bits >> (i * M::LANES)))
     }
 
     #[inline(always)]
-    pub fn splat(simd: S, value: f32) -> Self {
-        Self::repeat(Vector::splat(simd, value))
+    fn bits(self) -> u64 {
+        self.0.iter().enumerate().fold(0, |bits, (i, mask)| bits | mask.bits() << (i * M::LANES))
     }
 
     #[inline(always)]
-    pub fn abs(self) -> Self {
-        Self(strips!(i => self.0[i].abs()))
-    }
-
-    #[inline(always)]
-    pub fn negated(self, masks: Masks<S, N>) -> Self {
-        masks.select(-self, self)
-    }
-
-    /// Floats from 0 up are ordered like their bits, and integer comparisons run on more of a processor's units. So
-    /// these three are quicker than their namesakes, but need an `other` that is not negative.
-    #[inline(always)]
-    pub fn max_size(self, other: Self) -> Self {
-        Self(strips!(i => self.bits(i).max(other.bits(i)).bitcast()))
-    }
-
-    #[inline(always)]
-    pub fn min_size(self, other: Self) -> Self {
-        Self(strips!(i => self.bits(i).min(other.bits(i)).bitcast()))
-    }
-
-    #[inline(always)]
-    pub fn above_size(self, other: Self) -> Masks<S, N> {
-        Masks(strips!(i => self.bits(i).simd_gt(other.bits(i))))
-    }
-
-    #[inline(always)]
-    fn bits(self, strip: usize) -> i32x8<S> {
-        self.0[strip].bitcast()
+    unsafe fn write(self, to: *mut u8) {
+        for i in 0..N {
+            // SAFETY: the caller has room for them all.
+            unsafe { self.0[i].write(to.add(i * M::LANES / 8)) }
+        }
     }
 }
 
-impl<S: Simd, const N: usize> Masks<S, N> {
-    /// The value where the mask is set, else 0.
-    #[inline(always)]
-    pub fn keep(self, value: Pack<S, N>) -> Pack<S, N> {
-        Pack(strips!(i => masked(self.0[i], value.0[i])))
-    }
-
-    /// The value where the mask is clear, else 0.
-    #[inline(always)]
-    pub fn drop(self, value: Pack<S, N>) -> Pack<S, N> {
-        Pack(strips!(i => masked(!self.0[i], value.0[i])))
-    }
-
-    #[inline(always)]
-    pub fn select(self, yes: Pack<S, N>, no: Pack<S, N>) -> Pack<S, N> {
-        Pack(strips!(i => self.0[i].select(yes.0[i], no.0[i])))
-    }
-}
-
-/// The value where the mask is set, else 0.
+/// How far a lane is from the first, where strips start `stride` strips apart.
 #[inline(always)]
-pub(super) fn masked<S: Simd>(mask: Mask<S>, value: Vector<S>) -> Vector<S> {
-    (value.bitcast::<i32x8<S>>() & mask.to_vector()).bitcast()
+const fn offset(lane: usize, stride: usize) -> usize {
+    lane / STRIP * STRIP * stride + lane % STRIP
+}
+
+impl<V: Vector, const N: usize> Vector for Pack<V, N> {
+    type Simd = V::Simd;
+    type Float = V::Float;
+    type Mask = Pack<V::Mask, N>;
+    const LANES: usize = N * V::LANES;
+
+    #[inline(always)]
+    fn simd(self) -> V::Simd {
+        self.0[0].simd()
+    }
+
+    #[inline(always)]
+    fn broadcast(simd: V::Simd, number: V::Float) -> Self {
+        Self([V::broadcast(simd, number); N])
+    }
+
+    #[inline(always)]
+    fn generate(simd: V::Simd, mut number: impl FnMut(usize) -> V::Float) -> Self {
+        pack!(i => V::generate(simd, |lane| number(i * V::LANES + lane)))
+    }
+
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> V::Float {
+        self.0[lane / V::LANES].lane(lane % V::LANES)
+    }
+
+    #[inline(always)]
+    unsafe fn read(simd: V::Simd, first: *const V::Float, stride: usize) -> Self {
+        // SAFETY: the caller vouches for the lanes of them all.
+        pack!(i => unsafe { V::read(simd, first.add(offset(i * V::LANES, stride)), stride) })
+    }
+
+    #[inline(always)]
+    unsafe fn gather(simd: V::Simd, cells: *const V::Float, indexes: *const u32, stride: usize) -> Self {
+        // SAFETY: the caller vouches for the lanes of them all.
+        pack!(i => unsafe { V::gather(simd, cells, indexes.add(offset(i * V::LANES, stride)), stride) })
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, first: *mut V::Float) {
+        for i in 0..N {
+            // SAFETY: the caller vouches for the lanes of them all.
+            unsafe { self.0[i].write(first.add(i * V::LANES)) }
+        }
+    }
+
+    each! {
+        abs() -> Self;
+        sqrt() -> Self;
+        floor() -> Self;
+        min(other) -> Self;
+        max(other) -> Self;
+        above(other) -> Self::Mask;
+        at_least(other) -> Self::Mask;
+        same(other) -> Self::Mask;
+        min_size(other) -> Self;
+        max_size(other) -> Self;
+        above_size(other) -> Self::Mask;
+    }
+
+    #[inline(always)]
+    fn where_else(self, mask: Self::Mask, other: Self) -> Self {
+        pack!(i => self.0[i].where_else(mask.0[i], other.0[i]))
+    }
+
+    #[inline(always)]
+    fn only(self, mask: Self::Mask) -> Self {
+        pack!(i => self.0[i].only(mask.0[i]))
+    }
 }

@@ -1,43 +1,38 @@
 //! Instructions that move scattered cells into registers, and back.
 
-use fearless_simd::prelude::*;
-
-use super::frame::Frame;
-use super::operand::Listed;
-use crate::STRIP;
-use crate::plan::Port;
+use super::column::Listed;
+use super::tile::Tile;
+use super::vector::Strip;
+use crate::plan::Operand;
 
 #[inline(always)]
-pub(super) fn gather<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    fetch(frame, ports[0], frame.listed(ports[1]));
+pub(super) fn gather<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    fetch(tile, operands[0], tile.listed(operands[1]));
 }
 
 #[inline(always)]
-pub(super) fn inherit<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    fetch(frame, ports[0], frame.ancestors(ports[1], ports[2]));
+pub(super) fn inherit<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    fetch(tile, operands[0], tile.ancestors(operands[1], operands[2]));
 }
 
 #[inline(always)]
-fn fetch<S: Simd>(frame: &Frame<S>, out: Port, cells: Listed<S>) {
-    let out = frame.column(out);
-    each_run!(frame, 2, |at| { out.store_pack(at, cells.pack(at)) });
+fn fetch<V: Strip>(tile: &Tile<V>, out: Operand, cells: Listed<V::Float>) {
+    let out = tile.column(out);
+    for at in tile.strips() {
+        out.store(at, cells.load(at));
+    }
 }
 
 #[inline(always)]
-pub(super) fn splat<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    // SAFETY: the cell is in range, and an earlier stage or this lane wrote it.
-    let value = unsafe { *frame.board.cells.add(ports[1].offset as usize) };
-    frame.column(ports[0]).store_uniform(frame.splat(value));
-}
-
-#[inline(always)]
-pub(super) fn scatter<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let (values, indexes) = (frame.column(ports[0]), frame.board.indexes);
-    for (at, lane) in frame.strips().zip(frame.lanes.clone().step_by(STRIP)) {
-        let cells = &indexes[ports[1].word(lane)..][..STRIP.min(frame.lanes.end - lane)];
-        for (&cell, value) in cells.iter().zip(values.load(at).to_array()) {
+pub(super) fn scatter<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let (values, indexes) = (tile.column(operands[0]), tile.executor.indexes);
+    for at in tile.strips() {
+        let (values, first) = (values.load(at), tile.lanes.start + at.lane);
+        for (lane, &cell) in
+            indexes[operands[1].word(first)..][..V::LANES.min(tile.lanes.end - first)].iter().enumerate()
+        {
             // SAFETY: indexes are in range, and no other lane of the stage touches a cell that this one writes.
-            unsafe { *frame.board.cells.add(cell as usize) = value }
+            unsafe { *tile.executor.cells.cast::<V::Float>().add(cell as usize) = values.lane(lane) }
         }
     }
 }

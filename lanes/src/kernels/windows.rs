@@ -3,40 +3,36 @@
 //! Time is cut into blocks as long as the window, and sums start afresh with each block. A window is the tail of the
 //! last block and the head of this one, so a Tick's cost does not depend on its length and no error outlives two blocks.
 
-use fearless_simd::f64x8;
-use fearless_simd::prelude::*;
+use super::column::{At, Column};
+use super::math::saturate;
+use super::tile::Tile;
+use super::vector::{Float, Mask, Strip, Vector};
+use crate::plan::Operand;
+use crate::rings::*;
 
-use super::arithmetic::saturate;
-use super::frame::Frame;
-use super::operand::{At, Column};
-use super::pack::{Vector, masked};
-use crate::plan::Port;
-
-type Wide<S> = f64x8<S>;
-
-/// A ring operand, which the assembler follows with the length of its window.
-struct Ring<'a, S> {
-    frame: &'a Frame<'a, S>,
-    port: Port,
+/// A ring operand and the length of its window.
+struct Ring<'a, V: Strip> {
+    tile: &'a Tile<'a, V>,
+    operand: Operand,
     length: usize,
     now: usize,
 }
 
-impl<'a, S: Simd> Ring<'a, S> {
+impl<'a, V: Strip> Ring<'a, V> {
     #[inline(always)]
-    fn new(frame: &'a Frame<'a, S>, ports: &[Port]) -> Self {
-        let length = ports[1].offset as usize;
-        Self { frame, port: ports[0], length, now: (frame.board.clock.tick % length as u64) as usize }
+    fn new(tile: &'a Tile<'a, V>, operands: &[Operand]) -> Self {
+        let length = operands[1].offset as usize;
+        Self { tile, operand: operands[0], length, now: (tile.executor.clock.tick % length as u64) as usize }
     }
 
     #[inline(always)]
-    fn load(&self, row: usize, at: At) -> Vector<S> {
-        self.frame.row(self.port, row).load(at)
+    fn load(&self, row: usize, at: At<V>) -> V {
+        self.tile.row(self.operand, row).load_plain(at)
     }
 
     #[inline(always)]
-    fn store(&self, row: usize, at: At, value: Vector<S>) {
-        self.frame.row(self.port, row).store(at, value);
+    fn store(&self, row: usize, at: At<V>, value: V) {
+        self.tile.row(self.operand, row).store(at, value);
     }
 
     #[inline(always)]
@@ -46,54 +42,47 @@ impl<'a, S: Simd> Ring<'a, S> {
 
     /// The row that a delay of so many Ticks falls due in.
     #[inline(always)]
-    fn due(&self, ticks: usize) -> Column<S> {
+    fn due(&self, ticks: usize) -> Column<V::Float> {
         let row = self.now + ticks.clamp(1, self.length) - 1;
-        self.frame.row(self.port, if row < self.length { row } else { row - self.length })
+        self.tile.row(self.operand, if row < self.length { row } else { row - self.length })
     }
 
-    /// A sum is kept after the window as two floats, the second being what the first rounds off.
+    /// One of the rows that follow the window.
     #[inline(always)]
-    fn load_sum(&self, sum: usize, at: At) -> Wide<S> {
-        widen(self.load(self.length + 2 * sum, at)) + widen(self.load(self.length + 2 * sum + 1, at))
+    fn after(&self, row: u32) -> usize {
+        self.length + row as usize
     }
 
     #[inline(always)]
-    fn store_sum(&self, sum: usize, at: At, value: Wide<S>) {
-        let rounded = narrow(value);
-        self.store(self.length + 2 * sum, at, rounded);
-        self.store(self.length + 2 * sum + 1, at, narrow(value - widen(rounded)));
+    fn load_sum(&self, row: u32, at: At<V>) -> V::Wide {
+        self.load(self.after(row), at).widened() + self.load(self.after(row + 1), at).widened()
+    }
+
+    #[inline(always)]
+    fn store_sum(&self, row: u32, at: At<V>, value: V::Wide) {
+        let rounded = V::rounded(value);
+        self.store(self.after(row), at, rounded);
+        self.store(self.after(row + 1), at, V::rounded(value - rounded.widened()));
     }
 
     /// Counts a row up where `going`, to the window's length at most, and resets it elsewhere.
     #[inline(always)]
-    fn count(&self, row: usize, at: At, going: super::pack::Mask<S>) -> Vector<S> {
-        let count = masked(going, (self.load(self.length + row, at) + 1.0).min(self.length as f32));
-        self.store(self.length + row, at, count);
+    fn count(&self, row: u32, at: At<V>, going: V::Mask) -> V {
+        let count = (self.load(self.after(row), at) + at.splat(1.0)).min(at.splat(self.length as f64)).only(going);
+        self.store(self.after(row), at, count);
         count
     }
 }
 
 #[inline(always)]
-fn widen<S: Simd>(value: Vector<S>) -> Wide<S> {
-    let (low, high) = value.widen();
-    low.combine(high)
-}
-
-#[inline(always)]
-fn narrow<S: Simd>(value: Wide<S>) -> Vector<S> {
-    let (low, high) = value.split();
-    low.narrow(high)
-}
-
-#[inline(always)]
-pub(super) fn lag<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let (out, ring, [value, fresh]) =
-        (frame.column(ports[0]), Ring::new(frame, &ports[1..]), frame.columns(&ports[3..]));
-    for at in frame.strips() {
-        let (value, fresh) = (value.load(at), fresh.load(at).simd_gt(0.0));
-        if fresh.any_true() {
+pub(super) fn lag<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let (out, ring) = (tile.column(operands[0]), Ring::new(tile, &operands[1..]));
+    let [value, fresh] = tile.columns(&operands[3..]);
+    for at in tile.strips() {
+        let (value, fresh) = (value.load(at), fresh.load(at).is_positive());
+        if fresh.any() {
             for row in 0..ring.length {
-                ring.store(row, at, fresh.select(value, ring.load(row, at)));
+                ring.store(row, at, value.where_else(fresh, ring.load(row, at)));
             }
         }
         ring.store(ring.now, at, value);
@@ -104,150 +93,160 @@ pub(super) fn lag<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
 /// Rows after the present hold the sums of the last block's tails. Nothing is ever subtracted, so a huge value leaves
 /// no trace once it has left the window.
 #[inline(always)]
-pub(super) fn mean<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let (out, ring, [value, live]) =
-        (frame.column(ports[0]), Ring::new(frame, &ports[1..]), frame.columns(&ports[3..]));
-    for at in frame.strips() {
-        let live = live.load(at).simd_gt(0.0);
-        let value = masked(live, value.load(at));
-        let mut head = ring.load_sum(0, at) + widen(value);
+pub(super) fn mean<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let (out, ring) = (tile.column(operands[0]), Ring::new(tile, &operands[1..]));
+    let [value, live] = tile.columns(&operands[3..]);
+    for at in tile.strips() {
+        let live = live.load(at).is_positive();
+        let value = value.load(at).only(live);
+        let mut head = ring.load_sum(MEAN_HEAD, at) + value.widened();
         let mut window = head;
         ring.store(ring.now, at, value);
         if ring.next() == 0 {
-            head = Wide::splat(frame.simd, 0.0);
+            head = head.splat(0.0);
             let mut tail = head;
             for row in (0..ring.length).rev() {
-                tail += widen(ring.load(row, at));
+                tail = tail + ring.load(row, at).widened();
                 // Only a forged snapshot can make a tail this large.
-                ring.store(row, at, narrow(tail).max(-1e38).min(1e38));
+                ring.store(row, at, V::rounded(tail).clamp(at.splat(-1e38), at.splat(1e38)));
             }
         } else {
-            window += widen(ring.load(ring.next(), at));
+            window = window + ring.load(ring.next(), at).widened();
         }
-        ring.store_sum(0, at, head);
-        out.store(at, saturate(narrow(window / widen(ring.count(2, at, live).max(1.0)))));
+        ring.store_sum(MEAN_HEAD, at, head);
+        let count = ring.count(MEAN_COUNT, at, live).max(at.splat(1.0));
+        out.store(at, saturate(V::rounded(window / count.widened())));
     }
 }
 
 /// Keeps `Σy`, `Σp·y`, `Σp²·y` and `Σy²` for this block's head and for the last one's tail, where `p` is a value's row.
 #[inline(always)]
-pub(super) fn fit<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    const FLAT: f32 = 1e-5;
-    const SEEN: usize = 16;
-    const CALM: usize = 17;
-    const LATEST: usize = 18;
-
-    let [level_out, slope_out, curvature_out, fit_out, full_out] = frame.columns(ports);
-    let (ring, [value, live]) = (Ring::new(frame, &ports[5..]), frame.columns(&ports[7..]));
+pub(super) fn fit<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let [level_out, slope_out, curvature_out, fit_out, full_out] = tile.columns(operands);
+    let (ring, [value, live]) = (Ring::new(tile, &operands[5..]), tile.columns(&operands[7..]));
     let (n, p) = (ring.length as f64, ring.now as f64);
     let (spread, bend) = (n * (n * n - 1.0) / 12.0, n * (n * n - 1.0) * (n * n - 4.0) / 180.0);
     // A row's distance from the middle of the window is its number plus one of these.
     let head_shift = (n - 1.0) / 2.0 - p;
     let tail_shift = head_shift - n;
-    let zero = Wide::splat(frame.simd, 0.0);
-    for at in frame.strips() {
-        let live = live.load(at).simd_gt(0.0);
-        let value = masked(live, value.load(at));
-        let (new, old) = (widen(value), widen(ring.load(ring.now, at)));
+    let zero = V::Wide::broadcast(tile.simd, 0.0);
+    for at in tile.strips() {
+        let live = live.load(at).is_positive();
+        let value = value.load(at).only(live);
+        let (new, old) = (value.widened(), ring.load(ring.now, at).widened());
         ring.store(ring.now, at, value);
-        let (mut head, mut tail) = ([zero; 4], [zero; 4]);
-        let terms = [(new, old), (new * p, old * p), (new * (p * p), old * (p * p)), (new * new, old * old)];
+        let (mut head, mut tail, [p, square_p]) = ([zero; 4], [zero; 4], [zero.splat(p), zero.splat(p * p)]);
+        let terms = [(new, old), (new * p, old * p), (new * square_p, old * square_p), (new * new, old * old)];
         for (sum, (entering, leaving)) in terms.into_iter().enumerate() {
-            head[sum] = ring.load_sum(sum, at) + entering;
-            tail[sum] = ring.load_sum(4 + sum, at) - leaving;
+            let [head_row, tail_row] = [FIT_HEAD + 2 * sum as u32, FIT_TAIL + 2 * sum as u32];
+            head[sum] = ring.load_sum(head_row, at) + entering;
+            tail[sum] = ring.load_sum(tail_row, at) - leaving;
             let (next_head, next_tail) = if ring.next() == 0 { (zero, head[sum]) } else { (head[sum], tail[sum]) };
-            ring.store_sum(sum, at, next_head);
-            ring.store_sum(4 + sum, at, next_tail);
+            ring.store_sum(head_row, at, next_head);
+            ring.store_sum(tail_row, at, next_tail);
         }
         let (mut linear, mut square) = (zero, zero);
         for (sums, shift) in [(head, head_shift), (tail, tail_shift)] {
-            linear += sums[1] + sums[0] * shift;
-            square += sums[2] + sums[1] * (2.0 * shift) + sums[0] * (shift * shift);
+            linear = linear + (sums[1] + sums[0] * zero.splat(shift));
+            square = square + (sums[2] + sums[1] * zero.splat(2.0 * shift) + sums[0] * zero.splat(shift * shift));
         }
         let total = head[0] + tail[0];
-        let (mean, slope) = (total * (1.0 / n), linear * (1.0 / spread));
-        let curvature = (square - total * (spread / n)) * (2.0 / bend);
-        let variation = narrow(head[3] + tail[3] - total * mean);
+        let (mean, slope) = (total * zero.splat(1.0 / n), linear * zero.splat(1.0 / spread));
+        let curvature = (square - total * zero.splat(spread / n)) * zero.splat(2.0 / bend);
+        let variation = V::rounded(head[3] + tail[3] - total * mean);
 
-        let full = ring.count(SEEN, at, live).simd_ge(n as f32);
-        let calm = ring.count(CALM, at, (value - ring.load(ring.length + LATEST, at)).abs().simd_le(FLAT));
-        ring.store(ring.length + LATEST, at, value);
-        let flat = calm.simd_ge(n as f32 - 1.0) & variation.simd_le(n as f32 * FLAT * FLAT / 4.0);
-        let explained = (narrow(slope * linear) / variation.max(f32::MIN_POSITIVE)).min(1.0);
+        let full = ring.count(FIT_COUNT, at, live).at_least(at.splat(n));
+        let change = (value - ring.load(ring.after(FIT_LATEST), at)).abs();
+        let calm = ring.count(FIT_CALM, at, at.splat(FLAT).at_least(change));
+        ring.store(ring.after(FIT_LATEST), at, value);
+        let flat = calm.at_least(at.splat(n - 1.0)) & at.splat(n * FLAT * FLAT / 4.0).at_least(variation);
+        let explained = V::rounded(slope * linear) / variation.max(at.broadcast(V::Float::MIN_POSITIVE));
 
-        level_out.store(at, masked(full, saturate(narrow(mean + slope * ((n - 1.0) / 2.0)))));
-        slope_out.store(at, masked(full, saturate(narrow(slope))));
-        curvature_out.store(at, masked(full, saturate(narrow(curvature))));
-        fit_out.store(at, masked(full, flat.select(frame.splat(1.0), explained)));
-        full_out.store(at, masked(full, frame.splat(1.0)));
+        level_out.store(at, saturate(V::rounded(mean + slope * zero.splat((n - 1.0) / 2.0))).only(full));
+        slope_out.store(at, saturate(V::rounded(slope)).only(full));
+        curvature_out.store(at, saturate(V::rounded(curvature)).only(full));
+        fit_out.store(at, at.splat(1.0).where_else(flat, explained.min(at.splat(1.0))).only(full));
+        full_out.store(at, at.indicator(full));
     }
 }
 
 #[inline(always)]
-pub(super) fn queue<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
+pub(super) fn turn<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let [heading_out, turned, heading, slope, least] = tile.columns(operands);
+    for at in tile.strips() {
+        let (heading, slope, least) = (heading.load(at), slope.load(at), least.load(at));
+        let next = at.splat(-1.0).where_else((-least).at_least(slope), heading);
+        let next = at.splat(1.0).where_else(slope.at_least(least), next);
+        heading_out.store(at, next);
+        turned.store(at, at.indicator(at.splat(0.0).above(next * heading)));
+    }
+}
+
+#[inline(always)]
+pub(super) fn queue<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     /// Up to this length, visiting every row costs less than the branches that find the right ones.
     const SHORT: usize = 8;
-
-    let (out, ring, [value, delay, keep]) =
-        (frame.column(ports[0]), Ring::new(frame, &ports[1..]), frame.columns(&ports[3..]));
-    if !ports[5].is_uniform() || keep.first() != 1.0 {
-        for at in frame.strips() {
+    let (out, ring) = (tile.column(operands[0]), Ring::new(tile, &operands[1..]));
+    let [value, delay, keep] = tile.columns(&operands[3..]);
+    if !operands[5].is_uniform() || keep.scalar.into() != 1.0 {
+        for at in tile.strips() {
             let keep = keep.load(at);
-            for row in 0..if keep.simd_ne(1.0).any_true() { ring.length } else { 0 } {
+            for row in 0..if (!keep.same(at.splat(1.0))).any() { ring.length } else { 0 } {
                 ring.store(row, at, saturate(ring.load(row, at) * keep));
             }
         }
     }
-    if ports[4].is_uniform() {
-        let row = ring.due(delay.first() as usize);
-        for at in frame.strips() {
+    if operands[4].is_uniform() {
+        let row = ring.due(delay.scalar.into() as usize);
+        for at in tile.strips() {
             post(row, at, value.load(at));
         }
     } else if ring.length <= SHORT {
         for ticks in 1..=ring.length {
             let row = ring.due(ticks);
-            for at in frame.strips() {
-                post(row, at, masked(delay.load(at).simd_eq(ticks as f32), value.load(at)));
+            for at in tile.strips() {
+                post(row, at, value.load(at).only(delay.load(at).same(at.splat(ticks as f64))));
             }
         }
     } else {
-        for at in frame.strips() {
+        for at in tile.strips() {
             let (value, delay) = (value.load(at), delay.load(at));
-            let mut waiting = value.simd_ne(0.0);
-            while waiting.any_true() {
-                let ticks = delay[waiting.to_bitmask().trailing_zeros() as usize];
-                let together = waiting & delay.simd_eq(ticks);
-                post(ring.due(ticks as usize), at, masked(together, value));
-                waiting ^= together;
+            let mut waiting = !value.same(at.splat(0.0));
+            while waiting.any() {
+                let ticks = delay.lane(waiting.bits().trailing_zeros() as usize);
+                let together = waiting & delay.same(at.broadcast(ticks));
+                post(ring.due(ticks.into() as usize), at, value.only(together));
+                waiting = waiting & !together;
             }
         }
     }
     let present = ring.due(1);
-    for at in frame.strips() {
-        out.store(at, present.load(at));
-        present.store(at, frame.splat(0.0));
+    for at in tile.strips() {
+        out.store(at, present.load_plain(at));
+        present.store(at, at.splat(0.0));
     }
 }
 
 #[inline(always)]
-fn post<S: Simd>(row: Column<S>, at: At, value: Vector<S>) {
-    row.store(at, saturate(row.load(at) + value));
+fn post<V: Strip>(row: Column<V::Float>, at: At<V>, value: V) {
+    row.store(at, saturate(row.load_plain(at) + value));
 }
 
 #[inline(always)]
-pub(super) fn draw<S: Simd>(frame: &Frame<S>, ports: &[Port]) {
-    let [out, first_salt, second_salt] = frame.columns(ports);
-    let [shortest, choices, by_lane] = [3, 4, 5].map(|index| ports[index].offset);
-    let super::Clock { tick, seed } = frame.board.clock;
+pub(super) fn draw<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let [out, first_salt, second_salt] = tile.columns(operands);
+    let [shortest, choices, by_lane] = [3, 4, 5].map(|index| operands[index].offset);
+    let super::Clock { tick, seed } = tile.executor.clock;
     let key = [seed, seed >> 32, tick, tick >> 32].into_iter().fold(0x9E37_79B9, |key, word| mix(key ^ word as u32));
-    for at in frame.strips() {
-        let (first, second) = (first_salt.load(at).to_bits(), second_salt.load(at).to_bits());
-        let instance = (frame.lanes.start + at.lane()) as u32;
+    for at in tile.strips() {
+        let (salts, instance) = ([first_salt.load(at), second_salt.load(at)], (tile.lanes.start + at.lane) as u32);
         let delay = |lane: usize| {
-            let bits = mix(mix(mix(key ^ first[lane]) ^ second[lane]) ^ ((instance + lane as u32) * by_lane));
-            (shortest + ((u64::from(bits) * u64::from(choices)) >> 32) as u32) as i32 as f32
+            // A salt fits in 24 bits, and counts as a 32-bit float so that both precisions draw alike.
+            let salt = |nth: usize| (salts[nth].lane(lane).into() as f32).to_bits();
+            let bits = mix(mix(mix(key ^ salt(0)) ^ salt(1)) ^ ((instance + lane as u32) * by_lane));
+            V::Float::nearest(((shortest + ((u64::from(bits) * u64::from(choices)) >> 32) as u32) as i32).into())
         };
-        out.store(at, Vector::from_fn(frame.simd, delay));
+        out.store(at, V::generate(tile.simd, delay));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
-use worldscript::bytecode::{FieldId, Readable, Role, decimal};
+use worldscript::bytecode::{FieldId, Readable, Role};
 use worldscript::stdlib::fold;
 use worldscript::{Directory, Program, split_names, vm};
 
@@ -78,7 +78,7 @@ pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) 
         Ok(Page { tick: 0, fields, paging })
     };
     let read = |driver: &mut Driver, mut page: Page| {
-        let world = driver.realm().world.vm();
+        let world = driver.served().world.vm();
         page.fields.iter_mut().for_each(|entry| entry.read(world));
         Page { tick: world.tick(), ..page }
     };
@@ -104,15 +104,15 @@ impl Entry {
     }
 
     fn read(&mut self, world: &vm::World) {
+        let tidy = |value| world.program().precision.tidy(value);
         [self.value, self.least, self.most] = match self.subject {
-            Subject::One(Readable::Field(field, instance)) => [decimal(world.column(field)[instance as usize]); 3],
+            Subject::One(Readable::Field(field, instance)) => [tidy(world.column(field).get(instance as usize)); 3],
             Subject::One(readable) => [world.read(readable).unwrap_or_default(); 3],
             Subject::Field(field) => {
                 let column = world.column(field);
                 self.instances = column.len();
-                let mean = column.iter().copied().map(f64::from).sum::<f64>() / column.len().max(1) as f64;
-                let extreme = |pick: fn(f32, f32) -> f32| column.iter().copied().reduce(pick).unwrap_or_default();
-                [mean as f32, extreme(f32::min), extreme(f32::max)].map(decimal)
+                let extreme = |pick: fn(f64, f64) -> f64| column.iter().reduce(pick).unwrap_or_default();
+                [column.mean(), extreme(f64::min), extreme(f64::max)].map(tidy)
             }
         };
     }
@@ -128,6 +128,6 @@ impl Declared {
         };
         let scale = program.scale(field);
         let unit = scale.unit.map(|unit| program.text(unit).to_owned());
-        Self { role, unit, low: decimal(scale.low), high: decimal(scale.high) }
+        Self { role, unit, low: scale.low, high: scale.high }
     }
 }

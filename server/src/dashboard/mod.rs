@@ -80,8 +80,8 @@ struct Alarms {
 
 async fn alarms(State(server): State<Server>, Query(listing): Query<AlarmListing>) -> Outcome<Alarms> {
     let window = Window::new(listing.offset, listing.limit)?;
-    let answer = server.ask(move |realm| {
-        let world = realm.world.vm();
+    let answer = server.ask(move |served| {
+        let world = served.world.vm();
         let (page, paging) = window.cut(world.alarms());
         let alarms = page.into_iter().map(|(deviation, instance, rule)| Alarm::new(world, deviation, instance, rule));
         Alarms { tick: world.tick(), alarms: alarms.collect(), paging }

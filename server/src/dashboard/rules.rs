@@ -76,7 +76,7 @@ struct Summary {
 }
 
 /// What the Tick thread hands over, to be put into words elsewhere.
-struct Glance {
+struct RuleSample {
     tick: u64,
     version: u64,
     program: Arc<Program>,
@@ -91,18 +91,18 @@ pub async fn list(
     let window = Window::new(offset, limit)?;
     let find = |directory: &Directory| Ok((search.find(directory.program(), &filter), only, window));
     let read = |driver: &mut Driver, (found, only, window): (Arc<[RuleId]>, Only, Window)| {
-        let world = driver.realm().world.vm();
+        let world = driver.served().world.vm();
         let (page, paging) = match only.marks(world) {
             Some(marks) => window.cut(found.iter().filter(|rule| marks[rule.index()])),
             None => window.cut(found.iter()),
         };
         let page: Vec<_> = page.into_iter().map(|&rule| (rule, world.activity(rule))).collect();
-        (Glance::of(driver), page, paging)
+        (RuleSample::of(driver), page, paging)
     };
-    Ok(server.act_by_name(find, read).await?.map(|(glance, page, paging)| {
+    Ok(server.act_by_name(find, read).await?.map(|(sample, page, paging)| {
         let rules =
-            block_in_place(|| page.into_iter().map(|(rule, activity)| glance.summary(rule, activity)).collect());
-        Page { tick: glance.tick, rules, paging }
+            block_in_place(|| page.into_iter().map(|(rule, activity)| sample.summary(rule, activity)).collect());
+        Page { tick: sample.tick, rules, paging }
     }))
 }
 
@@ -111,13 +111,13 @@ pub async fn one(State(server): State<Server>, Query(Named { name }): Query<Name
         let fault = || message!("the program has no rule of that name", "程序里没有叫这个名字的规则");
         Ok(directory.program().find_rule(&name).ok_or_else(|| Error::new(ErrorKind::Name, fault()))?)
     };
-    let read = |driver: &mut Driver, rule| (Glance::of(driver), rule, driver.realm().world.vm().activity(rule));
-    Ok(server.act_by_name(find, read).await?.map(|(glance, rule, activity)| {
-        let Glance { tick, version, ref program, ref patches } = glance;
+    let read = |driver: &mut Driver, rule| (RuleSample::of(driver), rule, driver.served().world.vm().activity(rule));
+    Ok(server.act_by_name(find, read).await?.map(|(sample, rule, activity)| {
+        let RuleSample { tick, version, ref program, ref patches } = sample;
         block_in_place(|| Detail {
             tick,
             version,
-            summary: glance.summary(rule, activity),
+            summary: sample.summary(rule, activity),
             text: program.rule_words(rule, patches).rule(),
             params: slots(program, rule).map(|slot| Parameter::of(program, patches, slot)).collect(),
         })
@@ -146,9 +146,9 @@ impl Only {
     }
 }
 
-impl Glance {
+impl RuleSample {
     fn of(driver: &Driver) -> Self {
-        let (world, version) = (driver.realm().world.vm(), driver.realm().standing.version);
+        let (world, version) = (driver.served().world.vm(), driver.served().metadata.version);
         Self { tick: world.tick(), version, program: world.program().clone(), patches: world.patches().clone() }
     }
 

@@ -11,7 +11,7 @@ use worldscript::{Error, Program, Reload, message};
 
 use super::Driver;
 use crate::fault::Fault;
-use crate::keeper::News;
+use crate::journal::WriterEvent;
 use crate::record::{Change, Edits, Intent, Occasion, Record};
 use crate::server::{Answer, Reply};
 use crate::store::Stream;
@@ -33,7 +33,7 @@ pub struct Edit {
 }
 
 #[derive(Serialize)]
-pub struct Landed {
+pub struct Applied {
     pub version: u64,
     /// The last Tick that ran without it.
     pub tick: u64,
@@ -43,29 +43,29 @@ pub struct Landed {
 
 impl Driver {
     /// Proposes a patch, or only says what it would do.
-    pub fn submit(&mut self, intent: Intent, dry_run: bool, reply: Reply<Landed>) {
+    pub fn submit(&mut self, intent: Intent, dry_run: bool, reply: Reply<Applied>) {
         match &intent.change {
             Change::Patch { edits, .. } if dry_run => self.answer(reply, self.rehearse(&intent, edits)),
             _ => self.propose(intent, None, reply),
         }
     }
 
-    pub fn propose(&mut self, intent: Intent, prepared: Option<Prepared>, reply: Reply<Landed>) {
+    pub fn propose(&mut self, intent: Intent, prepared: Option<Prepared>, reply: Reply<Applied>) {
         if let Err(fault) = self.check(&intent) {
             return self.answer(reply, Err(fault));
         }
         self.last_intent += 1;
         let (id, intent, server) = (self.last_intent, Arc::new(intent), self.server.clone());
-        self.parcel.intents.push((id, intent.clone()));
-        self.parcel.then.push(Box::new(move |is_stored| match is_stored {
+        self.transaction.intents.push((id, intent.clone()));
+        self.transaction.then.push(Box::new(move |is_stored| match is_stored {
             true => server.tell(move |driver| driver.land(id, &intent, prepared, reply)),
             false => drop(reply.send(Err(Fault::not_durable()))),
         }));
     }
 
     /// Lands an intent that is on the disk, or refuses it if the world has moved on.
-    pub fn land(&mut self, id: u64, intent: &Intent, mut prepared: Option<Prepared>, reply: Reply<Landed>) {
-        self.parcel.settled.push(id);
+    pub fn land(&mut self, id: u64, intent: &Intent, mut prepared: Option<Prepared>, reply: Reply<Applied>) {
+        self.transaction.settled.push(id);
         self.last_intent = self.last_intent.max(id);
         let details = self.check(intent).and_then(|()| match (&intent.change, &mut prepared) {
             (Change::Patch { edits, reverts }, _) => self.patch(intent, edits, *reverts),
@@ -75,7 +75,7 @@ impl Driver {
             (Change::Reload { .. }, None) => Err(Fault::stopping()),
         });
         let outcome = details.map(|details| self.landed(details));
-        self.parcel.then.push(Box::new(move |_| {
+        self.transaction.then.push(Box::new(move |_| {
             // If this commit failed, the intent still lands at a restart.
             let _ = reply.send(outcome.map(|value| Answer { value, durable: true }));
             // It holds the old world, which is too large to free between two Ticks.
@@ -83,12 +83,12 @@ impl Driver {
         }));
     }
 
-    fn landed(&self, details: Value) -> Landed {
-        Landed { version: self.realm.standing.version, tick: self.realm.world.tick(), details }
+    fn landed(&self, details: Value) -> Applied {
+        Applied { version: self.served.metadata.version, tick: self.served.world.tick(), details }
     }
 
     fn check(&self, intent: &Intent) -> Result<(), Fault> {
-        let version = self.realm.standing.version;
+        let version = self.served.metadata.version;
         if let Some(base) = intent.base_version.filter(|&base| base != version) {
             let fault = message!(
                 "the change is based on version {base}, and the server is at version {version}",
@@ -97,7 +97,7 @@ impl Driver {
             return Err(Fault::new(StatusCode::CONFLICT, "version_conflict", fault).with(json!({"version": version})));
         }
         if let Change::Patch { edits, .. } = &intent.change {
-            let world = &self.realm.world;
+            let world = &self.served.world;
             let set: Vec<_> =
                 slots(world.program(), edits)?.into_iter().filter_map(|(slot, to)| Some((slot, to?))).collect();
             world.vm().patches().check(world.program(), &set).map_err(Error::from)?;
@@ -105,9 +105,9 @@ impl Driver {
         Ok(())
     }
 
-    fn rehearse(&self, intent: &Intent, edits: &Edits) -> Result<Landed, Fault> {
+    fn rehearse(&self, intent: &Intent, edits: &Edits) -> Result<Applied, Fault> {
         self.check(intent)?;
-        let (program, mut table) = (self.realm.world.program(), self.realm.world.vm().patches().clone());
+        let (program, mut table) = (self.served.world.program(), self.served.world.vm().patches().clone());
         let entries = slots(program, edits)?;
         let before = touched(program, &table, &entries);
         let set: Vec<_> = entries.iter().filter_map(|&(slot, to)| Some((slot, to?))).collect();
@@ -117,11 +117,11 @@ impl Driver {
     }
 
     fn patch(&mut self, intent: &Intent, edits: &Edits, reverts: Option<u64>) -> Result<Value, Fault> {
-        let program = &self.realm.world.program().clone();
-        let before = touched(program, self.realm.world.vm().patches(), &slots(program, edits)?);
+        let program = &self.served.world.program().clone();
+        let before = touched(program, self.served.world.vm().patches(), &slots(program, edits)?);
         self.record(Record::Patch(edits.clone()))?;
         let (changes, version) =
-            (compare(program, self.realm.world.vm().patches(), before), self.realm.standing.version);
+            (compare(program, self.served.world.vm().patches(), before), self.served.metadata.version);
         let set: serde_json::Map<_, _> = changes.iter().map(|edit| (edit.key.clone(), edit.to.into())).collect();
         let keys: Vec<&String> = set.keys().collect();
         self.audit(
@@ -140,18 +140,20 @@ impl Driver {
         allow_drop: bool,
         reload: &mut Reload,
     ) -> Result<Value, Fault> {
-        let (capture, before) = (self.realm.world.capture(), self.realm.standing.clone());
-        let difference = self.realm.world.reload(reload, allow_drop)?;
+        let (capture, before) = (self.served.world.capture(), self.served.metadata.clone());
+        let difference = self.served.world.reload(reload, allow_drop)?;
         self.record(Record::Reload(program.to_owned()))?;
         let forgotten = self.before_last_tick.take();
-        let retired = self.server.replace_directory(&self.realm.world);
-        self.parcel.then.push(Box::new(move |_| drop((retired, forgotten))));
-        self.edges.follow(&self.realm.world, |edge| self.parcel.news.push((Stream::Events, News::World(edge.into()))));
+        let retired = self.server.replace_directory(&self.served.world);
+        self.transaction.then.push(Box::new(move |_| drop((retired, forgotten))));
+        self.edges.follow(&self.served.world, |edge| {
+            self.transaction.news.push((Stream::Events, WriterEvent::World(edge.into())))
+        });
         // A sensor that the program no longer has is no longer watched.
         let _ = self.watch_sensors();
         self.end_alarm("reload_refused", None);
 
-        let (folder, version) = (&self.server.folder, self.realm.standing.version);
+        let (folder, version) = (&self.server.folder, self.served.metadata.version);
         let mut details = crate::reload::summary(&difference);
         details["back"] = json!({
             "snapshot": folder.snapshot(capture.tick(), before.sequence).to_string_lossy(),
@@ -161,7 +163,7 @@ impl Driver {
         (entry["version"], entry["from"], entry["to"]) = (json!(version), json!(before.program), json!(program));
         self.audit("reload", &intent.by, entry);
         self.announce(Stream::Events, "reload", json!({"version": version}));
-        self.parcel.captures.push((capture, before, Occasion::Reload));
+        self.transaction.captures.push((capture, before, Occasion::Reload));
         Ok(details)
     }
 }

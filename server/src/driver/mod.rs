@@ -1,4 +1,4 @@
-//! The Tick thread. It owns the world, and hands all that it does to the keeper.
+//! The Tick thread. It owns the world, and hands all that it does to the writer.
 
 mod alarms;
 mod changes;
@@ -16,14 +16,14 @@ use worldscript::stdlib::Setting;
 use worldscript::{Capture, Edge, Edges, Event, Happening, Result, message};
 
 use self::alarms::Alarms;
-pub use self::changes::{Edit, Landed, Prepared};
+pub use self::changes::{Applied, Edit, Prepared};
 pub use self::clock::Clock;
 use self::silence::Sensors;
 use self::snapshots::Schedule;
 use crate::fault::Fault;
-use crate::keeper::{News, Parcel};
-use crate::realm::Realm;
+use crate::journal::{Transaction, WriterEvent};
 use crate::record::{Author, Batch, ENGINE, Occasion, Record};
+use crate::served::Served;
 use crate::server::{Answer, Reply, Server, Stop};
 use crate::store::Stream;
 
@@ -38,7 +38,7 @@ const COPIED_PER_SECOND: f64 = 64e6;
 
 pub struct Driver {
     server: Server,
-    realm: Realm,
+    served: Served,
     edges: Edges,
     pub clock: Clock,
     /// Whether Ticks may run.
@@ -52,14 +52,14 @@ pub struct Driver {
     alarms: Alarms,
     sensors: Sensors,
     schedule: Schedule,
-    parcel: Box<Parcel>,
-    keeper: SyncSender<Box<Parcel>>,
+    transaction: Box<Transaction>,
+    writer: SyncSender<Box<Transaction>>,
 }
 
 impl Driver {
-    pub fn new(server: Server, realm: Realm, keeper: SyncSender<Box<Parcel>>) -> Self {
+    pub fn new(server: Server, served: Served, writer: SyncSender<Box<Transaction>>) -> Self {
         Self {
-            edges: Edges::new(&realm.world, server.config.every_tick),
+            edges: Edges::new(&served.world, server.config.every_tick),
             clock: Clock::default(),
             is_running: false,
             owed: VecDeque::new(),
@@ -68,16 +68,16 @@ impl Driver {
             last_intent: 0,
             alarms: Alarms::new(),
             sensors: Sensors::default(),
-            schedule: Schedule::after(&realm.standing),
-            parcel: Box::default(),
-            keeper,
+            schedule: Schedule::after(&served.metadata),
+            transaction: Box::default(),
+            writer,
             server,
-            realm,
+            served,
         }
     }
 
-    pub fn realm(&self) -> &Realm {
-        &self.realm
+    pub fn served(&self) -> &Served {
+        &self.served
     }
 
     pub fn run(mut self, jobs: &Receiver<Job>) {
@@ -88,7 +88,7 @@ impl Driver {
                 // Jobs get a share of the time even when Ticks are late, and no more than that when one is due.
                 let until = Instant::now() + self.clock.share_for_jobs();
                 job(&mut self);
-                while !self.parcel.is_last
+                while !self.transaction.is_last
                     && Instant::now() < until
                     && let Ok(job) = jobs.try_recv()
                 {
@@ -104,8 +104,10 @@ impl Driver {
                 self.look_for_silence(now);
             }
             self.snapshot_if_due(now);
-            let is_last = self.parcel.is_last;
-            if !self.parcel.is_empty() && self.keeper.send(std::mem::take(&mut self.parcel)).is_err() || is_last {
+            let is_last = self.transaction.is_last;
+            if !self.transaction.is_empty() && self.writer.send(std::mem::take(&mut self.transaction)).is_err()
+                || is_last
+            {
                 return;
             }
         }
@@ -117,7 +119,7 @@ impl Driver {
         } else if self.server.config.manual {
             self.owed.front().map(|_| self.clock.last_due())
         } else {
-            Some(self.clock.next_due(self.realm.world.vm().patches().setting(Setting::TickSeconds)))
+            Some(self.clock.next_due(self.served.world.vm().setting(Setting::TickSeconds)))
         }
     }
 
@@ -126,11 +128,11 @@ impl Driver {
         self.keep_for_explaining();
         self.record(Record::Tick).expect("a Tick cannot fail");
         self.pending_readings = 0;
-        self.edges.observe(&self.realm.world, |edge| {
+        self.edges.observe(&self.served.world, |edge| {
             let is_audited = matches!(edge, Edge::Happened(Event { what: Happening::Evolution(_), .. }));
-            let news = News::World(edge.into());
-            self.parcel.news.extend(is_audited.then(|| (Stream::Audit, news.clone())));
-            self.parcel.news.push((Stream::Events, news));
+            let news = WriterEvent::World(edge.into());
+            self.transaction.news.extend(is_audited.then(|| (Stream::Audit, news.clone())));
+            self.transaction.news.push((Stream::Events, news));
         });
         let work = self.clock.count(began, (!self.server.config.manual).then_some(due));
         self.server.metrics.tick_seconds.observe(work.as_secs_f64());
@@ -139,7 +141,7 @@ impl Driver {
 
         if let Some((left, reply)) = self.owed.pop_front() {
             match left {
-                1 => self.answer(reply, Ok(self.realm.world.tick())),
+                1 => self.answer(reply, Ok(self.served.world.tick())),
                 _ => self.owed.push_front((left - 1, reply)),
             }
         }
@@ -147,12 +149,12 @@ impl Driver {
 
     /// Only where the copy costs little beside the time that the Tick stays the last.
     fn keep_for_explaining(&mut self) {
-        let world = &self.realm.world;
+        let world = &self.served.world;
         let seconds = match self.owed.front() {
             Some((left, _)) => f64::from(*left == 1),
-            None => world.vm().patches().setting(Setting::TickSeconds).min(1.0),
+            None => world.vm().setting(Setting::TickSeconds).min(1.0),
         };
-        if world.vm().footprint().bytes() as f64 >= seconds * COPIED_PER_SECOND {
+        if world.vm().footprint().bytes as f64 >= seconds * COPIED_PER_SECOND {
             self.before_last_tick = None;
         } else if let Some(capture) = self.before_last_tick.as_mut().and_then(Arc::get_mut) {
             world.recapture(capture);
@@ -162,7 +164,7 @@ impl Driver {
     }
 
     fn watch_for_collapse(&mut self) {
-        if !self.realm.world.collapsed() {
+        if !self.served.world.collapsed() {
             return self.end_alarm("collapse", None);
         }
         if !self.has_alarm("collapse", None) {
@@ -182,20 +184,20 @@ impl Driver {
 
     /// The one way in which the world changes.
     pub fn record(&mut self, record: Record) -> Result<()> {
-        self.realm.apply(&record)?;
-        self.parcel.records.push((self.realm.standing.sequence, record));
+        self.served.apply(&record)?;
+        self.transaction.records.push((self.served.metadata.sequence, record));
         Ok(())
     }
 
     /// Sends the outcome once all that has happened so far is synced.
     pub fn answer<T: Send + 'static>(&mut self, reply: Reply<T>, outcome: Result<T, Fault>) {
         let send = move |durable| drop(reply.send(outcome.map(|value| Answer { value, durable })));
-        self.parcel.then.push(Box::new(send));
+        self.transaction.then.push(Box::new(send));
     }
 
     fn announce(&mut self, stream: Stream, kind: &str, mut entry: Value) {
-        (entry["kind"], entry["tick"]) = (kind.into(), self.realm.world.tick().into());
-        self.parcel.news.push((stream, News::Server(entry)));
+        (entry["kind"], entry["tick"]) = (kind.into(), self.served.world.tick().into());
+        self.transaction.news.push((stream, WriterEvent::Server(entry)));
     }
 
     fn audit(&mut self, kind: &str, Author { by, address, note }: &Author, mut entry: Value) {
@@ -205,7 +207,7 @@ impl Driver {
 
     /// The first job of every start.
     pub fn begin(&mut self) {
-        let is_new_engine = self.realm.standing.engine != ENGINE;
+        let is_new_engine = self.served.metadata.engine != ENGINE;
         self.record(Record::Start(ENGINE.to_owned())).expect("it only notes the version");
         self.audit("start", &Author::named("server"), json!({"engine": ENGINE}));
         if is_new_engine {
@@ -239,7 +241,7 @@ impl Driver {
 
     /// Needs no room on the disk: it must work in an emergency.
     pub fn freeze(&mut self, frozen: bool, author: &Author) {
-        let from = self.realm.standing.frozen;
+        let from = self.served.metadata.frozen;
         if from != frozen {
             self.record(Record::Freeze(frozen)).expect("it only sets a flag");
             self.audit("freeze", author, json!({"from": from, "to": frozen}));
@@ -247,7 +249,7 @@ impl Driver {
     }
 
     pub fn note_delivery(&mut self, sink: String, id: u64) {
-        self.parcel.delivered.push((sink, id));
+        self.transaction.delivered.push((sink, id));
     }
 
     /// No more Ticks run, and those who wait for some are told so.
@@ -260,6 +262,6 @@ impl Driver {
     pub fn finish(&mut self) {
         self.halt();
         self.snapshot_with_journal(Occasion::Shutdown);
-        self.parcel.is_last = true;
+        self.transaction.is_last = true;
     }
 }

@@ -53,7 +53,7 @@ impl Driver {
         let general = options.iter().rfind(|option| option.field.is_none()).map(|option| option.after);
         let (mut patience, mut outcome) = (HashMap::default(), Ok(()));
         if let Some(after) = general {
-            patience.extend(self.realm.world.vm().fed().map(|place| (place, after)));
+            patience.extend(self.served.world.vm().fed().map(|place| (place, after)));
         }
         for (name, after) in options.iter().filter_map(|option| Some((option.field.as_ref()?, option.after))) {
             match directory.inlet(name) {
@@ -77,7 +77,7 @@ impl Driver {
     }
 
     pub(super) fn look_for_silence(&mut self, now: Instant) {
-        let (world, mut changed) = (&self.realm.world, Vec::new());
+        let (world, mut changed) = (&self.served.world, Vec::new());
         for (&(field, instance), sensor) in &mut self.sensors.watched {
             if sensor.is_silent != (now >= sensor.heard + sensor.patience) {
                 sensor.is_silent = !sensor.is_silent;

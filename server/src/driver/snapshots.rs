@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Driver;
 use crate::log;
-use crate::record::{Occasion, Standing};
+use crate::record::{Metadata, Occasion};
 
 /// The most journal, and the most work, that a restart should have to go through again.
 const MOST_WEIGHT: u64 = 64 << 20;
@@ -22,35 +22,35 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn after(standing: &Standing) -> Self {
-        Self { time: Instant::now(), weight: standing.weight, work: Duration::ZERO, is_writing: false }
+    pub fn after(metadata: &Metadata) -> Self {
+        Self { time: Instant::now(), weight: metadata.weight, work: Duration::ZERO, is_writing: false }
     }
 }
 
 impl Driver {
     /// A snapshot that is committed with the records around it, so their answers wait for it.
     pub fn snapshot_with_journal(&mut self, occasion: Occasion) {
-        self.parcel.captures.push((self.realm.world.capture(), self.realm.standing.clone(), occasion));
+        self.transaction.captures.push((self.served.world.capture(), self.served.metadata.clone(), occasion));
     }
 
     /// A snapshot for which nothing waits.
     pub(super) fn snapshot_if_due(&mut self, now: Instant) {
         let (config, schedule) = (&self.server.config, &self.schedule);
-        let weight = self.realm.standing.weight - schedule.weight;
+        let weight = self.served.metadata.weight - schedule.weight;
         let is_due = now - schedule.time >= config.snapshot_every
             || weight >= MOST_WEIGHT.min(config.retention.bytes / 16)
             || schedule.work >= MOST_WORK;
         if !is_due || weight == 0 || schedule.is_writing || !self.is_running || !self.server.is_durable() {
             return;
         }
-        self.schedule = Schedule { is_writing: true, ..Schedule::after(&self.realm.standing) };
-        let (server, capture, standing) =
-            (self.server.clone(), self.realm.world.capture(), self.realm.standing.clone());
+        self.schedule = Schedule { is_writing: true, ..Schedule::after(&self.served.metadata) };
+        let (server, capture, metadata) =
+            (self.server.clone(), self.served.world.capture(), self.served.metadata.clone());
         thread::spawn(move || {
-            let saved = server.folder.save_snapshot(&capture, standing, Occasion::Period);
+            let saved = server.folder.save_snapshot(&capture, metadata, Occasion::Period);
             let saved = saved.inspect_err(|error| log::warn("snapshot_failed", json!({"cause": error.to_string()})));
             server.tell(|driver| {
-                driver.parcel.checkpoints.extend(saved);
+                driver.transaction.checkpoints.extend(saved);
                 driver.schedule.is_writing = false;
             });
         });

@@ -9,7 +9,7 @@ use tokio::task::block_in_place;
 use worldscript::{Error, ProgramFile, message};
 
 use super::extract::{JsonBody, Query, read_body};
-use crate::driver::{Driver, Edit, Landed};
+use crate::driver::{Applied, Driver, Edit};
 use crate::fault::Fault;
 use crate::inputs::number;
 use crate::record::{Author, Change, Edits, Intent};
@@ -55,7 +55,7 @@ pub async fn patch(
     author: Author,
     Query(options): Query<Options>,
     JsonBody(body): JsonBody<PatchBody>,
-) -> Outcome<Landed> {
+) -> Outcome<Applied> {
     if !(1..=MOST_KEYS).contains(&body.set.len()) {
         return Err(Fault::malformed(format_args!("`set` needs from 1 to {MOST_KEYS} keys")));
     }
@@ -79,7 +79,7 @@ pub async fn revert(
     author: Author,
     Query(query): Query<Options>,
     JsonBody(body): JsonBody<Options>,
-) -> Outcome<Landed> {
+) -> Outcome<Applied> {
     let version: u64 = version.parse().map_err(|_| Fault::malformed("a version is a whole number"))?;
     let entry = block_in_place(|| server.reader.lock().unwrap().audit_of(version))?;
     let entry =
@@ -101,9 +101,11 @@ pub async fn revert(
 
 /// A revert must not undo, unasked, what someone has done since.
 fn check_unchanged(driver: &Driver, changes: &[Edit]) -> Result<(), Fault> {
-    let (program, table) = (driver.realm().world.program(), driver.realm().world.vm().patches());
+    let (program, table) = (driver.served().world.program(), driver.served().world.vm().patches());
     let now = |edit: &Edit| program.find_slot(&edit.key).map(|slot| table.value(program, slot));
-    let moved = changes.iter().find_map(|edit| Some((edit, now(edit).filter(|&now| now as f32 != edit.to as f32)?)));
+    let moved = changes.iter().find_map(|edit| {
+        Some((edit, now(edit).filter(|&now| program.precision.round(now) != program.precision.round(edit.to))?))
+    });
     let Some((Edit { key, to, .. }, now)) = moved else { return Ok(()) };
     let fault = message!(
         "that patch set `{key}` to {to}, and it has since become {now}; force the revert to undo that as well",
@@ -117,7 +119,7 @@ pub async fn reload(
     author: Author,
     Query(options): Query<Options>,
     body: Body,
-) -> Outcome<Landed> {
+) -> Outcome<Applied> {
     let Options { base_version, dry_run, allow_drop, note, .. } = options;
     // Taken first, so that only one large body is in memory.
     let turn = server.take_turn().await;

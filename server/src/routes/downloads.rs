@@ -11,18 +11,18 @@ use crate::fault::Fault;
 use crate::server::Server;
 
 pub async fn image(State(server): State<Server>) -> Result<Response, Fault> {
-    let program = server.ask(|realm| realm.world.program().clone()).await?.value;
+    let program = server.ask(|served| served.world.program().clone()).await?.value;
     Ok(download("program.wsb", block_in_place(|| program.to_bytes())))
 }
 
 pub async fn snapshot(State(server): State<Server>) -> Result<Response, Fault> {
     let _turn = server.copying.acquire().await;
-    let capture = server.ask(|realm| realm.world.capture()).await?.value;
+    let capture = server.ask(|served| served.world.capture()).await?.value;
     Ok(download(&format!("tick-{}.wss", capture.tick()), block_in_place(move || capture.to_bytes())))
 }
 
 pub async fn experience(State(server): State<Server>) -> Result<Json<ExperienceLibrary>, Fault> {
-    Ok(Json(server.ask(|realm| realm.world.experience()).await?.value))
+    Ok(Json(server.ask(|served| served.world.experience()).await?.value))
 }
 
 fn download(name: &str, bytes: Vec<u8>) -> Response {

@@ -14,7 +14,7 @@ use tokio::task::block_in_place;
 use worldscript::message;
 
 use super::extract::{Query, page_size};
-use super::filter::Sieve;
+use super::filter::RecordFilter;
 use crate::fault::Fault;
 use crate::server::Server;
 use crate::store::{Row, Stream};
@@ -59,7 +59,7 @@ pub async fn audit(State(server): State<Server>, Query(page): Query<Page>) -> Re
 }
 
 fn list(server: &Server, stream: Stream, key: &str, page: &Page) -> Result<Response, Fault> {
-    let mut sieve = Sieve::new(page.r#where.as_deref(), &server.config.compile.limits)?;
+    let mut filter = RecordFilter::new(page.r#where.as_deref(), &server.config.compile.limits)?;
     let (limit, feed, newest) =
         (page_size(page.limit, 1000, 10_000)?, server.feed(stream), page.order == Order::Newest);
     let mut between = [page.after.unwrap_or(0), page.before.unwrap_or(u64::MAX).min(feed.latest() + 1)];
@@ -74,7 +74,7 @@ fn list(server: &Server, stream: Stream, key: &str, page: &Page) -> Result<Respo
                 break 'scan true;
             }
             (between[usize::from(newest)], scanned) = (row.id, scanned + 1);
-            if sieve.keeps_text(&row.json)? {
+            if filter.keeps_text(&row.json)? {
                 text.extend([if kept == 0 { "" } else { "," }, &row.json]);
                 kept += 1;
             }
@@ -87,7 +87,7 @@ fn list(server: &Server, stream: Stream, key: &str, page: &Page) -> Result<Respo
 /// A reader has only its place in the feed, so a slow one holds up nobody and misses nothing that is retained.
 struct Reader {
     server: Server,
-    sieve: Sieve,
+    filter: RecordFilter,
     after: u64,
     _seat: OwnedSemaphorePermit,
 }
@@ -98,12 +98,12 @@ pub async fn stream(
     Query(subscription): Query<Subscription>,
     headers: HeaderMap,
 ) -> Result<Response, Fault> {
-    let sieve = Sieve::new(subscription.r#where.as_deref(), &server.config.compile.limits)?;
+    let filter = RecordFilter::new(subscription.r#where.as_deref(), &server.config.compile.limits)?;
     let seat = seats.try_acquire_owned();
     let _seat = seat.map_err(|_| Fault::busy(message!("too many streams are open", "打开的事件流太多")))?;
     let resumed = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.trim().parse().ok());
     let after = resumed.or(subscription.after).unwrap_or(u64::MAX).min(server.feed(Stream::Events).latest());
-    let batches = stream::unfold(Reader { server, sieve, after, _seat }, async |mut reader| {
+    let batches = stream::unfold(Reader { server, filter, after, _seat }, async |mut reader| {
         Some((stream::iter(reader.next().await?), reader))
     });
     let events = batches.flatten().map(|row| Event::default().id(row.id.to_string()).data(&row.json));
@@ -124,8 +124,8 @@ impl Reader {
             let latest = feed.latest();
             let rows = feed.rows([self.after, u64::MAX], false, AT_ONCE).ok()?;
             self.after = rows.last().map_or(latest, |row| row.id);
-            self.sieve.renew();
-            let kept = |row: Arc<Row>| self.sieve.keeps_text(&row.json).map(|keeps| keeps.then_some(row)).transpose();
+            self.filter.renew();
+            let kept = |row: Arc<Row>| self.filter.keeps_text(&row.json).map(|keeps| keeps.then_some(row)).transpose();
             rows.into_iter().filter_map(kept).collect::<Result<_, _>>().ok()
         })
     }

@@ -19,13 +19,13 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 /// With no condition, it keeps everything.
-pub struct Sieve {
+pub struct RecordFilter {
     filter: Option<Filter>,
     budget: Budget,
     visits: u64,
 }
 
-impl Sieve {
+impl RecordFilter {
     pub fn new(condition: Option<&str>, limits: &Limits) -> Result<Self, Fault> {
         let parse = |text| Filter::parse(text, Some(&SCHEMA), limits).map_err(Error::from);
         let filter = condition.filter(|text| !text.trim().is_empty()).map(parse).transpose()?;

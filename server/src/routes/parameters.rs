@@ -25,8 +25,8 @@ pub struct Listing {
 
 pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) -> Outcome<Value> {
     let (offset, limit, filter) = (listing.offset, page_size(listing.limit, 10_000, 100_000)?, fold(&listing.filter));
-    let answer =
-        server.ask(|realm| (realm.standing.version, realm.world.program().clone(), realm.world.vm().patches().clone()));
+    let answer = server
+        .ask(|served| (served.metadata.version, served.world.program().clone(), served.world.vm().patches().clone()));
     Ok(answer.await?.map(|(version, program, table)| {
         block_in_place(|| {
             let slots: Box<dyn Iterator<Item = _>> = match listing.patched {

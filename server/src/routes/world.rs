@@ -9,7 +9,7 @@ use tokio::task::block_in_place;
 use worldscript::{Deviation, Directory, Language, Probe, message, split_names};
 
 use super::extract::{JsonBody, Query, page_size, read_body};
-use super::filter::Sieve;
+use super::filter::RecordFilter;
 use crate::driver::Driver;
 use crate::fault::Fault;
 use crate::inputs::{Receipt, parse_json};
@@ -68,7 +68,7 @@ pub async fn state(State(server): State<Server>, Query(Fields { fields }): Query
         Ok(if probes.is_empty() { directory.single_fields().collect() } else { probes })
     };
     let read = |driver: &mut Driver, probes: Vec<Probe>| {
-        let world = &driver.realm().world;
+        let world = &driver.served().world;
         let samples = probes.iter().map(|probe| probe.sample(world)).collect();
         Values { tick: world.tick(), values: (probes, samples) }
     };
@@ -90,7 +90,7 @@ pub async fn tick(State(server): State<Server>, JsonBody(Ticks { count }): JsonB
         return Err(Fault::new(StatusCode::CONFLICT, "not_manual", fault));
     }
     let answer = match count.unwrap_or(1) {
-        0 => server.ask(|realm| realm.world.tick()).await,
+        0 => server.ask(|served| served.world.tick()).await,
         count @ ..=MOST_TICKS => server.request(move |driver, reply| driver.advance(count, reply)).await,
         _ => Err(Fault::malformed(format_args!("`count` can be at most {MOST_TICKS}"))),
     };
@@ -101,7 +101,7 @@ pub async fn explain(State(server): State<Server>, Query(Subject { name, next })
     let _turn = server.copying.acquire().await;
     let capture = server.act(move |driver| {
         let last = driver.before_last_tick.clone().filter(|_| !next);
-        Ok(last.unwrap_or_else(|| driver.realm().world.capture().into()))
+        Ok(last.unwrap_or_else(|| driver.served().world.capture().into()))
     });
     let Answer { value: capture, durable } = capture.await?;
     let explanation = block_in_place(move || capture.explain(&name))?;
@@ -112,10 +112,10 @@ pub async fn explain(State(server): State<Server>, Query(Subject { name, next })
 }
 
 pub async fn deviations(State(server): State<Server>, Query(page): Query<Page>) -> Outcome<Value> {
-    let mut sieve = Sieve::new(page.r#where.as_deref(), &server.config.compile.limits)?;
+    let mut filter = RecordFilter::new(page.r#where.as_deref(), &server.config.compile.limits)?;
     let (offset, limit) = (page.offset, page_size(page.limit, 1000, 10_000)?);
     let list = server.act(move |driver| {
-        let (world, silences) = (driver.realm().world.vm(), driver.silences().count());
+        let (world, silences) = (driver.served().world.vm(), driver.silences().count());
         let own = world.deviations().skip(offset.saturating_sub(silences)).map(|record| Deviation::new(world, &record));
         Ok((world.tick(), driver.silences().skip(offset).chain(own).take(limit + 1).collect::<Vec<_>>()))
     });
@@ -124,7 +124,7 @@ pub async fn deviations(State(server): State<Server>, Query(page): Query<Page>) 
     found.truncate(limit);
     let (next, mut kept) = (offset.saturating_add(found.len()), Vec::new());
     for deviation in found {
-        if sieve.keeps(|| json!(deviation))? {
+        if filter.keeps(|| json!(deviation))? {
             kept.push(deviation);
         }
     }

@@ -149,7 +149,7 @@ impl Database {
     }
 
     pub fn add_checkpoint(&self, checkpoint: &Checkpoint) -> Result<()> {
-        let row = params![checkpoint.standing.sequence, ENVELOPE.seal(checkpoint)];
+        let row = params![checkpoint.metadata.sequence, ENVELOPE.seal(checkpoint)];
         self.run("REPLACE INTO checkpoints VALUES (?, ?)", row).map(drop)
     }
 
@@ -160,7 +160,7 @@ impl Database {
     }
 
     pub fn drop_checkpoint(&self, checkpoint: &Checkpoint) -> Result<()> {
-        self.run("DELETE FROM checkpoints WHERE sequence = ?", [checkpoint.standing.sequence]).map(drop)
+        self.run("DELETE FROM checkpoints WHERE sequence = ?", [checkpoint.metadata.sequence]).map(drop)
     }
 
     pub fn add_intent(&self, id: u64, intent: &Intent) -> Result<()> {
@@ -213,7 +213,10 @@ impl Database {
 
     fn sealed<T: DeserializeOwned>(&self, sql: &str, parameters: impl Params) -> Result<Vec<(u64, T)>> {
         let rows = self.query(sql, parameters, |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?)))?;
-        let open = |(number, body): (u64, Vec<u8>)| match ENVELOPE.open(&body, &Limits::default()) {
+        let open = |(number, body): (u64, Vec<u8>)| match ENVELOPE
+            .open(&body, &Limits::default())
+            .and_then(|sealed| sealed.decode())
+        {
             Ok(content) => Ok((number, content)),
             Err(error) => Err(self.damaged(format_args!("at number {number}, {error}"))),
         };

@@ -12,7 +12,7 @@ use ring::rand::{SystemRandom, generate};
 use worldscript::{Capture, Error, Limits, Program, Result, read_text};
 
 use super::damaged;
-use crate::record::{Checkpoint, Occasion, Standing, digest};
+use crate::record::{Checkpoint, Metadata, Occasion, digest};
 
 #[derive(Clone, Debug)]
 pub struct Folder(PathBuf);
@@ -60,19 +60,19 @@ impl Folder {
     }
 
     pub fn snapshot_of(&self, checkpoint: &Checkpoint) -> PathBuf {
-        self.snapshot(checkpoint.tick, checkpoint.standing.sequence)
+        self.snapshot(checkpoint.tick, checkpoint.metadata.sequence)
     }
 
     pub fn program(&self, digest: &str) -> PathBuf {
         self.programs().join(format!("{digest}.wsb"))
     }
 
-    pub fn save_snapshot(&self, capture: &Capture, standing: Standing, occasion: Occasion) -> Result<Checkpoint> {
+    pub fn save_snapshot(&self, capture: &Capture, metadata: Metadata, occasion: Occasion) -> Result<Checkpoint> {
         let (content, tick) = (capture.to_bytes(), capture.tick());
-        write_durably(&self.snapshot(tick, standing.sequence), &content)?;
-        let retired = self.program(&standing.program).metadata().ok().filter(|_| occasion == Occasion::Reload);
+        write_durably(&self.snapshot(tick, metadata.sequence), &content)?;
+        let retired = self.program(&metadata.program).metadata().ok().filter(|_| occasion == Occasion::Reload);
         let bytes = content.len() as u64 + retired.map_or(0, |image| image.len());
-        Ok(Checkpoint { standing, tick, time: Timestamp::now().as_second(), occasion, bytes })
+        Ok(Checkpoint { metadata, tick, time: Timestamp::now().as_second(), occasion, bytes })
     }
 
     /// Gives the digest under which it is stored.

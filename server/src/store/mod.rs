@@ -13,7 +13,7 @@ use worldscript::{Error, ErrorKind, message};
 pub use self::database::{Database, Row, Stream};
 pub use self::folder::{Folder, random, write_durably};
 pub use self::lock::Lock;
-pub use self::retention::Tidier;
+pub use self::retention::Pruner;
 
 /// Whoever returns this has written nothing.
 pub fn damaged(path: &Path, cause: impl Display) -> Error {

@@ -17,7 +17,7 @@ const ROWS_AT_ONCE: usize = 4096;
 /// A file is written before the store refers to it. One that is still an orphan after this long will stay one.
 const GRACE: Duration = Duration::from_secs(600);
 
-pub struct Tidier {
+pub struct Pruner {
     folder: Folder,
     retention: Retention,
     /// The size of each stream.
@@ -31,7 +31,7 @@ pub struct Tidier {
     swept: Instant,
 }
 
-impl Tidier {
+impl Pruner {
     pub fn new(folder: Folder, retention: Retention, bytes: [u64; 2], program: String) -> Self {
         Self { folder, retention, bytes, program, has_news: true, floor: 0, swept: Instant::now() }
     }
@@ -56,15 +56,15 @@ impl Tidier {
     fn drop_checkpoints(&mut self, database: &Database, cutoff: i64) -> Result<Vec<Checkpoint>> {
         let mut older = database.checkpoints()?;
         let Some(latest) = older.pop() else { return Ok(older) };
-        let (end, mut files, mut kept) = (latest.standing.weight, latest.bytes, vec![latest]);
+        let (end, mut files, mut kept) = (latest.metadata.weight, latest.bytes, vec![latest]);
         while let Some((checkpoint, next)) = older.last().zip(kept.last())
             && next.time > cutoff
-            && files + checkpoint.bytes + end.saturating_sub(checkpoint.standing.weight) <= self.retention.bytes / 2
+            && files + checkpoint.bytes + end.saturating_sub(checkpoint.metadata.weight) <= self.retention.bytes / 2
         {
             files += checkpoint.bytes;
             kept.extend(older.pop());
         }
-        self.floor = kept.last().map_or(0, |oldest| oldest.standing.sequence);
+        self.floor = kept.last().map_or(0, |oldest| oldest.metadata.sequence);
         let is_reload = |checkpoint: &Checkpoint| checkpoint.occasion == Occasion::Reload;
         if !kept.iter().any(is_reload) {
             kept.extend(older.iter().rposition(is_reload).map(|at| older.remove(at)));
@@ -102,7 +102,7 @@ impl Tidier {
         self.swept = Instant::now();
         let folder = &self.folder;
         let files =
-            |checkpoint: &Checkpoint| [folder.snapshot_of(checkpoint), folder.program(&checkpoint.standing.program)];
+            |checkpoint: &Checkpoint| [folder.snapshot_of(checkpoint), folder.program(&checkpoint.metadata.program)];
         let used: HashSet<PathBuf> = kept.iter().flat_map(files).chain([folder.program(&self.program)]).collect();
         let entries = [folder.snapshots(), folder.programs()].into_iter().flat_map(fs::read_dir).flatten().flatten();
         for path in entries.map(|entry| entry.path()).filter(|path| is_orphan(path) && !used.contains(path)) {

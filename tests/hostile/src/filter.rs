@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use worldscript::filter::{Budget, Filter, Schema, select};
 use worldscript::{ErrorKind, Limits, Source};
 
-use crate::Target;
+use crate::FuzzTarget;
 
-pub const TARGET: Target = Target { name: "filter", check, seeds };
+pub const TARGET: FuzzTarget = FuzzTarget { name: "filter", check, seeds };
 
 const RECORDS: &str = r#"{"priority": 4, "status": "todo", "tags": ["ruby", "文档"], "kind": "event", "onset": true}
 {"priority": 1, "status": "done", "tags": [], "payload": {"环境.温度": -2.5e1}, "instance": null}

@@ -4,9 +4,9 @@ use worldscript::Program;
 use worldscript::bytecode::Image;
 
 use crate::exercise::{compile, limits, run_program};
-use crate::{Target, source};
+use crate::{FuzzTarget, source};
 
-pub const TARGET: Target = Target { name: "image", check, seeds };
+pub const TARGET: FuzzTarget = FuzzTarget { name: "image", check, seeds };
 
 fn seeds() -> Vec<Vec<u8>> {
     source::programs().filter_map(|source| compile(&source)).map(|program| program.to_bytes()).collect()

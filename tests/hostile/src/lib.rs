@@ -1,6 +1,6 @@
 //! What must hold whatever the input.
 //!
-//! Each [`Target`] takes any bytes, and panics if the toolchain does or if it breaks a promise. `fuzz/` runs them under
+//! Each [`FuzzTarget`] takes any bytes, and panics if the toolchain does or if it breaks a promise. `fuzz/` runs them under
 //! libFuzzer, and this crate's tests on seeded mutations.
 
 mod awkward;
@@ -13,7 +13,7 @@ pub mod source;
 
 pub use awkward::{Awkward, awkward};
 
-pub struct Target {
+pub struct FuzzTarget {
     pub name: &'static str,
     /// Whether the input was accepted.
     pub check: fn(&[u8]) -> bool,
@@ -21,4 +21,4 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 5] = [source::TARGET, image::TARGET, snapshot::TARGET, patch::TARGET, filter::TARGET];
+pub const TARGETS: [FuzzTarget; 5] = [source::TARGET, image::TARGET, snapshot::TARGET, patch::TARGET, filter::TARGET];

@@ -2,10 +2,10 @@
 
 use worldscript::{Patch, Schedule, World, parameters, parse_limits, parse_settings};
 
-use crate::Target;
+use crate::FuzzTarget;
 use crate::exercise::{orchard, run, world_options};
 
-pub const TARGET: Target = Target { name: "patch", check, seeds };
+pub const TARGET: FuzzTarget = FuzzTarget { name: "patch", check, seeds };
 
 fn seeds() -> Vec<Vec<u8>> {
     let slots: Vec<_> = parameters(&orchard(), &[]).expect("no patch is refused").collect();

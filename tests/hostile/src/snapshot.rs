@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock};
 use worldscript::vm::Census;
 use worldscript::{Program, Snapshot, World, WorldOptions};
 
-use crate::Target;
+use crate::FuzzTarget;
 use crate::exercise::{ORCHARD, compile, limits, run, world_options};
 
-pub const TARGET: Target = Target { name: "snapshot", check, seeds };
+pub const TARGET: FuzzTarget = FuzzTarget { name: "snapshot", check, seeds };
 
 fn programs() -> &'static [Arc<Program>] {
     static PROGRAMS: LazyLock<[Arc<Program>; 3]> = LazyLock::new(|| {

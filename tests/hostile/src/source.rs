@@ -3,9 +3,9 @@
 use worldscript::{CompileOptions, ErrorKind, Language, ProgramFile};
 
 use crate::exercise::{ORCHARD, compile_options, run_program};
-use crate::{Target, awkward};
+use crate::{FuzzTarget, awkward};
 
-pub const TARGET: Target = Target { name: "source", check, seeds };
+pub const TARGET: FuzzTarget = FuzzTarget { name: "source", check, seeds };
 
 pub(crate) fn programs() -> impl Iterator<Item = String> {
     let whole = [ORCHARD, include_str!("../../../examples/thermostat.ws")];

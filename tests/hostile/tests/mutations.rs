@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use worldscript::{Snapshot, World};
 use worldscript_hostile::exercise::{compile, limits, run, world_options};
-use worldscript_hostile::{Target, filter, image, patch, snapshot, source};
+use worldscript_hostile::{FuzzTarget, filter, image, patch, snapshot, source};
 
 const ROUNDS: usize = 600;
 const EXTREMES: [&[u8]; 8] =
@@ -26,7 +26,7 @@ fn mutate(bytes: &mut Vec<u8>, donor: &[u8], random: &mut ChaCha8Rng) {
     }
 }
 
-fn survives(target: Target) {
+fn survives(target: FuzzTarget) {
     let (seeds, mut random, mut accepted) = ((target.seeds)(), ChaCha8Rng::seed_from_u64(5), 0);
     for _ in 0..ROUNDS {
         let mut bytes = seeds.choose(&mut random).unwrap().clone();
@@ -68,7 +68,7 @@ fn filters() {
 #[test]
 fn a_patch_that_rounds_to_its_bound_is_accepted_and_the_next_float_is_not() {
     let accepts = |value: &str| (patch::TARGET.check)(format!("tick-seconds = {value}").as_bytes());
-    assert_eq!(["1000000000.2", "1000000064"].map(accepts), [true, false]);
+    assert_eq!(["1000000000.00000001", "1000000000.0000002"].map(accepts), [true, false]);
 }
 
 /// A Track squares what its window holds, so a forged number can be finite and still overflow.

@@ -91,10 +91,15 @@ impl Generator {
         let formula = match self.form.below(5) {
             0 if scale == Scale::UNIT => self.fusion(site, 1),
             1 if scale == Scale::UNIT => Expr::Apply(Function::Not, vec![self.condition(site, 2)]),
-            2 => {
-                let own = Place { field: self.program.fields.len(), instance: None };
+            2 | 3 => {
+                let is_named = state != WORLD && self.form.odds(self.profile.named);
+                let instance = is_named.then(|| self.fill.below(self.program.states[state].count));
+                let own = Place { field: self.program.fields.len(), instance };
                 let parts = vec![self.value(site, scale, 1), Expr::Past(own, self.fill.among(1..=3))];
-                Expr::Apply(Function::Multiply, vec![Expr::Apply(Function::Add, parts), Expr::Number(0.5)])
+                Expr::Apply(
+                    Function::Math(Math::Multiply),
+                    vec![Expr::Apply(Function::Math(Math::Add), parts), Expr::Number(0.5)],
+                )
             }
             _ => self.value(site, scale, 2),
         };

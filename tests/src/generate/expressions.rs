@@ -80,7 +80,7 @@ impl Generator {
             }
             _ => {
                 let counter = self.form.pick(&[Tick, Tick, TicksRun, Seconds, DeviationsOpened, ActiveDeviations]);
-                (Expr::Gauge(counter), self.fill.among(1..=12) as f32)
+                (Expr::Gauge(counter), self.fill.among(1..=12) as f64)
             }
         };
         let comparator = self.form.pick(&[Above, Below, AtLeast, AtMost, Equal, Unequal]);
@@ -95,7 +95,7 @@ impl Generator {
 
     /// A value that is roughly on `scale`, and whose leftmost field is.
     pub(super) fn value(&mut self, site: Site, scale: Scale, depth: usize) -> Expr {
-        use Function::*;
+        use Math::*;
         if depth == 0 {
             return self.leaf(site, scale);
         }
@@ -103,20 +103,27 @@ impl Generator {
             return self.degree(site, depth - 1);
         }
         let inner = self.value(site, scale, depth - 1);
-        let (function, operands) = match self.form.below(10) {
+        let (math, operands) = match self.form.below(11) {
             0 => (Add, vec![inner, self.amount(scale)]),
             1 => (Subtract, vec![inner, self.leaf(site, scale)]),
             2 => (Multiply, vec![inner, Expr::Number(self.fill.number(0.3, 1.0))]),
             3 => (Multiply, vec![inner, self.leaf(site, Scale::UNIT)]),
             4 => (Divide, vec![inner, Expr::Field(self.place(site.scope, Scale::UNIT))]),
             5 => (self.form.pick(&[Greatest, Least]), vec![inner, self.leaf(site, scale)]),
-            6 => (Absolute, vec![Expr::Apply(Negate, vec![inner])]),
+            6 => (Absolute, vec![Expr::Apply(Function::Math(Negate), vec![inner])]),
             7 => (Saturate, self.with_interval(inner, scale)),
             8 if scale == Scale::UNIT => (Power, vec![inner, Expr::Number(self.fill.pick(&[0.5, 1.5, 2.0, 3.0]))]),
-            _ if self.restless(site) => (Smooth(self.window()), vec![inner]),
+            9 if scale == Scale::UNIT => (self.unary(), vec![inner]),
+            _ if self.restless(site) => return Expr::Apply(Function::Smooth(self.window()), vec![inner]),
             _ => return inner,
         };
-        Expr::Apply(function, operands)
+        Expr::Apply(Function::Math(math), operands)
+    }
+
+    /// Any function of one number, so that a new one is tested as soon as it has its row.
+    fn unary(&mut self) -> Math {
+        let all: Vec<_> = Math::ALL.into_iter().filter(|math| math.definition().operands == 1).collect();
+        self.form.pick(&all)
     }
 
     /// A function whose result is on \[0,1\].
@@ -125,7 +132,7 @@ impl Generator {
             0 => {
                 let scale = self.any_scale(site);
                 let inner = self.value(site, scale, depth);
-                Expr::Apply(Function::Normalise, self.with_interval(inner, scale))
+                Expr::Apply(Function::Math(Math::Normalise), self.with_interval(inner, scale))
             }
             1 => {
                 let function = self.form.pick(&[Function::Distance, Function::Similarity]);
@@ -208,10 +215,10 @@ impl Generator {
     pub(super) fn place(&mut self, scope: usize, scale: Scale) -> Place {
         let states = (0..self.program.states.len()).filter(|&state| self.pools.contains_key(&(state, scale)));
         let (near, far): (Vec<_>, Vec<_>) = states.partition(|&state| self.program.within(scope, state));
-        let (state, given) = match self.form.below(20) {
-            0 if !far.is_empty() => (self.form.pick(&far), true),
-            1 if scope != WORLD && near.contains(&scope) => (scope, true),
-            ..10 if near.contains(&scope) => (scope, false),
+        let (state, given) = match (self.form.odds(self.profile.named), self.form.below(2)) {
+            (true, 0) if !far.is_empty() => (self.form.pick(&far), true),
+            (true, _) if scope != WORLD && near.contains(&scope) => (scope, true),
+            (_, 0) if near.contains(&scope) => (scope, false),
             _ if near.is_empty() => (self.form.pick(&far), true),
             _ => (self.form.pick(&near), false),
         };

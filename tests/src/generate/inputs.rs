@@ -25,9 +25,9 @@ impl Generator {
             for instance in 0..self.program.count(field) {
                 if self.fill.odds(chance) {
                     let value = match self.fill.below(60) {
-                        0 => f32::NAN,
-                        1 => f32::from(scale.high) + 1.0,
-                        2 => f32::from(scale.low) - 1.0,
+                        0 => f64::NAN,
+                        1 => f64::from(scale.high) + 1.0,
+                        2 => f64::from(scale.low) - 1.0,
                         _ => self.fill.on(*scale),
                     };
                     readings.push(Reading { field, instance, value });
@@ -52,7 +52,7 @@ impl Generator {
         Patch { key, value }
     }
 
-    fn field_patches(&mut self) -> Vec<(Key, f32)> {
+    fn field_patches(&mut self) -> Vec<(Key, f64)> {
         let Self { program, fill, .. } = self;
         let index = fill.below(program.fields.len());
         let field = &program.fields[index];
@@ -67,7 +67,7 @@ impl Generator {
         choices
     }
 
-    fn rule_patches(&mut self) -> Vec<(Key, f32)> {
+    fn rule_patches(&mut self) -> Vec<(Key, f64)> {
         let Self { program, fill, .. } = self;
         // A few rules take half the patches, so that some are patched again and again.
         let index =
@@ -75,8 +75,8 @@ impl Generator {
         let rule = &program.rules[index];
         let mut choices =
             vec![(RuleKey::Threshold, fill.number(0.25, 1.0)), (RuleKey::Enabled, fill.pick(&[0.0, 1.0]))];
-        choices.extend(rule.attributes.sustain.map(|_| (RuleKey::Sustain, fill.among(1..=4) as f32)));
-        choices.extend(rule.attributes.cooldown.map(|_| (RuleKey::Cooldown, fill.among(1..=4) as f32)));
+        choices.extend(rule.attributes.sustain.map(|_| (RuleKey::Sustain, fill.among(1..=4) as f64)));
+        choices.extend(rule.attributes.cooldown.map(|_| (RuleKey::Cooldown, fill.among(1..=4) as f64)));
         choices.extend(rule.attributes.release.map(|_| (RuleKey::Release, fill.number(0.01, 0.24))));
         if let Expr::Apply(Function::Chain, parts) = &rule.condition {
             choices.push((RuleKey::Weight(fill.below(parts.len())), fill.number(0.05, 0.85)));

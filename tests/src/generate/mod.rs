@@ -16,6 +16,8 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use worldscript_stdlib::Precision;
+
 use crate::model::{Program, Scale};
 use crate::patch::Patch;
 use crate::reference::Reading;
@@ -24,6 +26,7 @@ pub use shrink::shrink;
 /// The kind of world to generate.
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
+    pub precision: Precision,
     pub ticks: usize,
     pub fields: usize,
     pub rules: usize,
@@ -33,6 +36,8 @@ pub struct Profile {
     pub forms: u64,
     /// The share of fields and rules that belong to populations.
     pub populous: f64,
+    /// The share of fields that are named with one given instance, where there are populations.
+    pub named: f64,
     /// The share of leaves that read more than a present value: windows, trends, events, built-in states.
     pub restless: f64,
     /// The share of actions that modify a field.
@@ -52,12 +57,14 @@ impl Profile {
     pub const TINY: Self = Self { fields: 4, rules: 2, instances: 0, ..Self::SMALL };
 
     pub const SMALL: Self = Self {
+        precision: Precision::Single,
         ticks: 30,
         fields: 12,
         rules: 8,
         instances: 6,
         forms: 0,
         populous: 0.6,
+        named: 0.1,
         restless: 0.4,
         active: 0.6,
         readings: 0.15,
@@ -76,6 +83,9 @@ impl Profile {
     /// A few rules over many instances.
     pub const POPULOUS: Self = Self { ticks: 16, fields: 16, instances: 1200, populous: 0.9, ..Self::SMALL };
 
+    /// Populations of several tiles, whose lanes often read or change one given instance.
+    pub const TILED: Self =
+        Self { ticks: 6, rules: 4, instances: 5000, populous: 1.0, named: 0.5, readings: 0.02, ..Self::POPULOUS };
     /// A long run in which most rules' inputs stay as they are.
     pub const QUIET: Self = Self {
         ticks: 110,
@@ -112,7 +122,7 @@ pub struct Inputs {
 
 pub fn case(profile: Profile, seed: u64) -> Case {
     let mut fill = Chance::new(seed);
-    let program = Program { evolves: profile.evolves, ..Program::default() };
+    let program = Program { precision: profile.precision, evolves: profile.evolves, ..Program::default() };
     let form = Chance::new(fill.0.random());
     let mut generator = Generator { profile, program, form, fill, windows: 0, pools: HashMap::new() };
     generator.declare();
@@ -162,11 +172,11 @@ impl Chance {
     }
 
     /// A number with three decimals.
-    fn number(&mut self, low: f64, high: f64) -> f32 {
-        ((self.0.random_range(low..=high) * 1000.0).round() / 1000.0) as f32
+    fn number(&mut self, low: f64, high: f64) -> f64 {
+        (self.0.random_range(low..=high) * 1000.0).round() / 1000.0
     }
 
-    fn on(&mut self, scale: Scale) -> f32 {
+    fn on(&mut self, scale: Scale) -> f64 {
         self.number(scale.low.into(), scale.high.into())
     }
 }

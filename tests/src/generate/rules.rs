@@ -162,7 +162,7 @@ impl Generator {
             (Verb::Multiply, false) => Expr::Number(self.fill.number(0.5, 1.5)),
             (_, true) => {
                 let parts = vec![self.value(site, scale, 1), Expr::Number(self.fill.number(0.05, 0.3))];
-                Expr::Apply(Function::Multiply, parts)
+                Expr::Apply(Function::Math(Math::Multiply), parts)
             }
             (_, false) => self.amount(scale),
         };

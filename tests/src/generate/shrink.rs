@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Case;
-use crate::model::{Action, Attributes, Expr, Function, Place, Program, Role, Timing};
+use crate::model::{Action, Attributes, Expr, Function, Math, Place, Program, Role, Timing};
 
 /// With more rules than this, shrinking takes minutes.
 const MOST_RULES: usize = 100;
@@ -58,7 +58,7 @@ fn make_plain(program: &mut Program, field: usize) {
 fn silence(program: &mut Program, index: usize) {
     let rule = &mut program.rules[index];
     let own = Expr::Field(Place { field: rule.scope, instance: None });
-    rule.condition = Expr::Apply(Function::Multiply, vec![own, Expr::Number(0.0)]);
+    rule.condition = Expr::Apply(Function::Math(Math::Multiply), vec![own, Expr::Number(0.0)]);
     rule.attributes = Attributes::default();
     rule.actions.append(&mut rule.otherwise);
     rule.forecast = None;

@@ -1,6 +1,6 @@
 //! Conditions and amounts, as trees.
 
-use worldscript_stdlib::{Automatic, Gauge, Level, Projection};
+use worldscript_stdlib::{Automatic, Gauge, Level, Math, Projection};
 
 /// A field of the running instance or its ancestor, or else of the given instance.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,7 +12,7 @@ pub struct Place {
 #[derive(Clone, Debug)]
 pub enum Expr {
     Always,
-    Number(f32),
+    Number(f64),
     Parameter(usize),
     Field(Place),
     Past(Place, usize),
@@ -25,17 +25,7 @@ pub enum Expr {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Function {
-    Negate,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Power,
-    Greatest,
-    Least,
-    Absolute,
-    Normalise,
-    Saturate,
+    Math(Math),
     /// Which operands are inverted.
     Fuse(Vec<bool>),
     /// Between the first half of the operands and the second.

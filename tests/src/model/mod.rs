@@ -4,7 +4,9 @@ mod expression;
 
 use std::collections::BTreeMap;
 
-use worldscript_stdlib::{Level, Setting};
+use worldscript_stdlib::{Level, Precision, Setting};
+
+pub use worldscript_stdlib::Math;
 
 pub use expression::{Comparator, Expr, Function, Kind, Place, Window};
 
@@ -13,10 +15,11 @@ pub const WORLD: usize = 0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
+    pub precision: Precision,
     pub states: Vec<State>,
     /// Each after the fields that it is computed from.
     pub fields: Vec<Field>,
-    pub parameters: Vec<f32>,
+    pub parameters: Vec<f64>,
     /// The state whose instances own each event.
     pub events: Vec<usize>,
     /// The state whose instances own each deviation.
@@ -26,8 +29,8 @@ pub struct Program {
     pub rules: Vec<Rule>,
     /// Whether its source has Evolve blocks.
     pub evolves: bool,
-    /// The settings that a patch has moved from their defaults.
-    pub settings: BTreeMap<Setting, f32>,
+    /// The settings that are not their defaults.
+    pub settings: BTreeMap<Setting, f64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +53,8 @@ pub struct Field {
     pub scale: Scale,
     pub role: Role,
     /// The least and greatest initial value.
-    pub initial: Option<[f32; 2]>,
-    pub delta_max: Option<f32>,
+    pub initial: Option<[f64; 2]>,
+    pub delta_max: Option<f64>,
     pub sums: bool,
 }
 
@@ -73,7 +76,7 @@ pub struct Aggregation {
     pub source: usize,
     pub mode: Mode,
     pub inverted: bool,
-    pub coefficient: f32,
+    pub coefficient: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,7 +93,7 @@ pub struct Constraint {
     pub source: usize,
     pub target: usize,
     pub inverted: bool,
-    pub coefficient: Option<f32>,
+    pub coefficient: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -114,13 +117,13 @@ pub struct Rule {
 #[derive(Clone, Debug, Default)]
 pub struct Attributes {
     pub disabled: bool,
-    pub threshold: Option<f32>,
+    pub threshold: Option<f64>,
     pub weights: Option<Vec<f64>>,
     /// `R`, by the position of the comparison.
-    pub references: BTreeMap<usize, f32>,
+    pub references: BTreeMap<usize, f64>,
     pub sustain: Option<u32>,
     pub cooldown: Option<u32>,
-    pub release: Option<f32>,
+    pub release: Option<f64>,
     pub rising: bool,
 }
 
@@ -136,7 +139,7 @@ pub enum Action {
     Modify(Modification),
     Emerge(usize),
     Record(Recording),
-    Cancel { rule: usize, factor: Option<f32> },
+    Cancel { rule: usize, factor: Option<f64> },
 }
 
 #[derive(Clone, Debug)]
@@ -159,7 +162,7 @@ pub enum Verb {
 pub enum Timing {
     Now,
     Feedback,
-    Delayed { shortest: usize, longest: usize, gain: Option<f32> },
+    Delayed { shortest: usize, longest: usize, gain: Option<f64> },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -171,8 +174,8 @@ pub struct Recording {
 }
 
 impl Program {
-    pub fn setting(&self, setting: Setting) -> f32 {
-        self.settings.get(&setting).copied().unwrap_or(setting.default() as f32)
+    pub fn setting(&self, setting: Setting) -> f64 {
+        self.settings.get(&setting).copied().unwrap_or(setting.default())
     }
 
     /// How many instances have this field.

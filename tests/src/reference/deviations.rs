@@ -198,9 +198,9 @@ impl Tick<'_> {
     }
 
     fn publish(&mut self, gauge: Gauge, expected: Real) -> Real {
-        let error = if gauge.is_counter() { 0.0 } else { super::fields::STORAGE };
+        let error = if gauge.is_counter() { 0.0 } else { super::fields::storage() };
         let value = self.confirm(Subject::Gauge(gauge), expected.give_or_take(error));
-        // Rules read it as a 32-bit float.
+        // Rules read it in the world's precision.
         self.world.gauges.insert(gauge, Real::near(value.middle()));
         value
     }

@@ -3,9 +3,9 @@
 use worldscript_stdlib::{Automatic, Gauge, Projection, Setting};
 
 use super::Tick;
-use super::fields::STORAGE;
+use super::fields::storage;
 use crate::model::*;
-use crate::real::{ROUNDING, Real};
+use crate::real::{Real, rounding};
 
 /// Where an expression is evaluated, and what happened on the way.
 pub(super) struct Frame<'a> {
@@ -137,24 +137,9 @@ impl Tick<'_> {
             _ => operands.iter().map(|operand| self.value(operand, frame)).collect(),
         };
         match *function {
-            Negate => -x[0],
-            Add => x[0] + x[1],
-            Subtract => x[0] - x[1],
-            Multiply => x[0] * x[1],
-            Divide => {
-                frame.saturate(x[1] == Real::ZERO, x[1].overlaps(Real::ZERO));
-                x[0] / x[1]
-            }
-            Power => {
-                let fractional = x[1].middle().fract() != 0.0;
-                frame.saturate(fractional && x[0].high < 0.0, fractional && x[0].low < 0.0);
-                x[0].power(x[1])
-            }
-            Greatest | Any => x.iter().copied().fold(x[0], Real::max),
-            Least | All => x.iter().copied().fold(x[0], Real::min),
-            Absolute => x[0].abs(),
-            Normalise => ((x[0] - x[1]) / (x[2] - x[1])).clamp_to_unit(),
-            Saturate => x[0].clamp(x[1], x[2]),
+            Math(math) => apply_math(math, &x, frame),
+            Any => x.iter().copied().fold(x[0], Real::max),
+            All => x.iter().copied().fold(x[0], Real::min),
             Fuse(_) | Chain => blend(&x, &vec![1.0 / x.len() as f64; x.len()]),
             Distance => distance(&x),
             Similarity => distance(&x).complement(),
@@ -170,7 +155,7 @@ impl Tick<'_> {
         if !self.all_ready(operand.parts()) {
             return value;
         }
-        let error = STORAGE * self.scale_of(operand).span();
+        let error = storage() * self.scale_of(operand).span();
         let samples = self.world.windows.entry((window.id, frame.instance)).or_default();
         samples.values.push(value);
         Real::mean(last(&samples.values, window.ticks)).give_or_take(error)
@@ -215,7 +200,7 @@ impl Tick<'_> {
             }
         };
         // The far end of the slope, `b + R`, is rounded like any number of that size.
-        let run = |a: Real, b: Real| reference.give_or_take(ROUNDING * (a.abs().min(b.abs()) + reference).high);
+        let run = |a: Real, b: Real| reference.give_or_take(rounding() * (a.abs().min(b.abs()) + reference).high);
         let above = |a: Real, b: Real| ((a - b) / run(a, b)).clamp_to_unit();
         let within = || above(x[1], x[0]).complement().min(above(x[0], x[2]).complement());
         let equal = || match counter {
@@ -242,13 +227,35 @@ impl Tick<'_> {
             Expr::Number(_) | Expr::Parameter(_) => None,
             Expr::Field(_) | Expr::Past(..) | Expr::Trend(_, Projection::Prediction) => span,
             Expr::Trend(_, Projection::Rate | Projection::Acceleration) => span.map(|span| span / 10.0),
-            Expr::Apply(
-                Negate | Add | Subtract | Multiply | Divide | Power | Greatest | Least | Absolute | Saturate
-                | Smooth(_),
-                operands,
-            ) => operands.iter().find_map(|operand| self.leftmost_span(operand)),
+            Expr::Apply(Math(crate::model::Math::Normalise), _) => Some(1.0),
+            Expr::Apply(Math(_) | Smooth(_), operands) => {
+                operands.iter().find_map(|operand| self.leftmost_span(operand))
+            }
             _ => Some(1.0),
         }
+    }
+}
+
+fn apply_math(math: Math, x: &[Real], frame: &mut Frame) -> Real {
+    match math {
+        Math::Negate => -x[0],
+        Math::Add => x[0] + x[1],
+        Math::Subtract => x[0] - x[1],
+        Math::Multiply => x[0] * x[1],
+        Math::Divide => {
+            frame.saturate(x[1] == Real::ZERO, x[1].overlaps(Real::ZERO));
+            x[0] / x[1]
+        }
+        Math::Power => {
+            let fractional = x[1].middle().fract() != 0.0;
+            frame.saturate(fractional && x[0].high < 0.0, fractional && x[0].low < 0.0);
+            x[0].power(x[1])
+        }
+        Math::Greatest => x[0].max(x[1]),
+        Math::Least => x[0].min(x[1]),
+        Math::Absolute => x[0].abs(),
+        Math::Normalise => ((x[0] - x[1]) / (x[2] - x[1])).clamp_to_unit(),
+        Math::Saturate => x[0].clamp(x[1], x[2]),
     }
 }
 

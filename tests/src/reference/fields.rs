@@ -5,10 +5,12 @@ use worldscript_stdlib::{Automatic, Setting};
 use super::evaluate::Frame;
 use super::{Reading, Subject, Tick, Witness};
 use crate::model::{Expr, Program, Role, Scale};
-use crate::real::Real;
+use crate::real::{Real, rounding};
 
 /// What a stored value may be off by, as a share of its span. Sums may be kept in fixed point.
-pub(super) const STORAGE: f64 = 1e-6;
+pub(super) fn storage() -> f64 {
+    8.0 * rounding()
+}
 
 /// One field of one instance.
 pub(super) struct Cell {
@@ -22,7 +24,7 @@ pub(super) struct Cell {
 
 pub(super) fn initial_cells(program: &Program, field: usize, witness: Witness) -> Vec<Cell> {
     let scale = program.fields[field].scale;
-    let [low, high] = program.fields[field].initial.unwrap_or([f32::from(scale.low + scale.high) / 2.0; 2]);
+    let [low, high] = program.fields[field].initial.unwrap_or([f64::from(scale.low + scale.high) / 2.0; 2]);
     let cell = |instance| {
         let value = Real::exactly(witness(Subject::Field(field, instance))).clamp(low.into(), high.into());
         Cell { value, goal: value, history: vec![value], started: false }
@@ -80,12 +82,11 @@ impl Tick<'_> {
                 }
                 Role::Aggregated(links) => self.sources_ready(links),
             };
-            for instance in 0..self.program.count(field) {
-                match &declared.role {
-                    Role::Plain | Role::Outside => self.step(field, instance),
-                    Role::Derived { formula, weights } => self.derive(field, instance, formula, weights.as_deref()),
-                    Role::Aggregated(links) => self.start_aggregate(field, instance, links),
-                }
+            let instances = 0..self.program.count(field);
+            match &declared.role {
+                Role::Plain | Role::Outside => instances.for_each(|instance| self.step(field, instance)),
+                Role::Derived { formula, weights } => self.derive(field, formula, weights.as_deref()),
+                Role::Aggregated(links) => instances.for_each(|instance| self.start_aggregate(field, instance, links)),
             }
         }
     }
@@ -95,15 +96,22 @@ impl Tick<'_> {
         parts.into_iter().filter_map(|part| self.program.field_read(part)).all(|place| self.world.ready[place.field])
     }
 
-    fn derive(&mut self, field: usize, instance: usize, formula: &Expr, weights: Option<&[f64]>) {
-        let declared = &self.program.fields[field];
-        let mut frame = Frame::new(declared.state, instance);
-        let goal = declared.scale.clamp(self.weighted(formula, weights, &mut frame));
-        if self.world.ready[field] {
-            self.report_saturation(&frame);
-            self.aim(field, instance, goal);
+    /// Every instance is computed before any changes, since one may read another's past.
+    fn derive(&mut self, field: usize, formula: &Expr, weights: Option<&[f64]>) {
+        let (program, declared) = (self.program, &self.program.fields[field]);
+        let compute = |instance| {
+            let mut frame = Frame::new(declared.state, instance);
+            (declared.scale.clamp(self.weighted(formula, weights, &mut frame)), frame)
+        };
+        for (instance, (goal, frame)) in
+            (0..program.count(field)).map(compute).collect::<Vec<_>>().into_iter().enumerate()
+        {
+            if self.world.ready[field] {
+                self.report_saturation(&frame);
+                self.aim(field, instance, goal);
+            }
+            self.step(field, instance);
         }
-        self.step(field, instance);
     }
 
     /// Takes a reading or a derived value as the goal.
@@ -145,7 +153,7 @@ impl Tick<'_> {
 
     fn confirm_value(&mut self, field: usize, instance: usize, expected: Real) -> Real {
         let scale = self.program.fields[field].scale;
-        self.confirm(Subject::Field(field, instance), scale.clamp(expected.give_or_take(STORAGE * scale.span())))
+        self.confirm(Subject::Field(field, instance), scale.clamp(expected.give_or_take(storage() * scale.span())))
     }
 
     pub(super) fn remember_values(&mut self) {

@@ -6,7 +6,7 @@ use worldscript_stdlib::{Automatic, Level};
 
 use super::Tick;
 use super::deviations::{Brakes, Direction};
-use super::fields::STORAGE;
+use super::fields::storage;
 use crate::model::Scale;
 use crate::real::Real;
 
@@ -41,7 +41,7 @@ pub(super) enum Change {
 pub(super) struct Cancellation {
     pub origin: Origin,
     pub rule: usize,
-    pub factor: Option<f32>,
+    pub factor: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -92,14 +92,14 @@ impl Tick<'_> {
         let (value, mut goal) = (cell.value, cell.goal);
         if let Some(net) = self.net(field, instance, contributions, brakes) {
             let blocked = match self.direction(net, scale) {
-                Some(Direction::Up) => value.middle() == scale.high.into(),
-                Some(Direction::Down) => value.middle() == scale.low.into(),
+                Some(Direction::Up) => value.middle() == f64::from(scale.high),
+                Some(Direction::Down) => value.middle() == f64::from(scale.low),
                 None => false,
             };
             if blocked {
                 self.detect(Automatic::Ineffective);
             }
-            goal = scale.clamp((value + net).give_or_take(STORAGE * scale.span()));
+            goal = scale.clamp((value + net).give_or_take(storage() * scale.span()));
         }
         if let Some(pull) = self.pull(field, instance, goal)
             && !contributions.iter().any(|one| self.at_least(one.strength, Real::near(0.9 - 1e-5), "a break-through"))
@@ -141,7 +141,7 @@ impl Tick<'_> {
                 net = net * Real::exactly(0.5);
             }
         }
-        Some(match brake(self.direction(net, scale)) {
+        Some(match brake(Some(if net.middle() > 0.0 { Direction::Up } else { Direction::Down })) {
             Some(brake) if brake.level == Level::Medium => net * brake.factor,
             _ => net,
         })

@@ -56,7 +56,7 @@ pub struct Reading {
     pub field: usize,
     pub instance: usize,
     /// NaN is unreadable.
-    pub value: f32,
+    pub value: f64,
 }
 
 /// What the interpreter makes of one Tick.
@@ -104,6 +104,7 @@ struct Tick<'a> {
 impl Interpreter {
     /// The witness tells which initial values were drawn.
     pub fn new(program: &Program, witness: Witness) -> Self {
+        crate::real::set_precision(program.precision);
         let count = |state: usize| program.states[state].count;
         Self {
             tick: 0,

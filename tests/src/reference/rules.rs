@@ -6,7 +6,7 @@ use super::evaluate::Frame;
 use super::merge::{Cancellation, Change, Contribution, Origin};
 use super::{Line, Subject, Tick};
 use crate::model::*;
-use crate::real::{ROUNDING, Real};
+use crate::real::{Real, rounding};
 
 /// What one instance of a rule remembers.
 #[derive(Clone, Copy, Default)]
@@ -112,7 +112,7 @@ impl Tick<'_> {
         for (event, strengths) in std::mem::take(&mut self.emerged).into_iter().enumerate() {
             for (instance, strength) in strengths.into_iter().enumerate() {
                 self.world.events[event][instance] =
-                    self.confirm(Subject::Event(event, instance), strength.give_or_take(ROUNDING));
+                    self.confirm(Subject::Event(event, instance), strength.give_or_take(rounding()));
             }
         }
     }

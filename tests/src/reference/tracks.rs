@@ -2,7 +2,7 @@
 
 use worldscript_stdlib::{Automatic, Projection};
 
-use super::fields::STORAGE;
+use super::fields::storage;
 use super::{Subject, Tick};
 use crate::model::{Forecast, Scale, Track};
 use crate::real::Real;
@@ -48,7 +48,7 @@ impl Curve {
 
     fn at(&self, horizon: usize, scale: Scale) -> Real {
         let value = self.mean + self.slope * (self.newest + horizon as f64);
-        scale.clamp(Real::near(value).give_or_take(2.0 * STORAGE * scale.span()))
+        scale.clamp(Real::near(value).give_or_take(2.0 * fit_error() * scale.span()))
     }
 
     fn r_squared(&self, window: &[f64], scale: Scale) -> Real {
@@ -57,9 +57,16 @@ impl Curve {
             ..1e-6 => Real::ONE,
             // Near the edge of being flat, the samples' own rounding is a large part of what they show.
             ..1e-4 => Real { low: 0.0, high: 1.0 },
-            spread => Real::near(self.explained / self.variation).give_or_take(STORAGE / spread),
+            spread => {
+                Real::near(self.explained / self.variation).give_or_take(storage() / spread + 1e-14 / spread / spread)
+            }
         }
     }
+}
+
+/// What a fit may be off by, as a share of the span. Its running sums cancel, which shows in 64 bits.
+fn fit_error() -> f64 {
+    storage().max(1e-13)
 }
 
 fn horizon(track: Track) -> usize {
@@ -93,7 +100,7 @@ impl Tick<'_> {
         }
         let scale = self.program.fields[track.field].scale;
         let curve = Curve::through(&fit.window);
-        let error = STORAGE * scale.span() / 4.0;
+        let error = fit_error() * scale.span() / 4.0;
         let rate = Real::near(curve.slope).give_or_take(error);
         let acceleration = Real::near(2.0 * curve.bend).give_or_take(2.0 * error);
         self.detect_if_above(Automatic::TrendAnomaly, acceleration.abs(), scale.share(0.1));

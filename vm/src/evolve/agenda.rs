@@ -28,7 +28,7 @@ pub(super) struct Block {
     /// Whether it stands for the action `使用经验`, and falls due when a rule fires.
     pub is_on_call: bool,
     /// The target's numbers, in order.
-    pub knobs: Vec<usize>,
+    pub tunables: Vec<usize>,
     pub scenarios: Vec<Name>,
     deposits: Vec<Name>,
     pub is_waiting: bool,
@@ -78,7 +78,7 @@ impl Period {
 impl Host<'_> {
     /// Whether a line's condition held on this Tick.
     pub(super) fn holds(&self, guard: Option<FormulaId>) -> bool {
-        guard.is_none_or(|formula| self.live.get(self.blueprint, Key::Holds(formula), 0).is_some_and(|it| it > 0.0))
+        guard.is_none_or(|formula| self.live.get(self.executable, Key::Holds(formula), 0).is_some_and(|it| it > 0.0))
     }
 }
 
@@ -92,7 +92,7 @@ impl Block {
         let slots = with_tied(program, lines.slots.iter().copied());
         Self {
             name: program.text(lines.name).into(),
-            knobs: slots.into_iter().map(|slot| registry.position(slot)).collect(),
+            tunables: slots.into_iter().map(|slot| registry.position(slot)).collect(),
             memory: BlockMemory { scenario: scenarios.first().cloned(), searches, ..BlockMemory::default() },
             lines,
             scenarios,
@@ -121,7 +121,7 @@ fn recalling(name: TextId) -> Evolution {
 
 /// By the name of each experience that rules use: its text, and the subjects under which those rules are announced.
 fn callers(program: &Program) -> BTreeMap<&str, (TextId, Vec<u32>)> {
-    let recalls = |shape: &Shape| shape.all_actions().any(|(action, _)| matches!(action, Action::Recall(_)));
+    let recalls = |shape: Shape| shape.all_actions().any(|(action, _)| matches!(action, Action::Recall(_)));
     let mut callers = BTreeMap::new();
     for rule in 0..if program.shapes.iter().any(recalls) { program.rule_count() } else { 0 } {
         let row = program.rule(RuleId(rule));
@@ -173,7 +173,7 @@ impl Evolver {
         self.agenda.hear_calls(host);
         for position in 0..self.agenda.blocks.len() {
             let block = &mut self.agenda.blocks[position];
-            block.memory.running.extend(host.live.ledger.unrest);
+            block.memory.running.extend(host.live.health.unrest);
             if block.is_due(host) {
                 block.memory.last = std::mem::take(&mut block.memory.running);
                 if self.pause.is_none() {
@@ -186,7 +186,7 @@ impl Evolver {
 
     fn deposit(&mut self, author: usize, tick: u64) {
         let block = &self.agenda.blocks[author];
-        let values = block.knobs.iter().map(|&knob| (knob, self.registry.knobs[knob].memory.value));
+        let values = block.tunables.iter().map(|&tunable| (tunable, self.registry.tunables[tunable].memory.value));
         let score = 1.0 - block.memory.last.rate();
         for name in &block.deposits {
             let label = (name.clone(), block.memory.scenario.clone().unwrap_or_default());

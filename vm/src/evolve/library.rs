@@ -8,8 +8,8 @@ use worldscript_stdlib::fold;
 
 use super::registry::{Registry, differ};
 use super::{Evidence, Name};
-use crate::blueprint::Blueprint;
-use crate::course::Course;
+use crate::executable::Executable;
+use crate::simulation::Simulation;
 
 /// `高频经验TOP10`.
 const TOP: usize = 10;
@@ -30,7 +30,7 @@ pub(super) struct Library {
 
 #[derive(Clone, Default)]
 pub(super) struct Entry {
-    /// By knob.
+    /// By tunable.
     pub values: Vec<(usize, f64)>,
     /// If it has an author, its rules and values are put into words only for export.
     pub stored: Experience,
@@ -40,16 +40,18 @@ pub(super) struct Entry {
 
 impl Entry {
     pub fn would_move(&self, registry: &Registry, is_wanted: impl Fn(usize) -> bool) -> bool {
-        self.values.iter().any(|&(knob, value)| is_wanted(knob) && differ(value, registry.knobs[knob].memory.value))
+        self.values
+            .iter()
+            .any(|&(tunable, value)| is_wanted(tunable) && differ(value, registry.tunables[tunable].memory.value))
     }
 }
 
 impl Library {
-    pub fn new(blueprint: &Blueprint) -> Self {
+    pub fn new(executable: &Executable) -> Self {
         let mut library = Self::default();
-        let mut scored: Vec<TextId> = blueprint.wiring.scores.iter().map(|&(name, _)| name).collect();
+        let mut scored: Vec<TextId> = executable.cells.scores.iter().map(|&(name, _)| name).collect();
         scored.sort_unstable();
-        scored.into_iter().for_each(|name| _ = library.learn_name(&blueprint.program, name));
+        scored.into_iter().for_each(|name| _ = library.learn_name(&executable.program, name));
         library
     }
 
@@ -80,8 +82,9 @@ impl Library {
     pub fn import(&mut self, program: &Program, registry: &Registry, stored: Experience, is_imported: bool) {
         let label = (self.spelling(&stored.name), self.spelling(&stored.scenario));
         if self.entries.get(&label).is_none_or(|entry| entry.stored.score <= stored.score) {
-            let knob = |key| registry.find(program.find_slot(key)?).filter(|&knob| !registry.knobs[knob].is_switch());
-            let values = stored.values.iter().filter_map(|(key, value)| Some((knob(key)?, *value))).collect();
+            let tunable =
+                |key| registry.find(program.find_slot(key)?).filter(|&tunable| !registry.tunables[tunable].is_switch());
+            let values = stored.values.iter().filter_map(|(key, value)| Some((tunable(key)?, *value))).collect();
             self.entries.insert(label, Entry { values, stored, author: None, is_imported });
             self.has_changed = true;
         }
@@ -140,7 +143,7 @@ impl Library {
     }
 
     /// Sets the gauges of `经验库`, and the scores that rules read.
-    pub fn show(&self, blueprint: &Blueprint, course: &mut Course) {
+    pub fn show(&self, executable: &Executable, simulation: &mut Simulation) {
         // Most used first. The last place is for the entry that drops out.
         let (mut top, mut total) = ([(0, 0.0); TOP + 1], 0.0);
         for Entry { stored, .. } in self.entries.values() {
@@ -148,12 +151,12 @@ impl Library {
             top[TOP] = (stored.uses, stored.score);
             top.sort_unstable_by(|one, other| other.0.cmp(&one.0).then(other.1.total_cmp(&one.1)));
         }
-        let (count, learning) = (self.entries.len(), &mut course.ledger.learning);
+        let (count, learning) = (self.entries.len(), &mut simulation.health.learning);
         learning.entries = count as u64;
         learning.mean_score = total / count.max(1) as f64;
         learning.top_ten_score = top[..TOP].iter().map(|entry| entry.1).sum::<f64>() / count.clamp(1, TOP) as f64;
-        for &(name, cell) in &blueprint.wiring.scores {
-            course.machine.set(cell, self.find(name).map_or(0.0, |(_, entry)| entry.stored.score as f32));
+        for &(name, cell) in &executable.cells.scores {
+            simulation.machine.set(cell, self.find(name).map_or(0.0, |(_, entry)| entry.stored.score));
         }
     }
 
@@ -163,7 +166,8 @@ impl Library {
             let mut stored =
                 Experience { name: name.to_string(), scenario: scenario.to_string(), ..entry.stored.clone() };
             if let Some(author) = entry.author {
-                let values: Vec<_> = entry.values.iter().map(|&(at, value)| (registry.knobs[at].slot, value)).collect();
+                let values: Vec<_> =
+                    entry.values.iter().map(|&(at, value)| (registry.tunables[at].slot, value)).collect();
                 let mut patches = PatchTable::default();
                 // These values have been in a patch table before; were they refused, the source's words would do.
                 let _ = patches.apply(program, &values);

@@ -143,7 +143,7 @@ struct Record {
 }
 
 /// Fills in the newest entry.
-pub(super) struct Pen<'a> {
+pub(super) struct EntryBuilder<'a> {
     record: &'a mut Record,
     shifts: &'a mut Vec<Shift>,
     evidence: &'a mut Vec<Evidence>,
@@ -156,11 +156,11 @@ impl Log {
         self.evidence.clear();
     }
 
-    pub fn write(&mut self, outcome: Outcome) -> Pen<'_> {
+    pub fn write(&mut self, outcome: Outcome) -> EntryBuilder<'_> {
         let (reason, name, trial, from, shifts, evidence) = Default::default();
         let position = self.records.len();
         self.records.push(Record { outcome, reason, name, trial, from, shifts, evidence });
-        Pen { record: &mut self.records[position], shifts: &mut self.shifts, evidence: &mut self.evidence }
+        EntryBuilder { record: &mut self.records[position], shifts: &mut self.shifts, evidence: &mut self.evidence }
     }
 
     fn entries(&self) -> impl Iterator<Item = EvolutionEntry<'_>> {
@@ -176,7 +176,7 @@ impl Log {
     }
 }
 
-impl Pen<'_> {
+impl EntryBuilder<'_> {
     pub fn by(self, name: &Name) -> Self {
         self.record.name = Some(name.clone());
         self

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use worldscript_bytecode::{Program, Slot};
 use worldscript_lanes::{Footprint, Runner};
-use worldscript_stdlib::{Automatic, Gauge};
+use worldscript_stdlib::{Automatic, Gauge, Setting};
 
 use self::agenda::Agenda;
 use self::candidate::Draft;
@@ -29,9 +29,9 @@ pub use self::log::{Evidence, EvolutionEntry, Outcome, Reason, Shift};
 use self::registry::Registry;
 pub(crate) use self::saved::Saved;
 use self::trial::{Adoption, Trial};
-use crate::blueprint::Blueprint;
-use crate::course::{Course, Workbench};
+use crate::executable::Executable;
 use crate::readings::Reading;
+use crate::simulation::{PatchBuffers, Simulation};
 use crate::{DeviationName, flag};
 
 /// Of a block, an experience or a scenario. Shared, so that logging one allocates nothing.
@@ -49,7 +49,7 @@ pub(crate) struct Evolver {
     trial: Option<Trial>,
     trials: u64,
     /// Made for the first trial and reused by the others.
-    twin: Option<Course>,
+    twin: Option<Simulation>,
     /// What an alarm would roll back.
     latest: Adoption,
     frozen: bool,
@@ -61,27 +61,31 @@ pub(crate) struct Evolver {
 
 /// The parts of a world that evolution acts on.
 pub(crate) struct Host<'a> {
-    pub blueprint: &'a Blueprint,
-    pub live: &'a mut Course,
-    pub bench: &'a mut Workbench,
+    pub executable: &'a Executable,
+    pub live: &'a mut Simulation,
+    pub buffers: &'a mut PatchBuffers,
 }
 
 impl Host<'_> {
     fn tick(&self) -> u64 {
-        self.live.ledger.tick
+        self.live.health.tick
+    }
+
+    fn setting(&self, setting: Setting) -> f64 {
+        self.live.patches.setting(&self.executable.program, setting)
     }
 }
 
 impl Evolver {
     /// `None` for a program with no Evolve block and no experience.
-    pub fn if_needed(blueprint: &Blueprint, live: &mut Course) -> Option<Box<Self>> {
-        let program = &blueprint.program;
-        (!program.evolutions.is_empty() || !program.experiences.is_empty()).then(|| Self::new(blueprint, live))
+    pub fn if_needed(executable: &Executable, live: &mut Simulation) -> Option<Box<Self>> {
+        let program = &executable.program;
+        (!program.evolutions.is_empty() || !program.experiences.is_empty()).then(|| Self::new(executable, live))
     }
 
-    fn new(blueprint: &Blueprint, live: &mut Course) -> Box<Self> {
-        let program = &*blueprint.program;
-        let (mut registry, mut library) = (Registry::new(program, &live.patches), Library::new(blueprint));
+    fn new(executable: &Executable, live: &mut Simulation) -> Box<Self> {
+        let program = &*executable.program;
+        let (mut registry, mut library) = (Registry::new(program, &live.patches), Library::new(executable));
         let agenda = Agenda::new(program, &registry, &mut library);
         scenario::begin(&agenda, &mut registry, &mut library);
         program.experiences.iter().for_each(|entry| library.import(program, &registry, entry.clone(), true));
@@ -101,7 +105,7 @@ impl Evolver {
             selected: None,
             patch: Vec::new(),
         });
-        evolver.publish(blueprint, live);
+        evolver.publish(executable, live);
         evolver
     }
 
@@ -110,7 +114,7 @@ impl Evolver {
         self.log.clear();
         self.enter_scenario(host);
         self.drop_interrupted_trial();
-        host.live.tick(host.blueprint, runner, readings);
+        host.live.tick(host.executable, runner, readings);
         self.follow_trial(host, runner, readings);
 
         // Before any verdict, so that a score goes to the numbers that earned it.
@@ -123,17 +127,17 @@ impl Evolver {
         if self.trial.is_none() && self.pause.is_none() {
             self.start_next_trial(host);
         }
-        self.publish(host.blueprint, host.live);
+        self.publish(host.executable, host.live);
     }
 
-    fn heed_pause(&mut self, live: &Course) {
-        let is_alarmed = || live.machine.any(flag::ALARMED) || live.ledger.automatic.iter().any(|it| it.is_alarmed());
+    fn heed_pause(&mut self, live: &Simulation) {
+        let is_alarmed = || live.machine.any(flag::ALARMED) || live.health.automatic.iter().any(|it| it.is_alarmed());
         let pause = if self.frozen {
             Some(Reason::Frozen)
         } else if is_alarmed() {
             Some(Reason::Alarm)
         } else {
-            (live.ledger.gauge(Gauge::Conservative) > 0.0).then_some(Reason::Conservative)
+            (live.health.gauge(Gauge::Conservative) > 0.0).then_some(Reason::Conservative)
         };
         if std::mem::replace(&mut self.pause, pause) != pause {
             self.log.write(if pause.is_some() { Outcome::Paused } else { Outcome::Resumed }).because(pause);
@@ -147,50 +151,50 @@ impl Evolver {
     fn apply(&mut self, host: &mut Host, shifts: impl Iterator<Item = (Slot, f64)>) {
         self.patch.clear();
         self.patch.extend(shifts);
-        if host.live.patch(host.blueprint, host.bench, &self.patch).is_ok() {
+        if host.live.patch(host.executable, host.buffers, &self.patch).is_ok() {
             for &(slot, _) in &self.patch {
-                self.registry.of(slot).memory.value = host.live.patches.value(&host.blueprint.program, slot);
+                self.registry.of(slot).memory.value = host.live.patches.value(&host.executable.program, slot);
             }
         }
     }
 
     /// The twin, while a trial needs it.
-    fn running_twin(&mut self) -> Option<&mut Course> {
+    fn running_twin(&mut self) -> Option<&mut Simulation> {
         self.twin.as_mut().filter(|_| self.trial.is_some())
     }
 
-    /// Shows the library to the rules of both courses, which must differ in nothing but the candidate.
-    fn publish(&mut self, blueprint: &Blueprint, live: &mut Course) {
+    /// Shows the library to the rules of both simulations, which must differ in nothing but the candidate.
+    fn publish(&mut self, executable: &Executable, live: &mut Simulation) {
         if self.library.take_changed() {
-            self.library.show(blueprint, live);
+            self.library.show(executable, live);
             if let Some(twin) = self.twin.as_mut().filter(|_| self.trial.is_some()) {
-                self.library.show(blueprint, twin);
+                self.library.show(executable, twin);
             }
         }
     }
 }
 
-/// What a world takes, given what one course of it does. A twin takes that again, and `沉淀` copies a block's numbers
+/// What a world takes, given what one simulation of it does. A twin takes that again, and `沉淀` copies a block's numbers
 /// for each name and scenario.
-pub(crate) fn footprint(program: &Program, course: Footprint) -> Footprint {
-    const CELLS_PER_VALUE: u64 = 4;
-    let courses = if program.evolutions.is_empty() { 1 } else { 2 };
-    let (mut work, mut cells) = (course.work.saturating_mul(courses), course.cells.saturating_mul(courses));
+pub(crate) fn footprint(program: &Program, simulation: Footprint) -> Footprint {
+    const BYTES_PER_VALUE: u64 = 16;
+    let copies = if program.evolutions.is_empty() { 1 } else { 2 };
+    let (mut work, mut bytes) = (simulation.work.saturating_mul(copies), simulation.bytes.saturating_mul(copies));
     for block in &program.evolutions {
         let numbers = registry::with_tied(program, block.slots.iter().copied()).len() as u64;
         let stored = numbers.saturating_mul(block.deposits.len() as u64);
         let kept = stored.saturating_add(numbers).saturating_mul(block.scenarios.len().max(1) as u64);
-        (work, cells) = (work.saturating_add(stored), cells.saturating_add(kept.saturating_mul(CELLS_PER_VALUE)));
+        (work, bytes) = (work.saturating_add(stored), bytes.saturating_add(kept.saturating_mul(BYTES_PER_VALUE)));
     }
-    Footprint { work, cells }
+    Footprint { work, bytes }
 }
 
 /// One of the deviations whose alarm began on this Tick.
-fn new_alarm(live: &Course) -> Option<DeviationName> {
+fn new_alarm(live: &Simulation) -> Option<DeviationName> {
     if live.machine.any(flag::ALARM_BEGAN) {
         let deviations = live.machine.raised(flag::ALARM_BEGAN).map(|(deviation, _)| deviation);
         return deviations.min().map(|deviation| DeviationName::Declared(deviation.into()));
     }
-    let mut records = live.ledger.automatic.iter().zip(Automatic::ALL);
+    let mut records = live.health.automatic.iter().zip(Automatic::ALL);
     records.find(|(record, _)| record.is_alarmed() && record.alarm_changed()).map(|it| DeviationName::Automatic(it.1))
 }

@@ -49,33 +49,30 @@ impl World {
         if let Some(entry) = entries.iter().find(|entry| !entry.is_sound()) {
             return Err(FeedError::BadExperience(entry.name.clone()));
         }
-        let (blueprint, live) = (&self.blueprint, &mut self.live);
-        let evolver = self.evolver.get_or_insert_with(|| Evolver::new(blueprint, live));
+        let (executable, live) = (&self.executable, &mut self.live);
+        let evolver = self.evolver.get_or_insert_with(|| Evolver::new(executable, live));
         for entry in entries {
-            evolver.library.import(&blueprint.program, &evolver.registry, entry.clone(), true);
+            evolver.library.import(&executable.program, &evolver.registry, entry.clone(), true);
         }
-        evolver.publish(blueprint, live);
+        evolver.publish(executable, live);
         Ok(())
     }
 }
 
 impl Evolver {
-    /// Follows a patch that the live course has accepted.
+    /// Follows a patch that the live simulation has accepted.
     pub fn patched(&mut self, host: &mut Host, forgotten: &[Slot], entries: &[(Slot, f64)]) {
-        let (program, patches) = (&*host.blueprint.program, &host.live.patches);
+        let (program, patches) = (&*host.executable.program, &host.live.patches);
         let named = entries.iter().map(|entry| entry.0).chain(forgotten.iter().copied());
         // A threshold that neither the source nor a patch gives follows its setting.
         let sets_all = named.clone().any(|slot| matches!(slot, Slot::Setting(_)));
-        let following = self
-            .registry
-            .knobs
-            .iter()
-            .take_while(|_| sets_all)
-            .filter_map(|knob| (patches.value(program, knob.slot) != knob.memory.value).then_some(knob.slot));
+        let following = self.registry.tunables.iter().take_while(|_| sets_all).filter_map(|tunable| {
+            (patches.value(program, tunable.slot) != tunable.memory.value).then_some(tunable.slot)
+        });
         let slots = with_tied(program, named.chain(following));
         for &slot in &slots {
-            if let Some(knob) = self.registry.find(slot) {
-                self.registry.knobs[knob].memory.start_from(patches.value(program, slot));
+            if let Some(tunable) = self.registry.find(slot) {
+                self.registry.tunables[tunable].memory.start_from(patches.value(program, slot));
             }
         }
         self.release(|slot| slots.binary_search(&slot).is_ok(), Reason::Patched);
@@ -84,7 +81,7 @@ impl Evolver {
 
     pub fn moved(&mut self, population: u32, instance: u32, parent: u32) {
         if let Some(twin) = self.running_twin() {
-            twin.machine.adopt(population, instance, parent);
+            twin.machine.reparent(population, instance, parent);
         }
     }
 
@@ -100,8 +97,8 @@ impl Evolver {
 
     pub(super) fn patch_twin(&mut self, host: &mut Host, forgotten: &[Slot], entries: &[(Slot, f64)]) {
         if let Some(twin) = self.running_twin() {
-            // Whether a patch is accepted depends on the program alone, and the live course has taken this one.
-            let _ = twin.repatch(host.blueprint, host.bench, forgotten, entries);
+            // Whether a patch is accepted depends on the program alone, and the live simulation has taken this one.
+            let _ = twin.repatch(host.executable, host.buffers, forgotten, entries);
         }
     }
 }

@@ -23,7 +23,7 @@ pub(super) enum Method {
 impl Evolver {
     /// Fills the candidate, if the block wants any change that is allowed. Its lines and its searches take turns.
     pub(super) fn propose(&mut self, host: &Host, block: usize) -> Option<Method> {
-        let allowance = Allowance { epsilon: host.live.patches.setting(Setting::EpsilonMax), tick: host.tick() };
+        let allowance = Allowance { epsilon: host.setting(Setting::EpsilonMax), tick: host.tick() };
         let turns = 1 + self.agenda.blocks[block].lines.searches.len();
         for _ in 0..turns {
             let memory = &mut self.agenda.blocks[block].memory;
@@ -49,7 +49,7 @@ impl Evolver {
     fn follow_lines(&mut self, host: &Host, block: usize, allowance: Allowance) -> bool {
         let (block, registry, draft) = (&self.agenda.blocks[block], &self.registry, &mut self.draft);
         for recall in block.lines.recalls.iter().filter(|recall| host.holds(recall.guard)) {
-            let is_target = |knob| block.is_on_call || block.knobs.binary_search(&knob).is_ok();
+            let is_target = |tunable| block.is_on_call || block.tunables.binary_search(&tunable).is_ok();
             let found = self.library.find(recall.name).filter(|(_, entry)| entry.would_move(registry, is_target));
             if let Some(found) = found {
                 draft.grounds.extend(recall.guard.map(Evidence::Condition));
@@ -87,7 +87,7 @@ impl Evolver {
         let (block, registry) = (&mut self.agenda.blocks[block], &self.registry);
         let (slots, memory) = (&block.lines.searches[line].slots, &mut block.memory.searches[line]);
         if !memory.has_consulted {
-            let is_searched = |knob: usize| slots.binary_search(&registry.knobs[knob].slot).is_ok();
+            let is_searched = |tunable: usize| slots.binary_search(&registry.tunables[tunable].slot).is_ok();
             if let Some(found) = self.library.best(|entry| entry.would_move(registry, is_searched)) {
                 recall_into(&mut self.draft, registry, found, is_searched);
             }
@@ -104,9 +104,9 @@ impl Evolver {
             search.position %= slots.len();
             let slot = slots[search.position];
             for _ in 0..2 {
-                let knob = self.registry.of(slot);
-                let size = allowance.epsilon * knob.span / f64::from(1 << (knob.memory.failures / 2 % STRIDES));
-                let stride = if knob.memory.looks_lower { -size } else { size };
+                let tunable = self.registry.of(slot);
+                let size = allowance.epsilon * tunable.span / f64::from(1 << (tunable.memory.failures / 2 % STRIDES));
+                let stride = if tunable.memory.looks_lower { -size } else { size };
                 self.draft.wish(&self.registry, slot, |value| value + stride);
                 if self.draft.grant(&self.registry, allowance, &mut self.candidate) {
                     return true;
@@ -125,11 +125,11 @@ impl Evolver {
         if !search.has_consulted {
             search.has_consulted = !has_improved;
         } else if let Some(&slot) = block.lines.searches[line].slots.get(search.position) {
-            let knob = &mut self.registry.of(slot).memory;
+            let tunable = &mut self.registry.of(slot).memory;
             if has_improved {
-                knob.failures -= knob.failures % 2;
+                tunable.failures -= tunable.failures % 2;
             } else {
-                (knob.failures, knob.looks_lower) = (knob.failures.wrapping_add(1), !knob.looks_lower);
+                (tunable.failures, tunable.looks_lower) = (tunable.failures.wrapping_add(1), !tunable.looks_lower);
                 search.position += 1;
             }
         }
@@ -142,8 +142,8 @@ fn recall_into(
     ((name, scenario), entry): (&Label, &Entry),
     is_wanted: impl Fn(usize) -> bool,
 ) {
-    for &(knob, value) in entry.values.iter().filter(|&&(knob, _)| is_wanted(knob)) {
-        draft.wish(registry, registry.knobs[knob].slot, |_| value);
+    for &(tunable, value) in entry.values.iter().filter(|&&(tunable, _)| is_wanted(tunable)) {
+        draft.wish(registry, registry.tunables[tunable].slot, |_| value);
     }
     let (name, scenario) = (name.clone(), scenario.clone());
     draft.grounds.push(Evidence::Experience { name, scenario, score: entry.stored.score });

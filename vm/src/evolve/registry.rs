@@ -17,22 +17,22 @@ const REVERSALS: u32 = 3;
 /// In the order of their slots, which keeps the weights of a chain together.
 #[derive(Clone)]
 pub(super) struct Registry {
-    pub knobs: Vec<Knob>,
+    pub tunables: Vec<Tunable>,
 }
 
 #[derive(Clone)]
-pub(super) struct Knob {
+pub(super) struct Tunable {
     pub slot: Slot,
     pub span: f64,
-    /// For a weight, the knobs of its whole chain.
+    /// For a weight, the tunables of its whole chain.
     pub chain: Option<Range<usize>>,
     bounds: [f64; 2],
     is_leashed: bool,
-    pub memory: KnobMemory,
+    pub memory: TunableMemory,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct KnobMemory {
+pub(super) struct TunableMemory {
     /// As in the live patch table.
     pub value: f64,
     /// What the source or the operator's last patch said.
@@ -53,25 +53,26 @@ pub(super) struct KnobMemory {
 impl Registry {
     pub fn new(program: &Program, patches: &PatchTable) -> Self {
         let slots = with_tied(program, program.evolutions.iter().flat_map(named_slots));
-        let mut knobs: Vec<Knob> = Vec::with_capacity(slots.len());
+        let mut tunables: Vec<Tunable> = Vec::with_capacity(slots.len());
         for (position, slot) in slots.into_iter().enumerate() {
             let is_weight = matches!(slot, Slot::Fusion(..) | Slot::Rule(_, RuleSlot::Weight(_)));
-            let running = knobs.last().and_then(|knob| knob.chain.clone()).filter(|chain| chain.contains(&position));
+            let running =
+                tunables.last().and_then(|tunable| tunable.chain.clone()).filter(|chain| chain.contains(&position));
             let (value, bounds) = (patches.value(program, slot), program.bounds(slot));
-            knobs.push(Knob {
+            tunables.push(Tunable {
                 slot,
                 span: program.span(slot),
                 chain: running.or_else(|| is_weight.then(|| position..position + program.tied(slot).count())),
                 bounds: [*bounds.start(), *bounds.end()],
                 is_leashed: !matches!(slot, Slot::Parameter(id) if program.parameters[id.index()].bounds.is_some()),
-                memory: KnobMemory { value, anchor: value, ..KnobMemory::default() },
+                memory: TunableMemory { value, anchor: value, ..TunableMemory::default() },
             });
         }
-        Self { knobs }
+        Self { tunables }
     }
 
     pub fn find(&self, slot: Slot) -> Option<usize> {
-        self.knobs.binary_search_by_key(&slot, |knob| knob.slot).ok()
+        self.tunables.binary_search_by_key(&slot, |tunable| tunable.slot).ok()
     }
 
     /// For a slot that a block names.
@@ -79,9 +80,9 @@ impl Registry {
         self.find(slot).expect("the registry has every slot that a block names")
     }
 
-    pub fn of(&mut self, slot: Slot) -> &mut Knob {
+    pub fn of(&mut self, slot: Slot) -> &mut Tunable {
         let position = self.position(slot);
-        &mut self.knobs[position]
+        &mut self.tunables[position]
     }
 }
 
@@ -98,12 +99,12 @@ pub(super) fn with_tied(program: &Program, slots: impl Iterator<Item = Slot>) ->
     firsts.into_iter().flat_map(|first| program.tied(first)).collect()
 }
 
-/// Whether the machine, which holds 32-bit floats, could tell two values apart.
+/// Whether a change is more than rounding. One too small for a 32-bit float is not worth a trial in either precision.
 pub(super) fn differ(one: f64, other: f64) -> bool {
     one as f32 != other as f32
 }
 
-impl Knob {
+impl Tunable {
     /// Whether it turns a rule on and off.
     pub fn is_switch(&self) -> bool {
         matches!(self.slot, Slot::Rule(_, RuleSlot::Enabled))
@@ -114,7 +115,7 @@ impl Knob {
     }
 
     /// Takes what it knew in a snapshot, unless the program has given it a new start since.
-    pub fn remember(&mut self, mut memory: KnobMemory, is_scenario: impl Fn(&Name) -> bool) {
+    pub fn remember(&mut self, mut memory: TunableMemory, is_scenario: impl Fn(&Name) -> bool) {
         if memory.value == self.memory.value && self.admits(memory.anchor) {
             memory.shelved.retain(|(scenario, value)| is_scenario(scenario) && self.admits(*value));
             memory.scenario = memory.scenario.filter(is_scenario);
@@ -124,7 +125,7 @@ impl Knob {
 
     /// The lowest and the highest value that one evolution may give it on this Tick.
     pub fn reach(&self, epsilon: f64, tick: u64) -> [f64; 2] {
-        let KnobMemory { value, anchor, fall_from, rise_from, .. } = self.memory;
+        let TunableMemory { value, anchor, fall_from, rise_from, .. } = self.memory;
         let [mut low, mut high] = self.bounds;
         let mut keep_near = |centre: f64, share: f64| {
             (low, high) = (low.max(centre - share * self.span), high.min(centre + share * self.span));
@@ -146,7 +147,7 @@ impl Knob {
     }
 }
 
-impl KnobMemory {
+impl TunableMemory {
     /// Whether this adoption makes it oscillate.
     pub fn adopt(&mut self, direction: Direction) -> bool {
         let reverses = self.last_adopted.replace(direction).is_some_and(|last| last != direction);

@@ -6,15 +6,15 @@ use worldscript_bytecode::{Experience, Program, Slot};
 
 use super::agenda::{Agenda, BlockMemory, SearchMemory};
 use super::propose::Method;
-use super::registry::{KnobMemory, Registry};
+use super::registry::{Registry, TunableMemory};
 use super::trial::{Adoption, Trial};
 use super::{Evolver, Name, Reason, Shift, scenario};
 use crate::World;
-use crate::course::Course;
+use crate::simulation::Simulation;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Saved {
-    knobs: Vec<(String, KnobMemory)>,
+    tunables: Vec<(String, TunableMemory)>,
     blocks: Vec<(Name, BlockMemory)>,
     /// Each with whether it is still as it was imported.
     library: Vec<(Experience, bool)>,
@@ -36,29 +36,34 @@ type SavedShift = (String, f64, f64);
 type SlotOf<'a> = &'a dyn Fn(&str) -> Option<Slot>;
 
 impl World {
-    /// Call it once the live course is back. Without its twin, a trial is abandoned.
-    pub(crate) fn restore_evolution(&mut self, saved: Saved, twin: Option<Course>, slot_of: SlotOf) {
+    /// Call it once the live simulation is back. Without its twin, a trial is abandoned.
+    pub(crate) fn restore_evolution(&mut self, saved: Saved, twin: Option<Simulation>, slot_of: SlotOf) {
         if self.evolver.is_none() && saved.library.is_empty() {
             return;
         }
-        let mut evolver = Evolver::new(&self.blueprint, &mut self.live);
+        let mut evolver = Evolver::new(&self.executable, &mut self.live);
         evolver.twin = twin;
         evolver.restore(self.program(), saved, slot_of);
-        evolver.publish(&self.blueprint, &mut self.live);
+        evolver.publish(&self.executable, &mut self.live);
         self.evolver = Some(evolver);
     }
 }
 
 impl Evolver {
     /// The twin, while a trial runs.
-    pub fn twin(&self) -> Option<&Course> {
+    pub fn twin(&self) -> Option<&Simulation> {
         self.twin.as_ref().filter(|_| self.trial.is_some())
     }
 
     pub fn save(&self, program: &Program) -> Saved {
         let named = |shifts: &[Shift]| shifts.iter().map(|it| (program.key(it.slot), it.old, it.new)).collect();
         Saved {
-            knobs: self.registry.knobs.iter().map(|knob| (program.key(knob.slot), knob.memory.clone())).collect(),
+            tunables: self
+                .registry
+                .tunables
+                .iter()
+                .map(|tunable| (program.key(tunable.slot), tunable.memory.clone()))
+                .collect(),
             blocks: self.agenda.blocks.iter().map(|block| (block.name.clone(), block.memory.clone())).collect(),
             library: self.library.export(program, &self.registry).collect(),
             queue: self.agenda.queue.iter().copied().collect(),
@@ -76,10 +81,10 @@ impl Evolver {
         (self.trials, self.frozen, self.pause, self.selected) =
             (saved.trials, saved.frozen, saved.pause, saved.selected);
         // A number with no scenario of its own takes the one that its block had come to.
-        self.registry.knobs.iter_mut().for_each(|knob| knob.memory.scenario = None);
-        for (key, memory) in saved.knobs {
-            if let Some(knob) = self.registry.find_key(slot_of, &key) {
-                self.registry.knobs[knob].remember(memory, |name| self.library.scenarios.contains_key(name));
+        self.registry.tunables.iter_mut().for_each(|tunable| tunable.memory.scenario = None);
+        for (key, memory) in saved.tunables {
+            if let Some(tunable) = self.registry.find_key(slot_of, &key) {
+                self.registry.tunables[tunable].remember(memory, |name| self.library.scenarios.contains_key(name));
             }
         }
         let positions = self.agenda.restore(saved.blocks);
@@ -93,8 +98,8 @@ impl Evolver {
         let (trial, block, shifts) = saved.latest;
         let mut shifts = self.registry.resolve(slot_of, &shifts);
         shifts.retain(|shift| {
-            let knob = self.registry.of(shift.slot);
-            knob.memory.value == shift.new && knob.admits(shift.old)
+            let tunable = self.registry.of(shift.slot);
+            tunable.memory.value == shift.new && tunable.admits(shift.old)
         });
         self.latest = Adoption { trial, block, shifts };
         self.candidate = self.registry.resolve(slot_of, &saved.candidate);
@@ -116,7 +121,7 @@ impl Registry {
 
     /// Those of the shifts whose numbers can still evolve.
     fn resolve(&self, slot_of: SlotOf, shifts: &[SavedShift]) -> Vec<Shift> {
-        let slot = |key| Some(self.knobs[self.find_key(slot_of, key)?].slot);
+        let slot = |key| Some(self.tunables[self.find_key(slot_of, key)?].slot);
         shifts.iter().filter_map(|&(ref key, old, new)| Some(Shift { slot: slot(key)?, old, new })).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::agenda::{Agenda, SearchMemory};
 use super::library::Library;
-use super::registry::{KnobMemory, Registry};
+use super::registry::{Registry, TunableMemory};
 use super::{Evidence, Evolver, Host, Name, Outcome, Reason, Shift};
 
 /// Gives each number that has no scenario its block's, and tells the library which scenarios are current.
@@ -13,14 +13,14 @@ pub(super) fn begin(agenda: &Agenda, registry: &mut Registry, library: &mut Libr
         for scenario in &block.scenarios {
             *library.scenarios.entry(scenario.clone()).or_default() |= scenario == current;
         }
-        for &knob in &block.knobs {
-            registry.knobs[knob].memory.scenario.get_or_insert_with(|| current.clone());
+        for &tunable in &block.tunables {
+            registry.tunables[tunable].memory.scenario.get_or_insert_with(|| current.clone());
         }
     }
     library.note_change();
 }
 
-impl KnobMemory {
+impl TunableMemory {
     /// Shelves its value, and gives the one that it has in another scenario.
     fn enter(&mut self, scenario: &Name) -> f64 {
         self.shelved.extend(self.scenario.replace(scenario.clone()).map(|left| (left, self.value)));
@@ -43,7 +43,7 @@ impl Evolver {
         }
         if has_switched {
             begin(&self.agenda, &mut self.registry, &mut self.library);
-            self.publish(host.blueprint, host.live);
+            self.publish(host.executable, host.live);
         }
     }
 
@@ -51,11 +51,11 @@ impl Evolver {
         let block = &mut self.agenda.blocks[position];
         block.memory.scenario = Some(scenario.clone());
         block.memory.searches.fill(SearchMemory::default());
-        let enter = |&knob: &usize| {
-            let knob = &mut self.registry.knobs[knob];
-            Shift { slot: knob.slot, old: knob.memory.value, new: knob.memory.enter(scenario) }
+        let enter = |&tunable: &usize| {
+            let tunable = &mut self.registry.tunables[tunable];
+            Shift { slot: tunable.slot, old: tunable.memory.value, new: tunable.memory.enter(scenario) }
         };
-        let (mut shifts, name): (Vec<Shift>, _) = (block.knobs.iter().map(enter).collect(), block.name.clone());
+        let (mut shifts, name): (Vec<Shift>, _) = (block.tunables.iter().map(enter).collect(), block.name.clone());
         self.release(|slot| shifts.binary_search_by_key(&slot, |shift| shift.slot).is_ok(), Reason::Scenario);
 
         // A threshold that stays out of the patch table goes on following its setting.

@@ -1,6 +1,6 @@
 //! A candidate's trial. In the shadow a twin runs the new values; after adoption a twin keeps the old ones, as a watch.
 //!
-//! Both courses get the same readings, so comparing them never blames the weather on a number.
+//! Both simulations get the same readings, so comparing them never blames the weather on a number.
 
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{DeviationId, Schedule};
@@ -9,10 +9,10 @@ use worldscript_stdlib::Setting;
 
 use super::propose::Method;
 use super::{Evidence, Evolver, Host, Name, Outcome, Reason, Shift};
-use crate::blueprint::Blueprint;
-use crate::course::Course;
+use crate::executable::Executable;
 use crate::key::population;
 use crate::readings::Reading;
+use crate::simulation::Simulation;
 
 const WATCH_TICKS: u32 = 5;
 const SHORTEST_SEARCH: u32 = 10;
@@ -33,7 +33,7 @@ pub(super) struct Trial {
     intensity: Pair,
 }
 
-/// A figure of the course that has the candidate's values, and of the one that has not.
+/// A figure of the simulation that has the candidate's values, and of the one that has not.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Pair {
     with: f64,
@@ -92,11 +92,11 @@ impl Trial {
     }
 }
 
-fn mean_intensity(blueprint: &Blueprint, course: &Course, deviation: DeviationId) -> f64 {
-    let (machine, scope) = (&course.machine, blueprint.program.deviations[deviation.index()].scope);
-    let count = machine.kinship().count(population(scope));
-    let cells = &machine.cells()[blueprint.wiring.records[deviation.index()].intensity..][..count as usize];
-    cells.iter().copied().map(f64::from).sum::<f64>() / f64::from(count.max(1))
+fn mean_intensity(executable: &Executable, simulation: &Simulation, deviation: DeviationId) -> f64 {
+    let (machine, scope) = (&simulation.machine, executable.program.deviations[deviation.index()].scope);
+    let count = machine.hierarchy().count(population(scope));
+    let first = executable.cells.records[deviation.index()].intensity;
+    machine.cells().slice(first..first + count as usize).iter().sum::<f64>() / f64::from(count.max(1))
 }
 
 impl Evolver {
@@ -111,13 +111,13 @@ impl Evolver {
 
     fn start_trial(&mut self, host: &mut Host, block: usize, method: Method) {
         let length = match (method, self.agenda.blocks[block].lines.schedule) {
-            (Method::Lines, _) => host.live.patches.setting(Setting::ShadowTicks) as u32,
+            (Method::Lines, _) => host.setting(Setting::ShadowTicks) as u32,
             (Method::Search(_), Schedule::Every(period)) => period.max(SHORTEST_SEARCH),
             (Method::Search(_), Schedule::When(_)) => SHORTEST_SEARCH,
         };
         self.patch.clear();
         self.patch.extend(self.candidate.iter().map(|shift| (shift.slot, shift.new)));
-        if fork(&mut self.twin, host.live).patch(host.blueprint, host.bench, &self.patch).is_err() {
+        if fork(&mut self.twin, host.live).patch(host.executable, host.buffers, &self.patch).is_err() {
             return self.draft.grounds.clear();
         }
         self.draft.grounds.iter().for_each(|ground| self.library.count_use(ground));
@@ -141,12 +141,12 @@ impl Evolver {
     pub(super) fn follow_trial(&mut self, host: &Host, runner: &mut Runner, readings: &[Reading]) {
         let searched = self.searched();
         let (Some(trial), Some(twin)) = (&mut self.trial, &mut self.twin) else { return };
-        twin.tick(host.blueprint, runner, readings);
+        twin.tick(host.executable, runner, readings);
         let (with, without) = if trial.is_adopted { (&*host.live, &*twin) } else { (&*twin, &*host.live) };
         trial.ticks = trial.ticks.saturating_add(1);
-        trial.unrest.add(with.ledger.unrest, without.ledger.unrest);
+        trial.unrest.add(with.health.unrest, without.health.unrest);
         if let Some(deviation) = searched {
-            let intensity = |course| mean_intensity(host.blueprint, course, deviation);
+            let intensity = |simulation| mean_intensity(host.executable, simulation, deviation);
             trial.intensity.add(intensity(with), intensity(without));
         }
     }
@@ -175,10 +175,10 @@ impl Evolver {
 
     fn adopt(&mut self, host: &mut Host, trial: Trial, evidence: impl IntoIterator<Item = Evidence>) {
         for shift in &self.candidate {
-            let knob = &mut self.registry.of(shift.slot).memory;
-            host.live.oscillated |= shift.direction().is_some_and(|direction| knob.adopt(direction));
+            let tunable = &mut self.registry.of(shift.slot).memory;
+            host.live.oscillated |= shift.direction().is_some_and(|direction| tunable.adopt(direction));
         }
-        host.live.ledger.learning.evolutions += 1;
+        host.live.health.learning.evolutions += 1;
         fork(&mut self.twin, host.live);
         self.trial = Some(Trial { is_adopted: true, ..Trial::new(trial.block, trial.method, WATCH_TICKS) });
 
@@ -228,7 +228,7 @@ impl Evolver {
     }
 }
 
-fn fork<'a>(twin: &'a mut Option<Course>, live: &Course) -> &'a mut Course {
+fn fork<'a>(twin: &'a mut Option<Simulation>, live: &Simulation) -> &'a mut Simulation {
     match twin {
         Some(twin) => {
             twin.clone_from(live);

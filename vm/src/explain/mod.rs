@@ -9,11 +9,11 @@ mod merge;
 mod rule;
 mod terms;
 
-use worldscript_bytecode::{FieldId, Row, Scope, Spelling, decimal};
+use worldscript_bytecode::{FieldId, Row, Scope, Spelling};
 
 pub use self::account::*;
 use self::field::Before;
-use crate::key::{Key, OfField};
+use crate::key::{Key, OfField, Probe};
 use crate::{Capture, LoadError, Subject, World};
 
 /// The most items of any list in an explanation.
@@ -61,18 +61,27 @@ impl Capture {
 }
 
 impl Inquiry<'_> {
-    fn get(&self, key: Key) -> Option<f32> {
-        self.world.live.get(&self.world.blueprint, key, self.instance)
+    fn get(&self, key: Key) -> Option<f64> {
+        self.world.live.get(&self.world.executable, key, self.instance)
     }
 
     /// 0 if the program does not need it.
     fn number(&self, key: Key) -> f64 {
-        self.get(key).map_or(0.0, decimal)
+        self.tidy(self.get(key).unwrap_or(0.0))
+    }
+
+    fn tidy(&self, number: f64) -> f64 {
+        self.world.program().precision.tidy(number)
+    }
+
+    /// A step on the way to the goal of the field that is asked about, if its merge has that step.
+    fn probe(&self, field: FieldId, probe: Probe) -> Option<f64> {
+        self.get(Key::Field(field, OfField::Probe(probe)))
     }
 
     /// The outside inputs that have had no reading and that these fields wait for.
     fn awaited(&self, fields: impl Iterator<Item = FieldId>) -> Vec<String> {
-        let (program, waiting) = (self.world.program(), &self.world.blueprint.survey.waiting);
+        let (program, waiting) = (self.world.program(), &self.world.executable.analysis.waiting);
         let waits =
             |&field: &FieldId| waiting.may_wait(field) && self.world.get(Key::Field(field, OfField::Ready), 0) == 0.0;
         let fields: Vec<_> = fields.filter(waits).collect();

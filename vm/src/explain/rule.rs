@@ -1,13 +1,15 @@
 //! Why a rule fired, or what blocked it.
 
-use worldscript_bytecode::{Action, Direction, RuleId, RuleSlot, Slot, Timing, TrackId, Verb, Words, decimal};
+use worldscript_bytecode::{Action, Direction, RuleId, RuleSlot, Slot, Timing, TrackId, Verb, Words};
+
+use worldscript_stdlib::TOLERANCE;
 
 use super::terms::Reader;
 use super::{Act, Inquiry, MOST, RuleAccount, Verdict};
 use crate::World;
 use crate::key::{Key, OfRule, Probe};
-use crate::lower::SLACK;
-use crate::survey::Deed;
+
+use crate::analysis::ActionId;
 
 /// The first instance in which a rule fired most strongly, or else came closest.
 pub(super) fn strongest(world: &World, rule: RuleId) -> u32 {
@@ -37,7 +39,7 @@ impl Inquiry<'_> {
         let acts = shape.all_actions().zip(0..).filter(|&((_, otherwise), _)| has_fired(otherwise, self.instance));
         let act = |((action, _), index): ((&Action, bool), u32)| {
             let is_change = matches!(action, Action::Modify(it) if it.verb != Verb::Set || !matches!(it.timing, Timing::Delayed { .. }));
-            let amount = is_change.then(|| decimal(self.asked(&words, Deed { rule, action: index }, self.instance)));
+            let amount = is_change.then(|| self.tidy(self.asked(&words, ActionId { rule, index }, self.instance)));
             Act { words: words.action(action), amount }
         };
         RuleAccount {
@@ -53,12 +55,12 @@ impl Inquiry<'_> {
     }
 
     /// The amount that a modification asked for on this Tick. One that is just a number has no variable.
-    pub(super) fn asked(&self, words: &Words, deed: Deed, instance: u32) -> f32 {
+    pub(super) fn asked(&self, words: &Words, action: ActionId, instance: u32) -> f64 {
         let computed =
-            self.world.live.get(&self.world.blueprint, Key::Rule(deed.rule, OfRule::Amount(deed.action)), instance);
+            self.world.live.get(&self.world.executable, Key::Rule(action.rule, OfRule::Amount(action.index)), instance);
         computed.unwrap_or_else(|| {
-            let (modification, _) = deed.modification(words.row().shape);
-            let size = words.constant(modification.amount).unwrap_or(0.0) as f32;
+            let (modification, _) = action.modification(words.row().shape);
+            let size = words.row().shape.op(modification.amount).constant().map_or(0.0, |at| words.number(at));
             if modification.verb == Verb::Add(Direction::Down) { -size } else { size }
         })
     }
@@ -70,14 +72,14 @@ impl Inquiry<'_> {
         let (held, needed) =
             (get(OfRule::Run) as u64, attributes.sustain.map_or(1, |_| setting(RuleSlot::Sustain) as u64));
         if get(OfRule::Strength) > 0.0 {
-            match attributes.release.filter(|_| strength < threshold - f64::from(SLACK)) {
+            match attributes.release.filter(|_| strength < threshold - TOLERANCE) {
                 Some(_) => Verdict::Lingering { release: setting(RuleSlot::Release) },
                 None => Verdict::Fired,
             }
         } else if setting(RuleSlot::Enabled) == 0.0 {
             Verdict::Disabled
         } else if get(OfRule::Probe(Probe::Live)) == 0.0 {
-            let inputs = self.awaited(self.world.blueprint.survey.waiting.within(program, &row));
+            let inputs = self.awaited(self.world.executable.analysis.waiting.within(program, &row));
             match attributes.forecast.filter(|_| inputs.is_empty()) {
                 Some(track) => Verdict::Filling { window: program.tracks[row.id::<TrackId>(track).index()].window },
                 None => Verdict::Waiting { inputs },

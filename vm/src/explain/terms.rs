@@ -1,7 +1,9 @@
 //! A condition or formula, part by part.
 
-use worldscript_bytecode::{Op, PartsNeeded, Reg, Spelling, Words, decimal, parts_needed};
-use worldscript_stdlib::Gauge;
+use worldscript_bytecode::spec::StateKept;
+use worldscript_bytecode::{Instruction, Op, PartsNeeded, Reg, Spelling, Words, parts_needed};
+
+use worldscript_stdlib::Math;
 
 use super::{Inquiry, MOST, Named, Parts, Term};
 use crate::key::{Key, OfCode};
@@ -17,10 +19,6 @@ pub(super) struct Reader<'a> {
     pub threshold: Option<f64>,
 }
 
-fn joins(op: &Op) -> bool {
-    matches!(op, Op::Chain(_) | Op::Any(_) | Op::All(_) | Op::Not(_) | Op::Fuse(_))
-}
-
 impl Reader<'_> {
     /// `result` is that of the whole.
     pub fn terms(&self, result: f64) -> Vec<Term> {
@@ -34,20 +32,20 @@ impl Reader<'_> {
     }
 
     fn get(&self, part: OfCode) -> Option<f64> {
-        self.inquiry.get((self.key)(part)).map(decimal)
+        self.inquiry.get((self.key)(part)).map(|number| self.inquiry.tidy(number))
     }
 
     fn add(&self, terms: &mut Vec<Term>, reg: Reg, term: Term) {
-        let (op, depth) = (self.op(reg), term.depth + 1);
+        let (Instruction { op, operands }, depth) = (self.words.row().shape.instruction(reg), term.depth + 1);
         terms.push(term);
-        let weights = if matches!(op, Op::Chain(_) | Op::Fuse(_)) { self.words.weights(reg) } else { Vec::new() };
-        for (nth, part) in op.operands().enumerate().take_while(|_| joins(op)) {
+        let weights = if matches!(op, Op::Chain | Op::Fuse(_)) { self.words.weights(reg) } else { Vec::new() };
+        for (nth, &part) in operands.iter().enumerate().take_while(|_| op.is_connective()) {
             if terms.len() == MOST {
                 return;
             }
             let mut term = Term { weight: weights.get(nth).copied(), ..self.term(part, depth) };
-            if matches!(op, Op::Fuse(parts) if parts[nth].1) {
-                (term.words, term.result) = (term.words + "↓", decimal(1.0 - term.result as f32));
+            if op.spec().is_inverted(nth) {
+                (term.words, term.result) = (term.words + "↓", self.inquiry.tidy(1.0 - term.result));
             }
             self.add(terms, part, term);
         }
@@ -55,7 +53,7 @@ impl Reader<'_> {
 
     fn term(&self, reg: Reg, depth: u32) -> Term {
         let (op, words) = (self.op(reg), self.words);
-        let parts = self.threshold.filter(|_| matches!(op, Op::Chain(_))).and_then(|threshold| {
+        let parts = self.threshold.filter(|_| *op == Op::Chain).and_then(|threshold| {
             let weights = words.weights(reg);
             let PartsNeeded { fewest, any } = parts_needed(&weights, threshold)?;
             Some(Parts { heaviest: fewest, any, of: weights.len() })
@@ -63,7 +61,7 @@ impl Reader<'_> {
         Term {
             depth,
             words: words.expression(reg),
-            values: if joins(op) { Vec::new() } else { self.values(reg) },
+            values: if op.is_connective() { Vec::new() } else { self.values(reg) },
             result: self.get(OfCode::Degree(reg)).or_else(|| self.get(OfCode::Value(reg))).unwrap_or(0.0),
             weight: None,
             firing_point: self.threshold.and_then(|threshold| words.firing_words(reg, threshold)),
@@ -74,31 +72,19 @@ impl Reader<'_> {
     /// The sides of a comparison, and then the names and windows within them.
     fn values(&self, reg: Reg) -> Vec<Named> {
         let (shape, mut values) = (self.words.row().shape, Vec::<Named>::new());
-        let sides: Vec<Reg> = shape.op(reg).operands().take_while(|_| shape.op(reg).softness().is_some()).collect();
-        let mut unvisited = vec![reg];
-        let within = std::iter::from_fn(|| {
-            let reg = unvisited.pop()?;
-            unvisited.extend(shape.op(reg).operands().collect::<Vec<_>>().into_iter().rev());
-            Some(reg)
-        });
-        let is_named = |&reg: &Reg| {
-            shape.op(reg).operands().next().is_none() || matches!(shape.op(reg), Op::Smooth(..) | Op::ErrorRate { .. })
+        let sides = shape.operands(reg).iter().copied().take_while(|_| shape.op(reg).softness().is_some());
+        let is_named = |&reg: &Reg| shape.operands(reg).is_empty() || shape.op(reg).spec().state != StateKept::Nothing;
+        let is_literal = |reg| shape.op(reg).constant().is_some() || *shape.op(reg) == Op::Always;
+        let is_shown = |&reg: &Reg| match *shape.operands(reg) {
+            [inner] if *shape.op(reg) == Op::Math(Math::Negate) => !is_literal(inner),
+            _ => !is_literal(reg),
         };
-        for reg in sides.into_iter().chain(within.filter(is_named)) {
-            let value = match shape.op(reg) {
-                Op::Number(_) | Op::WideNumber(_) | Op::Always => None,
-                Op::Negate(inner) if matches!(shape.op(*inner), Op::Number(_)) => None,
-                Op::Gauge(Gauge::Tick) => Some(self.inquiry.world.tick() as f64),
-                _ => self.get(OfCode::Value(reg)),
-            };
-            if let Some(value) = value.filter(|_| values.len() < MOST_VALUES) {
+        for reg in sides.chain(shape.subtree(reg).filter(is_named)).filter(is_shown) {
+            if let Some(value) = self.get(OfCode::Value(reg)).filter(|_| values.len() < MOST_VALUES) {
                 // Inside `若预测`, a tracked field's name stands for where it is heading.
-                let words = self.words.expression(reg)
-                    + match (shape.op(reg), self.inquiry.spelling) {
-                        (Op::Forecast(..), Spelling::Chinese) => "（预测）",
-                        (Op::Forecast(..), Spelling::English) => " (predicted)",
-                        _ => "",
-                    };
+                let suffix = if self.inquiry.spelling == Spelling::Chinese { "（预测）" } else { " (predicted)" };
+                let words =
+                    self.words.expression(reg) + if matches!(shape.op(reg), Op::Forecast(..)) { suffix } else { "" };
                 if values.iter().all(|known| known.words != words) {
                     values.push(Named { words, value });
                 }

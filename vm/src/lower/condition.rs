@@ -4,75 +4,96 @@
 //! a bare value and the negation of each all rise in a straight line from 0 to a weight. They differ only in numbers,
 //! so rules of all these kinds share batches.
 
-use smallvec::{SmallVec, smallvec};
-use worldscript_bytecode::{Basis, Comparator, Op, Operator, Reg, Softness};
-use worldscript_lanes::{Join, Opcode, Val};
+use smallvec::SmallVec;
+use worldscript_bytecode::{Curve, Direction, Instruction, Op, Reg, Softness};
+use worldscript_lanes::{Join, Val};
 
-use super::Lowering;
-use super::cursor::Cursor;
-use super::ramps::{Ramp, Term, Terms};
-use crate::key::{Key, OfCode};
+use super::expression::Expressions;
+use super::ramps::{self, Ramp, Term, Terms};
+use super::template::Number;
+use crate::key::OfCode;
 
-impl Lowering<'_> {
+impl Expressions<'_, '_> {
     /// A register as a number in \[0,1\].
-    pub(super) fn degree(&mut self, code: &Cursor, reg: Reg) -> Val {
-        if code.op(reg).is_degree() { self.value(code, reg) } else { self.condition(code, reg) }
+    pub fn degree(&mut self, reg: Reg) -> Val {
+        if self.code.row.shape.op(reg).spec().is_degree() { self.value(reg) } else { self.condition(reg) }
     }
 
-    pub(super) fn condition(&mut self, code: &Cursor, reg: Reg) -> Val {
-        let terms = self.terms(code, reg, false);
-        self.climb(&terms)
+    pub fn condition(&mut self, reg: Reg) -> Val {
+        let terms = self.terms(reg, false);
+        ramps::evaluate(self.b, &terms)
     }
 
     /// Ramps that make a register's degree, or 1 minus that.
-    pub(super) fn terms(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Terms {
-        let alike = |parts: &'_ [Reg]| parts.iter().map(|&part| (part, negated)).collect();
+    pub fn terms(&mut self, reg: Reg, negated: bool) -> Terms {
+        let Instruction { op, operands } = self.code.row.shape.instruction(reg);
         let [any, all] = if negated { [Join::Min, Join::Max] } else { [Join::Max, Join::Min] };
-        let terms = match *code.op(reg) {
-            Op::Not(inner) => self.part(code, inner, !negated),
-            Op::Chain(ref parts) => self.joined(code, reg, Join::Sum, alike(parts)),
-            Op::Any(ref parts) => self.joined(code, reg, any, alike(parts)),
-            Op::All(ref parts) => self.joined(code, reg, all, alike(parts)),
-            Op::Fuse(ref parts) => {
-                self.joined(code, reg, Join::Sum, parts.iter().map(|&(part, falls)| (part, falls != negated)).collect())
-            }
-            Op::Within { operands, outside, softness } => self.within(code, operands, softness, outside == negated),
-            _ => self.ramp(code, reg, negated).alone(),
+        let terms = match *op {
+            Op::Not => self.part(operands[0], !negated),
+            Op::Chain | Op::Fuse(_) => self.joined(reg, Join::Sum, negated),
+            Op::Any => self.joined(reg, any, negated),
+            Op::All => self.joined(reg, all, negated),
+            Op::Compare(comparator, softness) => match comparator.curve() {
+                (Curve::Ramps(directions), inverted) => {
+                    self.beyond(operands, directions, softness, inverted != negated)
+                }
+                (Curve::Peak, _) => self.bare(reg, negated),
+            },
+            Op::Always
+            | Op::Number(_)
+            | Op::Parameter(_)
+            | Op::Field(_)
+            | Op::Gauge(_)
+            | Op::Event(_)
+            | Op::Trend(..)
+            | Op::Forecast(..)
+            | Op::Past(..)
+            | Op::Smooth(_)
+            | Op::ErrorRate(..)
+            | Op::Query(..)
+            | Op::Score(_)
+            | Op::Math(_)
+            | Op::Distance
+            | Op::Similarity => self.bare(reg, negated),
         };
-        if code.is_traced {
-            let degree = self.climb(&terms);
-            let degree = self.complement_if(negated, degree);
-            self.keep(code.key(OfCode::Degree(reg)), degree);
+        if self.code.is_traced {
+            let degree = ramps::evaluate(self.b, &terms);
+            let degree = self.b.complement_if(negated, degree);
+            self.b.keep(self.code.key(OfCode::Degree(reg)), degree);
         }
         terms
     }
 
-    fn part(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Terms {
-        if !code.nodes[reg.index()].is_cut() || self.fault.is_some() {
-            return self.terms(code, reg, negated);
+    /// A part that the analysis has cut off becomes a job of its own.
+    fn part(&mut self, reg: Reg, negated: bool) -> Terms {
+        let code = self.code;
+        if !self.b.cx.analysis.classes.of(code.row.shape_id)[reg.index()].is_cut() || self.watches_faults {
+            return self.terms(reg, negated);
         }
-        let degree = self.aside(None, |this| {
-            let terms = this.terms(code, reg, negated);
-            this.climb(&terms)
+        let degree = self.b.aside(None, |b| {
+            let terms = Expressions::new(b, code).terms(reg, negated);
+            ramps::evaluate(b, &terms)
         });
-        Ramp::of(self.val(degree)).alone()
+        Ramp::of(self.b.load(degree)).alone()
     }
 
-    /// The parts of `reg`, each with whether it counts negated, in one row. A row has no brackets, so only its first part
-    /// may have other joins. Any more such parts are worked out beforehand.
-    fn joined(&mut self, code: &Cursor, reg: Reg, join: Join, parts: SmallVec<[(Reg, bool); 4]>) -> Terms {
-        let mut order: SmallVec<[usize; 4]> = (0..parts.len()).collect();
-        order.sort_by_key(|&nth| code.nodes[parts[nth].0.index()].class());
+    /// The operands of `reg` in one row. A row has no brackets, so only its first part may have other joins. Any more
+    /// such parts are worked out beforehand.
+    fn joined(&mut self, reg: Reg, join: Join, negated: bool) -> Terms {
+        let Instruction { op, operands } = self.code.row.shape.instruction(reg);
+        let classes = self.b.cx.analysis.classes.of(self.code.row.shape_id);
+        let mut order: SmallVec<[usize; 4]> = (0..operands.len()).collect();
+        order.sort_by_key(|&nth| classes[operands[nth].index()].class());
         let (mut row, mut leader) = (Terms::new(), None);
         for nth in order {
-            let mut terms = self.part(code, parts[nth].0, parts[nth].1);
+            let mut terms = self.part(operands[nth], op.spec().is_inverted(nth) != negated);
             let mut leads = terms[1..].iter().any(|term| term.join != join);
             if leads && leader.is_some() {
-                (terms, leads) = (Ramp::of(self.climb(&terms)).alone(), false);
+                (terms, leads) = (Ramp::of(ramps::evaluate(self.b, &terms)).alone(), false);
             }
             if join == Join::Sum {
-                let weight = code.weight(reg, nth, parts.len());
-                terms.iter_mut().for_each(|it| it.weight = self.calculate([it.weight, weight], |[a, b, _]| a * b));
+                let weight = self.code.weight(reg, nth as u32);
+                terms.iter_mut().for_each(|it| it.weight = self.b.calculate([it.weight, weight], |_, [a, b, _]| a * b));
             }
             terms[0].join = join;
             if leads { leader = Some(terms) } else { row.extend_from_slice(&terms) }
@@ -82,113 +103,49 @@ impl Lowering<'_> {
         row
     }
 
-    fn ramp(&mut self, code: &Cursor, reg: Reg, negated: bool) -> Ramp {
-        use Comparator::*;
-        // `a >= b` is `非 a < b`, so one rising ramp and one falling serve all four comparators.
-        let (ramp, inverted) = match *code.op(reg) {
-            Op::Compare(comparator @ (Above | AtMost), a, b, softness) => {
-                (self.excess(code, a, b, softness), comparator == AtMost)
-            }
-            Op::Compare(comparator @ (Below | AtLeast), a, b, softness) => {
-                let above = self.excess(code, a, b, softness);
-                (Ramp { rise: self.minus(above.rise), ..above }, comparator == AtLeast)
-            }
-            _ => {
-                let scale =
-                    code.row.shape.scale_of(reg).map(|at| self.program.scale(self.program.field_at(&code.row, at)));
-                let (foot, rise) = scale.map_or((0.0, 1.0), |scale| (scale.low, scale.span()));
-                (Ramp { x: self.value(code, reg), foot: foot.into(), rise: rise.into() }, false)
-            }
-        };
-        self.negated_if(inverted != negated, ramp)
+    /// A value by itself: it rises over its field's scale, or else from 0 to 1.
+    fn bare(&mut self, reg: Reg, negated: bool) -> Terms {
+        let extent = self.code.row.shape.scale_of(reg).map(|at| self.b.cx.extent(self.code.field(at)));
+        let (foot, rise) = extent.map_or((0.0, 1.0), |extent| (extent.low, extent.span));
+        Ramp { x: self.value(reg), foot: foot.into(), rise: rise.into() }.negated_if(self.b, negated).alone()
     }
 
-    /// `a > b`.
-    fn excess(&mut self, code: &Cursor, a: Reg, b: Reg, softness: Softness) -> Ramp {
-        let rise = code.reference(softness);
-        match (code.constant(a), code.constant(b), softness.basis == Basis::Counter) {
-            (_, Some(foot), false) => Ramp { x: self.value(code, a), foot, rise },
-            (Some(foot), None, false) => Ramp { x: self.value(code, b), foot, rise: self.minus(rise) },
-            _ => {
-                let (a, b) = (self.halves(code, a), self.halves(code, b));
-                Ramp { x: self.difference(a, b), foot: 0.0.into(), rise }
-            }
+    /// [`Curve::Ramps`]: how far the first operand is beyond any of the others, each in its direction.
+    fn beyond(&mut self, operands: &[Reg], directions: &[Direction], softness: Softness, negated: bool) -> Terms {
+        let reference = self.code.reference(softness);
+        if let (&[number, x], &[direction]) = (operands, directions)
+            && let (Some(foot), None) = (self.code.constant(number), self.code.constant(x))
+        {
+            // `0.5 < x` is `x > 0.5`, which needs no subtraction.
+            let (x, rise) = (self.value(x), self.rise(reference, direction.opposite()));
+            return Ramp { x, foot, rise }.negated_if(self.b, negated).alone();
         }
-    }
-
-    /// `a == b`.
-    pub(super) fn closeness(&mut self, code: &Cursor, a: Reg, b: Reg, softness: Softness) -> Val {
-        let (a, b) = (self.halves(code, a), self.halves(code, b));
-        let difference = self.difference(a, b);
-        if softness.basis == Basis::Counter {
-            return self.same(difference, 0.0);
+        let (x, mut terms) = (self.value(operands[0]), Terms::new());
+        for (&bound, &direction) in operands[1..].iter().zip(directions) {
+            let (x, foot) = self.code.constant(bound).map(|foot| (x, foot)).unwrap_or_else(|| {
+                let bound = self.value(bound);
+                (self.b.sub(x, bound), 0.0.into())
+            });
+            let ramp = Ramp { x, foot, rise: self.rise(reference, direction) }.negated_if(self.b, negated);
+            terms.push(Term { join: if negated { Join::Min } else { Join::Max }, ramp, weight: 1.0.into() });
         }
-        let (reference, distance) = (code.reference(softness), self.abs(difference));
-        let widened = self.add(distance, reference);
-        self.div(reference, widened)
+        terms[0].join = Join::Sum;
+        terms
     }
 
-    /// `x` between two bounds, or with `inside` false beyond either.
-    fn within(&mut self, code: &Cursor, [x, low, high]: [Reg; 3], softness: Softness, inside: bool) -> Terms {
-        let (x, reference) = (self.halves(code, x), code.reference(softness));
-        let [from, to] = [(low, self.minus(reference)), (high, reference)].map(|(bound, rise)| {
-            let beyond = match (code.constant(bound), x) {
-                (Some(foot), (None, x)) => Ramp { x, foot, rise },
-                _ => {
-                    let bound = self.halves(code, bound);
-                    Ramp { x: self.difference(x, bound), foot: 0.0.into(), rise }
-                }
-            };
-            self.negated_if(inside, beyond).alone()[0]
-        });
-        smallvec![from, Term { join: if inside { Join::Min } else { Join::Max }, ..to }]
+    fn rise(&mut self, reference: Number, direction: Direction) -> Number {
+        if direction == Direction::Up { reference } else { self.b.minus(reference) }
     }
 
-    /// A value as the sum of two floats where it involves a counter, so that it stays exact past 2²⁴.
-    fn halves(&mut self, code: &Cursor, reg: Reg) -> (Option<Val>, Val) {
-        match *code.op(reg) {
-            Op::WideNumber(at) => (Some(self.val(code.number(at))), self.val(code.number((at.0 + 1).into()))),
-            Op::Gauge(gauge) if gauge.is_counter() => {
-                let [high, low] = [0, 1].map(|half| self.var(Key::Gauge(gauge, half), None));
-                let (high, low) = (self.val(high), self.val(low));
-                self.traced_halves(code, reg, (Some(high), low))
-            }
-            Op::Arithmetic(operator @ (Operator::Add | Operator::Subtract), a, b) => {
-                let (a, b) = (self.halves(code, a), self.halves(code, b));
-                let sum = self.join_halves(if operator == Operator::Add { Opcode::Add } else { Opcode::Sub }, a, b);
-                self.traced_halves(code, reg, sum)
-            }
-            _ => (None, self.value(code, reg)),
+    /// [`Curve::Peak`].
+    pub fn closeness(&mut self, a: Reg, b: Reg, softness: Softness) -> Val {
+        let (a, b) = (self.value(a), self.value(b));
+        if softness.basis.is_exact() {
+            return self.b.same(a, b);
         }
-    }
-
-    fn traced_halves(&mut self, code: &Cursor, reg: Reg, halves: (Option<Val>, Val)) -> (Option<Val>, Val) {
-        if code.is_traced {
-            let whole = self.whole(halves);
-            self.keep(code.key(OfCode::Value(reg)), whole);
-        }
-        halves
-    }
-
-    fn join_halves(&mut self, opcode: Opcode, a: (Option<Val>, Val), b: (Option<Val>, Val)) -> (Option<Val>, Val) {
-        let high = a.0.or(b.0).map(|_| {
-            let [a, b] = [a.0, b.0].map(|high| high.unwrap_or_else(|| self.job.number(0.0)));
-            self.job.op(opcode, &[a, b])
-        });
-        (high, self.job.op(opcode, &[a.1, b.1]))
-    }
-
-    fn difference(&mut self, a: (Option<Val>, Val), b: (Option<Val>, Val)) -> Val {
-        let difference = self.join_halves(Opcode::Sub, a, b);
-        self.whole(difference)
-    }
-
-    fn whole(&mut self, (high, low): (Option<Val>, Val)) -> Val {
-        high.map_or(low, |high| self.add(high, low))
-    }
-
-    pub(super) fn count(&mut self, code: &Cursor, reg: Reg) -> Val {
-        let halves = self.halves(code, reg);
-        self.whole(halves)
+        let difference = self.b.sub(a, b);
+        let (reference, distance) = (self.code.reference(softness), self.b.abs(difference));
+        let widened = self.b.add(distance, reference);
+        self.b.div(reference, widened)
     }
 }

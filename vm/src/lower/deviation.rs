@@ -1,16 +1,19 @@
-//! The life of declared deviations, and their hold on the fields that cause them.
+//! The life of declared deviations, and how they restrain the fields that cause them.
+//!
+//! Of several deviations on one field, that with the highest *rank* acts. A rank is one number that orders them by
+//! level, then priority, then intensity.
 
-use std::collections::BTreeMap;
+use worldscript_bytecode::{DeviationId, Direction, FieldId, TextId};
+use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val};
+use worldscript_stdlib::{Level, Setting};
 
-use worldscript_bytecode::{DeviationId, Direction, FieldId, Recording, Scope, TextId};
-use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val, Var};
-use worldscript_stdlib::{Level, Setting, fold};
-
-use super::shares::Amount;
-use super::{Lowering, Target};
-use crate::key::{Key, OfDeviation, OfRule, Probe, Total, population};
-use crate::ledger::{CONVERGED, ELIMINATED};
-use crate::survey::{Deed, Restraint};
+use super::contributions::Amount;
+use super::event::strength_of;
+use super::merge::probe;
+use super::template::Var;
+use super::{Builder, fold};
+use crate::analysis::ActionId;
+use crate::key::{Key, OfDeviation, OfRule, Probe, Total};
 use crate::{Subject, flag};
 
 /// Recorded on this many Ticks in a row, a deviation raises an alarm.
@@ -21,184 +24,155 @@ type Claim = [Amount; 3];
 
 /// The factors by which convergence scales each worsening contribution, and a worsening net change.
 #[derive(Clone, Copy)]
-pub(super) struct Restraining {
+pub(super) struct Factors {
     /// `None` where no deviation is grave enough to touch them.
     pub contribution: Option<Val>,
     pub net: Val,
 }
 
-/// A *grip* is this plus the intensity, so that the greatest is that of the highest level, priority and intensity.
-pub(crate) fn grip_base(level: Level, priority: Level) -> f32 {
-    f32::from(2 * (4 * (level as u8 - Level::Medium as u8) + priority as u8))
+/// A rank is this plus the intensity.
+pub(crate) fn rank_base(level: Level, priority: Level) -> f64 {
+    f64::from(2 * (4 * (level as u8 - Level::Medium as u8) + priority as u8))
 }
 
-impl Lowering<'_> {
-    pub(super) fn deviations(&mut self) {
-        let mut totals = [const { Vec::new() }; 3];
-        for deviation in (0..self.program.deviations.len() as u32).map(DeviationId) {
-            totals.iter_mut().zip(self.deviation(deviation)).for_each(|(total, part)| total.push(part));
-        }
-        let kinds = [(Total::Load, Fold::Sum), (Total::Intensity, Fold::Sum), (Total::HighestLevel, Fold::Max)];
-        if !self.program.deviations.is_empty() {
-            self.begin(None);
-            for ((total, fold), parts) in kinds.into_iter().zip(totals) {
-                let value = self.fold(fold, parts).expect("there is a deviation");
-                self.keep(Key::Total(total), value);
-            }
-            self.submit();
-        }
-        self.restraints_and_queries();
-        let (survey, fields) = (self.survey, (0..self.program.fields.len() as u32).map(FieldId));
-        for field in fields.filter(|&field| survey.gravest(field).is_some()) {
-            [Direction::Up, Direction::Down].into_iter().for_each(|worse| self.strongest_grip(field, worse));
-        }
-    }
+fn var(b: &mut Builder, deviation: DeviationId, part: OfDeviation) -> Var {
+    b.var(Key::Deviation(deviation, part), b.cx.program.deviations[deviation.index()].scope)
+}
 
-    fn of_deviation(&mut self, deviation: DeviationId, part: OfDeviation) -> Var {
-        self.var(Key::Deviation(deviation, part), self.program.deviations[deviation.index()].scope)
-    }
-
-    /// Returns its part of each [`Total`].
-    fn deviation(&mut self, id: DeviationId) -> [Var; 3] {
-        use OfDeviation::{Intensity, Opened, Recorder, Status, Streak};
-        let scope = self.program.deviations[id.index()].scope;
-        let [intensity, status, recorder, level, streak] =
-            [Intensity, Status, Recorder, OfDeviation::Level, Streak].map(|part| self.of_deviation(id, part));
-        (0..2).for_each(|half| _ = self.of_deviation(id, Opened(half)));
-        self.begin(scope);
+pub(super) fn record(b: &mut Builder, id: DeviationId) {
+    use OfDeviation::{Intensity, Opened, Recorder, Status, Streak};
+    let scope = b.cx.program.deviations[id.index()].scope;
+    let [intensity, status, recorder, level, streak] =
+        [Intensity, Status, Recorder, OfDeviation::Level, Streak].map(|part| var(b, id, part));
+    (0..2).for_each(|half| _ = var(b, id, Opened(half)));
+    b.job(scope, |b| {
         // It comes first, so it stays where no recorder fires.
-        let standing = [Amount::Fixed(0.0), Amount::Computed(recorder), Amount::Computed(level)];
-        let claims = [vec![standing], self.claims(id, scope)].concat();
-        let [strength, next_recorder, next_level] = self.contest(&claims);
-        self.job.write(recorder, next_recorder);
-        self.job.write(level, next_level);
+        let standing = [Amount::Fixed(0.0.into()), Amount::Computed(recorder), Amount::Computed(level)];
+        let claims = [vec![standing], claims(b, id)].concat();
+        let [strength, next_recorder, next_level] = strongest(b, &claims);
+        b.write(recorder, next_recorder);
+        b.write(level, next_level);
 
-        let flags = [flag::ACTIVE, flag::OPENED, flag::STATUS_CHANGED].map(|flag| self.job.flag(flag, id.0));
-        let inputs = [strength, self.val(intensity), self.val(status), self.val(CONVERGED), self.val(ELIMINATED)];
-        let [next_intensity, next_status] = self.job.emit(Opcode::Fade, &[&flags[..], &inputs].concat());
-        self.job.write(intensity, next_intensity);
-        self.job.write(status, next_status);
+        let [active, opened, changed] = [flag::ACTIVE, flag::OPENED, flag::STATUS_CHANGED].map(|flag| b.flag(flag));
+        let inputs = [active, opened, changed, strength, b.load(intensity), b.load(status)];
+        let [next_intensity, next_status] = b.emit(Opcode::Fade, &inputs);
+        b.write(intensity, next_intensity);
+        b.write(status, next_status);
 
-        let flags = [flag::ALARMED, flag::ALARM_BEGAN, flag::ALARM_ENDED].map(|flag| self.job.flag(flag, id.0));
-        let [least, length] = [Level::Medium.value(), ALARM_STREAK as f32].map(|limit| self.val(limit));
-        let inputs = [self.val(streak), strength, next_level, least, length];
-        let next_streak = self.job.op(Opcode::Streak, &[&flags[..], &inputs].concat());
-        self.job.write(streak, next_streak);
+        let [full, began, ended] = [flag::ALARMED, flag::ALARM_BEGAN, flag::ALARM_ENDED].map(|flag| b.flag(flag));
+        let [least, length] = [Level::Medium.value(), ALARM_STREAK.into()].map(|limit| b.load(limit));
+        let inputs = [full, began, ended, b.load(streak), strength, next_level, least, length];
+        let next_streak = b.op(Opcode::Streak, &inputs);
+        b.write(streak, next_streak);
 
-        let [load, highest] = [(); 2].map(|()| self.temp(scope));
-        let active_level = self.select(next_intensity, next_level, 0.0);
-        self.job.write(highest, active_level);
-        let Target::Plan { kinship, .. } = self.target else { unreachable!("deviations have no slots") };
-        let burden = self.mul(next_intensity, next_level);
-        let share =
-            if scope.is_some() { self.mul(burden, 1.0 / kinship.count(population(scope)) as f32) } else { burden };
-        self.job.write(load, share);
-        self.submit();
-        [load, intensity, highest]
+        let active_level = b.select(next_intensity, next_level, 0.0);
+        b.keep(Key::Summand(id, Total::HighestLevel), active_level);
+        let load = b.mul(next_intensity, next_level);
+        let share = if scope.is_some() { b.mul(load, 1.0 / f64::from(b.cx.analysis.count(scope))) } else { load };
+        b.keep(Key::Summand(id, Total::Load), share);
+    });
+}
+
+/// Those of a deviation's recorders, or if they are many the strongest of each few.
+fn claims(b: &mut Builder, id: DeviationId) -> Vec<Claim> {
+    let (program, mut claims) = (b.cx.program, Vec::new());
+    for (position, &action) in b.cx.analysis.recorders.get(id.index()).iter().enumerate() {
+        let level = action.recording(program.shape_of(action.rule)).0.level;
+        let [position, level] = [position as f64, level.value()].map(|number| Amount::Fixed(number.into()));
+        claims.push([Amount::Computed(strength_of(b, action)), position, level]);
     }
+    while claims.len() > MOST_PAIRS {
+        let winner = |few: &[Claim]| b.aside_many(b.scope(), |b| strongest(b, few)).map(Amount::Computed);
+        claims = claims.chunks(MOST_PAIRS).map(winner).collect();
+    }
+    claims
+}
 
-    /// Those of a deviation's recorders, or if they are many of the winners of heats among them.
-    fn claims(&mut self, id: DeviationId, scope: Scope) -> Vec<Claim> {
-        let mut claims = Vec::new();
-        for (position, &deed) in self.survey.recorders.get(id.index()).iter().enumerate() {
-            let level = Amount::Fixed(self.recording(deed).level.value());
-            claims.push([Amount::Computed(self.strength_of(deed)), Amount::Fixed(position as f32), level]);
+/// The first of the strongest claims.
+fn strongest(b: &mut Builder, claims: &[Claim]) -> [Val; 3] {
+    let operands: Vec<_> = claims.as_flattened().iter().map(|&part| b.load(part)).collect();
+    b.emit(Opcode::Best, &operands)
+}
+
+pub(super) fn totals(b: &mut Builder) {
+    b.job(None, |b| {
+        for (total, fold) in [(Total::Load, Fold::Sum), (Total::Intensity, Fold::Sum), (Total::HighestLevel, Fold::Max)]
+        {
+            let parts = b.cx.program.deviations.iter().zip((0..).map(DeviationId)).map(|(declared, id)| match total {
+                Total::Intensity => var(b, id, OfDeviation::Intensity),
+                Total::Load | Total::HighestLevel => b.var(Key::Summand(id, total), declared.scope),
+            });
+            let parts = parts.collect();
+            let value = fold::fold(b, fold, parts).expect("there is a deviation");
+            b.keep(Key::Total(total), value);
         }
-        while claims.len() > MOST_PAIRS {
-            let heat = |chunk: &[Claim]| {
-                let winner = [(); 3].map(|()| self.temp(scope));
-                self.aside_into(winner, |this| this.contest(chunk));
-                winner.map(Amount::Computed)
-            };
-            claims = claims.chunks(MOST_PAIRS).map(heat).collect();
-        }
-        claims
-    }
+    });
+}
 
-    /// The first of the strongest claims.
-    fn contest(&mut self, claims: &[Claim]) -> [Val; 3] {
-        let operands: Vec<_> = claims.as_flattened().iter().map(|&part| self.val(part)).collect();
-        self.job.emit(Opcode::Best, &operands)
-    }
+/// The base plus the intensity of a record that this action holds, else 0.
+fn held_by(b: &mut Builder, action: ActionId, base: f64) -> Val {
+    let (id, position) = b.cx.analysis.recorder_position(b.cx.program, action);
+    let [recorder, intensity] = [OfDeviation::Recorder, OfDeviation::Intensity].map(|part| var(b, id, part));
+    b.rank(recorder, f64::from(position), intensity, base)
+}
 
-    fn recording(&self, deed: Deed) -> Recording {
-        *deed.recording(self.program.rule(deed.rule).shape).0
-    }
+pub(super) fn rank(b: &mut Builder, first: ActionId) {
+    let shape = b.cx.program.shape_of(first.rule);
+    b.job(shape.scope, |b| {
+        // Lined up with their deviations, these read them with no gather.
+        let (_, position) = b.cx.analysis.recorder_position(b.cx.program, first);
+        b.join_family(if (position as usize) < MOST_PAIRS { position + 1 } else { 0 });
+        let highest = first.restraining(shape).fold(None, |highest, action| {
+            let (recording, _) = action.recording(shape);
+            let rank = held_by(b, action, rank_base(recording.level, recording.priority));
+            Some(highest.map_or(rank, |highest| b.max(highest, rank)))
+        });
+        b.keep(Key::Rule(first.rule, OfRule::Rank(first.index)), highest.expect("the first is one"));
+    });
+}
 
-    /// What follows from whose recording each record holds: the grips, and the answers to `偏差流.查询`.
-    fn restraints_and_queries(&mut self) {
-        let mut answers = foldhash::HashMap::<_, Vec<(Level, Var)>>::default();
-        let mut joint_grips = BTreeMap::new();
-        let (program, survey) = (self.program, self.survey);
-        let name = |kind: TextId| fold(program.text(kind));
-        answers.extend(survey.queries.iter().map(|&(kind, _)| (name(kind), Vec::new())));
-        for (declared, id) in program.deviations.iter().zip((0..).map(DeviationId)) {
-            for (position, &deed) in survey.recorders.get(id.index()).iter().enumerate() {
-                let recording = self.recording(deed);
-                let own_intensity = |this: &mut Self, base: f32| {
-                    let [recorder, intensity] =
-                        [OfDeviation::Recorder, OfDeviation::Intensity].map(|part| this.of_deviation(id, part));
-                    this.held_by(recorder, position as f32, intensity, base)
-                };
-                if let Some(answer) = answers.get_mut(&name(program.rule(deed.rule).id(recording.kind))) {
-                    answer.push((recording.level, self.aside(declared.scope, |this| own_intensity(this, 0.0))));
-                }
-                if recording.level > Level::Low {
-                    let mut together = deed.restraining(program.rule(deed.rule).shape);
-                    let (first, is_alone) = (together.next().unwrap_or(deed), together.next().is_none());
-                    let joint = self.var(Key::Rule(first.rule, OfRule::Grip(first.action)), declared.scope);
-                    let grip = if is_alone { joint } else { self.temp(declared.scope) };
-                    self.aside_into([grip], |this| {
-                        // Lined up with their deviations, these read them with no gather.
-                        this.job.family = if position < MOST_PAIRS { position as u32 + 1 } else { 0 };
-                        [own_intensity(this, grip_base(recording.level, recording.priority))]
-                    });
-                    if !is_alone {
-                        joint_grips.entry(first).or_insert((joint, Vec::new())).1.push(grip);
-                    }
-                }
-            }
-        }
-        for (joint, grips) in joint_grips.into_values() {
-            self.aside_into([joint], |this| [this.fold(Fold::Max, grips).expect("there are several")]);
-        }
-        for &(kind, least) in &survey.queries {
-            self.begin(None);
-            let matching = answers[&name(kind)].iter().filter(|(level, _)| *level >= least).map(|&(_, var)| var);
-            if let Some(highest) = self.fold(Fold::Max, matching.collect()) {
-                self.keep(Key::Query(kind, least), highest);
-                self.submit();
-            }
-        }
+/// The answer to `偏差流.查询`, as far as declared deviations give it.
+pub(super) fn query(b: &mut Builder, kind: TextId, least: Level) {
+    let (program, analysis) = (b.cx.program, b.cx.analysis);
+    let is_grave = |action: &ActionId| action.recording(program.shape_of(action.rule)).0.level >= least;
+    let intensity = |action: ActionId| b.aside(program.shape_of(action.rule).scope, |b| held_by(b, action, 0.0));
+    let intensities: Vec<_> =
+        analysis.recorders_of_kind(program, kind).iter().copied().filter(is_grave).map(intensity).collect();
+    if !intensities.is_empty() {
+        b.job(None, |b| {
+            let highest = fold::fold(b, Fold::Max, intensities).expect("there is one");
+            b.keep(Key::Query(kind, least), highest);
+        });
     }
+}
 
-    /// A job of its own, or merges would differ in their numbers of grips and make many small batches.
-    fn strongest_grip(&mut self, field: FieldId, worse: Direction) {
-        let restraints = self.survey.restraints.get(field.index()).iter();
-        let grips: Vec<_> = (restraints.filter(|restraint| restraint.worse == worse))
-            .map(|&Restraint { deed: Deed { rule, action }, instance, .. }| {
-                (self.var(Key::Rule(rule, OfRule::Grip(action)), self.program.rule(rule).shape.scope), instance)
-            })
-            .collect();
-        self.begin(self.program.scope(field));
-        let strongest = self.highest(grips).unwrap_or_else(|| self.val(0.0));
-        self.keep(Key::Grip(field, worse), strongest);
-        self.submit();
-    }
+/// A job of its own, or merges would differ in their numbers of ranks and make many small batches.
+pub(super) fn highest_rank(b: &mut Builder, field: FieldId, worse: Direction) {
+    let (program, restraints) = (b.cx.program, b.cx.analysis.restraints.get(field.index()));
+    let ranks = restraints.iter().filter(|restraint| restraint.worse == worse).map(|restraint| {
+        let ActionId { rule, index } = restraint.action;
+        (b.var(Key::Rule(rule, OfRule::Rank(index)), program.shape_of(rule).scope), restraint.instance)
+    });
+    let ranks = ranks.collect();
+    b.job(program.scope(field), |b| {
+        let highest = fold::highest(b, ranks).unwrap_or_else(|| b.load(0.0));
+        b.keep(Key::Rank(field, worse), highest);
+    });
+}
 
-    /// How the deviations that a change in this direction worsens hold it back, in the job that merges the field.
-    pub(super) fn restraint(&mut self, field: FieldId, worse: Direction, gravest: Level) -> Restraining {
-        let (grip, sensitivity) = (self.own(Key::Grip(field, worse)), self.setting(Setting::Sensitivity));
-        let factor = self.leeway(grip, sensitivity);
-        if gravest < Level::High && !self.is_traced(Subject::Field(field)) {
-            return Restraining { contribution: None, net: factor };
-        }
-        let grip = self.clamp(grip, 0.0, if sensitivity > 0.0 { f32::MAX } else { 0.0 });
-        self.probe(field, Probe::Grip(worse), grip);
-        let [high, highest] =
-            [Level::High, Level::Highest].map(|level| self.at_least(grip, grip_base(level, Level::Low)));
-        let weakened = self.select(high, factor, 1.0);
-        let contribution = Some(self.select(highest, 0.0, weakened));
-        Restraining { contribution, net: self.select(high, 1.0, factor) }
+/// How the deviations that a change in this direction worsens hold it back, in the job that merges the field.
+pub(super) fn restraint(b: &mut Builder, field: FieldId, worse: Direction, gravest: Level) -> Factors {
+    let (rank, sensitivity) = (b.local(Key::Rank(field, worse)), b.cx.setting(Setting::Sensitivity));
+    let factor = b.damping(rank, sensitivity);
+    if gravest < Level::High && !b.cx.is_traced(Subject::Field(field)) {
+        return Factors { contribution: None, net: factor };
     }
+    let rank = b.select(sensitivity, rank, 0.0);
+    let [high, highest] = [Level::High, Level::Highest].map(|level| b.at_least(rank, rank_base(level, Level::Low)));
+    let weakened = b.select(high, factor, 1.0);
+    let (contribution, net) = (b.select(highest, 0.0, weakened), b.select(high, 1.0, factor));
+    probe(b, field, Probe::Rank(worse), rank);
+    probe(b, field, Probe::ContributionFactor(worse), contribution);
+    probe(b, field, Probe::NetFactor(worse), net);
+    Factors { contribution: Some(contribution), net }
 }

@@ -1,41 +1,51 @@
 //! Events as values.
 
-use worldscript_bytecode::EventId;
-use worldscript_lanes::{Fold, Val, Var};
+use worldscript_bytecode::{EventId, Scope};
+use worldscript_lanes::{Fold, Val};
 
-use super::Lowering;
+use super::template::Var;
+use super::{Builder, fold};
+use crate::analysis::ActionId;
 use crate::key::{Key, OfEvent};
-use crate::survey::Deed;
 
-impl Lowering<'_> {
-    /// The strength with which the side of a rule that an action is on fired.
-    pub(super) fn strength_of(&mut self, deed: Deed) -> Var {
-        let shape = self.program.rule(deed.rule).shape;
-        self.var(Key::strength(deed.rule, deed.in_shape(shape).1), shape.scope)
-    }
+/// The strength with which the side of a rule that an action is on fired.
+pub(super) fn strength_of(b: &mut Builder, action: ActionId) -> Var {
+    let shape = b.cx.program.shape_of(action.rule);
+    b.var(Key::strength(action.rule, action.in_shape(shape).1), shape.scope)
+}
 
-    /// Runs after every reader, who therefore sees the previous Tick's.
-    pub(super) fn event(&mut self, event: EventId) {
-        self.begin(self.program.events[event.index()].scope);
-        let strength = self.own(Key::Event(event, OfEvent::Strength));
-        let before = self.val(strength);
-        self.keep(Key::Event(event, OfEvent::Before), before);
-        let raisers = self.survey.raisers.get(event.index()).iter().map(|&deed| self.strength_of(deed)).collect();
-        let strongest = self.fold(Fold::Max, raisers).unwrap_or_else(|| self.job.number(0.0));
-        self.job.write(strength, strongest);
-        self.submit();
-    }
+fn var(b: &mut Builder, event: EventId) -> Var {
+    b.var(Key::Event(event, OfEvent::Strength), b.cx.program.events[event.index()].scope)
+}
 
-    pub(super) fn read_event(&mut self, event: EventId) -> Val {
-        let (key, scope) = (Key::Event(event, OfEvent::Strength), self.program.events[event.index()].scope);
-        let own = self.var(key, scope);
-        if self.is_visible(scope) {
-            return self.val(own);
-        }
-        let view = (key, self.job.population.map(Into::into));
-        let highest = self.events_within.get(&view).copied().unwrap_or_else(|| self.lift(Fold::Max, own));
-        self.events_within.insert(view, highest);
+/// Runs after every reader, who therefore sees the previous Tick's.
+pub(super) fn event(b: &mut Builder, event: EventId) {
+    let strength = var(b, event);
+    b.job(strength.scope, |b| {
+        let before = b.load(strength);
+        b.keep(Key::Event(event, OfEvent::Before), before);
+        let raisers = b.cx.analysis.raisers.get(event.index()).iter().map(|&action| strength_of(b, action)).collect();
+        let strongest = fold::fold(b, Fold::Max, raisers).unwrap_or_else(|| b.load(0.0));
+        b.write(strength, strongest);
+    });
+}
+
+/// The highest strength among the members of each instance of an ancestor.
+pub(super) fn within(b: &mut Builder, event: EventId, ancestor: Scope) {
+    b.job(ancestor, |b| {
+        let own = var(b, event);
+        let highest = fold::lift(b, Fold::Max, own);
         // The highest among no members is far below 0.
-        self.max(highest, 0.0)
-    }
+        let highest = b.max(highest, 0.0);
+        b.keep(Key::Event(event, OfEvent::Within(ancestor)), highest);
+    });
+}
+
+pub(super) fn read(b: &mut Builder, event: EventId) -> Val {
+    let scope = b.cx.program.events[event.index()].scope;
+    let var = match b.cx.program.common_ancestor(b.scope(), scope) {
+        ancestor if ancestor == scope => var(b, event),
+        ancestor => b.var(Key::Event(event, OfEvent::Within(ancestor)), ancestor),
+    };
+    b.load(var)
 }

@@ -1,208 +1,163 @@
 //! The value of each stored instruction.
 
-use worldscript_bytecode::{Comparator, FieldId, Mistake, Op, Operator, Place, Reg, TextId};
+use worldscript_bytecode::{Curve, Instruction, Mistake, Op, Place, Reg, TextId};
 use worldscript_lanes::{Opcode, Val};
-use worldscript_stdlib::{Automatic, Level, Projection};
+use worldscript_stdlib::{Automatic, Level, MOST_OPERANDS, Math, Projection};
 
-use super::Lowering;
-use super::cursor::Cursor;
+use super::code::Code;
+use super::{Builder, event, track};
 use crate::key::{Key, OfCode, OfField, OfTrack};
 
-impl Lowering<'_> {
-    pub(super) fn value(&mut self, code: &Cursor, reg: Reg) -> Val {
-        let value = self.compute(code, reg);
-        if code.is_traced {
-            self.keep(code.key(OfCode::Value(reg)), value);
+/// Lowers expressions of one rule or formula into the job in hand.
+pub(super) struct Expressions<'e, 'a> {
+    pub b: &'e mut Builder<'a>,
+    pub code: &'e Code<'a>,
+    /// Whether operations with no answer are noted, and where any so far has had none.
+    pub watches_faults: bool,
+    pub fault: Option<Val>,
+}
+
+impl<'e, 'a> Expressions<'e, 'a> {
+    pub fn new(b: &'e mut Builder<'a>, code: &'e Code<'a>) -> Self {
+        Self { b, code, watches_faults: false, fault: None }
+    }
+
+    pub fn watching_faults(b: &'e mut Builder<'a>, code: &'e Code<'a>) -> Self {
+        Self { watches_faults: true, ..Self::new(b, code) }
+    }
+
+    pub fn value(&mut self, reg: Reg) -> Val {
+        let value = self.compute(reg);
+        if self.code.is_traced {
+            self.b.keep(self.code.key(OfCode::Value(reg)), value);
         }
         value
     }
 
-    fn compute(&mut self, code: &Cursor, reg: Reg) -> Val {
-        let row = &code.row;
-        match *code.op(reg) {
-            Op::Always => self.val(1.0),
-            Op::Number(at) => self.val(code.number(at)),
-            Op::Gauge(gauge) if !gauge.is_counter() => self.read_world(Key::Gauge(gauge, 1)),
-            Op::WideNumber(_) | Op::Gauge(_) => self.count(code, reg),
+    fn compute(&mut self, reg: Reg) -> Val {
+        let (code, row) = (self.code, &self.code.row);
+        let Instruction { op, operands } = row.shape.instruction(reg);
+        match *op {
+            Op::Always => self.b.load(1.0),
+            Op::Number(at) => self.b.load(code.number(at)),
+            Op::Gauge(gauge) => self.b.load_global(Key::Gauge(gauge)),
             Op::Parameter(at) => {
-                let parameter = self.var_at(Key::Parameter(row.id(at)), Some(at.index()), None);
-                self.val(parameter)
+                let parameter = self.b.var_of_named(Key::Parameter(row.id(at)), at, None);
+                self.b.load(parameter)
             }
-            Op::Score(at) => self.read_world(Key::Score(row.id(at))),
-            Op::Query(at, level) => self.query(row.id(at), level),
-            Op::Field(place) => self.read_place(code, place, OfField::Value),
-            Op::Event(at) => self.read_event(row.id(at)),
-            Op::Trend(at, Projection::Prediction) => self.forecast(row.id(at), None),
-            Op::Forecast(at, ticks) => self.forecast(row.id(at), Some(ticks)),
+            Op::Score(at) => self.b.load_global(Key::Score(row.id(at))),
+            Op::Query(at, level) => query(self.b, row.id(at), level),
+            Op::Field(place) => code.read(self.b, place, OfField::Value),
+            Op::Event(at) => event::read(self.b, row.id(at)),
+            Op::Trend(at, Projection::Prediction) => track::prediction(self.b, row.id(at)),
+            Op::Forecast(at, ticks) => track::forecast(self.b, row.id(at), ticks),
             Op::Trend(at, projection) => {
-                let projection = self.of_track(row.id(at), OfTrack::Projection(projection));
-                self.val(projection)
+                let projection = track::var(self.b, row.id(at), OfTrack::Projection(projection));
+                self.b.load(projection)
             }
-            Op::Past(place, ticks) => {
-                let [fresh, now, then] = [OfField::Fresh, OfField::Value, OfField::Past(ticks)]
-                    .map(|part| self.read_place(code, place, part));
-                self.select(fresh, now, then)
+            Op::Past(place, ticks) => self.past(place, ticks),
+            Op::Smooth(ticks) => {
+                let (value, ready) = (self.value(operands[0]), self.ready_within(operands[0]));
+                let live = self.b.or_yes(ready);
+                self.mean(OfCode::Window(reg), ticks, value, live)
             }
-            Op::Smooth(inner, ticks) => {
-                let (value, ready) = (self.value(code, inner), self.ready_within(code, inner));
-                self.mean(code.key(OfCode::Window(reg)), ticks, value, ready)
+            Op::ErrorRate(mistake, at, ticks) => {
+                let emerged = event::read(self.b, row.id(at));
+                self.error_rate(reg, mistake, emerged, ticks)
             }
-            Op::ErrorRate { mistake, event, actual, ticks } => {
-                let emerged = self.read_event(row.id(event));
-                self.error_rate(code, reg, mistake, (emerged, actual), ticks)
+            Op::Math(math) => self.math(math, operands),
+            Op::Distance => self.distance(operands),
+            Op::Similarity => {
+                let distance = self.distance(operands);
+                self.b.complement_if(true, distance)
             }
-
-            Op::Negate(a) => {
-                let a = self.value(code, a);
-                self.sub(0.0, a)
-            }
-            Op::Absolute(a) => {
-                let a = self.value(code, a);
-                self.abs(a)
-            }
-            Op::Arithmetic(operator, a, b) => {
-                let (a, b) = (self.value(code, a), self.value(code, b));
-                self.arithmetic(operator, a, b)
-            }
-            Op::Normalise(operands) => {
-                let [x, low, high] = operands.map(|operand| self.value(code, operand));
-                let (offset, span) = (self.sub(x, low), self.sub(high, low));
-                let share = self.arithmetic(Operator::Divide, offset, span);
-                self.clamp(share, 0.0, 1.0)
-            }
-            Op::Saturate(operands) => {
-                let [x, low, high] = operands.map(|operand| self.value(code, operand));
-                self.clamp(x, low, high)
-            }
-            Op::Distance { ref pairs, similar } => {
-                let distance = self.distance(code, pairs);
-                self.complement_if(similar, distance)
-            }
-
-            Op::Compare(comparator @ (Comparator::Equal | Comparator::Unequal), a, b, softness) => {
-                let closeness = self.closeness(code, a, b, softness);
-                self.complement_if(comparator == Comparator::Unequal, closeness)
-            }
-            Op::Compare(..) | Op::Within { .. } | Op::Not(_) | Op::Chain(_) | Op::Fuse(_) | Op::Any(_) | Op::All(_) => {
-                self.condition(code, reg)
-            }
+            Op::Compare(comparator, softness) => match comparator.curve() {
+                (Curve::Peak, negated) => {
+                    let closeness = self.closeness(operands[0], operands[1], softness);
+                    self.b.complement_if(negated, closeness)
+                }
+                (Curve::Ramps(_), _) => self.condition(reg),
+            },
+            Op::Not | Op::Chain | Op::Fuse(_) | Op::Any | Op::All => self.condition(reg),
         }
     }
 
-    pub(super) fn complement_if(&mut self, wanted: bool, degree: Val) -> Val {
-        if wanted { self.sub(1.0, degree) } else { degree }
-    }
-
-    pub(super) fn read_world(&mut self, key: Key) -> Val {
-        let var = self.var(key, None);
-        self.val(var)
-    }
-
-    pub(super) fn read_place(&mut self, code: &Cursor, place: Place, part: OfField) -> Val {
-        let field = code.row.id(place.field);
-        let var = self.var_at(Key::Field(field, part), Some(place.field.index()), self.survey.traits.of(field).scope);
-        match place.instance.filter(|_| var.population.is_some()) {
-            Some(instance) => self.job.pick(var, instance),
-            None => self.val(var),
+    fn math(&mut self, math: Math, operands: &[Reg]) -> Val {
+        let mut values = [Val::immediate(0); MOST_OPERANDS];
+        values.iter_mut().zip(operands).for_each(|(value, &operand)| *value = self.value(operand));
+        let values = &values[..operands.len()];
+        if self.watches_faults && math.definition().is_partial {
+            let fault = self.b.op(Opcode::Undefined(math), values);
+            self.fault = Some(self.fault.map_or(fault, |so_far| self.b.max(so_far, fault)));
         }
+        self.b.op(Opcode::Math(math), values)
     }
 
-    fn arithmetic(&mut self, operator: Operator, a: Val, b: Val) -> Val {
-        let (opcode, test) = match operator {
-            Operator::Add => (Opcode::Add, None),
-            Operator::Subtract => (Opcode::Sub, None),
-            Operator::Multiply => (Opcode::Mul, None),
-            Operator::Divide => (Opcode::Div, Some(Opcode::Same)),
-            Operator::Power => (Opcode::Pow, Some(Opcode::BadPow)),
-            Operator::Greatest => (Opcode::Max, None),
-            Operator::Least => (Opcode::Min, None),
+    /// Until a field's history has been filled, its past is its present value.
+    fn past(&mut self, place: Place, ticks: u32) -> Val {
+        let read = |b: &mut Builder| {
+            let parts = [OfField::Fresh, OfField::Value, OfField::Past(ticks)];
+            let [fresh, now, then] = parts.map(|part| self.code.read(b, place, part));
+            b.select(fresh, now, then)
         };
-        if let (Some(test), Some(so_far)) = (test, self.fault) {
-            let fault = if test == Opcode::Same { self.same(b, 0.0) } else { self.job.op(test, &[a, b]) };
-            self.fault = Some(Some(so_far.map_or(fault, |so_far| self.max(so_far, fault))));
+        if place.instance.is_none() {
+            return read(self.b);
         }
-        self.job.op(opcode, &[a, b])
+        // The job in hand may write this very field, so one instance's value is taken before any lane of it runs.
+        let past = self.b.aside(None, read);
+        self.b.load(past)
     }
 
-    /// Also returns where the code divided by zero or took an undefined power, if it can.
-    pub(super) fn watching_faults<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (T, Option<Val>) {
-        self.fault = Some(None);
-        let result = lower(self);
-        (result, self.fault.take().flatten())
-    }
-
-    fn distance(&mut self, code: &Cursor, pairs: &[(Reg, Reg)]) -> Val {
-        let zero = self.val(0.0);
-        let squares = pairs.iter().fold(zero, |sum, &(a, b)| {
-            let (a, b) = (self.degree(code, a), self.degree(code, b));
-            let difference = self.sub(a, b);
-            let square = self.mul(difference, difference);
-            self.add(sum, square)
+    fn distance(&mut self, operands: &[Reg]) -> Val {
+        let zero = self.b.load(0.0);
+        let squares = operands.as_chunks().0.iter().fold(zero, |sum, &[a, b]| {
+            let (a, b) = (self.degree(a), self.degree(b));
+            let difference = self.b.sub(a, b);
+            let square = self.b.mul(difference, difference);
+            self.b.add(sum, square)
         });
-        let mean = self.div(squares, pairs.len() as f32);
-        self.sqrt(mean)
-    }
-
-    fn query(&mut self, kind: TextId, level: Level) -> Val {
-        let declared = self.read_world(Key::Query(kind, level));
-        match Automatic::from_name(self.program.text(kind)).filter(|automatic| automatic.level() >= level) {
-            Some(automatic) => {
-                let automatic = self.read_world(Key::Automatic(automatic));
-                self.max(declared, automatic)
-            }
-            None => declared,
-        }
+        let mean = self.b.div(squares, (operands.len() / 2) as f64);
+        self.b.sqrt(mean)
     }
 
     /// Whether the fields that an expression reads have stopped waiting.
-    fn ready_within(&mut self, code: &Cursor, reg: Reg) -> Option<Val> {
-        let (mut fields, mut unvisited) = (Vec::<FieldId>::new(), vec![reg]);
-        while let Some(op) = unvisited.pop().filter(|_| !self.survey.waiting.inputs.is_empty()).map(|reg| code.op(reg))
-        {
-            if let Op::Field(Place { field: at, .. })
-            | Op::Past(Place { field: at, .. }, _)
-            | Op::Trend(at, _)
-            | Op::Forecast(at, _) = *op
-            {
-                fields.push(self.program.field_at(&code.row, at));
-            }
-            unvisited.extend(op.operands());
+    fn ready_within(&mut self, reg: Reg) -> Option<Val> {
+        let shape = self.code.row.shape;
+        self.code.ready(self.b, shape.subtree(reg).filter_map(|reg| Some(shape.op(reg).spec().field()?.at)))
+    }
+
+    fn mean(&mut self, window: OfCode, ticks: u32, value: Val, live: Val) -> Val {
+        self.b.windowed::<1>(Opcode::Mean, (self.code.key(window), ticks), &[value, live])[0]
+    }
+
+    /// An event is known one Tick late, so it is paired with what actually happened then.
+    fn error_rate(&mut self, reg: Reg, mistake: Mistake, event: Val, ticks: u32) -> Val {
+        let [was_true, sampled] =
+            [OfCode::Actual(reg), OfCode::Sampled(reg)].map(|part| self.b.local(self.code.key(part)));
+        let (emerged, truth, live) = (self.b.above(event, 0.0), self.b.load(was_true), self.b.load(sampled));
+        let case = self.b.complement_if(mistake == Mistake::FalseAlarm, truth);
+        let verdict = self.b.complement_if(mistake == Mistake::Miss, emerged);
+        let wrong = self.b.min(case, verdict);
+        let mistakes = self.mean(OfCode::Mistakes(reg), ticks, wrong, live);
+        let cases = self.mean(OfCode::Window(reg), ticks, case, live);
+
+        let actual = self.code.row.shape.operands(reg)[0];
+        let (value, ready) = (self.value(actual), self.ready_within(actual));
+        let is_true = self.b.at_least(value, 0.5);
+        self.b.write(was_true, is_true);
+        let ready = self.b.or_yes(ready);
+        self.b.write(sampled, ready);
+        self.b.div(mistakes, cases)
+    }
+}
+
+fn query(b: &mut Builder, kind: TextId, level: Level) -> Val {
+    let declared = b.load_global(Key::Query(kind, level));
+    match Automatic::from_name(b.cx.program.text(kind)).filter(|automatic| automatic.level() >= level) {
+        Some(automatic) => {
+            let automatic = b.load_global(Key::Automatic(automatic));
+            b.max(declared, automatic)
         }
-        self.ready(fields)
-    }
-
-    fn mean(&mut self, key: Key, ticks: u32, value: Val, live: Option<Val>) -> Val {
-        let (ring, live) = (self.ring(key, Opcode::Mean, ticks), self.or_yes(live));
-        self.job.op(Opcode::Mean, &[ring, value, live])
-    }
-
-    pub(super) fn ring(&mut self, key: Key, opcode: Opcode, ticks: u32) -> Val {
-        let var = self.own(key);
-        self.job.ring(var, ticks + opcode.extra_rows())
-    }
-
-    /// An event is known one Tick late, so it is paired with what `actual` was then.
-    fn error_rate(
-        &mut self,
-        code: &Cursor,
-        reg: Reg,
-        mistake: Mistake,
-        (event, actual): (Val, Reg),
-        ticks: u32,
-    ) -> Val {
-        let [was_true, sampled] = [OfCode::Actual(reg), OfCode::Sampled(reg)].map(|part| self.own(code.key(part)));
-        let (emerged, truth, live) = (self.above(event, 0.0), self.val(was_true), self.val(sampled));
-        let case = self.complement_if(mistake == Mistake::FalseAlarm, truth);
-        let verdict = self.complement_if(mistake == Mistake::Miss, emerged);
-        let wrong = self.min(case, verdict);
-        let mistakes = self.mean(code.key(OfCode::Mistakes(reg)), ticks, wrong, Some(live));
-        let cases = self.mean(code.key(OfCode::Window(reg)), ticks, case, Some(live));
-
-        let (value, ready) = (self.value(code, actual), self.ready_within(code, actual));
-        let is_true = self.at_least(value, 0.5);
-        self.job.write(was_true, is_true);
-        let ready = self.or_yes(ready);
-        self.job.write(sampled, ready);
-        self.div(mistakes, cases)
+        None => declared,
     }
 }

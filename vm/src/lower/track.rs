@@ -1,74 +1,73 @@
 //! Trends.
 
 use worldscript_bytecode::TrackId;
-use worldscript_lanes::{Opcode, Val, Var};
-use worldscript_stdlib::Projection;
+use worldscript_lanes::{Opcode, Val};
+use worldscript_stdlib::{Projection, TOLERANCE};
 
-use super::{Lowering, SLACK};
+use super::template::Var;
+use super::{Builder, field};
 use crate::flag;
 use crate::key::{Key, OfField, OfTrack};
 
 /// An acceleration over this share of the span is an anomaly.
-const ANOMALY: f32 = 0.1;
+const ANOMALY: f64 = 0.1;
 
-impl Lowering<'_> {
-    pub(super) fn of_track(&mut self, track: TrackId, part: OfTrack) -> Var {
-        self.var(Key::Track(track, part), self.program.scope(self.program.tracks[track.index()].field))
-    }
+pub(super) fn var(b: &mut Builder, track: TrackId, part: OfTrack) -> Var {
+    b.var(Key::Track(track, part), b.cx.program.scope(b.cx.program.tracks[track.index()].field))
+}
 
-    pub(super) fn track(&mut self, id: TrackId) {
-        let track = &self.program.tracks[id.index()];
-        let scale = self.program.scale(track.field);
-        let key = |projection| Key::Track(id, OfTrack::Projection(projection));
-        self.begin(self.program.scope(track.field));
-        let value = self.of_field(track.field, OfField::Value);
-        let (degree, ready) = (self.normalise(value, scale), self.ready([track.field]));
-        let (window, live) =
-            (self.ring(Key::Track(id, OfTrack::Window), Opcode::Fit, track.window), self.or_yes(ready));
-        let [level, slope, curvature, fit, full] = self.job.emit(Opcode::Fit, &[window, degree, live]);
-        self.keep(Key::Track(id, OfTrack::Full), full);
+pub(super) fn track(b: &mut Builder, id: TrackId) {
+    let track = &b.cx.program.tracks[id.index()];
+    let (extent, key) = (b.cx.extent(track.field), |projection| Key::Track(id, OfTrack::Projection(projection)));
+    b.job(b.cx.program.scope(track.field), |b| {
+        let value = b.of_field(track.field, OfField::Value);
+        let (degree, ready) = (b.normalise(value, extent), field::ready(b, track.field));
+        let (window, live) = ((Key::Track(id, OfTrack::Window), track.window), b.or_yes(ready));
+        let [level, slope, curvature, fit, full] = b.windowed(Opcode::Fit, window, &[degree, live]);
+        b.keep(Key::Track(id, OfTrack::Full), full);
+        b.raise_beyond(flag::ACCELERATED, curvature, ANOMALY);
 
-        self.raise_beyond(flag::ACCELERATED, track.field.0, curvature, ANOMALY);
-        let acceleration = self.stretch(curvature, scale);
-        self.keep(key(Projection::Acceleration), acceleration);
-        let confidence = self.mul(fit, track.window as f32 / (track.window + track.horizon) as f32);
-        self.keep(key(Projection::Confidence), confidence);
-        let (level, rate) = (self.denormalise(level, scale), self.stretch(slope, scale));
-        self.keep(key(Projection::Rate), rate);
-        self.keep(Key::Track(id, OfTrack::Level), level);
+        let acceleration = b.stretch(curvature, extent);
+        b.keep(key(Projection::Acceleration), acceleration);
+        let confidence = b.mul(fit, f64::from(track.window) / f64::from(track.window + track.horizon));
+        b.keep(key(Projection::Confidence), confidence);
+        let (level, rate) = (b.denormalise(level, extent), b.stretch(slope, extent));
+        b.keep(key(Projection::Rate), rate);
+        b.keep(Key::Track(id, OfTrack::Level), level);
 
-        let heading = self.of_track(id, OfTrack::Heading);
-        let inputs = [self.val(heading), slope, self.val(SLACK)];
-        let [next_heading, turn] = self.job.emit(Opcode::Turn, &inputs);
-        self.job.write(heading, next_heading);
-        self.keep(key(Projection::Turn), turn);
+        let heading = var(b, id, OfTrack::Heading);
+        let inputs = [b.load(heading), slope, b.load(TOLERANCE)];
+        let [next_heading, turn] = b.emit(Opcode::Turn, &inputs);
+        b.write(heading, next_heading);
+        b.keep(key(Projection::Turn), turn);
 
-        let prediction = self.extend(id, [full, level, rate], track.horizon);
-        self.keep(key(Projection::Prediction), prediction);
-        self.keep(Key::Track(id, OfTrack::Projected), live);
-        self.submit();
-    }
+        let prediction = extrapolate(b, id, [full, level, rate], track.horizon);
+        b.keep(key(Projection::Prediction), prediction);
+        b.keep(Key::Track(id, OfTrack::Projected), live);
+    });
+}
 
-    /// The latest line, some Ticks ahead or at the Track's own horizon.
-    pub(super) fn forecast(&mut self, track: TrackId, ticks: Option<u32>) -> Val {
-        let Some(ticks) = ticks else {
-            // Until a Tick has made a prediction, it is the value.
-            let field = self.program.tracks[track.index()].field;
-            let parts = [OfTrack::Projected, OfTrack::Projection(Projection::Prediction)];
-            let ([projected, prediction], value) =
-                (parts.map(|part| self.of_track(track, part)), self.of_field(field, OfField::Value));
-            return self.select(projected, prediction, value);
-        };
-        let line = [OfTrack::Full, OfTrack::Level, OfTrack::Projection(Projection::Rate)].map(|part| {
-            let var = self.of_track(track, part);
-            self.val(var)
-        });
-        self.extend(track, line, ticks)
-    }
+/// The latest line at the Track's own horizon. Until a Tick has made a prediction, it is the value.
+pub(super) fn prediction(b: &mut Builder, track: TrackId) -> Val {
+    let parts = [OfTrack::Projected, OfTrack::Projection(Projection::Prediction)];
+    let [projected, prediction] = parts.map(|part| var(b, track, part));
+    let value = b.of_field(b.cx.program.tracks[track.index()].field, OfField::Value);
+    b.select(projected, prediction, value)
+}
 
-    fn extend(&mut self, track: TrackId, [full, level, rate]: [Val; 3], ticks: u32) -> Val {
-        let field = self.program.tracks[track.index()].field;
-        let (scale, value) = (self.program.scale(field), self.of_field(field, OfField::Value));
-        self.along(full, level, rate, ticks as f32, scale.low, scale.high, value)
-    }
+/// The latest line, some Ticks ahead.
+pub(super) fn forecast(b: &mut Builder, track: TrackId, ticks: u32) -> Val {
+    let line = [OfTrack::Full, OfTrack::Level, OfTrack::Projection(Projection::Rate)].map(|part| {
+        let var = var(b, track, part);
+        b.load(var)
+    });
+    extrapolate(b, track, line, ticks)
+}
+
+fn extrapolate(b: &mut Builder, track: TrackId, [full, level, rate]: [Val; 3], ticks: u32) -> Val {
+    let field = b.cx.program.tracks[track.index()].field;
+    let (extent, value) = (b.cx.extent(field), b.of_field(field, OfField::Value));
+    let [ticks, low, high] = [ticks.into(), extent.low, extent.high].map(|number| b.load(number));
+    let value = b.load(value);
+    b.op(Opcode::Extrapolate, &[full, level, rate, ticks, low, high, value])
 }

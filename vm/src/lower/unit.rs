@@ -1,52 +1,206 @@
-//! The runs of jobs that a patch lowers again, and which of them each slot reaches.
+//! The units of a Tick: their order, what describes each, and which of them a patch reaches.
 
-use worldscript_bytecode::{FieldId, Program, Role, RuleId, RuleSlot, Settings, Slot};
-use worldscript_lanes::{JobId, Packed};
-use worldscript_stdlib::Setting;
+use worldscript_bytecode::{
+    DeviationId, Direction, EventId, FieldId, FormulaId, Program, Role, RuleId, RuleSlot, Scope, Settings, ShapeId,
+    Slot, TextId, TrackId,
+};
+use worldscript_stdlib::{Level, Setting};
 
-use super::merge::can_be_turbulent;
-use super::shares::is_left_to_reader;
-use crate::survey::{Modifier, Survey};
+use super::code::{Code, Owner};
+use super::contributions::is_left_to_reader;
+use super::template::Arguments;
+use super::{Builder, Context, aggregate, delay, deviation, event, field, merge, rule, track};
+use crate::Subject;
+use crate::analysis::{ActionId, Modifier};
+use crate::profile::{Phase, Purpose};
 
-/// Jobs whose numbers a patch can change. They are submitted in one run, so that they can be found from the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Unit {
-    Rule(RuleId),
     /// What a field does in the first phase: it steps, is derived, or takes its first aggregate.
     Update(FieldId),
+    /// An event as the instances of an ancestor read it.
+    EventWithin(EventId, Scope),
+    Rule(RuleId),
     /// What gives a field its goal later on: aggregation, or the merge.
     Settle(FieldId),
-    /// The timeline of a rule that has one.
+    Track(TrackId),
+    /// A condition of an Evolve block.
+    Guard(FormulaId),
+    /// The queues of a rule that has delayed actions.
     Delays(RuleId),
-    /// The conditions of all Evolve blocks.
-    Guards,
+    Deviation(DeviationId),
+    /// What stability and the gauges need of all deviations together.
+    Totals,
+    /// The rank of the deviations that one side of a rule records, by the first of its actions that does.
+    Rank(ActionId),
+    Query(TextId, Level),
+    /// The highest rank against a change of the field in one direction.
+    Restraint(FieldId, Direction),
+    Event(EventId),
+    /// What `前值` needs of a field.
+    History(FieldId),
+}
+
+/// Units with one pattern have the same template. Each has the number of its fields' traits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Pattern {
+    /// With that of its patches last.
+    Rule(ShapeId, u64, u64),
+    Step(u64),
+    /// Of this many plain contributions.
+    Merge(u32, u64),
 }
 
 impl Unit {
-    pub fn count(program: &Program) -> usize {
-        2 * program.fields.len() + program.rule_count() as usize + 1
+    /// A Tick, in runs between which like jobs of the world are kept apart, so that they meet in one stage.
+    pub(super) fn phases<'a>(cx: Context<'a>) -> [Box<dyn Iterator<Item = Self> + 'a>; 4] {
+        let Context { program, analysis, .. } = cx;
+        let fields = || (0..program.fields.len() as u32).map(FieldId);
+        let plain = move || fields().filter(|&id| program.field(id).role == Role::Plain);
+        let computed = || program.computed.iter().copied();
+        let rules = |predicts| analysis.shapes.rules(program, move |facts| facts.predicts == predicts).map(Self::Rule);
+        let views = analysis.event_views.iter().map(|&(event, scope)| Self::EventWithin(event, scope));
+        let deviations = || (0..program.deviations.len() as u32).map(DeviationId);
+        let restrained = fields().filter(|&field| analysis.gravest(field).is_some());
+        let mut remembered: Vec<_> = analysis.pasts.iter().map(|&(field, _)| Self::History(field)).collect();
+        remembered.dedup();
+        [
+            Box::new(views.chain(plain().chain(computed()).map(Self::Update))),
+            Box::new(rules(false)),
+            Box::new(
+                (computed().filter(|&field| program.field(field).role == Role::Aggregated).map(Self::Settle))
+                    .chain((0..program.tracks.len() as u32).map(TrackId).map(Self::Track))
+                    .chain(rules(true))
+                    .chain(program.guards().into_iter().map(Self::Guard))
+                    .chain(analysis.shapes.rules(program, |facts| facts.delays).map(Self::Delays))
+                    .chain(deviations().map(Self::Deviation))
+                    .chain(deviations().next().map(|_| Self::Totals))
+                    .chain(deviations().flat_map(|id| analysis.leading_recorders(program, id)).map(Self::Rank))
+                    .chain(analysis.queries.iter().map(|&(kind, level)| Self::Query(kind, level)))
+                    .chain(
+                        restrained.flat_map(|it| [Direction::Up, Direction::Down].map(|way| Self::Restraint(it, way))),
+                    ),
+            ),
+            Box::new(
+                (plain().map(Self::Settle))
+                    .chain((0..program.events.len() as u32).map(EventId).map(Self::Event))
+                    .chain(remembered),
+            ),
+        ]
     }
 
-    /// Its place among all but timelines, roughly in the order in which they are lowered.
-    #[inline]
-    fn index(self, program: &Program) -> usize {
-        let guards = program.fields.len() + program.rule_count() as usize;
+    pub(super) fn describe(self, b: &mut Builder) {
+        let program = b.cx.program;
         match self {
-            Self::Update(field) => field.index(),
-            Self::Rule(rule) | Self::Delays(rule) => program.fields.len() + rule.index(),
-            Self::Guards => guards,
-            Self::Settle(field) => guards + 1 + field.index(),
+            Self::Update(id) => match program.field(id).role {
+                Role::Plain => field::step(b, id),
+                Role::Derived(formula) => field::derive(b, id, formula),
+                Role::Aggregated => aggregate::first_value(b, id),
+                Role::Outside => {}
+            },
+            Self::Settle(id) => match program.field(id).role {
+                Role::Plain => merge::merge(b, id),
+                Role::Aggregated => aggregate::aggregate(b, id),
+                Role::Derived(_) | Role::Outside => {}
+            },
+            Self::EventWithin(id, scope) => event::within(b, id, scope),
+            Self::Rule(id) => rule::rule(b, id),
+            Self::Track(id) => track::track(b, id),
+            Self::Guard(formula) => rule::guard(b, formula),
+            Self::Delays(id) => delay::delays(b, id),
+            Self::Deviation(id) => deviation::record(b, id),
+            Self::Totals => deviation::totals(b),
+            Self::Rank(first) => deviation::rank(b, first),
+            Self::Query(kind, level) => deviation::query(b, kind, level),
+            Self::Restraint(id, worse) => deviation::highest_rank(b, id, worse),
+            Self::Event(id) => event::event(b, id),
+            Self::History(id) => field::history(b, id),
         }
     }
 
+    /// Lists what its template needs, and gives its pattern if other units may share that template.
+    #[inline]
+    pub(super) fn arguments(self, cx: Context, arguments: &mut Arguments) -> Option<Pattern> {
+        arguments.ids.clear();
+        arguments.numbers.clear();
+        arguments.ids.push(match self {
+            Self::Update(FieldId(id)) | Self::Settle(FieldId(id)) | Self::Rule(RuleId(id)) => id,
+            Self::Deviation(id) => id.0,
+            Self::Track(id) => cx.program.tracks[id.index()].field.0,
+            _ => 0,
+        });
+        let mut of_code = |owner| Code::new(cx, owner).arguments(arguments);
+        match self {
+            Self::Rule(id) => return rule::arguments(cx, id, arguments),
+            Self::Settle(id) => return merge::arguments(cx, id, arguments),
+            Self::Update(id) => match cx.program.field(id).role {
+                Role::Plain => return field::usual_traits(cx, id).map(Pattern::Step),
+                Role::Derived(formula) => of_code(Owner::Formula(formula, Some(id))),
+                Role::Aggregated | Role::Outside => {}
+            },
+            Self::Guard(formula) => of_code(Owner::Formula(formula, None)),
+            Self::Delays(id) => of_code(Owner::Rule(id)),
+            _ => {}
+        }
+        None
+    }
+
+    /// The rule or field whose id is its first argument.
+    #[inline]
+    pub(super) fn subject(self) -> Option<Subject> {
+        match self {
+            Self::Update(field) | Self::Settle(field) => Some(Subject::Field(field)),
+            Self::Rule(rule) => Some(Subject::Rule(rule)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn purpose(self, program: &Program) -> Purpose {
+        let (phase, rule) = match self {
+            Self::Update(_) => (Phase::Fields, None),
+            Self::Rule(rule) => (Phase::Rules, Some(rule)),
+            Self::Guard(_) => (Phase::Rules, None),
+            Self::Settle(field) if program.field(field).role == Role::Aggregated => (Phase::Aggregation, None),
+            Self::Settle(_) => (Phase::Merge, None),
+            Self::Track(_) => (Phase::Trends, None),
+            Self::Delays(rule) => (Phase::Delays, Some(rule)),
+            Self::Deviation(_) | Self::Totals | Self::Rank(_) | Self::Query(..) | Self::Restraint(..) => {
+                (Phase::Deviations, None)
+            }
+            Self::EventWithin(..) | Self::Event(_) | Self::History(_) => (Phase::Events, None),
+        };
+        Purpose { phase, rule }
+    }
+
+    /// How many have an index.
+    pub fn count(program: &Program) -> usize {
+        2 * program.fields.len() + program.rule_count() as usize
+    }
+
+    /// Its place among those of which every field or rule has one, roughly in the order in which they are lowered.
+    #[inline]
+    pub(super) fn index(self, program: &Program) -> Option<usize> {
+        match self {
+            Self::Update(field) => Some(field.index()),
+            Self::Rule(rule) => Some(program.fields.len() + rule.index()),
+            Self::Settle(field) => Some(program.fields.len() + program.rule_count() as usize + field.index()),
+            _ => None,
+        }
+    }
+
+    /// Whether a patch can change its numbers.
+    pub(super) fn has_slots(self) -> bool {
+        matches!(self, Self::Update(_) | Self::Rule(_) | Self::Settle(_) | Self::Guard(_) | Self::Delays(_))
+    }
+
     /// Those whose numbers depend on a slot of a rule, field or link.
-    pub fn reading(program: &Program, survey: &Survey, slot: Slot) -> [Option<Self>; 2] {
+    pub fn reading(Context { program, analysis, .. }: Context, slot: Slot) -> [Option<Self>; 2] {
         let of_field = |field| [Some(Self::Update(field)), Some(Self::Settle(field))];
         match slot {
             Slot::Rule(rule, RuleSlot::Amount(nth)) => {
-                let effect = survey.shapes.effect(program, Modifier { rule, nth });
+                let effect = analysis.shapes.effect(program, Modifier { rule, nth });
                 let field = program.rule(rule).id(effect.target.field);
-                match (is_left_to_reader(survey, field, effect), effect.is_delayed) {
+                match (is_left_to_reader(analysis, field, effect), effect.is_delayed) {
                     (false, _) => [Some(Self::Rule(rule)), None],
                     (true, false) => [Some(Self::Settle(field)), None],
                     (true, true) => [Some(Self::Delays(rule)), None],
@@ -59,72 +213,26 @@ impl Unit {
         }
     }
 
-    /// Those whose numbers change when the settings go from the first of these to the second.
-    pub fn following<'a>(
-        program: &'a Program,
-        survey: &'a Survey,
-        settings: [&Settings; 2],
-    ) -> impl Iterator<Item = Self> + use<'a> {
-        let both = |setting: Setting| settings.map(|settings| settings[setting as usize]);
+    /// Those whose numbers have changed since the settings were these.
+    pub fn following<'a>(cx: Context<'a>, former: &Settings) -> impl Iterator<Item = Self> + use<'a> {
+        let Context { program, analysis, .. } = cx;
+        let both = |setting: Setting| [former[setting as usize], cx.setting(setting)];
         let [threshold, reference, delta_max, sensitivity] =
             [Setting::Threshold, Setting::Reference, Setting::DeltaMax, Setting::Sensitivity]
                 .map(|setting| both(setting)[0] != both(setting)[1]);
-        let turbulent = both(Setting::DeltaMax).map(|share| can_be_turbulent(share as f32));
-
-        let rules = survey
-            .shapes
+        let turbulent = both(Setting::DeltaMax).map(|share| merge::can_be_turbulent(cx.precision().round(share)));
+        let rules = (analysis.shapes)
             .rules(program, move |facts| threshold && facts.follows_threshold || reference && facts.follows_reference);
         let fields = program.fields.iter().zip((0..).map(FieldId));
         let fields = fields.take_while(move |_| reference || delta_max || sensitivity).flat_map(move |(field, id)| {
             let steps = delta_max && field.delta_max.is_none();
             let updates = steps || reference && matches!(field.role, Role::Derived(_));
             let settles = steps && (field.role == Role::Aggregated || turbulent[0] != turbulent[1])
-                || sensitivity && !survey.restraints.get(id.index()).is_empty();
+                || sensitivity && !analysis.restraints.get(id.index()).is_empty()
+                || cx.is_traced(Subject::Field(id));
             updates.then_some(Self::Update(id)).into_iter().chain(settles.then_some(Self::Settle(id)))
         });
-        rules.map(Self::Rule).chain(fields).chain((threshold || reference).then_some(Self::Guards))
-    }
-}
-
-/// The first job of each unit, while the world is planned.
-pub(crate) struct Noted {
-    by_index: Vec<JobId>,
-    /// In the order of their rules.
-    delays: Vec<(RuleId, JobId)>,
-}
-
-/// The same afterwards. Most units are one job, so its distance from the unit's index takes few bits.
-pub(crate) struct FirstJobs {
-    by_index: Packed,
-    delays: Box<[(RuleId, JobId)]>,
-}
-
-impl Noted {
-    pub fn new(program: &Program) -> Self {
-        Self { by_index: vec![0; Unit::count(program)], delays: Vec::new() }
-    }
-
-    #[inline]
-    pub(super) fn note(&mut self, unit: Unit, program: &Program, job: JobId) {
-        match unit {
-            Unit::Delays(rule) => self.delays.push((rule, job)),
-            _ => self.by_index[unit.index(program)] = job,
-        }
-    }
-}
-
-impl FirstJobs {
-    pub fn new(Noted { by_index, delays }: Noted) -> Self {
-        let distances = by_index.iter().enumerate().map(|(index, &job)| job + (by_index.len() - index) as u32);
-        Self { by_index: Packed::new(distances), delays: delays.into() }
-    }
-
-    #[inline]
-    pub(super) fn of(&self, unit: Unit, program: &Program) -> JobId {
-        if let Unit::Delays(rule) = unit {
-            return self.delays[self.delays.partition_point(|&(other, _)| other < rule)].1;
-        }
-        let index = unit.index(program);
-        self.by_index.get(index) - (self.by_index.len() - index) as u32
+        let guards = (threshold || reference).then(|| program.guards()).into_iter().flatten();
+        rules.map(Self::Rule).chain(fields).chain(guards.map(Self::Guard))
     }
 }

@@ -7,20 +7,20 @@ use worldscript_bytecode::{Limits, PatchTable, Program, Scope};
 use super::Ids;
 use super::carry::Source;
 use super::catalogue::Inventory;
-use super::heir::Heir;
+use super::fingerprints::Scheme;
 use super::members::parents;
-use super::stock::Stock;
-use crate::blueprint::Blueprint;
-use crate::course::Course;
+use super::successor::Successor;
 use crate::evolve::Evolver;
+use crate::executable::Executable;
 use crate::key::population;
 use crate::readings::Reading;
+use crate::simulation::Simulation;
 use crate::{LoadError, Options, Subject, World};
 
 /// It shares with its world all that Ticks do not change.
 pub struct Capture {
-    pub(super) blueprint: Arc<Blueprint>,
-    pub(super) live: Course,
+    pub(super) executable: Arc<Executable>,
+    pub(super) live: Simulation,
     pub(super) evolver: Option<Box<Evolver>>,
     pub(super) readings: Vec<Reading>,
     pub(super) ids: Ids,
@@ -29,7 +29,7 @@ pub struct Capture {
 impl World {
     pub fn capture(&self) -> Capture {
         Capture {
-            blueprint: self.blueprint.clone(),
+            executable: self.executable.clone(),
             live: self.live.clone(),
             evolver: self.evolver.clone(),
             readings: self.readings.clone(),
@@ -39,8 +39,8 @@ impl World {
 
     /// The same, into the memory of an earlier capture.
     pub fn recapture(&self, capture: &mut Capture) {
-        let Capture { blueprint, live, evolver, readings, ids } = capture;
-        blueprint.clone_from(&self.blueprint);
+        let Capture { executable, live, evolver, readings, ids } = capture;
+        executable.clone_from(&self.executable);
         live.clone_from(&self.live);
         evolver.clone_from(&self.evolver);
         readings.clone_from(&self.readings);
@@ -50,37 +50,45 @@ impl World {
 
 impl Capture {
     pub fn program(&self) -> &Arc<Program> {
-        &self.blueprint.program
+        &self.executable.program
     }
 
     pub fn tick(&self) -> u64 {
-        self.live.ledger.tick
+        self.live.health.tick
     }
 
     /// How many instances a scope has, and their ids if a census gave any.
     pub fn instances(&self, scope: Scope) -> (u32, &[String]) {
         let ids = self.ids.iter().find(|(state, _)| Some(*state) == scope).map_or(&[][..], |(_, ids)| ids);
-        (self.live.machine.kinship().count(population(scope)), ids)
+        (self.live.machine.hierarchy().count(population(scope)), ids)
     }
 
-    pub(super) fn heir(&self, program: Arc<Program>, options: Options, patches: PatchTable) -> Result<Heir, LoadError> {
-        let Stock { catalogue, blocks } = Stock::take(&self.blueprint, &self.live.machine, &self.ids);
-        Heir::new(program, options, (&Inventory::new(&catalogue, &blocks), self.blueprint.seed), patches)
+    pub(super) fn successor(
+        &self,
+        program: Arc<Program>,
+        options: Options,
+        patches: PatchTable,
+    ) -> Result<Successor, LoadError> {
+        Successor::new(program, options, (&self.inventory(), self.executable.seed), patches)
+    }
+
+    pub(super) fn inventory(&self) -> Inventory<'static> {
+        Inventory::of(&self.executable, &self.live.machine, &self.ids, Scheme::default())
     }
 
     /// A world that goes on from here, on one thread, and keeps what explains the subject.
     pub(crate) fn traced_copy(&self, subject: Subject) -> Result<World, LoadError> {
         // A world that only just fits its limits can still be explained.
-        let Limits { memory, .. } = self.blueprint.limits;
-        let limits = Limits { budget: u64::MAX, memory: memory.saturating_mul(4), ..self.blueprint.limits };
+        let Limits { memory, .. } = self.executable.limits;
+        let limits = Limits { budget: u64::MAX, memory: memory.saturating_mul(4), ..self.executable.limits };
         let options =
             Options { traced: vec![subject], threads: 1, allow_rule_evolution: true, limits, ..Options::default() };
         let (program, live) = (self.program(), &self.live);
-        let mut heir = self.heir(program.clone(), options, live.patches.clone())?;
-        heir.settle(Source::of(live), &parents(program, live.machine.kinship()), &self.readings);
+        let mut successor = self.successor(program.clone(), options, live.patches.clone())?;
+        successor.settle(Source::of(live), &parents(program, live.machine.hierarchy()), &self.readings);
         if let Some(evolver) = &self.evolver {
-            heir.world.inherit_evolution(evolver.save(program), None, &[]);
+            successor.world.inherit_evolution(evolver.save(program), None, &[]);
         }
-        Ok(heir.world)
+        Ok(successor.world)
     }
 }

@@ -1,34 +1,34 @@
-//! Carries one course's numbers over, as a [`Transfer`] says.
+//! Carries one simulation's numbers over, as a [`Transfer`] says.
 
-use worldscript_bytecode::{DeviationId, FieldId, HUGE};
-use worldscript_lanes::Opcode;
-use worldscript_stdlib::{Setting, fold};
+use worldscript_bytecode::{DeviationId, FieldId, Floats};
+use worldscript_lanes::{FloatsMut, Opcode};
+use worldscript_stdlib::{LARGEST, Precision, Setting, fold};
 
 use super::catalogue::{Block, Part, What};
 use super::difference::{Change, ChangeKind};
 use super::members::Rows;
 use super::rings::Ring;
-use super::transfer::{Column, Records, ShortenedQueue, Transfer};
-use crate::blueprint::Blueprint;
-use crate::course::Course;
+use super::transfer::{Column, Records, ShortenedQueue, Single, Transfer};
+use crate::executable::Executable;
+use crate::health::Health;
 use crate::key::{Key, OfDeviation, OfField, population};
-use crate::ledger::Ledger;
 use crate::readings::Reading;
+use crate::simulation::Simulation;
 
-/// An old course, in a machine or in a file.
+/// An old simulation, in a machine or in a file.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
-    pub numbers: &'a [f32],
+    pub numbers: Floats<'a>,
     /// A bit for each number: whether it is a value that has had a reading.
     pub seen: &'a [u64],
-    pub ledger: &'a Ledger,
+    pub health: &'a Health,
     pub oscillated: bool,
 }
 
 impl<'a> Source<'a> {
-    pub fn of(course: &'a Course) -> Self {
-        let (numbers, seen) = (course.machine.cells(), course.senses.seen());
-        Self { numbers, seen, ledger: &course.ledger, oscillated: course.oscillated }
+    pub fn of(simulation: &'a Simulation) -> Self {
+        let (numbers, seen) = (simulation.machine.cells(), simulation.log.seen());
+        Self { numbers, seen, health: &simulation.health, oscillated: simulation.oscillated }
     }
 
     pub fn has_seen(&self, at: usize) -> bool {
@@ -36,12 +36,18 @@ impl<'a> Source<'a> {
     }
 
     fn ring(&self, (part, block): (Part, Block), instance: usize) -> Ring {
-        Ring { block, instance, length: part.ticks, tick: self.ledger.tick }
+        Ring { block, instance, length: part.ticks, tick: self.health.tick }
     }
 }
 
-fn within([low, high]: [f32; 2], number: f32) -> f32 {
+fn within([low, high]: [f64; 2], number: f64) -> f64 {
     number.clamp(low, high)
+}
+
+/// A value that goes from 32 bits to 64 becomes the decimal that it was shown as, so a reading of 0.7 is still 0.7.
+#[inline]
+fn widened([old, new]: [Precision; 2], what: What, number: f64) -> f64 {
+    if old < new && what.is_on_scale() { old.shortest(number) } else { number }
 }
 
 impl Transfer {
@@ -61,11 +67,11 @@ impl Transfer {
         changes.dedup();
         let is_closed = |records: &&Records| {
             let [intensities, recorders] =
-                records.old.map(|block| &source.numbers[block.row(0)..][..records.count as usize]);
+                records.old.map(|block| source.numbers.slice(block.row(0)..block.row(0) + records.count as usize));
             intensities
                 .iter()
-                .zip(recorders)
-                .any(|(&intensity, &recorder)| intensity > 0.0 && records.follow(recorder).is_none())
+                .zip(recorders.iter())
+                .any(|(intensity, recorder)| intensity > 0.0 && records.follow(recorder).is_none())
         };
         changes.extend(
             self.records.iter().filter(is_closed).map(|records| Change::of(ChangeKind::DeviationClosed, &records.name)),
@@ -73,45 +79,49 @@ impl Transfer {
         changes
     }
 
-    /// `course` has its patches, and has not run.
-    pub fn carry(&self, source: Source, blueprint: &Blueprint, course: &mut Course) {
-        let cells = course.machine.cells_mut();
-        for single in &self.singles {
-            cells[single.to as usize] = within(single.bounds, source.numbers[single.from as usize]);
+    /// `simulation` has its patches, and has not run.
+    pub fn carry(&self, source: Source, executable: &Executable, simulation: &mut Simulation) {
+        let cells = &mut simulation.machine.cells_mut();
+        for &Single { from, to, what, bounds } in &self.singles {
+            cells.set(to as usize, within(bounds, widened(self.precisions, what, source.numbers.get(from as usize))));
         }
-        self.columns.iter().for_each(|column| column.carry(source, self.successions.rows(column.population), cells));
+        for column in &self.columns {
+            column.carry(source, self.successions.rows(column.population), self.precisions, cells);
+        }
         self.records.iter().for_each(|records| records.reassign(cells));
         for &(from, to, population) in &self.values {
             let rows = self.successions.rows(population).pairs();
             let seen = rows.filter(|(old, _)| source.has_seen(from as usize + old));
-            seen.for_each(|(_, new)| course.senses.see(to as usize + new));
+            seen.for_each(|(_, new)| simulation.log.see(to as usize + new));
         }
-        (course.ledger, course.oscillated) = (*source.ledger, source.oscillated);
-        course.ledger.set_tick_seconds(course.patches.setting(Setting::TickSeconds));
-        course.recall_pasts(blueprint);
-        course.answer_queries(blueprint);
-        course.wait_afresh(blueprint);
+        (simulation.health, simulation.oscillated) = (*source.health, source.oscillated);
+        simulation.health.set_tick_seconds(simulation.patches.setting(&executable.program, Setting::TickSeconds));
+        simulation.recall_pasts(executable);
+        simulation.answer_queries(executable);
+        simulation.wait_afresh(executable);
     }
 
     /// A reading for the new program, unless its field or instance is gone.
     pub fn readdress(&self, reading: Reading) -> Option<Reading> {
         let (field, population) = (*self.fields.get(reading.field.index())?)?;
-        Some(Reading { field, instance: self.successions.rows(population).follow(reading.instance)?, ..reading })
+        let value = self.precisions[1].round(widened(self.precisions, What::Value, reading.value));
+        Some(Reading { field, instance: self.successions.rows(population).follow(reading.instance)?, value })
     }
 }
 
 impl Column {
-    fn carry(&self, source: Source, rows: &Rows, cells: &mut [f32]) {
+    fn carry(&self, source: Source, rows: &Rows, precisions: [Precision; 2], cells: &mut FloatsMut) {
         let ((old, from), (new, to)) = (self.from, self.to);
+        let widened = |number| widened(precisions, new.what, number);
         if let Some(opcode) = new.ring().filter(|_| old.ticks != new.ticks || self.scales.is_some()) {
-            let bounds = match opcode {
-                Opcode::Fit => [0.0, 1.0],
-                Opcode::Mean => [-HUGE, HUGE],
+            let bounds = match new.what {
+                What::Track(_) => [0.0, 1.0],
+                What::Window | What::Mistakes => [-LARGEST, LARGEST],
                 _ => self.bounds,
             };
-            let convert = |number: f32| match self.scales {
+            let convert = |number: f64| match self.scales {
                 Some([old, new]) => within(bounds, (old[0] + number * (old[1] - old[0]) - new[0]) / (new[1] - new[0])),
-                None => within(bounds, number),
+                None => within(bounds, widened(number)),
             };
             for (old, new) in rows.pairs() {
                 source.ring(self.to, new).refill(opcode, cells, source.ring(self.from, old), source.numbers, convert);
@@ -121,30 +131,32 @@ impl Column {
         for row in 0..new.rows() {
             // A Track's window is normalised, to within rounding, and its squares must not overflow.
             let bounds = if new.ring() == Some(Opcode::Fit) && row < new.ticks { [-1.0, 2.0] } else { self.bounds };
-            let (numbers, cells) = (&source.numbers[from.row(row)..], &mut cells[to.row(row)..]);
+            let (from, to) = (from.row(row), to.row(row));
             if let Rows::Same(count) = *rows {
-                let pairs = cells[..count as usize].iter_mut().zip(numbers);
-                pairs.for_each(|(cell, &number)| *cell = within(bounds, number));
+                let numbers = source.numbers.slice(from..from + count as usize);
+                cells.copy(to, numbers, |number| within(bounds, widened(number)));
             } else {
-                rows.pairs().for_each(|(old, new)| cells[new] = within(bounds, numbers[old]));
+                rows.pairs().for_each(|(old, new)| {
+                    cells.set(to + new, within(bounds, widened(source.numbers.get(from + old))))
+                });
             }
         }
     }
 }
 
 impl Records {
-    fn follow(&self, recorder: f32) -> Option<u32> {
+    fn follow(&self, recorder: f64) -> Option<u32> {
         *self.recorders.get(recorder as usize)?
     }
 
     /// A record follows its rule to its new position, and goes when its rule has gone.
-    fn reassign(&self, cells: &mut [f32]) {
+    fn reassign(&self, cells: &mut FloatsMut) {
         let (parts, count) = &self.new;
         for (_, recorders) in parts.iter().filter(|(part, _)| part.what == What::Deviation(OfDeviation::Recorder)) {
             for instance in 0..*count as usize {
-                match self.follow(cells[recorders.row(0) + instance]) {
-                    Some(position) => cells[recorders.row(0) + instance] = position as f32,
-                    None => parts.iter().for_each(|(_, block)| cells[block.row(0) + instance] = 0.0),
+                match self.follow(cells.get(recorders.row(0) + instance)) {
+                    Some(position) => cells.set(recorders.row(0) + instance, position.into()),
+                    None => parts.iter().for_each(|(_, block)| cells.set(block.row(0) + instance, 0.0)),
                 }
             }
         }
@@ -152,54 +164,55 @@ impl Records {
 }
 
 /// What follows from the rest is worked out and not stored, so it is right for a changed program too.
-impl Course {
-    fn recall_pasts(&mut self, blueprint: &Blueprint) {
-        for &(field, ticks) in &blueprint.survey.pasts {
-            let ring = blueprint.vars.id(Key::Field(field, OfField::History(ticks))).expect("every past has a ring");
+impl Simulation {
+    fn recall_pasts(&mut self, executable: &Executable) {
+        for &(field, ticks) in &executable.analysis.pasts {
+            let ring = executable.vars.id(Key::Field(field, OfField::History(ticks))).expect("every past has a ring");
             let (first, stride) = self.machine.place(ring).zip(self.machine.ring_stride(ring)).expect("it is a ring");
-            let oldest = first + ((self.ledger.tick + 1) % u64::from(ticks)) as usize * stride;
-            let past = self.cells_of(blueprint, field, OfField::Past(ticks));
+            let oldest = first + ((self.health.tick + 1) % u64::from(ticks)) as usize * stride;
+            let past = self.cells_of(executable, field, OfField::Past(ticks));
             self.machine.cells_mut().copy_within(oldest..oldest + past.len(), past.start);
         }
     }
 
-    fn answer_queries(&mut self, blueprint: &Blueprint) {
-        let (program, survey) = (&*blueprint.program, &blueprint.survey);
+    fn answer_queries(&mut self, executable: &Executable) {
+        let (program, analysis) = (&*executable.program, &executable.analysis);
         let mut highest = foldhash::HashMap::default();
         for (declared, id) in
-            program.deviations.iter().zip((0..).map(DeviationId)).filter(|_| !survey.queries.is_empty())
+            program.deviations.iter().zip((0..).map(DeviationId)).filter(|_| !analysis.queries.is_empty())
         {
-            for instance in 0..self.machine.kinship().count(population(declared.scope)) {
+            for instance in 0..self.machine.hierarchy().count(population(declared.scope)) {
                 let [intensity, recorder] = [OfDeviation::Intensity, OfDeviation::Recorder]
-                    .map(|part| self.get(blueprint, Key::Deviation(id, part), instance).unwrap_or(0.0));
-                if let Some(deed) = survey.recorders.get(id.index()).get(recorder as usize).filter(|_| intensity > 0.0)
+                    .map(|part| self.get(executable, Key::Deviation(id, part), instance).unwrap_or(0.0));
+                if let Some(action) =
+                    analysis.recorders.get(id.index()).get(recorder as usize).filter(|_| intensity > 0.0)
                 {
-                    let row = program.rule(deed.rule);
-                    let (recording, _) = deed.recording(row.shape);
-                    let by_level: &mut [f32; 4] =
+                    let row = program.rule(action.rule);
+                    let (recording, _) = action.recording(row.shape);
+                    let by_level: &mut [f64; 4] =
                         highest.entry(fold(program.text(row.id(recording.kind)))).or_default();
                     by_level[..=recording.level as usize].iter_mut().for_each(|answer| *answer = answer.max(intensity));
                 }
             }
         }
-        for &(kind, level) in &survey.queries {
+        for &(kind, level) in &analysis.queries {
             let answer = highest.get(&fold(program.text(kind))).map_or(0.0, |by_level| by_level[level as usize]);
-            self.set(blueprint, Key::Query(kind, level), 0, answer);
+            self.set(executable, Key::Query(kind, level), 0, answer);
         }
     }
 
     /// A field that has come to depend on an input with no reading yet starts again when that has one.
-    fn wait_afresh(&mut self, blueprint: &Blueprint) {
-        if blueprint.survey.waiting.inputs.is_empty() {
+    fn wait_afresh(&mut self, executable: &Executable) {
+        if executable.analysis.waiting.inputs.is_empty() {
             return;
         }
-        self.update_readiness(blueprint);
-        let waits =
-            |course: &Self, field: FieldId| course.get(blueprint, Key::Field(field, OfField::Ready), 0) == Some(0.0);
-        for &field in &blueprint.program.computed {
+        self.update_readiness(executable);
+        let waits = |simulation: &Self, field: FieldId| {
+            simulation.get(executable, Key::Field(field, OfField::Ready), 0) == Some(0.0)
+        };
+        for &field in &executable.program.computed {
             if waits(self, field) {
-                let started = self.cells_of(blueprint, field, OfField::Started);
-                self.machine.cells_mut()[started].fill(0.0);
+                self.fill(executable, field, OfField::Started, 0.0);
             }
         }
     }

@@ -3,24 +3,29 @@
 //! A *holder* is a field, rule, event or deviation, and its *parts* are the variables that it keeps. Most holders keep
 //! the same parts, so they share a *form*.
 
-use serde::{Deserialize, Serialize};
-use worldscript_bytecode::HUGE;
-use worldscript_lanes::Opcode;
-use worldscript_stdlib::Status;
+use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
+use worldscript_lanes::Opcode;
+use worldscript_stdlib::{LARGEST, Precision, Status};
+
+use super::fingerprints::Scheme;
 use super::members::Members;
 use crate::key::{OfDeviation, OfTrack, Queued};
 use crate::lower::ALARM_STREAK;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Catalogue {
+    pub precision: Precision,
+    pub scheme: Scheme,
     pub populations: Vec<Members>,
     pub forms: Vec<Form>,
     /// Fields come first.
     pub holders: Vec<Holder>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Holder {
     pub name: String,
     pub form: u32,
@@ -40,9 +45,9 @@ pub(super) struct Form {
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Kind {
     /// With the bits of the ends of its scale.
-    Field([u32; 2]),
+    Field([u64; 2]),
     Rule,
-    /// A condition of an Evolve block, named by its words.
+    /// A condition of an Evolve block, named by its fingerprint.
     Guard,
     Event,
     /// With a digest of each rule that records it, in the order in which [`OfDeviation::Recorder`] counts them.
@@ -52,7 +57,7 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Part {
     pub what: What,
-    /// A digest of the words of the action or expression that it serves, if its holder could have several.
+    /// A fingerprint of the action or expression that it serves, if its holder could have several.
     pub about: u64,
     /// The length of its window or longest delay.
     pub ticks: u32,
@@ -86,8 +91,8 @@ pub(super) struct Block {
 
 /// A catalogue, and the block of each part of each holder.
 pub(super) struct Inventory<'a> {
-    pub catalogue: &'a Catalogue,
-    blocks: &'a [Block],
+    pub catalogue: Cow<'a, Catalogue>,
+    blocks: Vec<Block>,
     starts: Vec<usize>,
 }
 
@@ -118,8 +123,8 @@ impl Catalogue {
         self.holders.iter().map(|holder| sizes[holder.form as usize]).fold(0, u64::saturating_add)
     }
 
-    /// The blocks of a file, which has no gaps.
-    pub fn packed(&self) -> Vec<Block> {
+    /// As it lies in a file, which has no gaps.
+    pub fn packed(&self) -> Inventory<'_> {
         let (mut blocks, mut first) = (Vec::new(), 0);
         for form in self.holders.iter().map(|holder| self.form(holder)) {
             for part in &form.parts {
@@ -127,26 +132,47 @@ impl Catalogue {
                 first += part.rows() * self.count(form);
             }
         }
-        blocks
+        Inventory::new(Cow::Borrowed(self), blocks)
     }
 }
 
 impl Kind {
-    pub fn scale(&self) -> Option<[f32; 2]> {
-        if let Self::Field(ends) = self { Some(ends.map(f32::from_bits)) } else { None }
+    pub fn scale(&self) -> Option<[f64; 2]> {
+        if let Self::Field(ends) = self { Some(ends.map(f64::from_bits)) } else { None }
+    }
+}
+
+impl What {
+    /// The instruction whose ring it is.
+    pub fn ring(self) -> Option<Opcode> {
+        match self {
+            Self::History => Some(Opcode::Lag),
+            Self::Window | Self::Mistakes => Some(Opcode::Mean),
+            Self::Track(OfTrack::Window) => Some(Opcode::Fit),
+            Self::Queue(_) => Some(Opcode::Queue),
+            Self::Value
+            | Self::Goal
+            | Self::Started
+            | Self::Fresh
+            | Self::Track(_)
+            | Self::Run
+            | Self::Rest
+            | Self::Actual
+            | Self::Sampled
+            | Self::Strength
+            | Self::Deviation(_) => None,
+        }
+    }
+
+    /// Whether it holds values of its field, many of which were written as decimals.
+    pub fn is_on_scale(self) -> bool {
+        matches!(self, Self::Value | Self::Goal | Self::History)
     }
 }
 
 impl Part {
-    /// The instruction whose ring it is.
     pub fn ring(self) -> Option<Opcode> {
-        match self.what {
-            What::History => Some(Opcode::Lag),
-            What::Window | What::Mistakes => Some(Opcode::Mean),
-            What::Track(OfTrack::Window) => Some(Opcode::Fit),
-            What::Queue(_) => Some(Opcode::Queue),
-            _ => None,
-        }
+        self.what.ring()
     }
 
     /// Whether it matters if it has had a reading.
@@ -155,23 +181,23 @@ impl Part {
     }
 
     pub fn rows(self) -> u32 {
-        self.ring().map_or(1, |ring| self.ticks.saturating_add(ring.extra_rows()))
+        self.ring().map_or(1, |ring| ring.ring_rows(self.ticks))
     }
 
     /// No Tick leaves it outside these, so clamping to them changes only what a new scale or a forger would spoil.
-    pub fn bounds(self, kind: &Kind) -> [f32; 2] {
+    pub fn bounds(self, kind: &Kind) -> [f64; 2] {
         match self.what {
-            What::Value | What::Goal | What::History => kind.scale().unwrap_or([-HUGE, HUGE]),
+            What::Value | What::Goal | What::History => kind.scale().unwrap_or([-LARGEST, LARGEST]),
             What::Started | What::Fresh | What::Actual | What::Sampled => [0.0, 1.0],
             What::Track(OfTrack::Full | OfTrack::Projected) | What::Deviation(OfDeviation::Level) => [0.0, 1.0],
             What::Strength | What::Deviation(OfDeviation::Intensity) => [0.0, 1.001],
-            What::Deviation(OfDeviation::Status) => [0.0, Status::ALL.len() as f32],
-            What::Deviation(OfDeviation::Streak) => [0.0, ALARM_STREAK as f32],
-            What::Run | What::Rest | What::Deviation(_) | What::Queue(Queued::Strength) => [0.0, HUGE],
-            What::Track(_) | What::Queue(_) => [-HUGE, HUGE],
+            What::Deviation(OfDeviation::Status) => [0.0, Status::ALL.len() as f64],
+            What::Deviation(OfDeviation::Streak) => [0.0, ALARM_STREAK.into()],
+            What::Run | What::Rest | What::Deviation(_) | What::Queue(Queued::Strength) => [0.0, LARGEST],
+            What::Track(_) | What::Queue(_) => [-LARGEST, LARGEST],
             // These rings hold sums of a whole window.
             What::Window | What::Mistakes => {
-                [-HUGE, HUGE].map(|end| (end * 2.0 * self.ticks as f32).clamp(-1e37, 1e37))
+                [-LARGEST, LARGEST].map(|end| (end * 2.0 * f64::from(self.ticks)).clamp(-1e37, 1e37))
             }
         }
     }
@@ -184,20 +210,20 @@ impl Block {
 }
 
 impl<'a> Inventory<'a> {
-    pub fn new(catalogue: &'a Catalogue, blocks: &'a [Block]) -> Self {
+    pub fn new(catalogue: Cow<'a, Catalogue>, blocks: Vec<Block>) -> Self {
         let lengths = catalogue.holders.iter().map(|holder| catalogue.form(holder).parts.len());
         let starts = lengths.scan(0, |start, length| Some(std::mem::replace(start, *start + length))).collect();
         Self { catalogue, blocks, starts }
     }
 
-    pub fn entry(&self, holder: usize) -> Entry<'a> {
+    pub fn entry(&self, holder: usize) -> Entry<'_> {
         let Holder { name, .. } = &self.catalogue.holders[holder];
         let form = self.catalogue.form(&self.catalogue.holders[holder]);
         let blocks = &self.blocks[self.starts[holder]..][..form.parts.len()];
         Entry { name, form, count: self.catalogue.count(form), blocks }
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> + '_ {
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         (0..self.starts.len()).map(|holder| self.entry(holder))
     }
 }

@@ -75,15 +75,16 @@ pub(super) fn of_rules(old: &Program, new: &Program) -> Vec<Change> {
 }
 
 fn say_the_same([(old, before), (new, after)]: [(&Program, Row); 2]) -> bool {
-    let has_same_refs = |shape: &Shape| {
+    let has_same_refs = |shape: Shape| {
         let refs = shape.refs.iter().zip(before.refs.iter().zip(after.refs));
         refs.into_iter()
             .all(|(&kind, (&was, &is))| names(old, kind, was).is_some_and(|was| Some(was) == names(new, kind, is)))
     };
     // Words are the measure. Most rules are seen to be the same without them.
     let words = |program, row| Words::new(program, row).spelled(Spelling::Chinese).rule();
-    before.numbers == after.numbers
-        && (before.shape == after.shape && has_same_refs(after.shape) || words(old, before) == words(new, after))
+    let coarser = old.precision.min(new.precision);
+    let [was, is] = [before, after].map(|row| row.numbers.iter().map(move |number| coarser.round(number)));
+    was.eq(is) && (before.shape == after.shape && has_same_refs(after.shape) || words(old, before) == words(new, after))
 }
 
 fn names(program: &Program, kind: RefKind, id: u32) -> Option<[&str; 2]> {

@@ -3,59 +3,62 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{Envelope, FileError, HUGE, Limit, Limits, Noun, PatchTable, Program, column};
+use worldscript_bytecode::{Envelope, FileError, FloatVec, Limit, Limits, Noun, PatchTable, Program, column};
 
-use super::Capture;
+use worldscript_stdlib::LARGEST;
+
 use super::carry::Source;
 use super::catalogue::{Catalogue, Form, Inventory};
 use super::difference::Change;
-use super::heir::{CarryError, Heir};
 use super::members::parents;
-use super::patches::{Patched, Revision};
-use super::stock::Stock;
+use super::patches::{Patched, Revision, Written};
+use super::successor::{CarryError, Successor};
+use super::{Capture, v1};
+
 use crate::census::even_parent;
-use crate::course::Course;
 use crate::evolve::Saved;
-use crate::ledger::Ledger;
+use crate::health::Health;
 use crate::readings::Reading;
+use crate::simulation::Simulation;
 use crate::{Options, World};
 
 /// All that a world is between two Ticks, but for its program.
 pub struct Snapshot(Content);
 
 #[derive(Serialize, Deserialize)]
-struct Content {
-    seed: u64,
-    catalogue: Catalogue,
+pub(super) struct Content {
+    pub seed: u64,
+    pub catalogue: Catalogue,
     /// For each population, its instances' parents; none if they are spread evenly.
-    parents: Vec<Parents>,
-    live: StoredCourse,
-    /// Its patches are those in which it differs from the live course.
-    twin: Option<StoredCourse>,
+    pub parents: Vec<Parents>,
+    pub live: StoredSimulation,
+    /// Its patches are those in which it differs from the live simulation.
+    pub twin: Option<StoredSimulation>,
     /// For the next Tick. A field is a position among the catalogue's holders.
-    readings: Vec<Reading>,
-    evolution: Option<Saved>,
+    pub readings: Vec<Reading>,
+    pub evolution: Option<Saved>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Parents(#[serde(with = "column")] Vec<u32>);
+pub(super) struct Parents(#[serde(with = "column")] Vec<u32>);
 
 #[derive(Serialize, Deserialize)]
-struct StoredCourse {
+pub(super) struct StoredSimulation {
     /// Holder by holder, part by part, row by row, instance by instance.
+    #[serde(with = "column::floats")]
+    pub numbers: FloatVec,
     #[serde(with = "column")]
-    numbers: Vec<f32>,
-    #[serde(with = "column")]
-    seen: Vec<u64>,
-    patches: Vec<Patched>,
-    ledger: Ledger,
-    oscillated: bool,
+    pub seen: Vec<u64>,
+    pub patches: Vec<Patched>,
+    pub health: Health,
+    pub oscillated: bool,
 }
 
-impl StoredCourse {
-    fn of(course: &Course, inventory: &Inventory, patches: Vec<Patched>) -> Self {
-        let (source, length) = (Source::of(course), inventory.catalogue.numbers() as usize);
-        let (mut numbers, mut seen) = (Vec::with_capacity(length), vec![0; length.div_ceil(64)]);
+impl StoredSimulation {
+    fn of(simulation: &Simulation, inventory: &Inventory, patches: Vec<Patched>) -> Self {
+        let (source, length) = (Source::of(simulation), inventory.catalogue.numbers() as usize);
+        let (mut numbers, mut seen) =
+            (FloatVec::with_capacity(source.numbers.precision(), length), vec![0; length.div_ceil(64)]);
         for entry in inventory.entries() {
             for (part, block) in entry.parts() {
                 let instances = if part.takes_readings() { 0..entry.count as usize } else { 0..0 };
@@ -64,30 +67,31 @@ impl StoredCourse {
                 {
                     seen[at / 64] |= 1 << (at % 64);
                 }
-                (0..part.rows())
-                    .for_each(|row| numbers.extend(&source.numbers[block.row(row)..][..entry.count as usize]));
+                (0..part.rows()).for_each(|row| {
+                    numbers.append(source.numbers.slice(block.row(row)..block.row(row) + entry.count as usize))
+                });
             }
         }
-        Self { numbers, seen, patches, ledger: course.ledger, oscillated: course.oscillated }
+        Self { numbers, seen, patches, health: simulation.health, oscillated: simulation.oscillated }
     }
 
     fn source(&self) -> Source<'_> {
-        Source { numbers: &self.numbers, seen: &self.seen, ledger: &self.ledger, oscillated: self.oscillated }
+        Source { numbers: self.numbers.as_slice(), seen: &self.seen, health: &self.health, oscillated: self.oscillated }
     }
 }
 
 impl Capture {
     pub fn snapshot(&self) -> Snapshot {
-        let Stock { catalogue, blocks } = Stock::take(&self.blueprint, &self.live.machine, &self.ids);
-        let (program, inventory) = (self.program(), Inventory::new(&catalogue, &blocks));
-        let stored = |course: &Course, base| {
-            StoredCourse::of(course, &inventory, Patched::since(program, base, &course.patches))
+        let (program, inventory) = (self.program(), self.inventory());
+        let stored = |simulation: &Simulation, base| {
+            StoredSimulation::of(simulation, &inventory, Patched::since(program, base, &simulation.patches))
         };
         let unpatched = PatchTable::default();
         let (live, evolver) = (stored(&self.live, &unpatched), self.evolver.as_ref());
         let twin = evolver.and_then(|evolver| evolver.twin()).map(|twin| stored(twin, &self.live.patches));
+        let catalogue = inventory.catalogue.into_owned();
         let parents =
-            catalogue.populations.iter().zip(parents(program, self.live.machine.kinship())).map(|(members, rows)| {
+            catalogue.populations.iter().zip(parents(program, self.live.machine.hierarchy())).map(|(members, rows)| {
                 let groups = members.parent.map_or(1, |parent| catalogue.populations[parent as usize].count);
                 let is_even =
                     rows.iter().zip(0..).all(|(&parent, row)| parent == even_parent(row, members.count, groups));
@@ -95,7 +99,7 @@ impl Capture {
             });
         let (parents, readings, evolution) =
             (parents.collect(), self.readings.clone(), evolver.map(|it| it.save(program)));
-        Snapshot(Content { seed: self.blueprint.seed, catalogue, parents, live, twin, readings, evolution })
+        Snapshot(Content { seed: self.executable.seed, catalogue, parents, live, twin, readings, evolution })
     }
 }
 
@@ -103,7 +107,7 @@ impl Snapshot {
     pub const ENVELOPE: Envelope = Envelope {
         noun: Noun { english: "snapshot", chinese: "快照" },
         magic: *b"\x89WSS\r\n\x1a\n",
-        version: 1,
+        version: 2,
         limit: Limit::SnapshotBytes,
     };
 
@@ -113,14 +117,18 @@ impl Snapshot {
 
     /// Whatever this accepts can be restored into any program, and runs there.
     pub fn from_bytes(bytes: &[u8], limits: &Limits) -> Result<Self, FileError> {
-        let content: Content = Self::ENVELOPE.open(bytes, limits)?;
-        content.check().map_err(|cause| FileError::Malformed { noun: Self::ENVELOPE.noun, cause: cause.into() })?;
+        let sealed = Self::ENVELOPE.open(bytes, limits)?;
+        let content: Content = match sealed.version {
+            1 => sealed.decode::<v1::Content>()?.into(),
+            _ => sealed.decode()?,
+        };
+        content.check().map_err(|cause| sealed.malformed(cause))?;
         Ok(Self(content))
     }
 
     /// How many Ticks had run.
     pub fn tick(&self) -> u64 {
-        self.0.live.ledger.tick
+        self.0.live.health.tick
     }
 
     pub fn seed(&self) -> u64 {
@@ -134,7 +142,7 @@ fn ensure(holds: bool, flaw: &'static str) -> Result<(), &'static str> {
 
 impl Content {
     fn check(&self) -> Result<(), &'static str> {
-        let Catalogue { populations, forms, holders } = &self.catalogue;
+        let Catalogue { precision, populations, forms, holders, .. } = &self.catalogue;
         ensure(self.parents.len() == populations.len(), "a population has no list of parents")?;
         for (members, Parents(parents)) in populations.iter().zip(&self.parents) {
             let count = members.count as usize;
@@ -150,11 +158,12 @@ impl Content {
         ensure(are_fields.rev().is_sorted(), "its fields do not come first")?;
 
         let length = self.catalogue.numbers();
-        for StoredCourse { numbers, seen, ledger, .. } in [&self.live].into_iter().chain(&self.twin) {
-            let fits = length < u32::MAX.into() && length == numbers.len() as u64;
+        for StoredSimulation { numbers, seen, health, .. } in [&self.live].into_iter().chain(&self.twin) {
+            let numbers = numbers.as_slice();
+            let fits = numbers.precision() == *precision && length < u32::MAX.into() && length == numbers.len() as u64;
             ensure(fits && seen.len() == numbers.len().div_ceil(64), "it does not hold the numbers that it lists")?;
             ensure(numbers.iter().fold(true, |all, number| all & number.is_finite()), "a number is not finite")?;
-            ensure(ledger.is_sound() && ledger.tick == self.live.ledger.tick, "its counters are out of range")?;
+            ensure(health.is_sound() && health.tick == self.live.health.tick, "its counters are out of range")?;
         }
         Ok(())
     }
@@ -162,7 +171,10 @@ impl Content {
 
 fn check_form(form: &Form, populations: usize) -> Result<(), &'static str> {
     ensure(form.population.is_none_or(|population| (population as usize) < populations), "a population is missing")?;
-    ensure(form.kind.scale().is_none_or(|[low, high]| -HUGE <= low && low < high && high <= HUGE), "a range is empty")?;
+    ensure(
+        form.kind.scale().is_none_or(|[low, high]| -LARGEST <= low && low < high && high <= LARGEST),
+        "a range is empty",
+    )?;
     ensure(form.parts.iter().all(|part| part.ring().is_none() || part.ticks > 0), "a window is empty")
 }
 
@@ -174,26 +186,25 @@ impl World {
         Snapshot(content): &Snapshot,
         allow_drop: bool,
     ) -> Result<(Self, Vec<Change>), CarryError> {
-        let revisions = Patched::revise_all(&content.live.patches, &program);
-        let blocks = content.catalogue.packed();
-        let estate = (&Inventory::new(&content.catalogue, &blocks), content.seed);
+        let written = Written { scheme: content.catalogue.scheme, precision: content.catalogue.precision };
+        let revisions = Patched::revise_all(&content.live.patches, &program, written);
         let patches = Revision::table(&revisions, &program);
-        let mut heir = Heir::new(program, options, estate, patches)?;
-        let mut changes = std::mem::take(&mut heir.transfer.changes);
+        let mut successor = Successor::new(program, options, (&content.catalogue.packed(), content.seed), patches)?;
+        let mut changes = std::mem::take(&mut successor.transfer.changes);
         changes.extend(revisions.into_iter().flat_map(|revision| revision.changes));
-        changes.extend(heir.transfer.casualties(content.live.source()));
+        changes.extend(successor.transfer.casualties(content.live.source()));
         CarryError::check(changes.iter(), allow_drop)?;
 
         let parents: Vec<&[u32]> = content.parents.iter().map(|parents| &*parents.0).collect();
         let unrun =
-            content.twin.as_ref().filter(|_| changes.is_empty()).map(|stored| (stored, heir.world.live.clone()));
-        heir.settle(content.live.source(), &parents, &content.readings);
-        let Heir { mut world, transfer } = heir;
+            content.twin.as_ref().filter(|_| changes.is_empty()).map(|stored| (stored, successor.world.live.clone()));
+        successor.settle(content.live.source(), &parents, &content.readings);
+        let Successor { mut world, transfer } = successor;
         let twin = unrun.and_then(|(stored, mut twin)| {
-            let revisions = Patched::revise_all(&stored.patches, world.program());
-            revisions.iter().for_each(|revision| revision.apply(&world.blueprint, &mut twin, &mut world.bench));
+            let revisions = Patched::revise_all(&stored.patches, world.program(), written);
+            revisions.iter().for_each(|revision| revision.apply(&world.executable, &mut twin, &mut world.buffers));
             transfer.successions.rejoin(&parents, &mut twin.machine);
-            transfer.carry(stored.source(), &world.blueprint, &mut twin);
+            transfer.carry(stored.source(), &world.executable, &mut twin);
             revisions.iter().all(|revision| revision.changes.is_empty()).then_some(twin)
         });
         if let Some(saved) = &content.evolution {

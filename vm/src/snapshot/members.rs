@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{Program, StateId};
-use worldscript_lanes::{Kinship, Machine};
+use worldscript_lanes::{Hierarchy, Machine};
 
 use super::difference::{Change, ChangeKind};
 use crate::Census;
@@ -14,7 +14,7 @@ use crate::census::even_parent;
 /// The populations whose instances have ids of their own.
 pub(crate) type Ids = Vec<(StateId, Arc<Vec<String>>)>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Members {
     pub name: String,
     pub count: u32,
@@ -52,14 +52,14 @@ pub(super) fn populations(program: &Program) -> impl Iterator<Item = StateId> + 
 }
 
 /// For each population, its instances' parents.
-pub(super) fn parents<'a>(program: &Program, kinship: &'a Kinship) -> Vec<&'a [u32]> {
-    populations(program).map(|state| kinship.parents(state.0)).collect()
+pub(super) fn parents<'a>(program: &Program, hierarchy: &'a Hierarchy) -> Vec<&'a [u32]> {
+    populations(program).map(|state| hierarchy.parents(state.0)).collect()
 }
 
 impl Members {
-    pub fn of(program: &Program, state: StateId, kinship: &Kinship, ids: &Ids) -> Self {
+    pub fn of(program: &Program, state: StateId, hierarchy: &Hierarchy, ids: &Ids) -> Self {
         let declared = program.states[state.index()].population.expect("it is a population");
-        let (count, ids) = (kinship.count(Some(state.0)), ids.iter().find(|(own, _)| *own == state));
+        let (count, ids) = (hierarchy.count(Some(state.0)), ids.iter().find(|(own, _)| *own == state));
         let parent = declared.parent.map(|parent| populations(program).take_while(|&other| other != parent).count());
         Self {
             name: program.state_name(state).into(),
@@ -148,7 +148,7 @@ impl Successions {
             let Some(theirs) = own.parent.and_then(|parent| self.0[parent].as_ref()) else { continue };
             let (had, is_resized) = (parents[own.old], [own, theirs].iter().any(|it| it.counts[0] != it.counts[1]));
             let keeps_rows = matches!((&own.rows, &theirs.rows), (Rows::Same(_), Rows::Same(_)));
-            if keeps_rows && !is_resized && had == machine.kinship().parents(own.state.0) {
+            if keeps_rows && !is_resized && had == machine.hierarchy().parents(own.state.0) {
                 continue;
             }
             for (old, new) in own.rows.pairs() {
@@ -157,7 +157,7 @@ impl Successions {
                 if let Some(parent) =
                     theirs.rows.follow(parent).filter(|_| own.is_listed || !is_resized || parent != even())
                 {
-                    machine.adopt(own.state.0, new as u32, parent);
+                    machine.reparent(own.state.0, new as u32, parent);
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Stores a world, and carries one over into a changed program.
 //!
-//! Both are one job. [`stock`] lists what outlasts a Tick in a [`catalogue`], by name and meaning. A [`transfer`] matches
+//! Both are one job. An [`inventory`] lists what outlasts a Tick in a [`catalogue`], by name and meaning. A [`transfer`] matches
 //! the old catalogue with that of the new world, and then [`carry`] copies the numbers: from a [`file`], or in a
 //! [`reload`] straight from the running machine. An unchanged program is only the case in which everything matches.
 
@@ -9,18 +9,19 @@ mod carry;
 mod catalogue;
 mod difference;
 mod file;
-mod heir;
+mod fingerprints;
+mod inventory;
 mod members;
-mod outline;
 mod patches;
 mod reload;
 mod rings;
-mod stock;
+mod successor;
 mod transfer;
+mod v1;
 
 pub use capture::Capture;
 pub use difference::{Change, ChangeKind};
 pub use file::Snapshot;
-pub use heir::CarryError;
 pub(crate) use members::Ids;
 pub use reload::Reload;
+pub use successor::CarryError;

@@ -8,19 +8,19 @@ use worldscript_bytecode::{PatchTable, Program};
 use super::Capture;
 use super::carry::Source;
 use super::difference::{self, Change};
-use super::heir::{CarryError, Heir};
 use super::members::parents;
-use super::patches::{Owner, Patched, Revision};
-use crate::blueprint::Blueprint;
+use super::patches::{Owner, Patched, Revision, Written};
+use super::successor::{CarryError, Successor};
+use crate::executable::Executable;
 use crate::{LoadError, Options, World};
 
 /// A new world, ready to take over. After that it holds the old one, so that another thread can free it.
 pub struct Reload {
-    heir: Heir,
-    old: Arc<Blueprint>,
+    successor: Successor,
+    old: Arc<Executable>,
     /// Of rules, fields and populations.
     changes: Vec<Change>,
-    /// The old patches that the heir's follow from, and what becomes of those that do not simply stay.
+    /// The old patches that the successor's follow from, and what becomes of those that do not simply stay.
     patches: PatchTable,
     revised: BTreeMap<Owner, Vec<Change>>,
 }
@@ -31,23 +31,19 @@ impl Capture {
         let (old, patches) = (self.program(), self.live.patches.clone());
         let owners = Owner::differing(old, &PatchTable::default(), &patches).into_iter();
         let revisions: Vec<_> =
-            owners.map(|owner| (owner, Patched::of(old, &patches, owner).revise(&program))).collect();
+            owners.map(|owner| (owner, Patched::of(old, &patches, owner).revise(&program, Written::of(old)))).collect();
         let mut changes = difference::of_rules(old, &program);
         let kept = Revision::table(revisions.iter().map(|(_, revision)| revision), &program);
-        let mut heir = self.heir(program, options, kept)?;
-        changes.append(&mut heir.transfer.changes);
+        let mut successor = self.successor(program, options, kept)?;
+        changes.append(&mut successor.transfer.changes);
         // The system hands memory out when it is first written, which must not be between two Ticks.
-        heir.world
-            .live
-            .machine
-            .cells_mut()
-            .iter_mut()
-            .step_by(1024)
-            .for_each(|cell| *cell = std::hint::black_box(*cell));
-
+        let mut cells = successor.world.live.machine.cells_mut();
+        (0..cells.as_floats().len())
+            .step_by(512)
+            .for_each(|cell| cells.set(cell, std::hint::black_box(cells.get(cell))));
         let revised = revisions.into_iter().map(|(owner, revision)| (owner, revision.changes));
         let revised = revised.filter(|(_, changes)| !changes.is_empty()).collect();
-        let reload = Reload { heir, old: self.blueprint.clone(), changes, patches, revised };
+        let reload = Reload { successor, old: self.executable.clone(), changes, patches, revised };
         let preview = reload.changes.iter().cloned().chain(reload.passing_changes(Source::of(&self.live))).collect();
         Ok((reload, preview))
     }
@@ -56,14 +52,14 @@ impl Capture {
 impl Reload {
     /// Those that depend on the Tick at which it happens.
     fn passing_changes(&self, source: Source) -> Vec<Change> {
-        self.revised.values().flatten().cloned().chain(self.heir.transfer.casualties(source)).collect()
+        self.revised.values().flatten().cloned().chain(self.successor.transfer.casualties(source)).collect()
     }
 
     fn follow_patches(&mut self, patches: &PatchTable) {
-        let (old, World { blueprint, live, bench, .. }) = (&self.old.program, &mut self.heir.world);
+        let (old, World { executable, live, buffers, .. }) = (&self.old.program, &mut self.successor.world);
         for owner in Owner::differing(old, &self.patches, patches) {
-            let revision = Patched::of(old, patches, owner).revise(&blueprint.program);
-            revision.apply(blueprint, live, bench);
+            let revision = Patched::of(old, patches, owner).revise(&executable.program, Written::of(old));
+            revision.apply(executable, live, buffers);
             self.revised.insert(owner, revision.changes);
         }
         self.patches.clone_from(patches);
@@ -74,7 +70,7 @@ impl World {
     /// Goes on in the new program from this world as it is now, whenever the capture was taken. A trial in progress
     /// ends. With an error, the world is as it was.
     pub fn reload(&mut self, reload: &mut Reload, allow_drop: bool) -> Result<Vec<Change>, CarryError> {
-        if !Arc::ptr_eq(&self.blueprint, &reload.old) {
+        if !Arc::ptr_eq(&self.executable, &reload.old) {
             return Err(CarryError::Stale);
         }
         reload.follow_patches(&self.live.patches);
@@ -82,14 +78,14 @@ impl World {
         let mut passing = reload.passing_changes(source);
         CarryError::check(reload.changes.iter().chain(&passing), allow_drop)?;
 
-        let heir = &mut reload.heir;
-        heir.settle(source, &parents(self.program(), self.live.machine.kinship()), &self.readings);
+        let successor = &mut reload.successor;
+        successor.settle(source, &parents(self.program(), self.live.machine.hierarchy()), &self.readings);
         if let Some(evolver) = &self.evolver {
-            heir.world.inherit_evolution(evolver.save(self.program()), None, &passing);
+            successor.world.inherit_evolution(evolver.save(self.program()), None, &passing);
         }
         // The threads that are already running stay.
-        std::mem::swap(&mut self.runner, &mut heir.world.runner);
-        std::mem::swap(self, &mut heir.world);
+        std::mem::swap(&mut self.runner, &mut successor.world.runner);
+        std::mem::swap(self, &mut successor.world);
         reload.changes.append(&mut passing);
         Ok(std::mem::take(&mut reload.changes))
     }

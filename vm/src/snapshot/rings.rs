@@ -3,7 +3,9 @@
 //! The machine keeps Tick `t` in row `t mod length`, and running sums after the last row. They are worked out again here
 //! as its instructions would have left them.
 
-use worldscript_lanes::Opcode;
+use worldscript_bytecode::Floats;
+use worldscript_lanes::rings::{FIT_CALM, FIT_COUNT, FIT_HEAD, FIT_LATEST, FIT_TAIL, FLAT, MEAN_COUNT, MEAN_HEAD};
+use worldscript_lanes::{FloatsMut, Opcode};
 
 use super::catalogue::Block;
 
@@ -15,13 +17,6 @@ pub(super) struct Ring {
     pub length: u32,
     pub tick: u64,
 }
-
-/// The rows after a window, as [`Opcode::Mean`] and [`Opcode::Fit`] count them. A sum takes two.
-const MEAN_COUNT: u32 = 2;
-const FIT_TAIL: u32 = 8;
-const FIT_COUNT: u32 = 16;
-const FIT_CALM: u32 = 17;
-const FIT_LATEST: u32 = 18;
 
 impl Ring {
     fn cell(self, row: u32) -> usize {
@@ -42,18 +37,16 @@ impl Ring {
     }
 
     /// What a queue has waiting, from the next Tick on.
-    pub fn waiting(self, numbers: &[f32]) -> impl Iterator<Item = f32> {
-        (1..=self.length).map(move |ticks| numbers[self.cell(self.ahead(ticks))])
+    pub fn waiting(self, numbers: Floats) -> impl Iterator<Item = f64> {
+        (1..=self.length).map(move |ticks| numbers.get(self.cell(self.ahead(ticks))))
     }
 
     /// Newest first, and only those that were live.
-    fn samples(self, opcode: Opcode, numbers: &[f32]) -> Vec<f32> {
-        let at = |row| numbers[self.cell(row)];
-        let count = match opcode {
-            Opcode::Mean => at(self.length + MEAN_COUNT) as usize,
-            Opcode::Fit => at(self.length + FIT_COUNT) as usize,
-            _ => usize::MAX,
-        };
+    fn samples(self, opcode: Opcode, numbers: Floats) -> Vec<f64> {
+        let at = |row| numbers.get(self.cell(row));
+        let counts = [(Opcode::Mean, MEAN_COUNT), (Opcode::Fit, FIT_COUNT)];
+        let count =
+            counts.iter().find(|it| it.0 == opcode).map_or(usize::MAX, |&(_, row)| at(self.length + row) as usize);
         let holds_sum = |row| opcode == Opcode::Mean && row >= self.first_of_tail() && row + 1 < self.length;
         self.rows().take(count).map(|row| if holds_sum(row) { at(row) - at(row + 1) } else { at(row) }).collect()
     }
@@ -63,56 +56,64 @@ impl Ring {
         self.ahead(1)
     }
 
-    fn store_sum(self, row: u32, sum: f64, cells: &mut [f32]) {
-        cells[self.cell(self.length + row)] = sum as f32;
-        cells[self.cell(self.length + row + 1)] = (sum - f64::from(sum as f32)) as f32;
+    fn store_sum(self, row: u32, sum: f64, cells: &mut FloatsMut) {
+        let [rounded, rest] = [row, row + 1].map(|row| self.cell(self.length + row));
+        cells.set(rounded, sum);
+        cells.set(rest, sum - cells.get(rounded));
     }
 
     /// Fills this ring from another, passing each value through `convert`.
-    pub fn refill(self, opcode: Opcode, cells: &mut [f32], old: Self, numbers: &[f32], convert: impl Fn(f32) -> f32) {
+    pub fn refill(
+        self,
+        opcode: Opcode,
+        cells: &mut FloatsMut,
+        old: Self,
+        numbers: Floats,
+        convert: impl Fn(f64) -> f64,
+    ) {
         if opcode == Opcode::Queue {
             // What is due later than the longest delay now allowed comes at that delay.
             for (ticks, value) in (1..).zip(old.waiting(numbers)) {
-                let cell = &mut cells[self.cell(self.ahead(self.length.min(ticks)))];
-                *cell = convert(*cell + convert(value));
+                let cell = self.cell(self.ahead(self.length.min(ticks)));
+                cells.set(cell, convert(cells.get(cell) + convert(value)));
             }
             return;
         }
-        let samples: Vec<f32> =
+        let samples: Vec<f64> =
             old.samples(opcode, numbers).into_iter().take(self.length as usize).map(convert).collect();
         let before = samples.last().filter(|_| opcode == Opcode::Lag).unwrap_or(&0.0);
         for (row, &value) in self.rows().zip(samples.iter().chain(std::iter::repeat(before))) {
-            cells[self.cell(row)] = value;
+            cells.set(self.cell(row), value);
         }
-        match opcode {
-            Opcode::Mean => self.sum_for_mean(samples.len(), cells),
-            Opcode::Fit => self.sum_for_fit(&samples, cells),
-            _ => {}
+        if opcode == Opcode::Mean {
+            self.sum_for_mean(samples.len(), cells);
+        } else if opcode == Opcode::Fit {
+            self.sum_for_fit(&samples, cells);
         }
     }
 
-    fn sum_for_mean(self, count: usize, cells: &mut [f32]) {
-        let head = (0..self.first_of_tail()).map(|row| f64::from(cells[self.cell(row)])).sum();
-        self.store_sum(0, head, cells);
+    fn sum_for_mean(self, count: usize, cells: &mut FloatsMut) {
+        let head = (0..self.first_of_tail()).map(|row| cells.get(self.cell(row))).sum();
+        self.store_sum(MEAN_HEAD, head, cells);
         let mut tail = 0.0;
         for row in (self.first_of_tail()..self.length).rev() {
-            tail += f64::from(cells[self.cell(row)]);
-            cells[self.cell(row)] = tail as f32;
+            tail += cells.get(self.cell(row));
+            cells.set(self.cell(row), tail);
         }
-        cells[self.cell(self.length + MEAN_COUNT)] = count as f32;
+        cells.set(self.cell(self.length + MEAN_COUNT), count as f64);
     }
 
-    fn sum_for_fit(self, samples: &[f32], cells: &mut [f32]) {
-        for (first, rows) in [(0, 0..self.first_of_tail()), (FIT_TAIL, self.first_of_tail()..self.length)] {
+    fn sum_for_fit(self, samples: &[f64], cells: &mut FloatsMut) {
+        for (first, rows) in [(FIT_HEAD, 0..self.first_of_tail()), (FIT_TAIL, self.first_of_tail()..self.length)] {
             let sums = rows.fold([0.0; 4], |sums: [f64; 4], row| {
-                let (y, p) = (f64::from(cells[self.cell(row)]), f64::from(row));
+                let (y, p) = (cells.get(self.cell(row)), f64::from(row));
                 [sums[0] + y, sums[1] + p * y, sums[2] + p * p * y, sums[3] + y * y]
             });
             sums.into_iter().zip(0..).for_each(|(sum, nth)| self.store_sum(first + 2 * nth, sum, cells));
         }
-        let calm = samples.windows(2).take_while(|pair| (pair[0] - pair[1]).abs() <= crate::lower::SLACK).count();
-        cells[self.cell(self.length + FIT_COUNT)] = samples.len() as f32;
-        cells[self.cell(self.length + FIT_CALM)] = calm as f32;
-        cells[self.cell(self.length + FIT_LATEST)] = cells[self.cell(self.now())];
+        let calm = samples.windows(2).take_while(|pair| (pair[0] - pair[1]).abs() <= FLAT).count();
+        cells.set(self.cell(self.length + FIT_COUNT), samples.len() as f64);
+        cells.set(self.cell(self.length + FIT_CALM), calm as f64);
+        cells.set(self.cell(self.length + FIT_LATEST), cells.get(self.cell(self.now())));
     }
 }

@@ -6,7 +6,7 @@ use std::mem::{Discriminant, discriminant};
 use foldhash::HashMap;
 use worldscript_bytecode::{FieldId, Program};
 use worldscript_lanes::Opcode;
-use worldscript_stdlib::fold;
+use worldscript_stdlib::{Precision, fold};
 
 use super::catalogue::{Block, Entry, Inventory, Kind, Part, What};
 use super::difference::{Change, ChangeKind};
@@ -14,6 +14,8 @@ use super::members::Successions;
 use crate::key::{OfDeviation, Queued};
 
 pub(super) struct Transfer {
+    /// Of the old world and the new.
+    pub precisions: [Precision; 2],
     pub successions: Successions,
     /// The world's own variables, which are most of a large program's.
     pub singles: Vec<Single>,
@@ -31,7 +33,8 @@ pub(super) struct Transfer {
 pub(super) struct Single {
     pub from: u32,
     pub to: u32,
-    pub bounds: [f32; 2],
+    pub what: What,
+    pub bounds: [f64; 2],
 }
 
 /// A part of a population, or a ring.
@@ -39,9 +42,9 @@ pub(super) struct Column {
     pub from: (Part, Block),
     pub to: (Part, Block),
     pub population: Option<u32>,
-    pub bounds: [f32; 2],
+    pub bounds: [f64; 2],
     /// The old scale and the new, where a Track's window must be normalised again.
-    pub scales: Option<[[f32; 2]; 2]>,
+    pub scales: Option<[[f64; 2]; 2]>,
 }
 
 /// The strengths of a delayed action that is gone, or whose longest delay is now only `ticks`.
@@ -96,13 +99,14 @@ impl Transfer {
             Successions::new(&old.catalogue.populations, &new.catalogue.populations, program, &mut changes);
         let fields = vec![None; old.entries().take_while(|entry| entry.form.kind.scale().is_some()).count()];
         let (singles, columns, values, queues, records) = Default::default();
-        let mut transfer = Self { successions, singles, columns, values, fields, queues, records, changes };
+        let precisions = [old, new].map(|it| it.catalogue.precision);
+        let mut transfer = Self { precisions, successions, singles, columns, values, fields, queues, records, changes };
 
-        let mut heirs = vec![None; old.catalogue.holders.len()];
+        let mut successors = vec![None; old.catalogue.holders.len()];
         for (at, (entry, namesake)) in new.entries().zip(namesakes(old, new)).enumerate() {
             match namesake.filter(|&namesake| transfer.has_same_instances(old.entry(namesake), entry)) {
                 Some(namesake) => {
-                    heirs[namesake] = Some(at);
+                    successors[namesake] = Some(at);
                     transfer.inherit(old.entry(namesake), entry);
                     if let Some(field) = transfer.fields.get_mut(namesake) {
                         *field = Some((FieldId(at as u32), entry.form.population));
@@ -112,7 +116,9 @@ impl Transfer {
                 None => {}
             }
         }
-        old.entries().zip(heirs).for_each(|(entry, heir)| transfer.leave(entry, heir.map(|heir| new.entry(heir))));
+        old.entries()
+            .zip(successors)
+            .for_each(|(entry, successor)| transfer.leave(entry, successor.map(|successor| new.entry(successor))));
         transfer
     }
 
@@ -131,8 +137,9 @@ impl Transfer {
 
     fn inherit(&mut self, old: Entry, new: Entry) {
         let (population, kind) = (new.form.population, &new.form.kind);
-        let rescaled = old.form.kind.scale().zip(kind.scale()).filter(|(old, new)| old != new);
-        if let Some((_, [low, high])) = rescaled {
+        let coarsely = |ends: &[f64; 2]| ends.map(|end| self.precisions[0].min(self.precisions[1]).round(end));
+        let rescaled = old.form.kind.scale().zip(kind.scale()).filter(|(old, new)| coarsely(old) != coarsely(new));
+        if let Some([low, high]) = rescaled.map(|(_, ends)| ends.map(|end| self.precisions[1].shortest(end))) {
             self.changes.push(Change::with(ChangeKind::FieldRescaled, new.name, format_args!("[{low}, {high}]")));
         }
         for (from, to) in new.parts().filter_map(|to| Some((old.find(to.0)?, to))) {
@@ -141,7 +148,7 @@ impl Transfer {
                 self.values.push((from.1.first, to.1.first, population));
             }
             if population.is_none() && to.0.ring().is_none() {
-                self.singles.push(Single { from: from.1.first, to: to.1.first, bounds });
+                self.singles.push(Single { from: from.1.first, to: to.1.first, what: to.0.what, bounds });
             } else {
                 let scales = rescaled.filter(|_| to.0.ring() == Some(Opcode::Fit)).map(<[_; 2]>::from);
                 self.columns.push(Column { from, to, population, bounds, scales });
@@ -149,28 +156,28 @@ impl Transfer {
         }
     }
 
-    /// Notes what an old holder may have that its heir, if it has one, has no room for.
-    fn leave(&mut self, old: Entry, heir: Option<Entry>) {
+    /// Notes what an old holder may have that its successor, if it has one, has no room for.
+    fn leave(&mut self, old: Entry, successor: Option<Entry>) {
         match &old.form.kind {
-            Kind::Field(_) if heir.is_none() => self.note(ChangeKind::FieldDropped, old),
+            Kind::Field(_) if successor.is_none() => self.note(ChangeKind::FieldDropped, old),
             Kind::Rule => {
                 for (part, block) in old.parts().filter(|(part, _)| part.what == What::Queue(Queued::Strength)) {
-                    let ticks = heir.and_then(|heir| heir.find(part)).map_or(0, |(new, _)| new.ticks);
+                    let ticks = successor.and_then(|successor| successor.find(part)).map_or(0, |(new, _)| new.ticks);
                     if ticks < part.ticks {
                         let rule = old.name.to_owned();
                         self.queues.push(ShortenedQueue { rule, old: (part, block), count: old.count, ticks });
                     }
                 }
             }
-            Kind::Deviation(had) if heir.is_none_or(|heir| heir.form.kind != old.form.kind) => {
+            Kind::Deviation(had) if successor.is_none_or(|successor| successor.form.kind != old.form.kind) => {
                 let blocks = [OfDeviation::Intensity, OfDeviation::Recorder].map(|part| old.find(of_deviation(part)));
                 let [Some((_, intensity)), Some((_, recorder))] = blocks else { return };
-                let (recorders, new) = match heir.map(|heir| (heir, &heir.form.kind)) {
-                    Some((heir, Kind::Deviation(has))) => {
+                let (recorders, new) = match successor.map(|successor| (successor, &successor.form.kind)) {
+                    Some((successor, Kind::Deviation(has))) => {
                         let positions: HashMap<u64, u32> = has.iter().copied().zip(0..).collect();
                         (
                             had.iter().map(|rule| positions.get(rule).copied()).collect(),
-                            (heir.parts().collect(), heir.count),
+                            (successor.parts().collect(), successor.count),
                         )
                     }
                     _ => Default::default(),

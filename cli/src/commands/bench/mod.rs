@@ -80,22 +80,21 @@ impl Bench {
             let path = folder.join(format!("{}.{extension}", workload.name()));
             write_atomically(&path, text.as_bytes()).map(|()| path)
         };
-        self.setup.makings.program = write("ws", workload.source())?;
-        self.setup.makings.tables.input =
-            workload.readings(self.ticks).map(|lines| write("jsonl", lines)).transpose()?;
+        self.setup.world.program = write("ws", workload.source())?;
+        self.setup.world.tables.input = workload.readings(self.ticks).map(|lines| write("jsonl", lines)).transpose()?;
         Ok(scratch)
     }
 
     fn measure(&self, console: &Console) -> Result<Report> {
         let started = Instant::now();
-        let (program, options, reports) = self.setup.makings.load(console)?;
+        let (program, options, reports) = self.setup.world.load(console)?;
         console.warn_of(&reports);
         let program_ms = milliseconds(started.elapsed());
         let world_with =
             |threads| self.setup.build(program.clone(), WorldOptions { threads, ..options.clone() }, console);
         let mut world = world_with(options.threads)?;
         let (load_ms, loaded_rss_bytes) = (milliseconds(started.elapsed()), memory("VmRSS"));
-        let input = self.setup.makings.tables.open_input(&world)?;
+        let input = self.setup.world.tables.open_input(&world)?;
         let readings = input.map_or(Ok(Vec::new()), |input| read_ahead(input, &world, self.ticks, console))?;
 
         let latency = time_ticks(&mut world, &readings, self.ticks)?;

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use serde_json::{Map, Value, json};
+use worldscript::bytecode::Precision;
 use worldscript::{Grid, Result, message, parse_value};
 
 use super::{Change, verdict};
@@ -49,8 +50,8 @@ impl Patch {
         self.change.remote.show(console, &answer, || {
             let mut grid = Grid::new(message!("Key|from|to", "键|原值|新值").get(console.language), 1..3);
             for change in answer["changes"].as_array().into_iter().flatten() {
-                let [from, to] =
-                    ["from", "to"].map(|side| (change[side].as_f64().unwrap_or_default() as f32).to_string());
+                let [from, to] = ["from", "to"]
+                    .map(|side| Precision::Double.tidy(change[side].as_f64().unwrap_or_default()).to_string());
                 grid.push([change["key"].as_str().unwrap_or_default().to_owned(), from, to]);
             }
             format!("{grid}{}", verdict(&answer, console.language))

@@ -163,10 +163,11 @@ fn journalled_readings(project: &Project) -> BTreeSet<(u64, u64)> {
         assert!(!matches!(step, Step::Gap { .. }));
         let world = replay.world();
         let meters = world.vm().column(world.program().find_field("读数").unwrap());
+        let meters: Vec<f64> = meters.iter().collect();
         taken.extend(
             meters.iter().zip(&before).filter(|(now, then)| now != then).map(|(&now, _)| (world.tick(), now as u64)),
         );
-        before.copy_from_slice(meters);
+        before.copy_from_slice(&meters);
     }
     taken
 }

@@ -45,13 +45,13 @@ fn change_season(world: &mut World) {
     world.select_scenario(["旱", "涝"][(world.tick() / 130 % 2) as usize]).unwrap();
 }
 
-fn bits(world: &World) -> Vec<u32> {
-    let fields = (0..world.program().fields.len() as u32).flat_map(|field| world.vm().column(field.into()));
+fn bits(world: &World) -> Vec<u64> {
+    let fields = (0..world.program().fields.len() as u32).flat_map(|field| world.vm().column(field.into()).iter());
     fields.map(|value| value.to_bits()).collect()
 }
 
 /// The whole run, and the bits of every field after each Tick.
-fn original() -> (Lab, Vec<Vec<u32>>) {
+fn original() -> (Lab, Vec<Vec<u64>>) {
     let mut lab = Lab::new(MILL);
     let step = |tick| {
         change_season(&mut lab.world);

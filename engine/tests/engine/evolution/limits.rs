@@ -67,7 +67,7 @@ fn fusions_and_links_evolve_their_coefficients() {
 
 #[test]
 fn the_twin_and_the_library_count_towards_the_memory_limit() {
-    let bytes = |lab: Lab| lab.world.vm().footprint().bytes();
+    let bytes = |lab: Lab| lab.world.vm().footprint().bytes;
     let declarations = "State 车 ×1000 [速]\n参数 线 = 0.5";
     let twinned = bytes(evolving(declarations, "线", &["修正 线 +0.01"]));
     assert!(twinned >= 2 * bytes(Lab::new(declarations)));

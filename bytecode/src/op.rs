@@ -1,0 +1,266 @@
+//! The stored instruction set, and the one table that says what each operation is.
+//!
+//! Instruction `i` writes register `i` and reads earlier ones, each of which has one reader. Operands come left to
+//! right as the source has them. Instructions hold no field and no number themselves, only positions in a
+//! [`Row`](crate::Row), so that all rules that differ in nothing else share one [`Shape`](crate::Shape).
+//!
+//! The verifier, the printers, the causal graph and snapshots know an operation only by its [`Spec`].
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
+use worldscript_stdlib::{
+    Function, Gauge, Interval, LARGEST, Level, Math, Precedence, Projection, Sign, SpecialForm, Syntax, Term, UnitRule,
+    Vocabulary,
+};
+
+use crate::spec::{Arity, Notation, Range, Reference, Slopes, Spec, StateKept};
+use crate::{Comparator, Num, Ref, RefKind, Reg, Softness};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Instruction {
+    pub op: Op,
+    #[serde(serialize_with = "write_operands", deserialize_with = "read_operands")]
+    pub operands: SmallVec<[Reg; 4]>,
+}
+
+/// Images store these by position, so a new variant goes at the end.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
+    /// `总是`.
+    Always,
+    Number(Num),
+    Parameter(Ref),
+    Field(Place),
+    Gauge(Gauge),
+    /// The event's strength on the previous Tick.
+    Event(Ref),
+    /// A projection of the referenced Track.
+    Trend(Ref, Projection),
+    /// The tracked field inside `若预测`: the referenced Track's line, this many Ticks ahead.
+    Forecast(Ref, u32),
+    /// `前值`: the field, this many Ticks ago.
+    Past(Place, u32),
+    /// `平滑`, over this many Ticks.
+    Smooth(u32),
+    /// `误报率` or `漏报率` of the referenced event, over this many Ticks. The operand is what actually happened.
+    ErrorRate(Mistake, Ref, u32),
+    /// `偏差流.查询`: the referenced text is the type.
+    Query(Ref, Level),
+    /// The score of the experience that the referenced text names.
+    Score(Ref),
+    Math(Math),
+    /// `连续融合`, with whether each operand is inverted by `↓`.
+    Fuse(Box<[bool]>),
+    /// `距离` between the operands in pairs.
+    Distance,
+    /// 1 minus that.
+    Similarity,
+    Compare(Comparator, Softness),
+    Not,
+    /// `&`: the weighted sum of degrees.
+    Chain,
+    /// `或`: the greatest of the degrees.
+    Any,
+    /// `全部`: the least of the degrees.
+    All,
+}
+
+/// A field of the running instance (or of its ancestor), or of one given instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub field: Ref,
+    pub instance: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Mistake {
+    FalseAlarm,
+    Miss,
+}
+
+impl Op {
+    /// Inlined, a caller pays only for the columns that it reads. Unoptimised, that would swell recursive callers' frames.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn spec(&self) -> Spec<'_> {
+        use RefKind::{Event, Parameter, Text, Track};
+        let call = |form| Notation::Call(Function::Special(form));
+        let field = |Place { field, instance }| Some(Reference { at: field, kind: RefKind::Field, instance });
+        let to = |kind, at| Some(Reference { at, kind, instance: None });
+        let of_degrees = |tag, mnemonic, operands, range, notation| Spec {
+            operands,
+            units: UnitRule::Degrees,
+            notation,
+            ..Spec::leaf(tag, mnemonic, range)
+        };
+        match *self {
+            Op::Always => Spec {
+                notation: Notation::Path { before: Some(Term::Always.spellings()), after: None },
+                ..Spec::leaf(0, "always", Range::Fixed(Interval::exactly(1.0)))
+            },
+            Op::Number(at) => Spec { notation: Notation::Number(at), ..Spec::leaf(1, "number", Range::Number(at)) },
+            Op::Parameter(at) => Spec { reference: to(Parameter, at), ..Spec::leaf(2, "parameter", Range::Bounds(at)) },
+            Op::Field(place) => Spec { reference: field(place), ..Spec::leaf(3, "field", Range::Scale(place.field)) },
+            Op::Gauge(gauge) => {
+                let most = if gauge.is_counter() { LARGEST } else { 1.0 };
+                let range = Range::Fixed(Interval::new(f64::from(gauge == Gauge::Tick), most));
+                Spec {
+                    word: Some(gauge.spellings()),
+                    notation: Notation::Path { before: Some(gauge.state().spellings()), after: None },
+                    ..Spec::leaf(0x100 + gauge as u32, "gauge", range)
+                }
+            }
+            Op::Event(at) => Spec {
+                reference: to(Event, at),
+                notation: Notation::Path { before: Some(["涌现", "emerge"]), after: None },
+                ..Spec::leaf(4, "event", Range::DEGREE)
+            },
+            Op::Trend(at, projection) => {
+                let (range, slope) = match projection {
+                    Projection::Prediction => (Range::Scale(at), Sign::Positive),
+                    Projection::Rate | Projection::Acceleration => (Range::Change(at), Sign::Positive),
+                    Projection::Confidence | Projection::Turn => (Range::DEGREE, Sign::Mixed),
+                };
+                Spec {
+                    reference: to(Track, at),
+                    word: Some(projection.spellings()),
+                    slopes: Slopes::All(slope),
+                    notation: Notation::Path { before: None, after: Some(Term::Trend.spellings()) },
+                    ..Spec::leaf(0x200 + projection as u32, "trend", range)
+                }
+            }
+            Op::Forecast(at, ticks) => {
+                Spec { reference: to(Track, at), ticks: Some(ticks), ..Spec::leaf(5, "forecast", Range::Scale(at)) }
+            }
+            Op::Past(place, ticks) => Spec {
+                reference: field(place),
+                ticks: Some(ticks),
+                state: StateKept::History,
+                notation: call(SpecialForm::Previous),
+                ..Spec::leaf(6, "past", Range::Scale(place.field))
+            },
+            Op::Smooth(ticks) => Spec {
+                operands: Arity::Exactly(1),
+                ticks: Some(ticks),
+                state: StateKept::Window,
+                notation: call(SpecialForm::Smooth),
+                ..Spec::leaf(7, "smooth", Range::Operand)
+            },
+            Op::ErrorRate(mistake, at, ticks) => {
+                let (tag, mnemonic, form) = match mistake {
+                    Mistake::FalseAlarm => (8, "falsealarm", SpecialForm::FalseAlarmRate),
+                    Mistake::Miss => (9, "miss", SpecialForm::MissRate),
+                };
+                Spec {
+                    operands: Arity::Exactly(1),
+                    reference: to(Event, at),
+                    ticks: Some(ticks),
+                    state: StateKept::Tally,
+                    slopes: Slopes::All(Sign::Mixed),
+                    units: UnitRule::Quotient,
+                    notation: call(form),
+                    ..Spec::leaf(tag, mnemonic, Range::DEGREE)
+                }
+            }
+            Op::Query(at, level) => Spec {
+                reference: to(Text, at),
+                word: Some(level.spellings()),
+                notation: call(SpecialForm::Query),
+                ..Spec::leaf(0x300 + level as u32, "query", Range::DEGREE)
+            },
+            Op::Score(at) => Spec {
+                reference: to(Text, at),
+                notation: call(SpecialForm::Score),
+                ..Spec::leaf(10, "score", Range::DEGREE)
+            },
+            Op::Math(math) => {
+                let definition = math.definition();
+                Spec {
+                    operands: Arity::Exactly(definition.operands),
+                    slopes: Slopes::Computed(definition.slopes),
+                    units: definition.units,
+                    notation: match (definition.syntax, definition.operands) {
+                        (Syntax::Operator(sign, precedence), 1) => Notation::Prefix([sign; 2], precedence),
+                        (Syntax::Operator(sign, precedence), _) => Notation::Infix([sign; 2], precedence),
+                        (Syntax::Call(..) | Syntax::Variadic(_), _) => Notation::Call(Function::Math(math)),
+                    },
+                    ..Spec::leaf(0x400 + math as u32, math.mnemonic(), Range::Computed(definition.range))
+                }
+            }
+            Op::Fuse(ref inverted) => Spec {
+                slopes: Slopes::Arrows(inverted),
+                ..of_degrees(11, "fuse", Arity::Exactly(inverted.len()), Range::Mean, call(SpecialForm::Fuse))
+            },
+            Op::Distance => Spec {
+                slopes: Slopes::All(Sign::Mixed),
+                ..of_degrees(12, "distance", Arity::Pairs, Range::DEGREE, call(SpecialForm::Distance))
+            },
+            Op::Similarity => Spec {
+                slopes: Slopes::All(Sign::Mixed),
+                ..of_degrees(13, "similarity", Arity::Pairs, Range::DEGREE, call(SpecialForm::Similarity))
+            },
+            Op::Compare(comparator, softness) => {
+                let (mnemonic, sign) = comparator.spelling();
+                let (bounds, range) = (comparator.bounds(), Range::Satisfaction(comparator, softness));
+                Spec {
+                    operands: Arity::Exactly(1 + bounds),
+                    slopes: Slopes::Sides(comparator.direction().map_or(Sign::Mixed, Sign::from)),
+                    units: UnitRule::Compared,
+                    notation: match bounds {
+                        1 => Notation::Infix(sign, Precedence::Comparison),
+                        _ => Notation::Interval(sign),
+                    },
+                    ..Spec::leaf(0x500 + comparator as u32, mnemonic, range)
+                }
+            }
+            Op::Not => {
+                let (range, notation) =
+                    (Range::Computed(|[a, ..]| a.complement()), Notation::Prefix(["非 ", "not "], Precedence::Not));
+                Spec {
+                    slopes: Slopes::All(Sign::Negative),
+                    ..of_degrees(14, "not", Arity::Exactly(1), range, notation)
+                }
+            }
+            Op::Chain => {
+                of_degrees(15, "chain", Arity::AtLeast(2), Range::Mean, Notation::Infix(["&"; 2], Precedence::Chain))
+            }
+            Op::Any => {
+                let notation = Notation::Infix(["或", "or"], Precedence::Any);
+                of_degrees(16, "any", Arity::AtLeast(1), Range::Folded(Interval::max), notation)
+            }
+            Op::All => of_degrees(17, "all", Arity::AtLeast(1), Range::Folded(Interval::min), call(SpecialForm::All)),
+        }
+    }
+
+    /// Where it gets `R`, if it is a comparison.
+    #[inline]
+    pub fn softness(&self) -> Option<Softness> {
+        if let Op::Compare(_, softness) = *self { Some(softness) } else { None }
+    }
+
+    /// The number that it is, if it is a constant. The row has that number, and a patch may change it.
+    #[inline]
+    pub fn constant(&self) -> Option<Num> {
+        if let Op::Number(at) = *self { Some(at) } else { None }
+    }
+
+    /// Whether it only combines conditions, so that its operands are shown as parts of it.
+    pub fn is_connective(&self) -> bool {
+        let spec = self.spec();
+        spec.units == UnitRule::Degrees && !matches!(spec.range, Range::Fixed(_))
+    }
+}
+
+impl Instruction {
+    pub fn new(op: Op, operands: impl IntoIterator<Item = Reg>) -> Self {
+        Self { op, operands: operands.into_iter().collect() }
+    }
+}
+
+fn write_operands<S: Serializer>(operands: &SmallVec<[Reg; 4]>, serializer: S) -> Result<S::Ok, S::Error> {
+    operands[..].serialize(serializer)
+}
+
+/// A `Vec` does not trust the length that a file states, where a `SmallVec` would reserve all of it.
+fn read_operands<'a, D: Deserializer<'a>>(deserializer: D) -> Result<SmallVec<[Reg; 4]>, D::Error> {
+    Vec::deserialize(deserializer).map(|operands| SmallVec::from_slice(&operands))
+}

@@ -1,0 +1,114 @@
+//! Checks the units and scales of a resolved tree, and settles what depends on them: the value of a literal such as
+//! `40%`, and where each comparison gets `R`.
+//!
+//! It knows an operation by the unit rule and the range in its row of the table.
+
+mod operations;
+mod scales;
+
+use worldscript_bytecode::{Direction, FieldId, Scope, Verb};
+use worldscript_grammar::{Span, message};
+use worldscript_stdlib::LARGEST;
+
+use self::scales::Loose;
+use crate::diagnostics::Checked;
+use crate::literal::{Literal, Suffix};
+use crate::names::{Lookup, Name};
+use crate::tree::{Action, ActionKind, Datum, NodeId, NodeKind, Tree};
+
+/// What the trees so far have shown of the whole program.
+#[derive(Default)]
+pub struct Findings {
+    /// By parameter: the span of the widest field that it meets.
+    pub parameter_spans: Vec<Option<f64>>,
+    /// The places where two units meet.
+    pub unit_clashes: Vec<Span>,
+    /// The type that each `偏差流.查询` asks for.
+    pub queries: Vec<(Name, Span)>,
+    /// These can be checked only once all rules are known.
+    pub cancellations: Vec<Cancellation>,
+    /// Counters outgrow 32 bits.
+    pub reads_counter: bool,
+}
+
+pub struct Cancellation {
+    pub span: Span,
+    pub scope: Scope,
+    /// The position of the rule that it names.
+    pub site: u32,
+}
+
+pub struct Checker<'r, 'a> {
+    names: Lookup<'r, 'a>,
+    tree: &'r mut Tree,
+    findings: &'r mut Findings,
+    loose: Vec<Loose>,
+}
+
+impl<'r, 'a> Checker<'r, 'a> {
+    pub fn new(names: Lookup<'r, 'a>, tree: &'r mut Tree, findings: &'r mut Findings) -> Self {
+        Self { names, tree, findings, loose: Vec::new() }
+    }
+
+    /// Reports the error of each part, and returns whether there was none.
+    pub fn run(mut self) -> bool {
+        let (report, actions) = (self.names.cx.report(), std::mem::take(&mut self.tree.actions));
+        let mut is_sound = self.tree.root.is_none_or(|root| report.take(self.root(root)).is_some());
+        for action in &actions {
+            is_sound &= report.take(self.action(action)).is_some();
+        }
+        self.tree.actions = actions;
+        is_sound
+    }
+
+    fn root(&mut self, root: NodeId) -> Checked<()> {
+        let value = self.value(root)?;
+        match self.tree.derives {
+            Some(field) => self.assign(field, value),
+            None => self.close(value),
+        }
+    }
+
+    fn action(&mut self, action: &Action) -> Checked<()> {
+        match action.kind {
+            ActionKind::Modify { target, verb, amount, .. } => {
+                self.modification(self.tree.id(target.field), verb, amount, action.span)
+            }
+            ActionKind::Emerge { ref payload, .. } => payload.iter().try_for_each(|&(_, datum)| match datum {
+                Datum::Value(value) => self.whole_value(value),
+                Datum::Text(_) | Datum::Instance(_) => Ok(()),
+            }),
+            ActionKind::Cancel { rule, .. } => {
+                let (named, scope) = (self.tree.references[rule.index()], self.tree.scope);
+                self.findings.cancellations.push(Cancellation { span: named.span, scope, site: named.id });
+                Ok(())
+            }
+            ActionKind::Mark(_) | ActionKind::Record(_) | ActionKind::Recall(_) => Ok(()),
+        }
+    }
+
+    fn modification(&mut self, field: FieldId, verb: Verb, amount: NodeId, span: Span) -> Checked<()> {
+        match (verb, &self.tree[amount].kind) {
+            (Verb::Multiply(_), _) => return self.whole_value(amount),
+            // So that an unclear `降低 x 20%` is offered `×0.8` and `-20`.
+            (Verb::Add(Direction::Down), &NodeKind::Literal(literal @ Literal { suffix: Suffix::Percent, .. })) => {
+                Literal { digits: -literal.digits, ..literal }.beside(self.names, field)?;
+            }
+            _ => {}
+        }
+        let value = self.value(amount)?;
+        self.add_to(field, value, span)?;
+        if verb == Verb::Set { self.assign(field, value) } else { Ok(()) }
+    }
+
+    /// Puts the `R` that the rule gives one of its comparisons on the scale of that one's field.
+    fn settle_reference(&mut self, ordinal: u32, field: Option<FieldId>) -> Checked<()> {
+        let Some(written) = self.tree.header.references.get_mut(ordinal as usize) else { return Ok(()) };
+        let reference = field.map_or(Ok(written.alone()), |field| written.beside(self.names, field))?;
+        if reference < LARGEST.recip() {
+            return Err(self.names.cx.expected(written.span, message!("a number above 0", "大于 0 的数")));
+        }
+        *written = Literal::plain(written.span, reference);
+        Ok(())
+    }
+}

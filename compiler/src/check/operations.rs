@@ -1,0 +1,143 @@
+//! What is known of the result of each operation.
+
+use smallvec::SmallVec;
+use worldscript_bytecode::spec::{Arity, Range, Spec};
+use worldscript_bytecode::{Basis, Op, Ref};
+use worldscript_stdlib::UnitRule;
+
+use super::Checker;
+use super::scales::{Loose, Value};
+use crate::diagnostics::Checked;
+use crate::literal::Suffix;
+use crate::names::Name;
+use crate::tree::{NodeId, NodeKind};
+
+type Values = SmallVec<[Value; 3]>;
+
+impl Checker<'_, '_> {
+    /// A value that meets nothing more.
+    pub(super) fn whole_value(&mut self, node: NodeId) -> Checked<()> {
+        let value = self.value(node)?;
+        self.close(value)
+    }
+
+    pub(super) fn value(&mut self, node: NodeId) -> Checked<Value> {
+        let start = Value::new(node, self.tree[node].span, self.loose.len());
+        let op = match &self.tree[node].kind {
+            NodeKind::Literal(literal) => {
+                self.loose.extend((literal.suffix != Suffix::None).then_some(Loose::Literal(node)));
+                return Ok(start);
+            }
+            NodeKind::Operation(op) => op.clone(),
+        };
+        let (spec, count) = (op.spec(), self.tree[node].operands.len());
+        let all = match spec.units {
+            _ if count == 0 => return Ok(self.leaf(&op, &spec, start)),
+            UnitRule::Degrees if spec.operands == Arity::Pairs => self.pairs(node).map(|()| start)?,
+            UnitRule::Degrees => {
+                (0..count).try_for_each(|nth| self.whole_value(self.tree[node].operands[nth])).map(|()| start)?
+            }
+            UnitRule::Same => self.meeting(node)?.1,
+            UnitRule::Bounded => {
+                let (operands, all) = self.meeting(node)?;
+                let ends = self.check_ends(&operands[count - 2..])?;
+                let is_fraction = ends.is_some_and(|ends| ends.iter().all(|end| (0.0..=1.0).contains(end)));
+                Value { wide: all.wide.filter(|_| !is_fraction), ..all }
+            }
+            UnitRule::Compared => self.comparison(node)?,
+            UnitRule::Product => self.product(node)?,
+            UnitRule::Quotient => Value { wide: None, ..self.product(node)? },
+        };
+        Ok(match spec.range {
+            _ if spec.is_degree() => start.degree(),
+            Range::Operand => Value { node, span: start.span, ..all },
+            _ => Value { node, span: start.span, on_scale: false, ..all },
+        })
+    }
+
+    fn leaf(&mut self, op: &Op, spec: &Spec, start: Value) -> Value {
+        if let Op::Query(kind, _) = *op {
+            let asked = self.tree.references[kind.index()];
+            self.findings.queries.push((Name(asked.id), asked.span));
+        }
+        match spec.range {
+            Range::Scale(at) => self.reading(at, start),
+            Range::Change(at) => Value { basis: Some(Basis::Slope(at)), on_scale: false, ..self.reading(at, start) },
+            Range::Bounds(at) => {
+                self.loose.push(Loose::Parameter(self.tree.id(at), start.span));
+                start
+            }
+            // Like numbers, these leave `R` to what they are compared with.
+            _ if matches!(op, Op::Always | Op::Event(_)) => start,
+            _ if spec.is_degree() => start.degree(),
+            _ => {
+                self.findings.reads_counter = true;
+                Value { basis: Some(Basis::Counter), wide: Some(start.span), ..start }
+            }
+        }
+    }
+
+    /// A value on the scale of the referenced field, or of the referenced Track's.
+    fn reading(&self, at: Ref, start: Value) -> Value {
+        let field = self.tree.field(self.names.image, at);
+        let scale = self.names.image.scale(field);
+        let wide = (scale.low < 0.0 || scale.high > 1.0).then_some(start.span);
+        Value { field: Some(field), on_scale: true, basis: Some(Basis::Span(at)), wide, ..start }
+    }
+
+    /// The operands of a node, which must be of one unit, and what is known of them together.
+    #[inline]
+    fn meeting(&mut self, node: NodeId) -> Checked<(Values, Value)> {
+        let mut all = self.value(self.tree[node].operands[0])?;
+        let mut operands = Values::from_elem(all, 1);
+        for nth in 1..self.tree[node].operands.len() {
+            operands.push(self.value(self.tree[node].operands[nth])?);
+            all = self.meet(all, operands[nth])?;
+        }
+        Ok((operands, all))
+    }
+
+    /// Operands of any units, which give a value of none.
+    fn product(&mut self, node: NodeId) -> Checked<Value> {
+        let mut all = self.value(self.tree[node].operands[0])?;
+        for nth in 1..self.tree[node].operands.len() {
+            all = all.with(self.value(self.tree[node].operands[nth])?);
+        }
+        self.close(all)?;
+        Ok(Value { field: None, ..all })
+    }
+
+    fn comparison(&mut self, node: NodeId) -> Checked<Value> {
+        let (operands, all) = self.meeting(node)?;
+        self.close(all)?;
+        let NodeKind::Operation(Op::Compare(_, softness)) = &mut self.tree[node].kind else { return Ok(all) };
+        softness.basis = all.basis.unwrap_or(Basis::Unit);
+        let ordinal = softness.ordinal;
+        for &bound in &operands[1..] {
+            self.check_compared(operands[0], bound)?;
+            self.check_compared(bound, operands[0])?;
+        }
+        self.check_ends(&operands[1..])?;
+        ordinal.map_or(Ok(()), |ordinal| self.settle_reference(ordinal, all.field))?;
+        Ok(all)
+    }
+
+    /// A number that is paired with a field is on that field's scale, and has to be normalised as the field will be.
+    fn pairs(&mut self, node: NodeId) -> Checked<()> {
+        for &[first, second] in self.tree[node].operands.clone().as_chunks().0 {
+            let (first, second) = (self.value(first)?, self.value(second)?);
+            // The loose operands of the second lie on top.
+            for (value, partner) in [(second, first), (first, second)] {
+                let is_degree = matches!(&self.tree[value.node].kind, NodeKind::Operation(op) if op.spec().is_degree());
+                let Some(field) = value.field.or(partner.field).filter(|_| !value.on_scale && !is_degree) else {
+                    self.close(value)?;
+                    continue;
+                };
+                self.settle(value, field)?;
+                self.check_compared(partner, value)?;
+                self.tree[value.node].scaled_as = Some(field);
+            }
+        }
+        Ok(())
+    }
+}

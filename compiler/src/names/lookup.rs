@@ -1,0 +1,200 @@
+//! What a name means.
+//!
+//! Declared names hide outside inputs and built-ins, which hide levels.
+
+use worldscript_bytecode::{EventId, FieldId, Image, ParameterId, Scope, StateId};
+use worldscript_grammar::ast::{Instance, Path, Word};
+use worldscript_grammar::{Keyword, Span};
+use worldscript_stdlib::{BuiltinState, Gauge, Level, Projection, Term, Unit, Vocabulary, fold};
+
+use super::{Name, Symbols, suggest};
+use crate::context::Context;
+use crate::diagnostics::{Checked, ambiguous, instance_trend, list, no_such_instance, not_a_field};
+use crate::index::Meaning;
+use crate::literal::find_level;
+
+/// A view of what has been declared so far.
+#[derive(Clone, Copy)]
+pub struct Lookup<'s, 'a> {
+    pub cx: &'a Context<'a>,
+    pub image: &'s Image,
+    pub symbols: &'s Symbols<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Symbol {
+    Field(FieldId),
+    Trend(FieldId, Projection),
+    Parameter(ParameterId),
+    Event(EventId),
+    Gauge(Gauge),
+    Level(Level),
+    Always,
+}
+
+impl Lookup<'_, '_> {
+    /// What a path means, inside the Track block of `tracked` if there is one.
+    pub fn resolve(&self, path: Path, tracked: Option<FieldId>) -> Checked<Symbol> {
+        self.find(path, tracked)?.ok_or_else(|| suggest::name(*self, path))
+    }
+
+    pub fn resolve_field(&self, path: Path, tracked: Option<FieldId>) -> Checked<FieldId> {
+        match self.resolve(path, tracked)? {
+            Symbol::Field(field) => Ok(field),
+            _ => Err(not_a_field(path.span, self.cx.text(path))),
+        }
+    }
+
+    /// Like [`Self::resolve`], but a path may mean nothing.
+    pub fn find(&self, path: Path, tracked: Option<FieldId>) -> Checked<Option<Symbol>> {
+        Ok(self
+            .look_up(path, tracked)?
+            .inspect(|&symbol| self.cx.record(|recorder| recorder.path(*self, path, symbol))))
+    }
+
+    fn look_up(&self, path: Path, tracked: Option<FieldId>) -> Checked<Option<Symbol>> {
+        let name = fold(self.cx.text(path));
+        if let Some(field) = self.symbols.fields().find(&name) {
+            return Ok(Some(Symbol::Field(field)));
+        }
+        let Some((owner, member)) = name.split_once('.') else { return self.find_bare(&name, path.span, tracked) };
+        if let Some(symbol) = self.find_built_in(owner, member) {
+            return Ok(Some(symbol));
+        }
+        let Some((subject, projection)) = self.split_trend(path) else { return Ok(None) };
+        Ok(Some(Symbol::Trend(self.resolve_field(subject, tracked)?, projection)))
+    }
+
+    fn find_bare(&self, name: &str, span: Span, tracked: Option<FieldId>) -> Checked<Option<Symbol>> {
+        let symbols = self.symbols;
+        if let Some(sibling) = tracked.and_then(|tracked| self.member(self.image.field(tracked).state, name)) {
+            return Ok(Some(Symbol::Field(sibling)));
+        }
+        let mut declared = (symbols.fields_named(name).iter().copied().map(Symbol::Field))
+            .chain(symbols.parameter(name).map(Symbol::Parameter))
+            .chain(symbols.event(name).map(Symbol::Event));
+        if declared.clone().nth(1).is_some() {
+            let candidates = list(declared.map(|symbol| self.full_name(symbol, name)));
+            return Err(ambiguous(span, self.cx.text(span), candidates));
+        }
+        let ends_with_name = |&field: &FieldId| fold(self.image.text(self.image.field(field).name)).ends_with(name);
+        Ok((declared.next())
+            .or_else(|| symbols.input(name).map(Symbol::Field))
+            .or_else(|| Gauge::from_name(name).map(Symbol::Gauge))
+            .or_else(|| Term::Always.is(name).then_some(Symbol::Always))
+            .or_else(|| find_level(name).map(Symbol::Level))
+            .or_else(|| tracked.filter(ends_with_name).map(Symbol::Field)))
+    }
+
+    fn find_built_in(&self, owner: &str, member: &str) -> Option<Symbol> {
+        if Term::Input.is(owner) {
+            return self.symbols.input(member).map(Symbol::Field);
+        }
+        if Keyword::Emerge.is(owner) {
+            return self.symbols.event(member).map(Symbol::Event);
+        }
+        // A program may have added the field to this state under its other spelling.
+        let state = BuiltinState::from_name(owner)?;
+        let added = state.spellings().into_iter().find_map(|name| self.member(self.symbols.state(name)?, member));
+        let gauge = Gauge::from_name(member).filter(|gauge| gauge.state() == state);
+        added.map(Symbol::Field).or(gauge.map(Symbol::Gauge))
+    }
+
+    /// Takes `.趋势` or `.趋势.速率` off the end of a path whose subject has at most two words.
+    fn split_trend(&self, path: Path) -> Option<(Path, Projection)> {
+        let mut words = self.cx.words(path).rev();
+        let mut last = words.next()?;
+        let projection = Projection::from_name(self.cx.text(last));
+        if projection.is_some() {
+            last = words.next()?;
+        }
+        let subject = Path { span: Span::new(path.span.start, words.next()?.span.end) };
+        let is_trend = Term::Trend.is(self.cx.text(last)) && words.nth(1).is_none();
+        is_trend.then_some((subject, projection.unwrap_or(Projection::Rate)))
+    }
+
+    pub fn resolve_state(&self, name: Word) -> Checked<StateId> {
+        let state = self.symbols.state(self.cx.text(name)).ok_or_else(|| suggest::state(*self, name))?;
+        self.cx.record(|recorder| recorder.bind(name.span, Meaning::State(state)));
+        Ok(state)
+    }
+
+    pub fn member(&self, state: StateId, name: &str) -> Option<FieldId> {
+        self.symbols.fields().find(&fold(&[self.image.state_name(state), name].join(".")))
+    }
+
+    /// A field by any name that it has, including its state's name and its own run together: `加热器功率`.
+    pub fn find_joined(&self, path: Path, tracked: Option<FieldId>) -> Checked<Option<FieldId>> {
+        if let Some(Symbol::Field(field)) = self.find(path, tracked)? {
+            return Ok(Some(field));
+        }
+        let name = self.cx.text(path);
+        if self.cx.words(path).nth(1).is_some() {
+            return Ok(None);
+        }
+        let split_at = |(at, _)| self.member(self.symbols.state(&name[..at])?, &name[at..]);
+        match name.char_indices().filter_map(split_at).collect::<Vec<_>>()[..] {
+            [] => Ok(None),
+            [field] => {
+                self.cx
+                    .record(|recorder| recorder.joined(*self, path.span, self.image.field(field).state, Some(field)));
+                Ok(Some(field))
+            }
+            ref fields => Err(ambiguous(path.span, name, list(fields.iter().map(|&field| self.field_name(field))))),
+        }
+    }
+
+    /// The field of `单车[17].车速`, which is `name`.
+    pub fn instance(&self, instance: &Instance, name: Path) -> Checked<FieldId> {
+        let (state, index) = (self.resolve_state(instance.state)?, instance.index.value);
+        let (state_name, population) = (self.image.state_name(state), self.image.states[state.index()].population);
+        let count = population.map_or(1, |population| population.count);
+        if index >= count {
+            return Err(no_such_instance(instance.index.span, state_name, index, count - 1));
+        }
+        let field = self.member(state, self.cx.text(name)).ok_or_else(|| match self.split_trend(name) {
+            Some((field, _)) => instance_trend(name.span, format!("{state_name}[{index}].{}", self.cx.text(field))),
+            None => suggest::member(*self, state, name.span),
+        })?;
+        self.cx.record(|recorder| recorder.bind(name.span, Meaning::Field(field)));
+        Ok(field)
+    }
+
+    /// The position of the site of the rule that has this name.
+    pub fn resolve_rule(&self, name: Word) -> Checked<u32> {
+        self.cx.record(|recorder| _ = recorder.rule(*self, name.span));
+        self.symbols.rule(self.cx.text(name)).ok_or_else(|| suggest::rule(*self, name))
+    }
+
+    /// None if it fits every other.
+    #[inline]
+    pub fn unit_of(&self, field: FieldId) -> Option<Name> {
+        self.symbols.unit(self.image.field(field).scale)
+    }
+
+    /// Whether `inner` is `outer`, or belongs to it directly or through others.
+    pub fn lies_within(&self, inner: Scope, outer: Scope) -> bool {
+        outer.is_none() || self.image.lineage(inner).any(|scope| scope == outer)
+    }
+
+    pub fn field_name(&self, field: FieldId) -> String {
+        self.image.field_name(field).to_string()
+    }
+
+    fn full_name(&self, symbol: Symbol, name: &str) -> String {
+        match symbol {
+            Symbol::Field(field) => self.field_name(field),
+            Symbol::Event(_) => format!("{}.{name}", Keyword::Emerge.entry().chinese[0]),
+            _ => format!("{} {name}", Keyword::Parameter.entry().chinese[0]),
+        }
+    }
+}
+
+/// A unit in the form that is compared, or none if it fits every other.
+pub fn unit_key<'a>(cx: &Context<'a>, unit: Word) -> Option<&'a str> {
+    match Unit::from_name_or_sign(cx.text(unit)) {
+        Some(Unit::Dimensionless) => None,
+        Some(known) => Some(known.chinese()),
+        None => Some(cx.folded(cx.text(unit))),
+    }
+}

@@ -1,0 +1,110 @@
+//! Errors for names that mean nothing, each with the nearest name that does.
+
+use worldscript_bytecode::{Declared, Image, StateId, nearest};
+use worldscript_grammar::ast::{Path, Word};
+use worldscript_grammar::{Keyword, Message, Span, message};
+use worldscript_stdlib::{BuiltinState, Colour, Gauge, Level, Projection, Term, Vocabulary};
+
+use super::Lookup;
+use crate::context::Context;
+use crate::diagnostics::{Fault, list, unknown, whole_state};
+
+/// For a name that should be one of `known`.
+pub fn among<'n>(cx: &Context, span: Span, kind: Message, known: impl Iterator<Item = &'n str> + Clone) -> Fault {
+    let names = list(known.clone());
+    let advice = match names.is_empty() {
+        true => message!("the program has none; declare it first", "程序中一个也没有，请先声明"),
+        false => message!("write one of {names}", "请写其中之一：{names}"),
+    };
+    let name = cx.text(span);
+    unknown(span, kind, name, advice).suggesting(nearest(name, known))
+}
+
+/// For a name that should be one of a list of built-in ones.
+pub fn word<V: Vocabulary>(cx: &Context, span: Span, kind: Message) -> Fault {
+    let [chinese, english] = [0, 1].map(|language| {
+        V::words().map(|word| format!("`{}`", word.spellings()[language])).collect::<Vec<_>>().join(", ")
+    });
+    let name = cx.text(span);
+    unknown(span, kind, name, message!("write one of {english}", "请写其中之一：{chinese}"))
+        .suggesting(nearest(name, spellings::<V>()))
+}
+
+pub fn state(names: Lookup, name: Word) -> Fault {
+    let declared = names.image.states.iter().map(|state| names.image.text(state.name));
+    let built_in = spellings::<BuiltinState>().chain(Term::Input.spellings());
+    among(names.cx, name.span, message!("state", "状态场"), declared.chain(built_in))
+}
+
+pub fn member(names: Lookup, state: StateId, span: Span) -> Fault {
+    let fields = names.symbols.members(state).map(|field| names.image.text(names.image.field(field).name));
+    let state = names.image.state_name(state);
+    let known = fields.chain(gauges_of(state));
+    among(names.cx, span, message!("field of `{state}`", "字段（状态场 `{state}`）"), known)
+}
+
+pub fn event(names: Lookup, span: Span) -> Fault {
+    among(names.cx, span, message!("event", "事件"), spelled(names.image, &names.image.events))
+}
+
+pub fn rule(names: Lookup, name: Word) -> Fault {
+    let advice = message!("name a rule with `When[name] …`", "请用 `When[名称] …` 给规则命名");
+    let text = names.cx.text(name);
+    unknown(name.span, message!("rule", "规则"), text, advice).suggesting(nearest(text, rule_names(names.image)))
+}
+
+pub fn name(names: Lookup, path: Path) -> Fault {
+    let mut words = names.cx.words(path);
+    let (Some(first), Some(second)) = (words.next(), words.next()) else { return bare(names, path) };
+    let owner = names.cx.text(first);
+    let is_trend = |word: &Word| Term::Trend.is(names.cx.text(*word));
+    if let Some(after_trend) = names.cx.words(path).skip(1).skip_while(|word| !is_trend(word)).nth(1) {
+        let rest = Span::new(after_trend.span.start, path.span.end);
+        return word::<Projection>(names.cx, rest, message!("projection of a trend", "趋势投影"));
+    }
+    let rest = Span::new(second.span.start, path.span.end);
+    match names.symbols.state(owner) {
+        Some(state) => member(names, state, rest),
+        None if Keyword::Emerge.is(owner) => event(names, rest),
+        None if BuiltinState::from_name(owner).is_some() => {
+            among(names.cx, rest, message!("field of `{owner}`", "字段（状态场 `{owner}`）"), gauges_of(owner))
+        }
+        None => state(names, first),
+    }
+}
+
+fn bare(names: Lookup, path: Path) -> Fault {
+    let name = names.cx.text(path);
+    if let Some(state) = names.symbols.state(name) {
+        return whole_state(path.span, name, list(names.symbols.members(state).map(|field| names.field_name(field))));
+    }
+    let fields = names.image.fields.iter().map(|field| field.name);
+    let declared = fields.chain(names.image.parameters.iter().map(|parameter| parameter.name));
+    let known = (declared.map(|text| names.image.text(text)).chain(spelled(names.image, &names.image.events)))
+        .chain(spellings::<Gauge>().chain(spellings::<Level>()).chain(spellings::<Colour>()))
+        .chain(Term::Always.spellings());
+    let advice = message!(
+        "declare it with `State` or `Param`, or read it from outside as `input.{name}`",
+        "请用 `State` 或 `参数` 声明它，或写成 `外部输入.{name}` 从外部读取",
+    );
+    unknown(path.span, message!("field, parameter or event", "字段、参数或事件"), name, advice)
+        .suggesting(nearest(name, known))
+}
+
+pub fn spelled<'s>(image: &'s Image, declared: &'s [Declared]) -> impl Iterator<Item = &'s str> + Clone {
+    declared.iter().map(|declared| image.text(declared.name))
+}
+
+pub fn rule_names(image: &Image) -> impl Iterator<Item = &str> {
+    image.rule_names.iter().filter_map(|name| name.text()).map(|text| image.text(text))
+}
+
+fn spellings<'n, V: Vocabulary>() -> impl Iterator<Item = &'n str> + Clone {
+    V::words().flat_map(|word| -> [&'n str; 2] { word.spellings() })
+}
+
+fn gauges_of<'n>(state: &str) -> impl Iterator<Item = &'n str> + Clone + use<'n> {
+    let state = BuiltinState::from_name(state);
+    let gauges = Gauge::ALL.into_iter().filter(move |gauge| Some(gauge.state()) == state);
+    gauges.flat_map(|gauge| -> [&'n str; 2] { gauge.spellings() })
+}

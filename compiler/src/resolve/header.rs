@@ -1,0 +1,75 @@
+//! The attributes in a rule's brackets.
+
+use worldscript_grammar::ast::{Attribute, Expr, ExprKind};
+use worldscript_grammar::message;
+use worldscript_stdlib::{LARGEST, RuleAttribute, Term};
+
+use crate::attributes::{Attributes, Given};
+use crate::diagnostics::{Checked, wrong_length};
+use crate::literal::{Literal, constant};
+use crate::names::Lookup;
+use crate::tree::Tree;
+
+/// A count of Ticks is kept as a float, which is exact up to here in either precision.
+const LONGEST_RUN: u32 = 1 << 24;
+
+/// The tree has its condition, with so many comparisons.
+pub(super) fn read<'a>(
+    names: Lookup<'_, 'a>,
+    tree: &mut Tree,
+    comparisons: usize,
+    written: &'a [Attribute<'a>],
+) -> Checked<()> {
+    if written.is_empty() {
+        return Ok(());
+    }
+    let (given, parts) =
+        (Attributes::new(names, written)?, tree.header.weighted.map(|chain| tree[chain].operands.len()));
+    let share = |name| given.read(name, |it| it.number(0.0..=1.0));
+    let ticks = |name, least| given.read(name, |it| it.count(least..=LONGEST_RUN).map(f64::from));
+    let header = &mut tree.header;
+    (header.threshold, header.release) = (share(RuleAttribute::Threshold)?, share(RuleAttribute::Release)?);
+    (header.sustain, header.cooldown) = (ticks(RuleAttribute::Sustain, 1)?, ticks(RuleAttribute::Cooldown, 0)?);
+    header.rising = given.read(RuleAttribute::Trigger, |it| it.flag(Term::RisingEdge))?.is_some();
+    header.weights = given.read(RuleAttribute::Weight, |it| weights(names, it, parts))?.unwrap_or_default();
+    header.references =
+        given.read(RuleAttribute::Reference, |it| references(names, it, comparisons))?.unwrap_or_default();
+    Ok(())
+}
+
+fn weights(names: Lookup, given: Given, parts: Option<usize>) -> Checked<Vec<f64>> {
+    let parts = parts.ok_or_else(|| given.idle(message!("a chain of `&`", " `&` 连接的条件")))?;
+    let value = given.value()?;
+    if items(value).len() != parts {
+        return Err(wrong_length(value.span, items(value).len(), parts, message!("part of the `&`", " `&` 分项")));
+    }
+    let weights =
+        items(value).iter().map(|weight| constant(names, weight, 0.0..=LARGEST)).collect::<Checked<Vec<_>>>()?;
+    let total: f64 = weights.iter().sum();
+    if total == 0.0 {
+        return Err(names.cx.expected(value.span, message!("a weight above 0", "至少一个大于 0 的权重")));
+    }
+    // Weights that add up to 1 stay as written, as they would in a patch.
+    let divisor = if (total - 1.0).abs() < 1e-12 { 1.0 } else { total };
+    Ok(weights.into_iter().map(|weight| weight / divisor).collect())
+}
+
+/// Each comparison gets a number of its own even where one is given for all, since each can be patched.
+fn references(names: Lookup, given: Given, comparisons: usize) -> Checked<Vec<Literal>> {
+    let value = given.value()?;
+    if comparisons == 0 {
+        return Err(given.idle(message!("a comparison", "比较运算")));
+    }
+    if ![1, comparisons].contains(&items(value).len()) {
+        return Err(wrong_length(value.span, items(value).len(), comparisons, message!("comparison", "比较")));
+    }
+    items(value).iter().cycle().take(comparisons).map(|written| Literal::require(names, written)).collect()
+}
+
+/// The items of a vector, or a single value.
+fn items<'a>(value: &'a Expr<'a>) -> &'a [Expr<'a>] {
+    match value.kind {
+        ExprKind::Vector(vector) => vector.items,
+        _ => std::slice::from_ref(value),
+    }
+}

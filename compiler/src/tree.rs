@@ -1,0 +1,167 @@
+//! The resolved tree: one rule or formula in which no name is left.
+//!
+//! [Resolving](crate::resolve) builds it from the syntax tree, [checking](crate::check) settles its scales in place, and
+//! [emitting](crate::emit) turns it into a row. Its operations are those of the image, so a new one needs nothing here.
+
+use std::ops::{Index, IndexMut};
+
+use smallvec::SmallVec;
+use worldscript_bytecode::{FieldId, Image, Op, Place, Recording, Ref, RefKind, Scope, StateId, Timing, Verb};
+use worldscript_grammar::Span;
+
+use crate::literal::Literal;
+
+#[derive(Default)]
+pub struct Tree {
+    pub span: Span,
+    /// The finest population that it names.
+    pub scope: Scope,
+    /// The field that it is the formula of.
+    pub derives: Option<FieldId>,
+    /// The condition or formula, unless that has an error.
+    pub root: Option<NodeId>,
+    pub header: Header,
+    /// Those that have no error, with those of `否则` last.
+    pub actions: Vec<Action>,
+    /// What each [`Ref`] in it stands for, in the order of the source.
+    pub references: Vec<Reference>,
+    nodes: Vec<Node>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct NodeId(u32);
+
+pub type Operands = SmallVec<[NodeId; 4]>;
+
+pub struct Node {
+    pub span: Span,
+    pub kind: NodeKind,
+    pub operands: Operands,
+    /// For an operand of `距离`: the field on whose scale checking has found it to be.
+    pub scaled_as: Option<FieldId>,
+}
+
+pub enum NodeKind {
+    /// Checking takes the suffix off one that meets a field.
+    Literal(Literal),
+    /// Checking gives a comparison its basis.
+    Operation(Op),
+}
+
+#[derive(Clone, Copy)]
+pub struct Reference {
+    pub kind: RefKind,
+    /// For a text its interned name, and for a rule the position of its site.
+    pub id: u32,
+    pub span: Span,
+}
+
+/// What a rule's brackets and its place say.
+#[derive(Default)]
+pub struct Header {
+    pub threshold: Option<f64>,
+    pub release: Option<f64>,
+    pub sustain: Option<f64>,
+    pub cooldown: Option<f64>,
+    pub rising: bool,
+    pub dormant: bool,
+    pub forecast: Option<Ref>,
+    /// The outermost `&` of a rule, or `连续融合` of a derived field.
+    pub weighted: Option<NodeId>,
+    /// Empty, or one for each of its operands.
+    pub weights: Vec<f64>,
+    /// Empty, or the `R` of each comparison in the condition.
+    pub references: Vec<Literal>,
+}
+
+pub struct Action {
+    pub span: Span,
+    pub otherwise: bool,
+    pub kind: ActionKind,
+}
+
+pub enum ActionKind {
+    /// The timing lacks its gain, which has no place in a row yet.
+    Modify {
+        target: Place,
+        verb: Verb,
+        amount: NodeId,
+        timing: Timing,
+        gain: Option<f64>,
+    },
+    /// Each datum comes after its key.
+    Emerge {
+        event: Ref,
+        payload: Vec<(Ref, Datum)>,
+    },
+    Mark(Ref),
+    Record(Recording),
+    Cancel {
+        rule: Ref,
+        factor: Option<f64>,
+    },
+    Recall(Ref),
+}
+
+#[derive(Clone, Copy)]
+pub enum Datum {
+    Value(NodeId),
+    Text(Ref),
+    Instance(StateId),
+}
+
+impl Tree {
+    /// Empties it and keeps its buffers.
+    pub fn reset(&mut self, span: Span) {
+        (self.span, self.scope, self.derives, self.root, self.header) = (span, None, None, None, Header::default());
+        self.actions.clear();
+        self.references.clear();
+        self.nodes.clear();
+    }
+
+    #[inline]
+    pub fn add(&mut self, span: Span, kind: NodeKind, operands: Operands) -> NodeId {
+        self.nodes.push(Node { span, kind, operands, scaled_as: None });
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub fn refer(&mut self, kind: RefKind, id: u32, span: Span) -> Ref {
+        self.references.push(Reference { kind, id, span });
+        Ref(self.references.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub fn id<Id: From<u32>>(&self, at: Ref) -> Id {
+        self.references[at.index()].id.into()
+    }
+
+    /// The field that a reference names, itself or through its Track.
+    #[inline]
+    pub fn field(&self, image: &Image, at: Ref) -> FieldId {
+        let Reference { kind, id, .. } = self.references[at.index()];
+        if kind == RefKind::Track { image.tracks[id as usize].field } else { FieldId(id) }
+    }
+
+    /// The value of a node that is just a number.
+    #[inline]
+    pub fn constant(&self, id: NodeId) -> Option<f64> {
+        if let NodeKind::Literal(literal) = self[id].kind { Some(literal.alone()) } else { None }
+    }
+}
+
+impl Index<NodeId> for Tree {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+}
+
+impl IndexMut<NodeId> for Tree {
+    #[inline]
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.0 as usize]
+    }
+}

@@ -1,0 +1,150 @@
+//! Instructions that apply one operation to each lane.
+
+use worldscript_stdlib::{LARGEST, Math};
+
+use super::tile::Tile;
+use super::vector::{Float, Strip, Vector};
+use crate::plan::{Operand, Space};
+
+/// Stores `$result` for each strip, with the named inputs loaded.
+macro_rules! each {
+    ($tile:ident, $operands:ident, |$($input:ident),+| $result:expr) => {{
+        let [out, $($input),+] = $tile.columns($operands);
+        for at in $tile.strips() {
+            $(let $input = $input.load(at);)+
+            out.store(at, $result);
+        }
+    }};
+}
+
+/// The same for two inputs that may be [`Space::Gathered`].
+macro_rules! each_gathering {
+    ($tile:ident, $operands:ident, |$a:ident, $b:ident| $result:expr) => {
+        if $operands[1].space == Space::Gathered || $operands[2].space == Space::Gathered {
+            let (out, $a, $b) = ($tile.column($operands[0]), $tile.source($operands[1]), $tile.source($operands[2]));
+            for at in $tile.strips() {
+                let ($a, $b) = ($a.load(at), $b.load(at));
+                out.store(at, $result);
+            }
+        } else {
+            each!($tile, $operands, |$a, $b| $result)
+        }
+    };
+}
+
+/// The kernels of the pure operations. With `UNDEFINED`, each gives 1 where it has no answer instead.
+#[inline(always)]
+pub(super) fn math<V: Strip, const UNDEFINED: bool>(tile: &Tile<V>, math: Math, operands: &[Operand]) {
+    let [zero, one] =
+        [V::broadcast(tile.simd, V::Float::nearest(0.0)), V::broadcast(tile.simd, V::Float::nearest(1.0))];
+    macro_rules! kernel {
+        ($each:ident |$($input:ident),+| $result:expr) => {
+            if UNDEFINED { each!(tile, operands, |_first| zero) } else { $each!(tile, operands, |$($input),+| $result) }
+        };
+        (each |$($input:ident),+| $result:expr, undefined where $test:expr) => {
+            each!(tile, operands, |$($input),+| if UNDEFINED { one.only($test) } else { $result })
+        };
+    }
+    match math {
+        Math::Negate => kernel!(each | x | zero - x),
+        Math::Add => kernel!(each | a, b | saturate(a + b)),
+        Math::Subtract => kernel!(each_gathering | a, b | saturate(a - b)),
+        Math::Multiply => kernel!(each_gathering | a, b | saturate(a * b)),
+        Math::Divide => kernel!(each |a, b| divide(a, b), undefined where b.same(zero)),
+        Math::Power => kernel!(each |a, b| power(a, b), undefined where {
+            zero.above(a) & !b.same(b.floor()) | a.same(zero) & zero.above(b)
+        }),
+        Math::Greatest => kernel!(each | a, b | a.max(b)),
+        Math::Least => kernel!(each | a, b | a.min(b)),
+        Math::Absolute => kernel!(each | x | x.abs()),
+        Math::Normalise => kernel!(each |x, low, high| {
+            divide(saturate(x - low), saturate(high - low)).clamp(zero, one)
+        }, undefined where high.same(low)),
+        Math::Saturate => kernel!(each | x, low, high | x.clamp(low, high)),
+    }
+}
+
+#[inline(always)]
+pub(super) fn saturate<V: Vector>(value: V) -> V {
+    value.clamp(value.splat(-LARGEST), value.splat(LARGEST))
+}
+
+/// Adding 0 turns −0 into 0, so that dividing by it saturates with the sign of `a`.
+#[inline(always)]
+pub(super) fn divide<V: Vector>(a: V, b: V) -> V {
+    saturate(a / (b + a.splat(0.0))).only(!a.same(a.splat(0.0)))
+}
+
+#[inline(always)]
+fn power<V: Vector>(base: V, exponent: V) -> V {
+    let base = base + base.splat(0.0);
+    let power = V::generate(base.simd(), |lane| base.lane(lane).power(exponent.lane(lane)));
+    // Only NaN differs from itself.
+    saturate(power.only(power.same(power)))
+}
+
+/// Declares kernels that are one expression of their inputs.
+macro_rules! kernels {
+    ($($name:ident = |$($input:ident),+| $result:expr;)+) => {$(
+        #[inline(always)]
+        pub(super) fn $name<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+            each!(tile, operands, |$($input),+| $result)
+        }
+    )+};
+}
+
+kernels! {
+    copy = |a| a;
+    sqrt = |a| a.max(a.splat(0.0)).sqrt();
+    above = |a, b| a.splat(1.0).only(a.above(b));
+    same = |a, b| a.splat(1.0).only(a.same(b));
+    select = |test, yes, no| yes.where_else(test.is_positive(), no);
+    rank = |holder, claimant, intensity, base| (intensity + base).only(holder.same(claimant) & intensity.is_positive());
+    damping = |rank, sensitivity| {
+        let intensity = rank - (rank * rank.splat(0.5)).floor() * rank.splat(2.0);
+        rank.splat(1.0) - intensity * sensitivity
+    };
+    damp = |change, rising, falling| change * rising.where_else(change.is_positive(), falling);
+    extrapolate = |known, level, rate, ticks, low, high, otherwise| {
+        (level + rate * ticks).clamp(low, high).where_else(known.is_positive(), otherwise)
+    };
+}
+
+#[inline(always)]
+pub(super) fn only<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let (out, chosen) = (tile.column(operands[0]), operands[1].offset as usize);
+    for at in tile.strips() {
+        let first = tile.lanes.start + at.lane;
+        out.store(at, V::generate(tile.simd, |lane| V::Float::nearest(f64::from(first + lane == chosen))));
+    }
+}
+
+#[inline(always)]
+pub(super) fn raise<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let (flag, test) = (tile.flag(operands[0]), tile.column(operands[1]));
+    for at in tile.strips() {
+        flag.store(at, test.load(at).is_positive());
+    }
+}
+
+#[inline(always)]
+pub(super) fn raise_beyond<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let (flag, [x, limit]) = (tile.flag(operands[0]), tile.columns(&operands[1..]));
+    for at in tile.strips() {
+        flag.store(at, x.load(at).abs().above(limit.load(at)));
+    }
+}
+
+/// The greatest of the operands, or else their sum.
+#[inline(always)]
+pub(super) fn join<V: Strip, const GREATEST: bool>(tile: &Tile<V>, operands: &[Operand]) {
+    let (out, first) = (tile.column(operands[0]), tile.source(operands[1]));
+    each_pack!(tile, 4, |at| {
+        let mut joined = first.load(at);
+        for &operand in &operands[2..] {
+            let next = tile.source(operand).load(at);
+            joined = if GREATEST { joined.max(next) } else { saturate(joined + next) };
+        }
+        out.store(at, joined);
+    });
+}

@@ -1,0 +1,198 @@
+//! The lanes of one batch that one dispatch covers, and where their operands are.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use super::Executor;
+use super::column::{At, Bits, Column, Listed, Source};
+use super::pack::Pack;
+use super::prefetch::prefetch_for_write;
+use super::vector::{Float, Strip};
+use crate::plan::{Batch, Operand, Space};
+use crate::{STRIP, tile_lanes};
+
+pub(super) struct Tile<'a, V: Strip> {
+    pub simd: V::Simd,
+    pub executor: &'a Executor<'a>,
+    pub lanes: Range<usize>,
+    /// The padded lanes of the whole batch, which is how far apart the rows of its rings are.
+    pub width: usize,
+    pub is_of_the_world: bool,
+    /// A bit for each of the first registers, set while it is known to hold only zeros.
+    zeros: Cell<u64>,
+    /// Where offset 0 of each [`Space`] of numbers is for lane 0 of the batch.
+    bases: [*mut V::Float; 8],
+}
+
+impl<'a, V: Strip> Tile<'a, V> {
+    /// The lanes of a whole one.
+    pub const LANES: usize = tile_lanes(V::Float::PRECISION);
+
+    #[inline(always)]
+    pub fn new(
+        simd: V::Simd,
+        executor: &'a Executor<'a>,
+        batch: &Batch,
+        lanes: Range<usize>,
+        registers: *mut u8,
+    ) -> Self {
+        let [columns, scalars] = [&executor.constants.columns, &executor.constants.scalars]
+            .map(|buffer| buffer.words::<V::Float>().as_ptr().cast_mut());
+        let (registers, cells) = (registers.cast::<V::Float>().wrapping_sub(lanes.start), executor.cells.cast());
+        let bases = [registers, cells, columns, scalars, scalars, cells, cells, cells];
+        let (width, is_of_the_world) = (batch.width(), batch.population.is_none());
+        Self { simd, executor, lanes, width, is_of_the_world, zeros: Cell::new(0), bases }
+    }
+
+    #[inline(always)]
+    fn strip_count(&self) -> usize {
+        if V::IS_SHORT { 1 } else { self.lanes.len().div_ceil(STRIP) }
+    }
+
+    #[inline(always)]
+    pub fn strips(&self) -> impl Iterator<Item = At<V>> + use<V> {
+        self.strips_after::<{ usize::MAX }>()
+    }
+
+    /// The strips in packs of `N`.
+    #[inline(always)]
+    pub fn packs<const N: usize>(&self) -> impl Iterator<Item = At<Pack<V, N>>> + use<V, N> {
+        let simd = self.simd;
+        (0..self.strip_count() / N).map(move |pack| At { simd, lane: pack * N * STRIP })
+    }
+
+    /// The strips that those leave over.
+    #[inline(always)]
+    pub fn strips_after<const N: usize>(&self) -> impl Iterator<Item = At<V>> + use<V, N> {
+        let (simd, count) = (self.simd, self.strip_count());
+        (count / N * N..count).map(move |strip| At { simd, lane: strip * STRIP })
+    }
+
+    /// How many lanes on the next tile starts, or 0 if this thread will not run one.
+    #[inline(always)]
+    pub fn next_tile(&self) -> usize {
+        if self.lanes.end + Self::LANES <= self.executor.horizon.min(self.width) { Self::LANES } else { 0 }
+    }
+
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        !V::IS_SHORT && self.lanes.len() == Self::LANES
+    }
+
+    /// Only in a whole tile is each register that large, and so has a number of its own.
+    #[inline(always)]
+    fn zeros_bit(&self, operand: Operand) -> u64 {
+        let is_known = operand.space == Space::Register && self.is_whole();
+        u64::from(is_known).unbounded_shl(operand.offset / Self::LANES as u32)
+    }
+
+    #[inline(always)]
+    pub fn knows_zeros(&self) -> bool {
+        !V::IS_SHORT && self.zeros.get() != 0
+    }
+
+    #[inline(always)]
+    pub fn is_all_zeros(&self, operand: Operand) -> bool {
+        self.zeros.get() & self.zeros_bit(operand) != 0
+    }
+
+    #[inline(always)]
+    pub fn set_all_zeros(&self, operand: Operand, is_so: bool) {
+        let bit = self.zeros_bit(operand);
+        self.zeros.set(self.zeros.get() & !bit | if is_so { bit } else { 0 });
+    }
+
+    /// Whether this is a whole tile in which no lane has raised a flag.
+    #[inline(always)]
+    pub fn none_raised(&self, flag: Bits) -> bool {
+        // SAFETY: the operand is in range for every strip of its batch, and these bytes are the tile's own.
+        self.is_whole()
+            && unsafe { std::slice::from_raw_parts(flag.0, Self::LANES / 8) }.iter().fold(0, |a, b| a | b) == 0
+    }
+
+    #[inline(always)]
+    pub fn column(&self, operand: Operand) -> Column<V::Float> {
+        let stride = usize::from(operand.stride);
+        let base = self.bases[operand.space as usize & 7];
+        Self::column_at(base.wrapping_add(operand.offset as usize + self.lanes.start * stride), stride)
+    }
+
+    #[inline(always)]
+    fn column_at(first: *mut V::Float, stride: usize) -> Column<V::Float> {
+        // SAFETY: the operand is a column or scalar, and in range for this tile. No other lane writes it.
+        Column { first, stride, scalar: unsafe { *first } }
+    }
+
+    /// The first `N` operands.
+    #[inline(always)]
+    pub fn columns<const N: usize>(&self, operands: &[Operand]) -> [Column<V::Float>; N] {
+        let mut columns = [self.column(operands[0]); N];
+        for (column, &operand) in columns.iter_mut().zip(&operands[..N]) {
+            *column = self.column(operand);
+        }
+        columns
+    }
+
+    /// A [`Space::Gathered`] operand.
+    #[inline(always)]
+    pub fn listed(&self, operand: Operand) -> Listed<V::Float> {
+        self.listed_among(operand, 0, operand.stride.into())
+    }
+
+    /// One of the lists that are [interleaved](Operand::are_interleaved) with `first`. With a constant position and
+    /// stride, the optimiser needs only one pointer for them all.
+    #[inline(always)]
+    pub fn listed_among(&self, first: Operand, position: usize, stride: usize) -> Listed<V::Float> {
+        let word = first.offset as usize + position * STRIP + self.lanes.start * stride;
+        Listed { cells: self.executor.cells.cast(), indexes: self.executor.indexes.as_ptr().wrapping_add(word), stride }
+    }
+
+    /// The same for columns.
+    #[inline(always)]
+    pub fn column_among(&self, first: Operand, position: usize, stride: usize) -> Column<V::Float> {
+        Self::column_at(self.column(first).first.wrapping_add(position * STRIP), stride)
+    }
+
+    /// For each instance, its ancestor's cell of a column.
+    #[inline(always)]
+    pub fn ancestors(&self, column: Operand, lineage: Operand) -> Listed<V::Float> {
+        let indexes = self.executor.hierarchy.lineage(lineage.offset)[..self.width][self.lanes.start..].as_ptr();
+        Listed {
+            cells: self.executor.cells.cast::<V::Float>().wrapping_add(column.offset as usize),
+            indexes,
+            stride: 1,
+        }
+    }
+
+    /// An operand that may be [`Space::Gathered`].
+    #[inline(always)]
+    pub fn source(&self, operand: Operand) -> Source<V::Float> {
+        match operand.space {
+            Space::Gathered => Source::Listed(self.listed(operand)),
+            _ => Source::Column(self.column(operand)),
+        }
+    }
+
+    /// The bits of a [`Space::Signed`] operand, whose [`column`](Self::column) is its magnitude.
+    #[inline(always)]
+    pub fn signs(&self, operand: Operand) -> Bits {
+        Bits(self.column(operand).first.wrapping_add(1).cast::<u8>().wrapping_add(self.lanes.start / 8))
+    }
+
+    /// One row of a ring.
+    #[inline(always)]
+    pub fn row(&self, ring: Operand, row: usize) -> Column<V::Float> {
+        Self::column_at(self.column(ring).first.wrapping_add(row * self.width), 1)
+    }
+
+    #[inline(always)]
+    pub fn flag(&self, operand: Operand) -> Bits {
+        let first = self.executor.flags.wrapping_add(operand.offset as usize + self.lanes.start / 8);
+        if self.is_whole() {
+            // A store that waits for its line holds up all later ones, and a tile's flags are too few to be foreseen.
+            let ahead = first.wrapping_add(self.next_tile() / 8);
+            (0..Self::LANES / 8).step_by(48).for_each(|byte| prefetch_for_write(ahead.wrapping_add(byte + 47)));
+        }
+        Bits(first)
+    }
+}

@@ -1,0 +1,357 @@
+//! Writes the jobs of one unit into a template, an instruction at a time.
+
+use smallvec::SmallVec;
+use worldscript_bytecode::{FieldId, Ref, Scope};
+use worldscript_lanes::{self as lanes, Flag, Fold, Opcode, Val};
+use worldscript_stdlib::Math;
+
+use super::template::{Arguments, Formula, IdStep, Number, Reduction, TemplateJob, Var};
+use super::{Context, Template};
+use crate::Subject;
+use crate::analysis::Extent;
+use crate::key::{Key, OfField, population};
+
+pub(super) struct Builder<'a> {
+    pub cx: Context<'a>,
+    template: &'a mut Template,
+    /// The job in hand.
+    draft: TemplateJob,
+    /// The buffers of earlier jobs.
+    spare: &'a mut Vec<TemplateJob>,
+    /// The rule or field whose variables follow from the unit's first id.
+    subject: Option<Subject>,
+    /// How many ids and numbers the unit gives.
+    given: [usize; 2],
+    /// Whether the jobs from here on run only on Ticks that are starts.
+    pub only_at_start: bool,
+}
+
+/// Whatever an instruction can read.
+pub(super) trait Input {
+    fn load(self, builder: &mut Builder) -> Val;
+}
+
+impl Input for Val {
+    fn load(self, _: &mut Builder) -> Val {
+        self
+    }
+}
+
+impl Input for f64 {
+    #[inline(always)]
+    fn load(self, builder: &mut Builder) -> Val {
+        builder.draft.job.number(self)
+    }
+}
+
+impl Input for Number {
+    #[inline(always)]
+    fn load(self, builder: &mut Builder) -> Val {
+        match self {
+            Self::Known(number) => number.load(builder),
+            Self::Argument(at) => {
+                builder.draft.numbers.push([builder.draft.job.arguments() as u32, at]);
+                0.0.load(builder)
+            }
+        }
+    }
+}
+
+impl Input for Var {
+    #[inline(always)]
+    fn load(self, builder: &mut Builder) -> Val {
+        let var = builder.parameter(self);
+        builder.draft.job.read(var)
+    }
+}
+
+impl From<f64> for Number {
+    fn from(number: f64) -> Self {
+        Self::Known(number)
+    }
+}
+
+macro_rules! instructions {
+    ($($name:ident($($input:ident),+) = $opcode:expr,)+) => {
+        impl Builder<'_> {$(
+            pub fn $name(&mut self, $($input: impl Input),+) -> Val {
+                let inputs = [$($input.load(self)),+];
+                self.op($opcode, &inputs)
+            }
+        )+}
+    };
+}
+
+instructions! {
+    abs(a) = Opcode::Math(Math::Absolute),
+    sqrt(a) = Opcode::Sqrt,
+    negate(a) = Opcode::Math(Math::Negate),
+    add(a, b) = Opcode::Math(Math::Add),
+    sub(a, b) = Opcode::Math(Math::Subtract),
+    mul(a, b) = Opcode::Math(Math::Multiply),
+    div(a, b) = Opcode::Math(Math::Divide),
+    min(a, b) = Opcode::Math(Math::Least),
+    max(a, b) = Opcode::Math(Math::Greatest),
+    clamp(x, low, high) = Opcode::Math(Math::Saturate),
+    above(a, b) = Opcode::Above,
+    same(a, b) = Opcode::Same,
+    select(test, yes, no) = Opcode::Select,
+    step(value, goal, reach) = Opcode::Step,
+    rank(holder, claimant, intensity, base) = Opcode::Rank,
+    damping(rank, sensitivity) = Opcode::Damping,
+    damp(change, rising, falling) = Opcode::Damp,
+}
+
+impl<'a> Builder<'a> {
+    /// Empties the template, for a unit that gives these arguments.
+    pub fn new(
+        cx: Context<'a>,
+        (subject, arguments): (Option<Subject>, &Arguments),
+        template: &'a mut Template,
+        spare: &'a mut Vec<TemplateJob>,
+    ) -> Self {
+        spare.append(&mut template.jobs);
+        template.id_steps.clear();
+        template.number_steps.clear();
+        template.reductions.clear();
+        template.is_specific = false;
+        let given = [arguments.ids.len(), arguments.numbers.len()];
+        Self { cx, template, draft: TemplateJob::default(), spare, subject, given, only_at_start: false }
+    }
+
+    /// Writes a job of this scope. Another may be in hand, and then comes after this one.
+    #[inline]
+    pub fn job<T>(&mut self, scope: Scope, write: impl FnOnce(&mut Self) -> T) -> T {
+        let mut draft = self.spare.pop().unwrap_or_default();
+        draft.job.begin(population(scope), 0);
+        (draft.job.only_at_start, draft.is_own, draft.form, draft.changed) = (self.only_at_start, false, None, None);
+        draft.ids.clear();
+        draft.numbers.clear();
+        let outer = std::mem::replace(&mut self.draft, draft);
+        let result = write(self);
+        self.template.jobs.push(std::mem::replace(&mut self.draft, outer));
+        result
+    }
+
+    /// The same for the job that lines up with those of the unit's family.
+    #[inline]
+    pub fn own_job(&mut self, scope: Scope, write: impl FnOnce(&mut Self)) {
+        self.job(scope, |builder| {
+            builder.draft.is_own = true;
+            write(builder);
+        });
+    }
+
+    /// Lines the job in hand up with others of this number.
+    pub fn join_family(&mut self, family: u32) {
+        self.draft.job.family = family;
+    }
+
+    /// Computes one value in a job of its own.
+    pub fn aside(&mut self, scope: Scope, compute: impl FnOnce(&mut Self) -> Val) -> Var {
+        self.aside_many(scope, |builder| [compute(builder)])[0]
+    }
+
+    pub fn aside_many<const N: usize>(
+        &mut self,
+        scope: Scope,
+        compute: impl FnOnce(&mut Self) -> [Val; N],
+    ) -> [Var; N] {
+        let results = [(); N].map(|()| self.temporary(scope));
+        self.job(scope, |builder| {
+            let values = compute(builder);
+            results.into_iter().zip(values).for_each(|(result, value)| builder.write(result, value));
+        });
+        results
+    }
+
+    /// Folds the members' values into a variable of their parent, which has this scope.
+    pub fn reduce(&mut self, fold: Fold, from: Var, parent: Scope) -> Var {
+        let (to, after, only_at_start) = (self.temporary(parent), self.template.jobs.len(), self.only_at_start);
+        self.template.reductions.push(Reduction { after, fold, from, to, only_at_start });
+        to
+    }
+
+    /// That of the job in hand.
+    pub fn scope(&self) -> Scope {
+        self.draft.job.population.map(Into::into)
+    }
+
+    #[inline(always)]
+    fn id(&mut self, step: IdStep) -> u32 {
+        self.template.id_steps.push(step);
+        (self.given[0] + self.template.id_steps.len() - 1) as u32
+    }
+
+    fn temporary(&mut self, scope: Scope) -> Var {
+        Var { id: self.id(IdStep::Temporary(scope)), scope }
+    }
+
+    #[inline]
+    pub fn var(&mut self, key: Key, scope: Scope) -> Var {
+        let is_about_subject = match (key, self.subject) {
+            (Key::Rule(rule, _), Some(Subject::Rule(own))) => rule == own,
+            (Key::Field(field, _), Some(Subject::Field(own))) => field == own,
+            _ => false,
+        };
+        self.template.is_specific |= !is_about_subject && !matches!(key, Key::Gauge(_));
+        Var { id: self.id(IdStep::Var(key, is_about_subject.then_some(0), scope)), scope }
+    }
+
+    /// A variable of what the unit names at this position, after its subject.
+    #[inline]
+    pub fn var_of_named(&mut self, key: Key, at: Ref, scope: Scope) -> Var {
+        // A value's variable has its field's id.
+        let is_value = matches!(key, Key::Field(_, OfField::Value));
+        Var { id: if is_value { 1 + at.0 } else { self.id(IdStep::Var(key, Some(1 + at.0), scope)) }, scope }
+    }
+
+    /// A variable of the scope of the job in hand.
+    pub fn local(&mut self, key: Key) -> Var {
+        self.var(key, self.scope())
+    }
+
+    #[inline]
+    pub fn of_field(&mut self, field: FieldId, part: OfField) -> Var {
+        self.var(Key::Field(field, part), self.cx.analysis.scope_of(field, part))
+    }
+
+    /// Notes that the job's next argument is this variable's id.
+    #[inline(always)]
+    fn parameter(&mut self, var: Var) -> lanes::Var {
+        self.draft.ids.push([self.draft.job.arguments() as u32, var.id]);
+        lanes::Var { id: 0, population: population(var.scope) }
+    }
+
+    #[inline(always)]
+    pub fn load(&mut self, input: impl Input) -> Val {
+        input.load(self)
+    }
+
+    /// Reads a variable of the world.
+    pub fn load_global(&mut self, key: Key) -> Val {
+        self.var(key, None).load(self)
+    }
+
+    /// Reads one given instance's value.
+    pub fn pick(&mut self, var: Var, instance: u32) -> Val {
+        let var = self.parameter(var);
+        self.draft.job.pick(var, instance)
+    }
+
+    /// The value stays usable.
+    pub fn write(&mut self, var: Var, value: Val) {
+        let var = self.parameter(var);
+        self.draft.job.write(var, value);
+    }
+
+    /// Writes a variable of the scope of the job in hand.
+    pub fn keep(&mut self, key: Key, value: Val) {
+        let var = self.local(key);
+        self.write(var, value);
+    }
+
+    #[inline]
+    pub fn emit<const N: usize>(&mut self, opcode: Opcode, inputs: &[Val]) -> [Val; N] {
+        self.draft.job.emit(opcode, inputs)
+    }
+
+    #[inline]
+    pub fn op(&mut self, opcode: Opcode, inputs: &[Val]) -> Val {
+        self.draft.job.op(opcode, inputs)
+    }
+
+    /// An instruction that keeps the ring of this key, with a window of so many Ticks.
+    pub fn windowed<const N: usize>(&mut self, opcode: Opcode, (key, ticks): (Key, u32), inputs: &[Val]) -> [Val; N] {
+        let ring = self.local(key);
+        let ring = self.parameter(ring);
+        let mut operands = SmallVec::<[Val; 8]>::from_slice(&self.draft.job.ring(ring, opcode, ticks));
+        operands.extend_from_slice(inputs);
+        self.emit(opcode, &operands)
+    }
+
+    /// A flag about the unit's subject.
+    pub fn flag(&mut self, flag: Flag) -> Val {
+        self.flag_about(flag, 0)
+    }
+
+    /// A flag about a rule's own side, or that of its `否则`.
+    pub fn side_flag(&mut self, flag: Flag, otherwise: bool) -> Val {
+        let side = self.id(IdStep::Side(otherwise));
+        self.flag_about(flag, side)
+    }
+
+    fn flag_about(&mut self, flag: Flag, id: u32) -> Val {
+        self.draft.ids.push([self.draft.job.arguments() as u32, id]);
+        self.draft.job.flag(flag, 0)
+    }
+
+    pub fn raise(&mut self, flag: Flag, test: Val) {
+        let flag = self.flag(flag);
+        self.emit::<0>(Opcode::Raise, &[flag, test]);
+    }
+
+    pub fn raise_beyond(&mut self, flag: Flag, x: Val, limit: f64) {
+        let operands = [self.flag(flag), x, self.load(limit)];
+        self.emit::<0>(Opcode::RaiseBeyond, &operands);
+    }
+
+    /// Applies a formula now if all its inputs are known, and otherwise for each unit.
+    #[inline(always)]
+    pub fn calculate<const N: usize>(&mut self, inputs: [Number; N], formula: Formula) -> Number {
+        let (precision, mut known, mut all) = (self.cx.precision(), Some([0.0; 3]), [Number::Known(0.0); 3]);
+        for (nth, input) in inputs.into_iter().enumerate() {
+            all[nth] = if let Number::Known(number) = input { precision.round(number).into() } else { input };
+            match (all[nth], &mut known) {
+                (Number::Known(number), Some(known)) => known[nth] = number,
+                _ => known = None,
+            }
+        }
+        if let Some(known) = known {
+            return precision.round(formula(precision, known)).into();
+        }
+        self.template.number_steps.push((formula, all));
+        Number::Argument((self.given[1] + self.template.number_steps.len() - 1) as u32)
+    }
+
+    pub fn minus(&mut self, number: Number) -> Number {
+        self.calculate([number], |_, [number, ..]| -number)
+    }
+
+    /// For whole numbers and limits that already allow for rounding.
+    pub fn at_least(&mut self, a: impl Input, limit: impl Into<Number>) -> Val {
+        let under = self.calculate([limit.into()], |precision, [limit, ..]| precision.next_down(limit));
+        self.above(a, under)
+    }
+
+    /// Both of two tests that are 0 or 1, where no test means yes.
+    pub fn both(&mut self, a: Option<Val>, b: Val) -> Val {
+        a.map_or(b, |a| self.min(a, b))
+    }
+
+    pub fn or_yes(&mut self, test: Option<Val>) -> Val {
+        test.unwrap_or_else(|| self.load(1.0))
+    }
+
+    pub fn complement_if(&mut self, wanted: bool, degree: Val) -> Val {
+        if wanted { self.sub(1.0, degree) } else { degree }
+    }
+
+    pub fn normalise(&mut self, value: impl Input, extent: &Extent) -> Val {
+        if (extent.low, extent.high) == (0.0, 1.0) {
+            return self.load(value);
+        }
+        let offset = self.sub(value, extent.low);
+        self.div(offset, extent.span)
+    }
+
+    pub fn denormalise(&mut self, degree: Val, extent: &Extent) -> Val {
+        let offset = self.stretch(degree, extent);
+        if extent.low == 0.0 { offset } else { self.add(offset, extent.low) }
+    }
+
+    /// A share of a span, in the scale's own unit.
+    pub fn stretch(&mut self, share: Val, extent: &Extent) -> Val {
+        if extent.span == 1.0 { share } else { self.mul(share, extent.span) }
+    }
+}

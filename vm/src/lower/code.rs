@@ -1,0 +1,177 @@
+//! A rule or formula as its patches have left it. Lowering sees its numbers only as the arguments of a template.
+
+use smallvec::SmallVec;
+use worldscript_bytecode::{FieldId, FormulaId, Num, Place, Ref, RefKind, Reg, Row, RuleId, RuleSlot, Slot, Softness};
+use worldscript_lanes::Val;
+use worldscript_stdlib::Setting;
+
+use super::template::{Arguments, Number, Var};
+use super::{Builder, Context};
+use crate::Subject;
+use crate::key::{Key, OfCode, OfField, OfRule};
+
+#[derive(Clone, Copy)]
+pub(super) enum Owner {
+    Rule(RuleId),
+    /// With the field that it derives, if any.
+    Formula(FormulaId, Option<FieldId>),
+}
+
+pub(super) struct Code<'a> {
+    pub row: Row<'a>,
+    pub is_traced: bool,
+    cx: Context<'a>,
+    owner: Owner,
+    /// The patches, in order, of the slots that need not have a number in the row. They follow the row's numbers among
+    /// the arguments.
+    attributes: SmallVec<[(RuleSlot, f64); 4]>,
+}
+
+impl<'a> Code<'a> {
+    #[inline(always)]
+    pub fn new(cx: Context<'a>, owner: Owner) -> Self {
+        let Context { program, patches, .. } = cx;
+        let (row, subject) = match owner {
+            Owner::Rule(rule) => (program.rule(rule), Some(Subject::Rule(rule))),
+            Owner::Formula(formula, field) => (program.formula(formula), field.map(Subject::Field)),
+        };
+        let mut attributes = SmallVec::new();
+        match subject {
+            Some(Subject::Rule(rule)) if !patches.kinds(rule).is_empty() => {
+                let patched = |&slot: &RuleSlot| Some((slot, patches.get(Slot::Rule(rule, slot))?));
+                attributes.extend(program.attribute_slots(&row).iter().filter_map(patched));
+            }
+            Some(Subject::Field(field)) => {
+                let patched = |nth| Some((RuleSlot::Weight(nth), patches.get(Slot::Fusion(field, nth))?));
+                attributes.extend((0..row.shape.weight_count()).filter_map(patched));
+            }
+            _ => {}
+        }
+        Self { row, is_traced: subject.is_some_and(|subject| cx.is_traced(subject)), cx, owner, attributes }
+    }
+
+    #[inline(always)]
+    pub fn arguments(&self, Arguments { ids, numbers }: &mut Arguments) {
+        let (Context { program, patches, .. }, precision) = (self.cx, self.cx.precision());
+        ids.extend_from_slice(self.row.refs);
+        self.row.numbers.iter().for_each(|number| numbers.push(number));
+        if let Owner::Rule(rule) = self.owner
+            && !patches.kinds(rule).is_empty()
+        {
+            for (number, slot) in numbers.iter_mut().zip(program.number_slots(&self.row)) {
+                *number =
+                    slot.and_then(|slot| patches.get(Slot::Rule(rule, slot))).map_or(*number, |it| precision.round(it));
+            }
+        }
+        numbers.extend(self.attributes.iter().map(|&(_, number)| precision.round(number)));
+    }
+
+    /// A number that two rules of a shape share only if the same attributes are patched, and both or neither are
+    /// enabled. `None` if 64 bits cannot tell that.
+    #[inline]
+    pub fn patch_pattern(&self) -> Option<u64> {
+        self.attributes.iter().try_fold(0, |bits, &(slot, number)| {
+            let bit = match slot {
+                RuleSlot::Enabled => u32::from(number > 0.0),
+                RuleSlot::Weight(_) => 2,
+                RuleSlot::Reference(nth) => 4 + nth,
+                _ => 3,
+            };
+            Some(bits | 1u64.checked_shl(bit)?)
+        })
+    }
+
+    pub fn key(&self, part: OfCode) -> Key {
+        match self.owner {
+            Owner::Rule(rule) => Key::Rule(rule, OfRule::Code(part)),
+            Owner::Formula(formula, _) => Key::Formula(formula, part),
+        }
+    }
+
+    pub fn number(&self, at: Num) -> Number {
+        Number::Argument(at.0)
+    }
+
+    #[inline]
+    pub fn constant(&self, reg: Reg) -> Option<Number> {
+        self.row.shape.op(reg).constant().map(|at| self.number(at))
+    }
+
+    #[inline(always)]
+    fn patched(&self, slot: RuleSlot) -> Option<usize> {
+        self.attributes.binary_search_by_key(&slot, |&(slot, _)| slot).ok()
+    }
+
+    /// A number that a patch or else the source may give.
+    #[inline(always)]
+    fn attribute(&self, slot: RuleSlot, written: Option<Num>) -> Option<Number> {
+        self.patched(slot).map(|nth| Num(self.row.shape.numbers + nth as u32)).or(written).map(|at| self.number(at))
+    }
+
+    /// It decides the code, and so is no argument.
+    pub fn is_enabled(&self) -> bool {
+        self.patched(RuleSlot::Enabled).map_or(!self.row.shape.attributes.dormant, |nth| self.attributes[nth].1 > 0.0)
+    }
+
+    pub fn threshold(&self) -> Number {
+        let own = self.attribute(RuleSlot::Threshold, self.row.shape.attributes.threshold);
+        own.unwrap_or(self.cx.setting(Setting::Threshold).into())
+    }
+
+    /// The weight of an operand of a chain or fusion.
+    #[inline]
+    pub fn weight(&self, of: Reg, nth: u32) -> Number {
+        let shape = self.row.shape;
+        let given = (shape.attributes.weighted == Some(of))
+            .then(|| self.attribute(RuleSlot::Weight(nth), shape.weight(of, nth)));
+        given.flatten().unwrap_or(shape.default_weight(of).into())
+    }
+
+    /// `R`.
+    #[inline]
+    pub fn reference(&self, softness: Softness) -> Number {
+        let written = self.row.shape.reference(softness);
+        softness.ordinal.and_then(|nth| self.attribute(RuleSlot::Reference(nth), written)).unwrap_or_else(|| {
+            let span = softness.basis.field().map_or(1.0, |at| self.cx.extent(self.field(at)).span);
+            softness.basis.default_reference(self.cx.setting(Setting::Reference), span).into()
+        })
+    }
+
+    /// The field that a reference names, itself or through its Track.
+    #[inline]
+    pub fn field(&self, at: Ref) -> FieldId {
+        self.cx.program.field_at(&self.row, at)
+    }
+
+    /// A variable of the field that a reference names.
+    #[inline]
+    pub fn var(&self, b: &mut Builder, at: Ref, part: OfField) -> Var {
+        let field = self.field(at);
+        match self.row.shape.refs[at.index()] {
+            RefKind::Field => b.var_of_named(Key::Field(field, part), at, self.cx.analysis.scope_of(field, part)),
+            _ => b.of_field(field, part),
+        }
+    }
+
+    #[inline]
+    pub fn read(&self, b: &mut Builder, place: Place, part: OfField) -> Val {
+        let var = self.var(b, place.field, part);
+        match place.instance.filter(|_| var.scope.is_some()) {
+            Some(instance) => b.pick(var, instance),
+            None => b.load(var),
+        }
+    }
+
+    /// Whether the fields of these references have all stopped waiting; `None` if they never wait.
+    pub fn ready(&self, b: &mut Builder, refs: impl Iterator<Item = Ref>) -> Option<Val> {
+        let waiting = &self.cx.analysis.waiting;
+        if waiting.inputs.is_empty() {
+            return None;
+        }
+        refs.filter(|&at| waiting.may_wait(self.field(at))).fold(None, |all, at| {
+            let ready = self.var(b, at, OfField::Ready);
+            let ready = b.load(ready);
+            Some(b.both(all, ready))
+        })
+    }
+}

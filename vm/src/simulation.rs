@@ -1,0 +1,213 @@
+//! One line of a world's history: the live one, or that of a twin which tries other numbers.
+
+use worldscript_bytecode::fingerprint::{hash_name, mix};
+use worldscript_bytecode::{FieldId, ParameterId, PatchError, PatchTable, Precision, Slot};
+use worldscript_lanes::{Clock, Machine, Runner, Stopwatch};
+use worldscript_stdlib::{Automatic, Setting};
+
+use crate::executable::Executable;
+use crate::health::{Declared, Findings, Health};
+use crate::key::{Key, OfField, population};
+use crate::lower::{Unit, Workspace};
+use crate::readings::{Reading, ReadingLog};
+use crate::{Census, flag};
+
+pub(crate) struct Simulation {
+    pub machine: Machine,
+    pub patches: PatchTable,
+    pub health: Health,
+    pub log: ReadingLog,
+    /// Whether a computed field may take its first value on the next Tick.
+    pub starting: bool,
+    /// Set by evolution, for the next Tick to record.
+    pub oscillated: bool,
+}
+
+impl Clone for Simulation {
+    fn clone(&self) -> Self {
+        Self { machine: self.machine.clone(), patches: self.patches.clone(), log: self.log.clone(), ..*self }
+    }
+
+    /// Allocates nothing when the two are twins.
+    fn clone_from(&mut self, source: &Self) {
+        self.machine.clone_from(&source.machine);
+        self.patches.clone_from(&source.patches);
+        self.log.copy_from(&source.log);
+        (self.health, self.starting, self.oscillated) = (source.health, source.starting, source.oscillated);
+    }
+}
+
+/// What patching reuses, for one executable.
+#[derive(Default)]
+pub(crate) struct PatchBuffers {
+    pub workspace: Workspace,
+    pub units: Vec<Unit>,
+}
+
+impl Simulation {
+    /// A world before its first Tick.
+    pub fn new(executable: &Executable, machine: Machine, patches: PatchTable, censuses: &[Census]) -> Self {
+        let (program, log) = (&*executable.program, ReadingLog::new(machine.cells().len()));
+        let mut simulation =
+            Self { machine, patches, health: Health::default(), log, starting: true, oscillated: false };
+        simulation.health.set_tick_seconds(simulation.patches.setting(program, Setting::TickSeconds));
+        (0..program.parameters.len() as u32)
+            .for_each(|parameter| simulation.show_parameter(executable, parameter.into()));
+        for (field, id) in program.fields.iter().zip((0..).map(FieldId)) {
+            let ([low, high], cells) = (
+                field.initial.map(|end| program.precision.round(end)),
+                simulation.cells_of(executable, id, OfField::Value),
+            );
+            if low == high {
+                simulation.machine.cells_mut().fill(cells, low);
+            } else {
+                let key = mix(hash_name(program.field_name(id)), executable.seed);
+                let draws = (0..).map(|instance| low + fraction(mix(key, instance)) * (high - low));
+                simulation.machine.cells_mut().write(cells, draws);
+            }
+        }
+        for (field, given) in censuses.iter().flat_map(|census| &census.initial) {
+            let (extent, values) =
+                (executable.analysis.traits.of(*field).extent, simulation.cells_of(executable, *field, OfField::Value));
+            let mut cells = simulation.machine.cells_mut();
+            values
+                .zip(given)
+                .filter(|(_, given)| !given.is_nan())
+                .for_each(|(cell, &given)| cells.set(cell, extent.clamp(given)));
+        }
+        for field in (0..program.fields.len() as u32).map(FieldId) {
+            let [values, goals] =
+                [OfField::Value, OfField::Goal].map(|part| simulation.cells_of(executable, field, part));
+            simulation.machine.cells_mut().copy_within(values, goals.start);
+        }
+        for &(field, _) in &executable.analysis.pasts {
+            simulation.fill(executable, field, OfField::Fresh, 1.0);
+        }
+        simulation
+    }
+
+    /// The cells of a variable that the field has, one for each instance.
+    pub fn cells_of(&self, executable: &Executable, field: FieldId, part: OfField) -> std::ops::Range<usize> {
+        let first = executable.cell(&self.machine, Key::Field(field, part)).expect("a field's variables are kept");
+        first..first + self.machine.hierarchy().count(population(executable.program.scope(field))) as usize
+    }
+
+    pub fn fill(&mut self, executable: &Executable, field: FieldId, part: OfField, value: f64) {
+        let cells = self.cells_of(executable, field, part);
+        self.machine.cells_mut().fill(cells, value);
+    }
+
+    /// A variable's value for one of the instances of its scope, if the program needs that variable.
+    pub fn get(&self, executable: &Executable, key: Key, instance: u32) -> Option<f64> {
+        Some(self.machine.cells().get(executable.cell(&self.machine, key)? + instance as usize) + 0.0)
+    }
+
+    pub fn set(&mut self, executable: &Executable, key: Key, instance: u32, value: f64) {
+        if let Some(first) = executable.cell(&self.machine, key) {
+            self.machine.set(first + instance as usize, value);
+        }
+    }
+
+    fn show_parameter(&mut self, executable: &Executable, parameter: ParameterId) {
+        let written = executable.program.parameters[parameter.index()].value;
+        let value = self.patches.get(Slot::Parameter(parameter)).unwrap_or(written);
+        self.set(executable, Key::Parameter(parameter), 0, value);
+    }
+
+    /// Applies all of a patch, or none of it.
+    pub fn patch(
+        &mut self,
+        executable: &Executable,
+        buffers: &mut PatchBuffers,
+        entries: &[(Slot, f64)],
+    ) -> Result<(), PatchError> {
+        self.repatch(executable, buffers, &[], entries)
+    }
+
+    /// The same, after forgetting the patches of some slots, which then follow the source again.
+    pub fn repatch(
+        &mut self,
+        executable: &Executable,
+        buffers: &mut PatchBuffers,
+        forgotten: &[Slot],
+        entries: &[(Slot, f64)],
+    ) -> Result<(), PatchError> {
+        let settings = self.patches.settings(&executable.program);
+        if !forgotten.is_empty() {
+            self.patches.check(&executable.program, entries)?;
+            forgotten.iter().for_each(|&slot| self.patches.reset(&executable.program, slot));
+        }
+        self.patches.apply(&executable.program, entries)?;
+        self.health.set_tick_seconds(self.patches.setting(&executable.program, Setting::TickSeconds));
+        buffers.units.clear();
+        for slot in entries.iter().map(|entry| entry.0).chain(forgotten.iter().copied()) {
+            if let Slot::Parameter(parameter) = slot {
+                self.show_parameter(executable, parameter);
+            }
+            buffers.units.extend(Unit::reading(executable.context(&self.patches), slot).into_iter().flatten());
+        }
+        buffers.units.sort_unstable();
+        buffers.units.dedup();
+        executable.update(&mut self.machine, &self.patches, buffers);
+        if settings != self.patches.settings(&executable.program) {
+            executable.follow_settings(&mut self.machine, &self.patches, &settings);
+        }
+        Ok(())
+    }
+
+    /// Runs one Tick, up to evolution.
+    pub fn tick(&mut self, executable: &Executable, runner: &mut Runner, readings: &[Reading]) {
+        self.health.tick += 1;
+        self.take_readings(executable, readings);
+        for &(gauge, cell) in &executable.cells.gauges {
+            self.machine.set(cell, self.health.gauge(gauge));
+        }
+        for &(kind, cell) in &executable.cells.automatic {
+            self.machine.set(cell, self.health.automatic[kind as usize].intensity);
+        }
+        let clock = Clock { tick: self.health.tick, seed: executable.seed };
+        self.machine.run(runner, clock, std::mem::take(&mut self.starting));
+        self.check_observations(executable, readings);
+
+        let findings = self.findings(executable, runner);
+        let setting = |setting| self.patches.setting(&executable.program, setting);
+        self.health.close_tick(findings, setting(Setting::CollapseThreshold), setting(Setting::Sensitivity) > 0.0);
+        runner.stopwatch.iter_mut().for_each(Stopwatch::click);
+    }
+
+    fn findings(&mut self, executable: &Executable, runner: &mut Runner) -> Findings {
+        let (cells, mut findings) = (&executable.cells, Findings::default());
+        for kind in Automatic::ALL {
+            findings.note(kind, self.log.anomalies(kind).count > 0);
+        }
+        for &(flag, kind) in &flag::DETECTORS {
+            findings.note(kind, self.machine.any(flag));
+        }
+        findings.note(Automatic::UnitClash, !executable.program.unit_clashes.is_empty());
+        findings.note(Automatic::Oscillation, std::mem::take(&mut self.oscillated));
+        findings.turbulence = self.machine.count_with(runner, flag::TURBULENT) as f64 / cells.modifiable.max(1) as f64;
+        let Some(totals) = cells.totals else { return findings };
+        let [load, intensity, highest_level] = totals.map(|cell| self.machine.cells().get(cell));
+        let declared = Declared { count: self.machine.count_with(runner, flag::ACTIVE), intensity, highest_level };
+        let load = load / executable.program.deviations.len() as f64;
+        let opened = if self.machine.any(flag::OPENED) { self.stamp_opened(executable) } else { 0 };
+        Findings { load, declared, opened, ..findings }
+    }
+
+    /// Notes the Tick on the records that it opened, and counts them. Jobs that read the clock could never be skipped.
+    fn stamp_opened(&mut self, executable: &Executable) -> u64 {
+        let (tick, mut count) = (self.health.tick as f64, 0);
+        let parts = [Precision::Single.round(tick), tick - Precision::Single.round(tick)];
+        self.machine.annotate(flag::OPENED, |cells, deviation, instance| {
+            let firsts = executable.cells.records[deviation as usize].opened;
+            firsts.into_iter().zip(parts).for_each(|(first, part)| cells.set(first + instance as usize, part));
+            count += 1;
+        });
+        count
+    }
+}
+
+/// Uniform on \[0,1). Changing it would change what every stored image does with a given seed.
+fn fraction(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1u64 << 53) as f64
+}

@@ -1,0 +1,85 @@
+//! A new world that is to go on from an old one.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use worldscript_bytecode::{PatchTable, Program, Role};
+
+use super::carry::Source;
+use super::catalogue::Inventory;
+use super::difference::{Change, ChangeKind};
+
+use super::transfer::Transfer;
+use crate::evolve::Saved;
+use crate::readings::Reading;
+use crate::simulation::Simulation;
+use crate::{LoadError, Options, World};
+
+/// Why a world does not go on in a new program.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CarryError {
+    Load(LoadError),
+    /// The changes that the operator must allow.
+    Loss(Vec<Change>),
+    /// A reload was prepared from another world, or has been used.
+    Stale,
+}
+
+impl From<LoadError> for CarryError {
+    fn from(error: LoadError) -> Self {
+        Self::Load(error)
+    }
+}
+
+impl CarryError {
+    pub(super) fn check<'a>(changes: impl Iterator<Item = &'a Change>, allow_drop: bool) -> Result<(), Self> {
+        let losses: Vec<_> = changes.take_while(|_| !allow_drop).filter(|it| it.kind.is_loss()).cloned().collect();
+        if losses.is_empty() { Ok(()) } else { Err(Self::Loss(losses)) }
+    }
+}
+
+pub(super) struct Successor {
+    pub world: World,
+    pub transfer: Transfer,
+}
+
+impl Successor {
+    /// It has the old seed. An instance table stays unless the options have a new one.
+    pub fn new(
+        program: Arc<Program>,
+        mut options: Options,
+        (old, seed): (&Inventory, u64),
+        patches: PatchTable,
+    ) -> Result<Self, LoadError> {
+        for census in old.catalogue.populations.iter().filter_map(|members| members.census(&program)) {
+            if !options.census.iter().any(|given| given.state == census.state) {
+                options.census.push(census);
+            }
+        }
+        let world = World::with_patches(program, Options { seed, ..options }, patches)?;
+        let new = Inventory::of(&world.executable, &world.live.machine, &world.ids, old.catalogue.scheme);
+        let transfer = Transfer::new(old, &new, world.program());
+        Ok(Self { world, transfer })
+    }
+
+    /// Takes over all but evolution.
+    pub fn settle(&mut self, source: Source, parents: &[&[u32]], readings: &[Reading]) {
+        let Self { world, transfer } = self;
+        transfer.successions.rejoin(parents, &mut world.live.machine);
+        transfer.carry(source, &world.executable, &mut world.live);
+        let is_taken =
+            |reading: &Reading| !matches!(world.executable.program.field(reading.field).role, Role::Derived(_));
+        world.readings.extend(readings.iter().filter_map(|&reading| transfer.readdress(reading)).filter(is_taken));
+    }
+}
+
+impl World {
+    /// Evolution forgets what it knew of a number whose patch did not simply stay.
+    pub(super) fn inherit_evolution(&mut self, saved: Saved, twin: Option<Simulation>, changes: &[Change]) {
+        use ChangeKind::*;
+        let upset = changes.iter().filter(|change| matches!(change.kind, PatchReplaced | PatchMoved | PatchDropped));
+        let program = self.program().clone();
+        let upset: HashSet<_> = upset.filter_map(|change| program.find_slot(&change.name)).collect();
+        self.restore_evolution(saved, twin, &|key| program.find_slot(key).filter(|slot| !upset.contains(slot)));
+    }
+}
