@@ -57,7 +57,7 @@ const STRIP: usize = 16;
 /// The most lanes that one dispatch of an instruction covers. It is a multiple of four strips, and a power of two would
 /// make all registers compete for the same cache sets.
 const fn tile_lanes(precision: worldscript_stdlib::Precision) -> usize {
-    4608 / precision.bytes()
+    9216 / precision.bytes()
 }
 
 /// Threads cut a batch at multiples of this, which are whole tiles in either precision.

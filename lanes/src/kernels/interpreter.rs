@@ -79,7 +79,7 @@ impl Run<'_> {
             simd,
             #[inline(always)]
             || match batch.reduction {
-                Some(reduction) => reduce::reduce::<V::Float>(self.executor, reduction, lanes),
+                Some(reduction) => reduce::reduce::<_, V::Float>(simd, self.executor, reduction, lanes),
                 None => {
                     for first in lanes.clone().step_by(Tile::<V>::LANES) {
                         self.tile::<V>(simd, batch, first..lanes.end.min(first + Tile::<V>::LANES));

@@ -13,11 +13,16 @@ type Pair = [Operand; 2];
 
 /// What becomes of a net change and the total strength behind it.
 trait Sink<F: Float>: Copy {
+    /// Whether the net change may be NaN where there is no strength.
+    const IGNORES_IDLE: bool;
+
     fn take<P: Vector<Float = F>>(self, at: At<P>, net: P, total: P);
 }
 
 /// They are stored.
 impl<F: Float> Sink<F> for [Column<F>; 2] {
+    const IGNORES_IDLE: bool = false;
+
     #[inline(always)]
     fn take<P: Vector<Float = F>>(self, at: At<P>, net: P, total: P) {
         self[0].store(at, net);
@@ -62,11 +67,14 @@ fn has_one_scale(operands: &[Operand], least: Operand) -> bool {
 }
 
 impl<F: Float, const ONE_SCALE: bool> Sink<F> for Aim<F, ONE_SCALE> {
+    const IGNORES_IDLE: bool = true;
+
     #[inline(always)]
     fn take<P: Vector<Float = F>>(self, at: At<P>, net: P, total: P) {
         let [value, goal] = if ONE_SCALE {
             self.value.prefetch(at, self.next_tile);
             self.goal.prefetch(at, self.next_tile);
+
             [self.value.load_plain(at), self.goal.load_plain(at)]
         } else {
             [self.value.load(at), self.goal.load(at)]
@@ -74,17 +82,23 @@ impl<F: Float, const ONE_SCALE: bool> Sink<F> for Aim<F, ONE_SCALE> {
         let wanted = value + net;
         let allowed = wanted.clamp(self.of_scale(at, 0), self.of_scale(at, 1));
         let goal = allowed.where_else(total.above_size(at.splat(0.0)), goal);
-        self.absorbed.store(at, allowed.same(value) & (wanted - allowed).abs().at_least(self.of_scale(at, 3)));
+        self.absorbed.store(at, (wanted - allowed).abs().only(allowed.same(value)).at_least(self.of_scale(at, 3)));
         self.turbulent.store(at, (goal - value).abs().at_least(self.of_scale(at, 2)));
         self.out.store(at, goal);
     }
+}
+
+/// Without strength it is 0, unless the sink lets that guard be left out.
+#[inline(always)]
+fn mean<P: Vector, S: Sink<P::Float>>(at: At<P>, weighted: P, total: P, _: S) -> P {
+    weighted / if S::IGNORES_IDLE { total } else { total.max_size(at.broadcast(P::Float::MIN_POSITIVE)) }
 }
 
 /// The mean amount, from the sums of strength times amount, and of the strengths that rise, that fall, and of all.
 /// Where rises and falls are within a tenth of each other, they are opposed and it is halved.
 #[inline(always)]
 fn conclude<P: Vector>(at: At<P>, [weighted, up, down, total]: [P; 4], opposition: Bits, sink: impl Sink<P::Float>) {
-    let mean = weighted / total.max_size(at.broadcast(P::Float::MIN_POSITIVE));
+    let mean = mean(at, weighted, total, sink);
     let too_weak = up.max_size(down) * at.splat(0.9) - at.splat(worldscript_stdlib::TOLERANCE);
     let opposed = up.min_size(down).above_size(too_weak.max_size(at.splat(0.0)));
     opposition.store(at, opposed);
@@ -152,27 +166,36 @@ fn tally<V: Strip>(tile: &Tile<V>, operands: &[Operand], sink: impl Sink<V::Floa
 #[inline(always)]
 fn tally_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand], sink: impl Sink<V::Float>) {
     let (opposition, mut pairs) = (tile.flag(operands[0]), ArrayVec::<_, MOST_PAIRS>::new());
-    let mut sides = [const { ArrayVec::<_, MOST_PAIRS>::new_const() }; 2];
+    let (mut rises, mut falls) = (ArrayVec::<_, MOST_PAIRS>::new(), ArrayVec::<_, MOST_PAIRS>::new());
     // Many a rule fires for none of a tile's instances.
     for &[strength, amount] in operands[2..].as_chunks().0.iter().filter(|pair: &&Pair| !tile.is_all_zeros(pair[0])) {
         let (strength, amount) = (tile.column(strength), tile.column(amount).scalar);
         pairs.push((strength, amount));
-        sides[usize::from(amount.into() < 0.0)].push(strength);
+        if amount.into() < 0.0 { falls.push(strength) } else { rises.push(strength) }
     }
-    let Some((&(first, first_amount), rest)) = pairs.split_first() else {
-        return tile.strips().for_each(
-            #[inline(always)]
-            |at| conclude(at, [at.splat(0.0); 4], opposition, sink),
-        );
-    };
+    // Rules that all push one way cannot oppose each other.
+    if rises.is_empty() || falls.is_empty() {
+        tile.lower(opposition);
+        each_pack!(tile, 4, |at| {
+            let (weighted, total) = (weighted(at, &pairs), total(at, if rises.is_empty() { &falls } else { &rises }));
+            sink.take(at, mean(at, weighted, total, sink), total);
+        });
+        return;
+    }
     each_pack!(tile, 4, |at| {
-        let mut weighted = first.load_plain(at) * at.broadcast(first_amount);
-        for &(strength, amount) in rest {
-            weighted = weighted + strength.load_plain(at) * at.broadcast(amount);
-        }
-        let (up, down) = (total(at, &sides[0]), total(at, &sides[1]));
-        conclude(at, [weighted, up, down, up + down], opposition, sink);
+        let (up, down) = (total(at, &rises), total(at, &falls));
+        conclude(at, [weighted(at, &pairs), up, down, up + down], opposition, sink);
     });
+}
+
+#[inline(always)]
+fn weighted<P: Vector>(at: At<P>, pairs: &[(Column<P::Float>, P::Float)]) -> P {
+    let Some((&(first, amount), rest)) = pairs.split_first() else { return at.splat(0.0) };
+    let mut weighted = first.load_plain(at) * at.broadcast(amount);
+    for &(strength, amount) in rest {
+        weighted = weighted + strength.load_plain(at) * at.broadcast(amount);
+    }
+    weighted
 }
 
 #[inline(always)]
@@ -208,6 +231,14 @@ pub(super) fn pool<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
 #[inline(always)]
 pub(super) fn step<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     let ([out, value, goal, reach], is_gathered_from) = (tile.columns(operands), tile.is_of_the_world);
+    // A population's field needs no test of its operands in the loop.
+    if !is_gathered_from && operands[1].is_plain() && operands[2].is_plain() && operands[3].is_uniform() {
+        each_pack!(tile, 4, |at| {
+            let (value, reach) = (value.load_plain(at), at.broadcast(reach.scalar));
+            out.store(at, goal.load_plain(at).clamp(value - reach, value + reach));
+        });
+        return;
+    }
     each_pack!(tile, 4, |at| {
         let (value, goal, reach) = (value.load(at), goal.load(at), reach.load(at));
         if is_gathered_from {

@@ -10,9 +10,6 @@ use crate::plan::{Operand, Space};
 
 /// The operands of one ramp.
 trait Ramp<F: Float> {
-    /// Whether other cores gather from the results, as they do from those of the world's rules.
-    const IS_GATHERED_FROM: bool = true;
-
     /// The one at a position among an instruction's, with its `x` already found.
     fn new<V: Strip<Float = F>>(tile: &Tile<V>, ramps: &[[Operand; 4]], position: usize, x: Source<F>) -> Self;
 
@@ -27,6 +24,7 @@ trait Ramp<F: Float> {
 }
 
 /// One rule for many instances.
+#[derive(Clone, Copy)]
 struct Shared<F>(Column<F>, [F; 3]);
 
 /// Many rules that differ only in their feet and in whether they rise or fall, as most do.
@@ -50,13 +48,18 @@ fn signed<P: Vector>(at: At<P>, magnitude: P::Float, signs: Bits) -> P {
     (-at.broadcast(magnitude)).where_else(signs.load(at), at.broadcast(magnitude))
 }
 
-impl<F: Float> Ramp<F> for Shared<F> {
-    const IS_GATHERED_FROM: bool = false;
+impl<F: Float> Shared<F> {
+    #[inline(always)]
+    fn of<V: Strip<Float = F>>(tile: &Tile<V>, operands: &[Operand; 4]) -> Self {
+        let [x, foot, slope, top] = tile.columns(operands);
+        Self(x, [foot.scalar, slope.scalar, top.scalar])
+    }
+}
 
+impl<F: Float> Ramp<F> for Shared<F> {
     #[inline(always)]
     fn new<V: Strip<Float = F>>(tile: &Tile<V>, ramps: &[[Operand; 4]], position: usize, _: Source<F>) -> Self {
-        let [x, foot, slope, top] = tile.columns(&ramps[position]);
-        Self(x, [foot.scalar, slope.scalar, top.scalar])
+        Self::of(tile, &ramps[position])
     }
 
     #[inline(always)]
@@ -133,9 +136,13 @@ pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: boo
     }
     let is_short_sum = joins == 0 && ramps.len() <= 4;
     if ramps.iter().all(|[x, numbers @ ..]| x.is_plain() && numbers.iter().all(|number| number.is_uniform())) {
-        match is_short_sum {
-            true => by_length::<V, Shared<_>, 4>(tile, ramps, output),
-            false => outlined!(tile, any::<V, Shared<_>>(tile, ramps, joins, output)),
+        let short_gate = gate.filter(|(_, threshold)| is_short_sum && threshold.stride == 0);
+        match (short_gate, ramps.len()) {
+            (Some(gate), 1) => outlined!(tile, shared_gate::<V, 1>(tile, ramps, output.0, gate)),
+            (Some(gate), 2) => outlined!(tile, shared_gate::<V, 2>(tile, ramps, output.0, gate)),
+            (Some(gate), 3) => outlined!(tile, shared_gate::<V, 3>(tile, ramps, output.0, gate)),
+            (Some(gate), _) => outlined!(tile, shared_gate::<V, 4>(tile, ramps, output.0, gate)),
+            (None, _) => outlined!(tile, any::<V, Shared<_>>(tile, ramps, joins, output)),
         }
         return tile.set_all_zeros(head[0], gate.is_some_and(|(flag, _)| tile.none_raised(flag)));
     }
@@ -180,14 +187,35 @@ fn sum<V: Strip, R: Ramp<V::Float>, const OWN: usize, const L: usize>(
     let (a, b) = (nth::<V, R, OWN>(tile, ramps, 0), nth::<V, R, OWN>(tile, ramps, 1 % L));
     let (c, d) = (nth::<V, R, OWN>(tile, ramps, 2 % L), nth::<V, R, OWN>(tile, ramps, 3 % L));
     for at in tile.strips() {
-        if R::IS_GATHERED_FROM {
-            output.0.prefetch_for_write(at);
-        }
+        output.0.prefetch_for_write(at);
         let sum = a.height(at);
         let sum = if L > 1 { sum + b.height(at) } else { sum };
         let sum = if L > 2 { sum + c.height(at) } else { sum };
         output.store(at, if L > 3 { sum + d.height(at) } else { sum });
     }
+}
+
+/// The same for one rule of many instances, whose numbers all stay in registers.
+#[inline(always)]
+fn shared_gate<V: Strip, const L: usize>(
+    tile: &Tile<V>,
+    operands: &[[Operand; 4]],
+    out: Column<V::Float>,
+    (flag, threshold): (Bits, Column<V::Float>),
+) {
+    let mut ramps = [Shared::of(tile, &operands[0]); L];
+    for (ramp, operands) in ramps.iter_mut().zip(&operands[..L]) {
+        *ramp = Shared::of(tile, operands);
+    }
+    each_pack!(tile, 2, |at| {
+        let mut sum = ramps[0].height(at);
+        for ramp in &ramps[1..] {
+            sum = sum + ramp.height(at);
+        }
+        let holds = sum.at_least(at.broadcast(threshold.scalar));
+        flag.store(at, holds);
+        out.store(at, sum.only(holds));
+    });
 }
 
 #[inline(always)]

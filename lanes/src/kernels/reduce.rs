@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, SimdFrom, f64x8};
 use worldscript_stdlib::LARGEST;
 
 use super::Executor;
-use super::vector::Float;
+use super::vector::{Float, Vector};
 use crate::opcode::Fold;
 use crate::plan::Reduction;
 
@@ -13,7 +14,7 @@ use crate::plan::Reduction;
 const PARTIALS: usize = 8;
 
 #[inline(always)]
-pub(super) fn reduce<F: Float>(executor: &Executor, reduction: Reduction, parents: Range<usize>) {
+pub(super) fn reduce<S: Simd, F: Float>(simd: S, executor: &Executor, reduction: Reduction, parents: Range<usize>) {
     let (hierarchy, cells) = (executor.hierarchy, executor.cells.cast::<F>());
     let (members, count) = (hierarchy.members(reduction.members), hierarchy.count(Some(reduction.members)));
     // SAFETY: the column is in range, and nothing in this stage writes it.
@@ -21,39 +22,59 @@ pub(super) fn reduce<F: Float>(executor: &Executor, reduction: Reduction, parent
     let (order, largest) = (&members.order, F::nearest(LARGEST).into());
     for parent in parents {
         let own = members.starts[parent] as usize..members.starts[parent + 1] as usize;
+        macro_rules! fold {
+            ($identity:expr, |$a:ident, $b:ident| $join:expr) => {
+                fold(
+                    simd,
+                    values,
+                    order,
+                    own,
+                    $identity,
+                    #[inline(always)]
+                    |$a, $b| $join,
+                )
+            };
+        }
         let result = match reduction.fold {
             Fold::Count => own.len() as f64,
-            Fold::Sum => fold(values, order, own, 0.0, |a, b| a + b),
-            Fold::Product => fold(values, order, own, 1.0, |a, b| (a * b).clamp(-largest, largest)),
-            Fold::Max => fold(values, order, own, -largest, |a, b| if a > b { a } else { b }),
-            Fold::Min => fold(values, order, own, largest, |a, b| if a < b { a } else { b }),
+            Fold::Sum => fold!(0.0, |a, b| a + b),
+            Fold::Product => fold!(1.0, |a, b| (a * b).clamp(a.splat(-largest), a.splat(largest))),
+            Fold::Max => fold!(-largest, |a, b| a.max(b)),
+            Fold::Min => fold!(largest, |a, b| a.min(b)),
         };
         // SAFETY: the parents' column is in range, and each parent is one lane.
         unsafe { *cells.add(reduction.to as usize + parent) = F::nearest(result.clamp(-largest, largest)) }
     }
 }
 
+/// Joins one parent's `own` part of the members, which are in `order` unless that is empty.
 #[inline(always)]
-fn fold<F: Float>(
+fn fold<S: Simd, F: Float>(
+    simd: S,
     values: &[F],
     order: &[u32],
     own: Range<usize>,
     identity: f64,
-    join: impl Fn(f64, f64) -> f64,
+    join: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S>,
 ) -> f64 {
-    let mut partial = [identity; PARTIALS];
-    if order.is_empty() {
+    use std::array::from_fn;
+    let mut partial = f64x8::broadcast(simd, identity);
+    let last: [f64; PARTIALS] = if order.is_empty() {
         let (rows, rest) = values[own].as_chunks::<PARTIALS>();
         for row in rows {
-            (0..PARTIALS).for_each(|lane| partial[lane] = join(partial[lane], row[lane].into()));
+            partial = join(partial, f64x8::simd_from(simd, from_fn(|lane| row[lane].into())));
         }
-        let last: [f64; PARTIALS] = std::array::from_fn(|lane| rest.get(lane).map_or(identity, |&value| value.into()));
-        (0..PARTIALS).for_each(|lane| partial[lane] = join(partial[lane], last[lane]));
+        from_fn(|lane| rest.get(lane).map_or(identity, |&value| value.into()))
     } else {
-        for (member, &instance) in order[own].iter().enumerate() {
-            partial[member % PARTIALS] = join(partial[member % PARTIALS], values[instance as usize].into());
+        let (rows, rest) = order[own].as_chunks::<PARTIALS>();
+        for row in rows {
+            partial = join(partial, f64x8::simd_from(simd, from_fn(|lane| values[row[lane] as usize].into())));
         }
+        from_fn(|lane| rest.get(lane).map_or(identity, |&instance| values[instance as usize].into()))
+    };
+    partial = join(partial, f64x8::simd_from(simd, last));
+    for distance in [4, 2, 1] {
+        partial = join(partial, f64x8::simd_from(simd, from_fn(|lane| partial.lane(lane ^ distance))));
     }
-    let [a, b, c, d, e, f, g, h] = partial;
-    join(join(join(a, e), join(c, g)), join(join(b, f), join(d, h)))
+    partial.lane(0)
 }

@@ -16,7 +16,7 @@ pub(crate) const MOST_SELECTED: usize = 128;
 pub(crate) struct Selection {
     operands: Vec<Operand>,
     indexes: Vec<[u32; MOST_SELECTED]>,
-    flags: Vec<[u8; MOST_SELECTED / 8]>,
+    flags: Vec<[u16; MOST_SELECTED / STRIP]>,
 }
 
 impl Selection {
@@ -95,7 +95,7 @@ impl Executor<'_> {
         for (position, &operand) in operands.iter().enumerate() {
             if operand.space == Space::Flags {
                 for (at, lane) in each_lane().enumerate() {
-                    let raised = selection.flags[position][at / 8] >> (at % 8) & 1;
+                    let raised = bytemuck::bytes_of(&selection.flags[position])[at / 8] >> (at % 8) & 1;
                     // SAFETY: the operand is in range for every lane of its batch, and nothing else runs.
                     let byte = unsafe { &mut *self.flags.add(operand.offset as usize + lane / 8) };
                     *byte = *byte & !(1 << (lane % 8)) | raised << (lane % 8);

@@ -107,7 +107,18 @@ impl<'a, V: Strip> Tile<'a, V> {
     pub fn none_raised(&self, flag: Bits) -> bool {
         // SAFETY: the operand is in range for every strip of its batch, and these bytes are the tile's own.
         self.is_whole()
-            && unsafe { std::slice::from_raw_parts(flag.0, Self::LANES / 8) }.iter().fold(0, |a, b| a | b) == 0
+            && unsafe { std::slice::from_raw_parts(flag.0, Self::LANES / 8) }
+                .as_chunks()
+                .0
+                .iter()
+                .all(|word| *word == [0; 8])
+    }
+
+    /// Lowers a flag in every lane.
+    #[inline(always)]
+    pub fn lower(&self, flag: Bits) {
+        // SAFETY: the operand is in range for every strip of its batch, and these bytes are the tile's own.
+        unsafe { flag.0.write_bytes(0, self.strip_count() * V::LANES / 8) }
     }
 
     #[inline(always)]

@@ -59,12 +59,19 @@ pub(super) trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not
         self.bits() != 0
     }
 
+    /// The stores are volatile, or the optimiser would join those of a pack with shuffles that cost more than they save.
+    ///
     /// # Safety
-    /// There must be room for a bit for each lane.
+    /// There must be room for a bit for each lane, from the start of a strip's bytes.
     #[inline(always)]
     unsafe fn write(self, to: *mut u8) {
-        // SAFETY: the caller has the room.
-        unsafe { to.copy_from_nonoverlapping(self.bits().to_le_bytes().as_ptr(), Self::LANES / 8) }
+        // SAFETY: the caller has the room, and each strip's two bytes are aligned.
+        unsafe {
+            match Self::LANES {
+                8 => to.write_volatile(self.bits() as u8),
+                _ => to.cast::<u16>().write_volatile((self.bits() as u16).to_le()),
+            }
+        }
     }
 }
 
