@@ -62,7 +62,8 @@ fn fits(operand: Operand, kind: Kind) -> bool {
         (Space::Cells | Space::Scalar, 0) | (Space::Constants, 1..) => is_input,
         (Space::Signed, 0) => kind == Kind::Slope,
         (Space::Gathered, 1..) => matches!(kind, Kind::Gatherable | Kind::Sources | Kind::Destinations),
-        (Space::Flags, 0) => kind == Kind::Flag,
+        // The bits of a strip are stored as one aligned word.
+        (Space::Flags, 0) => kind == Kind::Flag && (operand.offset as usize).is_multiple_of(STRIP / 8),
         (Space::Immediate, 0) => kind == Kind::Immediate,
         _ => false,
     }
@@ -205,5 +206,74 @@ impl Writes<'_> {
                 is_allowed
             }
         }
+    }
+}
+
+/// No planner makes these plans, so they are made by hand.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::opcode::Instruction;
+    use crate::plan::Stage;
+
+    const LANES: usize = 32;
+    const COLUMN: u32 = LANES as u32;
+
+    /// The flaw in one stage of copies between four columns of a population, each `(to, from)` a batch of its own.
+    fn flaw(copies: &[[Operand; 2]]) -> Option<&'static str> {
+        let batch = |nth: usize| Batch {
+            population: Some(0),
+            lanes: LANES,
+            only_at_start: false,
+            always_runs: true,
+            code: 0..1,
+            operands: 2 * nth..2 * nth + 2,
+            first_argument: 0,
+            reads: Vec::new(),
+            writes: Vec::new(),
+            reduction: None,
+            work: 0,
+        };
+        let made = Plan {
+            cells: 4 * LANES,
+            code: vec![Instruction { opcode: Opcode::Copy, operands: 2 }],
+            batches: (0..copies.len()).map(batch).collect(),
+            stages: vec![Stage { batches: 0..copies.len(), ..Stage::default() }],
+            ..Plan::default()
+        };
+        let mut constants = ConstantPool::default();
+        constants.scalar(1.0);
+        constants.operands = copies.as_flattened().to_vec();
+        match plan(&made, &constants, &Hierarchy::default()) {
+            Err(PlanError::Unsound(flaw)) => Some(flaw),
+            Ok(()) | Err(PlanError::OutOfMemory) => None,
+        }
+    }
+
+    fn cells(first: u32) -> Operand {
+        Operand::new(Space::Cells, first)
+    }
+
+    #[test]
+    fn lanes_may_share_what_none_of_them_writes() {
+        let shared = Operand { stride: 0, ..cells(0) };
+        assert_eq!(flaw(&[[cells(COLUMN), cells(0)], [cells(2 * COLUMN), shared], [cells(3 * COLUMN); 2]]), None);
+    }
+
+    #[test]
+    fn a_read_across_lanes_of_what_the_stage_writes_is_found() {
+        let race = Some("a lane touches what another of its stage writes");
+        assert_eq!(flaw(&[[cells(0), Operand { stride: 0, ..cells(5) }]]), race);
+        assert_eq!(flaw(&[[cells(0), cells(1)]]), race);
+        assert_eq!(flaw(&[[cells(COLUMN), cells(0)], [cells(2 * COLUMN), cells(COLUMN)]]), race);
+    }
+
+    #[test]
+    fn an_operand_of_the_wrong_kind_or_out_of_range_is_found() {
+        let scalar = |offset| Operand::new(Space::Scalar, offset);
+        assert_eq!(flaw(&[[scalar(0), cells(0)]]), Some("an operand is of the wrong kind"));
+        assert_eq!(flaw(&[[cells(0), Operand::new(Space::Flags, 0)]]), Some("an operand is of the wrong kind"));
+        assert_eq!(flaw(&[[cells(0), scalar(1000)]]), Some("an operand is out of range"));
+        assert_eq!(flaw(&[[cells(3 * COLUMN + 1), scalar(0)]]), Some("cells are out of range"));
     }
 }
