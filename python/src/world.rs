@@ -1,6 +1,7 @@
 //! A world, which one Python thread at a time may use.
 
 use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -19,8 +20,8 @@ const STRETCH: Duration = Duration::from_millis(25);
 
 #[pyclass(frozen, module = "worldscript._native")]
 pub struct World(
-    /// Empty while it is lent out.
-    Mutex<Option<worldscript::World>>,
+    /// The world, or why it cannot be used.
+    Mutex<std::result::Result<worldscript::World, &'static str>>,
 );
 
 #[pymethods]
@@ -37,7 +38,7 @@ impl World {
         let mut options = WorldOptions { seed, ..program.world_options(threads) };
         let warnings = program.populate(py, &mut options, instances, &reading.into_options()?.format)?;
         let world = py.detach(|| worldscript::World::new(program.verified.clone(), options))?;
-        Ok((Self(Mutex::new(Some(world))), warnings))
+        Ok((Self(Mutex::new(Ok(world))), warnings))
     }
 
     #[staticmethod]
@@ -53,7 +54,7 @@ impl World {
             let snapshot = Snapshot::from_bytes(snapshot, &options.limits)?;
             let (world, difference) =
                 worldscript::World::restore(program.verified.clone(), options, &snapshot, allow_drop)?;
-            Ok((Self(Mutex::new(Some(world))), changes(&difference)))
+            Ok((Self(Mutex::new(Ok(world))), changes(&difference)))
         })
     }
 
@@ -158,11 +159,18 @@ impl World {
 impl World {
     /// No lock is held meanwhile: a second thread or a signal handler is refused, and so cannot deadlock.
     fn lend<T>(&self, work: impl FnOnce(&mut Run) -> Result<T>) -> Result<T> {
-        let world =
-            lock(&self.0).take().ok_or_else(|| PyRuntimeError::new_err("this world is in use by another thread"))?;
+        let world = {
+            let mut slot = lock(&self.0);
+            let refusal = slot.as_ref().err().copied().unwrap_or("this world is in use by another thread");
+            std::mem::replace(&mut *slot, Err(refusal)).map_err(PyRuntimeError::new_err)?
+        };
         let mut run = Run::new(world);
-        let outcome = work(&mut run);
-        *lock(&self.0) = Some(run.world);
+        // A panic becomes an exception, but may have left a Tick half done.
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut run))).unwrap_or_else(|panic| {
+            *lock(&self.0) = Err("an internal error has stopped this world; restore it from a snapshot");
+            resume_unwind(panic)
+        });
+        *lock(&self.0) = Ok(run.world);
         outcome
     }
 

@@ -139,3 +139,12 @@ def test_the_examples_of_the_manual():
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert examples
     exec("\n".join(example for example in examples if "Client" not in example), {})
+
+
+def test_the_precision_is_chosen_when_compiling():
+    source = "State s ×2 [one = 1, third = one / 3]"
+    narrow, wide = ws.World(ws.compile(source)), ws.World(ws.compile(source, precision=64))
+    assert (narrow.column("third").dtype, wide.column("third").dtype) == (np.float32, np.float64)
+    assert wide.column("third")[1] == 1 / 3
+    with pytest.raises(ws.Error, match="precision"):
+        wide.patch({"precision": 32})
