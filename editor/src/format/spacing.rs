@@ -6,7 +6,7 @@ use super::pieces::{Piece, is_chinese};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Bracket {
-    /// Around the fields of a state.
+    /// Around the fields of a state, or the settings.
     Fields,
     /// `温度[-20,50]`
     Range,
@@ -71,7 +71,7 @@ impl Spacing {
         match kind {
             T::CloseParen | T::CloseBracket => drop(self.brackets.pop()),
             T::Colon | T::Keyword(K::Then | K::Else) if !self.declares() => *self = Self::default(),
-            T::Keyword(keyword @ (K::State | K::Parameter | K::Adapt | K::Emerge | K::Set)) => {
+            T::Keyword(keyword @ (K::State | K::Parameter | K::Settings | K::Adapt | K::Emerge | K::Set)) => {
                 self.statement = Some(keyword);
                 self.in_expression = keyword == K::Set;
             }
@@ -87,6 +87,7 @@ impl Spacing {
     fn open_bracket(&mut self, next: Option<T>) -> bool {
         let (bracket, clings) = match (self.statement, self.last) {
             (Some(K::Parameter), _) => (Bracket::Other, false),
+            (Some(K::Settings), _) => (Bracket::Fields, false),
             (Some(K::State), Some(T::Word | T::Number)) if next == Some(T::Word) => (Bracket::Fields, false),
             (Some(K::State), Some(T::Word | T::Unit)) => (Bracket::Range, true),
             (_, Some(T::Word | T::Phrase | T::Keyword(K::When | K::If | K::IfPredicted | K::Deviation))) => {
@@ -108,7 +109,7 @@ impl Spacing {
         }
     }
 
-    /// Whether `=` gives a value to a field or parameter, and not to an attribute.
+    /// Whether `=` gives a value to a field, parameter or setting, and not to an attribute.
     fn is_assignment(&self) -> bool {
         match self.brackets.last() {
             Some(bracket) => *bracket == Bracket::Fields,

@@ -53,3 +53,9 @@ fn after_a_dot() {
     assert_eq!(offers(ORCHARD, "When 涌现.缺"), ["When 涌现.缺水"]);
     assert!(offers(ORCHARD, "When 水压 > 0.").is_empty());
 }
+
+#[test]
+fn settings() {
+    assert_eq!(offers("", "Settings [preci"), ["Settings [precision", "Settings [精度"]);
+    assert_eq!(offers("", "配置 [精度 = 64, 涌现阈"), ["配置 [精度 = 64, 涌现阈值"]);
+}

@@ -110,3 +110,9 @@ fn refusals() {
     let source = "Param threshold = 0.5\nWhen[r] threshold > 0: emerge e\nEvolve r 持续迭代: 修正阈值 +0.01";
     assert_eq!(refusal(source, Some(Language::English)), Refusal::Unfaithful);
 }
+
+#[test]
+fn settings() {
+    becomes("settings[precision=64,threshold = 0.5]", "Settings [precision = 64, threshold = 0.5]\n");
+    assert_eq!(rewritten("Settings [precision = 64]\n", Language::Chinese), "配置 [精度 = 64]\n");
+}
