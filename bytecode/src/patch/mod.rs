@@ -33,7 +33,7 @@ pub enum Absence {
     Malformed,
     #[error("no parameter or setting has that name")]
     NoParameter,
-    #[error("it is fixed when compiling; give it in `Settings [...]`, or with `--set` along with the source")]
+    #[error("it is fixed when compiling; give 32 or 64 in `Settings [...]`, or with `--set` along with the source")]
     CompiledIn,
     #[error("no rule is named `{0}`")]
     NoRule(String),

@@ -1,7 +1,7 @@
 //! Each limit on both sides, and large awkward programs, in a process whose memory and processor time are capped.
 
 use std::fs::File;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use worldscript::Limit;
 
@@ -14,15 +14,23 @@ const SECONDS: u32 = 30;
 impl Project {
     /// Past a cap the process is killed, which fails the test.
     fn capped(&self, line: &str) -> Outcome {
+        let output = self.capped_command(line).output().unwrap();
+        assert!(output.status.code().is_some(), "`ws {line}`: {}", output.status);
+        output.into()
+    }
+
+    pub fn capped_command(&self, line: &str) -> Command {
         let ws = self.command(line);
         let script = format!("ulimit -d {} && ulimit -t {SECONDS} && exec \"$0\" \"$@\"", MEGABYTES << 10);
         let mut shell = Command::new("sh");
         shell.arg("-c").arg(script).arg(ws.get_program()).args(ws.get_args()).current_dir(self.0.path());
-        let output = shell.env("WS_LANG", "en").env("NO_COLOR", "1").output().unwrap();
-        assert!(output.status.code().is_some(), "`ws {line}`: {}", output.status);
-        output.into()
+        shell.env("WS_LANG", "en").env("NO_COLOR", "1").stdout(Stdio::piped());
+        shell
     }
 }
+
+/// Within the default limits, and far beyond the cap.
+pub const TOO_BIG: &str = "State p ×2000000 [x, mean = smooth(x, 100)]\n";
 
 const EVERYTHING: &str = "State top ×2 [y]
 State part ×5 of top [x, mean = smooth(((x + x) + x), 6)]
@@ -70,6 +78,14 @@ fn each_limit_admits_what_is_needed_and_refuses_one_less_by_name() {
             project.capped(&format!("{command} --limit {name}={}", needed - 1)).exits(status).says(name);
         }
     }
+}
+
+#[test]
+fn a_world_too_big_for_the_machine_is_refused() {
+    let project = Project::new();
+    project.write("big.ws", TOO_BIG);
+    project.capped("check big.ws").exits(0);
+    project.capped("run big.ws -n 1").exits(1).says("more than this machine can give");
 }
 
 #[test]

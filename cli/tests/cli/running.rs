@@ -87,3 +87,22 @@ fn a_collapse_exits_with_3() {
         .prints("Collapsed after 50 Ticks")
         .says("protective stop");
 }
+
+#[test]
+fn the_precision_is_chosen_when_compiling_and_never_patched() {
+    let project = Project::new();
+    project.write("third.ws", "Settings [precision = 32]\nState s [one = 1, third = one / 3]\n");
+    project.write("wide.toml", "precision = 64\n");
+    let third = |options: &str| project.out(&format!("run {options} -n 1 -w third -o -"));
+    assert!(third("third.ws").ends_with(",0.333333\n"));
+    project.out("build third.ws --config wide.toml");
+    for options in
+        ["third.ws --set precision=64", "third.ws --config wide.toml", "third.wsb", "third.wsb --set 精度=64"]
+    {
+        assert!(third(options).ends_with(",0.333333333333\n"), "{options}");
+    }
+    project.ws("run third.wsb -n 1 --set precision=32").exits(1).says("precision");
+    project.ws("run third.ws -n 1 --set precision=16").exits(1).says("32");
+    project.write("later.jsonl", r#"{"tick": 2, "set": {"precision": 64}}"#);
+    project.ws("run third.ws -n 3 --patch later.jsonl").exits(1).says("compil");
+}

@@ -2,10 +2,12 @@
 
 mod diagnostics;
 mod evolution;
+mod files;
 mod hostile;
 mod meaning;
 mod notes;
 mod order;
+mod settings;
 mod structure;
 
 use worldscript_bytecode::{Image, PatchTable, Program};

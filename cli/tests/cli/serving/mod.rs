@@ -38,9 +38,12 @@ pub struct Api {
 }
 
 impl Project {
-    /// Its log goes to the file `log`.
     fn serving(&self, line: &str) -> Command {
-        let mut command = self.command(&format!("serve {line} --listen 127.0.0.1:0"));
+        self.logged(self.command(&format!("serve {line} --listen 127.0.0.1:0")))
+    }
+
+    /// Its log goes to the file `log`.
+    fn logged(&self, mut command: Command) -> Command {
         command.stderr(File::options().create(true).append(true).open(self.0.path().join("log")).unwrap());
         command
     }

@@ -69,6 +69,17 @@ fn an_allowed_loss_ends_events_and_leaves_a_way_back() {
 }
 
 #[test]
+fn a_program_too_big_for_the_machine_leaves_the_old_one_running() {
+    let project = Project::new();
+    let server =
+        project.launch(project.logged(project.capped_command("serve tank.ws --tick manual --listen 127.0.0.1:0")));
+    let message = server.refused(PUT, format!("{}{TANK}", crate::limits::TOO_BIG), (400, "over_limit"));
+    assert!(message.contains("more than this machine can give"), "{message}");
+    server.level(16.0);
+    assert_eq!(server.get("/v1/state")["values"], json!({"水箱.水位": 16.0}));
+}
+
+#[test]
 fn the_file_is_reloaded_on_a_signal_or_when_it_changes() {
     let project = Project::new();
     let server = project.tank();
