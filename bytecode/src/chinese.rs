@@ -65,7 +65,9 @@ impl PatchError {
 impl Absence {
     fn chinese(&self) -> String {
         match self {
-            Self::CompiledIn => "它在编译时确定；请把 32 或 64 写在 `配置 [...]` 中，或在给出源码时用 `--set` 指定".to_owned(),
+            Self::CompiledIn => {
+                "它在编译时确定；请把 32 或 64 写在 `配置 [...]` 中，或在给出源码时用 `--set` 指定".to_owned()
+            }
             Self::Malformed => "键的写法如 `名称`、`规则.阈值` 或 `规则.权重[2]`".to_owned(),
             Self::NoParameter => "没有这个参数或配置".to_owned(),
             Self::NoRule(name) => format!("没有名为 `{name}` 的规则"),
