@@ -192,6 +192,15 @@ math! {
         range: |[x, low, high]| x.max(low).min(high),
         slopes: |_| [Positive; 3],
     }
+    /// The square root of `x`, or 0 below 0.
+    SquareRoot {
+        syntax: Syntax::Call(["平方根", "sqrt"], ["x", "x"]),
+        operands: 1,
+        units: UnitRule::Product,
+        is_partial: true,
+        range: |[x, ..]| x.map(|x| x.max(0.0).sqrt()),
+        slopes: |_| [Positive; 3],
+    }
 }
 
 impl Precedence {

@@ -61,6 +61,7 @@ pub(super) fn math<V: Strip, const UNDEFINED: bool>(tile: &Tile<V>, math: Math, 
             divide(saturate(x - low), saturate(high - low)).clamp(zero, one)
         }, undefined where high.same(low)),
         Math::Saturate => kernel!(each | x, low, high | x.clamp(low, high)),
+        Math::SquareRoot => kernel!(each |x| x.max(zero).sqrt(), undefined where zero.above(x)),
     }
 }
 

@@ -256,6 +256,10 @@ fn apply_math(math: Math, x: &[Real], frame: &mut Frame) -> Real {
         Math::Absolute => x[0].abs(),
         Math::Normalise => ((x[0] - x[1]) / (x[2] - x[1])).clamp_to_unit(),
         Math::Saturate => x[0].clamp(x[1], x[2]),
+        Math::SquareRoot => {
+            frame.saturate(x[0].high < 0.0, x[0].low < 0.0);
+            x[0].max(Real::ZERO).power(Real::exactly(0.5))
+        }
     }
 }
 
