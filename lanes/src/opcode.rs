@@ -19,8 +19,6 @@ pub enum Opcode {
     Math(Math),
     /// The same operands: 1 where the operation has no answer, else 0.
     Undefined(Math),
-    /// `out, a`: the square root, or 0 below 0.
-    Sqrt,
     /// `out, a, b`: 1 where `a > b`, else 0.
     Above,
     /// `out, a, b`: 1 where `a == b`, else 0.
@@ -147,7 +145,7 @@ impl Opcode {
             Self::Math(math) | Self::Undefined(math) => {
                 of([Out, In, In, In].split_at(1 + math.definition().operands).0)
             }
-            Self::Copy | Self::Sqrt => of(&[Out, In]),
+            Self::Copy => of(&[Out, In]),
             Self::Above | Self::Same | Self::Damping => of(&[Out, In, In]),
             Self::Select | Self::Step | Self::Damp => of(&[Out, In, In, In]),
             Self::Only => Signature { is_pure: false, ..of(&[Out, Immediate]) },

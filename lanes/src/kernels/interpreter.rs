@@ -108,7 +108,6 @@ fn execute<V: Strip>(tile: &Tile<V>, opcode: Opcode, operands: &[Operand]) {
         Opcode::Copy => math::copy(tile, operands),
         Opcode::Math(operation) => math::math::<V, false>(tile, operation, operands),
         Opcode::Undefined(operation) => outlined!(tile, math::math::<V, true>(tile, operation, operands)),
-        Opcode::Sqrt => math::sqrt(tile, operands),
         Opcode::Above => math::above(tile, operands),
         Opcode::Same => math::same(tile, operands),
         Opcode::Select => math::select(tile, operands),

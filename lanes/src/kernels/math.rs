@@ -38,30 +38,30 @@ pub(super) fn math<V: Strip, const UNDEFINED: bool>(tile: &Tile<V>, math: Math, 
     let [zero, one] =
         [V::broadcast(tile.simd, V::Float::nearest(0.0)), V::broadcast(tile.simd, V::Float::nearest(1.0))];
     macro_rules! kernel {
-        ($each:ident |$($input:ident),+| $result:expr) => {
+        ($each:ident, |$($input:ident),+| $result:expr) => {
             if UNDEFINED { each!(tile, operands, |_first| zero) } else { $each!(tile, operands, |$($input),+| $result) }
         };
-        (each |$($input:ident),+| $result:expr, undefined where $test:expr) => {
+        (each, |$($input:ident),+| $result:expr, undefined where $test:expr) => {
             each!(tile, operands, |$($input),+| if UNDEFINED { one.only($test) } else { $result })
         };
     }
     match math {
-        Math::Negate => kernel!(each | x | zero - x),
-        Math::Add => kernel!(each | a, b | saturate(a + b)),
-        Math::Subtract => kernel!(each_gathering | a, b | saturate(a - b)),
-        Math::Multiply => kernel!(each_gathering | a, b | saturate(a * b)),
-        Math::Divide => kernel!(each |a, b| divide(a, b), undefined where b.same(zero)),
-        Math::Power => kernel!(each |a, b| power(a, b), undefined where {
+        Math::Negate => kernel!(each, |x| zero - x),
+        Math::Add => kernel!(each, |a, b| saturate(a + b)),
+        Math::Subtract => kernel!(each_gathering, |a, b| saturate(a - b)),
+        Math::Multiply => kernel!(each_gathering, |a, b| saturate(a * b)),
+        Math::Divide => kernel!(each, |a, b| divide(a, b), undefined where b.same(zero)),
+        Math::Power => kernel!(each, |a, b| power(a, b), undefined where {
             zero.above(a) & !b.same(b.floor()) | a.same(zero) & zero.above(b)
         }),
-        Math::Greatest => kernel!(each | a, b | a.max(b)),
-        Math::Least => kernel!(each | a, b | a.min(b)),
-        Math::Absolute => kernel!(each | x | x.abs()),
-        Math::Normalise => kernel!(each |x, low, high| {
+        Math::Greatest => kernel!(each, |a, b| a.max(b)),
+        Math::Least => kernel!(each, |a, b| a.min(b)),
+        Math::Absolute => kernel!(each, |x| x.abs()),
+        Math::Normalise => kernel!(each, |x, low, high| {
             divide(saturate(x - low), saturate(high - low)).clamp(zero, one)
         }, undefined where high.same(low)),
-        Math::Saturate => kernel!(each | x, low, high | x.clamp(low, high)),
-        Math::SquareRoot => kernel!(each |x| x.max(zero).sqrt(), undefined where zero.above(x)),
+        Math::Saturate => kernel!(each, |x, low, high| x.clamp(low, high)),
+        Math::SquareRoot => kernel!(each, |x| x.max(zero).sqrt(), undefined where zero.above(x)),
     }
 }
 
@@ -96,7 +96,6 @@ macro_rules! kernels {
 
 kernels! {
     copy = |a| a;
-    sqrt = |a| a.max(a.splat(0.0)).sqrt();
     above = |a, b| a.splat(1.0).only(a.above(b));
     same = |a, b| a.splat(1.0).only(a.same(b));
     select = |test, yes, no| yes.where_else(test.is_positive(), no);

@@ -84,7 +84,7 @@ macro_rules! instructions {
 
 instructions! {
     abs(a) = Opcode::Math(Math::Absolute),
-    sqrt(a) = Opcode::Sqrt,
+    sqrt(a) = Opcode::Math(Math::SquareRoot),
     negate(a) = Opcode::Math(Math::Negate),
     add(a, b) = Opcode::Math(Math::Add),
     sub(a, b) = Opcode::Math(Math::Subtract),
