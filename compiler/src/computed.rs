@@ -12,7 +12,7 @@ use crate::names::Lookup;
 use crate::rows::Rows;
 
 /// That one field is computed from another.
-struct Need {
+struct Dependency {
     reader: FieldId,
     read: FieldId,
     /// Whether it is as the other is on this Tick, rather than through `前值` or a Track.
@@ -34,25 +34,29 @@ pub fn derive<'a>(names: Lookup<'_, 'a>, rows: &mut Rows<'a>, derived: &[Derivat
 }
 
 /// `derived` has the field of each formula so far.
-fn needs(image: &Image, rows: &Rows, derived: &[FieldId]) -> Vec<Need> {
+fn needs(image: &Image, rows: &Rows, derived: &[FieldId]) -> Vec<Dependency> {
     let mut needs = Vec::new();
     for (&reader, row) in derived.iter().zip(rows.output().formulas.rows(rows.shapes())) {
         needs.extend(row.shape.ops().filter_map(|op| {
             let spec = op.spec();
-            Some(Need { reader, read: image.field_at(&row, spec.field()?.at), now: spec.present_field().is_some() })
+            Some(Dependency {
+                reader,
+                read: image.field_at(&row, spec.field()?.at),
+                now: spec.present_field().is_some(),
+            })
         }));
     }
     for link in &image.links {
         let LinkKind::Aggregate { mode, .. } = link.kind else { continue };
         let weight = if let Aggregation::Weighted(weight) = mode { Some(weight) } else { None };
         let reads = std::iter::once(link.source).chain(weight);
-        needs.extend(reads.map(|read| Need { reader: link.target, read, now: true }));
+        needs.extend(reads.map(|read| Dependency { reader: link.target, read, now: true }));
     }
     needs
 }
 
 /// Fields that need each other at all stay together, and among them only present needs count.
-fn order(names: Lookup, needs: &[Need]) -> Vec<FieldId> {
+fn order(names: Lookup, needs: &[Dependency]) -> Vec<FieldId> {
     let is_computed = |&field: &FieldId| matches!(names.image.field(field).role, Role::Derived(_) | Role::Aggregated);
     let fields: Vec<_> = names.symbols.fields().ids().filter(is_computed).collect();
     for &field in fields.iter().filter(|&&field| names.image.field(field).sums) {
@@ -84,7 +88,7 @@ fn order(names: Lookup, needs: &[Need]) -> Vec<FieldId> {
 }
 
 /// The strongly connected components, as positions in `fields`, each after those that it needs.
-fn components<'n>(fields: &[FieldId], needs: impl Iterator<Item = &'n Need>) -> Vec<Vec<NodeIndex>> {
+fn components<'n>(fields: &[FieldId], needs: impl Iterator<Item = &'n Dependency>) -> Vec<Vec<NodeIndex>> {
     let mut graph = DiGraph::<(), ()>::with_capacity(fields.len(), 0);
     fields.iter().for_each(|_| _ = graph.add_node(()));
     let node = |field| fields.binary_search(&field).ok().map(NodeIndex::new);

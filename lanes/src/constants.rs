@@ -85,12 +85,25 @@ impl ConstantPool {
 
     #[inline]
     pub fn get(&self, operand: Operand, lane: usize) -> f64 {
-        if operand.space == Space::Constants {
-            return self.columns.floats(self.precision).get(operand.word(lane));
+        match operand.space {
+            Space::Constants => self.columns.floats(self.precision).get(operand.word(lane)),
+            Space::Signed => self.signed_lanes(operand)(lane),
+            _ => self.scalars.floats(self.precision).get(operand.offset as usize),
         }
-        let number = self.scalars.floats(self.precision).get(operand.offset as usize);
-        let signs = || self.scalars.words::<u8>()[(operand.offset as usize + 1) * self.precision.bytes() + lane / 8];
-        if operand.space == Space::Signed && signs() >> (lane % 8) & 1 == 1 { -number } else { number }
+    }
+
+    /// Gives each lane's number of a [signed](Self::signed) operand. Signs are unpredictable, so it does not branch on them.
+    #[inline]
+    pub fn signed_lanes(&self, operand: Operand) -> impl Fn(usize) -> f64 {
+        let magnitude = self.scalars.floats(self.precision).get(operand.offset as usize).to_bits();
+        let signs = self.signs(operand);
+        move |lane| f64::from_bits(magnitude ^ u64::from(signs[lane / 8] >> (lane % 8)) << 63)
+    }
+
+    /// The bytes from those of a signed operand's signs on.
+    #[inline]
+    pub fn signs(&self, operand: Operand) -> &[u8] {
+        &self.scalars.words()[(operand.offset as usize + 1) * self.precision.bytes()..]
     }
 
     /// Sets one argument in one lane, or with no lane in all. Where lanes share a number, that waits for

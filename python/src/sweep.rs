@@ -19,7 +19,7 @@ enum Varied {
 }
 
 #[derive(FromPyObject)]
-struct Recipe<'py> {
+struct SweepSpec<'py> {
     table: Option<Table<'py>>,
     instances: Vec<(String, Table<'py>)>,
     job: Job,
@@ -44,8 +44,8 @@ pub struct Sweep {
 #[pymethods]
 impl Sweep {
     #[new]
-    fn new(py: Python, program: &Program, recipe: Recipe) -> Result<Self> {
-        let Recipe { settings, freeze_evolution, samples, seeds, seed, same_seeds, .. } = recipe;
+    fn new(py: Python, program: &Program, recipe: SweepSpec) -> Result<Self> {
+        let SweepSpec { settings, freeze_evolution, samples, seeds, seed, same_seeds, .. } = recipe;
         let values = |(key, varied): (String, Varied)| {
             let values = match varied {
                 Varied::Text(text) => Values::parse(&key, &text)?,

@@ -55,20 +55,20 @@ impl Table<'_> {
 }
 
 #[derive(IntoPyObject)]
-pub enum Made<'py> {
+pub enum OutputColumn<'py> {
     Numbers(Bound<'py, PyArray1<f64>>),
     Integers(Bound<'py, PyArray1<i64>>),
     Texts(Vec<String>, Bound<'py, PyArray1<i64>>),
 }
 
-pub type Arrays<'py> = Vec<(String, Made<'py>)>;
+pub type Arrays<'py> = Vec<(String, OutputColumn<'py>)>;
 
 /// The arrays take over the frame's memory.
 pub fn arrays(py: Python<'_>, frame: Frame) -> Arrays<'_> {
     let array = |column| match column {
-        Column::Numbers(numbers) => Made::Numbers(numbers.into_pyarray(py)),
-        Column::Integers(integers) => Made::Integers(integers.into_pyarray(py)),
-        Column::Texts { words, codes } => Made::Texts(words, codes.into_pyarray(py)),
+        Column::Numbers(numbers) => OutputColumn::Numbers(numbers.into_pyarray(py)),
+        Column::Integers(integers) => OutputColumn::Integers(integers.into_pyarray(py)),
+        Column::Texts { words, codes } => OutputColumn::Texts(words, codes.into_pyarray(py)),
     };
     frame.into_columns().into_iter().map(|(name, column)| (name, array(column))).collect()
 }

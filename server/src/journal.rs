@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use worldscript::{Capture, Edge, Result};
 
 use crate::log;
-use crate::record::{Checkpoint, Intent, Metadata, Occasion, Record};
+use crate::record::{Checkpoint, Intent, Metadata, Record, Trigger};
 use crate::server::Server;
 use crate::store::{Database, Lock, Pruner, Row, Stream};
 
@@ -35,7 +35,7 @@ pub struct Transaction {
     /// Intents that have landed, or have been refused.
     pub settled: Vec<u64>,
     /// Snapshots to write first, and snapshots that have been written.
-    pub captures: Vec<(Capture, Metadata, Occasion)>,
+    pub captures: Vec<(Capture, Metadata, Trigger)>,
     pub checkpoints: Vec<Checkpoint>,
     /// Sinks, each with the last event that it has had.
     pub delivered: Vec<(String, u64)>,
@@ -226,7 +226,7 @@ impl JournalWriter {
                 let tries = batch
                     .iter()
                     .flat_map(|transaction| &transaction.captures)
-                    .filter(|(_, metadata, why)| *why == Occasion::Recovery && metadata.sequence > self.lock.witnessed);
+                    .filter(|(_, metadata, why)| *why == Trigger::Recovery && metadata.sequence > self.lock.witnessed);
                 let folder = &self.server.folder;
                 self.strays
                     .extend(tries.map(|(capture, metadata, _)| folder.snapshot(capture.tick(), metadata.sequence)));
@@ -245,7 +245,7 @@ impl JournalWriter {
             // A commit that succeeds also rules out that a failed one comes back after a crash.
             if self.database.touch().is_ok() {
                 self.strays.drain(..).for_each(|path| drop(std::fs::remove_file(path)));
-                self.server.tell(|driver| driver.snapshot_with_journal(Occasion::Recovery));
+                self.server.tell(|driver| driver.snapshot_with_journal(Trigger::Recovery));
             }
             return;
         }

@@ -25,12 +25,12 @@ const FAREWELL: Duration = Duration::from_secs(5);
 pub type Peer = Extension<SocketAddr>;
 
 pub async fn listen(server: &Server, listener: TcpListener, router: Router) {
-    let (seats, open) = (Arc::new(Semaphore::new(server.config.bounds.connections)), GracefulShutdown::new());
+    let (permits, open) = (Arc::new(Semaphore::new(server.config.bounds.connections)), GracefulShutdown::new());
     let router = TowerToHyperService::new(router);
     loop {
         // Those over the limit wait in the kernel's queue.
-        let arrival = async { (seats.clone().acquire_owned().await, listener.accept().await) };
-        let (seat, accepted) = tokio::select! {
+        let arrival = async { (permits.clone().acquire_owned().await, listener.accept().await) };
+        let (permit, accepted) = tokio::select! {
             arrival = arrival => arrival,
             _ = server.stopped() => break,
         };
@@ -50,7 +50,7 @@ pub async fn listen(server: &Server, listener: TcpListener, router: Router) {
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(256 << 10);
         let connection = open.watch(builder.serve_connection(TokioIo::new(stream), service));
-        tokio::spawn(async move { drop((connection.await, seat)) });
+        tokio::spawn(async move { drop((connection.await, permit)) });
     }
     drop(listener);
     let _ = timeout(FAREWELL, open.shutdown()).await;

@@ -96,14 +96,14 @@ pub struct Checkpoint {
     pub tick: u64,
     /// Seconds since 1970.
     pub time: i64,
-    pub occasion: Occasion,
+    pub occasion: Trigger,
     /// The files that it alone keeps.
     pub bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Occasion {
+pub enum Trigger {
     Start,
     Period,
     Reload,

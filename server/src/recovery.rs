@@ -9,7 +9,7 @@ use worldscript::{
 
 use crate::config::Config;
 use crate::log;
-use crate::record::{ENGINE, Launch, Metadata, Occasion};
+use crate::record::{ENGINE, Launch, Metadata, Trigger};
 use crate::reload::ProgramText;
 use crate::replay::Replay;
 use crate::served::Served;
@@ -39,7 +39,7 @@ pub fn open(config: &Config, folder: &Folder) -> Result<Opened> {
     let program = folder.save_program(world.program())?;
     let (frozen, engine) = (world.is_evolution_frozen(), ENGINE.to_owned());
     let metadata = Metadata { sequence: 0, weight: 0, version: 0, program, frozen, engine, launch };
-    Database::create(folder, &folder.save_snapshot(&world.capture(), metadata.clone(), Occasion::Start)?)?;
+    Database::create(folder, &folder.save_snapshot(&world.capture(), metadata.clone(), Trigger::Start)?)?;
     Ok(Opened { lock, served: Served::new(world, metadata), is_new: true })
 }
 

@@ -18,7 +18,6 @@ pub(crate) struct Executable {
     pub analysis: Analysis,
     pub seed: u64,
     pub limits: Limits,
-
     pub vars: Vars,
     pub footprint: Footprint,
     pub cells: CellMap,

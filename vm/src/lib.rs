@@ -6,12 +6,11 @@
 //! jobs that it touches again and stores their numbers, so a patched world is a compiled one by construction.
 
 mod activity;
-mod census;
-mod executable;
-
 mod analysis;
+mod census;
 mod error;
 mod evolve;
+mod executable;
 pub mod explain;
 mod flag;
 mod health;

@@ -7,7 +7,6 @@ use worldscript_bytecode::{
     StateId,
 };
 use worldscript_lanes::{Footprint, Runner, Vectors};
-
 use worldscript_stdlib::Setting;
 
 use crate::analysis::Intake;
@@ -59,7 +58,6 @@ impl Default for Options {
             census: Vec::new(),
             allow_rule_evolution: false,
             limits: Limits::default(),
-
             traced: Vec::new(),
         }
     }

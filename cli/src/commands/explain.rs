@@ -6,7 +6,7 @@ use worldscript::{Error, ErrorKind, Explanation, Input, Result, message};
 use super::remote::{connect, text_of};
 use crate::Status;
 use crate::console::{Console, OutputFormat};
-use crate::options::{Driving, Setup};
+use crate::options::{RunArgs, Setup};
 
 /// The options that only a run of our own can follow.
 const OF_A_RUN: [&str; 9] =
@@ -30,7 +30,7 @@ pub struct Explain {
     #[arg(long, value_enum, default_value_t, help_heading = None)]
     format: OutputFormat,
     #[command(flatten, next_help_heading = "Running")]
-    driving: Driving,
+    driving: RunArgs,
 }
 
 impl Explain {

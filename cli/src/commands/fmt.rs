@@ -11,7 +11,7 @@ use worldscript_editor::{Refusal, format};
 use crate::Status;
 use crate::console::{Console, Lang};
 use crate::files::{is_standard_stream, sources};
-use crate::options::Limiting;
+use crate::options::LimitArgs;
 
 #[derive(Args)]
 pub struct Fmt {
@@ -25,12 +25,12 @@ pub struct Fmt {
     #[arg(long, value_name = "LANG", ignore_case = true)]
     keywords: Option<Lang>,
     #[command(flatten)]
-    limiting: Limiting,
+    limit_args: LimitArgs,
 }
 
 impl Fmt {
     pub fn execute(self, console: &Console) -> Result<Status> {
-        let limits = self.limiting.limits()?;
+        let limits = self.limit_args.limits()?;
         let mut status = Status::Done;
         for path in &self.paths {
             for file in sources(path)? {

@@ -12,7 +12,7 @@ use worldscript_server::{Replay, Step, data_folder};
 use crate::Status;
 use crate::console::Console;
 use crate::files::sink;
-use crate::options::{Limiting, Streams};
+use crate::options::{LimitArgs, Streams};
 
 #[derive(Args)]
 #[command(after_help = "With no other output, or with --watch, the table goes to standard output.")]
@@ -35,7 +35,7 @@ pub struct ReplayCommand {
     #[arg(long, value_name = "FILE.wsb")]
     save_program: Option<PathBuf>,
     #[command(flatten)]
-    limiting: Limiting,
+    limit_args: LimitArgs,
 }
 
 struct Outputs {
@@ -54,7 +54,7 @@ impl ReplayCommand {
         check_outputs(&[&self.data, &data.join("store.sqlite")], &files)?;
         // Whatever the journal holds was allowed when it ran.
         let options =
-            WorldOptions { allow_rule_evolution: true, limits: self.limiting.limits()?, ..WorldOptions::default() };
+            WorldOptions { allow_rule_evolution: true, limits: self.limit_args.limits()?, ..WorldOptions::default() };
         let (from, to) = (self.from.unwrap_or(0), self.to.unwrap_or(u64::MAX));
         let mut replay = Replay::before(from, &data, options)?;
         if let Some(engine) = replay.foreign_engine() {

@@ -12,7 +12,7 @@ use worldscript::{
 
 use crate::console::{Console, OutputFormat, json_line};
 use crate::files::sink;
-use crate::options::{Driving, Setup, Streams, assignment};
+use crate::options::{RunArgs, Setup, Streams, assignment};
 use crate::progress::Progress;
 use crate::{Status, interrupt};
 
@@ -23,7 +23,7 @@ pub struct RunCommand {
     #[arg(short = 'n', long, value_name = "N")]
     ticks: Option<u64>,
     #[command(flatten)]
-    driving: Driving,
+    driving: RunArgs,
     #[command(flatten)]
     setup: Setup,
     #[command(flatten)]
@@ -85,7 +85,7 @@ impl RunCommand {
         let is_watching = !names.is_empty() || outputs.streams.output.is_some();
         let watch =
             is_watching.then(|| Watch::new(&run.world, &names)).transpose().map_err(|error| error.at("--watch"))?;
-        let limits = self.setup.world.compiling.limiting.limits()?;
+        let limits = self.setup.world.compiling.limit_args.limits()?;
         let filter = outputs.condition.as_ref().map(|text| Filter::parse(text, Some(Schema::events()), &limits));
         let filter = filter.transpose()?;
         let (tables, patches) = (&self.setup.world.tables, mem::take(&mut run.patches));

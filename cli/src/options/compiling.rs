@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 use worldscript::{CompileOptions, Program, Result, parse_settings, precision_in};
 
-use super::Limiting;
+use super::LimitArgs;
 use crate::console::Console;
 
 #[derive(Args)]
@@ -19,14 +19,14 @@ pub struct Compiling {
     #[arg(long)]
     allow_rule_evolution: bool,
     #[command(flatten)]
-    pub limiting: Limiting,
+    pub limit_args: LimitArgs,
 }
 
 impl Compiling {
     pub fn options(&self, console: &Console) -> Result<CompileOptions> {
-        let limits = self.limiting.limits()?;
+        let limits = self.limit_args.limits()?;
         let Self { strict, allow_rule_evolution, .. } = *self;
-        let precision = self.limiting.read_config(parse_settings)?.and_then(|(_, settings)| precision_in(&settings));
+        let precision = self.limit_args.read_config(parse_settings)?.and_then(|(_, settings)| precision_in(&settings));
         Ok(CompileOptions { strict, allow_rule_evolution, verbose: false, colored: console.colored, precision, limits })
     }
 

@@ -25,7 +25,7 @@ impl Schedules {
 }
 
 #[derive(Args)]
-pub struct Driving {
+pub struct RunArgs {
     #[command(flatten)]
     pub schedules: Schedules,
     /// With --resume: the input starts at Tick 1, so skip the rows that the snapshot has had
@@ -33,7 +33,7 @@ pub struct Driving {
     same_input: bool,
 }
 
-impl Driving {
+impl RunArgs {
     pub fn run(&self, world: World) -> Result<Run> {
         let mut run = Run::new(world);
         run.world.freeze_evolution(self.schedules.freeze_evolution);

@@ -13,7 +13,7 @@ type Adjustment = (Limit, u64);
 
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
-pub struct Limiting {
+pub struct LimitArgs {
     /// A TOML file of settings, other patch keys and [limits]
     #[arg(long, value_name = "ws.toml", help_heading = "Settings")]
     pub config: Option<PathBuf>,
@@ -31,7 +31,7 @@ pub struct Limiting {
     config_text: OnceLock<Result<String>>,
 }
 
-impl Limiting {
+impl LimitArgs {
     /// The defaults, then the file's, then the options'.
     pub fn limits(&self) -> Result<Limits> {
         let configured = self.read_config(parse_limits)?.into_iter().flat_map(|(_, limits)| limits);

@@ -12,8 +12,8 @@ mod tables;
 
 pub use self::assignment::assignment;
 pub use self::compiling::Compiling;
-pub use self::driving::{Driving, Schedules};
-pub use self::limits::Limiting;
+pub use self::driving::{RunArgs, Schedules};
+pub use self::limits::LimitArgs;
 pub use self::settings::Settings;
 pub use self::setup::{Setup, WorldArgs};
 pub use self::start::Start;

@@ -31,7 +31,7 @@ impl Settings {
 
     /// In the order in which they apply, each with where it comes from.
     pub fn patches(&self, compiling: &Compiling) -> Result<Vec<(String, Patch)>> {
-        let mut patches = Vec::from_iter(compiling.limiting.read_config(parse_settings)?);
+        let mut patches = Vec::from_iter(compiling.limit_args.read_config(parse_settings)?);
         let set = self.set.iter().map(|(key, value)| Ok((key.clone(), parse_value(key, value)?)));
         patches.push(("--set".to_owned(), set.collect::<Result<_>>()?));
         Ok(patches)

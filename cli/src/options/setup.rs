@@ -55,7 +55,7 @@ pub struct WorldArgs {
 impl WorldArgs {
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         let instances = self.tables.instances.iter().map(|(_, file)| Path::new(file));
-        [Some(&self.program), self.tables.input.as_ref(), self.compiling.limiting.config.as_ref()]
+        [Some(&self.program), self.tables.input.as_ref(), self.compiling.limit_args.config.as_ref()]
             .into_iter()
             .flatten()
             .map(PathBuf::as_path)

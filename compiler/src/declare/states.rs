@@ -7,7 +7,6 @@ use worldscript_stdlib::{Term, Vocabulary};
 
 use super::{Declarer, Mentions};
 use crate::diagnostics::{Checked, decorated_input, endless_membership, over_limit};
-
 use crate::outline::{Outline, fields_of};
 
 pub fn domain(written: ast::Domain) -> Domain {

@@ -4,11 +4,11 @@ use worldscript_grammar::{Message, message};
 use worldscript_stdlib::Level;
 use worldscript_vm::explain::{Contribution, Explanation, Fate, FieldAccount, FieldRole, Merge, Restraint, Step};
 
-use super::screen::{Screen, number, signed};
+use super::screen::{TextPage, number, signed};
 use crate::number::grouped;
 use crate::quoting::{excerpt, listed};
 
-impl Screen {
+impl TextPage {
     pub fn field(&mut self, explanation: &Explanation, account: &FieldAccount) {
         self.title(explanation);
         let (before, value) = (number(account.before), number(account.value));

@@ -12,7 +12,7 @@ use worldscript_grammar::{Language, message};
 use worldscript_stdlib::fold;
 use worldscript_vm::{self as vm, Subject, explain::Account};
 
-use self::screen::Screen;
+use self::screen::TextPage;
 use crate::names::no_such_instance;
 use crate::quoting::{excerpt, listed};
 use crate::{Capture, Error, ErrorKind, Result, World};
@@ -31,7 +31,7 @@ impl Deref for Explanation {
 
 impl Explanation {
     pub fn to_text(&self, language: Language) -> String {
-        let mut screen = Screen::new(language);
+        let mut screen = TextPage::new(language);
         match &self.account {
             Account::Rule(account) => screen.rule(self, account),
             Account::Field(account) => screen.field(self, account),

@@ -3,11 +3,11 @@
 use worldscript_grammar::{Message, message};
 use worldscript_vm::explain::{Explanation, RuleAccount, Verdict};
 
-use super::screen::{Screen, number, signed};
+use super::screen::{TextPage, number, signed};
 use crate::number::grouped;
 use crate::quoting::{excerpt, listed};
 
-impl Screen {
+impl TextPage {
     pub fn rule(&mut self, explanation: &Explanation, account: &RuleAccount) {
         self.title(explanation);
         self.line(verdict(account));

@@ -10,7 +10,7 @@ use crate::quoting::{excerpt, printable};
 /// The most rows of a table.
 pub const MOST_ROWS: usize = 16;
 
-pub struct Screen {
+pub struct TextPage {
     pub language: Language,
     text: String,
 }
@@ -24,7 +24,7 @@ pub fn signed(value: f64) -> String {
     format!("{}{}", if value > 0.0 { "+" } else { "" }, number(value))
 }
 
-impl Screen {
+impl TextPage {
     pub fn new(language: Language) -> Self {
         Self { language, text: String::new() }
     }

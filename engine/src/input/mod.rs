@@ -21,7 +21,7 @@ pub use self::clock::parse_duration;
 pub use self::instances::read_instances;
 pub use self::meter::{ColumnReport, Faults};
 pub use self::pace::LONGEST_GAP;
-use self::pace::{Marks, Pace, Place};
+use self::pace::{Pace, Place, RowTime};
 pub use self::readings::Readings;
 pub use self::report::InputReport;
 use crate::names::{Destination, Ids};
@@ -199,7 +199,7 @@ impl Input {
             self.time.push_str(if self.time.is_empty() { "" } else { " " });
             self.time.push_str(part);
         }
-        let mut marks = Marks { line: row.line, time: &self.time, member: None, tick: None };
+        let mut marks = RowTime { line: row.line, time: &self.time, member: None, tick: None };
         if let Some(Members { state, ids, .. }) = &self.members {
             let id = cell(Key::Id).or_else(|| cell(Key::IdOf(*state)));
             (marks.member, marks.tick) = (id.and_then(|id| ids.find(id)), cell(Key::Tick));

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub const LONGEST_GAP: u64 = 10_000_000;
 
 /// What a row says about when it is.
-pub struct Marks<'a> {
+pub struct RowTime<'a> {
     pub line: u64,
     pub time: &'a str,
     /// In long form, the row's instance and its `tick` cell.
@@ -55,7 +55,7 @@ impl Pace {
     }
 
     /// `None` if the row fits no Tick that is still to come.
-    pub fn place(&mut self, marks: &Marks, log: &mut SkipLog) -> Result<Option<Place>> {
+    pub fn place(&mut self, marks: &RowTime, log: &mut SkipLog) -> Result<Option<Place>> {
         let stamp = self.read_time(marks.time);
         let backwards = stamp.is_some_and(|stamp| self.previous.replace(stamp.micros) > Some(stamp.micros));
         let wanted = match (self.period, marks.member, marks.tick) {

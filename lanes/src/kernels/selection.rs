@@ -74,11 +74,13 @@ impl Executor<'_> {
                     register
                 }
                 Space::Signed => {
-                    copy(&mut slots[slot], each_lane().map(|lane| F::nearest(pool.get(operand, lane))));
+                    copy(&mut slots[slot], each_lane().map(pool.signed_lanes(operand)).map(F::nearest));
                     register
                 }
                 Space::Gathered => {
                     copy(&mut selection.indexes[slot], each_lane().map(|lane| self.indexes[operand.word(lane)]));
+                    let named = &selection.indexes[slot][..lanes.len()];
+                    named.iter().for_each(|&cell| prefetch(self.cells.cast::<F>().wrapping_add(cell as usize)));
                     // Padding is gathered too, and what another machine left there may be out of range.
                     selection.indexes[slot][lanes.len()..lanes.len().next_multiple_of(STRIP)].fill(0);
                     Operand { stride: 1, offset: (slot * MOST_SELECTED) as u32, ..operand }
@@ -108,14 +110,20 @@ impl Executor<'_> {
     }
 
     fn prefetch_lanes<F: Float>(&self, operands: &[Operand], lanes: &[u32]) {
-        for operand in operands.iter().filter(|operand| operand.stride > 0) {
-            let (first, size): (*const u8, _) = match operand.space {
-                Space::Cells => (self.cells, size_of::<F>()),
-                Space::Constants => (self.constants.columns.words().as_ptr(), size_of::<F>()),
-                Space::Gathered => (self.indexes.as_ptr().cast(), size_of::<u32>()),
-                _ => continue,
+        for operand in operands {
+            let words = |first: *const u8, size: usize| {
+                lanes.iter().for_each(|&lane| prefetch(first.wrapping_add(size * operand.word(lane as usize))));
             };
-            lanes.iter().for_each(|&lane| prefetch(first.wrapping_add(size * operand.word(lane as usize))));
+            let bits =
+                |first: *const u8| lanes.iter().for_each(|&lane| prefetch(first.wrapping_add(lane as usize / 8)));
+            match operand.space {
+                Space::Cells if !operand.is_uniform() => words(self.cells, size_of::<F>()),
+                Space::Constants => words(self.constants.columns.words().as_ptr(), size_of::<F>()),
+                Space::Gathered => words(self.indexes.as_ptr().cast(), size_of::<u32>()),
+                Space::Signed => bits(self.constants.signs(*operand).as_ptr()),
+                Space::Flags => bits(self.flags.wrapping_add(operand.offset as usize)),
+                Space::Cells | Space::Register | Space::Scalar | Space::Immediate => {}
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use worldscript::{Error, Program, Reload, message};
 use super::Driver;
 use crate::fault::Fault;
 use crate::journal::WriterEvent;
-use crate::record::{Change, Edits, Intent, Occasion, Record};
+use crate::record::{Change, Edits, Intent, Record, Trigger};
 use crate::server::{Answer, Reply};
 use crate::store::Stream;
 
@@ -163,7 +163,7 @@ impl Driver {
         (entry["version"], entry["from"], entry["to"]) = (json!(version), json!(before.program), json!(program));
         self.audit("reload", &intent.by, entry);
         self.announce(Stream::Events, "reload", json!({"version": version}));
-        self.transaction.captures.push((capture, before, Occasion::Reload));
+        self.transaction.captures.push((capture, before, Trigger::Reload));
         Ok(details)
     }
 }

@@ -22,7 +22,7 @@ use self::silence::Sensors;
 use self::snapshots::Schedule;
 use crate::fault::Fault;
 use crate::journal::{Transaction, WriterEvent};
-use crate::record::{Author, Batch, ENGINE, Occasion, Record};
+use crate::record::{Author, Batch, ENGINE, Record, Trigger};
 use crate::served::Served;
 use crate::server::{Answer, Reply, Server, Stop};
 use crate::store::Stream;
@@ -174,7 +174,7 @@ impl Driver {
             );
             self.raise_alarm("collapse", None, &cause);
             self.freeze(true, &Author::named("collapse"));
-            self.snapshot_with_journal(Occasion::Collapse);
+            self.snapshot_with_journal(Trigger::Collapse);
             if self.server.config.stop_on_collapse {
                 self.halt();
                 self.server.stop(Stop::Collapse);
@@ -211,7 +211,7 @@ impl Driver {
         self.record(Record::Start(ENGINE.to_owned())).expect("it only notes the version");
         self.audit("start", &Author::named("server"), json!({"engine": ENGINE}));
         if is_new_engine {
-            self.snapshot_with_journal(Occasion::Start);
+            self.snapshot_with_journal(Trigger::Start);
         }
     }
 
@@ -261,7 +261,7 @@ impl Driver {
     /// The last job.
     pub fn finish(&mut self) {
         self.halt();
-        self.snapshot_with_journal(Occasion::Shutdown);
+        self.snapshot_with_journal(Trigger::Shutdown);
         self.transaction.is_last = true;
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Driver;
 use crate::log;
-use crate::record::{Metadata, Occasion};
+use crate::record::{Metadata, Trigger};
 
 /// The most journal, and the most work, that a restart should have to go through again.
 const MOST_WEIGHT: u64 = 64 << 20;
@@ -29,7 +29,7 @@ impl Schedule {
 
 impl Driver {
     /// A snapshot that is committed with the records around it, so their answers wait for it.
-    pub fn snapshot_with_journal(&mut self, occasion: Occasion) {
+    pub fn snapshot_with_journal(&mut self, occasion: Trigger) {
         self.transaction.captures.push((self.served.world.capture(), self.served.metadata.clone(), occasion));
     }
 
@@ -47,7 +47,7 @@ impl Driver {
         let (server, capture, metadata) =
             (self.server.clone(), self.served.world.capture(), self.served.metadata.clone());
         thread::spawn(move || {
-            let saved = server.folder.save_snapshot(&capture, metadata, Occasion::Period);
+            let saved = server.folder.save_snapshot(&capture, metadata, Trigger::Period);
             let saved = saved.inspect_err(|error| log::warn("snapshot_failed", json!({"cause": error.to_string()})));
             server.tell(|driver| {
                 driver.transaction.checkpoints.extend(saved);

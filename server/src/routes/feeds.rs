@@ -94,13 +94,13 @@ struct Reader {
 
 pub async fn stream(
     State(server): State<Server>,
-    Extension(seats): Extension<Arc<Semaphore>>,
+    Extension(permits): Extension<Arc<Semaphore>>,
     Query(subscription): Query<Subscription>,
     headers: HeaderMap,
 ) -> Result<Response, Fault> {
     let filter = RecordFilter::new(subscription.r#where.as_deref(), &server.config.compile.limits)?;
-    let seat = seats.try_acquire_owned();
-    let _seat = seat.map_err(|_| Fault::busy(message!("too many streams are open", "打开的事件流太多")))?;
+    let permit = permits.try_acquire_owned();
+    let _seat = permit.map_err(|_| Fault::busy(message!("too many streams are open", "打开的事件流太多")))?;
     let resumed = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.trim().parse().ok());
     let after = resumed.or(subscription.after).unwrap_or(u64::MAX).min(server.feed(Stream::Events).latest());
     let batches = stream::unfold(Reader { server, filter, after, _seat }, async |mut reader| {

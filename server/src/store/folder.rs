@@ -12,7 +12,7 @@ use ring::rand::{SystemRandom, generate};
 use worldscript::{Capture, Error, Limits, Program, Result, read_text};
 
 use super::damaged;
-use crate::record::{Checkpoint, Metadata, Occasion, digest};
+use crate::record::{Checkpoint, Metadata, Trigger, digest};
 
 #[derive(Clone, Debug)]
 pub struct Folder(PathBuf);
@@ -67,10 +67,10 @@ impl Folder {
         self.programs().join(format!("{digest}.wsb"))
     }
 
-    pub fn save_snapshot(&self, capture: &Capture, metadata: Metadata, occasion: Occasion) -> Result<Checkpoint> {
+    pub fn save_snapshot(&self, capture: &Capture, metadata: Metadata, occasion: Trigger) -> Result<Checkpoint> {
         let (content, tick) = (capture.to_bytes(), capture.tick());
         write_durably(&self.snapshot(tick, metadata.sequence), &content)?;
-        let retired = self.program(&metadata.program).metadata().ok().filter(|_| occasion == Occasion::Reload);
+        let retired = self.program(&metadata.program).metadata().ok().filter(|_| occasion == Trigger::Reload);
         let bytes = content.len() as u64 + retired.map_or(0, |image| image.len());
         Ok(Checkpoint { metadata, tick, time: Timestamp::now().as_second(), occasion, bytes })
     }

@@ -11,7 +11,7 @@ use worldscript::Result;
 use super::folder::DRAFT;
 use super::{Database, Folder, Stream};
 use crate::config::Retention;
-use crate::record::{Checkpoint, Occasion};
+use crate::record::{Checkpoint, Trigger};
 
 const ROWS_AT_ONCE: usize = 4096;
 /// A file is written before the store refers to it. One that is still an orphan after this long will stay one.
@@ -65,7 +65,7 @@ impl Pruner {
             kept.extend(older.pop());
         }
         self.floor = kept.last().map_or(0, |oldest| oldest.metadata.sequence);
-        let is_reload = |checkpoint: &Checkpoint| checkpoint.occasion == Occasion::Reload;
+        let is_reload = |checkpoint: &Checkpoint| checkpoint.occasion == Trigger::Reload;
         if !kept.iter().any(is_reload) {
             kept.extend(older.iter().rposition(is_reload).map(|at| older.remove(at)));
         }

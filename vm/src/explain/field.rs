@@ -3,7 +3,7 @@
 use worldscript_bytecode::{FieldId, LinkId, Role};
 
 use super::terms::Reader;
-use super::{FieldAccount, FieldRole, Inquiry, MOST, Named, Step};
+use super::{Explainer, FieldAccount, FieldRole, MOST, Named, Step};
 use crate::World;
 use crate::key::{Key, OfCode, OfField, Probe};
 use crate::lower::reach;
@@ -33,7 +33,7 @@ impl Before {
     }
 }
 
-impl Inquiry<'_> {
+impl Explainer<'_> {
     pub(super) fn field(&self, field: FieldId, before: Before) -> Box<FieldAccount> {
         let (world, program) = (self.world, self.world.program());
         let (extent, goal) =
@@ -58,7 +58,7 @@ impl Inquiry<'_> {
         {
             let (words, key) = (&words.spelled(self.spelling), &|part| Key::Formula(id, part));
             let result = self.number(key(OfCode::Value(words.row().shape.result)));
-            formula = Reader { inquiry: self, words, key, threshold: None }.terms(result);
+            formula = Reader { explainer: self, words, key, threshold: None }.terms(result);
         }
         let links: Vec<_> = links.collect();
         Box::new(FieldAccount {

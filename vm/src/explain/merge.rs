@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use worldscript_bytecode::{Direction, FieldId, Timing};
 
-use super::{Contribution, Fate, Inquiry, MOST, Merge, Named, Restraint};
+use super::{Contribution, Explainer, Fate, MOST, Merge, Named, Restraint};
 use crate::analysis::ActionId;
 use crate::flag;
 use crate::key::{Key, OfRule, Probe, Queued};
@@ -18,7 +18,7 @@ struct Push {
     weighted: f64,
 }
 
-impl Inquiry<'_> {
+impl Explainer<'_> {
     pub(super) fn merge(&self, field: FieldId, links: &[Named]) -> Option<Merge> {
         let (world, program) = (self.world, self.world.program());
         let actions: Vec<_> = world.executable.analysis.actions(world.program(), field).collect();

@@ -20,7 +20,7 @@ use crate::{Capture, LoadError, Subject, World};
 const MOST: usize = 100;
 
 /// A traced world that has just run its Tick, and the instance that is asked about.
-struct Inquiry<'a> {
+struct Explainer<'a> {
     world: &'a World,
     instance: u32,
     spelling: Spelling,
@@ -39,14 +39,14 @@ impl Capture {
             Subject::Rule(rule) => {
                 world.step();
                 let instance = instance.unwrap_or_else(|| rule::strongest(&world, rule));
-                let account = Inquiry { world: &world, instance, spelling }.rule(rule);
+                let account = Explainer { world: &world, instance, spelling }.rule(rule);
                 (program.rule_name(rule).to_string(), instance, Account::Rule(account))
             }
             Subject::Field(field) => {
                 let instance = instance.unwrap_or(0);
                 let before = Before::of(&world, field, instance);
                 world.step();
-                let account = Inquiry { world: &world, instance, spelling }.field(field, before);
+                let account = Explainer { world: &world, instance, spelling }.field(field, before);
                 (program.field_name(field).to_string(), instance, Account::Field(account))
             }
         };
@@ -60,7 +60,7 @@ impl Capture {
     }
 }
 
-impl Inquiry<'_> {
+impl Explainer<'_> {
     fn get(&self, key: Key) -> Option<f64> {
         self.world.live.get(&self.world.executable, key, self.instance)
     }

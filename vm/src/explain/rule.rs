@@ -1,15 +1,13 @@
 //! Why a rule fired, or what blocked it.
 
 use worldscript_bytecode::{Action, Direction, RuleId, RuleSlot, Slot, Timing, TrackId, Verb, Words};
-
 use worldscript_stdlib::TOLERANCE;
 
 use super::terms::Reader;
-use super::{Act, Inquiry, MOST, RuleAccount, Verdict};
+use super::{Act, Explainer, MOST, RuleAccount, Verdict};
 use crate::World;
-use crate::key::{Key, OfRule, Probe};
-
 use crate::analysis::ActionId;
+use crate::key::{Key, OfRule, Probe};
 
 /// The first instance in which a rule fired most strongly, or else came closest.
 pub(super) fn strongest(world: &World, rule: RuleId) -> u32 {
@@ -20,7 +18,7 @@ pub(super) fn strongest(world: &World, rule: RuleId) -> u32 {
     (0..world.count(world.program().rule(rule).shape.scope)).rev().max_by_key(|&instance| rank(instance)).unwrap_or(0)
 }
 
-impl Inquiry<'_> {
+impl Explainer<'_> {
     pub(super) fn words(&self, rule: RuleId) -> Words<'_> {
         self.world.program().rule_words(rule, self.world.patches()).spelled(self.spelling)
     }
@@ -30,7 +28,7 @@ impl Inquiry<'_> {
         let (shape, threshold) = (words.row().shape, words.threshold());
         let strength = self.number(Key::Rule(rule, OfRule::Probe(Probe::Condition)));
         let reader = Reader {
-            inquiry: self,
+            explainer: self,
             words: &words,
             key: &|part| Key::Rule(rule, OfRule::Code(part)),
             threshold: Some(threshold),

@@ -2,17 +2,16 @@
 
 use worldscript_bytecode::spec::StateKept;
 use worldscript_bytecode::{Instruction, Op, PartsNeeded, Reg, Spelling, Words, parts_needed};
-
 use worldscript_stdlib::Math;
 
-use super::{Inquiry, MOST, Named, Parts, Term};
+use super::{Explainer, MOST, Named, Parts, Term};
 use crate::key::{Key, OfCode};
 
 /// The most values that are shown for one term.
 const MOST_VALUES: usize = 8;
 
 pub(super) struct Reader<'a> {
-    pub inquiry: &'a Inquiry<'a>,
+    pub explainer: &'a Explainer<'a>,
     pub words: &'a Words<'a>,
     pub key: &'a dyn Fn(OfCode) -> Key,
     /// A rule's.
@@ -32,7 +31,7 @@ impl Reader<'_> {
     }
 
     fn get(&self, part: OfCode) -> Option<f64> {
-        self.inquiry.get((self.key)(part)).map(|number| self.inquiry.tidy(number))
+        self.explainer.get((self.key)(part)).map(|number| self.explainer.tidy(number))
     }
 
     fn add(&self, terms: &mut Vec<Term>, reg: Reg, term: Term) {
@@ -45,7 +44,7 @@ impl Reader<'_> {
             }
             let mut term = Term { weight: weights.get(nth).copied(), ..self.term(part, depth) };
             if op.spec().is_inverted(nth) {
-                (term.words, term.result) = (term.words + "↓", self.inquiry.tidy(1.0 - term.result));
+                (term.words, term.result) = (term.words + "↓", self.explainer.tidy(1.0 - term.result));
             }
             self.add(terms, part, term);
         }
@@ -82,7 +81,7 @@ impl Reader<'_> {
         for reg in sides.chain(shape.subtree(reg).filter(is_named)).filter(is_shown) {
             if let Some(value) = self.get(OfCode::Value(reg)).filter(|_| values.len() < MOST_VALUES) {
                 // Inside `若预测`, a tracked field's name stands for where it is heading.
-                let suffix = if self.inquiry.spelling == Spelling::Chinese { "（预测）" } else { " (predicted)" };
+                let suffix = if self.explainer.spelling == Spelling::Chinese { "（预测）" } else { " (predicted)" };
                 let words =
                     self.words.expression(reg) + if matches!(shape.op(reg), Op::Forecast(..)) { suffix } else { "" };
                 if values.iter().all(|known| known.words != words) {

@@ -35,19 +35,20 @@ impl<'a> Code<'a> {
             Owner::Rule(rule) => (program.rule(rule), Some(Subject::Rule(rule))),
             Owner::Formula(formula, field) => (program.formula(formula), field.map(Subject::Field)),
         };
-        let mut attributes = SmallVec::new();
+        let is_traced = subject.is_some_and(|subject| cx.is_traced(subject));
+        let mut code = Self { row, is_traced, cx, owner, attributes: SmallVec::new() };
         match subject {
             Some(Subject::Rule(rule)) if !patches.kinds(rule).is_empty() => {
                 let patched = |&slot: &RuleSlot| Some((slot, patches.get(Slot::Rule(rule, slot))?));
-                attributes.extend(program.attribute_slots(&row).iter().filter_map(patched));
+                code.attributes.extend(program.attribute_slots(&code.row).iter().filter_map(patched));
             }
             Some(Subject::Field(field)) => {
                 let patched = |nth| Some((RuleSlot::Weight(nth), patches.get(Slot::Fusion(field, nth))?));
-                attributes.extend((0..row.shape.weight_count()).filter_map(patched));
+                code.attributes.extend((0..code.row.shape.weight_count()).filter_map(patched));
             }
             _ => {}
         }
-        Self { row, is_traced: subject.is_some_and(|subject| cx.is_traced(subject)), cx, owner, attributes }
+        code
     }
 
     #[inline(always)]

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{Envelope, FileError, FloatVec, Limit, Limits, Noun, PatchTable, Program, column};
-
 use worldscript_stdlib::LARGEST;
 
 use super::carry::Source;
@@ -14,7 +13,6 @@ use super::members::parents;
 use super::patches::{Patched, Revision, Written};
 use super::successor::{CarryError, Successor};
 use super::{Capture, v1};
-
 use crate::census::even_parent;
 use crate::evolve::Saved;
 use crate::health::Health;

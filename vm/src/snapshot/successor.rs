@@ -8,7 +8,6 @@ use worldscript_bytecode::{PatchTable, Program, Role};
 use super::carry::Source;
 use super::catalogue::Inventory;
 use super::difference::{Change, ChangeKind};
-
 use super::transfer::Transfer;
 use crate::evolve::Saved;
 use crate::readings::Reading;
