@@ -144,7 +144,9 @@ def test_the_examples_of_the_manual():
 def test_the_precision_is_chosen_when_compiling():
     source = "State s ×2 [one = 1, third = one / 3]"
     narrow, wide = ws.World(ws.compile(source)), ws.World(ws.compile(source, precision=64))
-    assert (narrow.column("third").dtype, wide.column("third").dtype) == (np.float32, np.float64)
-    assert wide.column("third")[1] == 1 / 3
-    with pytest.raises(ws.Error, match="precision"):
+    narrow.step()
+    wide.step()
+    assert 1e-9 < abs(narrow.column("third")[1] - 1 / 3) < 1e-6
+    assert abs(wide.column("third")[1] - 1 / 3) < 1e-11
+    with pytest.raises(ws.WorldScriptError, match="precision"):
         wide.patch({"precision": 32})
