@@ -1,67 +1,69 @@
-// 10,000 cars on 100 road segments in one city. One Tick is a minute.
+// 10,000 cars on 100 road segments in one city.
 //
-//     ws run examples/city-traffic.ws --ticks 120 --watch 城市.拥堵,路段[7].均速,路段[7].绿灯 --output -
+//     ws run examples/city-traffic.ws --ticks 120 --watch 'city.congestion,road[7].flow,road[7].green' --output -
 //
-// Each rule is written once, and runs for every car or every segment that it names.
+// Each rule is written once, and runs for every car or every road that it names.
 
-宏域 State 城市 [拥堵]
+Settings [tick = 1min]
 
-中域 State 路段 ×100 属于 城市 [
-    需求 = [0.3, 0.9],  // each segment draws its own, from the seed
-    事故 = 0 (Δmax=1),
-    绿灯:秒[20,90] = 40,
-    均速:km/h[0,60],
-    诱导屏 = 0,
-    绕行率,
-    负荷[0,2] = 需求 × (1 - 绕行率 × 0.5) × 40 ÷ 绿灯 + 事故
+macro State city [congestion]
+
+meso State road ×100 of city [
+    demand = [0.3, 0.9],  // each road draws its own, from the seed
+    accident = 0 (Δmax=1),
+    green:s[20,90] = 40,
+    flow:km/h[0,60],
+    sign = 0,
+    diverted,
+    load = demand × (1 - diverted × 0.5) × 40 ÷ green + accident
 ]
 
-微域 State 单车 ×10000 属于 路段 [车速:km/h[0,60] = [30, 50], 期望车速:km/h[0,60] = [40, 60], 绕行 = 0]
+micro State car ×10000 of road [speed:km/h[0,60] = [30, 50], desired:km/h[0,60] = [40, 60], detour = 0]
 
-// Upward: cars make the speed of a segment, and slow segments, weighted by demand, make congestion.
-Link 单车.车速 聚合→ 路段.均速
-Link 单车.绕行 聚合→ 路段.绕行率
-Link 路段.均速↓ 聚合→ 城市.拥堵 (方式=加权(需求))
+// Upward: cars make the flow of a road, and slow roads, weighted by demand, make congestion.
+Link car.speed aggregate→ road.flow
+Link car.detour aggregate→ road.diverted
+Link road.flow↓ aggregate→ city.congestion (mode=weighted(demand))
 
 // Downward: congestion turns the road signs up, and the signs nudge drivers onto other routes. Nobody is forced.
-Link 城市.拥堵 约束→ 路段.诱导屏
-Link 路段.诱导屏 约束→ 单车.绕行 (系数=0.1)
+Link city.congestion constrain→ road.sign
+Link road.sign constrain→ car.detour (coefficient=0.1)
 
 // A driver closes a third of the gap to the speed that the load allows.
-When[跟车] 总是:
-    单车.车速 + (单车.期望车速 × (1 - 归一化(路段.负荷, 0.4, 1.2) × 0.9) - 单车.车速) ÷ 3
+When[follow] always:
+    car.speed + (car.desired × (1 - normalize(road.load, 0.4, 1.2) × 0.9) - car.speed) ÷ 3
 
 // Drivers who have crawled for a while look for a way round, and come back when it clears.
-When[改道, 持续=3] 单车.车速 < 12km/h: 提升 单车.绕行 0.1
-When[返回] 单车.车速 > 35km/h: 单车.绕行 ×0.95
+When[divert, sustain=3] car.speed < 12km/h: raise car.detour 0.1
+When[come_back] car.speed > 35km/h: car.detour ×0.95
 
-// Signals give a slow segment more green, and take it back once it flows.
-When[加绿] 路段.均速 < 30km/h:
-    提升 路段.绿灯 +2秒
-    偏差[缓行] 类型="拥堵"
-When[减绿] 全部(路段.均速 > 45km/h, 路段.绿灯 > 40秒): 降低 路段.绿灯 1秒
+// Signals give a slow road more green, and take it back once it flows.
+When[more_green] road.flow < 30km/h:
+    raise road.green +2s
+    deviation[crawling] type=congestion
+When[less_green] road.flow > 45km/h and road.green > 40s: lower road.green 1s
 
 // An accident is announced once, and is cleared 20 to 30 minutes later.
-When[接警, 触发=上升沿] 路段.事故 > 0.5:
-    涌现 事故通报(路段ID)
-    延迟→ 设置为 路段.事故 = 0 (延迟=20~30Tick)
+When[call_out, trigger=rising_edge] road.accident > 0.5:
+    emerge accident_reported(roadID)
+    delay→ set road.accident = 0 (delay=20~30 ticks)
 
-// A segment's sign comes on while its jam is still on the way.
-Track 路段.均速 持续5个Tick:
-    推演 5个Tick走势
-    若预测[将堵] 均速 < 20km/h:
-        提升 路段.诱导屏 0.2
+// A road's sign comes on while its jam is still on the way.
+Track road.flow for 5 ticks:
+    project 5 ticks
+    if predicted[jam_ahead] flow < 20km/h:
+        raise road.sign 0.2
 
-Evolve 加绿 每30个Tick迭代:
-    根据缓行修正绿灯步长
+Evolve more_green every 30 ticks:
+    using crawling adjust step
 
-//! case an accident on a quiet segment
-//! input 1 路段[7].需求 = 0.3
-//! input 5 路段[7].事故 = 0.95
-//! expect 1 路段[7].负荷 = 0.3
-//! expect 4 no event 事故通报
-//! expect 5 event 事故通报
-//! expect 6 no event 事故通报
-//! expect 5 路段[7].绿灯 = 40
-//! expect 24 路段[7].事故 = 0.95
-//! expect 35 路段[7].事故 = 0
+//! case an accident on a quiet road
+//! input 1 road[7].demand = 0.3
+//! input 5 road[7].accident = 0.95
+//! expect 1 road[7].load = 0.3
+//! expect 4 no event accident_reported
+//! expect 5 event accident_reported
+//! expect 6 no event accident_reported
+//! expect 5 road[7].green = 40
+//! expect 24 road[7].accident = 0.95
+//! expect 35 road[7].accident = 0

@@ -1,8 +1,11 @@
-// A thermostat, and a model of the room that it heats. One Tick is a minute.
+// A thermostat, and a model of the room that it heats.
 //
 //     ws run examples/thermostat.ws --ticks 240
 //
-// To control a real room, delete the three rules of the model and feed `room.temperature` from a sensor.
+// To control a real room, delete the model's three rules and the initial value of `room.temperature`. That makes it a
+// sensor, which takes readings.
+
+Settings [tick = 1min]
 
 State room [temperature:°C[0,40] = 14 (merge=sum), target:°C[0,40] = 21]
 State weather [outdoors:°C[-20,40] = 5]
@@ -18,14 +21,14 @@ When[cold_front] time.tick == 120: set outdoors = -3°C
 // The controller. A room answers its heater slowly, so steer by where the temperature is heading, not where it is.
 Track room.temperature for 3 ticks:
     project 5 ticks
-    if predicted[warm_up] temperature < target:
+    if predicted[warm_up] temperature < target - 0.5:
         raise heater.power 0.04
-    if predicted[cool_down] temperature > target:
+    if predicted[cool_down] temperature > target + 0.5:
         lower heater.power 0.04
 
-// What the occupants notice.
-When[too_cold] room.temperature < room.target - 1: deviation[discomfort] type=cold
-When[too_hot] room.temperature > room.target + 1: deviation[discomfort] type=hot
+// What the occupants notice. `reference` grades each limit, so that discomfort can be more or less.
+When[too_cold, reference=0.8] room.temperature < room.target - 1: deviation[discomfort] type=cold
+When[too_hot, reference=0.8] room.temperature > room.target + 1: deviation[discomfort] type=hot
 
 When[settled, sustain=10, trigger=rising_edge] abs(room.temperature - room.target) < 1.5:
     emerge comfortable(room.temperature)
@@ -42,6 +45,6 @@ Evolve warm_up every 60 ticks:
 //! patch 1 warm_up.enabled = 0
 //! expect 119 room.temperature = 5
 //! case the room is comfortable within 40 minutes, and the cold front shows within three
-//! expect 38 event comfortable
+//! expect 34 event comfortable
 //! expect 121 weather.outdoors = -3
 //! expect 123 deviation discomfort

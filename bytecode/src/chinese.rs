@@ -1,5 +1,6 @@
 //! This crate's errors in Chinese. Their `Display` is English.
 
+use crate::patch::Short;
 use crate::{Absence, FileError, ImageError, NameError, PatchError};
 
 impl FileError {
@@ -44,6 +45,8 @@ impl NameError {
                 format!("群体的每个实例都有自己的 `{name}`；请指明一个，如 `{example}`")
             }
             Self::NoInstances { name } => format!("`{name}` 不属于任何群体，没有实例可选"),
+            Self::NoRow { name, count } => format!("`{name}` 不对应任何实例；共有 {count} 个，从 0 开始编号"),
+            Self::NoId { name, example } => format!("`{name}` 不对应任何实例；请用 id 指明实例，如 `{example}`"),
             Self::NoTrend { field, tracks } => format!("`{field}` 恰好有一个 Track 时才有趋势，而它有 {tracks} 个"),
         }
     }
@@ -54,10 +57,13 @@ impl PatchError {
         match self {
             Self::Unknown { key, cause, nearest } => format!("没有槽位 `{key}`：{}{}", cause.chinese(), hint(nearest)),
             Self::OutOfBounds { key, value, bounds } => {
-                format!("`{key}` 不能是 {value:?}：它须在 {:?} 到 {:?} 之间", bounds.start(), bounds.end())
+                let [value, low, high] = [*value, *bounds.start(), *bounds.end()].map(Short);
+                format!("`{}` 不能是 {value}：它须在 {low} 到 {high} 之间", key.chinese)
             }
-            Self::NotWhole { key, value } => format!("`{key}` 不能是 {value:?}：它须是整数"),
-            Self::Weights { key, sum } => format!("与 `{key}` 一同修改的权重之和为 {sum:?}，整组权重之和无法为 1"),
+            Self::NotWhole { key, value } => format!("`{}` 不能是 {}：它须是整数", key.chinese, Short(*value)),
+            Self::Weights { key, sum } => {
+                format!("与 `{}` 一同修改的权重之和为 {sum:?}，整组权重之和无法为 1", key.chinese)
+            }
         }
     }
 }

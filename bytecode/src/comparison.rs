@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use worldscript_stdlib::{Bilingual, Interval, TOLERANCE};
 
-use crate::{Direction, Ref};
+use crate::{Direction, Image, Instruction, Ref, Reg, Row, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Comparator {
@@ -23,8 +23,9 @@ pub enum Comparator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Curve {
     /// The highest of some ramps, one for each bound. Each is 0 at its bound and 1 from `R` beyond it in its direction.
+    /// With an `R` of 0 it is a step.
     Ramps(&'static [Direction]),
-    /// `1 ÷ (1 + distance ÷ R)`.
+    /// `1 ÷ (1 + distance ÷ R)`. With an `R` of 0 it is 1 at its bound and 0 elsewhere.
     Peak,
 }
 
@@ -33,8 +34,28 @@ pub enum Curve {
 pub struct Softness {
     /// Its position among the comparisons of a rule's condition, left to right. `None` anywhere else.
     pub ordinal: Option<u32>,
-    /// What holds unless the rule or a patch gives `R`.
+    /// These two settle `R` unless the rule or a patch gives it.
     pub basis: Basis,
+    pub sharpness: Sharpness,
+}
+
+/// How much of its [`Basis`] a comparison takes as `R`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Sharpness {
+    /// All of it.
+    Graded,
+    /// A degree stands alone against a [limit](Shape::limit), and `R` narrows as that nears 0 or 1: see [`taper`].
+    Tapered,
+    /// None: it compares a quantity.
+    Sharp,
+}
+
+/// The share of `R` that is left beside a limit. It is 1 from 0.2 to 0.8, whichever way those were rounded.
+pub fn taper(limit: f64) -> f64 {
+    match 5.0 * limit.min(1.0 - limit) {
+        share if share > 1.0 - TOLERANCE => 1.0,
+        share => share.max(0.0),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,7 +66,7 @@ pub enum Basis {
     Span(Ref),
     /// A tenth of that, for the referenced Track.
     Slope(Ref),
-    /// 1, with exact `==` and `!=`.
+    /// 1.
     Counter,
 }
 
@@ -60,6 +81,8 @@ pub enum FiringPoint {
     Near(f64),
     /// Off the right side or the interval, by this at least.
     Away(f64),
+    /// Above the right side, or below it, by however little.
+    Beyond(Direction),
     Always,
     Never,
 }
@@ -113,21 +136,30 @@ impl Comparator {
         }
     }
 
-    /// Bounds on its result, given those on how far the first operand is above each bound, in units of `R`.
-    pub fn satisfaction(self, basis: Basis, excess: impl Fn(usize) -> Interval) -> Interval {
+    /// The width of its curve for this `R`. A graded comparison of counters is exact at a peak, whatever `R` is.
+    pub fn width(self, softness: Softness, reference: f64) -> f64 {
+        if self.curve().0 == Curve::Peak && softness.is_exact() { 0.0 } else { reference }
+    }
+
+    /// Bounds on its result, given those on how far the first operand is above each bound, and the `R` there.
+    pub fn satisfaction(self, excess: impl Fn(usize) -> (Interval, f64)) -> Interval {
         let (curve, negated) = self.curve();
+        // Division by an `R` of 0 gives infinity, which makes a step of either curve.
+        let scaled = |bound| {
+            let (excess, reference) = excess(bound);
+            excess.map(|excess| if excess == 0.0 { 0.0 } else { excess / reference })
+        };
         let height = match curve {
             Curve::Ramps(directions) => (directions.iter().enumerate())
-                .map(|(bound, direction)| excess(bound).map(|excess| (excess * direction.sign()).clamp(0.0, 1.0)))
+                .map(|(bound, direction)| scaled(bound).map(|excess| (excess * direction.sign()).clamp(0.0, 1.0)))
                 .fold(Interval::exactly(0.0), Interval::max),
-            Curve::Peak if basis.is_exact() => excess(0).abs().map(|distance| f64::from(distance == 0.0)),
-            Curve::Peak => excess(0).abs().map(|distance| 1.0 / (1.0 + distance)),
+            Curve::Peak => scaled(0).abs().map(|distance| 1.0 / (1.0 + distance)),
         };
         if negated { height.complement() } else { height }
     }
 
     /// Where it gives this strength or more.
-    pub fn firing_point(self, basis: Basis, reference: f64, strength: f64) -> FiringPoint {
+    pub fn firing_point(self, reference: f64, strength: f64) -> FiringPoint {
         use FiringPoint::*;
         if strength > 1.0 {
             return Never;
@@ -136,46 +168,73 @@ impl Comparator {
         let height = if negated { 1.0 - strength.max(0.0) } else { strength.max(0.0) };
         match curve {
             Curve::Ramps(directions) => match self.direction() {
+                Some(direction) if reference == 0.0 && !negated => Beyond(direction),
                 Some(Direction::Up) => From(directions[0].sign() * reference * height),
                 Some(Direction::Down) => UpTo(directions[0].sign() * reference * height),
                 None if negated => Near(reference * height),
                 None => Away(reference * height),
             },
-            Curve::Peak => match (basis.is_exact(), negated) {
-                (true, false) => Near(0.0),
-                (true, true) => Away(0.0),
-                (false, false) if height == 0.0 => Always,
-                (false, false) => Near(reference * (1.0 - height) / height),
+            Curve::Peak if negated => {
                 // `!=` only tends to 1, so a threshold of 1 is met through the tolerance alone.
-                (false, true) => Away(reference * (1.0 - height) / height.max(TOLERANCE)),
-            },
+                Away(reference * (1.0 - height) / height.max(TOLERANCE))
+            }
+            Curve::Peak if reference == 0.0 => Near(0.0),
+            Curve::Peak if height == 0.0 => Always,
+            Curve::Peak => Near(reference * (1.0 - height) / height),
         }
     }
 }
 
 impl Basis {
-    /// Whether a [`Curve::Peak`] is 1 at its bound and 0 everywhere else.
-    pub fn is_exact(self) -> bool {
-        self == Self::Counter
-    }
-
     /// The field or Track whose span `R` is a share of.
-    #[inline]
     pub fn field(self) -> Option<Ref> {
         match self {
             Self::Span(at) | Self::Slope(at) => Some(at),
             Self::Unit | Self::Counter => None,
         }
     }
+}
 
-    /// `R` where nothing gives it, from the setting `参考范围` and the span of [that field](Self::field), else 1.
-    #[inline]
+impl Softness {
+    /// Whether `==` and `!=` hold or fail by the last bit.
+    pub fn is_exact(self) -> bool {
+        (self.basis, self.sharpness) == (Basis::Counter, Sharpness::Graded)
+    }
+
+    /// `R` where nothing gives it and before any [`taper`], from the setting `参考范围` and the span of
+    /// [the basis](Basis::field), else 1.
     pub fn default_reference(self, setting: f64, span: f64) -> f64 {
-        match self {
-            Self::Unit | Self::Span(_) => setting * span,
-            Self::Slope(_) => setting * span * 0.1,
-            Self::Counter => 1.0,
+        match self.basis {
+            _ if self.sharpness == Sharpness::Sharp => 0.0,
+            Basis::Unit | Basis::Span(_) => setting * span,
+            Basis::Slope(_) => setting * span * 0.1,
+            Basis::Counter => 1.0,
         }
+    }
+}
+
+impl Shape<'_> {
+    /// The number or parameter that tapers a comparison's `R` at one of its bounds.
+    pub fn limit(self, comparison: Reg, bound: usize) -> Option<Reg> {
+        let Instruction { op, operands } = self.instruction(comparison);
+        op.softness().filter(|softness| softness.sharpness == Sharpness::Tapered)?;
+        [operands[1 + bound], operands[0]].into_iter().find(|&side| self.op(side).is_fixed())
+    }
+}
+
+impl Image {
+    /// The `R` of a comparison at one of its bounds, where neither its rule nor a patch gives one. `value` tells what a
+    /// number or parameter is now.
+    pub fn default_reference(
+        &self,
+        row: &Row,
+        (reg, bound): (Reg, usize),
+        setting: f64,
+        value: impl Fn(Reg) -> f64,
+    ) -> f64 {
+        let softness = row.shape.op(reg).softness().expect("it is a comparison");
+        let span = softness.basis.field().and_then(|at| self.scale(self.field_at(row, at)).span()).unwrap_or(1.0);
+        softness.default_reference(setting, span) * row.shape.limit(reg, bound).map_or(1.0, |limit| taper(value(limit)))
     }
 }
 
@@ -185,6 +244,7 @@ impl FiringPoint {
         match self {
             Self::From(offset) => Self::UpTo(-offset),
             Self::UpTo(offset) => Self::From(-offset),
+            Self::Beyond(direction) => Self::Beyond(direction.opposite()),
             other => other,
         }
     }

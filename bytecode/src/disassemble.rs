@@ -6,8 +6,8 @@ use crate::listing::mnemonic;
 use crate::names::displayed;
 use crate::words::printable;
 use crate::{
-    Evolution, FieldId, FormulaId, Image, LinkId, Num, PatchTable, Program, Ref, RefKind, Role, Row, RuleId, Schedule,
-    Scope, Shape, Slot, Step, TextId, TrackId, Words,
+    Evolution, FieldId, FormulaId, Image, Initial, Intake, LinkId, Num, PatchTable, Program, Ref, RefKind, Role, Row,
+    RuleId, Schedule, Scope, Shape, Slew, Slot, Step, TextId, TrackId, Words,
 };
 
 impl Program {
@@ -36,7 +36,7 @@ impl Listing<'_, '_> {
             self.shape(shape)?;
         }
         for (id, row) in (0..).map(RuleId).zip(program.rules.rows(&program.shapes)) {
-            write!(self.out, "\nrule {} {}", id.0, program.rule_name(id))?;
+            write!(self.out, "\nrule {} {}", id.0, program.rule_label(id, program.spelling()))?;
             self.row(&row, &program.rule_words(id, &unpatched).rule())?;
         }
         for (id, row) in program.formulas.rows(&program.shapes).enumerate() {
@@ -73,15 +73,31 @@ impl Listing<'_, '_> {
     fn field(&mut self, id: FieldId) -> Result {
         let (field, scale) = (self.program.field(id), self.program.scale(id));
         let unit = scale.unit.map(|unit| self.text(unit)).unwrap_or_default();
-        write!(self.out, "    field {} {} {unit}[{}, {}]", id.0, self.program.text(field.name), scale.low, scale.high)?;
-        match (field.role, field.initial) {
-            (Role::Derived(formula), _) => write!(self.out, " = formula {}", formula.0),
-            (Role::Plain, [least, most]) if least == most => write!(self.out, " = {least}"),
-            (Role::Plain, [least, most]) => write!(self.out, " = [{least}, {most}]"),
-            (role, _) => write!(self.out, " {}", mnemonic(role)),
+        write!(self.out, "    field {} {} {unit}{scale}", id.0, self.program.text(field.name))?;
+        match field.role {
+            Role::Derived(formula) => write!(self.out, " = formula {}", formula.0),
+            Role::Plain => Ok(()),
+            role => write!(self.out, " {}", mnemonic(role)),
         }?;
-        field.delta_max.map_or(Ok(()), |share| write!(self.out, " Δmax={share}"))?;
-        writeln!(self.out, "{}", if field.sums { " sums" } else { "" })
+        match field.initial {
+            Initial::Default => Ok(()),
+            Initial::Between([least, most]) if least == most => write!(self.out, " initial={least}"),
+            Initial::Between([least, most]) => write!(self.out, " initial=[{least}, {most}]"),
+            Initial::Formula(formula) => write!(self.out, " initial=formula {}", formula.0),
+        }?;
+        field.delta_max().map_or(Ok(()), |share| write!(self.out, " Δmax={share}"))?;
+        if let Some(Intake { missing, sampling, .. }) = self.program.intake(id) {
+            write!(self.out, " readings={} missing={missing:?}", sampling.english())?;
+        }
+        let flags = [
+            (scale.is_quantity, "quantity"),
+            (field.slew == Slew::Instant, "instant"),
+            (field.sums, "sums"),
+            (field.is_nullable, "nullable"),
+            (field.reports_cuts, "reports-cuts"),
+        ];
+        flags.into_iter().filter(|flag| flag.0).try_for_each(|(_, name)| write!(self.out, " {name}"))?;
+        writeln!(self.out)
     }
 
     fn declarations(&mut self, unpatched: &PatchTable) -> Result {

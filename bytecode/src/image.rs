@@ -1,13 +1,14 @@
 //! The declarations of a compiled program.
 
+use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use worldscript_stdlib::{Interval, Precision, Setting};
 
 use crate::{
-    Evolution, Experience, FieldId, FormulaId, Ref, RefKind, Row, RuleName, ScaleId, Scope, Shapes, StateId, Table,
-    TextId, Texts,
+    Evolution, Experience, Field, FieldId, FormulaId, Initial, Intake, Ref, RefKind, Row, RuleName, Scope, Shapes,
+    StateId, Table, TextId, Texts,
 };
 
 /// A compiled program, as stored.
@@ -33,7 +34,7 @@ pub struct Image {
     pub rules: Table,
     #[serde(with = "crate::column")]
     pub rule_names: Vec<RuleName>,
-    /// The expressions of derived fields and the conditions of Evolve blocks.
+    /// The expressions of derived fields and of initial values, and the conditions of Evolve blocks.
     pub formulas: Table,
     /// Every derived and aggregated field, each after those that it reads. Where no cycle forbids it, that includes
     /// those read through `前值` and Tracks.
@@ -45,16 +46,19 @@ pub struct Image {
     pub evolutions: Vec<Evolution>,
     /// What `导入经验库` brought in.
     pub experiences: Vec<Experience>,
+    /// For the fields that do not simply take the last of their readings, in order.
+    pub intakes: Vec<Intake>,
     /// The words of each place where two units meet.
     pub unit_clashes: Vec<TextId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
+    /// Either end may be infinite, which makes the range *open*.
     pub low: f64,
     pub high: f64,
-    /// Whether a range was declared or comes with the unit. Otherwise it is \[0,1\].
-    pub ranged: bool,
+    /// Whether it measures something, like a temperature. Otherwise it is a degree.
+    pub is_quantity: bool,
     pub unit: Option<TextId>,
 }
 
@@ -81,32 +85,6 @@ pub struct Population {
     pub count: u32,
     /// The population that it belongs to. Belonging to a state with one instance is belonging to the world.
     pub parent: Scope,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Field {
-    pub state: StateId,
-    pub name: TextId,
-    pub scale: ScaleId,
-    /// Each instance draws its initial value from between these two, which are usually equal.
-    pub initial: [f64; 2],
-    pub role: Role,
-    pub delta_max: Option<f64>,
-    /// `叠加=求和`.
-    pub sums: bool,
-}
-
-/// Where a field's goal comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    /// Readings, rules and constraints.
-    Plain,
-    /// `外部输入`: the latest reading itself.
-    Outside,
-    /// A formula whose scope is the field's.
-    Derived(FormulaId),
-    /// The aggregation links into it.
-    Aggregated,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -166,17 +144,26 @@ pub struct Track {
 }
 
 impl Scale {
-    pub fn span(&self) -> f64 {
-        self.high - self.low
+    /// An open range has none.
+    pub fn span(&self) -> Option<f64> {
+        Some(self.high - self.low).filter(|span| span.is_finite())
     }
 
+    /// The values that it can hold. No number is infinite.
     pub fn interval(&self) -> Interval {
-        Interval::new(self.low, self.high)
+        Interval::new(self.low, self.high).clamp(Interval::ANY)
     }
 
     /// With the ends that a world of this precision has.
     pub fn rounded(&self, precision: Precision) -> Self {
         Self { low: precision.round(self.low), high: precision.round(self.high), ..*self }
+    }
+}
+
+impl fmt::Display for Scale {
+    /// Its range, as a source writes it.
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "[{}, {}]", self.low, self.high)
     }
 }
 
@@ -195,8 +182,8 @@ impl Image {
     }
 
     /// The width of a field's scale, to the digits that its worlds have.
-    pub fn span(&self, field: FieldId) -> f64 {
-        self.precision.shortest(self.scale(field).rounded(self.precision).span())
+    pub fn span(&self, field: FieldId) -> Option<f64> {
+        self.scale(field).rounded(self.precision).span().map(|span| self.precision.shortest(span))
     }
 
     #[inline]
@@ -232,6 +219,18 @@ impl Image {
     pub fn fields_of(&self, state: StateId) -> impl ExactSizeIterator<Item = FieldId> + use<> {
         let Range { start, end } = run_of(&self.fields, state, |field| field.state);
         (start as u32..end as u32).map(FieldId)
+    }
+
+    /// The fields whose initial values have a formula, each with that.
+    pub fn initial_formulas(&self) -> impl Iterator<Item = (FieldId, FormulaId)> + '_ {
+        (0..).map(FieldId).zip(&self.fields).filter_map(|(id, field)| match field.initial {
+            Initial::Formula(formula) => Some((id, formula)),
+            Initial::Default | Initial::Between(_) => None,
+        })
+    }
+
+    pub fn intake(&self, field: FieldId) -> Option<&Intake> {
+        self.intakes[run_of(&self.intakes, field, |intake| intake.field)].first()
     }
 
     /// The positions in [`links`](Self::links) of those that lead into a field.

@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Display, Formatter, Result};
 
-use crate::{Action, Direction, Instruction, Num, Payload, Place, Ref, Reg, Softness, Timing, Verb};
+use crate::{Action, Direction, Instruction, Num, Payload, Place, Ref, Reg, Sharpness, Softness, Timing, Verb};
 
 /// A mnemonic is the name of its variant, in lower case.
 pub(crate) fn mnemonic(variant: impl Debug) -> String {
@@ -39,7 +39,8 @@ impl Display for Softness {
         out.write_str("R")?;
         self.ordinal.map_or(Ok(()), |ordinal| write!(out, "{ordinal}"))?;
         write!(out, "={}", mnemonic(self.basis))?;
-        self.basis.field().map_or(Ok(()), |at| write!(out, "({at})"))
+        self.basis.field().map_or(Ok(()), |at| write!(out, "({at})"))?;
+        if self.sharpness == Sharpness::Graded { Ok(()) } else { write!(out, " {}", mnemonic(self.sharpness)) }
     }
 }
 

@@ -61,8 +61,10 @@ pub enum Op {
     Chain,
     /// `或`: the greatest of the degrees.
     Any,
-    /// `全部`: the least of the degrees.
+    /// `并且` or `全部`: the least of the degrees.
     All,
+    /// `C 直到 D`, which is only ever a rule's whole condition.
+    Until,
 }
 
 /// A field of the running instance (or of its ancestor), or of one given instance.
@@ -227,7 +229,15 @@ impl Op {
                 let notation = Notation::Infix(["或", "or"], Precedence::Any);
                 of_degrees(16, "any", Arity::AtLeast(1), Range::Folded(Interval::max), notation)
             }
-            Op::All => of_degrees(17, "all", Arity::AtLeast(1), Range::Folded(Interval::min), call(SpecialForm::All)),
+            Op::All => {
+                let notation = Notation::Infix(["并且", "and"], Precedence::All);
+                of_degrees(17, "all", Arity::AtLeast(1), Range::Folded(Interval::min), notation)
+            }
+            Op::Until => {
+                let notation = Notation::Infix(["直到", "until"], Precedence::Until);
+                let spec = of_degrees(18, "until", Arity::Exactly(2), Range::Folded(|start, _| start), notation);
+                Spec { slopes: Slopes::Sides(Sign::Positive), ..spec }
+            }
         }
     }
 
@@ -241,6 +251,18 @@ impl Op {
     #[inline]
     pub fn constant(&self) -> Option<Num> {
         if let Op::Number(at) = *self { Some(at) } else { None }
+    }
+
+    /// Whether only a patch can change it: a number or a parameter.
+    pub fn is_fixed(&self) -> bool {
+        matches!(self, Op::Number(_) | Op::Parameter(_))
+    }
+
+    /// Whether it has a value before the first Tick, if its operands do.
+    pub fn is_timeless(&self) -> bool {
+        let spec = self.spec();
+        let reads_the_world = spec.reference.map_or(spec.word.is_some(), |it| it.kind != RefKind::Parameter);
+        !reads_the_world && spec.state == StateKept::Nothing
     }
 
     /// Whether it only combines conditions, so that its operands are shown as parts of it.

@@ -88,12 +88,24 @@ impl<'a> Ranges<'a> {
                 sum + part.map(|degree| degree * weight.unwrap_or(row.shape.default_weight(reg)))
             }),
             Range::Satisfaction(comparator, softness) => {
-                let span = softness.basis.field().map_or(1.0, |at| self.scale(at).high - self.scale(at).low);
-                let default = || softness.basis.default_reference(image.setting(Setting::Reference), span);
-                let reference = row.shape.reference(softness).map_or_else(default, |at| row.number(at));
-                let excess = |bound| self.operand(instruction, 0) - self.operand(instruction, 1 + bound);
-                comparator.satisfaction(softness.basis, |bound| excess(bound).map(|excess| excess / reference))
+                // A parameter may be patched to where it leaves none of `R`, or all of it.
+                let [sharpest, softest] = [0.0, 0.5].map(|parameter| {
+                    comparator.satisfaction(|bound| {
+                        let excess = self.operand(instruction, 0) - self.operand(instruction, 1 + bound);
+                        (excess, comparator.width(softness, self.reference(reg, bound, parameter)))
+                    })
+                });
+                Interval::new(sharpest.low.min(softest.low), sharpest.high.max(softest.high))
             }
+        }
+    }
+
+    fn reference(&self, reg: Reg, bound: usize, parameter: f64) -> f64 {
+        let (image, row) = (self.image, &self.row);
+        let limit = |limit| row.shape.op(limit).constant().map_or(parameter, |at| row.number(at));
+        match row.shape.op(reg).softness().and_then(|softness| row.shape.reference(softness)) {
+            Some(at) => row.number(at),
+            None => image.default_reference(row, (reg, bound), image.setting(Setting::Reference), limit),
         }
     }
 }

@@ -154,13 +154,6 @@ pub struct Recording {
     pub radius: u32,
 }
 
-impl Attributes {
-    /// Whether the rule counts Ticks.
-    pub fn is_timed(&self) -> bool {
-        self.rising || self.sustain.or(self.cooldown).or(self.release).is_some()
-    }
-}
-
 impl Direction {
     pub const fn sign(self) -> f64 {
         if let Self::Up = self { 1.0 } else { -1.0 }
@@ -256,15 +249,31 @@ impl<'a> Shape<'a> {
         self.code.as_ptr()
     }
 
-    /// The references that name a field, itself or through a Track.
-    pub fn field_refs(self) -> impl Iterator<Item = Ref> + 'a {
-        let refs = self.header.refs.iter().zip(0..);
-        refs.filter(|(kind, _)| matches!(kind, RefKind::Field | RefKind::Track)).map(|(_, at)| Ref(at))
-    }
-
     /// The comparisons of the condition, in the order of its code.
     pub fn comparisons(self) -> impl Iterator<Item = Softness> + 'a {
         self.condition().filter_map(|(_, instruction)| instruction.op.softness())
+    }
+
+    /// Their registers, by ordinal.
+    pub fn comparisons_in_order(self) -> Vec<Reg> {
+        let numbered = self.condition().filter_map(|(reg, it)| Some((it.op.softness()?.ordinal, reg)));
+        let mut numbered: Vec<_> = numbered.collect();
+        numbered.sort_unstable();
+        numbered.into_iter().map(|(_, reg)| reg).collect()
+    }
+
+    /// The condition that makes a rule hold, and that of `直到`.
+    pub fn start_and_stop(self) -> (Reg, Option<Reg>) {
+        match (self.op(self.result), self.operands(self.result)) {
+            (Op::Until, &[start, stop]) => (start, Some(stop)),
+            _ => (self.result, None),
+        }
+    }
+
+    /// Whether a rule of this shape counts Ticks, or otherwise remembers that it held.
+    pub fn is_timed(self) -> bool {
+        let Attributes { rising, sustain, cooldown, release, .. } = self.attributes;
+        rising || sustain.or(cooldown).or(release).is_some() || self.start_and_stop().1.is_some()
     }
 
     /// The field or Track on whose scale a register's value lies, if it is that field at some time or smoothed.

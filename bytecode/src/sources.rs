@@ -12,7 +12,7 @@ impl Shape<'_> {
     /// [`Image::field_at`](crate::Image::field_at).
     pub fn sources(&self, otherwise: bool) -> Vec<(Place, Direction)> {
         let mut sources = Vec::new();
-        self.collect_sources(self.result, otherwise, &mut sources);
+        self.collect_sources(self.start_and_stop().0, otherwise, &mut sources);
         let mut seen = HashSet::default();
         sources.retain(|&source| seen.insert(source));
         sources

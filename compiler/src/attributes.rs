@@ -91,6 +91,13 @@ impl<'a> Given<'_, 'a> {
         }
     }
 
+    /// One of a list of built-in names. `noun` is what an error calls one.
+    pub fn word<V: Vocabulary>(self, noun: Message) -> Checked<V> {
+        let (cx, span) = (self.names.cx, self.value()?.span);
+        cx.record(|recorder| recorder.any::<V>(cx, span));
+        V::find(cx.text(span)).ok_or_else(|| suggest::word::<V>(cx, span, noun))
+    }
+
     /// Checks that it has the only value that it can.
     pub fn flag<V: Vocabulary>(self, only: V) -> Checked<()> {
         let (cx, span, [chinese, english]) = (self.names.cx, self.value()?.span, only.spellings());

@@ -11,7 +11,8 @@ use crate::rows::{Output, Rows};
 pub fn finish<'a>(cx: &Context<'a>, module: &mut Module<'a>, rows: Rows<'a>, chosen: Option<Precision>) {
     let Output { shapes, formulas, labels, findings } = rows.finish();
     let (shapes, mut tables) = (shapes.finish(), [std::mem::take(&mut module.image.rules), formulas]);
-    let precision = chosen.unwrap_or(if findings.reads_counter { Precision::Double } else { Precision::Single });
+    let has_quantity = findings.reads_counter || module.image.scales.iter().any(|scale| scale.is_quantity);
+    let precision = chosen.unwrap_or(if has_quantity { Precision::Double } else { Precision::Single });
     let (mut renumbered, mut order) = (vec![None; shapes.len()], Vec::new());
     for table in &mut tables {
         let mut ids = table.refs.iter_mut();

@@ -2,12 +2,15 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use worldscript_bytecode::{Aggregation, FieldId, Image, LinkKind, Role};
+use worldscript_bytecode::{Aggregation, FieldId, Image, Initial, LinkKind, Role};
 use worldscript_grammar::message;
 use worldscript_stdlib::{FieldAttribute, Vocabulary};
 
-use crate::declare::Derivation;
-use crate::diagnostics::{cycle, idle_attribute, list};
+use crate::context::Context;
+use crate::declare::Pending;
+use crate::diagnostics::{cycle, idle_attribute, list, no_start};
+use crate::literal::{Literal, check_on_scale};
+use crate::module::Module;
 use crate::names::Lookup;
 use crate::rows::Rows;
 
@@ -20,23 +23,45 @@ struct Dependency {
 }
 
 /// Compiles the formulas, and returns the order of all computed fields.
-pub fn derive<'a>(names: Lookup<'_, 'a>, rows: &mut Rows<'a>, derived: &[Derivation<'a>]) -> Vec<FieldId> {
+pub fn derive<'a>(names: Lookup<'_, 'a>, rows: &mut Rows<'a>, pending: &Pending<'a>) -> Vec<FieldId> {
     let mut compiled = Vec::new();
     // The fields of a state may share one expression, and then its first error is enough.
-    for sharing in derived.chunk_by(|(_, one), (_, other)| one.span == other.span) {
+    for sharing in pending.derived.chunk_by(|one, other| one.formula.span == other.formula.span) {
         if names.cx.report().is_full() {
             return Vec::new();
         }
         compiled
-            .extend(sharing.iter().map_while(|&(field, expr)| rows.formula(names, Some(field), expr).and(Some(field))));
+            .extend(sharing.iter().map_while(|it| rows.formula(names, Some(it.field), it.formula).and(Some(it.field))));
     }
-    order(names, &needs(names.image, rows, &compiled))
+    order(names, &needs(names.image, rows, &compiled), pending)
+}
+
+/// Compiles what the attribute `初值` gives. Formulas come after those of derived fields.
+pub fn initialise<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, rows: &mut Rows<'a>, pending: &Pending<'a>) {
+    for &(field, value) in pending.initialised.iter().take_while(|_| !cx.report().is_full()) {
+        let names = module.lookup(cx);
+        let initial = match Literal::of(names, value) {
+            Some(literal) => {
+                let number = literal.beside(names, field).and_then(|it| check_on_scale(names, it, value.span, field));
+                cx.report().take(number).map(|number| Initial::Between([number; 2]))
+            }
+            None => rows.formula(names, Some(field), value).map(Initial::Formula),
+        };
+        if let Some(Initial::Formula(_)) = initial
+            && let Some((_, span)) = rows.tree().operations().find(|(op, _)| !op.is_timeless())
+        {
+            let wanted = message!("an initial value from numbers and parameters alone", "只由数和参数算出的初值");
+            cx.report().add(cx.expected(span, wanted));
+        }
+        // After an error it still counts as given, or each rule that modifies the field would be blamed too.
+        module.image.fields[field.index()].initial = initial.unwrap_or(Initial::Between([0.0; 2]));
+    }
 }
 
 /// `derived` has the field of each formula so far.
 fn needs(image: &Image, rows: &Rows, derived: &[FieldId]) -> Vec<Dependency> {
     let mut needs = Vec::new();
-    for (&reader, row) in derived.iter().zip(rows.output().formulas.rows(rows.shapes())) {
+    for (&reader, row) in derived.iter().zip(rows.formulas()) {
         needs.extend(row.shape.ops().filter_map(|op| {
             let spec = op.spec();
             Some(Dependency {
@@ -56,8 +81,8 @@ fn needs(image: &Image, rows: &Rows, derived: &[FieldId]) -> Vec<Dependency> {
 }
 
 /// Fields that need each other at all stay together, and among them only present needs count.
-fn order(names: Lookup, needs: &[Dependency]) -> Vec<FieldId> {
-    let is_computed = |&field: &FieldId| matches!(names.image.field(field).role, Role::Derived(_) | Role::Aggregated);
+fn order(names: Lookup, needs: &[Dependency], pending: &Pending) -> Vec<FieldId> {
+    let is_computed = |&field: &FieldId| names.image.field(field).role.is_computed();
     let fields: Vec<_> = names.symbols.fields().ids().filter(is_computed).collect();
     for &field in fields.iter().filter(|&&field| names.image.field(field).sums) {
         let [chinese, english] = FieldAttribute::Merge.spellings();
@@ -71,6 +96,14 @@ fn order(names: Lookup, needs: &[Dependency]) -> Vec<FieldId> {
     let mut group_of = vec![0; fields.len()];
     for (at, group) in components(&fields, needs.iter()).iter().enumerate() {
         group.iter().for_each(|node| group_of[node.index()] = at);
+    }
+    let group = |field| fields.binary_search(&field).ok().map(|at| group_of[at]);
+    for &Dependency { read, .. } in needs.iter().filter(|need| !need.now && group(need.read) == group(need.reader)) {
+        let is_derived_quantity =
+            matches!(names.image.field(read).role, Role::Derived(_)) && names.image.scale(read).is_quantity;
+        if is_derived_quantity && pending.initialised.binary_search_by_key(&read, |&(field, _)| field).is_err() {
+            names.cx.report().add(no_start(names.symbols.fields()[read].span, names.field_name(read)));
+        }
     }
     let mut present = components(&fields, needs.iter().filter(|need| need.now));
 

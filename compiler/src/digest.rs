@@ -112,7 +112,7 @@ impl Encoder {
         self.words([field.0]).option(instance)
     }
 
-    fn softness(&mut self, Softness { ordinal, basis }: Softness) -> &mut Self {
+    fn softness(&mut self, Softness { ordinal, basis, sharpness: _ }: Softness) -> &mut Self {
         self.option(ordinal);
         match basis {
             Basis::Unit => self.words([0]),
@@ -169,6 +169,7 @@ impl Encoder {
             Op::Chain => self.words([24, count]).words(regs),
             Op::Any => self.words([25, count]).words(regs),
             Op::All => self.words([26, count]).words(regs),
+            Op::Until => self.words([27]).words(regs),
         };
     }
 

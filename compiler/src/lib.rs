@@ -18,23 +18,27 @@
 //! that patching one gives the same world as compiling with it.
 
 mod attributes;
+mod binary;
 mod canonical;
 mod check;
 mod computed;
 mod context;
 mod declare;
+mod defaults;
 mod diagnostics;
 mod digest;
 mod emit;
 mod evolve;
 mod index;
 mod links;
+mod lints;
 mod literal;
 mod module;
 mod names;
 mod notes;
 mod outline;
 mod passes;
+mod quantities;
 mod reach;
 mod resolve;
 mod rows;

@@ -4,11 +4,12 @@ use foldhash::HashMap;
 use worldscript_bytecode::{Aggregation, Domain, FieldId, Link, LinkKind, Role};
 use worldscript_grammar::ast::{self, Direction, ExprKind, LinkEnd};
 use worldscript_grammar::{Message, Span, message};
-use worldscript_stdlib::{Combination, LARGEST, LinkAttribute, Vocabulary, fold};
+use worldscript_stdlib::{Combination, Interval, LARGEST, LinkAttribute, Vocabulary, fold};
 
 use crate::attributes::{Attributes, Given};
 use crate::context::Context;
 use crate::declare::domain;
+use crate::diagnostics::wider_source;
 use crate::diagnostics::*;
 use crate::module::Module;
 use crate::names::Lookup;
@@ -28,7 +29,7 @@ struct Terms {
 /// Where a field that is not plain gets its value.
 pub fn origin(role: Role) -> Option<Message> {
     match role {
-        Role::Plain => None,
+        Role::Plain | Role::Sensor => None,
         Role::Outside => Some(message!("outside readings", "外部读数")),
         Role::Derived(_) => Some(message!("its expression", "它的派生表达式")),
         Role::Aggregated => Some(message!("an aggregation", "聚合")),
@@ -72,6 +73,7 @@ impl<'a> Linker<'_, 'a> {
                 links.push((self.aggregation(member, group, &terms)?, line.span));
             }
             if terms.kind != ast::LinkKind::Aggregate {
+                self.check_spans([member, group], line.span)?;
                 let (inverted, coefficient) = (terms.inverted, terms.coefficient.unwrap_or(DEFAULT_PULL));
                 let kind = LinkKind::Constrain;
                 links.push((Link { source: group, target: member, kind, inverted, coefficient }, line.span));
@@ -186,6 +188,11 @@ impl<'a> Linker<'_, 'a> {
         Ok(())
     }
 
+    /// For a link that works on the 0–1 scales of its fields.
+    fn check_spans(&self, fields: [FieldId; 2], span: Span) -> Checked<()> {
+        fields.into_iter().try_for_each(|field| self.names.span_of(field, span).map(drop))
+    }
+
     fn check_membership(&self, member: FieldId, group: FieldId, span: Span) -> Checked<()> {
         if self.names.lies_within(self.names.image.scope(member), self.names.image.scope(group)) {
             return Ok(());
@@ -203,9 +210,15 @@ impl<'a> Linker<'_, 'a> {
             self.check_membership(source, weight, terms.span)?;
         }
 
-        let both_ranged = self.names.image.scale(source).ranged && self.names.image.scale(target).ranged;
+        let both_ranged = self.names.has_range(source) && self.names.has_range(target);
         let alike = both_ranged && self.names.unit_of(source) == self.names.unit_of(target);
         let own_values = terms.mode == Aggregation::Sum || alike && !terms.inverted;
+        if !own_values {
+            self.check_spans([source, target], terms.span)?;
+        } else if !self.names.has_range(target) && !self.names.image.scale(source).interval().is_within(Interval::UNIT)
+        {
+            return Err(wider_source(terms.span, self.names.field_name(target), self.names.field_name(source)));
+        }
         // On `↔`, the coefficient is the constraint's.
         let coefficient = terms.coefficient.filter(|_| terms.kind == ast::LinkKind::Aggregate).unwrap_or(1.0);
         let kind = LinkKind::Aggregate { mode: terms.mode, own_values };

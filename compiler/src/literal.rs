@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use worldscript_bytecode::{FieldId, Precision, Scale};
 use worldscript_grammar::ast::{Expr, ExprKind, Word};
 use worldscript_grammar::{Span, message};
-use worldscript_stdlib::{Colour, LARGEST, Level, Unit};
+use worldscript_stdlib::{Colour, LARGEST, Level, TimeUnit, Unit};
 
 use crate::context::Context;
 use crate::diagnostics::{Checked, foreign_unit, off_scale, unclear_percentage};
@@ -69,12 +69,12 @@ impl Literal {
                     self.span,
                     cx.text(self.span),
                     names.field_name(field),
-                    show(scale),
+                    scale.to_string(),
                     factor,
                     amount,
                 ))
             }
-            Suffix::Unit(written) if !scale.ranged || unit_key(cx, written) != unit => {
+            Suffix::Unit(written) if !names.has_range(field) || unit_key(cx, written) != unit => {
                 Err(foreign_unit(self.span, cx.text(self.span), cx.text(written)))
             }
             _ => Ok(self.alone()),
@@ -95,6 +95,22 @@ pub fn constant(names: Lookup, expr: &Expr, allowed: RangeInclusive<f64>) -> Che
     })
 }
 
+/// A number with a unit of time, in seconds.
+pub fn duration(cx: &Context, expr: &Expr, allowed: RangeInclusive<f64>) -> Checked<f64> {
+    let seconds = match expr.kind {
+        ExprKind::Quantity(it) => TimeUnit::from_name(cx.text(it.unit)).map(|unit| it.value * unit.seconds()),
+        _ => None,
+    };
+    let wanted = || {
+        message!(
+            "a duration, such as `100ms`, `30s`, `5min`, `1h` or `1d`",
+            "一段时长，如 `30秒`、`5分钟`、`1小时` 或 `1天`"
+        )
+    };
+    let seconds = seconds.map(|seconds| Precision::Double.tidy(seconds));
+    seconds.filter(|seconds| allowed.contains(seconds)).ok_or_else(|| cx.expected(expr.span, wanted()))
+}
+
 pub fn check_on_scale(names: Lookup, value: f64, span: Span, field: FieldId) -> Checked<f64> {
     let (image, scale) = (names.image, names.image.scale(field));
     if (scale.low..=scale.high).contains(&value) {
@@ -109,16 +125,12 @@ pub fn check_on_scale(names: Lookup, value: f64, span: Span, field: FieldId) -> 
     };
     let unit = scale.unit.map_or_else(String::new, |unit| format!(":{}", image.text(unit)));
     let proposal = format!("{}{unit}[{low}, {high}]", image.text(image.field(field).name));
-    Err(off_scale(span, names.cx.text(span), names.field_name(field), show(scale), proposal))
+    Err(off_scale(span, names.cx.text(span), names.field_name(field), scale.to_string(), proposal))
 }
 
 /// Whether a percentage could be taken for a number on this scale.
 pub fn is_beyond_fractions(scale: &Scale) -> bool {
     scale.low < -1.0 || scale.high > 1.0
-}
-
-pub fn show(scale: &Scale) -> String {
-    format!("[{}, {}]", scale.low, scale.high)
 }
 
 pub fn find_level(name: &str) -> Option<Level> {
@@ -128,6 +140,14 @@ pub fn find_level(name: &str) -> Option<Level> {
 pub fn level(cx: &Context, expr: &Expr) -> Checked<Level> {
     cx.record(|recorder| recorder.level(cx, expr.span));
     find_level(cx.text(expr.span)).ok_or_else(|| suggest::word::<Level>(cx, expr.span, message!("level", "等级")))
+}
+
+/// The items of a vector, or a single value.
+pub fn items<'a>(value: &'a Expr<'a>) -> &'a [Expr<'a>] {
+    match value.kind {
+        ExprKind::Vector(vector) => vector.items,
+        _ => std::slice::from_ref(value),
+    }
 }
 
 /// A text, with or without its quotes.

@@ -1,10 +1,11 @@
 //! What `check --verbose` says of a finished image: firing points, chains, loops and what evolves.
 
 use worldscript_bytecode::{
-    CausalGraph, Comparator, Instruction, Loop, Node, Op, PartsNeeded, Program, Reg, RuleId, Sign, Spelling, Words,
-    parts_needed,
+    CausalGraph, Comparator, FieldId, Instruction, Loop, Node, Op, PartsNeeded, Program, Reg, Role, RuleId, Sign, Slew,
+    Spelling, Words, parts_needed,
 };
 use worldscript_grammar::{Message, Span, message};
+use worldscript_stdlib::{Precision, Setting};
 
 use crate::diagnostics::list;
 use crate::evolve::Evolved;
@@ -22,12 +23,19 @@ pub fn take(names: Lookup, (sites, ids): (&[Site], &[RuleId]), evolved: Evolved)
         spans[id.index()] = site.rule.span;
         let [english, chinese] = [Spelling::English, Spelling::Chinese]
             .map(|spelling| Words::new(&program, program.rule(id)).spelled(spelling));
-        let name = site.rule.name().is_none().then(|| program.rule_name(id));
-        let name = name.map(|name| message!("this rule is named `{name}`", "这条规则的名称是 `{name}`"));
+        let name = site.rule.name().is_none().then(|| {
+            let [name, name_in_chinese] = [Spelling::English, Spelling::Chinese].map(|it| program.rule_label(id, it));
+            message!("this rule is named `{name}`", "这条规则的名称是 `{name_in_chinese}`")
+        });
         let regs = (0..=english.row().shape.result.0).map(Reg);
         let parts =
             regs.filter_map(|reg| firing_point(reg, &english, &chinese).or_else(|| chain(reg, &english, &chinese)));
         name.into_iter().chain(parts).for_each(|message| names.cx.report().note(site.rule.span, || message));
+    }
+    for field in names.symbols.fields().ids() {
+        behaviour(&program, field)
+            .into_iter()
+            .for_each(|it| names.cx.report().note(names.symbols.fields()[field].span, || it));
     }
     for (span, slots) in evolved {
         let (english, chinese) = (
@@ -48,11 +56,36 @@ pub fn take(names: Lookup, (sites, ids): (&[Site], &[RuleId]), evolved: Evolved)
     }
 }
 
+/// What a field does that its declaration does not say.
+fn behaviour(program: &Program, id: FieldId) -> Option<Message> {
+    let (field, scale, name) = (program.field(id), program.scale(id), program.field_name(id));
+    Some(match (field.role, field.slew) {
+        (Role::Sensor, _) => message!(
+            "`{name}` is a sensor: it has no value until its first reading, and whatever reads it waits",
+            "`{name}` 是传感器：收到第一个读数之前它没有值，读取它的规则和字段也都等待",
+        ),
+        (Role::Derived(_), _) if scale.span().is_none() => {
+            message!("`{name}` is a quantity on {scale}", "`{name}` 是范围为 {scale} 的物理量")
+        }
+        (_, Slew::Setting) if scale.is_quantity => {
+            let reach = Precision::Double.tidy(program.setting(Setting::DeltaMax) * scale.span()?);
+            message!(
+                "`{name}` moves by at most {reach} a Tick; with `merge=sum` its changes would add up and show at once",
+                "`{name}` 每个 Tick 最多变化 {reach}；写上 `叠加=求和`，各项修改会相加并立即生效",
+            )
+        }
+        _ => return None,
+    })
+}
+
 fn firing_point(reg: Reg, english: &Words, chinese: &Words) -> Option<Message> {
     let threshold = english.threshold();
     let [from, from_in_chinese] = [english.firing_words(reg, threshold)?, chinese.firing_words(reg, threshold)?];
     let [full, full_in_chinese] = [english.firing_words(reg, 1.0)?, chinese.firing_words(reg, 1.0)?];
     let [words, words_in_chinese] = [english, chinese].map(|words| words.expression(reg));
+    if english.widest_reference(reg) == 0.0 {
+        return Some(message!("`{words}` is sharp: it is 1 or 0", "`{words_in_chinese}` 是严格比较：非 1 即 0"));
+    }
     // `!=` only tends to 1.
     let can_hold_fully = !matches!(english.row().shape.op(reg), Op::Compare(Comparator::Unequal, ..));
     Some(if can_hold_fully && from != full {
@@ -80,8 +113,8 @@ fn chain(reg: Reg, english: &Words, chinese: &Words) -> Option<Message> {
         )
     } else if fewest == any {
         message!(
-            "any {any} of the {all} parts of `{words}` suffice to reach {threshold}; `all(…)` would need every one",
-            "`{words_in_chinese}` 的 {all} 项中任意 {any} 项成立即可达到 {threshold}；要求全部成立请用 `全部(…)`",
+            "any {any} of the {all} parts of `{words}` suffice to reach {threshold}; `and` would need every one",
+            "`{words_in_chinese}` 的 {all} 项中任意 {any} 项成立即可达到 {threshold}；要求全部成立请用 `并且`",
         )
     } else {
         message!(

@@ -148,7 +148,9 @@ fn walk_names(expr: &Expr, visit: &mut impl FnMut(Path)) {
         ExprKind::Within(within) => {
             [&within.value, &within.interval.low, &within.interval.high].into_iter().for_each(walk)
         }
-        ExprKind::And(Chain { operands: items })
+        ExprKind::Chain(Chain { operands: items })
+        | ExprKind::And(Chain { operands: items })
+        | ExprKind::Until(Chain { operands: items })
         | ExprKind::Or(Chain { operands: items })
         | ExprKind::Vector(Vector { items }) => items.iter().for_each(walk),
         _ => {}

@@ -5,10 +5,10 @@
 
 use worldscript_bytecode::spec::StateKept;
 use worldscript_bytecode::{FieldId, Image, Op, Ranges, Row};
-use worldscript_grammar::{Span, message};
+use worldscript_grammar::Span;
 use worldscript_stdlib::{Interval, Setting, TOLERANCE};
 
-use crate::diagnostics::{Checked, never_fires};
+use crate::diagnostics::{Checked, never_fires, this_rule};
 
 /// How often the range of a field that is read twice may be halved, and the longest condition that is worth it.
 const HALVINGS: u32 = 8;
@@ -36,9 +36,7 @@ impl<'r> Reach<'r> {
         if strongest >= needed {
             return Ok(());
         }
-        let name =
-            name.map_or(message!("this rule", "这条规则"), |name| message!("the rule `{name}`", "规则 `{name}` "));
-        Err(never_fires(span, name, (strongest * 1e5).round() / 1e5, threshold))
+        Err(never_fires(span, this_rule(name), (strongest * 1e5).round() / 1e5, threshold))
     }
 
     /// With `narrowed`, that field is taken to be within part of its range.

@@ -1,6 +1,6 @@
 //! Takes each rule and formula through its three stages: resolving, checking and emitting.
 
-use worldscript_bytecode::{FieldId, FormulaId, Image, Shapes, ShapesBuilder, Table};
+use worldscript_bytecode::{FieldId, FormulaId, Image, Row, Shapes, ShapesBuilder, Table};
 use worldscript_grammar::ast::Expr;
 
 use crate::check::{Checker, Findings};
@@ -28,7 +28,11 @@ pub struct Output<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(image: &Image) -> Self {
-        let findings = Findings { parameter_spans: vec![None; image.parameters.len()], ..Findings::default() };
+        let findings = Findings {
+            parameter_spans: vec![None; image.parameters.len()],
+            modified: vec![false; image.fields.len()],
+            ..Findings::default()
+        };
         let output =
             Output { shapes: ShapesBuilder::default(), formulas: exact_table(), labels: Interner::default(), findings };
         Self { tree: Tree::default(), emitter: Emitter::default(), output }
@@ -57,6 +61,15 @@ impl<'a> Rows<'a> {
     }
 
     #[inline]
+    /// The tree of the latest rule or formula.
+    pub fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = Row<'_>> {
+        self.output.formulas.rows(self.shapes())
+    }
+
     pub fn shapes(&self) -> &Shapes {
         self.output.shapes.shapes()
     }

@@ -1,20 +1,21 @@
 //! All the rules of a program: their names, the checks that take more than one, and their order.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use worldscript_bytecode::{
     Action, FloatVec, Header, Image, RefKind, Row, RuleId, RuleName, Scope, ShapeId, Shapes, Table, Timing, TrackId,
 };
 use worldscript_grammar::ast::{self, ActionKind, Word};
 use worldscript_grammar::{Span, message};
-use worldscript_stdlib::Automatic;
 
+use crate::binary::BinaryFields;
 use crate::check::Cancellation;
 use crate::context::Context;
 use crate::diagnostics::*;
 use crate::digest::Digests;
 use crate::emit::exact_table;
+use crate::lints;
 use crate::module::Module;
-use crate::names::{Lookup, Name, Prefetcher};
+use crate::names::{Lookup, Prefetcher};
 use crate::outline::{Outline, actions};
 use crate::reach::Reach;
 use crate::rows::Rows;
@@ -91,6 +92,7 @@ pub fn compile<'a>(
     module: &mut Module<'a>,
     rows: &mut Rows<'a>,
     sites: &[Site<'a>],
+    binary: &BinaryFields,
 ) -> Option<Vec<RuleId>> {
     let (names, report, image) = (module.lookup(cx), cx.report(), &module.image);
     let mut owners = Owners { events: vec![None; image.events.len()], deviations: vec![None; image.deviations.len()] };
@@ -106,7 +108,10 @@ pub fn compile<'a>(
         let (row, name) = (entry.row(&table, rows.shapes()), image.rule_names[at].text());
         report.take(owners.claim(image, &row, site.rule.span));
         if report.wants_warnings() {
-            report.take(reach.check(row, name.map(|name| image.text(name)), site.rule.condition.span));
+            let (name, span) = (name.map(|name| image.text(name)), site.rule.condition.span);
+            report.take(reach.check(row, name, span));
+            report.take(lints::idle_attributes(row, name, site.rule.span, binary));
+            report.take(lints::vote(image, row, name, span));
         }
         let first_target = row.shape.modifications().next().map_or(u32::MAX, |(first, _)| row.id(first.target.field));
         let digest = if name.is_none() { digests.of_row(names, &rows.output().labels, row) } else { 0 };
@@ -139,26 +144,6 @@ fn check_cancellation(names: Lookup, &Cancellation { span, scope, .. }: &Cancell
     }
     let delays = target.modifications().any(|(change, _)| matches!(change.timing, Timing::Delayed { .. }));
     if delays { Ok(()) } else { Err(nothing_to_cancel(span, names.cx.text(span))) }
-}
-
-/// Warns of each query for a type that nothing records.
-pub fn check_queries(names: Lookup, rows: &Rows) {
-    let (queries, labels) = (&rows.output().findings.queries, &rows.output().labels);
-    if queries.is_empty() {
-        return;
-    }
-    let mut recorded = HashSet::default();
-    for row in names.image.rules.rows(rows.shapes()) {
-        recorded.extend(row.shape.all_actions().filter_map(|(action, _)| match action {
-            Action::Record(recording) => Some(Name(row.id(recording.kind))),
-            _ => None,
-        }));
-    }
-    for &(kind, span) in queries {
-        if !recorded.contains(&kind) && Automatic::from_name(labels.text(kind)).is_none() {
-            names.cx.report().add(never_recorded(span, labels.text(kind)));
-        }
-    }
 }
 
 /// Of rules whose digests give the same name, each later one takes the next that is free.

@@ -8,6 +8,7 @@ use worldscript_stdlib::{Bilingual, Setting, Term, Vocabulary};
 use crate::attributes::{Attributes, Given};
 use crate::context::Context;
 use crate::diagnostics::Checked;
+use crate::literal;
 use crate::module::Module;
 use crate::names::Lookup;
 
@@ -16,19 +17,28 @@ use crate::names::Lookup;
 enum Key {
     Patchable(Setting),
     Precision,
+    Tick,
 }
 
 impl Vocabulary for Key {
     fn words() -> impl Iterator<Item = Self> + Clone {
-        Setting::words().map(Self::Patchable).chain([Self::Precision])
+        Setting::words().map(Self::Patchable).chain([Self::Precision, Self::Tick])
     }
 
     fn spellings(self) -> Bilingual {
-        if let Self::Patchable(setting) = self { setting.spellings() } else { Term::Precision.spellings() }
+        match self {
+            Self::Patchable(setting) => setting.spellings(),
+            Self::Precision => Term::Precision.spellings(),
+            Self::Tick => Term::Tick.spellings(),
+        }
     }
 
     fn meaning(self) -> &'static str {
-        if let Self::Patchable(setting) = self { setting.meaning() } else { Term::Precision.meaning() }
+        match self {
+            Self::Patchable(setting) => setting.meaning(),
+            Self::Precision => Term::Precision.meaning(),
+            Self::Tick => Term::Tick.meaning(),
+        }
     }
 }
 
@@ -37,7 +47,8 @@ pub fn read<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, lines: &[&'a ast::
     let given = values(module.lookup(cx), lines.iter().flat_map(|line| line.attributes));
     let (settings, precision) = cx.report().take(given).unwrap_or_default();
     let precision = cx.options().precision.or(precision);
-    (module.image.settings, module.image.precision) = (settings, precision.unwrap_or_default());
+    // Until the default is known, only ranges need a precision, and a program that has one takes 64 bits.
+    (module.image.settings, module.image.precision) = (settings, precision.unwrap_or(Precision::Double));
     precision
 }
 
@@ -51,6 +62,13 @@ fn values<'a>(names: Lookup<'_, 'a>, written: impl Iterator<Item = &'a Attribute
             true => it.count(low as u32..=high as u32).map(f64::from),
             false => it.number(low..=high),
         })?;
+        let value = match (setting, given.get(Key::Tick), given.get(Key::Patchable(setting))) {
+            (Setting::TickSeconds, Some(one), Some(other)) => {
+                return Err(names.cx.given_twice(one.span(), other.span()));
+            }
+            (Setting::TickSeconds, Some(tick), None) => Some(literal::duration(names.cx, tick.value()?, low..=high)?),
+            _ => value,
+        };
         settings.extend(value.map(|value| (setting, value)));
     }
     let precision = |it: Given| {

@@ -6,8 +6,10 @@
 use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
+use worldscript_bytecode::spec::Range;
 use worldscript_bytecode::{FieldId, Image, Op, Place, Recording, Ref, RefKind, Scope, StateId, Timing, Verb};
 use worldscript_grammar::Span;
+use worldscript_stdlib::UnitRule;
 
 use crate::literal::Literal;
 
@@ -141,6 +143,36 @@ impl Tree {
     pub fn field(&self, image: &Image, at: Ref) -> FieldId {
         let Reference { kind, id, .. } = self.references[at.index()];
         if kind == RefKind::Track { image.tracks[id as usize].field } else { FieldId(id) }
+    }
+
+    pub fn op(&self, id: NodeId) -> Option<&Op> {
+        if let NodeKind::Operation(op) = &self[id].kind { Some(op) } else { None }
+    }
+
+    /// Its operations in the order of the source, each with its place.
+    pub fn operations(&self) -> impl Iterator<Item = (&Op, Span)> {
+        (0..self.nodes.len() as u32).map(NodeId).filter_map(|id| Some((self.op(id)?, self[id].span)))
+    }
+
+    /// Whether a node's value is in \[0,1\] whatever it reads.
+    pub fn is_degree(&self, id: NodeId) -> bool {
+        let is_fraction = |&end: &NodeId| self.constant(end).is_some_and(|end| (0.0..=1.0).contains(&end));
+        self.op(id).map(Op::spec).is_some_and(|spec| {
+            spec.is_degree()
+                || matches!(spec.range, Range::Operand) && self.is_degree(self[id].operands[0])
+                || spec.units == UnitRule::Bounded && self[id].operands.iter().rev().take(2).all(is_fraction)
+        })
+    }
+
+    /// Whether `test` passes for a field or counter (`None`) that shows through in a node's value, which it does unless
+    /// it lies under a degree.
+    pub fn exposes(&self, image: &Image, id: NodeId, test: &mut impl FnMut(Option<FieldId>) -> bool) -> bool {
+        let Some(op) = self.op(id).filter(|_| !self.is_degree(id)) else { return false };
+        match (op, op.spec().field()) {
+            (Op::Gauge(_), _) => test(None),
+            (_, Some(read)) => test(Some(self.field(image, read.at))),
+            _ => self[id].operands.iter().any(|&operand| self.exposes(image, operand, test)),
+        }
     }
 
     /// The value of a node that is just a number.

@@ -72,8 +72,8 @@ async def test_a_mistake_is_reported_as_it_is_typed_and_mended(client):
 async def test_hover_gives_unit_range_and_firing_point(client):
     await open_text(client, TANK)
     hover = await client.text_document_hover_async(types.HoverParams(DOCUMENT, ON_LEVEL))
-    assert "field in 米, from 0 to 20" in hover.contents.value
-    assert "≥ 15.24" in hover.contents.value
+    assert "quantity in 米, from 0 to 20" in hover.contents.value
+    assert "`水箱.水位 > 15` is sharp" in hover.contents.value
 
 
 @pytest.mark.parametrize(("typed", "wanted"), [("delay->", "延迟→"), ("emer", "涌现"), ("水箱.", "水箱.阀门")])

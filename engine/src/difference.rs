@@ -4,7 +4,7 @@ use serde::Serialize;
 use worldscript_grammar::{Message, message};
 use worldscript_vm::{self as vm, ChangeKind};
 
-use crate::quoting::excerpt;
+use crate::quoting::{excerpt, translated};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -71,10 +71,19 @@ impl Difference {
 impl Change {
     pub fn message(&self) -> Message {
         let (name, detail) = (excerpt(&self.name), excerpt(self.detail.as_deref().unwrap_or_default()));
-        match self.kind {
+        translated(match self.kind {
             ChangeKind::RuleAdded => message!("the rule `{name}` is new", "新增规则 `{name}`"),
             ChangeKind::RuleChanged => message!("the rule `{name}` has changed", "规则 `{name}` 有改动"),
             ChangeKind::RuleRemoved => message!("the rule `{name}` is gone", "规则 `{name}` 已删除"),
+            ChangeKind::Sharpened => message!("`{name}` now compares more sharply", "`{name}` 的比较变得更锐利"),
+            ChangeKind::FieldInstant => message!("`{name}` now takes its goal at once", "`{name}` 现在立即达到目标"),
+            ChangeKind::FieldSlewed => {
+                message!("`{name}` now moves by at most Δmax a Tick", "`{name}` 现在每个 Tick 最多移动 Δmax")
+            }
+            ChangeKind::FieldWaits => message!(
+                "`{name}` is now a sensor, and waits unless it has had a reading",
+                "`{name}` 现在是传感器，没有读数时会等待"
+            ),
             ChangeKind::FieldAdded => message!("the field `{name}` is new", "新增字段 `{name}`"),
             ChangeKind::FieldRescaled => {
                 message!(
@@ -109,6 +118,6 @@ impl Change {
                     "偏差 `{name}` 随记录它的规则一起消除"
                 )
             }
-        }
+        })
     }
 }

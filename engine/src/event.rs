@@ -187,7 +187,7 @@ impl Deviation {
             sources: record
                 .sources
                 .iter()
-                .map(|&(field, instance)| program.readable_name(Readable::Field(field, instance)))
+                .map(|&(field, instance)| program.readable_name(Readable::Field(field, instance), world.instances()))
                 .collect(),
             spread: record
                 .spread

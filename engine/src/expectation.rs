@@ -19,8 +19,17 @@ pub(crate) enum Step {
     Input(String, f64),
     Scenario(String),
     Patch(String, f64),
-    Value(String, f64),
+    Value(String, Expected),
     Stream { kind: TimelineKind, name: String, present: bool },
+}
+
+pub(crate) enum Expected {
+    /// The value waits.
+    None,
+    Near {
+        value: f64,
+        tolerance: Option<f64>,
+    },
 }
 
 /// Each `//!` line with its number.
@@ -49,10 +58,23 @@ fn parse(text: &str) -> Option<Directive> {
         ("expect", "warning") => return Some(Directive::Diagnostic(Severity::Warning, rest.to_owned())),
         ("input", _) => assignment().map(|(field, value)| Step::Input(field, value)).or_else(|| scenario(rest)),
         ("patch", _) => assignment().map(|(key, value)| Step::Patch(key, value)),
-        ("expect", _) => assignment().map(|(name, value)| Step::Value(name, value)).or_else(|| stream(rest)),
+        ("expect", _) => value(rest).or_else(|| stream(rest)),
         _ => None,
     };
     Some(Directive::At(second.parse().ok().filter(|tick| (1..=LAST_TICK).contains(tick))?, step?))
+}
+
+fn value(text: &str) -> Option<Step> {
+    let (name, expected) = text.split_once(['=', '＝']).map(|(name, expected)| (name.trim(), fold(expected.trim())))?;
+    let number = |text| parse_value(name, text).ok();
+    let expected = match ["±", "+/-", "+-"].into_iter().find_map(|sign| expected.split_once(sign)) {
+        Some((value, tolerance)) => {
+            Expected::Near { value: number(value)?, tolerance: Some(number(tolerance).filter(|&it| it >= 0.0)?) }
+        }
+        None if matches!(&*expected, "none" | "无") => Expected::None,
+        None => Expected::Near { value: number(&expected)?, tolerance: None },
+    };
+    Some(Step::Value(name.to_owned(), expected))
 }
 
 fn scenario(text: &str) -> Option<Step> {
@@ -76,7 +98,7 @@ fn stream(text: &str) -> Option<Step> {
 }
 
 fn malformed(text: &str) -> Message {
-    const FORMS: &str = "`case NAME`, `input T FIELD = V`, `patch T KEY = V`, `expect T NAME = V`, \
+    const FORMS: &str = "`case NAME`, `input T FIELD = V`, `patch T KEY = V`, `expect T NAME = V [± TOLERANCE]`, `expect T NAME = none`, \
                          `expect T [no] event|mark|deviation|alarm NAME`, `expect error|warning TEXT`";
     let text = excerpt(text);
     message!(

@@ -71,7 +71,10 @@ pub use self::job::Job;
 pub use self::limits::{footprint, parse_limit};
 pub use self::names::split_names;
 pub use self::output::{EventLog, FrameWriter, Sink, TableFormat, TableWriter, Watch};
-pub use self::patch::{Parameter, Patch, Schedule, is_compiled_in, parameters, parse_value, precision_in};
+pub use self::patch::{
+    Parameter, Patch, Schedule, is_compiled_in, key_contains, parameters, parse_value, precision_in,
+};
+pub use self::quoting::label;
 pub use self::run::Run;
 pub use self::score::{Score, Scorer};
 pub use self::script::{CompileOptions, Finding, Loaded, ProgramFile, Script, load};

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
-use worldscript_bytecode::{FieldId, Program, Readable, Role, Scope, StateId};
+use worldscript_bytecode::{FieldId, Instances, Program, Readable, Role, Scope, StateId, split_instance};
 use worldscript_grammar::message;
 use worldscript_stdlib::fold;
 
@@ -27,15 +27,17 @@ impl Destination {
 
 pub(crate) struct Destinations {
     pub program: Arc<Program>,
+    pub instances: Instances,
     /// By bare name. In a program a declared field hides one of these, but a reading is meant for it.
     outside: HashMap<String, FieldId>,
     bare_names: OnceLock<HashSet<String>>,
 }
 
 impl Destinations {
-    pub fn new(program: &Arc<Program>) -> Self {
-        let outside = outside_inputs(program).map(|field| (bare_name(program, field), field)).collect();
-        Self { program: program.clone(), outside, bare_names: OnceLock::new() }
+    pub fn new(program: &Arc<Program>, instances: Instances) -> Self {
+        let outside = all_fields(program).filter(|&field| program.field(field).role == Role::Outside);
+        let outside = outside.map(|field| (bare_name(program, field), field)).collect();
+        Self { program: program.clone(), instances, outside, bare_names: OnceLock::new() }
     }
 
     pub fn find(&self, name: &str) -> Option<Destination> {
@@ -43,7 +45,7 @@ impl Destinations {
         let outside = if self.outside.is_empty() { None } else { self.outside.get(&*fold(name)) };
         if let Some(&field) = outside {
             Some(Destination::One(field, 0))
-        } else if let Some(Readable::Field(field, instance)) = program.lookup(name) {
+        } else if let Some(Readable::Field(field, instance)) = program.lookup(name, &self.instances) {
             Some(Destination::One(field, instance))
         } else {
             program
@@ -58,8 +60,14 @@ impl Destinations {
         self.bare_names.get_or_init(all).contains(&*fold(name))
     }
 
+    /// Whether it misses a name only for what stands in its brackets.
+    pub fn lacks_instance(&self, name: &str) -> bool {
+        let (bare, instance) = split_instance(name);
+        instance.is_some() && self.program.find_field(&bare).is_some_and(|field| self.program.scope(field).is_some())
+    }
+
     pub fn explain_miss(&self, name: &str) -> Error {
-        self.program.resolve(name).err().map(Error::from).unwrap_or_else(|| {
+        self.program.resolve(name, &self.instances).err().map(Error::from).unwrap_or_else(|| {
             let name = excerpt(name);
             Error::new(
                 ErrorKind::Name,
@@ -85,7 +93,13 @@ impl Destinations {
 
 /// The names in a list as people type it: `温度，湿度`, or `a, b,`.
 pub fn split_names(list: &str) -> impl Iterator<Item = &str> {
-    list.split([',', '，']).map(str::trim).filter(|name| !name.is_empty())
+    // An id may hold a comma.
+    let mut is_in_brackets = false;
+    let separates = move |letter| {
+        is_in_brackets = matches!(letter, '[' | '［' | '【') || is_in_brackets && !matches!(letter, ']' | '］' | '】');
+        !is_in_brackets && matches!(letter, ',' | '，')
+    };
+    list.split(separates).map(str::trim).filter(|name| !name.is_empty())
 }
 
 pub(crate) fn all_fields(program: &Program) -> impl Iterator<Item = FieldId> + use<> {
@@ -98,8 +112,9 @@ pub(crate) fn as_declared(program: &Program) -> impl Iterator<Item = FieldId> {
     states.into_iter().flat_map(|state| program.fields_of(state))
 }
 
-pub(crate) fn outside_inputs(program: &Program) -> impl Iterator<Item = FieldId> {
-    all_fields(program).filter(|&field| program.field(field).role == Role::Outside)
+/// With outside inputs.
+pub(crate) fn sensors(program: &Program) -> impl Iterator<Item = FieldId> {
+    all_fields(program).filter(|&field| program.field(field).role.awaits_reading())
 }
 
 pub(crate) fn is_derived(program: &Program, field: FieldId) -> bool {
@@ -132,34 +147,4 @@ pub(crate) fn populations(program: &Program) -> impl Iterator<Item = StateId> {
 pub(crate) fn unit_of(program: &Program, readable: Readable) -> Option<&str> {
     let Readable::Field(field, _) = readable else { return None };
     program.scale(field).unit.map(|unit| program.text(unit))
-}
-
-pub(crate) fn no_such_instance(name: &str, count: u32) -> Error {
-    let name = excerpt(name);
-    let fault = message!(
-        "`{name}` names no instance; there are {count}, numbered from 0",
-        "`{name}` 不对应任何实例；共有 {count} 个，从 0 开始编号"
-    );
-    Error::new(ErrorKind::Name, fault)
-}
-
-/// Finds an instance by the id that an instance table gave it, or else by its number.
-pub(crate) enum Ids {
-    Numbered(u32),
-    Listed(HashMap<String, u32>),
-}
-
-impl Ids {
-    pub fn new<'a>(count: u32, ids: impl Iterator<Item = &'a str>) -> Self {
-        let listed: HashMap<String, u32> = ids.map(str::to_owned).zip(0..).collect();
-        if listed.is_empty() { Self::Numbered(count) } else { Self::Listed(listed) }
-    }
-
-    pub fn find(&self, id: &str) -> Option<u32> {
-        match self {
-            // A spreadsheet or pandas may have made 3 into 3.0.
-            Self::Numbered(count) => id.strip_suffix(".0").unwrap_or(id).parse().ok().filter(|number| number < count),
-            Self::Listed(ids) => ids.get(id).or_else(|| ids.get(id.strip_suffix(".0")?)).copied(),
-        }
-    }
 }

@@ -1,7 +1,15 @@
 //! Prints values without the noise of binary rounding: 13.6, not 13.600000381.
 
+use std::ops::Range;
+
 use worldscript_bytecode::{Precision, Program, Readable};
 use worldscript_stdlib::Projection;
+
+/// What a table for people shows for a value that waits.
+pub(crate) const NO_VALUE: &str = "-";
+
+/// People write these without an exponent, and the formatter would not.
+const PLAIN_THOUGH_SMALL: Range<f64> = 1e-9..1e-4;
 
 /// How finely a value is worth printing.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +18,8 @@ pub(crate) enum Rounding {
     Decimals(i32, f64),
     /// To the digits that a 64-bit result is shown with.
     Significant,
+    /// To the fewest digits that tell a 32-bit float from its neighbours.
+    Shortest,
     /// Counters.
     Exact,
 }
@@ -22,14 +32,18 @@ impl Rounding {
     }
 
     pub fn of(program: &Program, readable: Readable) -> Self {
+        let of_field = |field| {
+            let scale = program.scale(field);
+            scale.span().filter(|_| !scale.is_quantity).map_or(Self::Shortest, Self::of_span)
+        };
         match readable {
             Readable::Gauge(gauge) if gauge.is_counter() => Self::Exact,
             _ if program.precision == Precision::Double => Self::Significant,
-            Readable::Field(field, _) => Self::of_span(program.scale(field).span()),
+            Readable::Field(field, _) => of_field(field),
             Readable::Trend(_, Projection::Confidence | Projection::Turn, _) | Readable::Event(..) => {
                 Self::of_span(1.0)
             }
-            Readable::Trend(track, ..) => Self::of_span(program.scale(program.tracks[track.index()].field).span()),
+            Readable::Trend(track, ..) => of_field(program.tracks[track.index()].field),
             Readable::Parameter(parameter) => Self::of_span(program.parameters[parameter.index()].span / 100.0),
             Readable::Gauge(_) => Self::of_span(1.0),
         }
@@ -43,6 +57,7 @@ impl Rounding {
         is_fine.then(|| ((value * steps + 0.5_f64.copysign(value)) as i32, decimals as u32, steps))
     }
 
+    /// The value must be finite.
     pub fn write(self, value: f64, out: &mut Vec<u8>) {
         if let Some((count, decimals, _)) = self.fixed(value) {
             return write_fixed(count, decimals, out);
@@ -52,12 +67,19 @@ impl Rounding {
             // Adding zero turns -0 into 0.
             Self::Decimals(_, steps) => buffer.format(((value * steps).round() / steps + 0.0) as f32),
             Self::Significant => buffer.format(Precision::Double.tidy(value) + 0.0),
+            Self::Shortest => buffer.format(value as f32 + 0.0),
             Self::Exact => buffer.format(value),
         };
-        out.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());
+        match PLAIN_THOUGH_SMALL.contains(&value.abs()).then(|| text.parse::<f64>().ok()).flatten() {
+            Some(small) => out.extend_from_slice(small.to_string().as_bytes()),
+            None => out.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes()),
+        }
     }
 
     pub fn round(self, value: f64) -> f64 {
+        if !value.is_finite() {
+            return value;
+        }
         if let Self::Significant = self {
             return Precision::Double.tidy(value);
         }
@@ -103,7 +125,7 @@ pub(crate) fn significant(value: f64, digits: i32) -> f64 {
     // Higher powers of ten are not exact, and would bring noise of their own.
     const MOST_DECIMALS: i32 = 22;
     match (digits - 1).saturating_sub(value.abs().log10().floor() as i32).max(0) {
-        _ if value == 0.0 => 0.0,
+        _ if value == 0.0 || value.is_nan() => value + 0.0,
         decimals @ ..=MOST_DECIMALS => (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals),
         _ => format!("{value:.*e}", digits as usize - 1).parse().unwrap_or(value),
     }

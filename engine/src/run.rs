@@ -2,8 +2,8 @@
 
 use worldscript_grammar::{Message, message};
 
-use crate::names::outside_inputs;
-use crate::quoting::listed;
+use crate::names::sensors;
+use crate::quoting::{listed, translated};
 use crate::{
     Ending, EventLog, FrameWriter, Input, Readings, Recorder, Result, Schedule, Scorer, Summary, TableWriter, World,
 };
@@ -132,17 +132,28 @@ impl Run {
     }
 
     fn remarks(&self) -> Vec<Message> {
-        let program = self.world.program();
-        let unfed = listed(outside_inputs(program).map(|field| program.field_name(field)));
+        let (program, vm) = (self.world.program(), self.world.vm());
+        let (mut unfed, mut patchy) = (Vec::new(), Vec::new());
+        for field in sensors(program) {
+            let (count, name) = (vm.count(program.scope(field)), program.field_name(field));
+            match count - vm.count_fed(field) {
+                0 => {}
+                waiting if waiting == count => unfed.push(name),
+                waiting => patchy.push(format!("{name} ({waiting}/{count})")),
+            }
+        }
+        let (unfed, patchy) = (listed(unfed), listed(patchy));
         let unfed = (self.input.is_none() && !unfed.is_empty()).then(|| {
             message!(
                 "with no --input, the rules that read {unfed} never fire",
                 "没有 --input，读取 {unfed} 的规则不会触发"
             )
         });
+        let patchy = (!patchy.is_empty())
+            .then(|| message!("some instances have had no reading of {patchy}", "部分实例一直没有这些读数：{patchy}"));
         let late = self.patches.iter().next().map(|(tick, _)| {
             message!("the run ended before the patch for Tick {tick}", "运行在 Tick {tick} 的补丁生效之前就已结束")
         });
-        unfed.into_iter().chain(late).collect()
+        [unfed, patchy, late].into_iter().flatten().map(translated).collect()
     }
 }

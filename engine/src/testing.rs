@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use worldscript_bytecode::{PatchTable, Program, RuleId};
+use worldscript_bytecode::{PatchTable, Program, Readable, RuleId};
 use worldscript_compiler::Compilation;
 use worldscript_grammar::{Message, Severity, message};
 use worldscript_stdlib::{Automatic, fold};
 
-use crate::expectation::{Directive, Step, directives};
-use crate::{CompileOptions, Error, ErrorKind, Happening, Patch, Result, Script, TimelineKind, World, WorldOptions};
+use crate::expectation::{Directive, Expected, Step, directives};
+use crate::{
+    CompileOptions, Error, ErrorKind, Happening, Patch, Probe, Result, Script, TimelineKind, World, WorldOptions,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct TestReport {
@@ -163,13 +165,29 @@ fn run_case(
 fn check(world: &World, step: &Step) -> Result<()> {
     let tick = world.tick();
     let fault = match step {
-        Step::Value(name, expected) => match world.read(name)? {
-            found if (found - expected).abs() <= 1e-4 * expected.abs().max(1.0) => return Ok(()),
-            found => message!(
-                "on Tick {tick}, {name} is {found}, not {expected}",
-                "Tick {tick}：{name} 是 {found}，而不是 {expected}"
-            ),
-        },
+        Step::Value(name, expected) => {
+            let (probe, show) =
+                (world.probe(name)?, |value: f64| if value.is_nan() { "none".into() } else { value.to_string() });
+            let (found, exact) = (world.value(&probe), world.raw_value(&probe));
+            let wanted = match *expected {
+                Expected::None if found.is_nan() => return Ok(()),
+                Expected::None => f64::NAN,
+                Expected::Near { value, tolerance } => {
+                    let tolerance = tolerance.unwrap_or_else(|| default_tolerance(world.program(), &probe, value));
+                    // The difference of two decimals is rarely exact in binary.
+                    let is_near = |found: f64| (found - value).abs() <= tolerance * (1.0 + 1e-9);
+                    if is_near(found) || is_near(exact) {
+                        return Ok(());
+                    }
+                    value
+                }
+            };
+            let (found, wanted) = (show(found), show(wanted));
+            message!(
+                "on Tick {tick}, {name} is {found}, not {wanted}",
+                "Tick {tick}：{name} 是 {found}，而不是 {wanted}"
+            )
+        }
         Step::Stream { kind, name, .. } if !is_known(world.program(), *kind, name) => {
             message!("nothing in the program gives `{name}`; check its spelling", "程序中没有 `{name}`；请检查拼写")
         }
@@ -181,6 +199,11 @@ fn check(world: &World, step: &Step) -> Result<()> {
         Step::Input(..) | Step::Scenario(_) | Step::Patch(..) => return Ok(()),
     };
     Err(Error::new(ErrorKind::Program, fault))
+}
+
+fn default_tolerance(program: &Program, probe: &Probe, expected: f64) -> f64 {
+    let span = if let Readable::Field(field, _) = probe.readable { program.scale(field).span() } else { None };
+    1e-4 * expected.abs().max(span.map_or(1.0, |span| span.min(1.0)))
 }
 
 /// A misspelt name would make every `no` line pass.

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use worldscript_bytecode::{Program, Readable, Scope, Slot, StateId};
+use worldscript_bytecode::{Instances, Program, Readable, Scope, Slot};
 use worldscript_vm as vm;
 
-use crate::names::Ids;
 use crate::number::Rounding;
 use crate::{Directory, Event, ExperienceLibrary, Parameter, Readings, Result, WorldOptions, event, patch};
 
@@ -45,6 +44,10 @@ impl World {
 
     pub fn program(&self) -> &Arc<Program> {
         self.vm.program()
+    }
+
+    pub fn instances(&self) -> &Instances {
+        self.vm.instances()
     }
 
     /// The machine underneath, which takes ids rather than names and gives whole columns.
@@ -157,12 +160,13 @@ impl World {
     }
 
     /// Any readable name: `环境.温度`, `单车[3].车速`, `水位.趋势.速率`, `系统.稳定性指数`, an event or a parameter.
+    /// A value that waits for a reading is NaN.
     pub fn read(&self, name: &str) -> Result<f64> {
         Ok(self.value(&self.probe(name)?))
     }
 
     pub fn probe(&self, name: &str) -> Result<Probe> {
-        Probe::find(self.program(), name, |scope| self.count(scope))
+        Probe::find(self.program(), name, self.instances())
     }
 
     /// The value as output prints it: a reading of 13.6 is 13.6.
@@ -201,10 +205,5 @@ impl World {
 
     pub(crate) fn count(&self, scope: Scope) -> u32 {
         self.vm.count(scope)
-    }
-
-    pub(crate) fn ids(&self, state: StateId) -> Ids {
-        let count = self.count(Some(state));
-        Ids::new(count, (0..count).map_while(|instance| self.vm.instance_id(state, instance)))
     }
 }

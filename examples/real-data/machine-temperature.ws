@@ -5,9 +5,9 @@
 State input [reading[0,120]]
 
 // Half an hour's mean, so that one odd reading raises nothing.
-State machine [temperature[0,120] = smooth(input.reading, 6)]
+State machine [temperature = smooth(input.reading, 6)]
 
-When[cold, reference=1] machine.temperature < 58:
+When[cold] machine.temperature < 58:
     emerge too_cold(machine.temperature)
 
 //! case a healthy machine

@@ -4,8 +4,7 @@
 
 State input [Light[0,2000]]
 
-// A narrow reference makes the comparison sharp. By default it would fire only from 389.
-When[lit, reference=0.01] input.Light > 365:
+When[lit] input.Light > 365:
     emerge occupied
 
 //! input 1 Light = 365

@@ -2,7 +2,7 @@
 State input [temperature:°C[-5,15], door_open]
 Param limit = 8 [0, 15]
 
-When[too_warm] temperature > limit & not door_open:
+When[too_warm] temperature > limit and not door_open:
     emerge cooling_failed(temperature)
 
 //! input 1 temperature = 9

@@ -46,7 +46,9 @@ keywords! {
     If ["若"] ["if"] reserved ["若", "if"] "Starts a rule.";
     Then ["则"] ["then"] reserved ["则", "then"] "Ends a rule's condition, as a colon does.";
     Else ["否则"] ["else"] reserved ["否则", "else"] "Starts the actions for when the rule does not hold.";
-    And ["且"] ["and"] reserved ["且", "and"] "The weighted sum of conditions, like `&`.";
+    Until ["直到"] ["until"] reserved ["直到", "until"] "Keeps a rule holding until another condition does.";
+    And ["并且"] ["and"] reserved ["并且", "and"] "The weakest of conditions: every one must hold.";
+    Chain ["且"] ["&"] reserved ["且"] "The weighted sum of conditions: a vote.";
     Or ["或"] ["or"] reserved ["或", "or"] "The strongest of conditions.";
     Not ["非"] ["not"] reserved ["非", "not"] "One minus a condition.";
     In ["在"] ["in"] reserved ["在", "in"] "Inside an interval.";
@@ -70,7 +72,7 @@ keywords! {
     Compute ["计算"] ["compute"] "Labels the rate or the acceleration.";
     Detect ["识别"] ["detect"] "Labels the turning point.";
     Project ["推演"] ["project"] "Sets how far a Track predicts.";
-    TicksOfTrend ["个Tick走势", "Tick走势", "个Tick"] ["ticks", "tick"] "Follows the number after `推演`.";
+    TicksOfTrend ["个Tick走势", "Tick走势", "个Tick"] ["ticks", "tick"] "Follows the number after `project`.";
     IfPredicted ["若预测"] ["if predicted"] "Starts a rule that reads the prediction.";
     Ahead ["提前"] ["ahead"] "Acts on a prediction, so many Ticks ahead if a number follows.";
 
@@ -80,19 +82,19 @@ keywords! {
 
     Evolve ["演化"] ["Evolve"] reserved ["Evolve"] "Lets the numbers of a rule or parameter evolve.";
     Every ["每"] ["every"] "Gives the period of an Evolve block.";
-    TicksIterate ["个Tick迭代", "Tick迭代"] ["ticks", "tick"] "Follows the number after `每`.";
+    TicksIterate ["个Tick迭代", "Tick迭代"] ["ticks", "tick"] "Follows the number after `every`.";
     Continuously ["持续迭代"] ["continuously"] "Evolves on every Tick.";
     ThenIterate ["时迭代"] ["iterate"] "Ends the condition of an Evolve block.";
     Adjust ["修正"] ["adjust"] reserved ["修正"] "Proposes a change to a number.";
     Using ["根据"] ["using"] "Searches for the numbers that lessen a deviation.";
-    Past ["历史"] ["past"] "May precede the deviation after `根据`.";
+    Past ["历史"] ["past"] "May precede the deviation after `using`.";
     Threshold ["阈值"] ["threshold"] "A rule's emergence threshold.";
     Weight ["权重"] ["weight", "weights"] "The weights of a chain.";
     Coefficient ["系数"] ["coefficient", "coefficients"] "A rule's amounts, or the weight of a link or fusion.";
     Step ["步长"] ["step"] "A rule's amounts, in a search.";
     Rule ["规则"] ["rule"] "May end the target of an Evolve block.";
     Store ["沉淀"] ["store"] reserved ["沉淀"] "Keeps the current numbers as an experience.";
-    ToLibrary ["到经验库"] ["to library"] "May end a `沉淀` line.";
+    ToLibrary ["到经验库"] ["to library"] "May end a `store` line.";
     Adapt ["适配"] ["adapt"] "Keeps one set of numbers for each scenario.";
     AddRule ["新增规则"] ["add rule"] "Proposes switching a rule on.";
     Retire ["淘汰"] ["retire"] "Proposes switching a rule off.";

@@ -32,6 +32,8 @@ pub enum TokenKind {
     Percent,
     Tilde,
     Ampersand,
+    /// `∞`.
+    Infinity,
     Equals,
     Compare(Comparator),
     Direction(Direction),

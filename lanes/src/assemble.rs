@@ -32,7 +32,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         let batch = Batch {
             population,
             lanes,
-            only_at_start: group.job.only_at_start,
+            occasion: group.job.occasion,
             always_runs: population.is_some() || group.job.code.iter().any(|it| !it.opcode.signature().is_pure),
             code: plan.code.len()..plan.code.len(),
             operands: constants.operands.len()..constants.operands.len(),

@@ -14,6 +14,25 @@ pub struct Var {
     pub population: Population,
 }
 
+/// When a job runs, and what kind of run a machine makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Occasion {
+    #[default]
+    Tick,
+    /// A Tick on which something may take its first value. It runs the jobs of any Tick too.
+    Start,
+    /// Before the first Tick.
+    Setup,
+}
+
+impl Occasion {
+    /// Whether a run of this kind includes a job.
+    #[inline]
+    pub(crate) fn runs(self, job: Self) -> bool {
+        self == job || (self, job) == (Self::Start, Self::Tick)
+    }
+}
+
 /// A kind of yes-or-no result. The machine keeps a bit for each lane, and can count and list those that are raised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Flag(pub u8);
@@ -81,8 +100,7 @@ pub struct Job {
     /// Jobs with different families never share a batch. Giving the jobs that work on the same things the same family,
     /// in the same order, lines their lanes up, which turns gathers into plain loads.
     pub family: u32,
-    /// Whether it runs only on Ticks that the caller says are starts.
-    pub only_at_start: bool,
+    pub occasion: Occasion,
     pub(crate) code: Vec<Instruction>,
     pub(crate) operands: Vec<Val>,
     pub(crate) uses: Vec<Use>,
@@ -150,7 +168,7 @@ impl Job {
     /// Whether the two differ only in their arguments and families.
     #[inline]
     pub(crate) fn has_form_of(&self, other: &Self) -> bool {
-        (self.population, self.only_at_start) == (other.population, other.only_at_start)
+        (self.population, self.occasion) == (other.population, other.occasion)
             && bytemuck::cast_slice::<_, u32>(&self.operands) == bytemuck::cast_slice::<_, u32>(&other.operands)
             && self.code == other.code
             && self.uses == other.uses
@@ -285,8 +303,8 @@ impl Job {
     }
 
     fn emptied(&self) -> Self {
-        let Self { population, family, only_at_start, temps, .. } = *self;
-        Self { population, family, only_at_start, temps, ..Self::default() }
+        let Self { population, family, occasion, temps, .. } = *self;
+        Self { population, family, occasion, temps, ..Self::default() }
     }
 
     /// Runs another job of the same population after this one, with these arguments.

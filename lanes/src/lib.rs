@@ -41,7 +41,7 @@ mod stopwatch;
 pub use buffer::FloatsMut;
 pub use error::PlanError;
 pub use hierarchy::Hierarchy;
-pub use job::{Flag, Job, Population, Val, Var};
+pub use job::{Flag, Job, Occasion, Population, Val, Var};
 pub use kernels::{Clock, fade, prefetch, prefetch_slice, release_freed_memory};
 pub use machine::Machine;
 pub use opcode::{Fold, Join, MOST_PAIRS, MOST_RAMPS, Opcode};

@@ -6,6 +6,7 @@ use worldscript_stdlib::{Floats, Precision};
 
 use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
+use crate::job::Occasion;
 use crate::kernels::{Clock, Executor, audit, prefetch};
 use crate::plan::{Plan, Space};
 use crate::schedule::Location;
@@ -56,13 +57,13 @@ impl Machine {
         Ok(Self { plan: Arc::new(plan), hierarchy, hierarchy_changed: false, constants, cells, flags, tracker })
     }
 
-    /// Runs every job once. A `start` also runs those that are only for starts.
-    pub fn run(&mut self, runner: &mut Runner, clock: Clock, start: bool) {
+    /// Runs the jobs of an occasion once each.
+    pub fn run(&mut self, runner: &mut Runner, clock: Clock, occasion: Occasion) {
         if std::mem::take(&mut self.hierarchy_changed) {
             Arc::make_mut(&mut self.hierarchy).refresh();
         }
         let Self { plan, hierarchy, constants, cells, flags, tracker, .. } = self;
-        let mut executor = Executor::new(plan, constants, hierarchy, cells, flags, clock, start);
+        let mut executor = Executor::new(plan, constants, hierarchy, cells, flags, clock, occasion);
         if let Some(stopwatch) = &mut runner.stopwatch {
             tracker.forget();
             stopwatch.click();
@@ -72,7 +73,7 @@ impl Machine {
             }
             return;
         }
-        let skipping = plan.readers.as_ref().filter(|_| tracker.worth_trying(start));
+        let skipping = plan.readers.as_ref().filter(|_| tracker.worth_trying(occasion != Occasion::Tick));
         let first = skipping.map_or(0, |readers| tracker.run(readers, plan, &mut executor, runner));
         runner.run_from(&mut executor, plan, first);
     }

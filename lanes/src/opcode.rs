@@ -2,7 +2,7 @@
 //!
 //! Emitting, the scheduler, the assembler, the audit and skipping know an instruction only by its [`Signature`].
 
-use worldscript_stdlib::Math;
+use worldscript_stdlib::{LARGEST, Math};
 
 /// The most terms of one [`Opcode::Ramps`].
 pub const MOST_RAMPS: usize = 8;
@@ -23,6 +23,10 @@ pub enum Opcode {
     Above,
     /// `out, a, b`: 1 where `a == b`, else 0.
     Same,
+    /// `out, a, b, closeness`: `a − b`, or 0 where that is no more than this share of the larger.
+    Difference,
+    /// `out, a, b, closeness, width`: `width ÷ (width + |difference|)`, and 1 where there is no difference.
+    Peak,
     /// `out, test, yes, no`: `yes` where `test > 0`.
     Select,
     /// `out, #lane`: 1 in that lane of the population, else 0.
@@ -74,7 +78,8 @@ pub enum Opcode {
     Lag,
     /// `out, ring, #length, x, live`: the mean of the live values in the window.
     Mean,
-    /// `level, slope, curvature, r², full, ring, #length, y, live`: least squares over the window, for `y` in \[0,1\].
+    /// `level, slope, curvature, r², full, ring, #length, y, live`: least squares over the window. The
+    /// squares of `y` must not overflow.
     Fit,
     /// `out, ring, #length, value, delay, keep`: scales what waits by `keep`, queues the value, and gives what is due.
     Queue,
@@ -145,6 +150,8 @@ impl Opcode {
             Self::Math(math) | Self::Undefined(math) => {
                 of([Out, In, In, In].split_at(1 + math.definition().operands).0)
             }
+            Self::Difference => of(&[Out, Gatherable, Gatherable, In]),
+            Self::Peak => of(&[Out, Gatherable, Gatherable, In, In]),
             Self::Copy => of(&[Out, In]),
             Self::Above | Self::Same | Self::Damping => of(&[Out, In, In]),
             Self::Select | Self::Step | Self::Damp => of(&[Out, In, In, In]),
@@ -242,12 +249,22 @@ impl Join {
 pub enum Fold {
     Sum,
     Product,
-    /// With no members, −1e30.
     Max,
-    /// With no members, 1e30.
     Min,
     /// The number of members, whatever their values.
     Count,
+}
+
+impl Fold {
+    /// What it gives with no members.
+    pub const fn identity(self) -> f64 {
+        match self {
+            Self::Sum | Self::Count => 0.0,
+            Self::Product => 1.0,
+            Self::Max => -LARGEST,
+            Self::Min => LARGEST,
+        }
+    }
 }
 
 /// Pairs each instruction with its operands.

@@ -6,6 +6,7 @@ use worldscript_stdlib::Precision;
 
 use crate::buffer::Buffer;
 use crate::flags::FlagIndex;
+use crate::job::Occasion;
 use crate::opcode::{Fold, Instruction};
 use crate::readers::Readers;
 use crate::schedule::Locations;
@@ -36,7 +37,7 @@ pub(crate) struct Plan {
 pub(crate) struct Batch {
     pub population: Population,
     pub lanes: usize,
-    pub only_at_start: bool,
+    pub occasion: Occasion,
     /// Whether it must run on every Tick, because it depends on more than the world's variables.
     pub always_runs: bool,
     pub code: Range<usize>,
@@ -185,7 +186,8 @@ impl Stage {
         /// Even with the batches that run only at starts. Threads number tasks with 16 bits.
         const MOST_TASKS: u64 = 1 << 14;
 
-        let work = all[batches.clone()].iter().filter(|batch| !batch.only_at_start).map(|batch| batch.work).sum();
+        let work =
+            all[batches.clone()].iter().filter(|batch| batch.occasion == Occasion::Tick).map(|batch| batch.work).sum();
         let at_start: u64 = all[batches.clone()].iter().map(|batch| batch.work + batch.lanes as u64).sum();
         let fair = LEAST_WORK.max(work / TASKS).max(at_start / MOST_TASKS);
         let (mut tasks, mut room) = (Vec::<Vec<Slice>>::new(), 0);
@@ -225,10 +227,10 @@ mod tests {
 
     #[test]
     fn tasks_stay_few_when_a_start_has_far_more_work_than_a_tick() {
-        let batch = |lanes: usize, only_at_start| Batch {
+        let batch = |lanes: usize, occasion| Batch {
             population: Some(0),
             lanes,
-            only_at_start,
+            occasion,
             always_runs: true,
             code: 0..0,
             operands: 0..0,
@@ -238,7 +240,7 @@ mod tests {
             reduction: None,
             work: 30 * lanes as u64,
         };
-        let stage = Stage::new(&[batch(100_000_000, true), batch(10_000, false)], 0..2);
+        let stage = Stage::new(&[batch(100_000_000, Occasion::Start), batch(10_000, Occasion::Tick)], 0..2);
         assert!(stage.tasks.len() <= u16::MAX.into(), "{} tasks", stage.tasks.len());
         assert_eq!(stage.tasks.iter().flatten().map(|piece| piece.lanes.len()).sum::<usize>(), 100_010_000);
     }

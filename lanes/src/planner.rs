@@ -12,7 +12,7 @@ use hashbrown::HashTable;
 use worldscript_stdlib::Precision;
 
 use crate::PlanError;
-use crate::job::{Job, Population, Use, Var};
+use crate::job::{Job, Occasion, Population, Use, Var};
 use crate::opcode::Fold;
 use crate::schedule::{Member, Schedule};
 use crate::scheduler::{Order, Scheduler, Tape};
@@ -104,9 +104,9 @@ impl Planner {
     }
 
     /// Folds the members' values of `from` into `to`, a variable of their parent.
-    pub fn reduce(&mut self, fold: Fold, from: Var, to: Var, only_at_start: bool) {
+    pub fn reduce(&mut self, fold: Fold, from: Var, to: Var, occasion: Occasion) {
         let (uses, args) = (vec![Use::Read, Use::Write], vec![from.id.into(), to.id.into()]);
-        let job = Job { population: from.population, only_at_start, uses, args, ..Job::default() };
+        let job = Job { population: from.population, occasion, uses, args, ..Job::default() };
         let Form(form) = self.form_of(&job);
         self.write(Order::Reduce { form, fold }, &job.args);
     }

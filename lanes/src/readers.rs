@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::STRIP;
 use crate::bitset::{BitSet, WORD};
+use crate::job::Occasion;
 use crate::kernels::prefetch;
 use crate::plan::{Access, Batch, Plan, Stage};
 
@@ -33,7 +34,7 @@ pub(crate) fn runs_whole(batch: &Batch) -> bool {
 }
 
 pub(crate) fn can_skip(batch: &Batch) -> bool {
-    !batch.always_runs && !batch.only_at_start
+    !batch.always_runs && batch.occasion == Occasion::Tick
 }
 
 impl Readers {
@@ -43,7 +44,7 @@ impl Readers {
         for (index, batch) in plan.batches.iter().enumerate() {
             let words = if runs_whole(batch) { 1 } else { batch.lanes.div_ceil(WORD) };
             first_words.push(first_words[index].saturating_add(words as u32));
-            always_running.extend((batch.always_runs && !batch.only_at_start).then_some(index as u32));
+            always_running.extend((batch.always_runs && batch.occasion == Occasion::Tick).then_some(index as u32));
             wholes.extend(runs_whole(batch).then(|| Stage::new(&plan.batches, index..index + 1)));
         }
         let skippable: usize = plan.batches.iter().filter(|batch| can_skip(batch)).map(Batch::width).sum();

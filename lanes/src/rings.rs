@@ -17,5 +17,5 @@ pub const FIT_CALM: u32 = 17;
 pub const FIT_LATEST: u32 = 18;
 pub(crate) const FIT_ROWS: u32 = 19;
 
-/// A smaller change of a value in \[0,1\] counts as none.
+/// A change under this share of a value, or of 1 if that is more, counts as none.
 pub const FLAT: f64 = 1e-5;

@@ -5,7 +5,7 @@ use worldscript_stdlib::Precision;
 
 use crate::PlanError;
 use crate::group::{CHUNK, ChunkPool, Group};
-use crate::job::{Job, Use};
+use crate::job::{Job, Occasion, Use};
 use crate::kernels::prefetch;
 use crate::opcode::Fold;
 use crate::schedule::{Location, Locations, Member, Schedule};
@@ -69,7 +69,7 @@ struct Touch {
 impl Form {
     fn new(job: Job) -> Self {
         // A reduction has no code, and is a batch of its own.
-        let joinable = job.population.is_some() && !job.only_at_start && !job.code.is_empty();
+        let joinable = job.population.is_some() && job.occasion == Occasion::Tick && !job.code.is_empty();
         let touches = job.uses.iter().enumerate().filter_map(|(arg, usage)| match usage {
             Use::Number | Use::Flag(_) => None,
             Use::Read => Some(Touch { arg, writes: false, own_lane: joinable }),
@@ -158,7 +158,7 @@ impl Scheduler {
         let stage = self.claim_stage(form, args);
         let job = &self.forms[form as usize].job;
         let key = match job.population {
-            Some(population) => (stage, u32::MAX - u32::from(job.only_at_start), population),
+            Some(population) => (stage, u32::MAX - job.occasion as u32, population),
             None => (stage, form, family),
         };
         let location = match self.index.get(&key) {

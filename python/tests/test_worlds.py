@@ -150,3 +150,13 @@ def test_the_precision_is_chosen_when_compiling():
     assert abs(wide.column("third")[1] - 1 / 3) < 1e-11
     with pytest.raises(ws.WorldScriptError, match="precision"):
         wide.patch({"precision": 32})
+
+
+def test_a_sensor_is_nan_until_its_first_reading_and_goes_by_its_id():
+    world = ws.World(ws.compile("State fridge ×1 [t[-40,40]]"), instances={"fridge": {"id": [1, 2]}})
+    world.feed({"fridge[1].t": 0.4})
+    with pytest.warns(ws.WorldScriptWarning, match="no reading of fridge.t"):
+        table = world.run(ticks=1, watch="fridge.t").table
+    assert world["fridge[1].t"] == 0.4
+    assert np.isnan(world["fridge[2].t"])
+    assert table.iloc[:, -1].isna().tolist() == np.isnan(world.column("t")).tolist() == [False, True]

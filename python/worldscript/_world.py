@@ -99,11 +99,14 @@ class World:
         self._native.step(ticks)
 
     def __getitem__(self, name: str) -> float:
-        """Any readable name: "环境.温度", "单车[3].车速", "水位.趋势.速率", an event or a parameter."""
+        """Any readable name: "tank.depth", "car[A3].speed", "depth.trend.rate", an event or a parameter.
+
+        A value that waits for its first reading is NaN.
+        """
         return self._native.read(name)
 
     def column(self, name: str) -> NDArray[np.float64]:
-        """A copy of a population's field, with a value for each instance."""
+        """A copy of a population's field, with a value for each instance, or NaN where one waits."""
         return self._native.column(name)
 
     def events(self) -> list[dict[str, Any]]:

@@ -23,6 +23,8 @@ vocabulary! {
         Oscillation = "演化震荡" | "oscillation",
         /// Stability is under 0.3.
         Critical = "系统临界" | "critical",
+        /// An end of its range cuts a derived field, or an aggregated or summed quantity.
+        OutOfRange = "超出量程" | "out_of_range",
     }
 }
 

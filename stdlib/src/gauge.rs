@@ -59,7 +59,7 @@ impl Gauge {
         }
     }
 
-    /// Counters have no upper bound and are compared exactly. The other gauges are on \[0,1\].
+    /// Counters are quantities with no upper bound. The other gauges are on \[0,1\].
     pub const fn is_counter(self) -> bool {
         use Gauge::*;
         matches!(

@@ -23,7 +23,9 @@ mod term;
 mod trend;
 mod unit;
 
-pub use attribute::{Combination, DelayAttribute, DeviationAttribute, FieldAttribute, LinkAttribute, RuleAttribute};
+pub use attribute::{
+    Combination, DelayAttribute, DeviationAttribute, FieldAttribute, LinkAttribute, RuleAttribute, Sampling,
+};
 pub use colour::Colour;
 pub use deviation::{Automatic, Status};
 pub use fold::{FULL_WIDTH_LEAD, fold, fold_char, narrow};
@@ -38,5 +40,5 @@ pub use precision::{FloatVec, Floats, Precision};
 pub use setting::Setting;
 pub use term::Term;
 pub use trend::Projection;
-pub use unit::Unit;
+pub use unit::{TimeUnit, Unit, normalise_unit};
 pub use vocabulary::Vocabulary;

@@ -64,7 +64,7 @@ limits! {
     Nesting nesting: u32 = 64; u32::MAX,
     /// Levels of an expression's tree, a lone number being 1. A sum of n terms has n; a chain of `&` has 2.
     Height height: u32 = 256; 1024,
-    /// The actions of one rule, with those of its `否则`.
+    /// The actions of one rule, with those of its `else`.
     Actions actions: u32 = 1000; u32::MAX,
     /// The length of a declared name, in bytes.
     NameBytes name_bytes: u32 = 256; u32::MAX,
@@ -76,7 +76,7 @@ limits! {
     Instances instances: u32 = 100_000_000; u32::MAX,
     /// Populations inside populations, one that belongs to the world being 1.
     PopulationDepth population_depth: u32 = 16; u32::MAX,
-    /// The Ticks that a Track, `平滑`, `前值` or an error rate looks back, or a prediction ahead.
+    /// The Ticks that a Track, `smooth`, `previous` or an error rate looks back, or a prediction ahead.
     Window window: u32 = 1_000_000; 1 << 24,
     /// The Ticks by which a change is delayed.
     Delay delay: u32 = 1_000_000; 1 << 24,

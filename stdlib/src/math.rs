@@ -15,7 +15,9 @@ pub type Bilingual = [&'static str; 2];
 /// How tightly an expression holds together, loosest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precedence {
+    Until,
     Any,
+    All,
     Chain,
     Not,
     Comparison,
@@ -207,13 +209,14 @@ impl Precedence {
     /// The loosest that an operator's left and right operands may be without brackets.
     pub const fn operands(self) -> [Self; 2] {
         match self {
-            Self::Any => [Self::Chain; 2],
+            Self::Any => [Self::All; 2],
+            Self::All => [Self::Chain; 2],
             Self::Chain | Self::Not => [Self::Not; 2],
             Self::Comparison => [Self::Sum; 2],
             Self::Sum => [Self::Sum, Self::Product],
             Self::Product => [Self::Product, Self::Negation],
             Self::Negation | Self::Power => [Self::Atom, Self::Power],
-            Self::Atom => [Self::Any; 2],
+            Self::Until | Self::Atom => [Self::Any; 2],
         }
     }
 }

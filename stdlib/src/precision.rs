@@ -55,6 +55,30 @@ impl Precision {
         -self.next_up(-number)
     }
 
+    /// Two sides of a sharp comparison are equal if they differ by no more than this share of the larger.
+    pub const fn closeness(self) -> f64 {
+        match self {
+            Self::Single => 1e-6,
+            Self::Double => 1e-12,
+        }
+    }
+
+    /// A sharp comparison takes a smaller number for 0. Its neighbours are normal floats, which keeps arithmetic fast.
+    pub const fn negligible(self) -> f64 {
+        match self {
+            Self::Single => 1e-30,
+            Self::Double => 1e-290,
+        }
+    }
+
+    /// The greatest finite float.
+    pub const fn greatest(self) -> f64 {
+        match self {
+            Self::Single => f32::MAX as f64,
+            Self::Double => f64::MAX,
+        }
+    }
+
     /// The shortest decimal that rounds to the same float, which is what a source wrote: 0.1, not 0.10000000149.
     pub fn shortest(self, number: f64) -> f64 {
         match self {
@@ -70,10 +94,13 @@ impl Precision {
             Self::Single => self.shortest(number),
             Self::Double => {
                 // Powers of ten up to this are exact, so the quotient is the float nearest to the short decimal.
-                const EXACT: std::ops::RangeInclusive<f64> = 0.0..=22.0;
+                const MOST_EXACT: f64 = 22.0;
                 let decimals = SHOWN_DIGITS - 1.0 - number.abs().log10().floor();
-                if !EXACT.contains(&decimals) {
+                if decimals < 0.0 || !decimals.is_finite() {
                     return number;
+                }
+                if decimals > MOST_EXACT {
+                    return format!("{number:.*e}", SHOWN_DIGITS as usize - 1).parse().unwrap_or(number);
                 }
                 let factor = 10f64.powi(decimals as i32);
                 (number * factor).round() / factor

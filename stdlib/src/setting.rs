@@ -1,5 +1,7 @@
 use std::ops::RangeInclusive;
 
+use crate::{Term, Vocabulary};
+
 vocabulary! {
     /// A number that holds for a whole world. Every setting is a slot of the patch table.
     pub enum Setting {
@@ -17,12 +19,17 @@ vocabulary! {
         ShadowTicks = "演化影子期" | "shadow-ticks",
         /// The stability under which 50 Ticks in a row are a collapse.
         CollapseThreshold = "崩溃阈值" | "collapse-threshold",
-        /// The share of a field's span over which a comparison rises from 0 to 1.
+        /// The distance over which a comparison of degrees rises from 0 to 1.
         Reference = "参考范围" | "reference",
     }
 }
 
 impl Setting {
+    /// The one that a patch key names. The length of a Tick also goes by the name that `配置` gives it.
+    pub fn from_key(key: &str) -> Option<Self> {
+        Self::from_name(key).or_else(|| Term::Tick.is(key).then_some(Self::TickSeconds))
+    }
+
     pub const fn default(self) -> f64 {
         match self {
             Self::Threshold => 0.6,
@@ -37,8 +44,10 @@ impl Setting {
 
     pub const fn bounds(self) -> RangeInclusive<f64> {
         match self {
-            Self::Threshold | Self::EpsilonMax | Self::Sensitivity | Self::CollapseThreshold => 0.0..=1.0,
-            Self::DeltaMax | Self::Reference => 1e-9..=1.0,
+            Self::Threshold | Self::EpsilonMax | Self::Sensitivity | Self::CollapseThreshold | Self::Reference => {
+                0.0..=1.0
+            }
+            Self::DeltaMax => 1e-9..=1.0,
             Self::TickSeconds => 1e-9..=1e9,
             Self::ShadowTicks => 1.0..=1e6,
         }

@@ -5,13 +5,17 @@ vocabulary! {
         Always = "总是" | "always",
         /// The state whose fields are the latest readings themselves, never smoothed. Using a field declares it.
         Input = "外部输入" | "input",
-        /// After a tracked field, its trend: `水位.趋势.速率`.
+        /// After a tracked field, its trend: `water.trend.rate`.
         Trend = "趋势" | "trend",
-        /// `触发=上升沿`: a rule fires only on the first Tick of a run.
+        /// `trigger=rising_edge`: a rule fires only on the first Tick of a run.
         RisingEdge = "上升沿" | "rising_edge",
-        /// The input that selects one of the scenarios of `适配`, by name.
+        /// The input that selects one of the scenarios of `adapt`, by name.
         Scenario = "场景" | "scenario",
         /// The setting that gives the bits of a world's numbers: 32 or 64. It is fixed when compiling.
         Precision = "精度" | "precision",
+        /// The setting that gives the length of a Tick, as a duration: `1min`.
+        Tick = "Tick长度" | "tick",
+        /// An end of a range that has none.
+        Infinity = "∞" | "inf",
     }
 }

@@ -1,5 +1,5 @@
 vocabulary! {
-    /// What a Track makes of its window, read as `x.趋势.速率`.
+    /// What a Track makes of its window, read as `x.trend.rate`.
     pub enum Projection {
         /// The slope of the least-squares line, per Tick.
         Rate = "速率" | "rate",

@@ -1,7 +1,9 @@
+use unicode_normalization::UnicodeNormalization;
+
 use crate::fold;
 
 vocabulary! {
-    /// A unit that the language knows. Any other word is a unit too, which fits only itself.
+    /// A unit that the language knows. Any other word is a unit too, which fits only itself, in the same case.
     pub enum Unit {
         /// Also written `℃` and `°C`.
         Celsius = "摄氏度" | "celsius",
@@ -30,6 +32,39 @@ impl Unit {
             Self::Percent => Some([0.0, 100.0]),
             Self::Probability => Some([0.0, 1.0]),
             Self::Celsius | Self::Dimensionless => None,
+        }
+    }
+}
+
+/// The form in which units are compared: `m³`, `m^3` and `m3` are one, and `mW` is not `MW`.
+pub fn normalise_unit(unit: &str) -> String {
+    unit.nfkc().filter(|&sign| sign != '^').collect()
+}
+
+vocabulary! {
+    /// What follows the number of a duration: `15min`.
+    pub enum TimeUnit {
+        /// A thousandth of a second.
+        Millisecond = "毫秒" | "ms",
+        /// A second.
+        Second = "秒" | "s",
+        /// 60 seconds.
+        Minute = "分钟" | "min",
+        /// 60 minutes.
+        Hour = "小时" | "h",
+        /// 24 hours.
+        Day = "天" | "d",
+    }
+}
+
+impl TimeUnit {
+    pub const fn seconds(self) -> f64 {
+        match self {
+            Self::Millisecond => 0.001,
+            Self::Second => 1.0,
+            Self::Minute => 60.0,
+            Self::Hour => 3600.0,
+            Self::Day => 86_400.0,
         }
     }
 }

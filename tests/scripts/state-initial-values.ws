@@ -8,7 +8,7 @@ State 系统 [班次 = 0.2]
 
 //! expect 1 基准 = 0.35
 //! expect 1 油门 = 0.3
-//! expect 1 水温 = 50
+//! expect 1 水温 = none
 //! expect 1 位置.x = 0.1
 //! expect 1 位置.y = 0.9
 //! expect 1 灯.后 = 0.75

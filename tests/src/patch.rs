@@ -92,7 +92,10 @@ fn patch_rule(rule: &mut Rule, key: RuleKey, value: f64) {
     match key {
         RuleKey::Threshold => attributes.threshold = Some(value),
         RuleKey::Weight(index) => reweigh(&rule.condition, &mut attributes.weights, index, value),
-        RuleKey::Constant(index) => *numbers(&mut rule.condition)[index] = value,
+        RuleKey::Constant(index) => {
+            let mut constants = [&mut rule.condition].into_iter().chain(&mut rule.until).flat_map(numbers);
+            *constants.nth(index).expect("the rule has that number") = value;
+        }
         RuleKey::Reference(index) => _ = attributes.references.insert(index, value),
         RuleKey::Amount(index) => {
             let mut amounts = rule.actions.iter_mut().chain(&mut rule.otherwise).filter_map(|action| match action {

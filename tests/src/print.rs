@@ -1,6 +1,6 @@
 //! The source text of a model.
 
-use worldscript_stdlib::{Gauge, Syntax};
+use worldscript_stdlib::{Gauge, Sampling, Syntax};
 
 use crate::model::*;
 
@@ -110,15 +110,25 @@ impl Printer<'_> {
     }
 
     fn field(&self, index: usize, field: &Field) -> String {
-        let Scale { low, high, unit } = field.scale;
-        let scale = unit.map(|unit| format!(":{unit}[{low},{high}]")).unwrap_or_default();
+        let [low, high] = field.scale.ends();
+        // A formula on a quantity needs no range to be one.
+        let is_inferred =
+            field.scale.open == [true; 2] && matches!(field.role, Role::Derived { .. }) && index.is_multiple_of(2);
+        let range = if is_inferred { String::new() } else { format!("[{low},{high}]") };
+        let scale = field.scale.unit.map(|unit| format!(":{unit}{range}")).unwrap_or_default();
         let value = match (&field.role, field.initial) {
             (Role::Derived { formula, .. }, _) => format!(" = {}", self.expr(formula)),
             (_, Some([low, high])) if low < high => format!(" = [{low},{high}]"),
             (_, Some([value, _])) => format!(" = {value}"),
             (_, None) => String::new(),
         };
-        let attributes = [attribute("Δmax", field.delta_max), attribute("叠加", field.sums.then_some("求和"))];
+        let attributes = [
+            attribute("Δmax", field.delta_max),
+            attribute("叠加", field.sums.then_some("求和")),
+            attribute("初值", field.initial_formula.as_ref().map(|formula| self.expr(formula))),
+            attribute("缺失值", field.missing),
+            attribute("读数", (field.sampling != Sampling::Last).then(|| field.sampling.chinese())),
+        ];
         format!("f{index:04}{scale}{value}{}", bracketed(attributes))
     }
 
@@ -178,7 +188,8 @@ impl Printer<'_> {
             attribute("触发", given.rising.then_some("上升沿")),
         ];
         let header = list(header.into_iter().flatten());
-        let mut text = format!("{indent}{keyword}[{header}] {}:\n", self.expr(&rule.condition));
+        let until = rule.until.as_ref().map(|stop| format!(" 直到 {}", self.expr(stop))).unwrap_or_default();
+        let mut text = format!("{indent}{keyword}[{header}] {}{until}:\n", self.expr(&rule.condition));
         let mut ahead = rule.forecast.and_then(|forecast| forecast.horizon).map(|ticks| format!("提前{ticks}个Tick "));
         for action in &rule.actions {
             text += &format!("{indent}    {}{}\n", ahead.take().unwrap_or_default(), self.action(action));
@@ -239,7 +250,7 @@ impl Printer<'_> {
     fn operand(&self, expr: &Expr) -> String {
         use Function::*;
         match expr {
-            Expr::Apply(Math(_) | Compare(_) | Not | Chain | Any, _) => {
+            Expr::Apply(Math(_) | Compare(_) | Not | Chain | Any | All, _) => {
                 format!("({})", self.expr(expr))
             }
             _ => self.expr(expr),
@@ -284,6 +295,7 @@ impl Printer<'_> {
             Function::Not => format!("非 {}", parts[0]),
             Function::Chain => infix("&"),
             Function::Any => infix("或"),
+            Function::All if parts.len() == 2 => infix("并且"),
             Function::All => call("全部"),
         }
     }

@@ -29,6 +29,14 @@ pub fn rounding() -> f64 {
     }
 }
 
+/// The share of the larger within which two sides of a sharp comparison are equal.
+pub fn closeness() -> f64 {
+    match PRECISION.get() {
+        Precision::Single => 1e-6,
+        Precision::Double => 1e-12,
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Real {
     pub low: f64,

@@ -16,7 +16,7 @@ fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Stri
 }
 
 fn row(chinese: &str, english: &str, doc: &str) -> Vec<String> {
-    vec![format!("`{chinese}`"), format!("`{english}`"), doc.replace('\\', "")]
+    vec![format!("`{english}`"), format!("`{chinese}`"), doc.replace('\\', "")]
 }
 
 /// The rows of whole vocabularies.
@@ -30,7 +30,7 @@ fn keyword(entry: &KeywordEntry) -> Vec<String> {
     let spelling =
         |word: &&str| if entry.reserved.contains(word) { format!("**`{word}`**") } else { format!("`{word}`") };
     let spellings = |words: &[&str]| words.iter().map(spelling).collect::<Vec<_>>().join(", ");
-    vec![spellings(entry.chinese), spellings(entry.english), entry.meaning.to_owned()]
+    vec![spellings(entry.english), spellings(entry.chinese), entry.meaning.to_owned()]
 }
 
 fn function(function: Function) -> Vec<String> {
@@ -48,24 +48,26 @@ fn gauge(gauge: Gauge) -> Vec<String> {
 }
 
 fn tables() -> Vec<(&'static str, String)> {
-    const PLAIN: &[&str] = &["Chinese", "English", "Meaning"];
+    const PLAIN: &[&str] = &["English", "Chinese", "Meaning"];
     let and = |mut row: Vec<String>, cell: String| {
         row.insert(2, cell);
         row
     };
     let settings = rows!(Setting).into_iter().zip(Setting::ALL).map(|(row, one)| and(row, one.default().to_string()));
     let automatic = rows!(Automatic).into_iter().zip(Automatic::ALL);
-    let automatic = automatic.map(|(row, one)| and(row, format!("`{}`", one.level().chinese())));
-    let others = rows!(Term, FieldAttribute, DelayAttribute, LinkAttribute, Combination, Level, Colour, Unit);
+    let automatic = automatic.map(|(row, one)| and(row, format!("`{}`", one.level().english())));
+    let others = rows!(Term, DelayAttribute, LinkAttribute, Combination, Level, Colour, Unit, TimeUnit);
     vec![
         ("functions", table(PLAIN, Function::words().map(function))),
+        ("field attributes", table(PLAIN, rows!(FieldAttribute))),
+        ("samplings", table(PLAIN, rows!(Sampling))),
         ("rule attributes", table(PLAIN, rows!(RuleAttribute))),
         ("projections", table(PLAIN, rows!(Projection))),
         ("deviation attributes", table(PLAIN, rows!(DeviationAttribute))),
-        ("statuses", table(&["Status", "English", "When"], rows!(Status))),
-        ("automatic deviations", table(&["Chinese", "English", "Level", "When"], automatic)),
+        ("statuses", table(&["English", "Chinese", "When"], rows!(Status))),
+        ("automatic deviations", table(&["English", "Chinese", "Level", "When"], automatic)),
         ("built-in states", table(PLAIN, Gauge::ALL.map(gauge))),
-        ("settings", table(&["Chinese", "English", "Default", "Meaning"], settings)),
+        ("settings", table(&["English", "Chinese", "Default", "Meaning"], settings)),
         ("keywords", table(PLAIN, KEYWORDS.iter().map(keyword))),
         ("other words", table(PLAIN, others)),
     ]
@@ -100,7 +102,8 @@ fn the_tables_are_those_of_the_code() {
 
 #[test]
 fn every_program_meets_its_expectations() {
-    let page = page() + &include_str!("../../docs/evolution.md").replace("\r\n", "\n");
+    let others = [include_str!("../../docs/evolution.md"), include_str!("../../docs/language.zh.md")];
+    let page = page() + &others.concat().replace("\r\n", "\n");
     let mut programs: Vec<_> = page.split("```ws\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
     assert!(!programs.is_empty());
     let english = opening_program(include_str!("../../README.md"), "heating");

@@ -37,5 +37,5 @@ fn scripts_meet_their_expectations() {
 
 #[test]
 fn examples_meet_their_expectations() {
-    ["examples", "examples/real-data", "examples/tutorial"].into_iter().for_each(check_folder);
+    ["examples", "examples/real-data", "examples/tutorial", "examples/zh"].into_iter().for_each(check_folder);
 }

@@ -99,7 +99,7 @@ When y > 0.9:
             world.step();
         }
         for field in [0, 1].map(FieldId) {
-            assert_eq!(worlds[0].column(field), worlds[1].column(field).slice(0..200), "Tick {tick}");
+            assert!(worlds[0].column(field).iter().eq(worlds[1].column(field).iter().take(200)), "Tick {tick}");
         }
     }
 }

@@ -17,10 +17,14 @@ fn text(name: &str) -> String {
     String::from_utf8(read(name)).unwrap()
 }
 
-/// The image of version 1, and the same source compiled today.
-fn programs(name: &str) -> [Arc<Program>; 2] {
-    let stored = Program::from_bytes(&read(&format!("version-1/{name}.wsb")), &Limits::default()).unwrap();
-    [Arc::new(stored), world_of(&text(&format!("{name}.ws"))).program().clone()]
+fn stored_image(name: &str) -> Arc<Program> {
+    Arc::new(Program::from_bytes(&read(&format!("version-1/{name}.wsb")), &Limits::default()).unwrap())
+}
+
+/// The image of version 1, and its source compiled today after the changelog's steps, which keep its meaning.
+fn programs(name: &str, steps: &[[&str; 2]]) -> [Arc<Program>; 2] {
+    let source = steps.iter().fold(text(&format!("{name}.ws")), |source, [old, new]| source.replace(old, new));
+    [stored_image(name), world_of(&source).program().clone()]
 }
 
 fn shown(mut world: World) -> String {
@@ -33,7 +37,7 @@ fn shown(mut world: World) -> String {
 
 #[test]
 fn an_evolving_world_of_version_1_goes_on_as_it_did() {
-    for program in programs("vineyard") {
+    for program in programs("vineyard", &[["When[补水]", "When[补水, 参考范围=0.02]"]]) {
         assert_eq!(shown(resume(&program, &read("version-1/vineyard.wss"))), text("version-1/after-40-ticks.txt"));
     }
 }
@@ -42,7 +46,7 @@ fn an_evolving_world_of_version_1_goes_on_as_it_did() {
 fn counters_and_unnamed_rules_of_version_1_go_on_as_they_did() {
     let table = text("version-1/lighthouse.csv");
     let names: Vec<_> = table.lines().next().unwrap().split(',').collect();
-    for program in programs("lighthouse") {
+    for program in programs("lighthouse", &[]) {
         let mut world = resume(&program, &read("version-1/lighthouse.wss"));
         for row in table.lines().skip(1) {
             world.step();
@@ -53,6 +57,15 @@ fn counters_and_unnamed_rules_of_version_1_go_on_as_they_did() {
             }
         }
     }
+}
+
+#[test]
+fn a_reload_from_source_tells_what_changes() {
+    let mut world = resume(&stored_image("vineyard"), &read("version-1/vineyard.wss"));
+    let source = world_of(&text("vineyard.ws")).program().clone();
+    let mut reload = world.capture().prepare_reload(source, Default::default()).unwrap();
+    let changes = world.reload(&mut reload, false).unwrap().list().english;
+    assert_eq!(changes, "  - `补水` now compares more sharply");
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub enum FeedError {
     NoSuchInstance { state: String, instance: u32, count: u32 },
     #[error("`{0}` belongs to no population")]
     NoParent(String),
-    #[error("no `适配` line names the scenario `{name}`; the program has [{known}]")]
+    #[error("no `adapt` line names the scenario `{name}`; the program has [{known}]")]
     NoScenario { name: String, known: String },
     #[error("the experience `{0}` has a score outside [0, 1] or a value beyond ±1e30")]
     BadExperience(String),

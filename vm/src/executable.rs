@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings, TextId};
+use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings, Slew, TextId};
 use worldscript_lanes::{Footprint, Machine, PlanError, Schedule, release_freed_memory};
 use worldscript_stdlib::{Automatic, Gauge};
 
@@ -36,8 +36,10 @@ pub(crate) struct CellMap {
     pub totals: Option<[usize; 3]>,
     /// By deviation.
     pub records: Vec<RecordCells>,
-    /// The instances of the fields that some rule could modify.
+    /// The instances of the fields that have a `Δmax` and that some rule could modify.
     pub modifiable: u64,
+    /// The fields whose initial values have a formula.
+    pub initialised: Vec<FieldId>,
 }
 
 /// The cells of a deviation's first instance.
@@ -127,6 +129,7 @@ impl Executable {
         let count = |field| analysis.count(program.scope(field));
         let fields = (0..program.fields.len() as u32).map(FieldId);
         let modifiable = fields
+            .filter(|&field| program.field(field).slew != Slew::Instant)
             .map(|field| {
                 analysis.modified_instances(&program, field).map_or(count(field).into(), |few| few.len() as u64)
             })
@@ -143,6 +146,7 @@ impl Executable {
         };
         let mut cells = CellMap {
             modifiable,
+            initialised: program.initial_formulas().map(|(field, _)| field).collect(),
             records: (0..program.deviations.len() as u32).map(record).collect(),
             totals: totals[0].map(|_| totals.map(|var| var.map_or(0, cell))),
             ..CellMap::default()
@@ -165,6 +169,13 @@ impl Executable {
     }
 
     #[inline]
+    /// Whether this reading of a field stands for none.
+    pub fn is_sentinel(&self, field: FieldId, reading: f64) -> bool {
+        let is_it = |&sentinel: &f64| self.program.precision.round(sentinel) == self.program.precision.round(reading);
+        self.analysis.traits.of(field).has_sentinels
+            && self.program.intake(field).is_some_and(|it| it.missing.iter().any(is_it))
+    }
+
     pub fn context<'a>(&'a self, patches: &'a PatchTable) -> Context<'a> {
         Context { program: &self.program, patches, analysis: &self.analysis }
     }

@@ -12,30 +12,32 @@ pub const ACTION_SATURATED: Flag = Flag(2);
 /// Of a rule whose `否则` fired.
 pub const OTHERWISE: Flag = Flag(3);
 
-/// Of a field, as are the next six.
+/// Of a field, as are the next seven.
 pub const JUMPED: Flag = Flag(4);
 pub const SATURATED: Flag = Flag(5);
 pub const OPPOSED: Flag = Flag(6);
 pub const ABSORBED: Flag = Flag(7);
 pub const TURBULENT: Flag = Flag(8);
 pub const ACCELERATED: Flag = Flag(9);
+pub const CUT: Flag = Flag(10);
 /// For an instruction that has a flag which nobody needs.
-pub const IGNORED: Flag = Flag(10);
+pub const IGNORED: Flag = Flag(11);
 
 /// Of a deviation, as are the rest.
-pub const ACTIVE: Flag = Flag(11);
-pub const OPENED: Flag = Flag(12);
-pub const STATUS_CHANGED: Flag = Flag(13);
-pub const ALARMED: Flag = Flag(14);
-pub const ALARM_BEGAN: Flag = Flag(15);
-pub const ALARM_ENDED: Flag = Flag(16);
+pub const ACTIVE: Flag = Flag(12);
+pub const OPENED: Flag = Flag(13);
+pub const STATUS_CHANGED: Flag = Flag(14);
+pub const ALARMED: Flag = Flag(15);
+pub const ALARM_BEGAN: Flag = Flag(16);
+pub const ALARM_ENDED: Flag = Flag(17);
 
 /// The flags by which the machine detects automatic deviations.
-pub const DETECTORS: [(Flag, Automatic); 6] = [
+pub const DETECTORS: [(Flag, Automatic); 7] = [
     (JUMPED, Automatic::Jump),
     (ABSORBED, Automatic::Ineffective),
     (ACCELERATED, Automatic::TrendAnomaly),
     (OPPOSED, Automatic::Opposition),
+    (CUT, Automatic::OutOfRange),
     (SATURATED, Automatic::Saturation),
     (ACTION_SATURATED, Automatic::Saturation),
 ];

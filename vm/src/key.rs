@@ -30,6 +30,8 @@ pub(crate) enum Key {
 
     // The simulation writes the rest.
     Parameter(ParameterId),
+    /// The share of `R` that a parameter leaves, as the limit of a degree.
+    Taper(ParameterId),
     Gauge(Gauge),
     Automatic(Automatic),
     Score(TextId),
@@ -41,10 +43,10 @@ pub(crate) enum Key {
 pub(crate) enum OfField {
     Value,
     Goal,
-    /// Whether every outside input that it depends on has had a reading.
+    /// Whether a sensor, or a derived or aggregated field, has a value.
     Ready,
-    /// Whether a derived or aggregated field has taken its first value.
-    Started,
+    /// What the formula of its initial value gives.
+    Initial,
     /// Whether its history is still to be filled with its present value.
     Fresh,
     /// The ring behind `Past`.
@@ -65,6 +67,8 @@ pub(crate) enum OfRule {
     Run,
     /// The Ticks of rest that are left.
     Rest,
+    /// The strength with which it goes on holding `直到` something, else 0.
+    Held,
     /// The amount of a modification, or the target of a delayed `设置为`.
     Amount(u32),
     /// A delayed modification's ring, and what comes out of it on this Tick.
@@ -169,6 +173,8 @@ pub(crate) enum Probe {
     Link(u32),
     Pull,
     BreaksThrough,
+    /// The number or weight of the members behind one of the links that aggregate.
+    LinkWeight(u32),
     /// Where a field's step on the next Tick ends, unless a reading comes.
     NextValue,
 }
@@ -198,7 +204,8 @@ impl Key {
             | Self::Track(TrackId(id), _)
             | Self::Deviation(DeviationId(id), _)
             | Self::Summand(DeviationId(id), _)
-            | Self::Parameter(ParameterId(id)) => Some(id),
+            | Self::Parameter(ParameterId(id))
+            | Self::Taper(ParameterId(id)) => Some(id),
             _ => None,
         }
     }

@@ -1,8 +1,13 @@
 /// A list for each of many keys, end to end in one allocation.
-#[derive(Default)]
 pub(crate) struct Lists<T> {
     ends: Vec<u32>,
     items: Vec<T>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { ends: Vec::new(), items: Vec::new() }
+    }
 }
 
 impl<T: Copy> Lists<T> {

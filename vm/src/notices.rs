@@ -212,11 +212,16 @@ impl World {
         })
     }
 
+    /// The first few fields, each with its instance, in which the last Tick detected an automatic deviation.
+    pub fn automatic_sources(&self, kind: Automatic) -> impl Iterator<Item = (FieldId, u32)> + '_ {
+        let flagged = flag::of(kind).filter(|&flag| flag != flag::ACTION_SATURATED);
+        let flagged = flagged.flat_map(|flag| self.live.machine.raised(flag)).map(|(field, row)| (FieldId(field), row));
+        self.live.log.anomalies(kind).sources().iter().copied().chain(flagged).take(MOST_SOURCES)
+    }
+
     fn automatic_record(&self, kind: Automatic) -> Option<DeviationRecord> {
         let (record, machine) = (self.live.health.automatic[kind as usize], &self.live.machine);
         let (status, anomalies) = (record.status?, self.live.log.anomalies(kind));
-        let flagged = flag::of(kind).filter(|&flag| flag != flag::ACTION_SATURATED);
-        let flagged = flagged.flat_map(|flag| machine.raised(flag)).map(|(field, instance)| (FieldId(field), instance));
         let count = match kind {
             Automatic::UnitClash => self.program().unit_clashes.len() as u64,
             _ => anomalies.count + flag::of(kind).map(|flag| machine.count(flag)).sum::<u64>(),
@@ -234,7 +239,7 @@ impl World {
             opened: record.opened,
             converged: self.converged(status),
             count: count.max(u64::from(status == Status::Observed)),
-            sources: anomalies.sources().iter().copied().chain(flagged).take(MOST_SOURCES).collect(),
+            sources: self.automatic_sources(kind).collect(),
             spread: Vec::new(),
         })
     }

@@ -115,38 +115,30 @@ impl Simulation {
             }
         }
 
-        let mut inputs_changed = false;
         for reading in readings.iter().filter(is_taken) {
             let (field, cell) = (reading.field, self.cell(executable, reading, OfField::Value));
             let [value, goal] =
                 [cell, self.cell(executable, reading, OfField::Goal)].map(|cell| self.machine.cells().get(cell));
-            let is_outside = traits.of(field).intake == Intake::Value;
+            let is_jump = |longest| (goal - value).abs() > longest;
             if !self.log.has_seen(cell) {
-                self.log.see(cell);
                 self.machine.set(cell, goal);
                 self.set(executable, Key::Field(field, OfField::Fresh), reading.instance, 1.0);
-                inputs_changed |= is_outside;
-            } else if is_outside {
+                self.note_first_reading(executable, field, reading.instance);
+            } else if traits.of(field).intake == Intake::Value {
                 self.machine.set(cell, goal);
-            } else if (goal - value).abs() > longest_step(executable.context(&self.patches), field) {
+            } else if longest_step(executable.context(&self.patches), field).is_some_and(is_jump) {
                 self.log.notice(Automatic::Jump, reading);
             }
         }
-        if inputs_changed {
-            self.update_readiness(executable);
-        }
     }
 
-    /// Releases the fields whose outside inputs have now all had a reading.
-    pub fn update_readiness(&mut self, executable: &Executable) {
-        let waiting = &executable.analysis.waiting;
-        let is_unread = |&&input: &&FieldId| !self.log.has_seen(self.cells_of(executable, input, OfField::Value).start);
-        let waits = waiting
-            .held_up_by(executable.program.fields.len(), waiting.inputs.iter().filter(is_unread).copied().collect());
-        for (waits, field) in waits.into_iter().zip((0..).map(FieldId)).filter(|&(_, field)| waiting.may_wait(field)) {
-            self.set(executable, Key::Field(field, OfField::Ready), 0, f64::from(!waits));
+    /// It ends a sensor's wait.
+    pub fn note_first_reading(&mut self, executable: &Executable, field: FieldId, instance: u32) {
+        self.log.see(self.cells_of(executable, field, OfField::Value).start + instance as usize);
+        if executable.program.field(field).role.awaits_reading() {
+            self.set(executable, Key::Field(field, OfField::Ready), instance, 1.0);
+            self.starting = true;
         }
-        self.starting = true;
     }
 
     /// A reading for an aggregated field changes nothing, but should agree with it.
@@ -154,8 +146,9 @@ impl Simulation {
         let traits = &executable.analysis.traits;
         for reading in readings.iter().filter(|reading| traits.of(reading.field).intake == Intake::Observation) {
             let extent = traits.of(reading.field).extent;
-            let value = self.machine.cells().get(self.cell(executable, reading, OfField::Value));
-            if (extent.clamp(reading.value) - value).abs() > MISMATCH * extent.span {
+            // One that waits is NaN, and so never too far.
+            let value = self.values(executable, reading.field, true).get(reading.instance as usize);
+            if (extent.clamp(reading.value) - value).abs() > MISMATCH * extent.size(value) {
                 self.log.notice(Automatic::LevelMismatch, reading);
             }
         }

@@ -1,8 +1,7 @@
 //! One line of a world's history: the live one, or that of a twin which tries other numbers.
 
-use worldscript_bytecode::fingerprint::{hash_name, mix};
-use worldscript_bytecode::{FieldId, ParameterId, PatchError, PatchTable, Precision, Slot};
-use worldscript_lanes::{Clock, Machine, Runner, Stopwatch};
+use worldscript_bytecode::{FieldId, ParameterId, PatchError, PatchTable, Precision, Slot, StateId, taper};
+use worldscript_lanes::{Clock, Machine, Occasion, Runner, Stopwatch};
 use worldscript_stdlib::{Automatic, Setting};
 
 use crate::executable::Executable;
@@ -17,7 +16,7 @@ pub(crate) struct Simulation {
     pub patches: PatchTable,
     pub health: Health,
     pub log: ReadingLog,
-    /// Whether a computed field may take its first value on the next Tick.
+    /// Whether an aggregated field may begin or cease to wait on the next Tick.
     pub starting: bool,
     /// Set by evolution, for the next Tick to record.
     pub oscillated: bool,
@@ -53,36 +52,7 @@ impl Simulation {
         simulation.health.set_tick_seconds(simulation.patches.setting(program, Setting::TickSeconds));
         (0..program.parameters.len() as u32)
             .for_each(|parameter| simulation.show_parameter(executable, parameter.into()));
-        for (field, id) in program.fields.iter().zip((0..).map(FieldId)) {
-            let ([low, high], cells) = (
-                field.initial.map(|end| program.precision.round(end)),
-                simulation.cells_of(executable, id, OfField::Value),
-            );
-            if low == high {
-                simulation.machine.cells_mut().fill(cells, low);
-            } else {
-                let key = mix(hash_name(program.field_name(id)), executable.seed);
-                let draws = (0..).map(|instance| low + fraction(mix(key, instance)) * (high - low));
-                simulation.machine.cells_mut().write(cells, draws);
-            }
-        }
-        for (field, given) in censuses.iter().flat_map(|census| &census.initial) {
-            let (extent, values) =
-                (executable.analysis.traits.of(*field).extent, simulation.cells_of(executable, *field, OfField::Value));
-            let mut cells = simulation.machine.cells_mut();
-            values
-                .zip(given)
-                .filter(|(_, given)| !given.is_nan())
-                .for_each(|(cell, &given)| cells.set(cell, extent.clamp(given)));
-        }
-        for field in (0..program.fields.len() as u32).map(FieldId) {
-            let [values, goals] =
-                [OfField::Value, OfField::Goal].map(|part| simulation.cells_of(executable, field, part));
-            simulation.machine.cells_mut().copy_within(values, goals.start);
-        }
-        for &(field, _) in &executable.analysis.pasts {
-            simulation.fill(executable, field, OfField::Fresh, 1.0);
-        }
+        simulation.start(executable, censuses);
         simulation
     }
 
@@ -90,6 +60,12 @@ impl Simulation {
     pub fn cells_of(&self, executable: &Executable, field: FieldId, part: OfField) -> std::ops::Range<usize> {
         let first = executable.cell(&self.machine, Key::Field(field, part)).expect("a field's variables are kept");
         first..first + self.machine.hierarchy().count(population(executable.program.scope(field))) as usize
+    }
+
+    /// The first cell of a ring, and the distance between its rows.
+    pub fn ring_of(&self, executable: &Executable, key: Key) -> (usize, usize) {
+        let ring = executable.vars.id(key).expect("the program has it");
+        self.machine.place(ring).zip(self.machine.ring_stride(ring)).expect("it is a ring")
     }
 
     pub fn fill(&mut self, executable: &Executable, field: FieldId, part: OfField, value: f64) {
@@ -112,6 +88,7 @@ impl Simulation {
         let written = executable.program.parameters[parameter.index()].value;
         let value = self.patches.get(Slot::Parameter(parameter)).unwrap_or(written);
         self.set(executable, Key::Parameter(parameter), 0, value);
+        self.set(executable, Key::Taper(parameter), 0, taper(executable.program.precision.round(value)));
     }
 
     /// Applies all of a patch, or none of it.
@@ -152,7 +129,16 @@ impl Simulation {
         if settings != self.patches.settings(&executable.program) {
             executable.follow_settings(&mut self.machine, &self.patches, &settings);
         }
+        if self.health.tick == 0 {
+            self.compute_initial_values(executable);
+        }
         Ok(())
+    }
+
+    /// Moves an instance to another parent, which may empty a group or give one its first member.
+    pub fn reparent(&mut self, executable: &Executable, state: StateId, instance: u32, parent: u32) {
+        self.machine.reparent(state.0, instance, parent);
+        self.starting |= executable.analysis.waiting.is_possible();
     }
 
     /// Runs one Tick, up to evolution.
@@ -166,7 +152,8 @@ impl Simulation {
             self.machine.set(cell, self.health.automatic[kind as usize].intensity);
         }
         let clock = Clock { tick: self.health.tick, seed: executable.seed };
-        self.machine.run(runner, clock, std::mem::take(&mut self.starting));
+        let occasion = if std::mem::take(&mut self.starting) { Occasion::Start } else { Occasion::Tick };
+        self.machine.run(runner, clock, occasion);
         self.check_observations(executable, readings);
 
         let findings = self.findings(executable, runner);
@@ -205,9 +192,4 @@ impl Simulation {
         });
         count
     }
-}
-
-/// Uniform on \[0,1). Changing it would change what every stored image does with a given seed.
-fn fraction(bits: u64) -> f64 {
-    (bits >> 11) as f64 / (1u64 << 53) as f64
 }

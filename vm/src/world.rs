@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use worldscript_bytecode::{
-    CausalGraph, Evolution, FieldId, Floats, Limits, PatchError, PatchTable, Program, Readable, RuleId, Scope, Slot,
-    StateId,
+    CausalGraph, Evolution, FieldId, Instances, Limits, Members, PatchError, PatchTable, Program, Readable, RuleId,
+    Scope, Slot, StateId,
 };
 use worldscript_lanes::{Footprint, Runner, Vectors};
 use worldscript_stdlib::Setting;
@@ -12,11 +12,12 @@ use worldscript_stdlib::Setting;
 use crate::analysis::Intake;
 use crate::evolve::{Evolver, Host};
 use crate::executable::Executable;
-use crate::key::{Key, OfEvent, OfField, OfTrack, population};
+use crate::key::{Key, OfEvent, OfField, OfTrack};
 use crate::readings::Reading;
+use crate::sampler::Sampler;
 use crate::simulation::{PatchBuffers, Simulation};
-use crate::snapshot::Ids;
-use crate::{Census, FeedError, LoadError, flag};
+
+use crate::{Census, FeedError, LoadError, Values, flag};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -71,7 +72,8 @@ pub struct World {
     pub(crate) buffers: PatchBuffers,
     /// For the next Tick.
     pub(crate) readings: Vec<Reading>,
-    pub(crate) ids: Ids,
+    sampler: Sampler,
+    pub(crate) instances: Instances,
     /// Whether the last Tick ran here, and not before a snapshot.
     pub(crate) has_ticked: bool,
     graph: OnceLock<CausalGraph>,
@@ -93,6 +95,10 @@ impl World {
         }
         let (executable, machine) = Executable::new(program, &patches, &options)?;
         let mut live = Simulation::new(&executable, machine, patches, &options.census);
+        let mut instances = Instances::declared(&executable.program);
+        for Census { state, count, ids, .. } in options.census.into_iter().rev() {
+            instances.replace(state, Members { count, ids: ids.map(|ids| Arc::new(ids.into())) });
+        }
         Ok(Self {
             evolver: Evolver::if_needed(&executable, &mut live),
             live,
@@ -100,7 +106,8 @@ impl World {
             runner: Runner::new(options.vectors, options.threads, options.parallel_from),
             buffers: PatchBuffers::default(),
             readings: Vec::new(),
-            ids: options.census.into_iter().filter_map(|census| Some((census.state, census.ids?.into()))).collect(),
+            sampler: Sampler::default(),
+            instances,
             has_ticked: false,
             graph: OnceLock::new(),
         })
@@ -125,13 +132,16 @@ impl World {
     }
 
     pub fn count(&self, scope: Scope) -> u32 {
-        let scope = scope.filter(|state| self.program().states[state.index()].population.is_some());
-        self.live.machine.hierarchy().count(population(scope))
+        self.instances.of(scope).count
+    }
+
+    pub fn instances(&self) -> &Instances {
+        &self.instances
     }
 
     /// The id that a census gave an instance.
     pub fn instance_id(&self, state: StateId, instance: u32) -> Option<&str> {
-        Some(self.ids.iter().find(|(own, _)| *own == state)?.1.get(instance as usize)?)
+        self.instances.of(Some(state)).id(instance)
     }
 
     /// An instance's row in the population that it belongs to; 0 if it belongs to the world.
@@ -151,6 +161,7 @@ impl World {
     }
 
     /// Gives the next Tick a reading, on the field's own scale. NaN stands for one that was unreadable.
+    /// One that the field declares `缺失值` is no reading.
     pub fn feed(&mut self, field: FieldId, instance: u32, value: f64) -> Result<(), FeedError> {
         if self.executable.analysis.traits.of(field).intake == Intake::Refusal {
             return Err(FeedError::Derived(self.program().field_name(field).to_string()));
@@ -158,8 +169,16 @@ impl World {
         if instance > 0 {
             self.check_instance(self.program().field(field).state, instance)?;
         }
-        self.readings.push(Reading { field, instance, value: self.program().precision.round(value) });
+        if !self.executable.is_sentinel(field, value) {
+            self.readings.push(Reading { field, instance, value: self.program().precision.round(value) });
+        }
         Ok(())
+    }
+
+    /// For how many of its instances a field has taken a reading.
+    pub fn count_fed(&self, field: FieldId) -> u32 {
+        let cells = self.live.cells_of(&self.executable, field, OfField::Value);
+        cells.filter(|&cell| self.live.log.has_seen(cell)).count() as u32
     }
 
     /// Every field and instance that has taken a reading.
@@ -176,8 +195,8 @@ impl World {
             self.parent_state(state).ok_or_else(|| FeedError::NoParent(self.program().state_name(state).into()))?;
         self.check_instance(state, instance)?;
         self.check_instance(parents, parent)?;
-        self.live.machine.reparent(state.0, instance, parent);
-        self.evolver.iter_mut().for_each(|evolver| evolver.moved(state.0, instance, parent));
+        let twin = self.evolver.as_mut().and_then(|evolver| evolver.running_twin());
+        twin.into_iter().chain([&mut self.live]).for_each(|it| it.reparent(&self.executable, state, instance, parent));
         Ok(())
     }
 
@@ -204,8 +223,16 @@ impl World {
         &self.live.patches
     }
 
+    /// Leaves one reading for each instance of a field that combines them.
+    pub(crate) fn sample(&mut self) {
+        self.sampler.absorb(&self.executable.program, &mut self.readings, |it| (it.field, it.instance, it.value));
+        let combined = self.sampler.drain(&self.executable.program);
+        self.readings.extend(combined.map(|(field, instance, value)| Reading { field, instance, value }));
+    }
+
     /// Runs one Tick.
     pub fn step(&mut self) {
+        self.sample();
         let Self { executable, live, buffers, runner, readings, .. } = self;
         match &mut self.evolver {
             Some(evolver) => evolver.step(&mut Host { executable, live, buffers }, runner, readings),
@@ -240,27 +267,33 @@ impl World {
         }
     }
 
-    /// A value at the end of the last Tick; `None` if there is no such instance.
+    /// A value at the end of the last Tick: NaN if it waits, and `None` if there is no such instance.
     pub fn read(&self, readable: Readable) -> Option<f64> {
         let program = self.program();
         let (key, scope, instance) = match readable {
             Readable::Gauge(gauge) => return Some(self.live.health.gauge(gauge)),
             Readable::Parameter(parameter) => return Some(self.patches().value(program, Slot::Parameter(parameter))),
-            Readable::Field(field, instance) => (Key::value(field), program.scope(field), instance),
+            Readable::Field(field, instance) => {
+                let values = self.column(field);
+                return ((instance as usize) < values.len()).then(|| values.get(instance as usize));
+            }
             Readable::Event(event, instance) => {
                 (Key::Event(event, OfEvent::Strength), program.events[event.index()].scope, instance)
             }
             Readable::Trend(track, projection, instance) => {
-                let scope = program.scope(program.tracks[track.index()].field);
+                let field = program.tracks[track.index()].field;
+                if self.read(Readable::Field(field, instance))?.is_nan() {
+                    return Some(f64::NAN);
+                }
+                let scope = program.scope(field);
                 (Key::Track(track, OfTrack::Projection(projection)), scope, instance)
             }
         };
         (instance < self.count(scope)).then(|| self.get(key, instance))
     }
 
-    /// A field's value for each instance.
-    pub fn column(&self, field: FieldId) -> Floats<'_> {
-        self.live.machine.cells().slice(self.live.cells_of(&self.executable, field, OfField::Value))
+    pub fn column(&self, field: FieldId) -> Values<'_> {
+        self.live.values(&self.executable, field, self.has_ticked)
     }
 
     /// A variable of the live simulation; 0 if the program does not need it.

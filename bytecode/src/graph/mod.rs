@@ -141,7 +141,7 @@ impl Node {
         match self {
             Self::Field(field) => image.field_name(field).to_string(),
             Self::Event(event) => image.event_name(event).to_owned(),
-            Self::Rule(rule) => image.rule_name(rule).to_string(),
+            Self::Rule(rule) => image.rule_label(rule, image.spelling()).to_string(),
         }
     }
 }

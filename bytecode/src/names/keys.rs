@@ -5,7 +5,9 @@ use worldscript_stdlib::{Setting, Term, Vocabulary, fold};
 use super::path::{Part, Path};
 use super::resolve::Miss;
 use super::suggest::{nearest, quote};
-use crate::{Absence, FieldId, LinkId, PatchError, Program, RuleId, RuleSlot, Slot, Spelling};
+use crate::{
+    Absence, FieldId, Instances, LinkId, PatchError, Program, RuleId, RuleSlot, Slot, SlotKey, Spelling, in_english,
+};
 
 /// The last part of a key.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +73,7 @@ impl Program {
         let key = fold(key);
         match *Path::parse(&key)?.parts() {
             [Part { name, index: None }] => {
-                self.find_parameter(name).map(Slot::Parameter).or_else(|| Setting::from_name(name).map(Slot::Setting))
+                self.find_parameter(name).map(Slot::Parameter).or_else(|| Setting::from_key(name).map(Slot::Setting))
             }
             [ref owner @ .., last] => {
                 let aspect = Aspect::from_name(last.name)?;
@@ -91,8 +93,13 @@ impl Program {
         self.spell_key(slot, false)
     }
 
+    /// For someone who reads English.
     pub fn english_key(&self, slot: Slot) -> String {
-        self.spell_key(slot, true)
+        in_english(&self.spell_key(slot, true)).into_owned()
+    }
+
+    pub fn keys(&self, slot: Slot) -> SlotKey {
+        SlotKey { chinese: self.key(slot), english: self.english_key(slot) }
     }
 
     /// In the language of the program's own names.
@@ -178,7 +185,7 @@ impl Program {
     fn slots_of(&self, owner: Owner) -> Vec<Slot> {
         match owner {
             Owner::Rule(rule) => self.rule(rule).shape.slots().map(|slot| Slot::Rule(rule, slot)).collect(),
-            Owner::Field(field) => (self.field(field).delta_max.and(Some(Slot::DeltaMax(field))).into_iter())
+            Owner::Field(field) => (self.field(field).delta_max().and(Some(Slot::DeltaMax(field))).into_iter())
                 .chain((0..self.fusion_count(field)).map(|nth| Slot::Fusion(field, nth)))
                 .chain(self.links_into(field).map(|link| Slot::Link(LinkId(link as u32))))
                 .collect(),
@@ -198,16 +205,18 @@ impl Program {
         if parts.is_empty() {
             let settings = Setting::ALL.into_iter().flat_map(|setting| [setting.chinese(), setting.english()]);
             let names = settings.chain(self.parameters.iter().map(|parameter| self.text(parameter.name)));
-            let threshold = || Some(self.key(Slot::Rule(self.find_rule(last.name)?, RuleSlot::Threshold)));
+            let threshold = || Some(self.spelled_key(Slot::Rule(self.find_rule(last.name)?, RuleSlot::Threshold)));
             return (Absence::NoParameter, threshold().or_else(|| nearest(key, names)));
         }
         let aspect = Aspect::from_name(last.name);
         let of_field = aspect.map_or(parts.len() > 1, Aspect::is_of_field);
+        let as_typed = |name: String| if key.is_ascii() { in_english(&name).into_owned() } else { name };
         let suggest = |owner: Owner| {
             let keys = self.slots_of(owner).into_iter().map(|slot| self.spell_key(slot, last.name.is_ascii()));
             let name = self.owner_name(owner);
             let ending = folded.rsplit('.').next().unwrap_or_default();
-            nearest(ending, keys.map(|key| key[name.len() + 1..].to_owned())).map(|ending| format!("{name}.{ending}"))
+            nearest(ending, keys.map(|key| key[name.len() + 1..].to_owned()))
+                .map(|ending| as_typed(format!("{name}.{ending}")))
         };
         if let Some(owner) = self.owner(parts, of_field).or_else(|| self.owner(parts, !of_field)) {
             let cause = match aspect {
@@ -216,15 +225,16 @@ impl Program {
                 Some(_) if last.index.is_none() && self.find_slot(&format!("{key}[2]")).is_some() => {
                     return (Absence::NeedsIndex, Some(format!("{key}[1]")));
                 }
-                _ => Absence::NoNumber(self.owner_name(owner)),
+                _ => Absence::NoNumber(as_typed(self.owner_name(owner))),
             };
             return (cause, suggest(owner));
         }
         let typed = parts.iter().map(|part| part.name).collect::<Vec<_>>().join(".");
         let (cause, owner) = match self.field_named(parts) {
-            Err(Miss::Ambiguous(all)) if of_field => {
-                (Absence::SeveralFields(typed.clone()), self.find_field(&self.readable_name(all[0])).map(Owner::Field))
-            }
+            Err(Miss::Ambiguous(all)) if of_field => (
+                Absence::SeveralFields(typed.clone()),
+                self.find_field(&self.readable_name(all[0], &Instances::declared(self))).map(Owner::Field),
+            ),
             _ if of_field => (Absence::NoField(typed.clone()), self.nearest_field(&typed).map(Owner::Field)),
             _ => (Absence::NoRule(typed.clone()), self.nearest_rule(&typed).map(Owner::Rule)),
         };
@@ -238,6 +248,7 @@ impl Program {
 
     /// The rule whose name is most like this one, if any is close. Takes bounded time.
     pub fn nearest_rule(&self, typed: &str) -> Option<RuleId> {
-        self.find_rule(&nearest(typed, (0..self.rule_count()).map(|rule| self.rule_name(RuleId(rule))))?)
+        let spelling = if typed.is_ascii() { Spelling::English } else { Spelling::Chinese };
+        self.find_rule(&nearest(typed, (0..self.rule_count()).map(|rule| self.rule_label(RuleId(rule), spelling)))?)
     }
 }

@@ -1,6 +1,7 @@
 //! From things to their names and back.
 
 mod index;
+mod instances;
 mod keys;
 mod path;
 mod resolve;
@@ -12,18 +13,22 @@ use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use worldscript_stdlib::fold;
+use worldscript_stdlib::{Term, Vocabulary, fold};
 
 use self::index::Index;
+pub use self::instances::{Ids, Instances, Members};
+pub use self::path::split_instance;
 pub use self::resolve::{NameError, Readable};
 pub(crate) use self::suggest::hint;
 pub use self::suggest::nearest;
 use crate::{
-    DeviationId, EventId, FieldId, Image, ParameterId, Program, Ref, RefKind, Row, RuleId, StateId, TextId, TrackId,
+    DeviationId, EventId, FieldId, Image, ParameterId, Program, Ref, RefKind, Row, RuleId, Spelling, StateId, TextId,
+    TrackId,
 };
 
-/// What the name of a rule that the source leaves unnamed starts with.
+/// What the name of a rule that the source leaves unnamed starts with: in files and JSON, and in English text.
 const UNNAMED: &str = "规则_";
+const UNNAMED_IN_ENGLISH: &str = "rule_";
 
 /// How many of the fields that share a name are remembered, for the message that lists them.
 const NAMESAKES: usize = 8;
@@ -127,6 +132,23 @@ fn digest_after(prefix: &str, name: &str) -> Option<Key<'static>> {
     u64::from_str_radix(digits, 16).ok().map(Key::Digest)
 }
 
+/// Rewrites the Chinese words that the toolchain puts into names, in a text for someone who reads English. Both
+/// spellings name the same thing.
+pub fn in_english(text: &str) -> Cow<'_, str> {
+    let unnamed = respell(text.into(), [UNNAMED, UNNAMED_IN_ENGLISH], |rest| {
+        rest.get(..12).is_some_and(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    });
+    respell(unnamed, Term::Input.spellings(), |rest| {
+        rest.strip_prefix('.').is_some_and(|field| field.starts_with(|letter: char| letter.is_ascii()))
+    })
+}
+
+fn respell<'a>(text: Cow<'a, str>, [old, new]: [&str; 2], is_followed: impl Fn(&str) -> bool) -> Cow<'a, str> {
+    let Some((head, rest)) = text.split_once(old) else { return text };
+    let pieces = rest.split(old).flat_map(|piece| [if is_followed(piece) { new } else { old }, piece]);
+    [head].into_iter().chain(pieces).collect::<String>().into()
+}
+
 /// Shows what a closure writes.
 pub(crate) fn displayed(write: impl Fn(&mut fmt::Formatter) -> fmt::Result) -> impl Display {
     struct Displayed<F>(F);
@@ -139,26 +161,32 @@ pub(crate) fn displayed(write: impl Fn(&mut fmt::Formatter) -> fmt::Result) -> i
 }
 
 impl Image {
+    /// The form that stored files and JSON use.
     pub fn rule_name(&self, rule: RuleId) -> impl Display + '_ {
-        let name = self.rule_names[rule.index()];
+        self.rule_label(rule, Spelling::Chinese)
+    }
+
+    /// The same for a reader of one language.
+    pub fn rule_label(&self, rule: RuleId, spelling: Spelling) -> impl Display + '_ {
+        let (name, prefix) = (self.rule_names[rule.index()], spelling.pick(UNNAMED, UNNAMED_IN_ENGLISH));
         displayed(move |out| match name.text() {
             Some(text) => out.write_str(self.text(text)),
-            None => write!(out, "{UNNAMED}{:012x}", name.digest().unwrap_or_default()),
+            None => write!(out, "{prefix}{:012x}", name.digest().unwrap_or_default()),
         })
     }
 
     /// `环境.温度`, or the state's name alone if it is scalar.
     pub fn field_name(&self, field: FieldId) -> impl Display + '_ {
-        self.place_name(field, None)
+        self.place_name(field, None::<u32>)
     }
 
     /// `单车[3].车速`, or without an instance the field's name.
-    pub fn place_name(&self, field: FieldId, instance: Option<u32>) -> impl Display + '_ {
+    pub fn place_name<'a>(&'a self, field: FieldId, instance: Option<impl Display + 'a>) -> impl Display + 'a {
         let field = self.field(field);
         let state = &self.states[field.state.index()];
         displayed(move |out| {
             out.write_str(self.text(state.name))?;
-            if let Some(instance) = instance {
+            if let Some(instance) = &instance {
                 write!(out, "[{instance}]")?;
             }
             if state.scalar { Ok(()) } else { write!(out, ".{}", self.text(field.name)) }
@@ -206,7 +234,7 @@ impl Program {
     pub fn find_rule(&self, name: &str) -> Option<RuleId> {
         let name = fold(name);
         let key = digest_after(UNNAMED, &name).unwrap_or(Key::Text(Cow::Borrowed(&name)));
-        self.find(Namespace::Rule, key).or_else(|| self.find(Namespace::Rule, digest_after("rule_", &name)?))
+        self.find(Namespace::Rule, key).or_else(|| self.find(Namespace::Rule, digest_after(UNNAMED_IN_ENGLISH, &name)?))
     }
 
     pub fn find_state(&self, name: &str) -> Option<StateId> {

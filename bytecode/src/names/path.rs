@@ -1,5 +1,10 @@
 //! Splits a typed name such as `单车[3].车速.趋势` into its parts.
 
+use std::borrow::Cow;
+
+pub(super) const OPENING: [char; 3] = ['[', '［', '【'];
+pub(super) const CLOSING: [char; 3] = [']', '］', '】'];
+
 /// A name, and the number in brackets after it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Part<'a> {
@@ -7,10 +12,19 @@ pub(super) struct Part<'a> {
     pub index: Option<u32>,
 }
 
-/// Lives on the stack, since every reading and patch makes one.
+/// Lives on the stack, since every patch makes one.
 pub(super) struct Path<'a> {
     parts: [Part<'a>; 4],
     length: usize,
+}
+
+/// Takes the instance out of a name, and gives both. An id keeps its case, and may hold any character.
+pub fn split_instance(name: &str) -> (Cow<'_, str>, Option<&str>) {
+    let parts = name.split_once(OPENING).and_then(|(head, rest)| Some((head, rest.rsplit_once(CLOSING)?)));
+    match parts {
+        Some((head, (instance, tail))) => ([head, tail].concat().into(), Some(instance.trim())),
+        None => (name.into(), None),
+    }
 }
 
 impl<'a> Path<'a> {
@@ -31,8 +45,8 @@ impl<'a> Path<'a> {
 
 impl<'a> Part<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        let Some(open) = text.strip_suffix([']', '】']) else { return Some(Self { name: text, index: None }) };
-        let (name, digits) = open.split_once(['[', '【'])?;
+        let Some(open) = text.strip_suffix(CLOSING) else { return Some(Self { name: text, index: None }) };
+        let (name, digits) = open.split_once(OPENING)?;
         Some(Self { name: name.trim_end(), index: Some(digits.trim().parse().ok()?) })
     }
 }

@@ -2,9 +2,9 @@
 
 use worldscript_stdlib::{BuiltinState, Gauge, Projection, Term, fold};
 
-use super::path::{Part, Path};
+use super::path::{CLOSING, OPENING, Part, Path, split_instance};
 use super::suggest::{hint, nearest, quote};
-use crate::{EventId, FieldId, ParameterId, Program, Role, Scope, TrackId};
+use crate::{EventId, FieldId, Instances, Members, ParameterId, Program, Role, Scope, TrackId};
 
 const OUTSIDE: [&str; 2] = [Term::Input.chinese(), Term::Input.english()];
 const EMERGE: [&str; 2] = ["涌现", "emerge"];
@@ -30,6 +30,10 @@ pub enum NameError {
     NeedsInstance { name: String, example: String },
     #[error("`{name}` belongs to no population, so it has no instances to choose from")]
     NoInstances { name: String },
+    #[error("`{name}` names no instance; there are {count}, numbered from 0")]
+    NoRow { name: String, count: u32 },
+    #[error("`{name}` names no instance; each goes by its id, as in `{example}`")]
+    NoId { name: String, example: String },
     #[error("`{field}` has a trend only if it has exactly one Track, and it has {tracks}")]
     NoTrend { field: String, tracks: usize },
 }
@@ -40,21 +44,20 @@ pub(super) enum Miss {
     Ambiguous(Vec<Readable>),
     NeedsInstance(Readable),
     NoInstances,
+    NoSuchInstance(Readable),
     NoTrend(FieldId),
 }
 
 impl Program {
     /// Finds `环境.温度`, a unique `温度`, `单车[3].车速`, `x.趋势.速率`, `系统.稳定性指数`, an event (`涌现.名` if
     /// need be, and `名[3]` for an instance's) or a parameter.
-    ///
-    /// An instance is not checked against the declared count, which an instance table may replace.
-    pub fn resolve(&self, name: &str) -> Result<Readable, NameError> {
-        self.readable(name).map_err(|miss| self.name_error(name, miss))
+    pub fn resolve(&self, name: &str, instances: &Instances) -> Result<Readable, NameError> {
+        self.readable(name, instances).map_err(|miss| self.name_error(name, miss, instances))
     }
 
     /// As [`resolve`](Self::resolve), but takes no time to explain a failure.
-    pub fn lookup(&self, name: &str) -> Option<Readable> {
-        self.readable(name).ok()
+    pub fn lookup(&self, name: &str, instances: &Instances) -> Option<Readable> {
+        self.readable(name, instances).ok()
     }
 
     /// `环境.温度`, `单车.车速`, a scalar state, or a name that only one field has.
@@ -63,36 +66,39 @@ impl Program {
     }
 
     /// A name that [`resolve`](Self::resolve) finds it by.
-    pub fn readable_name(&self, readable: Readable) -> String {
-        let place = |field, instance| self.place_name(field, self.scope(field).and(Some(instance)));
+    pub fn readable_name(&self, readable: Readable, instances: &Instances) -> String {
+        let spelling = self.spelling();
+        let label = |row| self.scope_of(readable).map(|state| instances.of(Some(state)).label(row));
         match readable {
-            Readable::Field(field, instance) => place(field, instance).to_string(),
-            Readable::Trend(track, projection, instance) => {
-                format!("{}.{}.{}", place(self.tracks[track.index()].field, instance), TREND[0], projection.chinese())
+            Readable::Field(field, row) => self.place_name(field, label(row)).to_string(),
+            Readable::Trend(track, projection, row) => {
+                let place = self.place_name(self.tracks[track.index()].field, label(row));
+                format!("{place}.{}.{}", spelling.choose(TREND), spelling.of(projection))
             }
-            Readable::Event(event, instance) => match self.events[event.index()].scope {
-                Some(_) => format!("{}.{}[{instance}]", EMERGE[0], self.event_name(event)),
-                None => format!("{}.{}", EMERGE[0], self.event_name(event)),
-            },
+            Readable::Event(event, row) => {
+                let instance = label(row).map(|label| format!("[{label}]")).unwrap_or_default();
+                format!("{}.{}{instance}", spelling.choose(EMERGE), self.event_name(event))
+            }
             Readable::Parameter(parameter) => self.parameter_name(parameter).to_owned(),
-            Readable::Gauge(gauge) => format!("{}.{}", gauge.state().chinese(), gauge.chinese()),
+            Readable::Gauge(gauge) => format!("{}.{}", spelling.of(gauge.state()), spelling.of(gauge)),
         }
     }
 
-    fn readable(&self, name: &str) -> Result<Readable, Miss> {
-        let name = fold(name);
+    fn readable(&self, name: &str, instances: &Instances) -> Result<Readable, Miss> {
+        let (name, instance) = split_instance(name);
+        let name = fold(&name);
         let path = Path::parse(&name).ok_or(Miss::Unknown)?;
-        let parts = path.parts();
-        let readable = match self.named(parts) {
-            Err(Miss::Unknown) => self.trend(parts),
+        let readable = match self.named(path.parts()) {
+            Err(Miss::Unknown) => self.trend(path.parts()),
             found => found,
         }?;
-        let mut indexes = parts.iter().filter_map(|part| part.index);
-        match (indexes.next(), indexes.next(), self.scope_of(readable)) {
-            (_, Some(_), _) => Err(Miss::Unknown),
-            (None, _, Some(_)) => Err(Miss::NeedsInstance(readable)),
-            (Some(1..), _, None) => Err(Miss::NoInstances),
-            (instance, ..) => Ok(readable.of_instance(instance.unwrap_or(0))),
+        let scope = self.scope_of(readable);
+        match (instance.map(|text| instances.of(scope).find(text)), scope) {
+            (None, None) => Ok(readable),
+            (None, Some(_)) => Err(Miss::NeedsInstance(readable)),
+            (Some(Some(row)), _) => Ok(readable.of_instance(row)),
+            (Some(None), None) => Err(Miss::NoInstances),
+            (Some(None), Some(_)) => Err(Miss::NoSuchInstance(readable)),
         }
     }
 
@@ -181,14 +187,13 @@ impl Program {
         }
     }
 
-    fn name_error(&self, typed: &str, miss: Miss) -> NameError {
-        let name = quote(typed);
+    fn name_error(&self, typed: &str, miss: Miss, instances: &Instances) -> NameError {
+        let (name, name_of) = (quote(typed), |readable| quote(&self.readable_name(readable, instances)));
         match miss {
             Miss::Unknown => NameError::Unknown { nearest: self.nearest_readable(name.trim()), name },
-            Miss::Ambiguous(all) => {
-                NameError::Ambiguous { name, candidates: all.into_iter().map(|one| self.readable_name(one)).collect() }
-            }
-            Miss::NeedsInstance(readable) => NameError::NeedsInstance { name, example: self.readable_name(readable) },
+            Miss::Ambiguous(all) => NameError::Ambiguous { name, candidates: all.into_iter().map(name_of).collect() },
+            Miss::NeedsInstance(readable) => NameError::NeedsInstance { name, example: name_of(readable) },
+            Miss::NoSuchInstance(readable) => NameError::no_instance(typed, instances.of(self.scope_of(readable))),
             Miss::NoInstances => NameError::NoInstances { name },
             Miss::NoTrend(field) => {
                 NameError::NoTrend { field: self.field_name(field).to_string(), tracks: self.tracks_of(field).len() }
@@ -198,7 +203,8 @@ impl Program {
 
     /// Looks among the names that are spelled out as far as the typed one is.
     fn nearest_readable(&self, typed: &str) -> Option<String> {
-        let folded = fold(typed);
+        let (bare, instance) = split_instance(typed);
+        let folded = fold(&bare);
         let path = Path::parse(&folded);
         let parts = path.as_ref().map_or(&[][..], Path::parts);
         let fields = (0..self.fields.len() as u32).map(FieldId);
@@ -208,7 +214,7 @@ impl Program {
             let declared = texts.map(|text| self.text(text)).chain(fields.map(|field| self.bare_name(field)));
             return nearest(typed, gauges.chain(declared));
         }
-        let instance = parts.iter().find_map(|part| part.index);
+
         let place = |field| self.place_name(field, self.scope(field).and(instance));
         let gauges = Gauge::ALL.into_iter().flat_map(|gauge| {
             let state = gauge.state();
@@ -223,6 +229,17 @@ impl Program {
         let siblings = self.find_state(parts[0].name).into_iter().flat_map(|state| self.fields_of(state));
         let named = |field| place(field).to_string();
         nearest(typed, siblings.map(named).chain(gauges).chain(trends).chain(fields.map(named)))
+    }
+}
+
+impl NameError {
+    /// For a name whose brackets hold none of these instances.
+    pub fn no_instance(typed: &str, members: &Members) -> Self {
+        let (name, wanted) = (quote(typed), split_instance(typed).1.unwrap_or_default());
+        let Some(ids) = &members.ids else { return Self::NoRow { name, count: members.count } };
+        let id = nearest(wanted, ids.by_row().iter()).unwrap_or_else(|| members.label(0).to_string());
+        let [head, tail] = [typed.find(OPENING).map(|at| &typed[..at]), typed.rsplit(CLOSING).next()];
+        Self::NoId { name, example: quote(&format!("{}[{id}]{}", head.unwrap_or(typed), tail.unwrap_or_default())) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which number of a row each of a rule's slots patches.
 
 use super::Meaning;
-use crate::{Num, Reg, RuleSlot, Shape, Softness};
+use crate::{Num, Reg, RuleSlot, Shape};
 
 /// The indexed slots of a shape, so that finding one does not take a walk over its code.
 #[derive(Clone, Debug)]
@@ -10,7 +10,7 @@ pub(crate) struct Layout {
     /// One for each modification; `None` where its amount has no number.
     pub amounts: Box<[Option<Num>]>,
     /// By ordinal.
-    pub comparisons: Box<[Softness]>,
+    pub comparisons: Box<[Reg]>,
     /// By [`Num`].
     pub meanings: Box<[Meaning]>,
     pub slots: Box<[Option<RuleSlot>]>,
@@ -21,15 +21,14 @@ impl Layout {
     pub fn new(shape: Shape) -> Self {
         let mut meanings = vec![Meaning::Free; shape.numbers as usize];
         shape.each_number(|at, meaning| meanings[at.index()] = meaning);
-        let mut comparisons: Vec<Softness> = shape.comparisons().collect();
-        comparisons.sort_by_key(|softness| softness.ordinal);
+
         let is_attribute = |slot: &RuleSlot| {
             matches!(slot, RuleSlot::Threshold | RuleSlot::Weight(_) | RuleSlot::Reference(_) | RuleSlot::Enabled)
         };
         Self {
             constants: shape.constants().collect(),
             amounts: shape.amounts().collect(),
-            comparisons: comparisons.into(),
+            comparisons: shape.comparisons_in_order().into(),
             meanings: meanings.into(),
             slots: shape.number_slots().into(),
             attributes: shape.slots().filter(is_attribute).collect(),

@@ -65,10 +65,10 @@ impl Meaning {
     pub fn bounds(self) -> Bounds {
         match self {
             Self::Free | Self::OnScale(_) | Self::Beside(_) | Self::Factor(None) => Bounds::ANY,
-            Self::Amount(_) => Bounds::UNSIGNED,
+            Self::Amount(_) | Self::Reference => Bounds::UNSIGNED,
             Self::Factor(Some(Direction::Up)) => Bounds::new(1.0, LARGEST),
             Self::Factor(Some(Direction::Down)) | Self::Share => Bounds::SHARE,
-            Self::Reference => Bounds::new(1e-30, LARGEST),
+
             Self::Sustain => Bounds { low: 1.0, ..Bounds::TICKS },
             Self::Cooldown => Bounds::TICKS,
         }

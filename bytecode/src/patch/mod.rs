@@ -5,6 +5,7 @@ mod meaning;
 mod slots;
 mod table;
 
+use std::fmt;
 use std::ops::RangeInclusive;
 
 pub(crate) use layout::Layout;
@@ -18,12 +19,25 @@ use crate::names::hint;
 pub enum PatchError {
     #[error("there is no slot `{key}`: {cause}{}", hint(nearest))]
     Unknown { key: String, cause: Absence, nearest: Option<String> },
-    #[error("`{key}` cannot be {value:?}: it must be from {:?} to {:?}", bounds.start(), bounds.end())]
-    OutOfBounds { key: String, value: f64, bounds: RangeInclusive<f64> },
-    #[error("`{key}` cannot be {value:?}: it must be a whole number")]
-    NotWhole { key: String, value: f64 },
+    #[error("`{key}` cannot be {}: it must be from {} to {}", Short(*value), Short(*bounds.start()), Short(*bounds.end()))]
+    OutOfBounds { key: SlotKey, value: f64, bounds: RangeInclusive<f64> },
+    #[error("`{key}` cannot be {}: it must be a whole number", Short(*value))]
+    NotWhole { key: SlotKey, value: f64 },
     #[error("the weights patched along with `{key}` add up to {sum:?}, so those of their chain cannot add up to 1")]
-    Weights { key: String, sum: f64 },
+    Weights { key: SlotKey, sum: f64 },
+}
+
+/// A slot's key in both languages. It is displayed in English.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SlotKey {
+    pub chinese: String,
+    pub english: String,
+}
+
+impl fmt::Display for SlotKey {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.english)
+    }
 }
 
 /// Why a key names no slot.
@@ -51,4 +65,13 @@ pub enum Absence {
     NeedsIndex,
     #[error("it belongs to another program")]
     OtherProgram,
+}
+
+/// A number as people write it: `0`, and `1e30`.
+pub(crate) struct Short(pub f64);
+
+impl fmt::Display for Short {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(format!("{:?}", self.0).trim_end_matches(".0"))
+    }
 }

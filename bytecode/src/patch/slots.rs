@@ -3,10 +3,10 @@
 use std::hint::black_box;
 use std::ops::RangeInclusive;
 
-use worldscript_stdlib::Setting;
+use worldscript_stdlib::{Interval, Setting};
 
 use super::{Absence, Bounds, Layout, Meaning, PatchError};
-use crate::{Basis, FieldId, LinkId, Num, ParameterId, Program, Ref, Role, Row, RuleId, RuleSlot, Scale, Slot};
+use crate::{FieldId, LinkId, Num, ParameterId, Program, Ref, Reg, Role, Row, RuleId, RuleSlot, Scale, Slot};
 
 pub(super) struct Description {
     pub unpatched: Unpatched,
@@ -20,8 +20,8 @@ pub(super) enum Unpatched {
     /// A number of a row, whose decimal digits take time to find.
     Stored(f64),
     Setting(Setting),
-    /// The default `R`, for this span.
-    Reference(Basis, f64),
+    /// The default `R` of this comparison of a rule.
+    Reference(RuleId, Reg),
 }
 
 impl Description {
@@ -54,7 +54,7 @@ impl Program {
         (Setting::ALL.into_iter().map(Slot::Setting))
             .chain((0..self.parameters.len() as u32).map(ParameterId).map(Slot::Parameter))
             .chain(rules.flat_map(|rule| self.rule(rule).shape.slots().map(move |slot| Slot::Rule(rule, slot))))
-            .chain(fields().filter(|&field| self.field(field).delta_max.is_some()).map(Slot::DeltaMax))
+            .chain(fields().filter(|&field| self.field(field).delta_max().is_some()).map(Slot::DeltaMax))
             .chain(fields().flat_map(|field| (0..self.fusion_count(field)).map(move |nth| Slot::Fusion(field, nth))))
             .chain((0..self.links.len() as u32).map(LinkId).map(Slot::Link))
     }
@@ -82,8 +82,8 @@ impl Program {
         self.precision.shortest(bounds.low)..=self.precision.shortest(bounds.high)
     }
 
-    /// What `εmax` is a share of: the span of the field on whose scale the number is, else 1. Panics if the program
-    /// has no such slot.
+    /// What `εmax` is a share of: the span of the field on whose scale the number is, else 1. On an open range it
+    /// is the size of the number, if that is more. Panics if the program has no such slot.
     pub fn span(&self, slot: Slot) -> f64 {
         self.precision.shortest(self.existing(slot).span)
     }
@@ -134,9 +134,9 @@ impl Program {
             return Err(PatchError::Unknown { key: format!("{slot:?}"), cause, nearest: None });
         };
         if !bounds.spans(value, self.precision) {
-            Err(PatchError::OutOfBounds { key: self.key(slot), value, bounds: self.bounds(slot) })
+            Err(PatchError::OutOfBounds { key: self.keys(slot), value, bounds: self.bounds(slot) })
         } else if bounds.whole && value.fract() != 0.0 {
-            Err(PatchError::NotWhole { key: self.key(slot), value })
+            Err(PatchError::NotWhole { key: self.keys(slot), value })
         } else {
             Ok(())
         }
@@ -155,16 +155,17 @@ impl Program {
                 Description { span: parameter.span, ..Description::written(parameter.value, bounds) }
             }
             Slot::Rule(rule, _) if rule.0 >= self.rule_count() => return None,
-            Slot::Rule(rule, slot) => self.describe_in(&self.rule(rule), slot)?,
+            Slot::Rule(rule, slot) => self.describe_in(rule, slot)?,
             Slot::DeltaMax(field) => {
-                Description::written(self.fields.get(field.index())?.delta_max?, Bounds::DELTA_MAX)
+                Description::written(self.fields.get(field.index())?.delta_max()?, Bounds::DELTA_MAX)
             }
             Slot::Fusion(field, nth) => Description::weight(&self.derivation(field)?, nth)?,
             Slot::Link(link) => Description::written(self.links.get(link.index())?.coefficient, Bounds::UNSIGNED),
         })
     }
 
-    fn describe_in(&self, row: &Row, slot: RuleSlot) -> Option<Description> {
+    fn describe_in(&self, rule: RuleId, slot: RuleSlot) -> Option<Description> {
+        let row = &self.rule(rule);
         let attributes = &row.shape.attributes;
         Some(match slot {
             RuleSlot::Threshold => match attributes.threshold {
@@ -175,10 +176,11 @@ impl Program {
             RuleSlot::Constant(nth) => self.constant(row, *self.layout(row).constants.get(nth as usize)?),
             RuleSlot::Amount(nth) => self.constant(row, (*self.layout(row).amounts.get(nth as usize)?)?),
             RuleSlot::Reference(nth) => {
-                let softness = *self.layout(row).comparisons.get(nth as usize)?;
-                let span = softness.basis.field().map_or(1.0, |at| self.rounded_scale(row, at).span());
+                let reg = *self.layout(row).comparisons.get(nth as usize)?;
+                let softness = row.shape.op(reg).softness()?;
+                let span = softness.basis.field().and_then(|at| self.rounded_scale(row, at).span()).unwrap_or(1.0);
                 let stored = row.shape.reference(softness).map(|at| Unpatched::Stored(row.number(at)));
-                let unpatched = stored.unwrap_or(Unpatched::Reference(softness.basis, span));
+                let unpatched = stored.unwrap_or(Unpatched::Reference(rule, reg));
                 Description { unpatched, bounds: Meaning::Reference.bounds(), span }
             }
             RuleSlot::Enabled => Description::written(f64::from(!attributes.dormant), Bounds::SWITCH),
@@ -194,10 +196,11 @@ impl Program {
         let mut description = Description::attribute(row, at, meaning);
         if let Meaning::OnScale(field) | Meaning::Beside(field) | Meaning::Amount(field) = meaning {
             let scale = self.rounded_scale(row, field);
-            description.span = scale.span();
+            description.span = scale.span().unwrap_or(number.abs().max(1.0));
             if let Meaning::OnScale(_) = meaning {
                 // A patch can always go back to what the image says.
-                description.bounds = Bounds::new(scale.low.min(number), scale.high.max(number));
+                let Interval { low, high } = scale.interval();
+                description.bounds = Bounds::new(low.min(number), high.max(number));
             }
         }
         description

@@ -95,9 +95,7 @@ impl PatchTable {
             Unpatched::Fixed(value) => value,
             Unpatched::Stored(number) => program.precision.shortest(number),
             Unpatched::Setting(setting) => self.setting(program, setting),
-            Unpatched::Reference(basis, span) => {
-                basis.default_reference(self.setting(program, Setting::Reference), program.precision.shortest(span))
-            }
+            Unpatched::Reference(rule, reg) => program.rule_words(rule, self).widest_reference(reg),
         })
     }
 
@@ -176,7 +174,7 @@ impl PatchTable {
         let total = |weights: &[(Slot, f64)]| weights.iter().map(|entry| entry.1).sum::<f64>();
         let (sum, before, count) = (total(given), total(others), others.len() as f64);
         if if others.is_empty() { sum <= 0.0 } else { sum > 1.0 + SLACK } {
-            return Err(PatchError::Weights { key: program.key(first), sum });
+            return Err(PatchError::Weights { key: program.keys(first), sum });
         }
         for (_, weight) in &mut *others {
             *weight = (1.0 - sum).max(0.0) * if before > 0.0 { *weight / before } else { 1.0 / count };

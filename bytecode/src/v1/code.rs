@@ -4,8 +4,8 @@ use serde::Deserialize;
 use worldscript_stdlib::{Gauge, Level, Math, Projection};
 
 use crate::{
-    Action, Attributes, Comparator, Header, Instruction, Mistake, Modification, Num, Place, Ref, RefKind, Reg, Scope,
-    ShapeBuf, Softness, Timing,
+    Action, Attributes, Basis, Comparator, Header, Instruction, Mistake, Modification, Num, Place, Ref, RefKind, Reg,
+    Scope, ShapeBuf, Sharpness, Timing,
 };
 
 #[derive(Deserialize)]
@@ -57,6 +57,19 @@ enum Op {
     Chain(Vec<Reg>),
     Any(Vec<Reg>),
     All(Vec<Reg>),
+}
+
+#[derive(Deserialize)]
+struct Softness {
+    ordinal: Option<u32>,
+    basis: Basis,
+}
+
+/// Every comparison was graded.
+impl From<Softness> for crate::Softness {
+    fn from(Softness { ordinal, basis }: Softness) -> Self {
+        Self { ordinal, basis, sharpness: Sharpness::Graded }
+    }
 }
 
 #[derive(Deserialize)]
@@ -129,10 +142,12 @@ impl Op {
             Self::Distance { pairs, similar } => {
                 Instruction::new(if similar { New::Similarity } else { New::Distance }, pairs.into_flattened())
             }
-            Self::Compare(comparator, a, b, softness) => Instruction::new(New::Compare(comparator, softness), [a, b]),
+            Self::Compare(comparator, a, b, softness) => {
+                Instruction::new(New::Compare(comparator, softness.into()), [a, b])
+            }
             Self::Within { operands, outside, softness } => {
                 let comparator = if outside { Comparator::Outside } else { Comparator::Within };
-                Instruction::new(New::Compare(comparator, softness), operands)
+                Instruction::new(New::Compare(comparator, softness.into()), operands)
             }
             Self::Not(a) => Instruction::new(New::Not, [a]),
             Self::Chain(parts) => Instruction::new(New::Chain, parts),

@@ -88,6 +88,7 @@ impl<'a> Printer<'a> {
             Op::Not => return (format!("非 {}", at(0, Not)), Not),
             Op::Chain => return (each(Not).join(" & "), Chain),
             Op::Any => return (each(Chain).join(" 或 "), Any),
+            Op::Until => return (each(Any).join(" 直到 "), Any),
             Op::Always => "总是".to_owned(),
             Op::Parameter(_) | Op::Field(_) | Op::Forecast(..) => name,
             Op::Gauge(gauge) => format!("{}.{}", gauge.state().chinese(), gauge.chinese()),

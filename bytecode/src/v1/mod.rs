@@ -12,15 +12,15 @@ use worldscript_stdlib::{FloatVec, Precision, Setting};
 use self::code::Shape;
 pub use self::fingerprint::PrintedWords;
 use crate::{
-    Declared, Evolution, Experience, FieldId, LinkKind, Role, RuleName, ScaleId, ShapeId, State, StateId, TextId,
-    Texts, Track,
+    Declared, Evolution, Experience, FieldId, Initial, LinkKind, Role, RuleName, ScaleId, ShapeId, Slew, State,
+    StateId, TextId, Texts, Track,
 };
 
-const SETTINGS: [(Setting, f64); 8] = [
+/// The length of a Tick is left to whoever runs the image, as it was.
+const SETTINGS: [(Setting, f64); 7] = [
     (Setting::Threshold, 0.6),
     (Setting::DeltaMax, 0.3),
     (Setting::EpsilonMax, 0.05),
-    (Setting::TickSeconds, 1.0),
     (Setting::Sensitivity, 0.5),
     (Setting::ShadowTicks, 1.0),
     (Setting::CollapseThreshold, 0.1),
@@ -52,7 +52,7 @@ pub(crate) struct Image {
 #[derive(Deserialize)]
 struct Scale {
     ends: [f32; 2],
-    ranged: bool,
+    _ranged: bool,
     unit: Option<TextId>,
 }
 
@@ -109,13 +109,9 @@ impl Image {
         let pairs: Vec<_> = self.shapes.iter().map(Shape::pairs).collect();
         let table = |table: Table| table.migrate(precision, &self.shapes, &pairs);
         let (rules, formulas) = (table(self.rules)?, table(self.formulas)?);
-        let scale = |Scale { ends, ranged, unit }| {
+        let scale = |Scale { ends, unit, .. }| {
             let [low, high] = ends.map(written);
-            crate::Scale { low, high, ranged, unit }
-        };
-        let field = |Field { state, name, scale, initial, role, delta_max, sums }| {
-            let (initial, delta_max) = (initial.map(written), delta_max.map(written));
-            crate::Field { state, name, scale, initial, role, delta_max, sums }
+            crate::Scale { low, high, is_quantity: false, unit }
         };
         let parameter = |Parameter { name, value, bounds, span }| {
             let bounds = bounds.map(|bounds| bounds.map(written));
@@ -134,7 +130,7 @@ impl Image {
             texts: self.texts,
             scales: self.scales.into_iter().map(scale).collect(),
             states: self.states,
-            fields: self.fields.into_iter().map(field).collect(),
+            fields: self.fields.into_iter().map(Field::migrate).collect(),
             parameters: self.parameters.into_iter().map(parameter).collect(),
             events: self.events,
             deviations: self.deviations,
@@ -147,8 +143,26 @@ impl Image {
             tracks: self.tracks,
             evolutions: self.evolutions,
             experiences: self.experiences,
+            intakes: Vec::new(),
             unit_clashes: self.unit_clashes,
         })
+    }
+}
+
+impl Field {
+    /// Every field slewed, but for outside inputs. None was ever without a value, or reported a cut.
+    fn migrate(self) -> crate::Field {
+        let Self { state, name, scale, initial, role, delta_max, sums } = self;
+        let initial = match role {
+            Role::Derived(_) => Initial::Default,
+            _ => Initial::Between(initial.map(written)),
+        };
+        let slew = match delta_max {
+            _ if role == Role::Outside => Slew::Instant,
+            Some(share) => Slew::Own(written(share)),
+            None => Slew::Setting,
+        };
+        crate::Field { state, name, scale, initial, role, slew, sums, is_nullable: false, reports_cuts: false }
     }
 }
 

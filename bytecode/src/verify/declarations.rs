@@ -1,11 +1,13 @@
 //! Everything that is not code: texts, names, scales, states, fields, links and Tracks.
 
+use worldscript_stdlib::Interval;
+
 use super::{Flaw, Verdict, each, reaches, require, scope_exists};
 use crate::names::Namespace;
 use crate::patch::Bounds;
 use crate::{
-    Aggregation, Field, FieldId, Image, ImageError, Limit, Limits, Link, LinkKind, Parameter, Role, RuleName, Scale,
-    State, StateId, TextId, Track,
+    Aggregation, Field, FieldId, Image, ImageError, Initial, Limit, Limits, Link, LinkKind, Parameter, Role, RuleName,
+    Scale, Slew, State, StateId, TextId, Track,
 };
 
 pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
@@ -27,6 +29,11 @@ pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
     each("state", (0..).zip(&image.states), |(id, state)| {
         require(!state.scalar || image.fields_of(StateId(id)).len() == 1, "it is scalar, but has not exactly one field")
     })?;
+    each("intake", &image.intakes, |intake| {
+        field_exists(image, intake.field)?;
+        require(intake.missing.iter().all(|number| number.is_finite()), "a missing value is not a number")
+    })?;
+    each("intake", image.intakes.windows(2), |pair| require(pair[0].field < pair[1].field, "the next is no later"))?;
     each("parameter", &image.parameters, |it| parameter(image, it))?;
     each("event", &image.events, |event| scope_exists(image, event.scope))?;
     each("deviation", &image.deviations, |deviation| scope_exists(image, deviation.scope))?;
@@ -71,15 +78,13 @@ fn names(image: &Image, limits: &Limits, namespace: Namespace) -> Result<(), Ima
 }
 
 fn scale(image: &Image, scale: &Scale) -> Verdict {
+    let is_end = |end: f64, open: f64| end == open || Bounds::ANY.admits(end, image.precision);
     require(
-        Bounds::ANY.admits(scale.low, image.precision) && Bounds::ANY.admits(scale.high, image.precision),
-        "an end is not a number within ±1e30",
+        is_end(scale.low, f64::NEG_INFINITY) && is_end(scale.high, f64::INFINITY),
+        "an end is neither open nor a number within ±1e30",
     )?;
-    require(
-        Bounds::SPAN.admits(scale.rounded(image.precision).span(), image.precision),
-        "it is empty, or narrower than 1e-20",
-    )?;
-    require(scale.ranged || (scale.low, scale.high) == (0.0, 1.0), "it has no range, yet is not [0,1]")?;
+    let Interval { low, high } = scale.rounded(image.precision).interval();
+    require(Bounds::SPAN.admits(high - low, image.precision), "it is empty, or narrower than 1e-20")?;
     scale.unit.map_or(Ok(()), |unit| text_exists(image, unit))
 }
 
@@ -105,11 +110,14 @@ fn populations(image: &Image, limits: &Limits) -> Result<(), ImageError> {
 fn field(image: &Image, field: &Field) -> Verdict {
     let state = image.states.get(field.state.index()).ok_or(Flaw::Invalid("its state does not exist"))?;
     let scale = image.scales.get(field.scale.index()).ok_or(Flaw::Invalid("its scale does not exist"))?;
-    let [least, most] = field.initial;
-    let is_on_scale = |value| Bounds::new(scale.low, scale.high).admits(value, image.precision);
-    require(is_on_scale(least) && is_on_scale(most) && least <= most, "its initial values are not on its scale")?;
+    if let Initial::Between([least, most]) = field.initial {
+        let Interval { low, high } = scale.interval();
+        let is_on_scale = |value| Bounds::new(low, high).admits(value, image.precision);
+        require(is_on_scale(least) && is_on_scale(most) && least <= most, "its initial values are not on its scale")?;
+    }
+    require(scale.span().is_some() || field.slew == Slew::Instant, "it has a Δmax, but no span")?;
     require(
-        field.delta_max.is_none_or(|share| Bounds::DELTA_MAX.admits(share, image.precision)),
+        field.delta_max().is_none_or(|share| Bounds::DELTA_MAX.admits(share, image.precision)),
         "its Δmax is out of bounds",
     )?;
     require(field.role != Role::Outside || state.population.is_none(), "it is an outside input in a population")

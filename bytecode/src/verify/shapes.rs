@@ -99,13 +99,17 @@ impl Checker<'_> {
         require(weights.is_none() || weighted.is_some(), "it has weights, but nothing to weigh")?;
         let weighs = |kind: fn(&Op) -> bool| weighted.is_none_or(|reg| kind(shape.op(reg)));
         let (chain, fusion) = (weighs(|op| *op == Op::Chain), weighs(|op| matches!(op, Op::Fuse(_))));
+        let has_stop = shape.start_and_stop().1.is_some();
+        let stops = shape.ops().filter(|&op| *op == Op::Until).count();
+        require(stops == usize::from(has_stop), "`直到` is not its whole condition")?;
+        require(!has_stop || shape.attributes.release.is_none(), "it has both `直到` and `解除`")?;
         let (comparisons, numbered) = self.ordinals(shape)?;
         let bare = shape.attributes == Attributes { weighted, weights, ..Attributes::default() };
         self.demands.shapes.push(ShapeDemand {
             first_ref: self.first_ref,
             first_number: self.demands.numbers.len(),
             fits_rule: chain && numbered == comparisons,
-            fits_formula: fusion && numbered == 0 && bare && shape.all_actions().next().is_none(),
+            fits_formula: fusion && numbered == 0 && bare && !has_stop && shape.all_actions().next().is_none(),
         });
         self.numbers(shape)
     }

@@ -47,7 +47,11 @@ impl Words<'_> {
             Action::Record(ref recording) => self.recording(recording),
             Action::Cancel { rule, factor } => {
                 let factor = factor.map(|at| format!(" ×{}", self.numeral(self.number(at)))).unwrap_or_default();
-                format!("{} {}{factor}", spelling.pick("取消", "cancel"), self.image.rule_name(self.row.id(rule)))
+                format!(
+                    "{} {}{factor}",
+                    spelling.pick("取消", "cancel"),
+                    self.image.rule_label(self.row.id(rule), spelling)
+                )
             }
             Action::Recall(name) => format!("{}({})", spelling.of(SpecialForm::Score), quoted(self.text(name))),
         }
@@ -92,10 +96,9 @@ impl Words<'_> {
         let single = |slot, written| self.own(slot, written).map(|value| self.numeral(value));
         let several = |values: Vec<f64>| vector(values.into_iter().map(|value| self.numeral(value)).collect());
         let weighted = given.weighted.filter(|_| self.own(RuleSlot::Weight(0), given.weights).is_some());
-        let mut comparisons: Vec<_> = shape.comparisons().collect();
-        comparisons.sort_by_key(|softness| softness.ordinal);
-        let references = comparisons.iter().any(|&softness| self.own_reference(softness).is_some()).then(|| {
-            let mut values: Vec<_> = comparisons.iter().map(|&softness| self.reference(softness)).collect();
+        let comparisons = shape.comparisons_in_order();
+        let references = comparisons.iter().any(|&reg| self.own_reference(reg).is_some()).then(|| {
+            let mut values: Vec<_> = comparisons.iter().map(|&reg| self.widest_reference(reg)).collect();
             values.truncate(if values.iter().all(|&value| value == values[0]) { 1 } else { values.len() });
             several(values)
         });

@@ -14,7 +14,7 @@ impl Words<'_> {
 
     /// What a register holds, such as one comparison.
     pub fn expression(&self, reg: Reg) -> String {
-        self.operand(reg, Precedence::Any)
+        self.operand(reg, Precedence::Until)
     }
 
     /// In brackets, if it binds less tightly than its place needs.
@@ -24,7 +24,7 @@ impl Words<'_> {
     }
 
     pub(super) fn place(&self, place: Place) -> String {
-        self.image.reference_name(&self.row, place.field, place.instance)
+        self.reference_name(place.field, place.instance)
     }
 
     fn bare(&self, reg: Reg) -> (String, Precedence) {
@@ -56,7 +56,7 @@ impl Words<'_> {
     }
 
     fn name(&self, Reference { at, kind, instance }: Reference) -> String {
-        let name = self.image.reference_name(&self.row, at, instance);
+        let name = self.reference_name(at, instance);
         if kind == RefKind::Text { quoted(&name) } else { name }
     }
 

@@ -1,11 +1,11 @@
 //! From what value a comparison gives a strength, and how many parts of a chain suffice.
 //!
-//! Both surprise people: `x > 0.5` fires from 0.512, and `A & B & C` when two of the three hold.
+//! Both surprise people: on a degree `x > 0.5` fires from 0.512, and `A & B & C` when two of the three hold.
 
 use worldscript_stdlib::{Precedence, TOLERANCE};
 
 use super::Words;
-use crate::{Comparator, FiringPoint, Op, Reg};
+use crate::{Comparator, Direction, FiringPoint, Op, Reg};
 
 /// How many parts of a chain must hold fully when the others do not hold at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,15 +34,20 @@ pub fn parts_needed(weights: &[f64], threshold: f64) -> Option<PartsNeeded> {
 }
 
 impl Words<'_> {
-    /// Where the comparison in a register gives this strength or more. `None` if it holds no comparison.
-    pub fn firing_point(&self, reg: Reg, strength: f64) -> Option<FiringPoint> {
+    /// Where the comparison in a register gives this strength or more, at one of its bounds. `None` if it holds no
+    /// comparison.
+    pub fn firing_point(&self, reg: Reg, bound: usize, strength: f64) -> Option<FiringPoint> {
         let Op::Compare(comparator, softness) = *self.row.shape.op(reg) else { return None };
-        Some(comparator.firing_point(softness.basis, self.reference(softness), strength))
+        Some(comparator.firing_point(comparator.width(softness, self.reference(reg, bound)), strength))
     }
 
     /// The firing point as a crisp condition, such as `x ≥ 0.512` or `a ≤ b - 0.012`.
     pub fn firing_words(&self, reg: Reg, strength: f64) -> Option<String> {
-        let point = self.firing_point(reg, strength)?;
+        let point = self.firing_point(reg, 0, strength)?;
+        let upper_margin = match self.firing_point(reg, self.row.shape.operands(reg).len() - 2, strength)? {
+            FiringPoint::Near(margin) | FiringPoint::Away(margin) => margin,
+            _ => 0.0,
+        };
         let mut operands = self.row.shape.operands(reg).iter().copied();
         let (mut value, low) = (operands.next()?, operands.next()?);
         let (low, high, point) = match (operands.next(), point) {
@@ -57,11 +62,13 @@ impl Words<'_> {
         let value = self.operand(value, Precedence::Sum);
         let interval = |comparator: Comparator, margin: f64| {
             let sign = self.spelling.choose(comparator.spelling().1);
-            format!("{value} {sign} [{}, {}]", self.shifted(low, -margin), self.shifted(high, margin))
+            format!("{value} {sign} [{}, {}]", self.shifted(low, -margin), self.shifted(high, upper_margin))
         };
         Some(match point {
             FiringPoint::From(offset) => format!("{value} ≥ {}", self.shifted(low, offset)),
             FiringPoint::UpTo(offset) => format!("{value} ≤ {}", self.shifted(low, offset)),
+            FiringPoint::Beyond(Direction::Up) => format!("{value} > {}", self.shifted(low, 0.0)),
+            FiringPoint::Beyond(Direction::Down) => format!("{value} < {}", self.shifted(low, 0.0)),
             FiringPoint::Near(0.0) if low == high => format!("{value} == {}", self.shifted(low, 0.0)),
             FiringPoint::Away(0.0) if low == high => format!("{value} ≠ {}", self.shifted(low, 0.0)),
             FiringPoint::Near(margin) => interval(Comparator::Within, margin),

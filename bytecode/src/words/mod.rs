@@ -7,11 +7,11 @@ mod firing;
 
 use std::sync::LazyLock;
 
-use worldscript_stdlib::{Bilingual, Math, Precision, Setting, Vocabulary};
+use worldscript_stdlib::{Bilingual, Math, Precision, Setting, Term, Vocabulary};
 
 pub use self::firing::{PartsNeeded, parts_needed};
 use crate::{
-    FieldId, FormulaId, Image, Num, Op, PatchTable, Program, Ref, Reg, Role, Row, RuleId, RuleSlot, Slot, Softness,
+    FieldId, FormulaId, Image, Num, Op, PatchTable, Program, Ref, Reg, Role, Row, RuleId, RuleSlot, Slot, in_english,
 };
 
 /// The language of keywords and built-in names. Declared names stay as they were declared.
@@ -22,15 +22,15 @@ pub enum Spelling {
 }
 
 impl Spelling {
-    fn pick(self, chinese: &'static str, english: &'static str) -> &'static str {
+    pub(crate) fn pick(self, chinese: &'static str, english: &'static str) -> &'static str {
         if self == Self::Chinese { chinese } else { english }
     }
 
-    fn choose(self, [chinese, english]: Bilingual) -> &'static str {
+    pub(crate) fn choose(self, [chinese, english]: Bilingual) -> &'static str {
         self.pick(chinese, english)
     }
 
-    fn of(self, word: impl Vocabulary) -> &'static str {
+    pub(crate) fn of(self, word: impl Vocabulary) -> &'static str {
         self.choose(word.spellings())
     }
 }
@@ -59,11 +59,11 @@ impl Image {
     pub fn spelling(&self) -> Spelling {
         // The signs of units, such as `°C` and `℃`, come before the CJK blocks and belong to both.
         const FIRST_CJK: char = '\u{2E80}';
-        if self.texts.joined.chars().take(256).all(|letter| letter < FIRST_CJK) {
-            Spelling::English
-        } else {
-            Spelling::Chinese
-        }
+        let start =
+            &self.texts.joined[..self.texts.joined.char_indices().nth(256).map_or(self.texts.joined.len(), |it| it.0)];
+        // The state of outside inputs has its Chinese name in every program.
+        let mut letters = start.split(Term::Input.chinese()).flat_map(str::chars);
+        if letters.all(|letter| letter < FIRST_CJK) { Spelling::English } else { Spelling::Chinese }
     }
 }
 
@@ -114,12 +114,16 @@ impl<'a> Words<'a> {
         (0..shape.operands(reg).len() as u32).map(|nth| own(nth).unwrap_or(shape.default_weight(reg))).collect()
     }
 
-    /// `R`, the distance over which a comparison rises from 0 to 1.
-    pub fn reference(&self, softness: Softness) -> f64 {
-        self.own_reference(softness).unwrap_or_else(|| {
-            let span = softness.basis.field().map_or(1.0, |at| self.image.span(self.image.field_at(&self.row, at)));
-            softness.basis.default_reference(self.patches.setting(self.image, Setting::Reference), span)
-        })
+    /// `R`, the distance over which the comparison in a register rises from 0 to 1 at one of its bounds.
+    pub fn reference(&self, reg: Reg, bound: usize) -> f64 {
+        let (setting, value) = (self.patches.setting(self.image, Setting::Reference), |limit| self.fixed_value(limit));
+        let default = || self.image.default_reference(&self.row, (reg, bound), setting, |it| value(it).unwrap_or(0.0));
+        self.own_reference(reg).unwrap_or_else(|| Precision::Double.tidy(default()))
+    }
+
+    /// The same where it is widest.
+    pub fn widest_reference(&self, reg: Reg) -> f64 {
+        (0..self.row.shape.operands(reg).len() - 1).map(|bound| self.reference(reg, bound)).fold(0.0, f64::max)
     }
 
     /// The value of a register that only a patch can change: a constant or a parameter, with or without a sign.
@@ -161,8 +165,14 @@ impl<'a> Words<'a> {
         self.patched(slot).or_else(|| written.map(|at| self.row.written(at)))
     }
 
-    fn own_reference(&self, softness: Softness) -> Option<f64> {
+    fn own_reference(&self, reg: Reg) -> Option<f64> {
+        let softness = self.row.shape.op(reg).softness()?;
         self.own(RuleSlot::Reference(softness.ordinal?), self.row.shape.reference(softness))
+    }
+
+    fn reference_name(&self, at: Ref, instance: Option<u32>) -> String {
+        let name = self.image.reference_name(&self.row, at, instance);
+        if self.spelling == Spelling::English { in_english(&name).into_owned() } else { name }
     }
 
     fn text(&self, at: Ref) -> &'a str {

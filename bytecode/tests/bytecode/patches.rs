@@ -51,9 +51,9 @@ fn unpatched_values_bounds_and_spans_are_the_sources() {
         ("降温.常数[3]", 0.8, 0.0..=1.0, 1.0),
         ("节能.常数[2]", 0.25, -1e30..=1e30, 1.0),
         ("巡检.常数[1]", 20_000_001.0, -1e30..=1e30, 1.0),
-        ("降温.参考范围[1]", 0.8, 1e-30..=1e30, 40.0),
-        ("节能.参考范围[2]", 0.2, 1e-30..=1e30, 1.0),
-        ("巡检.参考范围[1]", 1.0, 1e-30..=1e30, 1.0),
+        ("降温.参考范围[1]", 0.0, 0.0..=1e30, 40.0),
+        ("节能.参考范围[2]", 0.2, 0.0..=1e30, 1.0),
+        ("巡检.参考范围[1]", 0.0, 0.0..=1e30, 1.0),
         ("降温.幅度[2]", 2.0, 0.0..=1e30, 40.0),
         ("降温.幅度[3]", 0.5, 0.0..=1.0, 1.0),
         ("节能.幅度[2]", 0.2, 0.0..=1.0, 1.0),
@@ -77,7 +77,7 @@ fn a_rule_follows_a_setting_only_while_it_has_no_number_of_its_own() {
     it.apply(&[("涌现阈值", 0.4), ("reference", 0.1), ("巡检.阈值", 0.9)]).unwrap();
     let values =
         ["节能.阈值", "降温.阈值", "巡检.阈值", "降温.参考范围[1]", "节能.参考范围[1]"].map(|key| it.value(key));
-    assert_eq!(values, [0.4, 0.7, 0.9, 4.0, 0.1]);
+    assert_eq!(values, [0.4, 0.7, 0.9, 0.0, 0.1]);
     it.table.reset(&it.program, it.program.slot("巡检.阈值").unwrap());
     assert_eq!(it.value("巡检.阈值"), 0.4);
 }
@@ -99,12 +99,12 @@ fn both_ends_of_every_slot_are_allowed() {
 fn one_bad_entry_refuses_the_whole_patch() {
     let mut it = Patched::brewery();
     for (bad, message) in [
-        (&[("降温.常数[1]", 41.0)][..], "`降温.常数[1]` cannot be 41.0: it must be from 0.0 to 40.0"),
+        (&[("降温.常数[1]", 41.0)][..], "`降温.constant[1]` cannot be 41: it must be from 0 to 40"),
         (&[("酸线", f64::NAN)], "cannot be NaN"),
         (&[("降温.启用", 0.5)], "whole number"),
         (&[("shadow-ticks", 2.5)], "whole number"),
         (&[("降温.权重[1]", 0.7), ("降温.权重[2]", 0.7)], "add up to 1.4"),
-        (&[("降温.权重[1]", 0.0), ("降温.权重[2]", 0.0), ("降温.权重[3]", 0.0)], "add up to 0.0"),
+        (&[("降温.权重[1]", 0.0), ("降温.权重[2]", 0.0), ("降温.权重[3]", 0.0)], "add up to 0"),
     ] {
         let error = it.apply(&[&[("节能.阈值", 0.5), ("口碑.系数[1]", 0.5)], bad].concat()).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");

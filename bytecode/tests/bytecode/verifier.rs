@@ -1,6 +1,7 @@
 //! One flaw at a time in a sound image, and the verifier's reason for refusing it.
 
 use worldscript_bytecode::*;
+use worldscript_stdlib::Sampling;
 
 use crate::{BREWERY, program};
 
@@ -102,8 +103,8 @@ fn floats_of_declarations() {
     let it = Brewery::new();
     for bad in [f64::NAN, f64::INFINITY, -2e30] {
         it.refuses("scale 0", |image| image.scales[0].low = bad);
-        it.refuses("initial values", |image| image.fields[0].initial[0] = bad);
-        it.refuses("Δmax", |image| image.fields[0].delta_max = Some(bad));
+        it.refuses("initial values", |image| image.fields[0].initial = Initial::Between([bad, 0.5]));
+        it.refuses("Δmax", |image| image.fields[0].slew = Slew::Own(bad));
         it.refuses("parameter 0", |image| image.parameters[0].value = bad);
         it.refuses("parameter 0", |image| image.parameters[0].span = bad);
         it.refuses("coefficient", |image| image.links[0].coefficient = bad);
@@ -112,7 +113,14 @@ fn floats_of_declarations() {
         it.refuses_number("降温.常数[1]", bad, "out of the bounds");
     }
     it.refuses("it is empty", |image| image.scales[0].high = image.scales[0].low);
-    it.refuses("initial values", |image| image.fields[it.field("罐.温度")].initial = [20.0, 41.0]);
+    it.refuses("initial values", |image| image.fields[it.field("罐.温度")].initial = Initial::Between([20.0, 41.0]));
+    it.refuses("a Δmax, but no span", |image| {
+        let field = &mut image.fields[it.field("罐.温度")];
+        (field.slew, image.scales[field.scale.index()].high) = (Slew::Setting, f64::INFINITY);
+    });
+    it.refuses("intake 0", |image| {
+        image.intakes.push(Intake { field: FieldId(0), missing: vec![f64::NAN], sampling: Sampling::Last })
+    });
 }
 
 #[test]
@@ -126,7 +134,7 @@ fn numbers_of_rules_keep_the_bounds_of_patches() {
         ("降温.幅度[1]", -0.1),
         ("降温.幅度[3]", 1.2),
         ("节能.幅度[3]", 0.9),
-        ("节能.参考范围[2]", 0.0),
+        ("节能.参考范围[2]", -0.1),
     ] {
         it.refuses_number(key, value, "out of the bounds");
     }

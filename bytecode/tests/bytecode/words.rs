@@ -71,16 +71,18 @@ fn words_show_patched_numbers() {
 fn firing_points_at_the_default_threshold() {
     for (condition, point) in [
         ("a > 0.5", "s.a ≥ 0.512"),
-        ("t < 18", "t ≤ 17.4"),
+        ("t < 18", "t < 18"),
         ("a >= p", "s.a ≥ 0.242"),
         ("a <= b", "s.a ≤ s.b + 0.008"),
         ("0.5 < a", "s.a ≥ 0.512"),
-        ("t == 20", "t 在 [19.333334, 20.666666]"),
-        ("t != 20", "t 不在 [18.5, 21.5]"),
-        ("t 在 [10, 20]", "t 在 [9.6, 20.4]"),
-        ("t 不在 [10, 20]", "t 不在 [9.4, 20.6]"),
+        ("a > 0.1", "s.a ≥ 0.106"),
+        ("a > 0", "s.a > 0"),
+        ("t == 20", "t == 20"),
+        ("a != 0.5", "s.a 不在 [0.47, 0.53]"),
+        ("t 在 [10, 20]", "t 在 [10, 20]"),
+        ("a 不在 [0.3, 0.4]", "s.a 不在 [0.288, 0.412]"),
         ("时间.当前Tick == 20000001", "时间.当前Tick == 20000001"),
-        ("时间.当前Tick > 20000001", "时间.当前Tick ≥ 20000001.6"),
+        ("时间.当前Tick > 20000001", "时间.当前Tick > 20000001"),
     ] {
         let (program, unpatched) = (rule_on(condition), PatchTable::default());
         let words = program.rule_words(RuleId(0), &unpatched);

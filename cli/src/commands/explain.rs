@@ -18,7 +18,7 @@ const OF_A_RUN: [&str; 9] =
 pub struct Explain {
     #[command(flatten)]
     setup: Setup,
-    /// A rule or a field, with an instance if it has any: 加热, 超速[17], 环境.温度, 单车[3].车速
+    /// A rule or a field, with an instance if it has any: heat, too_warm[FR-7], room.temperature, car[3].speed
     #[arg(help_heading = None, required_unless_present = "server")]
     name: Option<String>,
     /// Ask a running server about its last Tick, by its address, program or data folder; PROGRAM is then left out

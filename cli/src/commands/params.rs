@@ -6,7 +6,7 @@ use clap::Args;
 use serde::Deserialize;
 use worldscript::stdlib::LARGEST;
 use worldscript::stdlib::fold;
-use worldscript::{Grid, Parameter, Patch, Result, message, parameters};
+use worldscript::{Grid, Parameter, Patch, Result, key_contains, label, message, parameters};
 
 use super::remote::connect;
 use crate::Status;
@@ -45,7 +45,12 @@ impl Params {
                     Grid::new(message!("Key|value|bounds|unpatched", "键|值|范围|原值").get(console.language), 1..2);
                 for Parameter { key, value, original, low, high } in listed {
                     let original = if original == value { String::new() } else { original.to_string() };
-                    grid.push([key, value.to_string(), format!("[{}, {}]", bound(low), bound(high)), original]);
+                    grid.push([
+                        label(&key, console.language).into_owned(),
+                        value.to_string(),
+                        format!("[{}, {}]", bound(low), bound(high)),
+                        original,
+                    ]);
                 }
                 console.print(grid)?;
             }
@@ -57,7 +62,7 @@ impl Params {
         let program = self.settings.load(path, &self.compiling, console)?;
         let patches: Vec<Patch> = self.settings.patches(&self.compiling)?.into_iter().map(|(_, patch)| patch).collect();
         let filter = fold(&self.filter);
-        Ok(parameters(&program, &patches)?.filter(|parameter| fold(&parameter.key).contains(&*filter)).collect())
+        Ok(parameters(&program, &patches)?.filter(|parameter| key_contains(&parameter.key, &filter)).collect())
     }
 
     fn of_server(&self) -> Result<Vec<Parameter>> {

@@ -44,7 +44,7 @@ struct Outputs {
     /// One offline page of plots and timelines
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// The experience library at the end, for another program's 导入经验库
+    /// The experience library at the end, for another program to import
     #[arg(long, value_name = "FILE.json")]
     export_experience: Option<PathBuf>,
     /// Count an event's hits, misses and false alarms against a column of labels
@@ -160,7 +160,7 @@ impl RunCommand {
         summary.warnings().iter().for_each(|warning| console.warn(warning));
         if summary.ending == Ending::Collapsed {
             console.warn(&message!(
-                "protective stop: stability stayed under the collapse threshold (崩溃阈值) for 50 Ticks",
+                "protective stop: stability stayed under the collapse threshold  for 50 Ticks",
                 "保护性终止：稳定性指数连续 50 个 Tick 低于崩溃阈值"
             ));
         }

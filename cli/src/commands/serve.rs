@@ -26,7 +26,7 @@ pub struct Serve {
     /// The folder for the journal, snapshots and tokens [default: PROGRAM.data]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// The length of a Tick, such as 100ms, or `manual` [default: the setting Tick物理映射, 1s]
+    /// The length of a Tick, such as 100ms, or `manual` [default: the setting `tick`, or 1s]
     #[arg(long, value_name = "LENGTH", value_parser = pace)]
     tick: Option<Pace>,
     /// Reload when the program's file changes

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use worldscript::{CompileOptions, Failure, Message, Result, Script, TestReport, message};
+use worldscript::{CompileOptions, Failure, Language, Message, Result, Script, TestReport, label, message};
 
 use crate::Status;
 use crate::console::Console;
@@ -68,8 +68,8 @@ fn describe(file: &Path, outcome: &Result<Option<TestReport>>) -> (Vec<Message>,
         message!("      {file}:{line}: {case}{english}", "      {file}:{line}：{case}{chinese}")
     }));
     let more = unfired.len().saturating_sub(MOST_UNFIRED);
-    let named = unfired.iter().take(MOST_UNFIRED);
-    lines.extend(named.map(|rule| message!("      no case fired {rule}", "      没有用例触发 {rule}")));
+    let named = unfired.iter().take(MOST_UNFIRED).map(|rule| (label(rule, Language::English), rule));
+    lines.extend(named.map(|(english, rule)| message!("      no case fired {english}", "      没有用例触发 {rule}")));
     lines.extend((more > 0).then(|| message!("      nor {more} more rules", "      另有 {more} 条规则未触发")));
     (lines, failures.is_empty())
 }

@@ -15,7 +15,7 @@ pub struct Compiling {
     /// Treat every warning as an error
     #[arg(long)]
     strict: bool,
-    /// Allow evolution to switch rules on and off (新增规则, 淘汰)
+    /// Allow evolution to switch rules on and off (`add rule`, `retire`)
     #[arg(long)]
     allow_rule_evolution: bool,
     #[command(flatten)]

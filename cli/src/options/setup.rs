@@ -75,10 +75,10 @@ impl WorldArgs {
         Ok((program, options, reports))
     }
 
-    /// As [`Settings::patches`], after the length of a Tick.
+    /// As [`Settings::patches`], with the length of a Tick between those of `--config` and `--set`.
     pub fn patches(&self) -> Result<Vec<(String, Patch)>> {
         let mut patches = self.settings.patches(&self.compiling)?;
-        patches.insert(0, ("--tick".to_owned(), self.tables.input_options().tick_length()));
+        patches.insert(patches.len() - 1, ("--tick".to_owned(), self.tables.input_options().tick_length()));
         Ok(patches)
     }
 }

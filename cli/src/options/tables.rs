@@ -35,7 +35,7 @@ pub struct Tables {
     /// How times are written: a pattern such as '%d/%m/%Y %H:%M', seconds, milliseconds or excel
     #[arg(long, value_name = "FORMAT", requires = "time")]
     time_format: Option<String>,
-    /// Place rows in Ticks of this length, such as 1h, by their --time
+    /// Place rows in Ticks of this length, such as 1h, by their --time [default: the source's setting `tick`]
     #[arg(long, value_name = "LENGTH", value_parser = parse_duration, requires = "time")]
     tick: Option<Duration>,
     /// The decimal mark, where the table leaves it in doubt

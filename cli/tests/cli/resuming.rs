@@ -32,7 +32,7 @@ fn a_resumed_run_goes_on_as_if_it_had_never_stopped() {
 fn a_changed_program_must_not_lose_anything_unasked() {
     let project = pond();
     project.out("run pond.ws -n 2 --save s.wss");
-    project.write("pond.ws", "State 池 [水位[0,20]]\n");
+    project.write("pond.ws", "State 池 [水位[0,20]=9]\n");
     project.ws("run pond.ws --resume s.wss -n 1 -o out.csv").exits(1).says("`池.鱼` is dropped").says("--allow-drop");
     project.ws("run pond.ws --resume s.wss -n 1 -o - --allow-drop").exits(0).prints("3,5").says("`池.鱼` is dropped");
 }
@@ -73,7 +73,7 @@ fn a_tick_is_explained_from_a_source_or_an_image() {
     project.out("build pond.ws");
     let text = project.out("explain pond.ws 放水 --tick 3 -i all.csv");
     assert_eq!(text, project.out("explain pond.wsb 放水 --tick 3 -i all.csv"));
-    assert!(text.contains("池.水位 = 10") && text.contains("池.水位 ≥ 8.24") && text.contains("It fires"), "{text}");
+    assert!(text.contains("池.水位 = 10") && text.contains("池.水位 > 8") && text.contains("It fires"), "{text}");
     project.ws("explain pond.wsb 水位 --tick 2 -i all.csv --lang zh").exits(0).prints("留下 11");
     let data = json(&project.out("explain pond.wsb 放水 --tick 4 -i all.csv --format json"));
     assert_eq!((&data["kind"], &data["tick"], &data["verdict"]), (&"rule".into(), &4.into(), &"weak".into()));

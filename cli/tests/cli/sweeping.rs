@@ -41,7 +41,7 @@ fn a_refused_sweep_names_the_cause_and_keeps_the_older_table() {
     project.write("table.csv", "older");
     project.write("words.csv", "水位\n高\n低\n高\n");
     for (options, cause) in [
-        ("-n 1 --vary 满.阈值=0.5,7", "满.阈值"),
+        ("-n 1 --vary 满.阈值=0.5,7", "满.threshold"),
         ("-n 1 --vary 满.阈值=0.1:0.9", "--samples"),
         ("-n 1 --vary 满.阈值=0.9:0.1:0.1", "FROM:TO:STEP"),
         ("-n 1 --vary 满.阈值=0:1:1e-30", "1,000,000"),

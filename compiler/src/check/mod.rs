@@ -6,12 +6,11 @@
 mod operations;
 mod scales;
 
-use worldscript_bytecode::{Direction, FieldId, Scope, Verb};
+use worldscript_bytecode::{Direction, FieldId, Initial, Ref, Scope, Verb};
 use worldscript_grammar::{Span, message};
-use worldscript_stdlib::LARGEST;
 
 use self::scales::Loose;
-use crate::diagnostics::Checked;
+use crate::diagnostics::{Checked, no_initial_value};
 use crate::literal::{Literal, Suffix};
 use crate::names::{Lookup, Name};
 use crate::tree::{Action, ActionKind, Datum, NodeId, NodeKind, Tree};
@@ -25,6 +24,10 @@ pub struct Findings {
     pub unit_clashes: Vec<Span>,
     /// The type that each `偏差流.查询` asks for.
     pub queries: Vec<(Name, Span)>,
+    /// The name in each `使用经验` of a rule or formula.
+    pub experiences: Vec<(Name, Span)>,
+    /// By field: whether a rule modifies it.
+    pub modified: Vec<bool>,
     /// These can be checked only once all rules are known.
     pub cancellations: Vec<Cancellation>,
     /// Counters outgrow 32 bits.
@@ -62,11 +65,9 @@ impl<'r, 'a> Checker<'r, 'a> {
     }
 
     fn root(&mut self, root: NodeId) -> Checked<()> {
+        let Some(field) = self.tree.derives else { return self.degree(root) };
         let value = self.value(root)?;
-        match self.tree.derives {
-            Some(field) => self.assign(field, value),
-            None => self.close(value),
-        }
+        self.assign(field, value)
     }
 
     fn action(&mut self, action: &Action) -> Checked<()> {
@@ -83,11 +84,24 @@ impl<'r, 'a> Checker<'r, 'a> {
                 self.findings.cancellations.push(Cancellation { span: named.span, scope, site: named.id });
                 Ok(())
             }
-            ActionKind::Mark(_) | ActionKind::Record(_) | ActionKind::Recall(_) => Ok(()),
+            ActionKind::Recall(name) => {
+                self.note_experience(name);
+                Ok(())
+            }
+            ActionKind::Mark(_) | ActionKind::Record(_) => Ok(()),
         }
     }
 
+    fn note_experience(&mut self, name: Ref) {
+        let named = self.tree.references[name.index()];
+        self.findings.experiences.push((Name(named.id), named.span));
+    }
+
     fn modification(&mut self, field: FieldId, verb: Verb, amount: NodeId, span: Span) -> Checked<()> {
+        self.findings.modified[field.index()] = true;
+        if self.names.image.field(field).initial == Initial::Default && self.names.image.scale(field).span().is_none() {
+            return Err(no_initial_value(span, self.names.field_name(field)));
+        }
         match (verb, &self.tree[amount].kind) {
             (Verb::Multiply(_), _) => return self.whole_value(amount),
             // So that an unclear `降低 x 20%` is offered `×0.8` and `-20`.
@@ -105,8 +119,8 @@ impl<'r, 'a> Checker<'r, 'a> {
     fn settle_reference(&mut self, ordinal: u32, field: Option<FieldId>) -> Checked<()> {
         let Some(written) = self.tree.header.references.get_mut(ordinal as usize) else { return Ok(()) };
         let reference = field.map_or(Ok(written.alone()), |field| written.beside(self.names, field))?;
-        if reference < LARGEST.recip() {
-            return Err(self.names.cx.expected(written.span, message!("a number above 0", "大于 0 的数")));
+        if reference < 0.0 {
+            return Err(self.names.cx.expected(written.span, message!("a number of at least 0", "不小于 0 的数")));
         }
         *written = Literal::plain(written.span, reference);
         Ok(())

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use worldscript_bytecode::spec::{Arity, Range, Spec};
-use worldscript_bytecode::{Basis, Op, Ref};
+use worldscript_bytecode::{Basis, FieldId, Op, Ref, Sharpness};
 use worldscript_stdlib::UnitRule;
 
 use super::Checker;
@@ -21,6 +21,13 @@ impl Checker<'_, '_> {
         self.close(value)
     }
 
+    /// A value that is taken as a degree.
+    pub(super) fn degree(&mut self, node: NodeId) -> Checked<()> {
+        let value = self.value(node)?;
+        value.field.filter(|_| value.on_scale).map(|field| self.names.span_of(field, value.span)).transpose()?;
+        self.close(value)
+    }
+
     pub(super) fn value(&mut self, node: NodeId) -> Checked<Value> {
         let start = Value::new(node, self.tree[node].span, self.loose.len());
         let op = match &self.tree[node].kind {
@@ -35,14 +42,13 @@ impl Checker<'_, '_> {
             _ if count == 0 => return Ok(self.leaf(&op, &spec, start)),
             UnitRule::Degrees if spec.operands == Arity::Pairs => self.pairs(node).map(|()| start)?,
             UnitRule::Degrees => {
-                (0..count).try_for_each(|nth| self.whole_value(self.tree[node].operands[nth])).map(|()| start)?
+                (0..count).try_for_each(|nth| self.degree(self.tree[node].operands[nth])).map(|()| start)?
             }
             UnitRule::Same => self.meeting(node)?.1,
             UnitRule::Bounded => {
                 let (operands, all) = self.meeting(node)?;
-                let ends = self.check_ends(&operands[count - 2..])?;
-                let is_fraction = ends.is_some_and(|ends| ends.iter().all(|end| (0.0..=1.0).contains(end)));
-                Value { wide: all.wide.filter(|_| !is_fraction), ..all }
+                self.check_ends(&operands[count - 2..])?;
+                Value { wide: all.wide.filter(|_| !self.tree.is_degree(node)), ..all }
             }
             UnitRule::Compared => self.comparison(node)?,
             UnitRule::Product => self.product(node)?,
@@ -59,6 +65,9 @@ impl Checker<'_, '_> {
         if let Op::Query(kind, _) = *op {
             let asked = self.tree.references[kind.index()];
             self.findings.queries.push((Name(asked.id), asked.span));
+        }
+        if let Op::Score(name) = *op {
+            self.note_experience(name);
         }
         match spec.range {
             Range::Scale(at) => self.reading(at, start),
@@ -110,8 +119,9 @@ impl Checker<'_, '_> {
     fn comparison(&mut self, node: NodeId) -> Checked<Value> {
         let (operands, all) = self.meeting(node)?;
         self.close(all)?;
+        let sharpness = self.sharpness(&operands);
         let NodeKind::Operation(Op::Compare(_, softness)) = &mut self.tree[node].kind else { return Ok(all) };
-        softness.basis = all.basis.unwrap_or(Basis::Unit);
+        (softness.basis, softness.sharpness) = (all.basis.unwrap_or(Basis::Unit), sharpness);
         let ordinal = softness.ordinal;
         for &bound in &operands[1..] {
             self.check_compared(operands[0], bound)?;
@@ -122,13 +132,29 @@ impl Checker<'_, '_> {
         Ok(all)
     }
 
+    fn sharpness(&self, sides: &[Value]) -> Sharpness {
+        let (tree, image) = (&*self.tree, self.names.image);
+        let mut is_quantity = |read: Option<FieldId>| read.is_none_or(|field| image.scale(field).is_quantity);
+        let stands_alone = |side: &Value| side.on_scale || tree.is_degree(side.node);
+        let is_limit = |side: &Value| tree.op(side.node).is_none_or(Op::is_fixed);
+        let tapers = |bound| stands_alone(&sides[0]) && is_limit(bound) || is_limit(&sides[0]) && stands_alone(bound);
+        if sides.iter().any(|side| tree.exposes(image, side.node, &mut is_quantity)) {
+            Sharpness::Sharp
+        } else if sides[1..].iter().any(tapers) {
+            Sharpness::Tapered
+        } else {
+            Sharpness::Graded
+        }
+    }
+
     /// A number that is paired with a field is on that field's scale, and has to be normalised as the field will be.
     fn pairs(&mut self, node: NodeId) -> Checked<()> {
         for &[first, second] in self.tree[node].operands.clone().as_chunks().0 {
             let (first, second) = (self.value(first)?, self.value(second)?);
             // The loose operands of the second lie on top.
             for (value, partner) in [(second, first), (first, second)] {
-                let is_degree = matches!(&self.tree[value.node].kind, NodeKind::Operation(op) if op.spec().is_degree());
+                let is_degree = self.tree.op(value.node).is_some_and(|op| op.spec().is_degree());
+                value.field.map(|field| self.names.span_of(field, value.span)).transpose()?;
                 let Some(field) = value.field.or(partner.field).filter(|_| !value.on_scale && !is_degree) else {
                     self.close(value)?;
                     continue;

@@ -8,7 +8,7 @@ use worldscript_grammar::Span;
 
 use super::Checker;
 use crate::diagnostics::*;
-use crate::literal::{Literal, Suffix, check_on_scale, is_beyond_fractions, show};
+use crate::literal::{Literal, Suffix, check_on_scale, is_beyond_fractions};
 use crate::names::unit_key;
 use crate::tree::{NodeId, NodeKind};
 
@@ -81,7 +81,7 @@ impl Checker<'_, '_> {
     /// A value that a field is derived from or set to.
     pub(super) fn assign(&mut self, field: FieldId, value: Value) -> Checked<()> {
         value.field.map_or(Ok(()), |other| self.check_ranges(field, other, value.span))?;
-        if let Some(source) = value.wide.filter(|_| !self.names.image.scale(field).ranged) {
+        if let Some(source) = value.wide.filter(|_| !self.names.has_range(field)) {
             return Err(wider_source(source, self.names.field_name(field), self.names.cx.text(source)));
         }
         self.settle(value, field)?;
@@ -104,13 +104,13 @@ impl Checker<'_, '_> {
         constant.map_or(Ok(()), |constant| check_on_scale(self.names, constant, value.span, field).map(drop))
     }
 
-    /// The ends of an interval, if these are two numbers.
-    pub(super) fn check_ends(&self, bounds: &[Value]) -> Checked<Option<[f64; 2]>> {
-        let &[low, high] = bounds else { return Ok(None) };
+    /// If these are the two ends of an interval, they must be in order.
+    pub(super) fn check_ends(&self, bounds: &[Value]) -> Checked<()> {
+        let &[low, high] = bounds else { return Ok(()) };
         let (span, cx) = (low.span.to(high.span), self.names.cx);
         match self.tree.constant(low.node).zip(self.tree.constant(high.node)) {
             Some((low, high)) if low > high => Err(empty_range(span, format!("[{}]", cx.text(span)))),
-            ends => Ok(ends.map(Into::into)),
+            _ => Ok(()),
         }
     }
 
@@ -126,7 +126,7 @@ impl Checker<'_, '_> {
                 Loose::Parameter(id, span) => {
                     let (scale, widest) =
                         (self.names.image.scale(field), &mut self.findings.parameter_spans[id.index()]);
-                    *widest = Some(widest.unwrap_or(0.0).max(scale.span()));
+                    *widest = widest.iter().copied().chain(scale.span()).reduce(f64::max);
                     if is_beyond_fractions(scale) && self.names.symbols.is_percentage(id) {
                         self.doubt_parameter(id, span, field);
                     }
@@ -153,7 +153,7 @@ impl Checker<'_, '_> {
 
     fn doubt_parameter(&self, id: ParameterId, span: Span, field: FieldId) {
         let (cx, image) = (self.names.cx, self.names.image);
-        let (value, scale) = (image.parameters[id.index()].value, show(image.scale(field)));
+        let (value, scale) = (image.parameters[id.index()].value, image.scale(field).to_string());
         cx.report().add(parameter_off_scale(span, cx.text(span), value, self.names.field_name(field), scale));
     }
 
@@ -176,12 +176,17 @@ impl Checker<'_, '_> {
 
     fn check_ranges(&self, first: FieldId, second: FieldId, span: Span) -> Checked<()> {
         let names = self.names;
-        let (ranged, unranged) = match [first, second].map(|field| names.image.scale(field).ranged) {
+        let (ranged, unranged) = match [first, second].map(|field| names.has_range(field)) {
             _ if names.unit_of(first).is_none() || names.unit_of(first) != names.unit_of(second) => return Ok(()),
             [true, false] => (first, second),
             [false, true] => (second, first),
             _ => return Ok(()),
         };
-        Err(half_ranged(span, names.field_name(ranged), names.field_name(unranged), show(names.image.scale(ranged))))
+        Err(half_ranged(
+            span,
+            names.field_name(ranged),
+            names.field_name(unranged),
+            names.image.scale(ranged).to_string(),
+        ))
     }
 }

@@ -1,21 +1,17 @@
 //! Fields: their scales, attributes and initial values.
 
-use foldhash::HashMap;
-use worldscript_bytecode::{Field, FieldId, FormulaId, NARROWEST, Role, Scale, ScaleId, StateId, TextId};
-use worldscript_grammar::ast::{self, Expr, ExprKind, Interval};
+use worldscript_bytecode::{Field, FieldId, FormulaId, Initial, Intake, NARROWEST, Role, ScaleId, Slew, StateId};
+use worldscript_grammar::ast::{self, Expr, ExprKind, Interval, Word};
 use worldscript_grammar::message;
-use worldscript_stdlib::{Combination, FieldAttribute, Setting, Unit};
+use worldscript_stdlib::{Combination, FieldAttribute, LARGEST, Sampling, Setting, Term, Unit, Vocabulary};
 
 use super::{Declarer, Derivation};
-use crate::attributes::Attributes;
+use crate::attributes::{Attributes, Given};
 use crate::diagnostics::{Checked, decorated_input, empty_range, wrong_length};
 use crate::digest;
-use crate::literal::{Literal, check_on_scale};
-use crate::names::{FieldEntry, unit_key};
+use crate::literal::{Literal, check_on_scale, items};
+use crate::names::FieldEntry;
 use crate::outline::fields_of;
-
-/// The scales so far, by the bits of their range and their unit.
-pub type Scales = HashMap<(Option<[u64; 2]>, Option<TextId>), ScaleId>;
 
 impl<'a> Declarer<'_, 'a> {
     /// A state's fields must be declared one after another.
@@ -26,6 +22,8 @@ impl<'a> Declarer<'_, 'a> {
         let delta_max = attributes.read(FieldAttribute::DeltaMax, |it| it.number(Setting::DeltaMax.bounds()))?;
         let sums = attributes.read(FieldAttribute::Merge, |it| it.flag(Combination::Sum))?.is_some();
 
+        let (intake, initial) =
+            (self.intake(id, &attributes)?, attributes.read(FieldAttribute::Initial, Given::value)?);
         let full_name = self.cx.folded(self.cx.keep(&[self.module.image.state_name(state), spelling].join(".")));
         if let Some(first) = self.module.symbols.fields().find(full_name) {
             return Err(self.cx.given_twice(self.module.symbols.fields()[first].span, field.name.span));
@@ -34,14 +32,38 @@ impl<'a> Declarer<'_, 'a> {
         if role == Role::Outside {
             self.module.symbols.add_input(key, id);
         }
-        let Scale { low, high, .. } = self.module.image.scales[scale.index()];
-        let (name, initial) = (self.module.text(spelling), [low.midpoint(high); 2]);
-
-        self.module.image.fields.push(Field { state, name, scale, initial, role, delta_max, sums });
+        let name = self.module.text(spelling);
+        self.module.image.fields.push(Field {
+            state,
+            name,
+            scale,
+            initial: Initial::Default,
+            role,
+            slew: delta_max.map_or(Slew::Setting, Slew::Own),
+            sums,
+            is_nullable: true,
+            reports_cuts: false,
+        });
+        self.module.image.intakes.extend(intake);
+        self.pending.initialised.extend(initial.map(|value| (id, value)));
         let (digest, scope) = (digest::of_words(full_name), self.module.image.scope(id));
         let entry = FieldEntry { key: full_name, digest, scope, span: field.name.span };
         self.module.symbols.add_field(state, entry, (role != Role::Outside).then_some(key));
         Ok(())
+    }
+
+    fn intake(&self, field: FieldId, attributes: &Attributes<'_, 'a, FieldAttribute>) -> Checked<Option<Intake>> {
+        // A sentinel is mostly off the scale, and is written as the device sends it.
+        let sentinel = |expr| Literal::require(self.names(), expr).map(|literal| literal.digits);
+        let missing =
+            attributes.read(FieldAttribute::Missing, |it| items(it.value()?).iter().map(sentinel).collect())?;
+        let sampling = attributes
+            .read(FieldAttribute::Readings, |it| it.word(message!("way to combine readings", "读数的合并方式")))?;
+        Ok((missing.is_some() || sampling.is_some()).then(|| Intake {
+            field,
+            missing: missing.unwrap_or_default(),
+            sampling: sampling.unwrap_or(Sampling::Last),
+        }))
     }
 
     fn declare_scale(&mut self, field: &ast::Field) -> Checked<ScaleId> {
@@ -56,29 +78,36 @@ impl<'a> Declarer<'_, 'a> {
             }
             range = declared;
         }
-        let unit = field.unit.map(|unit| self.module.text(self.cx.text(unit)));
-        Ok(*self.scales.entry((range.map(|ends| ends.map(f64::to_bits)), unit)).or_insert_with(|| {
-            let [low, high] = range.unwrap_or([0.0, 1.0]);
-            self.module.image.scales.push(Scale { low, high, ranged: range.is_some(), unit });
-            self.module.symbols.add_scale(field.unit.and_then(|unit| unit_key(self.cx, unit)), range.is_some());
-            ScaleId(self.module.image.scales.len() as u32 - 1)
-        }))
+        Ok(self.module.scale(self.cx, range, field.unit))
     }
 
     /// The ends of a field's range or a parameter's bounds.
     pub(super) fn range(&self, interval: &Interval, in_percent: bool) -> Checked<[f64; 2]> {
         let precision = self.module.image.precision;
-        let end =
-            |expr| Literal::require(self.names(), expr).map(|end| if in_percent { end.digits } else { end.alone() });
+        let is_infinity = |expr: &Expr| {
+            let is_infinity = matches!(expr.kind, ExprKind::Name(path) if Term::Infinity.is(self.cx.text(path)));
+            if is_infinity {
+                self.cx.record(|recorder| recorder.word(expr.span, Term::Infinity));
+            }
+            is_infinity
+        };
+        let end = |expr: &Expr| match expr.kind {
+            ExprKind::Negate(end) if is_infinity(end) => Ok(f64::NEG_INFINITY),
+            _ if is_infinity(expr) => Ok(f64::INFINITY),
+            ExprKind::Name(_) | ExprKind::Negate(_) => {
+                Err(self.cx.expected(expr.span, message!("a number or `inf`", "一个数或 `∞`")))
+            }
+            _ => Literal::require(self.names(), expr).map(|end| if in_percent { end.digits } else { end.alone() }),
+        };
+        let stored = |end: f64| precision.round(end.clamp(-LARGEST, LARGEST));
         match [end(&interval.low)?, end(&interval.high)?] {
-            [low, high] if precision.round(high) - precision.round(low) >= NARROWEST => Ok([low, high]),
+            [low, high] if stored(high) - stored(low) >= NARROWEST => Ok([low, high]),
             _ => Err(empty_range(interval.span, self.cx.text(interval.span))),
         }
     }
 
-    /// Gives fields their initial values, and returns those that are derived instead.
-    pub(super) fn initialise(&mut self, states: &[&'a ast::State<'a>]) -> Vec<Derivation<'a>> {
-        let mut derived = Vec::new();
+    /// Gives fields their initial values, and notes those that are derived instead.
+    pub(super) fn initialise(&mut self, states: &[&'a ast::State<'a>]) {
         for (id, state) in (0..).map(StateId).zip(states) {
             let (fields, shared) = fields_of(state);
             for ((at, field), member) in fields.iter().enumerate().zip(self.module.symbols.members(id)) {
@@ -92,14 +121,13 @@ impl<'a> Declarer<'_, 'a> {
                     },
                     _ => Ok(field.value.as_ref().or(shared)),
                 };
-                let done = value.and_then(|value| value.map_or(Ok(()), |it| self.give(member, it, &mut derived)));
+                let done = value.and_then(|value| value.map_or(Ok(()), |it| self.give(member, field.unit, it)));
                 self.cx.report().take(done);
             }
         }
-        derived
     }
 
-    fn give(&mut self, field: FieldId, value: &'a Expr<'a>, derived: &mut Vec<Derivation<'a>>) -> Checked<()> {
+    fn give(&mut self, field: FieldId, unit: Option<Word>, value: &'a Expr<'a>) -> Checked<()> {
         let names = self.names();
         let on_scale =
             |expr: &Expr| check_on_scale(names, Literal::require(names, expr)?.beside(names, field)?, expr.span, field);
@@ -116,12 +144,16 @@ impl<'a> Declarer<'_, 'a> {
                 ));
             }
             _ => {
+                let derived = &mut self.pending.derived;
                 self.module.image.fields[field.index()].role = Role::Derived(FormulaId(derived.len() as u32));
-                derived.push((field, value));
+                derived.push(Derivation { field, unit, formula: value });
                 return Ok(());
             }
         };
-        self.module.image.fields[field.index()].initial = initial;
+        if let Ok(at) = self.pending.initialised.binary_search_by_key(&field, |&(field, _)| field) {
+            return Err(self.cx.given_twice(value.span, self.pending.initialised[at].1.span));
+        }
+        self.module.image.fields[field.index()].initial = Initial::Between(initial);
         Ok(())
     }
 }

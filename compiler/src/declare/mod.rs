@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use worldscript_bytecode::{Declared, FieldId, Parameter, ParameterId};
 use worldscript_grammar::ast::{self, ActionKind, Expr, Word};
 use worldscript_grammar::message;
+use worldscript_stdlib::LARGEST;
 
 pub use self::states::domain;
 use crate::context::Context;
@@ -16,8 +17,20 @@ use crate::module::Module;
 use crate::names::Lookup;
 use crate::outline::{Outline, actions};
 
-/// A field and the expression that it is derived from.
-pub type Derivation<'a> = (FieldId, &'a Expr<'a>);
+/// The fields that later passes have more to do for, each in order.
+#[derive(Default)]
+pub struct Pending<'a> {
+    pub derived: Vec<Derivation<'a>>,
+    /// Those that have the attribute `初值`, with its value.
+    pub initialised: Vec<(FieldId, &'a Expr<'a>)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Derivation<'a> {
+    pub field: FieldId,
+    pub unit: Option<Word>,
+    pub formula: &'a Expr<'a>,
+}
 
 /// Names that are declared by being used. Of spellings that differ in case, the least is kept, whichever comes first.
 #[derive(Default)]
@@ -42,12 +55,11 @@ impl<'a> Mentions<'a> {
 struct Declarer<'m, 'a> {
     cx: &'a Context<'a>,
     module: &'m mut Module<'a>,
-    scales: fields::Scales,
+    pending: Pending<'a>,
 }
 
-/// Returns the derived fields, in order.
-pub fn all<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, outline: &Outline<'a>) -> Vec<Derivation<'a>> {
-    let mut declarer = Declarer { cx, module, scales: fields::Scales::default() };
+pub fn all<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, outline: &Outline<'a>) -> Pending<'a> {
+    let mut declarer = Declarer { cx, module, pending: Pending::default() };
     let states = declarer.declare_states(outline);
     declarer.declare_events_and_deviations(outline);
     let parameters = cx.sorted_by_name(outline.parameters.iter().copied(), |parameter| parameter.name);
@@ -58,7 +70,10 @@ pub fn all<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, outline: &Outline<'
     for (_, parameter) in parameters {
         cx.report().take(declarer.declare_parameter(parameter));
     }
-    if cx.report().has_errors() { Vec::new() } else { declarer.initialise(&states) }
+    if !cx.report().has_errors() {
+        declarer.initialise(&states);
+    }
+    declarer.pending
 }
 
 impl<'a> Declarer<'_, 'a> {
@@ -92,6 +107,7 @@ impl<'a> Declarer<'_, 'a> {
         let literal = Literal::require(self.names(), &parameter.value)?;
         let value = literal.alone();
         let bounds = parameter.bounds.map(|bounds| self.range(bounds, false)).transpose()?;
+        let bounds = bounds.map(|ends| ends.map(|end| end.clamp(-LARGEST, LARGEST)));
         if let Some([low, high]) = bounds.filter(|&[low, high]| !(low..=high).contains(&value)) {
             let wanted = message!("a value within the bounds, {low} to {high}", "界限 {low} 到 {high} 之内的值");
             return Err(self.cx.expected(literal.span, wanted));

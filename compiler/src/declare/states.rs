@@ -3,9 +3,10 @@
 use worldscript_bytecode::{Domain, Limit, Population, Role, State, StateId};
 use worldscript_grammar::ast::{self, StateBody};
 use worldscript_grammar::{Span, message};
-use worldscript_stdlib::{Term, Vocabulary};
+use worldscript_stdlib::{FieldAttribute, Term, Vocabulary};
 
 use super::{Declarer, Mentions};
+use crate::context::Context;
 use crate::diagnostics::{Checked, decorated_input, endless_membership, over_limit};
 use crate::outline::{Outline, fields_of};
 
@@ -52,7 +53,7 @@ impl<'a> Declarer<'_, 'a> {
         }
         self.check_instances(&states);
         let declared_inputs = states.get(ordinary);
-        if let Some(span) = declared_inputs.and_then(|state| decoration(state)) {
+        if let Some(span) = declared_inputs.and_then(|state| decoration(self.cx, state)) {
             self.cx.report().add(decorated_input(span, self.module.image.state_name(StateId(ordinary as u32))));
         }
         self.declare_used_inputs(outline, declared_inputs.is_some());
@@ -128,8 +129,15 @@ impl<'a> Declarer<'_, 'a> {
 }
 
 /// The first thing in a declaration of outside inputs that could have no effect on them.
-fn decoration(state: &ast::State) -> Option<Span> {
+fn decoration(cx: &Context, state: &ast::State) -> Option<Span> {
     let scalar = matches!(state.body, StateBody::Scalar(_)).then_some(state.name.span);
-    let attribute = fields_of(state).0.iter().find_map(|field| field.attributes.first()).map(|first| first.span);
+    let concerns_readings = |attribute: &&ast::Attribute| {
+        matches!(
+            FieldAttribute::from_name(cx.text(attribute.name)),
+            Some(FieldAttribute::Missing | FieldAttribute::Readings)
+        )
+    };
+    let mut attributes = fields_of(state).0.iter().flat_map(|field| field.attributes);
+    let attribute = attributes.find(|attribute| !concerns_readings(attribute)).map(|first| first.span);
     scalar.or(state.instances.map(|count| count.span)).or(state.parent.map(|parent| parent.span)).or(attribute)
 }

@@ -61,7 +61,7 @@ diagnostics! {
         "a rule has a threshold, the weights of its `&` and its amounts; a fusion or a link target has coefficients",
         "规则有阈值、`&` 各项的权重和修改量；连续融合与联动目标有系数",
     }
-    /// `新增规则` or `淘汰` without the operator's consent.
+    /// `add rule` or `retire` without the operator's consent.
     E0603 rule_evolution() {
         "adding and retiring rules is switched off", "新增规则和淘汰规则默认禁用",
         "pass `--allow-rule-evolution`, here and wherever the image is loaded", "请在编译和加载映像时都加上 `--allow-rule-evolution`",

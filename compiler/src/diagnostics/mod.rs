@@ -120,6 +120,11 @@ impl Words for f64 {
     }
 }
 
+/// What a message calls a rule.
+pub fn this_rule(name: Option<&str>) -> Message {
+    name.map_or(message!("this rule", "这条规则"), |name| message!("the rule `{name}`", "规则 `{name}` "))
+}
+
 /// The first few of some names, each in backticks.
 pub fn list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     const MOST: usize = 8;

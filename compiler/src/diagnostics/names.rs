@@ -43,8 +43,8 @@ diagnostics! {
     }
     /// An outside input that is declared as something more than a reading.
     E0209 decorated_input(name) {
-        "`{name}` holds readings as they come, so it takes only fields with a unit, a range and an initial value",
-        "`{name}` 原样保存读数，因此只能声明带量纲、范围和初值的字段",
+        "`{name}` holds readings as they come, so its fields take only a unit, a range, an initial value, `missing` and `readings`",
+        "`{name}` 原样保存读数，因此它的字段只能带量纲、范围、初值、`缺失值` 和 `读数`",
         "move the rest to a state of your own", "请把其余内容移到另一个状态场",
     }
     /// Derived or aggregated fields that depend on themselves.
@@ -61,5 +61,19 @@ diagnostics! {
     E0212 oversized(limit) {
         "here the program expands past {limit} instructions, links and slots", "程序在此处展开后超过 {limit} 条指令、联动和槽位",
         "name single fields or rules instead of whole states, domains or events", "请写出具体的字段或规则，而不是整个状态场、域或事件",
+    }
+    /// A function's name with no arguments.
+    E0213 uncalled(function, signature) {
+        "`{function}` is a function, not a value",
+        "`{function}` 是函数，不是值",
+        "write `{function}({signature})`",
+        "请写成 `{function}({signature})`",
+    }
+    /// A quantity that is computed from its own past and has no `initial`.
+    E0214 no_start(field) {
+        "`{field}` is computed from its own past, and nothing says what it was before Tick 1",
+        "`{field}` 由它自己的前值算出，却没有说明它在 Tick 1 之前是多少",
+        "give it an initial value after its expression, as in `(initial=0)`",
+        "请在表达式之后给出初值，如 `(初值=0)`",
     }
 }

@@ -37,19 +37,26 @@ diagnostics! {
         "this delayed change does not say how long it waits", "这个延迟动作没有说明延迟多久",
         "add `(delay=3 ticks)` or `(delay=2~4 ticks)`", "请加上 `(延迟=3Tick)` 或 `(延迟=2~4Tick)`",
     }
-    /// `提前` outside `若预测`.
+    /// `ahead` outside `if predicted`.
     E0408 nothing_predicted() {
         "only an action under `if predicted` can be taken ahead", "只有 `若预测` 下的动作才能提前",
         "move the rule into a Track block, or remove the word", "请把规则移入 Track 块，或去掉 `提前`",
+    }
+    /// A rule with both `until` and `release`.
+    E0409 two_endings() {
+        "this rule says twice when it stops holding: with `release` and with `until`",
+        "这条规则用 `解除` 和 `直到` 两次说明了何时结束",
+        "keep `until`, and remove the attribute",
+        "请保留 `直到`，删除这个属性",
     }
     /// A rule that can never fire.
     W0401 never_fires(rule, strongest, threshold) {
         "{rule} can never fire: its strength is at most {strongest}, and it needs {threshold}",
         "{rule}永远不会触发：它的强度最高为 {strongest}，而阈值是 {threshold}",
-        "a comparison rises from 0 to 1 over 2% of its field's span; move the constant, use `>=` or `<=`, or lower `reference`",
-        "比较的满足度要经过字段范围的 2% 才从 0 升到 1；请调整常数、改用 `>=` 或 `<=`，或减小 `参考范围`",
+        "check its limits against its fields' ranges, and whether its parts can hold together",
+        "请对照字段的范围检查各个界限，并确认各项条件能够同时成立",
     }
-    /// `取消` of a rule that delays nothing.
+    /// `cancel` of a rule that delays nothing.
     W0402 nothing_to_cancel(rule) {
         "`{rule}` has no delayed change to cancel", "`{rule}` 没有可取消的延迟动作",
         "name a rule that has a `delay→` action", "请写一条含有 `延迟→` 动作的规则",
@@ -58,5 +65,26 @@ diagnostics! {
     W0403 never_recorded(kind) {
         "no rule records a deviation of type `{kind}`, so this is always 0", "没有规则记录类型为 `{kind}` 的偏差，这里恒为 0",
         "use the `type` of a recorded deviation, or the name of an automatic one", "请写某个已记录偏差的 `类型`，或某种自动偏差的名称",
+    }
+    /// A `&` among comparisons of quantities that fires with one part false.
+    W0404 lenient_vote(rule, parts) {
+        "`&` is a vote, so {rule} fires even when one of these {parts} parts is false",
+        "`&` 是加权投票，所以这 {parts} 项中即使有一项不成立，{rule}也会触发",
+        "write `and` if every part must hold; for a vote, give the rule `weight` or `threshold`",
+        "要求每项都成立请写 `并且`；确实要投票，请给规则写明 `权重` 或 `阈值`",
+    }
+    /// A threshold or `release` for a condition that is only ever 0 or 1.
+    W0405 idle_threshold(rule, number) {
+        "the condition of {rule} is only ever 0 or 1, so its {number} changes nothing",
+        "{rule}的条件只会是 0 或 1，所以它的{number}不起作用",
+        "use `until` for a second limit, or `reference` to grade the comparison; to move the limit, make it a `Param`",
+        "第二个界限请用 `直到`，渐变请用 `参考范围`；要调整界限本身，请把它写成 `参数`",
+    }
+    /// A use of an experience that nothing stores or imports.
+    W0406 unknown_experience(name) {
+        "nothing stores or imports an experience named `{name}`",
+        "没有任何地方沉淀或导入名为 `{name}` 的经验",
+        "use a name that a `store` line gives, or bring it in with `import experience`",
+        "请使用某行 `沉淀` 给出的名称，或用 `导入经验库` 导入它",
     }
 }

@@ -6,7 +6,7 @@ diagnostics! {
         "`{number}` is outside the scale of `{field}`, which is {scale}", "`{number}` 超出了 `{field}` 的取值范围 {scale}",
         "declare a range that holds it, such as `{proposal}`", "请声明能容纳它的范围，如 `{proposal}`",
     }
-    /// A field with no range that takes its value from a wider scale.
+    /// A degree that takes its value from a wider scale.
     E0302 wider_source(field, source) {
         "`{field}` has no range, so it is on [0, 1], but `{source}` reaches outside that",
         "`{field}` 没有声明范围，取值为 [0, 1]，而 `{source}` 会超出这个范围",
@@ -51,6 +51,20 @@ diagnostics! {
     E0310 stray_arrow() {
         "`↑` and `↓` have no meaning here", "`↑` 和 `↓` 在这里没有意义",
         "remove the arrow; it belongs in `fuse(…)` and in links that do not sum", "请去掉箭头；它只用于 `连续融合(…)` 和不求和的联动",
+    }
+    /// A use of the span of a field whose range is open.
+    E0311 no_span(words, field) {
+        "`{words}` needs the span of `{field}`, whose range is open",
+        "`{words}` 要用到 `{field}` 的范围宽度，而它的范围是开放的",
+        "compare it with a number, give an amount, or use `normalize(…)`; or give `{field}` a range with two ends",
+        "请与具体的数比较、写明修改量，或改用 `归一化(…)`；也可以给 `{field}` 声明两端有界的范围",
+    }
+    /// A rule that changes a field with an open range and no initial value.
+    E0312 no_initial_value(field) {
+        "`{field}` has an open range and no initial value, so there is nothing to change",
+        "`{field}` 的范围是开放的，又没有初值，无从修改",
+        "give it an initial value, as in `= 0`",
+        "请给它初值，如 `= 0`",
     }
     /// Two different units that are added, subtracted or compared.
     W0301 unit_clash(first, first_unit, second, second_unit) {

@@ -10,8 +10,9 @@ use worldscript_grammar::{Span, message};
 use worldscript_stdlib::LARGEST;
 
 use self::targets::{Evolvable, Finder, RuleIndex};
+use crate::binary::BinaryFields;
 use crate::context::Context;
-use crate::diagnostics::{Checked, bad_import, guarded, rule_evolution};
+use crate::diagnostics::{Checked, bad_import, guarded, idle_threshold, rule_evolution, this_rule};
 use crate::literal::constant;
 use crate::module::Module;
 use crate::rows::Rows;
@@ -36,11 +37,12 @@ pub fn compile<'a>(
     rows: &mut Rows<'a>,
     written: &[&'a ast::Evolve<'a>],
     rules: (&[Site], &[RuleId]),
+    binary: &BinaryFields,
 ) -> Evolved {
     if written.is_empty() {
         return Evolved::new();
     }
-    let (rules, mut written) = (RuleIndex::new(&module.image, rows.shapes(), rules), written.to_vec());
+    let (rules, mut written) = (RuleIndex::new(&module.image, rows.shapes(), rules, binary), written.to_vec());
     written.sort_by_cached_key(|block| cx.folded(cx.text(block.target)));
     let mut blocks = Blocks { cx, module, rows, rules, evolved: Evolved::new() };
     for block in written.into_iter().take_while(|_| !cx.report().is_full()) {
@@ -156,6 +158,11 @@ impl<'a> Blocks<'_, 'a> {
     }
 
     fn note(&mut self, span: Span, slots: &[Slot]) {
+        if let Some(rule) = slots.iter().find_map(|&slot| self.rules.idle_threshold(slot)) {
+            let image = &self.module.image;
+            let name = image.rule_names[rule.index()].text().map(|name| image.text(name));
+            self.cx.report().add(idle_threshold(span, this_rule(name), message!("threshold", "阈值")));
+        }
         self.evolved.extend(self.cx.options().verbose.then(|| (span, slots.to_vec())));
     }
 }

@@ -2,12 +2,13 @@
 
 use foldhash::HashMap;
 use worldscript_bytecode::{
-    Action, DeviationId, FieldId, Image, LinkId, ParameterId, Role, RuleId, RuleSlot, Shapes, Slot, nearest,
+    Action, DeviationId, FieldId, Image, LinkId, ParameterId, Role, RuleId, RuleSlot, Shapes, Slot, Spelling, nearest,
 };
 use worldscript_grammar::ast::{Adjustment, Count, Evolve, EvolveStepKind, Path, Phrase};
 use worldscript_grammar::phrase::{self, Aspect, Subject};
 use worldscript_grammar::{Message, Span, message};
 
+use crate::binary::BinaryFields;
 use crate::diagnostics::{Checked, Fault, list, no_target, nothing_to_evolve};
 use crate::index::Meaning;
 use crate::names::{Lookup, Symbol, suggest};
@@ -32,10 +33,12 @@ pub struct RuleIndex<'r> {
     /// By the events that it raises and the deviations that it records.
     raising: Vec<Vec<RuleId>>,
     recording: Vec<Vec<RuleId>>,
+    /// By rule: whether its condition is only ever 0 or 1.
+    are_binary: Vec<bool>,
 }
 
 impl<'r> RuleIndex<'r> {
-    pub fn new(image: &Image, shapes: &Shapes, (sites, ids): (&[Site], &'r [RuleId])) -> Self {
+    pub fn new(image: &Image, shapes: &Shapes, (sites, ids): (&[Site], &'r [RuleId]), binary: &BinaryFields) -> Self {
         let added = sites.iter().zip(ids).filter(|(site, _)| site.origin == Origin::Evolve);
         let added = added.map(|(site, &id)| (site.rule.span, id)).collect();
         let (mut raising, mut recording) =
@@ -50,7 +53,14 @@ impl<'r> RuleIndex<'r> {
                 rules.extend((rules.last() != Some(&id)).then_some(id));
             }
         }
-        Self { ids, added, raising, recording }
+        let are_binary = image.rules.rows(shapes).map(|row| binary.is_binary(row)).collect();
+        Self { ids, added, raising, recording, are_binary }
+    }
+
+    /// The rule whose threshold this is, if no threshold makes a difference to it.
+    pub fn idle_threshold(&self, slot: Slot) -> Option<RuleId> {
+        let Slot::Rule(rule, RuleSlot::Threshold) = slot else { return None };
+        self.are_binary[rule.index()].then_some(rule)
     }
 
     pub fn at_site(&self, site: u32) -> RuleId {
@@ -80,8 +90,8 @@ impl<'f, 'a> Finder<'f, 'a> {
             None => self.recording_rules(block)?.ok_or_else(|| self.no_target(block.target.span))?,
         };
         self.names.cx.note_meaning(block.target.span, || {
-            let meaning = self.describe(&target);
-            message!("{meaning}", " {meaning}")
+            let Message { english, chinese } = self.describe(&target);
+            message!("{english}", " {chinese}")
         });
         Ok(target)
     }
@@ -236,14 +246,14 @@ impl<'f, 'a> Finder<'f, 'a> {
         }
     }
 
-    fn describe(&self, target: &Evolvable) -> String {
-        match *target {
-            Evolvable::Rules(ref rules) => list(rules.iter().map(|&rule| self.names.image.rule_name(rule))),
-            Evolvable::Parameter(parameter) => {
-                list([self.names.image.text(self.names.image.parameters[parameter.index()].name)])
-            }
-            Evolvable::Field(field) => list([self.names.field_name(field)]),
-        }
+    fn describe(&self, target: &Evolvable) -> Message {
+        let image = self.names.image;
+        let [english, chinese] = [Spelling::English, Spelling::Chinese].map(|spelling| match *target {
+            Evolvable::Rules(ref rules) => list(rules.iter().map(|&rule| image.rule_label(rule, spelling))),
+            Evolvable::Parameter(parameter) => list([image.parameter_name(parameter)]),
+            Evolvable::Field(field) => list([image.field_name(field)]),
+        });
+        Message { english, chinese }
     }
 }
 

@@ -4,12 +4,12 @@
 
 use worldscript_bytecode::{EventId, FieldId, Image, ParameterId, Scope, StateId};
 use worldscript_grammar::ast::{Instance, Path, Word};
-use worldscript_grammar::{Keyword, Span};
-use worldscript_stdlib::{BuiltinState, Gauge, Level, Projection, Term, Unit, Vocabulary, fold};
+use worldscript_grammar::{Keyword, Language, Message, Span};
+use worldscript_stdlib::{BuiltinState, Gauge, Level, Projection, Term, Unit, Vocabulary, fold, normalise_unit};
 
 use super::{Name, Symbols, suggest};
 use crate::context::Context;
-use crate::diagnostics::{Checked, ambiguous, instance_trend, list, no_such_instance, not_a_field};
+use crate::diagnostics::{Checked, ambiguous, instance_trend, list, no_span, no_such_instance, not_a_field};
 use crate::index::Meaning;
 use crate::literal::find_level;
 
@@ -74,7 +74,9 @@ impl Lookup<'_, '_> {
             .chain(symbols.parameter(name).map(Symbol::Parameter))
             .chain(symbols.event(name).map(Symbol::Event));
         if declared.clone().nth(1).is_some() {
-            let candidates = list(declared.map(|symbol| self.full_name(symbol, name)));
+            let [english, chinese] = [Language::English, Language::Chinese]
+                .map(|language| list(declared.clone().map(|symbol| self.full_name(symbol, name, language))));
+            let candidates = Message { english, chinese };
             return Err(ambiguous(span, self.cx.text(span), candidates));
         }
         let ends_with_name = |&field: &FieldId| fold(self.image.text(self.image.field(field).name)).ends_with(name);
@@ -172,6 +174,17 @@ impl Lookup<'_, '_> {
         self.symbols.unit(self.image.field(field).scale)
     }
 
+    /// A probability is a degree, yet its unit gives it a range.
+    pub fn has_range(&self, field: FieldId) -> bool {
+        let unit = || self.unit_of(field).map(|unit| self.symbols.spell(unit));
+        self.image.scale(field).is_quantity || unit() == Some(Unit::Probability.chinese())
+    }
+
+    /// The span of a field whose 0–1 scale these words use.
+    pub fn span_of(&self, field: FieldId, words: Span) -> Checked<f64> {
+        self.image.scale(field).span().ok_or_else(|| no_span(words, self.cx.text(words), self.field_name(field)))
+    }
+
     /// Whether `inner` is `outer`, or belongs to it directly or through others.
     pub fn lies_within(&self, inner: Scope, outer: Scope) -> bool {
         outer.is_none() || self.image.lineage(inner).any(|scope| scope == outer)
@@ -181,11 +194,11 @@ impl Lookup<'_, '_> {
         self.image.field_name(field).to_string()
     }
 
-    fn full_name(&self, symbol: Symbol, name: &str) -> String {
+    fn full_name(&self, symbol: Symbol, name: &str, language: Language) -> String {
         match symbol {
             Symbol::Field(field) => self.field_name(field),
-            Symbol::Event(_) => format!("{}.{name}", Keyword::Emerge.entry().chinese[0]),
-            _ => format!("{} {name}", Keyword::Parameter.entry().chinese[0]),
+            Symbol::Event(_) => format!("{}.{name}", Keyword::Emerge.spelling(language)),
+            _ => format!("{} {name}", Keyword::Parameter.spelling(language)),
         }
     }
 }
@@ -195,6 +208,6 @@ pub fn unit_key<'a>(cx: &Context<'a>, unit: Word) -> Option<&'a str> {
     match Unit::from_name_or_sign(cx.text(unit)) {
         Some(Unit::Dimensionless) => None,
         Some(known) => Some(known.chinese()),
-        None => Some(cx.folded(cx.text(unit))),
+        None => Some(cx.keep(&normalise_unit(cx.text(unit)))),
     }
 }

@@ -3,11 +3,11 @@
 use worldscript_bytecode::{Declared, Image, StateId, nearest};
 use worldscript_grammar::ast::{Path, Word};
 use worldscript_grammar::{Keyword, Message, Span, message};
-use worldscript_stdlib::{BuiltinState, Colour, Gauge, Level, Projection, Term, Vocabulary};
+use worldscript_stdlib::{BuiltinState, Colour, Function, Gauge, Level, Projection, Term, Vocabulary};
 
 use super::Lookup;
 use crate::context::Context;
-use crate::diagnostics::{Fault, list, unknown, whole_state};
+use crate::diagnostics::{Fault, list, uncalled, unknown, whole_state};
 
 /// For a name that should be one of `known`.
 pub fn among<'n>(cx: &Context, span: Span, kind: Message, known: impl Iterator<Item = &'n str> + Clone) -> Fault {
@@ -39,8 +39,18 @@ pub fn state(names: Lookup, name: Word) -> Fault {
 pub fn member(names: Lookup, state: StateId, span: Span) -> Fault {
     let fields = names.symbols.members(state).map(|field| names.image.text(names.image.field(field).name));
     let state = names.image.state_name(state);
-    let known = fields.chain(gauges_of(state));
-    among(names.cx, span, message!("field of `{state}`", "字段（状态场 `{state}`）"), known)
+    missing_field(names.cx, span, state, fields.chain(gauges_of(state, span.text(names.cx.source()))))
+}
+
+/// A program may add fields to a built-in state too, so declaring one is always an answer.
+fn missing_field<'n>(cx: &Context, span: Span, state: &str, known: impl Iterator<Item = &'n str> + Clone) -> Fault {
+    let (name, names) = (cx.text(span), list(known.clone()));
+    let advice = message!(
+        "declare it, as in `State {state} [{name}]`, or write one of {names}",
+        "请声明它，如 `State {state} [{name}]`；或写其中之一：{names}",
+    );
+    unknown(span, message!("field of `{state}`", "字段（状态场 `{state}`）"), name, advice)
+        .suggesting(nearest(name, known))
 }
 
 pub fn event(names: Lookup, span: Span) -> Fault {
@@ -67,7 +77,7 @@ pub fn name(names: Lookup, path: Path) -> Fault {
         Some(state) => member(names, state, rest),
         None if Keyword::Emerge.is(owner) => event(names, rest),
         None if BuiltinState::from_name(owner).is_some() => {
-            among(names.cx, rest, message!("field of `{owner}`", "字段（状态场 `{owner}`）"), gauges_of(owner))
+            missing_field(names.cx, rest, owner, gauges_of(owner, names.cx.text(rest)))
         }
         None => state(names, first),
     }
@@ -77,6 +87,10 @@ fn bare(names: Lookup, path: Path) -> Fault {
     let name = names.cx.text(path);
     if let Some(state) = names.symbols.state(name) {
         return whole_state(path.span, name, list(names.symbols.members(state).map(|field| names.field_name(field))));
+    }
+    if let Some(function) = Function::find(name) {
+        let [chinese, english] = function.signature().1;
+        return uncalled(path.span, name, Message { english: english.into(), chinese: chinese.into() });
     }
     let fields = names.image.fields.iter().map(|field| field.name);
     let declared = fields.chain(names.image.parameters.iter().map(|parameter| parameter.name));
@@ -103,8 +117,10 @@ fn spellings<'n, V: Vocabulary>() -> impl Iterator<Item = &'n str> + Clone {
     V::words().flat_map(|word| -> [&'n str; 2] { word.spellings() })
 }
 
-fn gauges_of<'n>(state: &str) -> impl Iterator<Item = &'n str> + Clone + use<'n> {
+/// In the language of what was typed.
+fn gauges_of<'n>(state: &str, typed: &str) -> impl Iterator<Item = &'n str> + Clone + use<'n> {
     let state = BuiltinState::from_name(state);
     let gauges = Gauge::ALL.into_iter().filter(move |gauge| Some(gauge.state()) == state);
-    gauges.flat_map(|gauge| -> [&'n str; 2] { gauge.spellings() })
+    let is_english = typed.is_ascii();
+    gauges.map(move |gauge| if is_english { gauge.english() } else { gauge.chinese() })
 }

@@ -1,6 +1,6 @@
 //! Expressions and conditions. Walks recurse, since the parser has bounded the height of the tree.
 
-use worldscript_bytecode::{Basis, Comparator, FieldId, Op, RefKind, Softness, TrackId};
+use worldscript_bytecode::{Basis, Comparator, FieldId, Op, RefKind, Sharpness, Softness, TrackId};
 use worldscript_grammar::ast::{self, ArithmeticOperator, Expr, ExprKind, Path};
 use worldscript_grammar::{Span, message};
 use worldscript_stdlib::Math;
@@ -40,9 +40,17 @@ impl<'a> Resolver<'_, 'a> {
                 self.compare(span, comparator, &it.value, [&it.interval.low, &it.interval.high])
             }
             ExprKind::Not(operand) => self.apply(span, Op::Not, [operand]),
-            ExprKind::And(chain) => {
+            ExprKind::Chain(chain) => {
                 let chain = self.apply(span, Op::Chain, chain.operands)?;
                 Ok(self.offer_weights(chain, self.comparisons.is_some()))
+            }
+            ExprKind::And(chain) => self.apply(span, Op::All, chain.operands),
+            ExprKind::Until(chain) => {
+                let start = self.expression(&chain.operands[0])?;
+                // The weights are for the condition that starts the rule, so nothing after it may take them.
+                self.weighted_depth = 0;
+                let stop = self.expression(&chain.operands[1])?;
+                Ok(self.operation(span, Op::Until, [start, stop]))
             }
             ExprKind::Or(chain) => self.apply(span, Op::Any, chain.operands),
             ExprKind::Text(_) | ExprKind::Vector(_) | ExprKind::Interval(_) => {
@@ -87,7 +95,7 @@ impl<'a> Resolver<'_, 'a> {
         for bound in bounds {
             operands.push(self.expression(bound)?);
         }
-        let op = Op::Compare(comparator, Softness { ordinal, basis: Basis::Unit });
+        let op = Op::Compare(comparator, Softness { ordinal, basis: Basis::Unit, sharpness: Sharpness::Graded });
         Ok(self.tree.add(span, NodeKind::Operation(op), operands))
     }
 

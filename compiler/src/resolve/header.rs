@@ -1,14 +1,15 @@
 //! The attributes in a rule's brackets.
 
-use worldscript_grammar::ast::{Attribute, Expr, ExprKind};
+use worldscript_bytecode::Op;
+use worldscript_grammar::ast::Attribute;
 use worldscript_grammar::message;
 use worldscript_stdlib::{LARGEST, RuleAttribute, Term};
 
 use crate::attributes::{Attributes, Given};
-use crate::diagnostics::{Checked, wrong_length};
-use crate::literal::{Literal, constant};
+use crate::diagnostics::{Checked, two_endings, wrong_length};
+use crate::literal::{Literal, constant, items};
 use crate::names::Lookup;
-use crate::tree::Tree;
+use crate::tree::{NodeKind, Tree};
 
 /// A count of Ticks is kept as a float, which is exact up to here in either precision.
 const LONGEST_RUN: u32 = 1 << 24;
@@ -25,6 +26,10 @@ pub(super) fn read<'a>(
     }
     let (given, parts) =
         (Attributes::new(names, written)?, tree.header.weighted.map(|chain| tree[chain].operands.len()));
+    let has_stop = tree.root.is_some_and(|root| matches!(tree[root].kind, NodeKind::Operation(Op::Until)));
+    if let Some(release) = given.get(RuleAttribute::Release).filter(|_| has_stop) {
+        return Err(two_endings(release.span()));
+    }
     let share = |name| given.read(name, |it| it.number(0.0..=1.0));
     let ticks = |name, least| given.read(name, |it| it.count(least..=LONGEST_RUN).map(f64::from));
     let header = &mut tree.header;
@@ -64,12 +69,4 @@ fn references(names: Lookup, given: Given, comparisons: usize) -> Checked<Vec<Li
         return Err(wrong_length(value.span, items(value).len(), comparisons, message!("comparison", "比较")));
     }
     items(value).iter().cycle().take(comparisons).map(|written| Literal::require(names, written)).collect()
-}
-
-/// The items of a vector, or a single value.
-fn items<'a>(value: &'a Expr<'a>) -> &'a [Expr<'a>] {
-    match value.kind {
-        ExprKind::Vector(vector) => vector.items,
-        _ => std::slice::from_ref(value),
-    }
 }

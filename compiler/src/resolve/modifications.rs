@@ -32,7 +32,7 @@ impl<'a> Resolver<'_, 'a> {
         let target = self.place(field, instance, name.span)?;
         let amount = match &change.amount {
             Some(amount) => self.expression(amount)?,
-            None => self.default_step(field, span),
+            None => self.default_step(field, span)?,
         };
         let promised = match written {
             Some(ast::Verb::Raise) => Some(Direction::Up),
@@ -95,14 +95,14 @@ impl<'a> Resolver<'_, 'a> {
         exists.then(|| names.instance(instance, name)).transpose()
     }
 
-    fn default_step(&mut self, field: FieldId, span: Span) -> NodeId {
+    fn default_step(&mut self, field: FieldId, span: Span) -> Checked<NodeId> {
         let names = self.names;
-        let step = Precision::Double.tidy(DEFAULT_STEP * names.image.scale(field).span()).min(LARGEST);
+        let step = Precision::Double.tidy(DEFAULT_STEP * names.span_of(field, span)?).min(LARGEST);
         names.cx.note_meaning(span, || {
             let field = names.field_name(field);
             message!("a step of {step}, a tenth of the span of `{field}`", "修改 {step}，即 `{field}` 范围的十分之一")
         });
-        self.literal(Literal::plain(span, step))
+        Ok(self.literal(Literal::plain(span, step)))
     }
 
     /// The direction of a step. A number gives up its own sign to it, since its slot holds the amount without one.

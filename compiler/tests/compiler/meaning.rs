@@ -44,15 +44,16 @@ fn numbers_keep_their_order_around_those_that_meet_a_counter() {
 }
 
 #[test]
-fn a_comparison_is_as_soft_as_its_leftmost_field_is_wide() {
+fn a_comparison_is_sharp_if_a_quantity_reaches_it() {
     for (condition, reference) in [
         ("x > 0.5", 0.02),
-        ("20 < t", 1.4),
-        ("x × 10 > t", 0.02),
-        ("(t + t) ÷ 2 > x", 1.4),
+        ("x > 0.05", 0.005),
+        ("20 < t", 0.0),
+        ("x × 10 > t", 0.0),
+        ("(t + t) ÷ 2 > x", 0.0),
         ("归一化(t, 0, 40) > 0.5", 0.02),
-        ("前值(h, 2) > 50", 2.0),
-        ("时间.当前Tick > 5", 1.0),
+        ("前值(h, 2) > 50", 0.0),
+        ("时间.当前Tick > 5", 0.0),
     ] {
         let found = value(&rule(condition, "涌现 e"), "r.参考范围[1]");
         assert!((found - reference).abs() < 1e-6, "{condition}: {found}");
@@ -131,10 +132,10 @@ fn a_number_paired_with_a_field_is_normalised_like_it() {
 fn a_wide_scale_may_reach_a_narrow_field_through_a_comparison_a_quotient_or_a_degree() {
     for expression in ["(t > 30)", "t ÷ 50", "归一化(t, 0, 40)", "连续融合(t↑, h↓)", "饱和(t, 0, 1)", "narrow × 2"]
     {
-        assert!(codes(&format!("{FIELDS}State d = {expression}\n")).is_empty(), "{expression}");
+        assert!(codes(&format!("{FIELDS}When 总是: 设置为 y = {expression}\n")).is_empty(), "{expression}");
     }
     for expression in ["t", "-t", "平滑(t, 2)", "最小(x, h)", "饱和(t, 0, 2)", "x + 时间.当前Tick"] {
-        assert_eq!(codes(&format!("{FIELDS}State d = {expression}\n")), ["E0302"], "{expression}");
+        assert_eq!(codes(&format!("{FIELDS}When 总是: 设置为 y = {expression}\n")), ["E0302"], "{expression}");
     }
 }
 

@@ -60,7 +60,7 @@ fn a_digest_names_a_rule_whatever_its_layout_language_and_neighbours() {
     for source in [
         "State 车 ×2 [x]\nWhen[阈值=0.7, 持续=2] x > 0.5 & 非 车.x:\n    提升 x 0.1\n    涌现 e(车ID, x + 1)\nWhen[e] 1: 涌现 e\n",
         "State a ×3 [z]\nState 车 ×9 [w, X]\nWhen[e] z: 涌现 d\n\
-         if[sustain=2,threshold=70%]（车.x＞0.50）and not x then\n\traise x +0.1\n\temerge E(车id, x+1)\n",
+         if[sustain=2,threshold=70%]（车.x＞0.50）＆ not x then\n\traise x +0.1\n\temerge E(车id, x+1)\n",
     ] {
         assert_eq!(rule_names(source)[1], name);
     }

@@ -1,6 +1,6 @@
 //! States, populations, links and the order of computed fields.
 
-use worldscript_bytecode::{Aggregation, LinkKind, Program, Role, Scope};
+use worldscript_bytecode::{Aggregation, Initial, LinkKind, Program, Scope};
 
 use crate::{program, value};
 
@@ -26,13 +26,13 @@ fn links(source: &str) -> Vec<String> {
 }
 
 #[test]
-fn initial_values_come_from_the_field_its_state_or_the_middle() {
+fn initial_values_come_from_the_field_or_its_state() {
     let program = program(
         "State a [p[10, 20], q = 高, r:% = 40%, s[0, 9] = [2, 3]]\nState b [x, y] = (0.1, 0.9)\nState c [x = 0, y] = 1\n",
     );
     let initial: Vec<_> = program.fields.iter().map(|field| field.initial).collect();
-    assert_eq!(initial, [[15.0; 2], [0.75; 2], [40.0; 2], [2.0, 3.0], [0.1; 2], [0.9; 2], [0.0; 2], [1.0; 2]]);
-    assert!(program.fields.iter().all(|field| field.role == Role::Plain));
+    let given = [[0.75; 2], [40.0; 2], [2.0, 3.0], [0.1; 2], [0.9; 2], [0.0; 2], [1.0; 2]].map(Initial::Between);
+    assert_eq!((initial[0], &initial[1..]), (Initial::Default, &given[..]));
 }
 
 #[test]

@@ -117,6 +117,7 @@ impl<'d> Menu<'d> {
         self.built_ins(Level::ALL, Kind::ENUM_MEMBER);
         self.built_ins(Colour::ALL, Kind::ENUM_MEMBER);
         self.built_ins(Combination::ALL, Kind::ENUM_MEMBER);
+        self.built_ins(Sampling::ALL, Kind::ENUM_MEMBER);
         self.built_ins(Unit::ALL, Kind::UNIT);
         self.built_ins(Setting::ALL, Kind::PROPERTY);
         self.built_ins(RuleAttribute::ALL, Kind::PROPERTY);

@@ -1,7 +1,7 @@
 //! What the name or keyword under the cursor is, and from where the condition around it fires.
 
 use lsp_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind};
-use worldscript_bytecode::{FieldId, Image, Role, StateId};
+use worldscript_bytecode::{FieldId, Image, Initial, Role, StateId};
 use worldscript_compiler::{Binding, Meaning};
 use worldscript_grammar::{Message, TokenKind, first_few, message};
 
@@ -72,9 +72,12 @@ pub fn summary(image: &Image, meaning: Meaning) -> Message {
 fn scale(image: &Image, field: FieldId) -> Message {
     let scale = image.scale(field);
     let (low, high) = (scale.low, scale.high);
+    let (english, chinese) = if scale.is_quantity { ("quantity", "量") } else { ("degree", "程度") };
     match scale.unit.map(|unit| image.text(unit)) {
-        Some(unit) => message!("field in {unit}, from {low} to {high}", "字段，单位 {unit}，范围 {low} 到 {high}"),
-        None => message!("field from {low} to {high}", "字段，范围 {low} 到 {high}"),
+        Some(unit) => {
+            message!("{english} in {unit}, from {low} to {high}", "{chinese}，单位 {unit}，范围 {low} 到 {high}")
+        }
+        None => message!("{english} from {low} to {high}", "{chinese}，范围 {low} 到 {high}"),
     }
 }
 
@@ -90,13 +93,22 @@ fn population(image: &Image, state: StateId) -> Message {
 }
 
 fn source_of(image: &Image, field: FieldId) -> Message {
-    let [low, high] = image.field(field).initial;
-    match image.field(field).role {
-        Role::Plain if low == high => message!("It starts at {low}.", "初始值 {low}。"),
-        Role::Plain => message!("It starts between {low} and {high}.", "初始值在 {low} 到 {high} 之间。"),
-        Role::Outside => message!("It is the latest reading itself.", "其值即最新的读数。"),
-        Role::Derived(_) => message!("It is derived from its expression.", "由表达式派生。"),
-        Role::Aggregated => message!("It is aggregated by a Link.", "由联动聚合而来。"),
+    match (image.field(field).role, image.field(field).initial) {
+        (Role::Plain, Initial::Default) => message!("It starts in the middle of its range.", "初始值为范围的中点。"),
+        (Role::Plain, Initial::Between([low, high])) if low == high => {
+            message!("It starts at {low}.", "初始值 {low}。")
+        }
+        (Role::Plain, Initial::Between([low, high])) => {
+            message!("It starts between {low} and {high}.", "初始值在 {low} 到 {high} 之间。")
+        }
+        (Role::Plain, Initial::Formula(_)) => message!("It starts at what `initial` gives.", "初始值由 `初值` 给出。"),
+        (Role::Sensor, _) => message!(
+            "It is a sensor, and has no value until its first reading.",
+            "这是传感器，在第一个读数之前没有值。"
+        ),
+        (Role::Outside, _) => message!("It is the latest reading itself.", "其值即最新的读数。"),
+        (Role::Derived(_), _) => message!("It is derived from its expression.", "由表达式派生。"),
+        (Role::Aggregated, _) => message!("It is aggregated by a Link.", "由联动聚合而来。"),
     }
 }
 

@@ -23,6 +23,8 @@ fn spellings<V: Vocabulary>(words: &[V]) -> impl Iterator<Item = String> {
 #[test]
 fn keywords() {
     let all = KEYWORDS.iter().flat_map(|entry| entry.chinese.iter().chain(entry.english));
+    // A sign is coloured as an operator.
+    let all = all.filter(|word| word.contains(char::is_alphabetic));
     assert_eq!(listed("keyword"), all.map(|&word| word.to_owned()).collect());
 }
 

@@ -116,3 +116,16 @@ fn settings() {
     becomes("settings[precision=64,threshold = 0.5]", "Settings [precision = 64, threshold = 0.5]\n");
     assert_eq!(rewritten("Settings [precision = 64]\n", Language::Chinese), "配置 [精度 = 64]\n");
 }
+
+#[test]
+fn quantities_and_their_conditions() {
+    let english = "Settings [tick = 5min]\nState s [n[-∞,∞] = 0, t[0,9] (missing=-127, readings=max), a]\n\
+                   When t > 5 and a & a until t < 4: n + 1\n";
+    becomes(&english.replace(" = ", "=").replace(", ", " ,").replace(" > ", ">"), english);
+    let chinese = rewritten(english, Language::Chinese);
+    for part in ["Tick长度 = 5", "(缺失值=-127, 读数=最大)", "t > 5 并且 a & a 直到 t < 4"] {
+        assert!(chinese.contains(part), "no `{part}` in:\n{chinese}");
+    }
+    assert_eq!(rewritten(&chinese, Language::English), english);
+    assert_eq!(rewritten("State a\n当 a 且 a: 涌现 e\n", Language::English), "State a\nWhen a & a: emerge e\n");
+}

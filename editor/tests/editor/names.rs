@@ -64,8 +64,8 @@ fn references_tell_apart_what_is_spelt_alike() {
 fn hovers() {
     let mut client = Client::open(ORCHARD);
     let cases = [
-        ("当 |水压 < 100", "field in kPa, from 0 to 600\n\nIt starts at 250."),
-        ("当 水压 |< 100", "when 水压 ≤ 92.8"),
+        ("当 |水压 < 100", "quantity in kPa, from 0 to 600\n\nIt starts at 250."),
+        ("当 水压 |< 100", "`水压 < 100` is sharp"),
         ("若预测 |气温", "`地块.地表气温` as predicted 2 Ticks ahead"),
         ("属于 |地块", "4 instances"),
         ("< |干旱线", "参数 干旱线 = 0.3 [0.1, 0.5]"),

@@ -7,14 +7,12 @@ mod screen;
 use std::ops::Deref;
 
 use serde::Serialize;
-use worldscript_bytecode::{Action, Program, RuleId};
+use worldscript_bytecode::{Action, Instances, NameError, Program, RuleId, split_instance};
 use worldscript_grammar::{Language, message};
-use worldscript_stdlib::fold;
 use worldscript_vm::{self as vm, Subject, explain::Account};
 
 use self::screen::TextPage;
-use crate::names::no_such_instance;
-use crate::quoting::{excerpt, listed};
+use crate::quoting::{excerpt, listed, translated};
 use crate::{Capture, Error, ErrorKind, Result, World};
 
 /// One Tick of one rule or field. [`vm::explain`] has its parts.
@@ -31,7 +29,7 @@ impl Deref for Explanation {
 
 impl Explanation {
     pub fn to_text(&self, language: Language) -> String {
-        let mut screen = TextPage::new(language);
+        let mut screen = TextPage::new(language, self.precision);
         match &self.account {
             Account::Rule(account) => screen.rule(self, account),
             Account::Field(account) => screen.field(self, account),
@@ -51,41 +49,31 @@ impl World {
 
     /// Whether [`explain`](Self::explain) knows this name, without its cost.
     pub fn check_explainable(&self, name: &str) -> Result<()> {
-        find(self.program(), name).map(drop)
+        find(self.program(), self.instances(), name).map(drop)
     }
 }
 
 impl Capture {
     /// As [`World::explain`].
     pub fn explain(&self, name: &str) -> Result<Explanation> {
-        let (subject, index) = find(self.program(), name)?;
-        let (count, ids) = self.0.instances(subject.scope(self.program()));
-        let row = |index: &str| {
-            let by_id = || ids.iter().position(|id| id == index).map(|row| row as u32);
-            fold(index)
-                .parse()
-                .ok()
-                .filter(|&row| row < count)
-                .or_else(by_id)
-                .ok_or_else(|| no_such_instance(name, count))
-        };
-        Ok(Explanation(self.0.explain(subject, index.map(row).transpose()?)?))
+        let (subject, row) = find(self.program(), self.0.instances(), name)?;
+        Ok(Explanation(self.0.explain(subject, row)?))
     }
 }
 
-/// What a name means, and what stands in its brackets.
-fn find<'a>(program: &Program, name: &'a str) -> Result<(Subject, Option<&'a str>)> {
-    let bracketed =
-        name.split_once(['[', '［', '【']).and_then(|(head, rest)| Some((head, rest.rsplit_once([']', '］', '】'])?)));
-    let (bare, index) =
-        bracketed.map_or((name.into(), None), |(head, (index, tail))| (head.to_owned() + tail, Some(index.trim())));
+/// What a name means, and the row of the instance in its brackets.
+fn find(program: &Program, instances: &Instances, name: &str) -> Result<(Subject, Option<u32>)> {
+    let (bare, instance) = split_instance(name);
     let bare = bare.trim();
     let subject = program.find_rule(bare).map(Subject::Rule).or_else(|| program.find_field(bare).map(Subject::Field));
-    Ok((subject.map_or_else(|| only_rule_behind(program, bare).map(Subject::Rule), Ok)?, index))
+    let subject = subject.map_or_else(|| only_rule_behind(program, instances, bare).map(Subject::Rule), Ok)?;
+    let members = instances.of(subject.scope(program));
+    let row = instance.map(|text| members.find(text).ok_or_else(|| NameError::no_instance(name, members)));
+    Ok((subject, row.transpose()?))
 }
 
 /// For the name of an event or a deviation.
-fn only_rule_behind(program: &Program, name: &str) -> Result<RuleId> {
+fn only_rule_behind(program: &Program, instances: &Instances, name: &str) -> Result<RuleId> {
     let (event, deviation) = (program.find_event(name), program.find_deviation(name));
     let is_behind = |&rule: &RuleId| {
         let row = program.rule(rule);
@@ -97,7 +85,7 @@ fn only_rule_behind(program: &Program, name: &str) -> Result<RuleId> {
     };
     let (rules, shown): (Vec<_>, _) =
         ((0..program.rule_count()).map(RuleId).filter(is_behind).collect(), excerpt(name));
-    let fault = match (&rules[..], program.nearest_rule(name), program.resolve(name)) {
+    let fault = match (&rules[..], program.nearest_rule(name), program.resolve(name, instances)) {
         (&[rule], ..) => return Ok(rule),
         ([_, ..], ..) => {
             let rules = listed(rules.iter().map(|&rule| program.rule_name(rule)));
@@ -116,5 +104,5 @@ fn only_rule_behind(program: &Program, name: &str) -> Result<RuleId> {
         }
         (_, None, Err(error)) => return Err(error.into()),
     };
-    Err(Error::new(ErrorKind::Name, fault))
+    Err(Error::new(ErrorKind::Name, translated(fault)))
 }

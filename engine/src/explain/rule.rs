@@ -1,9 +1,9 @@
 //! A rule's explanation in words.
 
 use worldscript_grammar::{Message, message};
-use worldscript_vm::explain::{Explanation, RuleAccount, Verdict};
+use worldscript_vm::explain::{Act, Explanation, RuleAccount, Verdict};
 
-use super::screen::{TextPage, number, signed};
+use super::screen::{TextPage, degree};
 use crate::number::grouped;
 use crate::quoting::{excerpt, listed};
 
@@ -20,23 +20,27 @@ impl TextPage {
         if header.chars().count() <= 240 {
             self.line(message!("{header}", "{header}"));
         }
-        self.terms(message!("condition|reads|satisfaction", "条件|读到的值|满足度"), &account.terms);
-        if let Some(strength) = account.otherwise.map(number) {
+        self.terms(
+            message!("condition|reads|satisfaction", "条件|读到的值|满足度"),
+            &account.terms,
+            |_, result| degree(result),
+        );
+        if let Some(strength) = account.otherwise.map(degree) {
             self.gap();
             self.line(message!("Its else fires, with strength {strength}.", "其“否则”触发，强度 {strength}。"));
         } else if !account.actions.is_empty() {
             self.gap();
         }
         if !account.actions.is_empty() {
-            let rows =
-                account.actions.iter().map(|act| vec![excerpt(&act.words), act.amount.map(signed).unwrap_or_default()]);
-            self.table(message!("action|amount", "动作|幅度"), rows, account.actions.len());
+            let row = |act: &Act| vec![excerpt(&act.words), act.amount.map(|it| self.signed(it)).unwrap_or_default()];
+            let rows: Vec<_> = account.actions.iter().map(row).collect();
+            self.table(message!("action|amount", "动作|幅度"), rows.into_iter(), account.actions.len());
         }
     }
 }
 
 fn verdict(account: &RuleAccount) -> Message {
-    let (strength, threshold) = (number(account.strength), number(account.threshold));
+    let (strength, threshold) = (degree(account.strength), degree(account.threshold));
     let Message { english, chinese } = match &account.verdict {
         Verdict::Fired => {
             return message!(
@@ -45,11 +49,20 @@ fn verdict(account: &RuleAccount) -> Message {
             );
         }
         Verdict::Lingering { release } => {
-            let release = number(*release);
+            let release = degree(*release);
             return message!(
                 "It still fires: its strength, {strength}, is under the threshold of {threshold} but over its release, {release}.",
                 "仍在触发：强度 {strength} 低于阈值 {threshold}，但高于解除值 {release}。"
             );
+        }
+        Verdict::Latched => {
+            return message!(
+                "It still fires: it began to hold earlier, and the condition after `until` has not held since.",
+                "仍在触发：规则此前已成立，而 `直到` 之后的条件至今未成立。"
+            );
+        }
+        Verdict::Stopped => {
+            message!("the condition after `until` holds too, and wins", "`直到` 之后的条件同时成立，以它为准")
         }
         Verdict::Weak if account.strength == 0.0 => {
             message!("its strength is 0, and its threshold {threshold}", "强度为 0，阈值为 {threshold}")
@@ -63,7 +76,7 @@ fn verdict(account: &RuleAccount) -> Message {
         Verdict::Disabled => message!("it is switched off", "规则未启用"),
         Verdict::Waiting { inputs } => {
             let inputs = listed(inputs);
-            message!("it waits for the first reading of {inputs}", "正在等待 {inputs} 的第一个读数")
+            message!("it waits, since {inputs} has no value yet", "正在等待，因为 {inputs} 还没有值")
         }
         Verdict::Filling { window } => {
             message!("its Track has not yet seen {window} values", "其 Track 的窗口还没有集满 {window} 个值")

@@ -1,32 +1,51 @@
 //! The lines and tables of which explanations are made.
 
 use worldscript_grammar::{Language, Message, message};
+use worldscript_stdlib::Precision;
 use worldscript_vm::explain::{Explanation, Parts, Term};
 
 use crate::Grid;
-use crate::number::{grouped, significant};
-use crate::quoting::{excerpt, printable};
+use crate::number::{NO_VALUE, grouped, significant};
+use crate::quoting::{excerpt, label, printable};
 
 /// The most rows of a table.
 pub const MOST_ROWS: usize = 16;
 
 pub struct TextPage {
     pub language: Language,
+    precision: Precision,
     text: String,
 }
 
-pub fn number(value: f64) -> String {
-    let value = significant(value, 5);
-    if value == 0.0 || (1e-5..1e15).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+fn plain(value: f64) -> String {
+    match value.abs() {
+        size if size.is_nan() => NO_VALUE.to_owned(),
+        0.0 | 1e-5..1e15 => (value + 0.0).to_string(),
+        _ => format!("{value:e}"),
+    }
 }
 
-pub fn signed(value: f64) -> String {
-    format!("{}{}", if value > 0.0 { "+" } else { "" }, number(value))
+/// A strength, a weight or a factor.
+pub fn degree(value: f64) -> String {
+    plain(significant(value, 5))
 }
 
 impl TextPage {
-    pub fn new(language: Language) -> Self {
-        Self { language, text: String::new() }
+    pub fn new(language: Language, precision: Precision) -> Self {
+        Self { language, precision, text: String::new() }
+    }
+
+    /// A value on a field's scale.
+    pub fn number(&self, value: f64) -> String {
+        match self.precision {
+            // The difference of two 32-bit floats has no more digits than this that are not rounding.
+            Precision::Single => degree(value),
+            Precision::Double => plain(value),
+        }
+    }
+
+    pub fn signed(&self, value: f64) -> String {
+        format!("{}{}", if value > 0.0 { "+" } else { "" }, self.number(value))
     }
 
     pub fn finish(self) -> String {
@@ -39,7 +58,7 @@ impl TextPage {
 
     /// Names come from programs and tables, so nothing in a line may be for a terminal to obey.
     pub fn line(&mut self, line: Message) {
-        self.text += &printable(line.get(self.language));
+        self.text += &printable(&label(line.get(self.language), self.language));
         self.gap();
     }
 
@@ -52,15 +71,17 @@ impl TextPage {
         let Some(member) = instance else {
             return self.line(message!("{name} on Tick {tick}", "{name}，Tick {tick}"));
         };
-        let id = member.id.as_ref().map(|id| format!(" ({})", excerpt(id))).unwrap_or_default();
-        let member = format!("{}[{}]{id}", member.population, member.row);
+        let id = member.id.as_deref().map_or_else(|| member.row.to_string(), excerpt);
+        let member = format!("{}[{id}]", member.population);
         self.line(message!("{name} on Tick {tick}, for {member}", "{name}，Tick {tick}，实例 {member}"));
     }
 
     /// Shows the first few of `total` rows, without the columns that are empty in all of them.
     pub fn table(&mut self, header: Message, rows: impl Iterator<Item = Vec<String>>, total: usize) {
         let mut grid = Grid::new(header.get(self.language), 0..0);
-        rows.take(MOST_ROWS).for_each(|row| grid.push(row));
+        for row in rows.take(MOST_ROWS) {
+            grid.push(row.iter().map(|cell| label(cell, self.language).into_owned()));
+        }
         for column in (0..grid.rows[0].len()).rev() {
             if grid.rows[1..].iter().all(|row| row[column].is_empty()) {
                 grid.rows.iter_mut().for_each(|row| drop(row.remove(column)));
@@ -74,17 +95,17 @@ impl TextPage {
     }
 
     /// `header` names the first and third of the columns.
-    pub fn terms(&mut self, header: Message, terms: &[Term]) {
+    pub fn terms(&mut self, header: Message, terms: &[Term], result: fn(&Self, f64) -> String) {
         let row = |term: &Term| {
             let values = term.values.iter().map(|named| match named.words == term.words {
-                true => number(named.value),
-                false => format!("{} = {}", excerpt(&named.words), number(named.value)),
+                true => self.number(named.value),
+                false => format!("{} = {}", excerpt(&named.words), self.number(named.value)),
             });
             vec![
                 "  ".repeat(term.depth as usize) + &excerpt(&term.words),
                 values.collect::<Vec<_>>().join(", "),
-                number(term.result),
-                term.weight.map(number).unwrap_or_default(),
+                result(self, term.result),
+                term.weight.map(degree).unwrap_or_default(),
                 term.parts
                     .map(|parts| self.say(suffice(parts)))
                     .or(term.firing_point.as_deref().map(excerpt))

@@ -41,7 +41,7 @@ impl Narrowing<'_> {
             |chain: &Chain| chain.operands.iter().map(|operand| self.node(operand, negations)).collect::<Checked<_>>();
         match expr.kind {
             ExprKind::Or(chain) => all(chain).map(Node::Or),
-            ExprKind::And(chain) => all(chain).map(Node::And),
+            ExprKind::Chain(chain) | ExprKind::And(chain) => all(chain).map(Node::And),
             ExprKind::Not(operand) => {
                 let depth = self.limits.check(Limit::FilterDepth, negations + 1);
                 depth.map_err(|excess| error::over_limit(expr.span, excess))?;

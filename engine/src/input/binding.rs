@@ -1,8 +1,6 @@
 //! Decides, by its name, what each column is for.
 
-use std::sync::Arc;
-
-use worldscript_bytecode::{FieldId, Program, StateId};
+use worldscript_bytecode::{FieldId, Program, StateId, split_instance};
 use worldscript_grammar::{Message, message};
 use worldscript_stdlib::{Term, fold};
 
@@ -47,8 +45,7 @@ pub struct Binder {
 }
 
 impl Binder {
-    pub fn new(program: &Arc<Program>, options: &InputOptions) -> Result<Self> {
-        let targets = Destinations::new(program);
+    pub fn new(targets: Destinations, options: &InputOptions) -> Result<Self> {
         let map = options.map.iter().map(|(column, field)| {
             let target = targets.find_feedable(field).map_err(|error| error.at(format_args!("--map {column}={field}")));
             Ok((plain(column), target?))
@@ -89,6 +86,13 @@ impl Binder {
         Ok(Binding { key, sinks: fields.chain(labels).collect() })
     }
 
+    /// The unit in a column's name, if that alone keeps it from feeding this field.
+    pub fn other_unit(&self, column: &str, field: FieldId) -> Option<String> {
+        let heading = Heading::new(column);
+        let is_named = heading.spellings().any(|name| self.targets.find(&name).is_some_and(|it| it.field() == field));
+        heading.unit.filter(|_| is_named)
+    }
+
     fn field_named(&self, column: &str) -> Result<Option<Destination>> {
         let find = |name: &str| match self.targets.find(name) {
             None if self.targets.is_ambiguous(name) => {
@@ -98,6 +102,7 @@ impl Binder {
                     "列 `{column}`：{chinese}；请用 --map '{column}=状态.字段' 指定"
                 )))
             }
+            None if self.targets.lacks_instance(name) => Err(self.targets.explain_miss(name)),
             found => Ok(found),
         };
         if let Some(target) = find(column)? {
@@ -117,22 +122,24 @@ fn selects_scenario(program: &Program, column: &str) -> bool {
 /// A column's name as people write it: `Wind speed (km/h)` for the field `wind_speed`.
 pub struct Heading {
     words: Vec<String>,
+    instance: Option<String>,
     unit: Option<String>,
 }
 
 impl Heading {
     pub fn new(column: &str) -> Self {
-        let column = fold(column);
-        let (name, unit) = match column.strip_suffix(')').and_then(|rest| rest.split_once('(')) {
-            Some((name, unit)) => (name, Some(unit.trim().to_owned())),
-            None => (&*column, None),
-        };
+        let bracketed = column.trim_end().strip_suffix([')', '）']).and_then(|rest| rest.split_once(['(', '（']));
+        let (name, unit) = bracketed.map_or((column, None), |(name, unit)| (name, Some(unit.trim().to_owned())));
+        // An id keeps its case and its marks.
+        let (name, instance) = split_instance(name);
+        let name = fold(&name);
         let words = name.split(|letter: char| letter.is_whitespace() || letter == '-').filter(|word| !word.is_empty());
-        Self { words: words.map(str::to_owned).collect(), unit }
+        Self { words: words.map(str::to_owned).collect(), instance: instance.map(str::to_owned), unit }
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = String> {
-        ["_", ""].into_iter().map(|joint| self.words.join(joint))
+        let instance = self.instance.as_ref().map(|id| format!("[{id}]")).unwrap_or_default();
+        ["_", ""].into_iter().map(move |joint| self.words.join(joint) + &instance)
     }
 
     /// A column in another unit than the field's is not that field.

@@ -4,8 +4,8 @@ use worldscript_bytecode::StateId;
 use worldscript_grammar::message;
 
 use super::binding::{Key, Sink};
-use super::{Input, Members};
-use crate::names::{Destination, no_such_instance, parent_of, populations};
+use super::{Input, LongForm};
+use crate::names::{Destination, parent_of, populations};
 use crate::quoting::excerpt;
 use crate::{Error, Result, World};
 
@@ -17,14 +17,8 @@ impl Input {
             let binding = self.binder.bind(&name)?;
             for &(sink, _) in &binding.sinks {
                 self.claim(sink, column)?;
-                match sink {
-                    Sink::Field(Destination::Member(field)) => {
-                        self.settle_population(program.field(field).state, world)?
-                    }
-                    Sink::Field(Destination::One(field, instance)) if instance >= world.count(program.scope(field)) => {
-                        return Err(no_such_instance(&name, world.count(program.scope(field))));
-                    }
-                    _ => {}
+                if let Sink::Field(Destination::Member(field)) = sink {
+                    self.settle_population(program.field(field).state, world)?;
                 }
             }
             if binding.key.is_none() {
@@ -69,16 +63,16 @@ impl Input {
     fn settle_population(&mut self, state: StateId, world: &World) -> Result<()> {
         let program = world.program();
         let members = self.members.get_or_insert_with(|| {
-            let parents = parent_of(program, state).map(|parent| (parent, world.ids(parent)));
-            Members { state, ids: world.ids(state), parents }
+            let parents = parent_of(program, state).map(|parent| (parent, world.instances().of(Some(parent)).clone()));
+            LongForm { state, ids: world.instances().of(Some(state)).clone(), parents }
         });
         if members.state == state {
             return Ok(());
         }
         let (one, other) = (program.state_name(members.state), program.state_name(state));
         Err(Error::input(message!(
-            "the columns name fields of both `{one}` and `{other}`, but an id names an instance of one population; keep to one, and name the other's instances as in `{other}[0].…`",
-            "各列同时包含 `{one}` 和 `{other}` 的字段，而一个 id 只对应一个群体的实例；请只保留一个群体，另一个写成 `{other}[0].…` 的形式"
+            "the columns name fields of both `{one}` and `{other}`, but an id names an instance of one population; keep to one, and name the other's instances as in `{other}[ID].…`",
+            "各列同时包含 `{one}` 和 `{other}` 的字段，而一个 id 只对应一个群体的实例；请只保留一个群体，另一个写成 `{other}[ID].…` 的形式"
         )))
     }
 }

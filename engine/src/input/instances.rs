@@ -1,14 +1,16 @@
 //! Instance tables: a population's count, ids, parents and initial values, one row for each instance.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
-use worldscript_bytecode::{FieldId, Limit, Limits, Program, Role, StateId};
+use worldscript_bytecode::{FieldId, Instances, Limit, Limits, Members, Program, StateId};
 use worldscript_grammar::{Message, message};
 use worldscript_vm::Census;
 
 use super::InputReport;
 use super::binding::Heading;
 use super::meter::Meter;
-use crate::names::{Ids, find_population, parent_of, population_of_column, populations};
+use crate::names::{find_population, parent_of, population_of_column, populations};
 use crate::quoting::{excerpt, listed};
 use crate::table::{Format, Row, Source, Table, plain};
 use crate::{Error, ErrorKind, Result};
@@ -57,7 +59,7 @@ enum Use {
 struct CensusReader<'a> {
     program: &'a Program,
     state: StateId,
-    parent: Option<(StateId, Ids)>,
+    parent: Option<(StateId, Members)>,
     uses: Vec<Option<Use>>,
     columns: HashMap<Use, usize>,
     count: u32,
@@ -69,8 +71,8 @@ struct CensusReader<'a> {
 impl<'a> CensusReader<'a> {
     fn new(program: &'a Program, state: StateId, earlier: &[Census]) -> Self {
         let ids = |parent: StateId| match earlier.iter().find(|census| census.state == parent) {
-            Some(census) => Ids::new(census.count, census.ids.iter().flatten().map(String::as_str)),
-            None => Ids::Numbered(program.states[parent.index()].population.map_or(1, |population| population.count)),
+            Some(census) => Members { count: census.count, ids: census.ids.clone().map(|ids| Arc::new(ids.into())) },
+            None => Instances::declared(program).of(Some(parent)).clone(),
         };
         let parent = parent_of(program, state).map(|parent| (parent, ids(parent)));
         let (uses, columns, ids, parents, initial) = Default::default();
@@ -91,7 +93,7 @@ impl<'a> CensusReader<'a> {
     }
 
     fn takes(&self, field: FieldId) -> bool {
-        self.program.field(field).state == self.state && self.program.field(field).role == Role::Plain
+        self.program.field(field).state == self.state && !self.program.field(field).role.is_computed()
     }
 
     fn read(mut self, source: Source, format: &Format, limits: &Limits) -> Result<(Census, InputReport)> {
@@ -172,9 +174,9 @@ impl<'a> CensusReader<'a> {
         }
         for (field, meter, values) in &mut self.initial {
             let value = meter.read(cell(Use::Initial(*field)), row.line, &table.notation)?.unwrap_or(f64::NAN);
-            let [low, high] = meter.report.scale;
+
             values.resize(self.count as usize, f64::NAN);
-            values.push(value.clamp(low, high));
+            values.push(value);
         }
         self.count += 1;
         Ok(())

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::Serialize;
 use worldscript_bytecode::{FieldId, Program};
 use worldscript_grammar::{Message, message};
-use worldscript_stdlib::{Unit, fold};
+use worldscript_stdlib::{Unit, normalise_unit};
 
 use crate::quoting::excerpt;
 use crate::table::{Cell, Notation};
@@ -41,6 +41,7 @@ pub struct ColumnReport {
     pub column: String,
     /// `None` for a column of labels.
     pub field: Option<String>,
+    /// An open end is `null` in JSON.
     pub scale: [f64; 2],
     /// Those off the scale included.
     pub readings: u64,
@@ -103,6 +104,8 @@ pub(super) struct Meter {
     unit: Option<String>,
     /// What 100% is, where that is beyond doubt.
     whole: Option<f64>,
+    /// The numbers that the field declares `缺失值`.
+    sentinels: Vec<f64>,
 }
 
 impl Meter {
@@ -112,17 +115,19 @@ impl Meter {
         let range = [scale.low, scale.high];
         let is_percent = range == [0.0, 100.0] || unit.as_deref().is_some_and(|unit| same_unit(unit, "%"));
         let whole = if is_percent { Some(100.0) } else { (scale.low >= -1.0 && scale.high <= 1.0).then_some(1.0) };
+        let sentinels = program.intake(field).map(|intake| intake.missing.clone()).unwrap_or_default();
         let field = Some(program.field_name(field).to_string());
         Self {
             report: ColumnReport { column: excerpt(column), field, scale: range, ..Default::default() },
             unit,
             whole,
+            sentinels,
         }
     }
 
     pub fn for_labels(column: &str) -> Self {
         let report = ColumnReport { column: excerpt(column), scale: [0.0, 1.0], ..Default::default() };
-        Self { report, unit: None, whole: Some(1.0) }
+        Self { report, unit: None, whole: Some(1.0), sentinels: Vec::new() }
     }
 
     /// `None` for no reading, and NaN for an unreadable one.
@@ -149,7 +154,7 @@ impl Meter {
                 return Err(Error::input(fault).on_line(line));
             }
         };
-        Ok(Some(self.count(value, line, text)))
+        Ok(self.count(value, line, text))
     }
 
     /// The same for a cell that is a number already.
@@ -158,20 +163,24 @@ impl Meter {
             self.report.missing += 1;
             return None;
         };
-        Some(self.count(value, line, number))
+        self.count(value, line, number)
     }
 
-    fn count(&mut self, value: f64, line: u64, written: impl Display) -> f64 {
+    fn count(&mut self, value: f64, line: u64, written: impl Display) -> Option<f64> {
         let report = &mut self.report;
+        if self.sentinels.contains(&value) {
+            report.missing += 1;
+            return None;
+        }
         report.readings += 1;
         if !(report.scale[0]..=report.scale[1]).contains(&value) {
             report.off_scale.note(line, written);
         }
-        value
+        Some(value)
     }
 }
 
 pub(super) fn same_unit(one: &str, other: &str) -> bool {
     let known = Unit::from_name_or_sign(one);
-    fold(one) == fold(other) || known.is_some() && known == Unit::from_name_or_sign(other)
+    normalise_unit(one) == normalise_unit(other) || known.is_some() && known == Unit::from_name_or_sign(other)
 }

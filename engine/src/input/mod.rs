@@ -13,8 +13,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use worldscript_bytecode::{Program, StateId};
+use worldscript_bytecode::{FieldId, Instances, Members, Program, StateId};
 use worldscript_stdlib::Setting;
+use worldscript_vm::Sampler;
 
 use self::binding::{Binder, Binding, Key, Sink};
 pub use self::clock::parse_duration;
@@ -24,8 +25,8 @@ pub use self::pace::LONGEST_GAP;
 use self::pace::{Pace, Place, RowTime};
 pub use self::readings::Readings;
 pub use self::report::InputReport;
-use crate::names::{Destination, Ids};
-use crate::table::{Format, Reason, Row, Source, Table};
+use crate::names::{Destination, Destinations, sensors};
+use crate::table::{Format, Reason, Row, Source, Table, plain};
 use crate::{Patch, Result, World};
 
 #[derive(Clone, Debug, Default)]
@@ -37,7 +38,7 @@ pub struct InputOptions {
     pub time: Vec<String>,
     /// A `strftime` pattern, `seconds`, `milliseconds` or `excel`.
     pub time_format: Option<String>,
-    /// Places rows in Ticks of this length by their time. Without it, row k feeds Tick k.
+    /// Places rows in Ticks of this length by their time. Without it, or a length in the source, row k feeds Tick k.
     pub tick: Option<Duration>,
     /// Columns that say whether something really happened, for [`Score`](crate::Score).
     pub labels: Vec<String>,
@@ -51,8 +52,11 @@ impl InputOptions {
 
     /// Which of these columns an input would read. The rest of a frame need not be filled in.
     pub fn reads(&self, program: &Arc<Program>, columns: &[String]) -> Result<Vec<bool>> {
-        let binder = Binder::new(program, self)?;
-        Ok(columns.iter().map(|column| binder.wants(column.trim())).collect())
+        // Ids may not be known yet. A column for an instance that cannot be found counts as wanted.
+        let unmapped = Self { map: Vec::new(), ..self.clone() };
+        let binder = Binder::new(Destinations::new(program, Instances::declared(program)), &unmapped)?;
+        let is_mapped = |column: &str| self.map.iter().any(|(from, _)| plain(from) == plain(column));
+        Ok(columns.iter().map(|column| is_mapped(column) || binder.wants(column.trim())).collect())
     }
 }
 
@@ -66,7 +70,10 @@ pub struct Input {
     bindings: Vec<Binding>,
     /// The column that feeds each sink.
     feeders: HashMap<Sink, usize>,
-    members: Option<Members>,
+    /// The sensors that some column must feed.
+    needed: Vec<FieldId>,
+    sampler: Sampler,
+    members: Option<LongForm>,
     pace: Pace,
     row: Row,
     /// A row that has been read and waits for its Tick.
@@ -78,10 +85,10 @@ pub struct Input {
 }
 
 /// The population that a table in long form is about.
-struct Members {
+struct LongForm {
     state: StateId,
-    ids: Ids,
-    parents: Option<(StateId, Ids)>,
+    ids: Members,
+    parents: Option<(StateId, Members)>,
 }
 
 #[derive(Clone, Copy)]
@@ -92,8 +99,15 @@ struct Placed {
 
 impl Input {
     /// Reads as far as the header, and refuses a table that lacks a column which the program or the options need.
-    pub fn open(source: Source, world: &World, options: InputOptions) -> Result<Self> {
-        let (name, binder) = (source.name.clone(), Binder::new(world.program(), &options)?);
+    pub fn open(source: Source, world: &World, mut options: InputOptions) -> Result<Self> {
+        let program = world.program();
+        if !options.time.is_empty() && program.settings.iter().any(|given| given.0 == Setting::TickSeconds) {
+            options.tick.get_or_insert(Duration::from_secs_f64(world.vm().setting(Setting::TickSeconds)));
+        }
+        // An instance table, or the one behind a snapshot, may have given a population's sensor all that it gets.
+        let is_needed = |&field: &FieldId| program.scope(field).is_none() || world.vm().count_fed(field) == 0;
+        let (name, binder) =
+            (source.name.clone(), Binder::new(Destinations::new(program, world.instances().clone()), &options)?);
         let table =
             Table::open(source, &options.format, &|column| binder.wants(column)).map_err(|error| error.at(&name))?;
         let (pace, row, time) = (Pace::new(&options), Row::default(), String::new());
@@ -107,6 +121,8 @@ impl Input {
             time,
             bindings: Vec::new(),
             feeders: HashMap::default(),
+            needed: sensors(program).filter(is_needed).collect(),
+            sampler: Sampler::default(),
             members: None,
             waiting: None,
             rows: 0,
@@ -157,7 +173,7 @@ impl Input {
             }
             // However many rows fall in one Tick, memory follows the size of the world.
             if readings.len() > room {
-                readings.drop_superseded();
+                readings.condense(world.program(), &mut self.sampler);
                 room = room.max(2 * readings.len());
             }
         }
@@ -165,7 +181,8 @@ impl Input {
             return Ok(false);
         }
         if rows > 1 {
-            readings.drop_superseded();
+            readings.condense(world.program(), &mut self.sampler);
+            readings.values.extend(self.sampler.drain(world.program()));
         }
         self.ticks = tick;
         self.pace.write_time(tick, &mut readings.time);
@@ -200,7 +217,7 @@ impl Input {
             self.time.push_str(part);
         }
         let mut marks = RowTime { line: row.line, time: &self.time, member: None, tick: None };
-        if let Some(Members { state, ids, .. }) = &self.members {
+        if let Some(LongForm { state, ids, .. }) = &self.members {
             let id = cell(Key::Id).or_else(|| cell(Key::IdOf(*state)));
             (marks.member, marks.tick) = (id.and_then(|id| ids.find(id)), cell(Key::Tick));
             let is_for_member = |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Destination::Member(_)));
@@ -231,7 +248,7 @@ impl Input {
                     false => self.table.skipped.note(Reason::UnknownScenario, self.row.line),
                 }
             }
-            if let (Some(member), Some(Members { state, parents: Some((parent, ids)), .. })) = (member, &self.members)
+            if let (Some(member), Some(LongForm { state, parents: Some((parent, ids)), .. })) = (member, &self.members)
                 && *key == Some(Key::IdOf(*parent))
                 && !text.is_empty()
             {

@@ -1,6 +1,7 @@
 //! What one Tick takes from a table.
 
-use worldscript_bytecode::{FieldId, StateId};
+use worldscript_bytecode::{FieldId, Program, StateId};
+use worldscript_vm::Sampler;
 
 use super::binding::Sink;
 use crate::names::Destination;
@@ -42,9 +43,11 @@ impl Readings {
         self.values.len() + self.moves.len()
     }
 
-    /// Of several readings of one field, or moves of one instance, the last wins.
-    pub(super) fn drop_superseded(&mut self) {
-        keep_last(&mut self.values, |&(field, instance, _)| (instance, field));
+    /// Of several readings of one field, or moves of one instance, the last wins. The sampler takes the readings of
+    /// fields that say otherwise.
+    pub(super) fn condense(&mut self, program: &Program, sampler: &mut Sampler) {
+        sampler.absorb(program, &mut self.values, |&reading| reading);
+        keep_last(&mut self.values, |&(field, instance, value)| (instance, field, value.is_nan()));
         keep_last(&mut self.moves, |&(_, instance, _)| instance);
     }
 }

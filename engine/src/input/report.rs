@@ -2,14 +2,14 @@
 
 use foldhash::HashSet;
 use serde::Serialize;
-use worldscript_bytecode::{FieldId, Program, RuleId};
+use worldscript_bytecode::{FieldId, Program, RuleId, in_english};
 use worldscript_grammar::{Message, message};
 
 use super::Input;
 use super::binding::{Key, Sink};
 use super::meter::{ColumnReport, is_most};
-use crate::names::{all_fields, is_derived, outside_inputs, parent_of};
-use crate::quoting::{excerpt, listed};
+use crate::names::{all_fields, is_derived, parent_of};
+use crate::quoting::{excerpt, listed, translated};
 use crate::table::{Skipped, Table, plain};
 use crate::{Error, Result};
 
@@ -25,7 +25,7 @@ pub struct InputReport {
     pub skipped: Vec<Skipped>,
     /// Fields that rules modify too, whose changes each reading overrides.
     pub overridden: Vec<String>,
-    /// Outside inputs that no key has fed so far.
+    /// Sensors that no key has fed so far.
     pub unfed: Vec<String>,
 }
 
@@ -52,7 +52,7 @@ impl InputReport {
                 "规则也会修改 {overridden}，而每个读数都会覆盖这些修改"
             )
         }));
-        warnings.into_iter().map(|warning| Error::input(warning).at(&self.name).message).collect()
+        warnings.into_iter().map(|warning| Error::input(translated(warning)).at(&self.name).message).collect()
     }
 
     /// Refuses a table whose rows, or one of whose columns, are mostly not what they should be.
@@ -82,7 +82,7 @@ impl Input {
         let names =
             |fields: Vec<FieldId>| fields.into_iter().map(|field| program.field_name(field).to_string()).collect();
         report.overridden = names(modified_among(program, &fed));
-        report.unfed = names(outside_inputs(program).filter(|field| !fed.contains(field)).collect());
+        report.unfed = names(self.needed.iter().copied().filter(|field| !fed.contains(field)).collect());
 
         // A key of JSON Lines may be yet to come, until the last line.
         let is_judged = self.ended || self.feeders.is_empty() && !self.bindings.is_empty();
@@ -101,6 +101,25 @@ impl Input {
         self.feeders.keys().filter_map(field).collect()
     }
 
+    fn unfed(&self, field: FieldId) -> Message {
+        let (program, columns) = (self.binder.program(), &self.table.columns.names);
+        let (name, declared) = (program.field_name(field), program.scale(field).unit.map(|unit| program.text(unit)));
+        let clash = columns.iter().find_map(|column| Some((excerpt(column), self.binder.other_unit(column, field)?)));
+        match clash.zip(declared) {
+            Some(((column, unit), declared)) => {
+                let unit = excerpt(&unit);
+                message!(
+                    "no column feeds `{name}`: it is in {declared}, and `{column}` in {unit}; if those are one unit, pass --map '{column}={name}'",
+                    "没有列对应 `{name}`：它的单位是 {declared}，而 `{column}` 是 {unit}；若二者是同一单位，请加 --map '{column}={name}'"
+                )
+            }
+            None => message!(
+                "no column feeds `{name}`; name one so, pass --map COLUMN={name}, or give the field an initial value",
+                "没有列对应 `{name}`；请给一列取这个名字，加 --map 列名={name}，或给该字段一个初值"
+            ),
+        }
+    }
+
     pub(super) fn check_columns(&self) -> Result<()> {
         let (program, options, fed) = (self.binder.program(), &self.options, self.fed_fields());
         let present: HashSet<String> = self.table.columns.names.iter().map(|name| plain(name)).collect();
@@ -113,17 +132,13 @@ impl Input {
         let Message { english, chinese } =
             if let Some((option, column)) = asked.find(|(_, column)| !present.contains(&plain(column))) {
                 message!("there is no column `{column}` for {option}", "找不到 {option} 所指的列 `{column}`")
-            } else if let Some(field) = outside_inputs(program).find(|field| !fed.contains(field)) {
-                let name = program.field_name(field);
-                message!(
-                    "no column feeds `{name}`; name one so, or pass --map COLUMN={name}",
-                    "没有列对应 `{name}`；请给一列取这个名字，或加 --map 列名={name}"
-                )
+            } else if let Some(field) = self.needed.iter().find(|field| !fed.contains(field)) {
+                self.unfed(*field)
             } else if let Some(members) = self.members.as_ref().filter(|members| !self.has_id_of(members.state)) {
                 let name = program.state_name(members.state);
                 message!(
-                    "`{name}` is a population; add an `id` column, or name instances as in `{name}[0].…`",
-                    "`{name}` 是群体；请添加 `id` 列，或写成 `{name}[0].…` 的形式"
+                    "`{name}` is a population; add an `id` column, or name instances as in `{name}[ID].…`",
+                    "`{name}` 是群体；请添加 `id` 列，或写成 `{name}[ID].…` 的形式"
                 )
             } else if self.feeders.is_empty() && !is_steered {
                 let feedable = all_fields(program).filter(|&field| !is_derived(program, field));
@@ -135,7 +150,7 @@ impl Input {
             } else {
                 return Ok(());
             };
-        let columns = listed(&self.table.columns.names);
+        let (english, columns) = (in_english(&english), listed(&self.table.columns.names));
         Err(Error::input(message!(
             "{english}\n  its columns: {columns} (if these look wrong, pass --delimiter or --encoding)",
             "{chinese}\n  现有的列：{columns}（若与文件不符，请加 --delimiter 或 --encoding）"

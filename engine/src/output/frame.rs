@@ -51,9 +51,8 @@ impl FrameWriter {
 }
 
 fn ids(world: &World, state: StateId, instances: Vec<i64>) -> Column {
-    let named = (0..world.count(Some(state))).map_while(|instance| world.vm().instance_id(state, instance));
-    match named.map(str::to_owned).collect::<Vec<_>>() {
-        words if words.is_empty() => Column::Integers(instances),
-        words => Column::Texts { words, codes: instances },
+    match &world.instances().of(Some(state)).ids {
+        Some(ids) => Column::Texts { words: ids.by_row().to_vec(), codes: instances },
+        None => Column::Integers(instances),
     }
 }

@@ -84,10 +84,7 @@ impl TableWriter {
                 self.parent.map_or(Ok(()), |parent| rows.id(world, parent, vm.parent_of(state, instance)))?;
             }
             for (column, &lost) in self.watch.columns.iter().zip(&self.lost) {
-                match lost {
-                    true => rows.nothing(),
-                    false => column.probe.rounding.write(column.sample(world, instance), rows.start_cell()),
-                }
+                rows.value(if lost { f64::NAN } else { column.sample(world, instance) }, column.probe.rounding);
             }
             rows.end()?;
         }
@@ -106,8 +103,7 @@ impl Frame {
         for at in 0..self.rows() {
             for (_, column) in &self.columns {
                 match column {
-                    Column::Numbers(cells) if !cells[at].is_finite() => rows.nothing(),
-                    Column::Numbers(cells) => Rounding::Exact.write(cells[at], rows.start_cell()),
+                    Column::Numbers(cells) => rows.value(cells[at], Rounding::Exact),
                     Column::Integers(cells) => rows.number(itoa::Buffer::new().format(cells[at])),
                     Column::Texts { words, codes } => rows.text(word_at(words, codes[at]))?,
                 }
@@ -147,8 +143,12 @@ impl Rows {
         Ok(rows)
     }
 
-    fn nothing(&mut self) {
-        self.number(if self.format == TableFormat::JsonLines { "null" } else { "" });
+    /// NaN is no value.
+    fn value(&mut self, value: f64, rounding: Rounding) {
+        match value.is_finite() {
+            true => rounding.write(value, self.start_cell()),
+            false => self.number(if self.format == TableFormat::JsonLines { "null" } else { "" }),
+        }
     }
 
     fn start_cell(&mut self) -> &mut Vec<u8> {

@@ -28,6 +28,11 @@ impl Watched {
         }
     }
 
+    /// Over the instances that have a value.
+    pub fn mean(&self, world: &World) -> f64 {
+        self.each.map_or_else(|| world.raw_value(&self.probe), |field| world.vm().column(field).mean())
+    }
+
     pub fn sample(&self, world: &World, instance: u32) -> f64 {
         self.each.map_or_else(|| world.raw_value(&self.probe), |field| world.vm().column(field).get(instance as usize))
     }
@@ -41,7 +46,7 @@ impl Watch {
             watch.add_fields(program, as_declared(program).filter(|&field| program.scope(field).is_none()))?;
         }
         for name in names.iter().map(|name| name.as_ref().trim()) {
-            if program.lookup(name).is_none()
+            if program.lookup(name, world.instances()).is_none()
                 && let Some(field) = program.find_field(name)
                 && program.scope(field).is_some()
             {
@@ -80,8 +85,8 @@ impl Watch {
         if let Some((one, other)) = self.population.zip(scope).filter(|(one, other)| one != other) {
             let (one, other) = (program.state_name(one), program.state_name(other));
             let fault = message!(
-                "one table cannot have a row for each `{one}` and for each `{other}`; watch one of them, or single instances as in `{other}[0].…`",
-                "一张表不能同时逐个列出 `{one}` 和 `{other}`；请只选其一，或写成 `{other}[0].…` 来看单个实例"
+                "one table cannot have a row for each `{one}` and for each `{other}`; watch one of them, or single instances as in `{other}[ID].…`",
+                "一张表不能同时逐个列出 `{one}` 和 `{other}`；请只选其一，或写成 `{other}[ID].…` 来看单个实例"
             );
             return Err(Error::new(ErrorKind::Name, fault));
         }

@@ -3,7 +3,7 @@
 mod schedule;
 
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{PatchTable, Program, Slot};
+use worldscript_bytecode::{PatchTable, Program, Slot, in_english};
 use worldscript_grammar::message;
 use worldscript_stdlib::{Precision, Term, Vocabulary};
 use worldscript_stdlib::{Setting, fold};
@@ -31,6 +31,12 @@ pub fn is_compiled_in(program: &Program, key: &str, value: f64) -> bool {
 pub(crate) fn resolve(program: &Program, patch: &[(impl AsRef<str>, f64)]) -> Result<Vec<(Slot, f64)>> {
     let entries = patch.iter().filter(|(key, value)| !is_compiled_in(program, key.as_ref(), *value));
     entries.map(|(key, value)| Ok((program.slot(key.as_ref())?, *value))).collect()
+}
+
+/// Whether a key, as JSON or as an English listing has it, contains a [folded](fold) text.
+pub fn key_contains(key: &str, folded: &str) -> bool {
+    let key = fold(key);
+    key.contains(folded) || in_english(&key).contains(folded)
 }
 
 /// A slot of the patch table.
@@ -72,7 +78,9 @@ pub fn parse_value(key: &str, text: &str) -> Result<f64> {
     let number = match (&*folded, folded.strip_suffix('%')) {
         ("true" | "on" | "是", _) => Some(1.0),
         ("false" | "off" | "否", _) => Some(0.0),
-        _ if Setting::from_name(key) == Some(Setting::TickSeconds) => Some(parse_duration(&folded)?.as_secs_f64()),
+        (length, _) if length.parse::<f64>().is_err() && Setting::from_key(key) == Some(Setting::TickSeconds) => {
+            Some(parse_duration(&folded)?.as_secs_f64())
+        }
         // On a slot that is not a share, 40% could be 40 as well as 0.4.
         (_, Some(percent)) if Setting::from_name(key).is_some() => {
             percent.parse::<f64>().ok().map(|percent| percent / 100.0)

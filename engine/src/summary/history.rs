@@ -1,10 +1,13 @@
 //! A run of any length in bounded memory: Ticks are gathered into at most [`POINTS`] points.
 
 use serde::Serialize;
+use worldscript_bytecode::{FieldId, Program};
 use worldscript_grammar::{Message, message};
 
 /// When there are this many, neighbours merge and each point covers twice the Ticks.
 pub(super) const POINTS: usize = 1024;
+/// The most fields that are named for one deviation.
+const MOST_FIELDS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct History {
@@ -33,11 +36,15 @@ pub struct Series {
     pub unit: Option<String>,
     /// Whether each Tick's value is the mean over a population.
     pub averaged: bool,
+    /// These leave out the Ticks on which it had no value, and are NaN if it never had one.
     pub first: f64,
     pub last: f64,
     pub min: f64,
     pub mean: f64,
     pub max: f64,
+    /// How many digits are worth reading.
+    #[serde(skip)]
+    pub(super) digits: i32,
     #[serde(skip)]
     pub(super) points: Vec<Point>,
 }
@@ -66,6 +73,7 @@ impl Point {
         points.iter().copied().fold(Self::EMPTY, Self::merge)
     }
 
+    /// NaN where there was no value.
     pub fn mean(self) -> f64 {
         self.sum / self.ticks
     }
@@ -97,11 +105,15 @@ impl TimelineKind {
 pub struct Timeline {
     pub kind: TimelineKind,
     pub name: String,
+    /// The first few that a deviation has concerned.
+    pub fields: Vec<String>,
     pub ticks: u64,
     /// How often it began.
     pub runs: u64,
     pub first_tick: Option<u64>,
     pub last_tick: Option<u64>,
+    #[serde(skip)]
+    concerned: Vec<FieldId>,
     /// The Ticks of each point on which it was present.
     #[serde(skip)]
     pub(super) points: Vec<u64>,
@@ -109,7 +121,26 @@ pub struct Timeline {
 
 impl Timeline {
     pub(super) fn new(kind: TimelineKind, name: &str) -> Self {
-        Self { kind, name: name.to_owned(), ticks: 0, runs: 0, first_tick: None, last_tick: None, points: Vec::new() }
+        Self {
+            kind,
+            name: name.to_owned(),
+            fields: Vec::new(),
+            concerned: Vec::new(),
+            ticks: 0,
+            runs: 0,
+            first_tick: None,
+            last_tick: None,
+            points: Vec::new(),
+        }
+    }
+
+    pub(super) fn note_fields(&mut self, program: &Program, sources: impl IntoIterator<Item = (FieldId, u32)>) {
+        for (field, _) in sources {
+            if self.concerned.len() < MOST_FIELDS && !self.concerned.contains(&field) {
+                self.concerned.push(field);
+                self.fields.push(program.field_name(field).to_string());
+            }
+        }
     }
 
     pub(super) fn note(&mut self, tick: u64, point: usize) {

@@ -72,7 +72,9 @@ fn row(name: &str, detail: &str, scale: &str, drawing: &str) -> String {
 }
 
 fn series_row(series: &Series, language: Language) -> String {
-    let [first, last, min, mean, max] = [series.first, series.last, series.min, series.mean, series.max].map(short);
+    let [first, last, min, max] =
+        [series.first, series.last, series.min, series.max].map(|it| short(it, series.digits));
+    let mean = short(series.mean, series.digits.min(6));
     let detail = message!("{first} → {last}, mean {mean}", "{first} → {last}，平均 {mean}");
     let scale = format!("<span>{max}</span><span>{min}</span>");
     row(&series.label(language), detail.get(language), &scale, &plot::series(series))
@@ -82,7 +84,12 @@ fn timelines(history: &History, ticks: u64, language: Language) -> String {
     let rows = history.timelines.iter().map(|timeline| {
         let (Message { english, chinese }, runs) = (timeline.kind.name(), grouped(timeline.runs));
         let detail = message!("{english}, began {runs}×", "{chinese}，开始 {runs} 次");
-        row(&timeline.name, detail.get(language), &timeline.share_of(ticks), &plot::timeline(history, timeline, ticks))
+        row(
+            &timeline.label(language),
+            detail.get(language),
+            &timeline.share_of(ticks),
+            &plot::timeline(history, timeline, ticks),
+        )
     });
     rows.collect()
 }

@@ -8,14 +8,18 @@ const HEIGHT: f64 = 100.0;
 pub fn series(series: &Series) -> String {
     let range = series.max - series.min;
     let y = |value: f64| if range > 0.0 { HEIGHT * (series.max - value) / range } else { HEIGHT / 2.0 };
-    let (points, width) = (series.points.iter().enumerate(), series.points.len());
+    let (points, width): (Vec<_>, _) = (series.points.iter().enumerate().collect(), series.points.len());
     let vertex = |at: usize, value: f64| format!("{at}.5,{:.1} ", y(value));
-    let line: String = points.clone().map(|(at, point)| vertex(at, point.mean())).collect();
-    let upper = points.clone().map(|(at, point)| vertex(at, point.max));
-    let band: String = upper.chain(points.rev().map(|(at, point)| vertex(at, point.min))).collect();
-    format!(
-        r#"<svg class="series" viewBox="0 -4 {width} 108" preserveAspectRatio="none"><polygon points="{band}"/><polyline points="{line}"/></svg>"#
-    )
+    // Nothing is drawn where there was no value.
+    let stretches = points.split(|(_, point)| point.mean().is_nan()).filter(|stretch| !stretch.is_empty());
+    let shapes = stretches.map(|stretch| {
+        let line: String = stretch.iter().map(|&(at, point)| vertex(at, point.mean())).collect();
+        let upper = stretch.iter().map(|&(at, point)| vertex(at, point.max));
+        let band: String = upper.chain(stretch.iter().rev().map(|&(at, point)| vertex(at, point.min))).collect();
+        format!(r#"<polygon points="{band}"/><polyline points="{line}"/>"#)
+    });
+    let shapes: String = shapes.collect();
+    format!(r#"<svg class="series" viewBox="0 -4 {width} 108" preserveAspectRatio="none">{shapes}</svg>"#)
 }
 
 /// A bar wherever it was present, the darker the more of that point's Ticks.

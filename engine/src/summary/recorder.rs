@@ -1,8 +1,8 @@
 //! Watches a world Tick by Tick to make its [`History`].
 
 use foldhash::{HashMap, HashSet};
-use worldscript_bytecode::{EventId, Slot, TextId};
-use worldscript_stdlib::Status;
+use worldscript_bytecode::{EventId, Field, Program, Readable, Slew, Slot, TextId};
+use worldscript_stdlib::{Automatic, Status};
 use worldscript_vm::{DeviationName, Notice};
 
 use super::history::{History, POINTS, Point, Series, Timeline, TimelineKind};
@@ -29,6 +29,8 @@ pub struct Recorder {
     fields: Vec<Watched>,
     slots: Vec<Slot>,
     timelines: HashMap<Subject, usize>,
+    /// Those of automatic deviations, which are looked at on every Tick.
+    automatic: [Option<usize>; Automatic::ALL.len()],
     /// By timeline: the instances for which it stands. The stream tells only when that changes.
     standing: HashMap<usize, HashSet<u32>>,
     ticks: u64,
@@ -50,21 +52,27 @@ impl Recorder {
 
         let of_field = |Watched { probe, each }: &Watched| {
             let unit = unit_of(program, probe.readable).map(str::to_owned);
-            Series { name: probe.name.clone(), unit, averaged: each.is_some(), ..Series::default() }
+            Series {
+                name: probe.name.clone(),
+                unit,
+                averaged: each.is_some(),
+                digits: digits_of(program, probe.readable, each.is_some()),
+                ..Series::default()
+            }
         };
         let history = History {
             fields: fields.iter().map(of_field).collect(),
             parameters: slots
                 .iter()
-                .map(|&slot| Series { name: program.spelled_key(slot), ..Series::default() })
+                .map(|&slot| Series { name: program.spelled_key(slot), digits: 4, ..Series::default() })
                 .collect(),
             fields_left_out: if watch.is_some() { 0 } else { program.fields.len() - fields.len() },
             first_tick: world.tick() + 1,
             stride: 1,
             ..History::default()
         };
-        let (timelines, standing) = Default::default();
-        let mut recorder = Self { history, fields, slots, timelines, standing, ticks: 0 };
+        let (timelines, automatic, standing) = Default::default();
+        let mut recorder = Self { history, fields, slots, timelines, automatic, standing, ticks: 0 };
         // That an event never emerged is news too.
         for event in (0..program.events.len().min(MOST_SERIES) as u32).map(EventId) {
             recorder.timeline(world, Subject::Event(event));
@@ -91,17 +99,15 @@ impl Recorder {
 
     fn observe_values(&mut self, world: &World) {
         let History { fields, parameters, times, .. } = &mut self.history;
-        let field_value = |Watched { probe, each }: &Watched| match *each {
-            Some(field) => world.vm().column(field).mean(),
-            None => world.raw_value(probe),
-        };
         let slot_value = |&slot| world.vm().patches().value(world.program(), slot);
-        let values = self.fields.iter().map(field_value).chain(self.slots.iter().map(slot_value));
+        let values = self.fields.iter().map(|watched| watched.mean(world)).chain(self.slots.iter().map(slot_value));
         for (series, value) in fields.iter_mut().chain(parameters).zip(values) {
-            series.first = if self.ticks == 1 { value } else { series.first };
+            series.first = if self.ticks == 1 || series.first.is_nan() { value } else { series.first };
             series.last = value;
             series.points.resize(times.len(), Point::EMPTY);
-            series.points[times.len() - 1] = series.points[times.len() - 1].merge(Point::of(value));
+            if !value.is_nan() {
+                series.points[times.len() - 1] = series.points[times.len() - 1].merge(Point::of(value));
+            }
         }
     }
 
@@ -109,10 +115,12 @@ impl Recorder {
         let (tick, point) = (world.tick(), self.history.times.len() - 1);
         let mut previous = None;
         world.vm().notices(|notice| {
+            let mut sources = Vec::new();
             let (subject, change) = match notice {
                 Notice::Event { event, .. } => (Subject::Event(event), None),
                 Notice::Mark { text, .. } => (Subject::Mark(text), None),
                 Notice::Deviation(record) => {
+                    sources = record.sources;
                     (Subject::Deviation(record.name), Some((record.instance, record.status == Status::Observed)))
                 }
                 Notice::Evolution(_) => return,
@@ -125,6 +133,7 @@ impl Recorder {
                 return;
             }
             let Some(at) = self.timeline(world, subject) else { return };
+            self.history.timelines[at].note_fields(world.program(), sources);
             match change {
                 None => self.history.timelines[at].note(tick, point),
                 Some((instance, true)) => _ = self.standing.entry(at).or_default().insert(instance),
@@ -133,6 +142,13 @@ impl Recorder {
         });
         for (&at, _) in self.standing.iter().filter(|(_, instances)| !instances.is_empty()) {
             self.history.timelines[at].note(tick, point);
+        }
+        // The stream is silent when a deviation that stands spreads to another field.
+        for kind in Automatic::ALL {
+            let at = self.automatic[kind as usize].map(|at| &mut self.history.timelines[at]);
+            if let Some(timeline) = at.filter(|timeline| timeline.last_tick == Some(tick)) {
+                timeline.note_fields(world.program(), world.vm().automatic_sources(kind));
+            }
         }
     }
 
@@ -151,6 +167,9 @@ impl Recorder {
             Subject::Deviation(name) => Timeline::new(TimelineKind::Deviation, deviation_name(program, name)),
             Subject::Alarm(name) => Timeline::new(TimelineKind::Alarm, deviation_name(program, name)),
         });
+        if let Subject::Deviation(DeviationName::Automatic(kind)) = subject {
+            self.automatic[kind as usize] = Some(at);
+        }
         self.timelines.insert(subject, at);
         Some(at)
     }
@@ -168,8 +187,19 @@ impl Recorder {
     }
 }
 
+/// A reading shows as it was written. What arithmetic has made is cut short, and a degree more so.
+fn digits_of(program: &Program, readable: Readable, is_averaged: bool) -> i32 {
+    match readable {
+        Readable::Field(field, _) if program.scale(field).is_quantity => {
+            let Field { role, slew, .. } = *program.field(field);
+            if slew == Slew::Instant && !role.is_computed() && !is_averaged { 12 } else { 6 }
+        }
+        _ => 4,
+    }
+}
+
 fn sum_up(series: &mut Series, round: impl Fn(f64) -> f64) {
-    let all = Point::all(&series.points);
+    let all = Some(Point::all(&series.points)).filter(|all| !all.mean().is_nan()).unwrap_or(Point::of(f64::NAN));
     [series.first, series.last, series.min, series.mean, series.max] =
         [series.first, series.last, all.min, all.mean(), all.max].map(round);
 }

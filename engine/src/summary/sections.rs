@@ -1,19 +1,23 @@
 //! The words and tables that the terminal summary and the page share.
 
-use worldscript_grammar::{Language, Message, message};
+use worldscript_grammar::{Language, Message, first_few, message};
+use worldscript_stdlib::Automatic;
 
-use super::{Ending, History, Series, Summary, Timeline};
+use super::{Ending, History, Series, Summary, Timeline, TimelineKind};
 use crate::Grid;
-use crate::number::{grouped, significant};
-use crate::quoting::listed;
+use crate::number::{NO_VALUE, grouped, significant};
+use crate::quoting::{label, listed};
 use crate::{InputReport, Score};
 
 /// The most columns of one input that are listed.
 const MOST_COLUMNS: usize = 24;
 
-pub(super) fn short(value: f64) -> String {
-    match significant(value, 4) {
-        value if value != 0.0 && !(1e-6..1e12).contains(&value.abs()) => format!("{value:.3e}"),
+pub(super) fn short(value: f64, digits: i32) -> String {
+    match significant(value, digits) {
+        value if value.is_nan() => NO_VALUE.to_owned(),
+        value if value != 0.0 && !(1e-6..1e12).contains(&value.abs()) => {
+            format!("{:e}", format!("{value:.*e}", digits as usize - 1).parse().unwrap_or(value))
+        }
         value => value.to_string(),
     }
 }
@@ -81,7 +85,7 @@ impl InputReport {
         lines.extend((!unused.is_empty()).then(|| message!("not used: {unused}", "未使用：{unused}")));
         lines
             .extend(self.skipped.iter().filter(|skipped| !skipped.reason.is_fault()).map(|skipped| skipped.describe()));
-        lines.iter().map(|line| line.get(language).to_owned()).collect()
+        lines.iter().map(|line| label(line.get(language), language).into_owned()).collect()
     }
 }
 
@@ -90,11 +94,20 @@ impl Series {
         let mean = self.averaged.then(|| message!("mean", "平均"));
         let notes: Vec<&str> =
             [mean.as_ref().map(|mean| mean.get(language)), self.unit.as_deref()].into_iter().flatten().collect();
-        if notes.is_empty() { self.name.clone() } else { format!("{} ({})", self.name, notes.join(", ")) }
+        let name = label(&self.name, language);
+        if notes.is_empty() { name.into_owned() } else { format!("{name} ({})", notes.join(", ")) }
     }
 }
 
 impl Timeline {
+    pub(super) fn label(&self, language: Language) -> String {
+        let is_deviation = matches!(self.kind, TimelineKind::Deviation | TimelineKind::Alarm);
+        let automatic = Automatic::ALL.into_iter().find(|kind| is_deviation && kind.chinese() == self.name);
+        let name = automatic.filter(|_| language == Language::English).map_or(&*self.name, |kind| kind.english());
+        let fields = first_few(self.fields.iter().map(|field| label(field, language).into_owned()), 3, ", ");
+        if fields.is_empty() { name.to_owned() } else { format!("{name} ({fields})") }
+    }
+
     pub(super) fn share_of(&self, ticks: u64) -> String {
         percent((ticks > 0).then(|| self.ticks as f64 / ticks as f64))
     }

@@ -41,7 +41,7 @@ impl Summary {
 fn series_grid<'a>(header: &Message, all: impl Iterator<Item = &'a Series>, language: Language) -> Grid {
     let mut grid = Grid::new(header.get(language), 1..5);
     for series in all {
-        let numbers = [series.first, series.last, series.min, series.max].map(short);
+        let numbers = [series.first, series.last, series.min, series.max].map(|value| short(value, series.digits));
         grid.push([series.label(language)].into_iter().chain(numbers).chain([sparkline(series)]));
     }
     grid
@@ -53,7 +53,7 @@ fn timeline_grid(history: &History, ticks: u64, language: Language) -> Grid {
     let mut grid = Grid::new(header.get(language), 2..5);
     for timeline in &history.timelines {
         grid.push([
-            timeline.name.clone(),
+            timeline.label(language),
             timeline.kind.name().get(language).to_owned(),
             grouped(timeline.ticks),
             timeline.share_of(ticks),
@@ -76,8 +76,11 @@ fn bar(share: f64) -> char {
 
 fn sparkline(series: &Series) -> String {
     let range = series.max - series.min;
-    let height = |cell| if range > 0.0 { (Point::all(&series.points[cell]).mean() - series.min) / range } else { 0.0 };
-    cells(series.points.len()).map(height).map(bar).collect()
+    let mark = |cell| match Point::all(&series.points[cell]).mean() {
+        mean if mean.is_nan() => '·',
+        mean => bar(if range > 0.0 { (mean - series.min) / range } else { 0.0 }),
+    };
+    cells(series.points.len()).map(mark).collect()
 }
 
 fn strip(history: &History, timeline: &Timeline, ticks: u64) -> String {

@@ -33,11 +33,7 @@ impl Row {
     pub fn new(run: usize, summary: &Summary, world: &World, watch: &Watch) -> Self {
         let scores = summary.scores.iter().flat_map(|score| MEASURES.map(|(_, measure)| measure(score)));
         let scores = scores.map(|number| number.map_or(f64::NAN, |number| significant(number, 6)));
-        let finals = watch.columns.iter().map(|column| {
-            let count = world.count(column.each.and(watch.population));
-            let sum: f64 = (0..count).map(|instance| column.sample(world, instance)).sum();
-            column.probe.round(sum / f64::from(count))
-        });
+        let finals = watch.columns.iter().map(|column| column.probe.round(column.mean(world)));
         let collapsed = summary.ending == Ending::Collapsed;
         Self { run, ticks: summary.ticks, collapsed, results: scores.chain(finals).collect() }
     }

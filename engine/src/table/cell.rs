@@ -99,7 +99,7 @@ impl Notation {
         if let Some(number) = quick.filter(|number| number.is_finite()) {
             return self.unless_redefined(number);
         }
-        if text.is_empty() { Cell::Missing } else { self.read_slowly(&plain(text).replace('−', "-"), &is_unit) }
+        if text.is_empty() { Cell::Missing } else { self.read_slowly(text, &is_unit) }
     }
 
     pub fn is_value(&self, text: &str) -> bool {
@@ -110,7 +110,8 @@ impl Notation {
         self.numbers.iter().find(|(known, _)| *known == number).map_or(Cell::Number(number), |(_, cell)| *cell)
     }
 
-    fn read_slowly(&self, text: &str, is_unit: &dyn Fn(&str) -> bool) -> Cell {
+    fn read_slowly(&self, written: &str, is_unit: &dyn Fn(&str) -> bool) -> Cell {
+        let text = &*plain(written).replace('−', "-");
         if let Some((_, cell)) = self.words.iter().find(|(word, _)| word == text) {
             return *cell;
         }
@@ -125,7 +126,8 @@ impl Notation {
         let (digits, suffix) = text.split_at(number_length(text));
         match (self.read_number(digits.trim_end()), suffix) {
             (Cell::Number(number), "%") => Cell::Percent(number),
-            (cell, suffix) if suffix.is_empty() || suffix == "%" || is_unit(suffix) => cell,
+            (cell, "" | "%") => cell,
+            (cell, _) if is_unit(unit_as_written(written, suffix)) => cell,
             _ => Cell::Unreadable,
         }
     }
@@ -151,4 +153,10 @@ fn number_length(text: &str) -> usize {
         byte => byte.is_ascii_digit() || b"+-.,' ".contains(&byte),
     };
     (0..bytes.len()).find(|&at| !in_number(at)).unwrap_or(bytes.len())
+}
+
+/// The end of a cell that became this suffix when the cell was folded. Units differ by case.
+fn unit_as_written<'a>(cell: &'a str, suffix: &str) -> &'a str {
+    let cell = cell.trim_end_matches([')', '）', ' ']);
+    cell.char_indices().rev().nth(suffix.chars().count() - 1).map_or(cell, |(start, _)| &cell[start..])
 }

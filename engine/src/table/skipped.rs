@@ -67,7 +67,7 @@ impl Reason {
             }
             Self::NoTime => message!("describe the times with --time-format", "请用 --time-format 说明时间格式"),
             Self::Backwards => message!("sort the rows with the oldest first", "请按时间从早到晚排序"),
-            Self::UnknownScenario => message!("name a scenario of a `适配` line", "请使用 `适配` 中列出的场景名"),
+            Self::UnknownScenario => message!("name a scenario of an `adapt` line", "请使用 `适配` 中列出的场景名"),
             _ => message!(
                 "number instances from 0, or list their ids with --instances",
                 "实例请从 0 开始编号，或用 --instances 列出它们的 id"

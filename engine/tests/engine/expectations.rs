@@ -43,3 +43,12 @@ fn a_compile_error_passes_only_if_it_is_expected() {
         Script::new("a.ws", "When 水味 > 0.1: 涌现 甲\n//! expect 1 event 甲").test(&CompileOptions::default());
     assert_eq!(unexpected.unwrap_err().kind, ErrorKind::Program);
 }
+
+#[test]
+fn a_value_is_expected_within_a_tolerance_or_not_at_all() {
+    let fields = "State s [fine[0,0.01] = 0.005, probe[0,9]]\n";
+    assert_eq!(failures(&format!("{fields}//! expect 1 fine = 0.006 ± 0.001\n//! expect 1 probe = none")), "");
+    assert_mentions(failures(&format!("{fields}//! expect 1 fine = 0.00501")), &["is 0.005, not 0.00501"]);
+    assert_mentions(failures(&format!("{fields}//! expect 1 fine = none")), &["is 0.005, not none"]);
+    assert_mentions(failures(&format!("{fields}//! expect 1 probe = 4.5")), &["is none, not 4.5"]);
+}

@@ -22,8 +22,9 @@ fn text(world: &World, name: &str) -> String {
 
 #[test]
 fn a_rule_shows_each_comparison_with_the_numbers_it_has_now() {
-    let mut world =
-        world("State 房间 [温度[0,50], 有人]\nWhen[加热, 权重=(3, 1)] 温度 < 18 & 非 有人 < 0.5: 涌现 冷\n");
+    let mut world = world(
+        "State 房间 [温度[0,50], 有人]\nWhen[加热, 权重=(3, 1), 参考范围=(1, 0.02)] 温度 < 18 & 非 有人 < 0.5: 涌现 冷\n",
+    );
     world.feed(&[("温度", 19.5), ("有人", 1.0)]).unwrap();
     world.patch(&[("加热.常数[1]", 20.0), ("加热.阈值", 0.7)]).unwrap();
     let before = world.snapshot();
@@ -114,7 +115,7 @@ fn a_population_is_explained_for_one_instance() {
     let contributions = |name| field(&world, name).merge.unwrap().contributions;
     assert_eq!((contributions("路[0].堵").len(), contributions("路[1].堵")[0].instances), (0, 2));
     assert_eq!(field(&world, "路[1].均").links[0].value, 0.9);
-    assert_mentions(text(&world, "险"), &["车[0].速↓", "first value at once"]);
+    assert_mentions(text(&world, "险"), &["车[0].速↓", "takes this result at once"]);
     assert_eq!(world.explain("超速[6]").unwrap_err().kind, ErrorKind::Name);
     assert_mentions(world.explain("超束").unwrap_err(), &["超速"]);
 }

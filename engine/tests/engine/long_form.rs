@@ -4,7 +4,7 @@ use worldscript::{Format, InputOptions, Result, Run, Source, TableFormat, World,
 
 use crate::{assert_mentions, rows, run_on, warnings, world, world_with, written};
 
-const TRAFFIC: &str = "中域 State 路段 ×2 [限速]\n微域 State 单车 ×2 属于 路段 [车速=0 (Δmax=1)]\n";
+const TRAFFIC: &str = "中域 State 路段 ×2 [限速=0.5]\n微域 State 单车 ×2 属于 路段 [车速=0 (Δmax=1)]\n";
 
 fn listed(tables: &[(&str, &str)]) -> Result<World> {
     let tables = tables.iter().map(|(state, table)| (state.to_string(), Source::bytes("list.csv", *table))).collect();

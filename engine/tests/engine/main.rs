@@ -8,6 +8,7 @@ mod frames;
 mod long_form;
 mod output;
 mod profiling;
+mod quantities;
 mod reloading;
 mod settings;
 mod summaries;

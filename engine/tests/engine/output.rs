@@ -10,10 +10,9 @@ fn timed() -> InputOptions {
 
 #[test]
 fn values_print_without_rounding_noise() {
-    let mut run =
-        Run::new(world("State 计 [和=0, 窄[1000,1001]=1000.1, 负[-1,1]=-0.0000001]\nWhen 总是: 提升 和 0.1\n"));
+    let mut run = Run::new(world("State 计 [和=0, 窄[1000,1001]=1000.1]\nWhen 总是: 提升 和 0.1\n"));
     run.ticks = Some(8);
-    assert!(rows(run, &[]).unwrap().0.ends_with("7,0.6,1000.1,0 8,0.7,1000.1,0"));
+    assert!(rows(run, &[]).unwrap().0.ends_with("7,0.6,1000.1 8,0.7,1000.1"));
 }
 
 #[test]
@@ -25,7 +24,7 @@ fn a_reading_prints_as_it_was_written_on_any_scale() {
         ("[-1,1]", "-1 -0.25 -0.000001 0 0.000012 0.1 0.999999 1"),
         ("[-50,5000]", "-50 -0.001 10 100.001 1350.25 5000"),
         ("[0,0.00001]", "0.0000012 0.00001"),
-        ("[0,100000000]", "0 1200 99999900"),
+        ("[0,100000000]", "0 1200 41000000.125 99999900"),
     ] {
         let table = format!("x\n{}\n", readings.replace(' ', "\n"));
         let run = run_on(world(&format!("State 外部输入 [x{scale}]\n")), table, InputOptions::default()).unwrap();
@@ -42,7 +41,7 @@ fn columns_come_as_declared_or_as_watched() {
         written(run, watch, TableFormat::Csv).unwrap().0
     };
     assert_eq!(header(&[]), "tick,z.b,z.a,油门\n1,0.5,0.5,0.3\n");
-    assert_eq!(header(&["A", "车[1].速", "时间.当前Tick"]), "tick,A,车[1].速,时间.当前Tick\n1,0.5,0.5,1\n");
+    assert_eq!(header(&["A", "车[1].速", "时间.当前Tick"]), "tick,A,车[1].速,时间.当前Tick\n1,0.5,,1\n");
 }
 
 #[test]
@@ -60,7 +59,7 @@ fn json_lines_have_an_object_for_each_tick() {
 
 #[test]
 fn the_event_stream_has_events_and_patches_with_their_times() {
-    let source = format!("{ROOM}When[热, 参考范围=1] 温度 > 30: 涌现 高温(温度, 说明=\"开窗\")\n");
+    let source = format!("{ROOM}When[热] 温度 > 30: 涌现 高温(温度, 说明=\"开窗\")\n");
     let (mut run, log) = (run_on(world(&source), "t,温度\n早,35.1\n午,35.1\n", timed()).unwrap(), Captured::default());
     let patches = "{\"tick\": 9, \"set\": {\"热.enabled\": true}}\n{\"tick\": 2, \"set\": {\"热.常数[1]\": 40}}";
     run.patches = Schedule::parse(patches, run.world.program()).unwrap();

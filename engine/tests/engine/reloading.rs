@@ -46,7 +46,7 @@ fn values_goals_and_readings_keep_their_names_and_their_own_scales() {
     world.feed(&[("温度", 39.0)]).unwrap();
     world.step();
     world.feed(&[("光", 0.7)]).unwrap();
-    let (warmed, new) = (world.read("温度").unwrap(), "State 新\nState 房间 [光=0, 湿度[0,50], 温度[-100,100]]\n");
+    let (warmed, new) = (world.read("温度").unwrap(), "State 新\nState 房间 [光=0, 湿度[0,50]=0, 温度[-100,100]]\n");
     let changes = change(&mut world, new, false).unwrap();
     assert!(changes.contains(&(ChangeKind::FieldAdded, "新".into())));
     assert!(changes.contains(&(ChangeKind::FieldRescaled, "房间.温度".into())));
@@ -194,7 +194,7 @@ fn instances_are_known_by_their_ids_and_keep_their_parents() {
         }
     };
     let mut world = world_with(SOURCE, listing(&["甲", "乙", "丙"]));
-    world.feed(&[("车[0].速", 0.1), ("车[2].速", 0.3)]).unwrap();
+    world.feed(&[("车[甲].速", 0.1), ("车[丙].速", 0.3)]).unwrap();
     world.apply(&Readings { moves: vec![(cars, 0, 1)], ..Readings::default() }).unwrap();
     world.step();
     assert_eq!(change(&mut world, SOURCE, false).unwrap(), []);
@@ -236,7 +236,7 @@ fn a_field_that_comes_to_read_a_new_input_waits_for_it() {
     world.step();
     change(&mut world, "State a = 0.9\nState b = a × 外部输入.k\n", false).unwrap();
     world.step();
-    assert_eq!(world.read("b").unwrap(), 0.9);
+    assert!(world.read("b").unwrap().is_nan());
     world.feed(&[("k", 0.1)]).unwrap();
     world.step();
     assert_eq!(world.read("b").unwrap(), 0.09);

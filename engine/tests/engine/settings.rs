@@ -29,6 +29,6 @@ fn a_schedule_is_refused_before_the_run_starts() {
     let world = world("State 水位 = 0.5\nWhen[满] 水位 > 0.9: 涌现 将满\n");
     let refusal = |line: &str| Schedule::parse(&format!("\n{line}\n"), world.program()).unwrap_err();
     assert_mentions(refusal(r#"{"tick": 5, "set": {"满.阀值": 0.7}}"#), &["line 2", "满.阈值"]);
-    assert_mentions(refusal(r#"{"tick": 5, "set": {"满.阈值": 7}}"#), &["line 2", "满.阈值"]);
+    assert_mentions(refusal(r#"{"tick": 5, "set": {"满.阈值": 7}}"#), &["line 2", "满.threshold"]);
     assert_mentions(refusal(r#"{"tick": 0, "set": {}}"#), &["line 2", "write each line as"]);
 }

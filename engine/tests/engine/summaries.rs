@@ -37,12 +37,12 @@ fn the_summary_tells_what_was_read_and_what_happened() {
         "Ran 4 Ticks
 
 Read 4 rows of in.csv
-  x → 外部输入.x (3 read, 1 missing)
+  x → input.x (3 read, 1 missing)
   not used: note
   line 1: a title or note, skipped
 
-Field       first  last  min  max  over time
-外部输入.x      0  0.25    0    1  ▁██▃
+Field    first  last  min  max  over time
+input.x      0  0.25    0    1  ▁██▃
 
 Parameter  first  last  min  max  over time
 警.阈值      0.6   0.9  0.6  0.9  ▁▁▁█

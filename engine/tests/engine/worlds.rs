@@ -22,7 +22,7 @@ fn only_what_takes_readings_can_be_fed() {
     let mut world = world("State 车 ×2 [速, 余 = 1 - 速]\n参数 线 = 0.5\nWhen 速 > 线: 涌现 超速\n");
     let mut refusal = |name| world.feed(&[(name, 0.5)]).unwrap_err();
     assert_mentions(refusal("车[0].余"), &["is derived"]);
-    assert_mentions(refusal("车.速"), &["name one instance"]);
+    assert_mentions(refusal("车.速"), &["name one, as in"]);
     assert_mentions(refusal("车[2].速"), &["there are 2"]);
     assert_mentions(refusal("线"), &["not a field"]);
     assert_mentions(world.read("车[2].速").unwrap_err(), &["there are 2"]);

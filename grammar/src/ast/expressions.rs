@@ -32,8 +32,11 @@ pub enum ExprKind<'a> {
     Within(&'a Within<'a>),
     Not(&'a Expr<'a>),
     /// `A & B & C` is one chain of three; `(A & B) & C` is a chain inside a chain.
+    Chain(&'a Chain<'a>),
     And(&'a Chain<'a>),
     Or(&'a Chain<'a>),
+    /// `C until D`, only as the whole condition of a rule.
+    Until(&'a Chain<'a>),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -9,7 +9,7 @@ use crate::spelling::{KeywordSet, may_start_at};
 use crate::{Block, Flaw, Keyword as K, TokenKind as T};
 
 /// No name or unit can follow a finished value, so these need no space after one: `x>30且y<5`.
-const AFTER_VALUE: KeywordSet = KeywordSet::of(&[K::And, K::Or, K::Then]);
+const AFTER_VALUE: KeywordSet = KeywordSet::of(&[K::Chain, K::And, K::Or, K::Until, K::Then]);
 /// Reserved words that name an attribute when `=` follows.
 const ATTRIBUTES: KeywordSet = KeywordSet::of(&[K::For, K::Priority, K::Radius]);
 /// Reserved words that no expression holds, so a line that starts with one continues no other.
@@ -40,7 +40,7 @@ impl Scanner<'_> {
     /// Reads the whole source as one line. Its names are not the language's to choose, so few words are reserved.
     pub fn lone_condition(&mut self) {
         self.first_token = self.tokens.len();
-        self.reserved = KeywordSet::of(&[K::And, K::Or, K::Not, K::In, K::NotIn]);
+        self.reserved = KeywordSet::of(&[K::Chain, K::And, K::Or, K::Not, K::In, K::NotIn]);
         while self.next_indentation().is_some() {
             self.token();
         }
@@ -51,7 +51,7 @@ impl Scanner<'_> {
     #[inline]
     fn continue_line(&mut self) -> bool {
         let unfinished = match self.last_kind() {
-            Some(T::Ampersand | T::Comma | T::Keyword(K::And | K::Or)) => true,
+            Some(T::Ampersand | T::Comma | T::Keyword(K::Chain | K::And | K::Or | K::Until)) => true,
             // A block follows, so a bracket was left open by mistake.
             Some(T::Colon) => false,
             _ => self.depth > 0,
@@ -199,6 +199,7 @@ impl Scanner<'_> {
             '↓' => T::Direction(Direction::Down),
             '→' => T::Arrow,
             '↔' => T::BothWays,
+            '∞' => T::Infinity,
             ',' => T::Comma,
             ':' => T::Colon,
             '.' => T::Dot,

@@ -27,8 +27,25 @@ const ACTIONS: &[&str] =
     &["提前", "设置为", "提升", "降低", "延迟→", "反馈→", "偏差", "取消", "标记", "使用经验", "word", "path"];
 const DECLARATIONS: &[&str] =
     &["状态", "微域", "中域", "宏域", "参数", "当", "若", "跟踪", "联动", "演化", "导入经验库", "配置"];
-const OPERATORS: &[&str] =
-    &["+", "-", "×", "÷", "comparator", "在", "不在", "&", "且", "或", "%", "unit", "(", "[", "direction"];
+const OPERATORS: &[&str] = &[
+    "+",
+    "-",
+    "×",
+    "÷",
+    "comparator",
+    "在",
+    "不在",
+    "&",
+    "且",
+    "并且",
+    "或",
+    "直到",
+    "%",
+    "unit",
+    "(",
+    "[",
+    "direction",
+];
 
 const GROUPS: &[Group] = &[
     group(&["涌现"], ACTIONS, "an action", "动作"),
@@ -38,7 +55,7 @@ const GROUPS: &[Group] = &[
         "an amount",
         "修改量",
     ),
-    group(&["number", "path"], &["word", "text", "(", "+", "-", "非"], "a value", "值"),
+    group(&["number", "path"], &["word", "text", "(", "+", "-", "非", "∞"], "a value", "值"),
     group(&["^"], OPERATORS, "an operator", "运算符"),
     group(&["number"], &["+", "-"], "a number", "数"),
     group(&["word"], &["path"], "a name", "名称"),

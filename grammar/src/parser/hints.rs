@@ -1,5 +1,7 @@
 //! Fixes for the mistakes that people make most.
 
+use std::borrow::Cow;
+
 use worldscript_stdlib::fold;
 
 use super::unexpected::Unexpected;
@@ -16,6 +18,23 @@ impl Unexpected<'_> {
             (_, T::Newline) if self.expected.has(":") && !self.expected.has("=") => {
                 replace(message!("end the line with a colon", "在行尾加上冒号"), ":")
             }
+            (Some(T::PlusAmount | T::MinusAmount | T::Times), T::Equals) if self.expected.has("number") => {
+                let fix = message!(
+                    "leave out the `=`: `x + 1` changes `x` by itself, as do `x - 1` and `x × 2`",
+                    "去掉 `=`：`x + 1` 本身就是修改 `x`，`x - 1` 和 `x × 2` 也一样",
+                );
+                replace(fix, "")
+            }
+            (_, T::Word) if self.expected.has("=") && ["to", "为"].contains(&&*self.folded(self.found.span)) => {
+                replace(message!("write `=` here, as in `set x = 3`", "这里要写 `=`，如 `设置为 x = 3`"), "=")
+            }
+            (Some(T::Word | T::Path), _) if self.expected.has("=") && self.follows(Keyword::Set) => {
+                self.error(message!("write `set FIELD = VALUE`", "请写 `设置为 字段 = 值`"))
+            }
+            (Some(T::Word), T::Number | T::Word | T::Path | T::Unit) if self.folded(previous?.span) == "by" => {
+                let fix = message!("write the amount with no `by`", "修改量前面不写 `by`");
+                self.error(fix).with_replacement(Span::new(previous?.span.start, self.found.span.start), "")
+            }
             (_, T::Equals) if self.expected.has("设置为") => self.error(message!(
                 "there is no assignment; write `set FIELD = VALUE`",
                 "没有赋值语句；请写 `设置为 字段 = 值`"
@@ -26,7 +45,12 @@ impl Unexpected<'_> {
                 let cause = message!("`=` does not compare", "`=` 不是比较运算符");
                 Diagnostic::error("E0101", span, cause, compare()).with_replacement(span, "==")
             }
-            (Some(T::Ampersand), T::Ampersand) => replace(message!("write a single `&`", "只写一个 `&`"), ""),
+            (Some(T::Ampersand), T::Ampersand) => {
+                let fix = message!("write `and`; a single `&` is a weighted vote", "请写 `并且`；单个 `&` 是加权投票");
+                let span = previous?.span.to(self.found.span);
+                let is_spaced = self.source[span.end as usize..].starts_with(' ');
+                self.error(fix).with_replacement(span, if is_spaced { "and" } else { " and " })
+            }
             (_, T::Compare(_)) if self.expected.has("&") => self.error(message!(
                 "comparisons do not chain; write `x in [low, high]`",
                 "比较不能连写；请写 `x 在 [下限, 上限]`",
@@ -54,8 +78,8 @@ impl Unexpected<'_> {
                 "`否则` 紧跟在规则之后，只出现一次，并与规则的第一行对齐",
             )),
             (None, T::Keyword(Keyword::When | Keyword::If)) => self.error(message!(
-                "a rule cannot stand here; start it at the margin, and join conditions with `&`",
-                "这里不能写规则；规则要顶格写，多个条件用 `&` 连接",
+                "a rule cannot stand here; start it at the margin, and join conditions with `and`",
+                "这里不能写规则；规则要顶格写，多个条件用 `并且` 连接",
             )),
             (previous, T::Word | T::Path | T::Unit) => match self.intended_keyword() {
                 None if previous == Some(T::Number) && self.expected.has("unit") => self.error(message!(
@@ -66,6 +90,14 @@ impl Unexpected<'_> {
             },
             _ => return None,
         })
+    }
+
+    fn folded(&self, span: Span) -> Cow<'_, str> {
+        fold(span.text(self.source))
+    }
+
+    fn follows(&self, keyword: Keyword) -> bool {
+        self.before.iter().any(|token| token.kind == T::Keyword(keyword))
     }
 
     /// An expected keyword that the word starts with, or is one slip away from.

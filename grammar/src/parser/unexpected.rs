@@ -81,7 +81,10 @@ impl<'p> Unexpected<'p> {
         let word = self.quoted();
         let reserved = KeywordSet::RESERVED.strip_reserved(&word).is_some();
         // Where a value or an action is missing, the next keyword is not meant as a name.
-        let opens_more = matches!(keyword, Keyword::And | Keyword::Or | Keyword::Then | Keyword::Else | Keyword::When);
+        let opens_more = matches!(
+            keyword,
+            Keyword::Chain | Keyword::And | Keyword::Or | Keyword::Then | Keyword::Else | Keyword::When
+        );
         let a_value_fits = self.expected.has("number") && self.expected.has("path");
         let only_a_name_fits = !a_value_fits && !self.expected.has("涌现");
         let used_as_name =

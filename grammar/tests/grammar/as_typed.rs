@@ -60,15 +60,15 @@ fn keyboards_and_editors() {
 fn layouts_of_one_rule() {
     for source in [
         "When a > 1 & b < 2:\n  涌现 x\n否则:\n      涌现 y",
-        "when a>1 and b<2: emerge x\nelse: emerge y",
-        "if a > 1 and b < 2 then emerge x else emerge y",
+        "when a>1 & b<2: emerge x\nelse: emerge y",
+        "if a > 1 & b < 2 then emerge x else emerge y",
         "若 a>1且b<2则涌现 x 否则 涌现 y",
         "若 (a>1)且(b<2)则:\n 涌现 x\n否则\n 涌现 y",
         "当 (\n a > 1\n & b < 2\n):\n 涌现 x()\n\n// 注\n否则: 涌现 y",
     ] {
         assert_eq!(
             outline::program(source),
-            "rule (And (Greater a 1) (Less b 2)) {emerge x()} else {emerge y()}",
+            "rule (Chain (Greater a 1) (Less b 2)) {emerge x()} else {emerge y()}",
             "{source}"
         );
     }

@@ -222,7 +222,9 @@ impl Outline<'_> {
                 node(if negated { "Outside" } else { "Inside" }.into(), &[value, interval.low, interval.high])
             }
             ExprKind::Not(&operand) => node("Not".into(), &[operand]),
+            ExprKind::Chain(chain) => node("Chain".into(), chain.operands),
             ExprKind::And(chain) => node("And".into(), chain.operands),
+            ExprKind::Until(chain) => node("Until".into(), chain.operands),
             ExprKind::Or(chain) => node("Or".into(), chain.operands),
         }
     }

@@ -22,9 +22,10 @@ fn precedence() {
         ("(-2) ^ -a", "(Power -2 (Negate a))"),
         ("-a * +b", "(Multiply (Negate a) b)"),
         ("a<-1", "(Less a -1)"),
-        ("not a + 1 > b & c", "(And (Not (Greater (Add a 1) b)) c)"),
-        ("a 或 b & c 且 d or e", "(Or a (And b c d) e)"),
-        ("(a & b) & c", "(And (And a b) c)"),
+        ("not a + 1 > b & c", "(Chain (Not (Greater (Add a 1) b)) c)"),
+        ("a 或 b & c 且 d or e", "(Or a (Chain b c d) e)"),
+        ("a or b and c & d 并且 e", "(Or a (And b (Chain c d) e))"),
+        ("(a & b) & c", "(Chain (Chain a b) c)"),
         ("not a not in [b - 1, 2]", "(Not (Outside a (Subtract b 1) 2))"),
         ("(a > b) * 2", "(Multiply (Greater a b) 2)"),
     ] {
@@ -54,7 +55,7 @@ fn a_lone_condition_may_hold_texts_and_span_lines() {
 
 #[test]
 fn a_lone_condition_reserves_only_its_own_words() {
-    assert_eq!(outline::condition("优先级 > 3 且 not state"), "(And (Greater 优先级 3) (Not state))");
+    assert_eq!(outline::condition("优先级 > 3 且 not state"), "(Chain (Greater 优先级 3) (Not state))");
 }
 
 #[test]
@@ -106,7 +107,7 @@ fn words_that_are_not_reserved_may_be_names() {
     assert_eq!(outline::program("State of [状态, for, 非机动车, index]"), "state of {状态; for; 非机动车; index}");
     assert_eq!(
         outline::condition("当前Tick > 在线率 & 经验库.条目数 & not input"),
-        "(And (Greater 当前tick 在线率) 经验库.条目数 (Not input))"
+        "(Chain (Greater 当前tick 在线率) 经验库.条目数 (Not input))"
     );
 }
 

@@ -32,7 +32,7 @@ fn only_the_reserved_spellings_cannot_name_a_field() {
     for entry in KEYWORDS {
         for spelling in entry.chinese.iter().chain(entry.english) {
             assert!(entry.keyword.is(spelling), "{spelling}");
-            if !spelling.contains([' ', '→']) {
+            if !spelling.contains([' ', '→', '&']) {
                 let codes: Vec<_> =
                     diagnostics(&format!("State s [{spelling}]")).iter().map(|error| error.code).collect();
                 assert_eq!(codes, if entry.reserved.contains(spelling) { &["E0111"][..] } else { &[] }, "{spelling}");

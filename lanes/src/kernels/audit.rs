@@ -224,7 +224,7 @@ mod tests {
         let batch = |nth: usize| Batch {
             population: Some(0),
             lanes: LANES,
-            only_at_start: false,
+            occasion: Default::default(),
             always_runs: true,
             code: 0..1,
             operands: 2 * nth..2 * nth + 2,

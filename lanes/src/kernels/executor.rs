@@ -9,6 +9,7 @@ use super::vector::Float;
 use super::{ThreadPool, interpreter};
 use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
+use crate::job::Occasion;
 use crate::plan::{Batch, Operand, Plan, Stage};
 use crate::{Hierarchy, STRIP, Vectors};
 
@@ -43,7 +44,7 @@ pub(crate) struct Executor<'a> {
     /// As many floats as the plan has cells, of its precision.
     pub(super) cells: *mut u8,
     pub(super) clock: Clock,
-    pub(super) start: bool,
+    pub(super) occasion: Occasion,
     /// From this lane on a batch is another thread's, whose cells must not be prefetched.
     pub(super) horizon: usize,
     pub(super) memory: PhantomData<&'a mut Buffer>,
@@ -61,13 +62,13 @@ impl<'a> Executor<'a> {
         cells: &'a mut Buffer,
         flags: &'a mut [u64],
         clock: Clock,
-        start: bool,
+        occasion: Occasion,
     ) -> Self {
         assert!(cells.floats(plan.precision).len() >= plan.cells && flags.len() == plan.flags.words());
         let (cells, flags) = (cells.words_mut().as_mut_ptr(), flags.as_mut_ptr().cast());
         let (batches, operands, indexes) = (&plan.batches, &constants.operands, plan.indexes.words());
         let (horizon, memory) = (usize::MAX, PhantomData);
-        Self { plan, constants, batches, operands, indexes, flags, hierarchy, cells, clock, start, horizon, memory }
+        Self { plan, constants, batches, operands, indexes, flags, hierarchy, cells, clock, occasion, horizon, memory }
     }
 
     #[inline]

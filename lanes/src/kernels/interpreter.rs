@@ -54,7 +54,7 @@ impl Run<'_> {
             simd,
             #[inline(always)]
             || {
-                for batch in batches.iter().filter(|batch| self.executor.start || !batch.only_at_start) {
+                for batch in batches.iter().filter(|batch| self.executor.occasion.runs(batch.occasion)) {
                     let lanes = lanes.start..lanes.end.min(batch.lanes);
                     if lanes.len() > V::LANES || batch.reduction.is_some() {
                         self.long_batch(batch, lanes);
@@ -110,6 +110,8 @@ fn execute<V: Strip>(tile: &Tile<V>, opcode: Opcode, operands: &[Operand]) {
         Opcode::Undefined(operation) => outlined!(tile, math::math::<V, true>(tile, operation, operands)),
         Opcode::Above => math::above(tile, operands),
         Opcode::Same => math::same(tile, operands),
+        Opcode::Difference => math::difference(tile, operands),
+        Opcode::Peak => outlined!(tile, math::peak(tile, operands)),
         Opcode::Select => math::select(tile, operands),
         Opcode::Only => math::only(tile, operands),
         Opcode::Raise => math::raise(tile, operands),

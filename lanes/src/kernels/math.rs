@@ -17,17 +17,19 @@ macro_rules! each {
     }};
 }
 
-/// The same for two inputs that may be [`Space::Gathered`].
+/// The same where the first two inputs may be [`Space::Gathered`].
 macro_rules! each_gathering {
-    ($tile:ident, $operands:ident, |$a:ident, $b:ident| $result:expr) => {
+    ($tile:ident, $operands:ident, |$a:ident, $b:ident $(, $($rest:ident),+)?| $result:expr) => {
         if $operands[1].space == Space::Gathered || $operands[2].space == Space::Gathered {
             let (out, $a, $b) = ($tile.column($operands[0]), $tile.source($operands[1]), $tile.source($operands[2]));
+            $(let [$($rest),+] = $tile.columns(&$operands[3..]);)?
             for at in $tile.strips() {
                 let ($a, $b) = ($a.load(at), $b.load(at));
+                $($(let $rest = $rest.load(at);)+)?
                 out.store(at, $result);
             }
         } else {
-            each!($tile, $operands, |$a, $b| $result)
+            each!($tile, $operands, |$a, $b $(, $($rest),+)?| $result)
         }
     };
 }
@@ -108,6 +110,25 @@ kernels! {
     extrapolate = |known, level, rate, ticks, low, high, otherwise| {
         (level + rate * ticks).clamp(low, high).where_else(known.is_positive(), otherwise)
     };
+}
+
+#[inline(always)]
+fn beyond_closeness<V: Vector>(a: V, b: V, closeness: V) -> V {
+    let difference = saturate(a - b);
+    difference.only(difference.abs().above(closeness * a.abs().max(b.abs())))
+}
+
+#[inline(always)]
+pub(super) fn difference<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    each_gathering!(tile, operands, |a, b, closeness| beyond_closeness(a, b, closeness))
+}
+
+#[inline(always)]
+pub(super) fn peak<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    each_gathering!(tile, operands, |a, b, closeness, width| {
+        let distance = beyond_closeness(a, b, closeness).abs();
+        divide(width, saturate(distance + width)).where_else(distance.is_positive(), a.splat(1.0))
+    })
 }
 
 #[inline(always)]

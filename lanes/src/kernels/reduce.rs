@@ -23,13 +23,13 @@ pub(super) fn reduce<S: Simd, F: Float>(simd: S, executor: &Executor, reduction:
     for parent in parents {
         let own = members.starts[parent] as usize..members.starts[parent + 1] as usize;
         macro_rules! fold {
-            ($identity:expr, |$a:ident, $b:ident| $join:expr) => {
+            (|$a:ident, $b:ident| $join:expr) => {
                 fold(
                     simd,
                     values,
                     order,
                     own,
-                    $identity,
+                    reduction.fold.identity(),
                     #[inline(always)]
                     |$a, $b| $join,
                 )
@@ -37,10 +37,10 @@ pub(super) fn reduce<S: Simd, F: Float>(simd: S, executor: &Executor, reduction:
         }
         let result = match reduction.fold {
             Fold::Count => own.len() as f64,
-            Fold::Sum => fold!(0.0, |a, b| a + b),
-            Fold::Product => fold!(1.0, |a, b| (a * b).clamp(a.splat(-largest), a.splat(largest))),
-            Fold::Max => fold!(-largest, |a, b| a.max(b)),
-            Fold::Min => fold!(largest, |a, b| a.min(b)),
+            Fold::Sum => fold!(|a, b| a + b),
+            Fold::Product => fold!(|a, b| (a * b).clamp(a.splat(-largest), a.splat(largest))),
+            Fold::Max => fold!(|a, b| a.max(b)),
+            Fold::Min => fold!(|a, b| a.min(b)),
         };
         // SAFETY: the parents' column is in range, and each parent is one lane.
         unsafe { *cells.add(reduction.to as usize + parent) = F::nearest(result.clamp(-largest, largest)) }

@@ -98,6 +98,13 @@ pub(super) fn mean<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     let [value, live] = tile.columns(&operands[3..]);
     for at in tile.strips() {
         let live = live.load(at).is_positive();
+        let stops = ring.load(ring.after(MEAN_COUNT), at).is_positive() & !live;
+        if stops.any() {
+            // The window starts afresh when the lane is live again.
+            for row in 0..ring.after(MEAN_ROWS) {
+                ring.store(row, at, ring.load(row, at).only(!stops));
+            }
+        }
         let value = value.load(at).only(live);
         let mut head = ring.load_sum(MEAN_HEAD, at) + value.widened();
         let mut window = head;
@@ -157,9 +164,11 @@ pub(super) fn fit<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
 
         let full = ring.count(FIT_COUNT, at, live).at_least(at.splat(n));
         let change = (value - ring.load(ring.after(FIT_LATEST), at)).abs();
-        let calm = ring.count(FIT_CALM, at, at.splat(FLAT).at_least(change));
+        let size = value.abs().max(at.splat(1.0));
+        let calm = ring.count(FIT_CALM, at, (at.splat(FLAT) * size).at_least(change));
         ring.store(ring.after(FIT_LATEST), at, value);
-        let flat = calm.at_least(at.splat(n - 1.0)) & at.splat(n * FLAT * FLAT / 4.0).at_least(variation);
+        let flat =
+            calm.at_least(at.splat(n - 1.0)) & (at.splat(n * FLAT * FLAT / 4.0) * size * size).at_least(variation);
         let explained = V::rounded(slope * linear) / variation.max(at.broadcast(V::Float::MIN_POSITIVE));
 
         level_out.store(at, saturate(V::rounded(mean + slope * zero.splat((n - 1.0) / 2.0))).only(full));

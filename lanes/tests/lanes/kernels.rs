@@ -1,6 +1,6 @@
 //! Kernels give the same bits at every width and on any number of threads.
 
-use worldscript_lanes::{Clock, Flag, Fold, Machine, Opcode, Val, Var};
+use worldscript_lanes::{Clock, Flag, Fold, Machine, Occasion, Opcode, Val, Var};
 use worldscript_stdlib::{LARGEST, Math, Precision};
 
 use crate::{COUNT, MANY, PRECISIONS, Sketch, fill, run, runners, values};
@@ -18,7 +18,7 @@ fn awkward(nth: u32, lane: usize) -> f64 {
 fn same_everywhere(machine: &Machine, ticks: u64, results: &[Var]) -> Machine {
     let outcomes = runners().map(|mut runner| {
         let mut machine = machine.clone();
-        (1..=ticks).for_each(|tick| machine.run(&mut runner, Clock { tick, seed: 0 }, tick == 1));
+        (1..=ticks).for_each(|tick| machine.run(&mut runner, Clock { tick, seed: 0 }, Occasion::Tick));
         let numbers = results.iter().flat_map(|&var| values(&machine, var));
         ((numbers.map(f64::to_bits).collect::<Vec<_>>(), machine.raised(Flag(0)).collect::<Vec<_>>()), machine)
     });
@@ -113,7 +113,7 @@ fn members_fold_into_their_parents_in_any_order_and_after_a_move() {
         sketch.hierarchy.declare(1, COUNT, MANY, (0..COUNT).map(parent_of).collect());
         let ([x], results) = (sketch.vars(Some(1)), sketch.vars::<4>(MANY));
         for (fold, result) in [Fold::Count, Fold::Sum, Fold::Max, Fold::Min].into_iter().zip(results) {
-            sketch.planner.reduce(fold, x, result, false);
+            sketch.planner.reduce(fold, x, result, Occasion::Tick);
         }
         let mut machine = sketch.finish().unwrap();
         fill(&mut machine, x, |lane| lane as f64);

@@ -4,7 +4,9 @@ mod kernels;
 mod numbers;
 mod scheduling;
 
-use worldscript_lanes::{Clock, Hierarchy, Job, JobId, Machine, PlanError, Planner, Population, Runner, Var, Vectors};
+use worldscript_lanes::{
+    Clock, Hierarchy, Job, JobId, Machine, Occasion, PlanError, Planner, Population, Runner, Var, Vectors,
+};
 use worldscript_stdlib::Precision;
 
 const PRECISIONS: [Precision; 2] = [Precision::Single, Precision::Double];
@@ -52,7 +54,7 @@ fn runners() -> impl Iterator<Item = Runner> {
 }
 
 fn run(machine: &mut Machine) {
-    machine.run(&mut Runner::new(Vectors::default(), 1, 0), Clock::default(), false);
+    machine.run(&mut Runner::new(Vectors::default(), 1, 0), Clock::default(), Occasion::Tick);
 }
 
 fn fill(machine: &mut Machine, var: Var, value: impl Fn(usize) -> f64) {

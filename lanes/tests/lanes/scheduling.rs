@@ -1,6 +1,6 @@
 //! Jobs act as if they ran one by one, or are refused.
 
-use worldscript_lanes::{Clock, Job, Opcode, PlanError, Val, Var};
+use worldscript_lanes::{Clock, Job, Occasion, Opcode, PlanError, Val, Var};
 use worldscript_stdlib::{Math, Precision};
 
 use crate::{COUNT, MANY, PRECISIONS, Sketch, fill, run, runners, values};
@@ -51,7 +51,7 @@ fn every_lane_sees_another_lane_as_it_was_before_a_later_job_wrote_it() {
         });
         let mut machine = sketch.finish().unwrap();
         fill(&mut machine, x, |_| 5.0);
-        machine.run(&mut runner, Clock::default(), false);
+        machine.run(&mut runner, Clock::default(), Occasion::Tick);
         assert_eq!([seen, x].map(|var| values(&machine, var)), [5.0, 6.0].map(|it| vec![it; COUNT as usize]));
     }
 }

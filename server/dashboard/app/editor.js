@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { h } from "./dom.js";
-import { figure, t } from "./language.js";
+import { figure, label, t } from "./language.js";
 import { empty, outcome } from "./widgets.js";
 
 /** @typedef {import("./api.js").Parameter} Parameter */
@@ -117,8 +117,8 @@ function slot({ key, low, high }, prefix, draft) {
   });
   const title = t("Go back to what the program says", "恢复为程序里的值");
   const reset = h("button", { type: "button", class: "quiet", title, onclick: () => draft(key, null) });
-  const label = h("code", { title: key }, key.startsWith(prefix) ? key.slice(prefix.length) : key);
-  const node = h("div", { class: "slot" }, label, h("span", {}, handle), box, reset);
+  const name = h("code", { title: key }, label(key.startsWith(prefix) ? key.slice(prefix.length) : key));
+  const node = h("div", { class: "slot" }, name, h("span", {}, handle), box, reset);
 
   /**
    * @param {Parameter} parameter

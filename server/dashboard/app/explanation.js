@@ -2,20 +2,20 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { figure, signed, t, word } from "./language.js";
+import { exact, figure, label, signed, t, word } from "./language.js";
 import { live } from "./live.js";
 import { Plot } from "./plot.js";
 import { remember } from "./watch.js";
 import { badge, card, instanced, link, meter, note, row, table } from "./widgets.js";
 
-/** @typedef {{words: string, value: number}} Named */
+/** @typedef {{words: string, value: number | null}} Named */
 
 /**
  * @typedef {object} Term
  * @property {number} depth
  * @property {string} words
  * @property {Named[]} values
- * @property {number} result
+ * @property {number | null} result
  * @property {number | null} weight
  * @property {string | null} firing_point
  * @property {{heaviest: number, any: number, of: number} | null} parts
@@ -33,7 +33,7 @@ import { badge, card, instanced, link, meter, note, row, table } from "./widgets
  * @typedef {object} RuleAccount
  * @property {"rule"} kind
  * @property {string} verdict
- * @property {number} strength
+ * @property {number | null} strength
  * @property {number} threshold
  * @property {Term[]} terms
  * @property {number | null} otherwise
@@ -53,8 +53,8 @@ import { badge, card, instanced, link, meter, note, row, table } from "./widgets
 /**
  * @typedef {object} FieldAccount
  * @property {"field"} kind
- * @property {number} before
- * @property {number} value
+ * @property {number | null} before
+ * @property {number | null} value
  * @property {number | null} reading
  * @property {string[]} waiting
  * @property {{goal: number, held_back: number} | null} step
@@ -77,7 +77,7 @@ const FATES = {
  * @param {string} name
  */
 export function explanation(signal, name) {
-  /** @type {import("./plot.js").Point[]} */
+  /** @type {import("./plot.js").Sample[]} */
   const history = [];
   const [plot, when] = [new Plot(), note()];
   const box = h("input", { class: "instance", hidden: true, "aria-label": t("Instance", "实例") });
@@ -102,7 +102,7 @@ export function explanation(signal, name) {
     history.length = 0;
     refresh();
   };
-  return { node: card(name, [box, when], plot.node, node), refresh };
+  return { node: card(label(name), [box, when], plot.node, node), refresh };
 }
 
 /** @param {RuleAccount & Explained} account */
@@ -112,7 +112,7 @@ function whyItFires({ text, text_zh, verdict, threshold, terms, otherwise, actio
   const deeds = actions.map(({ words, amount }) => row([h("code", {}, words), amount !== null && signed(amount)]));
   const doer = otherwise === null ? t("It does", "动作") : t("Its else does", "“否则”的动作");
   return [
-    h("p", { class: `notice verdict ${["fired", "lingering"].includes(verdict) ? "good" : ""}` }, sentence),
+    h("p", { class: `notice verdict ${["fired", "lingering", "latched"].includes(verdict) ? "good" : ""}` }, sentence),
     termTable(t("Condition", "条件"), terms, threshold),
     deeds.length > 0 && table([doer, t("Amount", "幅度")], deeds),
   ];
@@ -122,18 +122,18 @@ function whyItFires({ text, text_zh, verdict, threshold, terms, otherwise, actio
 function whyItMoves({ before, value, reading, waiting, step, formula, links, merge }) {
   /** @type {[string, unknown, () => string][]} */
   const facts = [
-    [t("Value", "值"), true, () => `${figure(before)} → ${figure(value)}`],
-    [t("Reading", "读数"), reading !== null, () => figure(reading ?? 0)],
-    [t("Goal", "目标"), step, () => figure(step?.goal ?? 0)],
+    [t("Value", "值"), true, () => `${exact(before)} → ${exact(value)}`],
+    [t("Reading", "读数"), reading !== null, () => exact(reading)],
+    [t("Goal", "目标"), step, () => exact(step?.goal ?? 0)],
     [t("Held back by Δmax", "被 Δmax 限住"), step?.held_back, () => signed(step?.held_back ?? 0)],
     [t("Net change", "净变化"), typeof merge?.net === "number", () => signed(merge?.net ?? 0)],
     [t("Pull of constraints", "约束的拉力"), merge?.pull, () => signed(merge?.pull ?? 0)],
-    [t("Waits for", "正在等待"), waiting.length, () => waiting.join(", ")],
+    [t("Waits for", "正在等待"), waiting.length, () => waiting.map(label).join(", ")],
   ];
   const known = facts.filter(([, isKnown]) => isKnown);
-  const linked = links.map(({ words, value }) => row([h("code", {}, words), figure(value)]));
+  const linked = links.map(({ words, value }) => row([h("code", {}, words), exact(value)]));
   return [
-    h("dl", {}, ...known.map(([label, , text]) => h("div", {}, h("dt", {}, label), h("dd", {}, text())))),
+    h("dl", {}, ...known.map(([term, , text]) => h("div", {}, h("dt", {}, term), h("dd", {}, text())))),
     formula.length > 0 && termTable(t("Formula", "公式"), formula),
     linked.length > 0 && table([t("Link", "联动"), t("Value", "值")], linked),
     ...(merge ? merged(merge) : []),
@@ -182,7 +182,7 @@ function merged({ contributions, restraints, opposed, clamped }) {
 function termTable(heading, terms, threshold) {
   const rows = terms.map(({ depth, words, values, result, weight, firing_point, parts }) => {
     const remarks = [
-      ...values.map((read) => `${read.words} = ${figure(read.value)}`),
+      ...values.map((read) => `${read.words} = ${exact(read.value)}`),
       firing_point && t(`firing point ${firing_point}`, `触发点 ${firing_point}`),
       parts && t(`any ${parts.any} of ${parts.of} parts suffice`, `${parts.of} 项中任意 ${parts.any} 项成立即可`),
     ];
@@ -196,7 +196,7 @@ function termTable(heading, terms, threshold) {
     return row([
       term,
       weight !== null && `×${figure(weight)}`,
-      threshold === undefined ? figure(result) : meter(result, options),
+      threshold === undefined ? exact(result) : meter(result, options),
     ]);
   });
   const weighted = terms.some(({ weight }) => weight !== null);

@@ -1,9 +1,10 @@
 // A line over Ticks, with a band from the least to the most of a population. Its colours come from the style sheet.
 
 import { h } from "./dom.js";
-import { figure } from "./language.js";
+import { exact, figure } from "./language.js";
 
-/** @typedef {{tick: number, value: number, least: number, most: number}} Point */
+/** @typedef {{tick: number, value: number | null, least: number | null, most: number | null}} Sample */
+/** @typedef {{tick: number, value: number, least: number, most: number, follows: boolean}} Point */
 /** @typedef {{range?: [number, number], level?: number}} Options A fixed scale, and a dashed line across. */
 /** @typedef {{x: (tick: number) => number, y: (value: number) => number}} Scales */
 
@@ -28,10 +29,14 @@ export class Plot {
   }
 
   /**
-   * @param {Point[]} points
+   * @param {Sample[]} samples Those with no value leave a gap.
    * @param {Options} options
    */
-  draw(points, options = {}) {
+  draw(samples, options = {}) {
+    const points = samples.flatMap(({ tick, value, least, most }, index) => {
+      const follows = typeof samples[index - 1]?.value === "number";
+      return value === null ? [] : [{ tick, value, least: least ?? value, most: most ?? value, follows }];
+    });
     [this.#points, this.#options] = [points, options];
     this.#paint();
   }
@@ -45,7 +50,10 @@ export class Plot {
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { font: `11px ${style.fontFamily}`, textBaseline: "middle", lineJoin: "round" });
     const scales = this.#axes(style, width, height, last.tick);
-    this.#series(style, scales, height - MARGIN.bottom);
+    const starts = points.flatMap(({ follows }, index) => (follows ? [] : [index]));
+    for (const [nth, start] of starts.entries()) {
+      this.#series(style, scales, height - MARGIN.bottom, points.slice(start, starts[nth + 1]));
+    }
 
     const pointer = this.#pointer;
     const focus = pointer === null ? last : (points.find(({ tick }) => scales.x(tick) >= pointer) ?? last);
@@ -53,7 +61,7 @@ export class Plot {
     pen.beginPath();
     pen.arc(x, y, 3.5, 0, 2 * Math.PI);
     pen.fill();
-    if (pointer !== null) this.#caption(style, `${figure(focus.value)} · Tick ${figure(focus.tick)}`, x, width);
+    if (pointer !== null) this.#caption(style, `${exact(focus.value)} · Tick ${figure(focus.tick)}`, x, width);
   }
 
   /**
@@ -94,9 +102,10 @@ export class Plot {
    * @param {CSSStyleDeclaration} style
    * @param {Scales} scales
    * @param {number} bottom
+   * @param {Point[]} points
    */
-  #series(style, { x, y }, bottom) {
-    const [pen, points] = [this.#pen, this.#points];
+  #series(style, { x, y }, bottom, points) {
+    const pen = this.#pen;
     const hasBand = points.some(({ least, most }) => least < most);
     Object.assign(pen, { fillStyle: style.color, strokeStyle: style.color, lineWidth: 2, globalAlpha: 0.12 });
     pen.beginPath();

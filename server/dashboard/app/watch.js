@@ -7,12 +7,13 @@ import { get } from "./api.js";
  * @property {string} name
  * @property {string} [role] With the unit and the range, only a declared field has one.
  * @property {string | null} [unit]
- * @property {number} [low]
- * @property {number} [high]
+ * @property {number | null} [low] An open end is null.
+ * @property {number | null} [high]
  * @property {number} instances
- * @property {number} value The mean over the instances.
- * @property {number} least
- * @property {number} most
+ * @property {number} waiting How many of them have no value.
+ * @property {number | null} value The mean over the others.
+ * @property {number | null} least
+ * @property {number | null} most
  */
 
 /** @typedef {Field & {tick: number}} Sample */

@@ -2,7 +2,7 @@
 
 import { describe } from "./api.js";
 import { h, show } from "./dom.js";
-import { figure, t } from "./language.js";
+import { figure, label, t } from "./language.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
@@ -36,7 +36,7 @@ export const address = (view, name) => `#${view}?${new URLSearchParams({ name })
  * @param {"rules" | "fields"} view
  * @param {string} name
  */
-export const link = (view, name) => h("a", { href: address(view, name) }, name);
+export const link = (view, name) => h("a", { href: address(view, name) }, label(name));
 
 /**
  * @param {string} name
@@ -47,13 +47,14 @@ export const instanced = (name, instance) =>
 
 /**
  * A bar and its number.
- * @param {number} value
- * @param {{share?: number, mark?: number, tone?: string}} options How full it is, if not by its value, and a notch.
+ * @param {number | null} value
+ * @param {{share?: number, mark?: number, tone?: string, text?: string}} options How full it is and what it says, if
+ *   not its value, and a notch.
  */
-export function meter(value, { share = value, mark, tone = "" } = {}) {
+export function meter(value, { share = value ?? 0, mark, tone = "", text = figure(value) } = {}) {
   const notch = mark !== undefined && h("i", { "--at": mark });
   const bar = h("span", { class: "bar", "--share": Math.max(0, Math.min(share, 1)) }, notch);
-  return h("span", { class: `meter ${tone}` }, bar, h("b", {}, figure(value)));
+  return h("span", { class: `meter ${tone}` }, bar, h("b", {}, text));
 }
 
 /**
@@ -80,12 +81,12 @@ export const row = (cells, attributes = {}) =>
  * @param {(value: Value) => void} choose
  */
 export function segments(choices, choose) {
-  const buttons = choices.map(([value, label], index) => {
+  const buttons = choices.map(([value, text], index) => {
     const onclick = () => {
       buttons.forEach((button, other) => button.setAttribute("aria-pressed", String(other === index)));
       choose(value);
     };
-    return h("button", { onclick, "aria-pressed": String(index === 0) }, label);
+    return h("button", { onclick, "aria-pressed": String(index === 0) }, text);
   });
   return h("div", { class: "segments" }, ...buttons);
 }

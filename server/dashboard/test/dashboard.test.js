@@ -15,8 +15,8 @@ const browser = await chromium.launch({
 after(() => browser.close());
 
 /** Signs in to a new server. At the end, checks what must hold of every visit. */
-async function visit(context, { source = LABELS, token = TOKEN } = {}) {
-  const server = await serve(source);
+async function visit(context, { source = LABELS, token = TOKEN, instances } = {}) {
+  const server = await serve(source, instances);
   const page = await browser.newPage({ locale: "en" });
   const [addresses, errors] = [[], []];
   page.on("request", (request) => addresses.push(request.url()));
@@ -119,6 +119,25 @@ test("plots, fields, alarms and evolution follow the world, in both languages", 
   assert.equal((await server.call("alarms")).total, 1, "an alarm stands through a reload");
   await server.stop();
   await see("服务器没有响应。");
+});
+
+test("instances go by their ids, and a sensor that waits shows no number", async (context) => {
+  const rules = [5, 25].map((limit) => `When fridge.temperature > ${limit}: emerge warm`);
+  const source = ["State fridge ×3 [temperature:°C[-30, 30]]", ...rules].join("\n");
+  const { server, page, see, open } = await visit(context, { source, instances: ["fridge", "id\n1\n2\n3"] });
+  await server.tick(1);
+  await open("Fields");
+  await see("3 waiting");
+  await server.call("inputs", JSON.stringify({ "fridge[1].temperature": 12.125, "fridge[2].temperature": -18 }));
+  await server.tick(1);
+  await see("-18 – 12.125 · 1 waiting");
+  await open("fridge.temperature");
+  await page.getByLabel("Instance").fill("2");
+  await page.keyboard.press("Enter");
+  await see("– → -18");
+  await open("Overview");
+  await see("warm[1]");
+  await see(/^rule_[0-9a-f]{12}$/);
 });
 
 test("the server searches and pages a large program", async (context) => {

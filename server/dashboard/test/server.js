@@ -9,12 +9,17 @@ import { join } from "node:path";
 export const TOKEN = "full-token-for-the-dashboard-test";
 export const READ_TOKEN = "read-token-for-the-dashboard-test";
 
-export async function serve(source) {
+export async function serve(source, [state, table] = []) {
   const folder = mkdtempSync(join(tmpdir(), "dashboard-"));
   const program = join(folder, "<i id=planted>.ws");
   writeFileSync(program, source);
+  const options = ["--listen", "127.0.0.1:0", "--tick", "manual"];
+  if (state) {
+    writeFileSync(join(folder, "instances.csv"), table);
+    options.push("--instances", `${state}=${join(folder, "instances.csv")}`);
+  }
   const env = { ...process.env, WS_TOKEN: TOKEN, WS_READ_TOKEN: READ_TOKEN };
-  const child = spawn(process.env.WS, ["serve", program, "--listen", "127.0.0.1:0", "--tick", "manual"], { env });
+  const child = spawn(process.env.WS, ["serve", program, ...options], { env });
   const exited = once(child, "exit");
 
   let log = "";

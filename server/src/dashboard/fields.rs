@@ -39,6 +39,8 @@ struct Entry {
     #[serde(flatten)]
     declared: Option<Declared>,
     instances: usize,
+    /// How many of them have no value. With no others, the three numbers are `null`.
+    waiting: usize,
     value: f64,
     least: f64,
     most: f64,
@@ -55,6 +57,7 @@ enum Subject {
 struct Declared {
     role: &'static str,
     unit: Option<String>,
+    /// An open end is `null`.
     low: f64,
     high: f64,
 }
@@ -87,10 +90,8 @@ pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) 
 
 fn named(directory: &Directory, name: &str) -> Option<Entry> {
     let program = directory.program();
-    let subject = match program.lookup(name) {
-        Some(readable) => directory.probe(name).is_ok().then_some(Subject::One(readable)),
-        None => program.find_field(name).map(Subject::Field),
-    };
+    let one = program.lookup(name, directory.instances()).map(Subject::One);
+    let subject = one.or_else(|| program.find_field(name).map(Subject::Field));
     Some(Entry::new(program, name.to_owned(), subject?))
 }
 
@@ -100,7 +101,7 @@ impl Entry {
             Subject::Field(field) | Subject::One(Readable::Field(field, _)) => Some(Declared::of(program, field)),
             Subject::One(_) => None,
         };
-        Self { name, subject, declared, instances: 1, value: 0.0, least: 0.0, most: 0.0 }
+        Self { name, subject, declared, instances: 1, waiting: 0, value: 0.0, least: 0.0, most: 0.0 }
     }
 
     fn read(&mut self, world: &vm::World) {
@@ -110,11 +111,12 @@ impl Entry {
             Subject::One(readable) => [world.read(readable).unwrap_or_default(); 3],
             Subject::Field(field) => {
                 let column = world.column(field);
-                self.instances = column.len();
+                (self.instances, self.waiting) = (column.len(), column.iter().filter(|value| value.is_nan()).count());
                 let extreme = |pick: fn(f64, f64) -> f64| column.iter().reduce(pick).unwrap_or_default();
                 [column.mean(), extreme(f64::min), extreme(f64::max)].map(tidy)
             }
         };
+        self.waiting = if self.value.is_nan() { self.instances } else { self.waiting };
     }
 }
 
@@ -123,6 +125,7 @@ impl Declared {
         let role = match program.field(field).role {
             Role::Plain => "plain",
             Role::Outside => "outside",
+            Role::Sensor => "sensor",
             Role::Derived(_) => "derived",
             Role::Aggregated => "aggregated",
         };

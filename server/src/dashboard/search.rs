@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use worldscript::Program;
-use worldscript::bytecode::{PatchTable, RuleId};
+use worldscript::bytecode::{PatchTable, RuleId, Spelling};
 use worldscript::stdlib::fold;
 
 /// Enough for a few readers, who would otherwise push each other's searches out.
@@ -35,7 +35,12 @@ impl Search {
         }
         let unpatched = PatchTable::default();
         let matches = |&rule: &RuleId| {
-            let text = format!("{} {}", program.rule_name(rule), program.rule_words(rule, &unpatched).rule());
+            let text = format!(
+                "{} {} {}",
+                program.rule_name(rule),
+                program.rule_label(rule, Spelling::English),
+                program.rule_words(rule, &unpatched).rule()
+            );
             let text = fold(&text);
             filter.split_whitespace().all(|word| text.contains(word))
         };

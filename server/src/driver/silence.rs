@@ -81,7 +81,7 @@ impl Driver {
         for (&(field, instance), sensor) in &mut self.sensors.watched {
             if sensor.is_silent != (now >= sensor.heard + sensor.patience) {
                 sensor.is_silent = !sensor.is_silent;
-                changed.push(world.program().readable_name(Readable::Field(field, instance)));
+                changed.push(world.program().readable_name(Readable::Field(field, instance), world.instances()));
             }
         }
         changed.sort_unstable();

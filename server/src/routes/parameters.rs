@@ -4,8 +4,8 @@ use axum::extract::State;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
-use worldscript::Parameter;
 use worldscript::stdlib::fold;
+use worldscript::{Parameter, key_contains};
 
 use super::extract::{Query, page_size};
 use crate::server::{Outcome, Server};
@@ -34,7 +34,7 @@ pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) 
                 false => Box::new(program.slots()),
             };
             let mut slots = slots
-                .filter(|&slot| filter.is_empty() || fold(&program.spelled_key(slot)).contains(&*filter))
+                .filter(|&slot| filter.is_empty() || key_contains(&program.spelled_key(slot), &filter))
                 .skip(offset);
             let page: Vec<_> = slots.by_ref().take(limit).map(|slot| Parameter::of(&program, &table, slot)).collect();
             json!({"version": version, "next": offset + page.len(), "more": slots.next().is_some(), "params": page})

@@ -43,7 +43,7 @@ pub fn run_program(program: Arc<Program>) {
     run(&mut restored.expect("it fits its own program").0, 2);
 }
 
-/// Whatever it is fed, every field stays on its scale.
+/// Whatever it is fed, every field waits or stays on its scale.
 pub fn run(world: &mut World, ticks: usize) {
     const READINGS: [f64; 7] = [0.0, 1e38, 0.5, f64::NAN, -1e38, 1.0, 30.0];
     let program = world.program().clone();
@@ -61,8 +61,12 @@ pub fn run(world: &mut World, ticks: usize) {
     for field in fields() {
         let (scale, values) = (program.scale(field), world.vm().column(field));
         // A step may overshoot by its rounding.
-        let slack = 1e-6 * scale.low.abs().max(scale.high.abs());
-        let stray = values.iter().find(|value| !(scale.low - slack..=scale.high + slack).contains(value));
+        let slack = 1e-6
+            * [scale.low, scale.high]
+                .into_iter()
+                .filter(|end| end.is_finite())
+                .fold(0.0, |size, end| end.abs().max(size));
+        let stray = values.iter().find(|&value| value < scale.low - slack || value > scale.high + slack);
         assert_eq!(stray, None, "{} is off {scale:?}", program.field_name(field));
     }
 }

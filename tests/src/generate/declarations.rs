@@ -1,13 +1,17 @@
 //! States, fields, links and Tracks.
 
+use worldscript_stdlib::Sampling;
+
 use super::Generator;
 use super::expressions::Site;
 use crate::model::*;
 
-const WARM: Scale = Scale { low: -20, high: 50, unit: Some("摄氏度") };
-const SLOW: Scale = Scale { low: 0, high: 40, unit: Some("km/h") };
-const FAST: Scale = Scale { low: 0, high: 120, unit: Some("km/h") };
-const SCALES: [Scale; 6] = [Scale::UNIT, Scale::UNIT, Scale::UNIT, WARM, SLOW, FAST];
+const WARM: Scale = Scale { low: -20, high: 50, open: [false; 2], unit: Some("摄氏度") };
+const SLOW: Scale = Scale { low: 0, high: 40, open: [false; 2], unit: Some("km/h") };
+const FAST: Scale = Scale { low: 0, high: 120, open: [false; 2], unit: Some("km/h") };
+const METER: Scale = Scale { low: 0, high: 200, open: [false, true], unit: Some("kWh") };
+const NET: Scale = Scale { low: -50, high: 50, open: [true; 2], unit: Some("kWh") };
+const SCALES: [Scale; 9] = [Scale::UNIT, Scale::UNIT, Scale::UNIT, Scale::UNIT, WARM, SLOW, FAST, METER, NET];
 
 impl Generator {
     pub(super) fn declare(&mut self) {
@@ -75,11 +79,23 @@ impl Generator {
         let plain = matches!(role, Role::Plain);
         let (a, b) = (self.fill.on(scale), self.fill.on(scale));
         let initial = self.fill.pick(&[None, Some([a, a]), Some([a.min(b), a.max(b)])]).filter(|_| plain);
-        let steps = !matches!(role, Role::Outside);
-        let delta_max = (steps && self.fill.odds(0.3)).then(|| self.fill.pick(&[0.08, 0.15, 0.5, 1.0]));
-        let sums = plain && self.fill.odds(0.2);
         let field = self.program.fields.len();
-        self.program.fields.push(Field { state, scale, role, initial, delta_max, sums });
+        let is_own_past = |part: &&Expr| matches!(part, Expr::Past(place, _) if place.field == field);
+        let has_formula = match &role {
+            Role::Derived { formula, .. } if formula.parts().iter().any(is_own_past) => {
+                scale.is_quantity() || self.fill.odds(0.5)
+            }
+            _ => plain && initial.is_none() && self.fill.odds(0.2),
+        };
+        let initial_formula =
+            has_formula.then(|| Expr::Apply(Function::Math(Math::Multiply), vec![self.parameter(), Expr::Number(a)]));
+        let steps = !matches!(role, Role::Outside) && !scale.is_open();
+        let delta_max = (steps && self.fill.odds(0.3)).then(|| self.fill.pick(&[0.08, 0.15, 0.5, 1.0]));
+        let (sums, is_read) = (plain && self.fill.odds(0.2), plain || matches!(role, Role::Outside));
+        let missing = (is_read && self.fill.odds(0.15)).then_some(-127.0);
+        let sampling = if is_read && self.fill.odds(0.2) { self.fill.pick(&Sampling::ALL) } else { Sampling::Last };
+        let declared = Field { state, scale, role, initial, initial_formula, delta_max, sums, missing, sampling };
+        self.program.fields.push(declared);
         self.pools.entry((state, scale)).or_default().push(field);
         field
     }
@@ -115,7 +131,11 @@ impl Generator {
 
     fn aggregation(&mut self, state: usize, scale: Scale) -> Option<Aggregation> {
         let (program, fields) = (&self.program, &self.program.fields);
-        let finer = |field: usize| fields[field].state != state && program.within(fields[field].state, state);
+        // Only a span can be mapped onto another.
+        let fits = |source: Scale| source.unit == scale.unit || !(source.is_open() || scale.is_open());
+        let finer = |field: usize| {
+            fields[field].state != state && program.within(fields[field].state, state) && fits(fields[field].scale)
+        };
         let source = self.fill.position(fields.len(), finer)?;
         let weighs = |field: usize| {
             fields[field].scale == Scale::UNIT && program.within(fields[source].state, fields[field].state)
@@ -130,12 +150,17 @@ impl Generator {
 
     fn declare_constraint(&mut self) {
         let (program, fields) = (&self.program, &self.program.fields);
-        let free = |field: usize| fields[field].state != WORLD && matches!(fields[field].role, Role::Plain);
+        let free = |field: usize| {
+            fields[field].state != WORLD && !fields[field].scale.is_open() && matches!(fields[field].role, Role::Plain)
+        };
         let Some(target) = self.fill.position(fields.len(), free) else { return };
         let above = |field: usize| {
             let state = fields[field].state;
             let taken = program.constraints.iter().any(|link| (link.source, link.target) == (field, target));
-            state != fields[target].state && program.within(fields[target].state, state) && !taken
+            state != fields[target].state
+                && program.within(fields[target].state, state)
+                && !taken
+                && !fields[field].scale.is_open()
         };
         let Some(source) = self.fill.position(fields.len(), above) else { return };
         let coefficient = self.fill.odds(0.5).then(|| self.fill.number(0.05, 0.6));

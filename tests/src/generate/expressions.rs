@@ -31,7 +31,7 @@ impl Generator {
             3 if self.form.odds(0.5) => return self.comparison(site),
             3 if self.form.odds(0.1) => return Expr::Always,
             3 => {
-                let scale = self.any_scale(site);
+                let scale = self.closed_scale(site);
                 return self.value(site, scale, depth.min(1));
             }
             4 => return Expr::Apply(Function::Not, vec![self.condition(site, depth - 1)]),
@@ -57,7 +57,8 @@ impl Generator {
         use Comparator::*;
         let comparator =
             self.form.pick(&[Above, Above, Above, Below, Below, AtLeast, AtMost, Equal, Unequal, Within, Outside]);
-        let number = Expr::Number(self.fill.on(scale));
+        let is_at_an_end = scale == Scale::UNIT && self.fill.odds(0.05);
+        let number = Expr::Number(if is_at_an_end { self.fill.pick(&[0.0, 1.0]) } else { self.fill.on(scale) });
         let operands = match self.form.below(10) {
             _ if matches!(comparator, Within | Outside) => self.with_interval(left, scale),
             0 | 1 => vec![left, self.value(site, scale, 0)],
@@ -136,7 +137,7 @@ impl Generator {
             }
             1 => {
                 let function = self.form.pick(&[Function::Distance, Function::Similarity]);
-                let (scale, count) = (self.any_scale(site), self.form.pick(&[2, 2, 4]));
+                let (scale, count) = (self.closed_scale(site), self.form.pick(&[2, 2, 4]));
                 Expr::Apply(function, (0..count).map(|_| Expr::Field(self.place(site.scope, scale))).collect())
             }
             2 if site.nested_conditions => self.comparison(Site { nested_conditions: false, ..site }),
@@ -151,7 +152,7 @@ impl Generator {
     pub(super) fn fusion(&mut self, site: Site, depth: usize) -> Expr {
         let inverted: Vec<bool> = (0..self.form.among(2..=3)).map(|_| self.form.odds(0.4)).collect();
         let part = |_| {
-            let scale = self.any_scale(site);
+            let scale = self.closed_scale(site);
             self.value(site, scale, depth)
         };
         let parts = inverted.iter().map(part).collect();
@@ -209,6 +210,11 @@ impl Generator {
         let (program, fields) = (&self.program, &self.program.fields);
         let field = self.form.position(fields.len(), |field| program.within(site.scope, fields[field].state));
         field.map_or(Scale::UNIT, |field| fields[field].scale)
+    }
+
+    /// The same, with a span.
+    fn closed_scale(&mut self, site: Site) -> Scale {
+        Some(self.any_scale(site)).filter(|scale| !scale.is_open()).unwrap_or(Scale::UNIT)
     }
 
     /// A field on `scale`: usually of the scope or an ancestor, and sometimes of one given instance.

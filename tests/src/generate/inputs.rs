@@ -1,6 +1,6 @@
 //! Readings and patches.
 
-use worldscript_stdlib::Setting;
+use worldscript_stdlib::{Sampling, Setting};
 
 use super::{Generator, Inputs};
 use crate::model::*;
@@ -15,7 +15,7 @@ impl Generator {
 
     fn readings(&mut self) -> Vec<Reading> {
         let mut readings = Vec::new();
-        for (field, Field { role, scale, .. }) in self.program.fields.iter().enumerate() {
+        for (field, Field { role, scale, missing, sampling, .. }) in self.program.fields.iter().enumerate() {
             let chance = match role {
                 Role::Plain => self.profile.readings,
                 Role::Outside => self.profile.readings * 2.0 + 0.05,
@@ -23,11 +23,13 @@ impl Generator {
                 Role::Derived { .. } => continue,
             };
             for instance in 0..self.program.count(field) {
-                if self.fill.odds(chance) {
+                let most = if *sampling == Sampling::Last { 1 } else { 3 };
+                for _ in 0..if self.fill.odds(chance) { self.fill.among(1..=most) } else { 0 } {
                     let value = match self.fill.below(60) {
                         0 => f64::NAN,
                         1 => f64::from(scale.high) + 1.0,
                         2 => f64::from(scale.low) - 1.0,
+                        3..=9 if missing.is_some() => missing.unwrap_or_default(),
                         _ => self.fill.on(*scale),
                     };
                     readings.push(Reading { field, instance, value });
@@ -81,11 +83,11 @@ impl Generator {
         if let Expr::Apply(Function::Chain, parts) = &rule.condition {
             choices.push((RuleKey::Weight(fill.below(parts.len())), fill.number(0.05, 0.85)));
         }
-        if let comparisons @ 1.. = rule.condition.comparisons() {
-            choices.push((RuleKey::Reference(fill.below(comparisons)), fill.number(0.05, 1.0)));
+        if let comparisons @ 1.. = rule.comparisons() {
+            choices.push((RuleKey::Reference(fill.below(comparisons)), fill.reference()));
         }
         let mut numbers = 0;
-        for part in rule.condition.parts() {
+        for part in rule.condition_parts() {
             if let Expr::Apply(Function::Compare(_), operands) = part
                 && let [Expr::Field(place), Expr::Number(_)] = operands[..]
             {

@@ -176,7 +176,14 @@ impl Chance {
         (self.0.random_range(low..=high) * 1000.0).round() / 1000.0
     }
 
+    /// An `R`, which may make its comparison sharp.
+    fn reference(&mut self) -> f64 {
+        if self.odds(0.2) { 0.0 } else { self.number(0.05, 1.0) }
+    }
+
+    /// Often a round number, so that readings and limits meet.
     fn on(&mut self, scale: Scale) -> f64 {
-        self.number(scale.low.into(), scale.high.into())
+        let number = self.number(scale.low.into(), scale.high.into());
+        if scale.is_quantity() && self.odds(0.4) { (number / 10.0).round() * 10.0 + 0.0 } else { number }
     }
 }

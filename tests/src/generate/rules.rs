@@ -44,14 +44,16 @@ impl Generator {
                 self.condition(site, depth)
             }
         };
-        let attributes = self.attributes(&condition);
+        let until = self.form.odds(0.15).then(|| self.condition(site, 1));
         let mut actions = self.actions(site);
         let otherwise = if self.form.odds(0.25) { self.actions(site) } else { Vec::new() };
         if let Some((_, action)) = duty {
             actions.retain(|other| std::mem::discriminant(other) != std::mem::discriminant(&action));
             actions.push(action);
         }
-        let mut rule = Rule { scope, condition, attributes, forecast, actions, otherwise };
+        let mut rule =
+            Rule { scope, condition, until, attributes: Attributes::default(), forecast, actions, otherwise };
+        rule.attributes = self.attributes(&rule);
         if !self.names_its_scope(&rule) {
             // The first fields are the states' own, in order.
             rule.actions.push(self.modification(site, Place { field: scope, instance: None }));
@@ -76,9 +78,9 @@ impl Generator {
         Some(Forecast { track: self.fill.position(program.tracks.len(), within_reach)?, horizon })
     }
 
-    fn attributes(&mut self, condition: &Expr) -> Attributes {
+    fn attributes(&mut self, rule: &Rule) -> Attributes {
         let Self { form, fill, .. } = self;
-        let weights = match condition {
+        let weights = match &rule.condition {
             Expr::Apply(Function::Chain, parts) if form.odds(0.4) => {
                 let mut sixteenths = vec![1.0 / 16.0; parts.len()];
                 for _ in parts.len()..16 {
@@ -88,15 +90,15 @@ impl Generator {
             }
             _ => None,
         };
-        let references = if form.odds(0.2) { condition.comparisons() } else { 0 };
+        let references = if form.odds(0.2) { rule.comparisons() } else { 0 };
         Attributes {
             disabled: false,
             threshold: form.odds(0.3).then(|| fill.pick(&[0.3, 0.45, 0.5, 0.75, 1.0])),
             weights,
-            references: (0..references).map(|index| (index, fill.number(0.05, 1.0))).collect(),
+            references: (0..references).map(|index| (index, fill.reference())).collect(),
             sustain: form.odds(0.15).then(|| fill.among(1..=4) as u32),
             cooldown: form.odds(0.15).then(|| fill.among(1..=4) as u32),
-            release: form.odds(0.15).then(|| fill.pick(&[0.11, 0.23])),
+            release: (form.odds(0.15) && rule.until.is_none()).then(|| fill.pick(&[0.11, 0.23])),
             rising: form.odds(0.1),
         }
     }
@@ -137,7 +139,7 @@ impl Generator {
         other.unwrap_or_else(|| {
             let scale = self.any_scale(site);
             let tries = (0..4).map(|_| self.place(scope, scale)).collect::<Vec<_>>();
-            let plain = tries.into_iter().find(|place| matches!(self.program.fields[place.field].role, Role::Plain));
+            let plain = tries.into_iter().find(|place| self.program.fields[place.field].can_be_modified());
             self.modification(site, plain.unwrap_or(Place { field: scope, instance: None }))
         })
     }

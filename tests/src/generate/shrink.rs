@@ -61,7 +61,7 @@ fn silence(program: &mut Program, index: usize) {
     rule.condition = Expr::Apply(Function::Math(Math::Multiply), vec![own, Expr::Number(0.0)]);
     rule.attributes = Attributes::default();
     rule.actions.append(&mut rule.otherwise);
-    rule.forecast = None;
+    (rule.forecast, rule.until) = (None, None);
     if rule.actions.iter().any(|action| matches!(action, Action::Emerge(_) | Action::Record(_))) {
         rule.actions.retain(|action| !matches!(action, Action::Modify(one) if one.timing == Timing::Now));
     }

@@ -76,8 +76,4 @@ impl Expr {
         }
         parts
     }
-
-    pub fn comparisons(&self) -> usize {
-        self.parts().iter().filter(|part| matches!(part, Expr::Apply(Function::Compare(_), _))).count()
-    }
 }

@@ -4,7 +4,7 @@ mod expression;
 
 use std::collections::BTreeMap;
 
-use worldscript_stdlib::{Level, Precision, Setting};
+use worldscript_stdlib::{Level, Precision, Sampling, Setting};
 
 pub use worldscript_stdlib::Math;
 
@@ -43,6 +43,8 @@ pub struct State {
 pub struct Scale {
     pub low: i16,
     pub high: i16,
+    /// The ends that are infinite. The numbers there only say where values usually lie.
+    pub open: [bool; 2],
     /// In generated programs, a field has a declared range exactly when it has a unit.
     pub unit: Option<&'static str>,
 }
@@ -54,8 +56,12 @@ pub struct Field {
     pub role: Role,
     /// The least and greatest initial value.
     pub initial: Option<[f64; 2]>,
+    /// What `初值` gives instead.
+    pub initial_formula: Option<Expr>,
     pub delta_max: Option<f64>,
     pub sums: bool,
+    pub missing: Option<f64>,
+    pub sampling: Sampling,
 }
 
 #[derive(Clone, Debug)]
@@ -108,6 +114,7 @@ pub struct Rule {
     /// The finest state that it names.
     pub scope: usize,
     pub condition: Expr,
+    pub until: Option<Expr>,
     pub attributes: Attributes,
     pub forecast: Option<Forecast>,
     pub actions: Vec<Action>,
@@ -212,8 +219,31 @@ impl Program {
     }
 }
 
+impl Field {
+    pub fn has_initial(&self) -> bool {
+        self.initial.is_some() || self.initial_formula.is_some()
+    }
+
+    pub fn can_be_modified(&self) -> bool {
+        matches!(self.role, Role::Plain) && (self.has_initial() || !self.scale.is_open())
+    }
+}
+
 impl Scale {
-    pub const UNIT: Self = Self { low: 0, high: 1, unit: None };
+    pub const UNIT: Self = Self { low: 0, high: 1, open: [false; 2], unit: None };
+
+    pub fn is_quantity(self) -> bool {
+        self.unit.is_some()
+    }
+
+    pub fn is_open(self) -> bool {
+        self.open.contains(&true)
+    }
+
+    pub fn ends(self) -> [f64; 2] {
+        let end = |is_open, end: i16, sign: f64| if is_open { f64::INFINITY * sign } else { end.into() };
+        [end(self.open[0], self.low, -1.0), end(self.open[1], self.high, 1.0)]
+    }
 
     pub fn span(self) -> f64 {
         f64::from(self.high - self.low)
@@ -228,9 +258,18 @@ impl Rule {
         })
     }
 
-    /// Every expression in the condition and the amounts.
+    /// Every expression in the condition and then in that of `直到`.
+    pub fn condition_parts(&self) -> impl Iterator<Item = &Expr> {
+        [&self.condition].into_iter().chain(&self.until).flat_map(Expr::parts)
+    }
+
+    pub fn comparisons(&self) -> usize {
+        self.condition_parts().filter(|part| matches!(part, Expr::Apply(Function::Compare(_), _))).count()
+    }
+
+    /// Every expression in the conditions and the amounts.
     pub fn parts(&self) -> impl Iterator<Item = &Expr> {
         let amounts = self.modifications().flat_map(|modification| modification.amount.parts());
-        self.condition.parts().into_iter().chain(amounts)
+        self.condition_parts().chain(amounts)
     }
 }

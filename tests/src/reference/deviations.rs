@@ -223,9 +223,10 @@ impl Tick<'_> {
             let instances = instance.map_or(0..program.count(field), |instance| instance..instance + 1);
             modifiable.extend(instances.map(|instance| (field, instance)));
         }
+        modifiable.retain(|&(field, _)| self.world.behaviours[field].has_delta_max);
         let turbulent = |(field, instance): (usize, usize)| {
             let cell = &self.world.cells[field][instance];
-            let next_step = (cell.goal - cell.value).abs().min(self.reach(field));
+            let next_step = (cell.goal - cell.value).abs().min(self.reach(field).expect("it has a Δmax"));
             Real::from(self.at_least(next_step, program.fields[field].scale.share(0.15 - 1e-5), "turbulence"))
         };
         Real::mean(&modifiable.into_iter().map(turbulent).collect::<Vec<_>>())

@@ -1,11 +1,11 @@
 //! Expressions and conditions.
 
-use worldscript_stdlib::{Automatic, Gauge, Projection, Setting};
+use worldscript_stdlib::{Automatic, Gauge, Projection};
 
 use super::Tick;
 use super::fields::storage;
 use crate::model::*;
-use crate::real::{Real, rounding};
+use crate::real::Real;
 
 /// Where an expression is evaluated, and what happened on the way.
 pub(super) struct Frame<'a> {
@@ -13,7 +13,10 @@ pub(super) struct Frame<'a> {
     instance: usize,
     /// The rule that it belongs to.
     pub rule: Option<&'a Rule>,
-    comparisons: usize,
+    /// The field that it derives.
+    pub field: Option<usize>,
+    /// Those of the rule's conditions so far.
+    pub comparisons: usize,
     /// 1 after a division by zero or an undefined power, and \[0,1\] if that hangs on rounding.
     saturated: Real,
 }
@@ -28,7 +31,7 @@ pub(super) struct Samples {
 
 impl Frame<'_> {
     pub fn new(scope: usize, instance: usize) -> Self {
-        Self { scope, instance, rule: None, comparisons: 0, saturated: Real::ZERO }
+        Self { scope, instance, rule: None, field: None, comparisons: 0, saturated: Real::ZERO }
     }
 
     pub fn instance_of(&self, program: &Program, place: Place) -> usize {
@@ -65,7 +68,7 @@ impl Tick<'_> {
             }
             Expr::Past(place, ticks) => {
                 let cell = &self.world.cells[place.field][frame.instance_of(program, place)];
-                cell.history[self.world.tick.saturating_sub(ticks)]
+                cell.history.get(self.world.tick.saturating_sub(ticks)).copied().unwrap_or(cell.value)
             }
             Expr::Event(event) => self.event(event, frame),
             Expr::Trend(track, projection) => {
@@ -152,13 +155,16 @@ impl Tick<'_> {
     }
 
     fn smooth(&mut self, window: Window, operand: &Expr, value: Real, frame: &Frame) -> Real {
-        if !self.all_ready(operand.parts()) {
+        if !self.all_ready(operand.parts(), frame) {
             return value;
         }
-        let error = storage() * self.scale_of(operand).span();
+        let span = self.scale_of(operand).span();
         let samples = self.world.windows.entry((window.id, frame.instance)).or_default();
         samples.values.push(value);
-        Real::mean(last(&samples.values, window.ticks)).give_or_take(error)
+        let window = last(&samples.values, window.ticks);
+        // The sum may be greater than any number that a world holds.
+        let mean: Real = window.iter().map(|&value| value / Real::exactly(window.len() as f64)).sum();
+        mean.give_or_take(storage() * window.iter().fold(span, |size, value| size.max(value.abs().high)))
     }
 
     /// Among the Ticks on which `actual` was `truth`, the share on which the event said otherwise.
@@ -171,7 +177,7 @@ impl Tick<'_> {
         truth: bool,
         frame: &Frame,
     ) -> Real {
-        if !self.all_ready(actual.parts()) {
+        if !self.all_ready(actual.parts(), frame) {
             return Real::ZERO;
         }
         let key = (window.id, frame.instance);
@@ -185,54 +191,6 @@ impl Tick<'_> {
         let mistakes: Vec<Real> = cases.map(|(emerged, actual)| (emerged != actual).into()).collect();
         self.world.windows.insert(key, samples);
         Real::mean(&mistakes)
-    }
-
-    fn compare(&mut self, comparator: Comparator, operands: &[Expr], x: &[Real], frame: &mut Frame) -> Real {
-        let counter = matches!(operands[0], Expr::Gauge(gauge) if gauge.is_counter());
-        let given = frame.rule.and_then(|rule| rule.attributes.references.get(&frame.comparisons));
-        frame.comparisons += 1;
-        let reference = match given {
-            Some(&reference) => reference.into(),
-            None if counter => Real::ONE,
-            None => {
-                let span = operands.iter().find_map(|operand| self.leftmost_span(operand)).unwrap_or(1.0);
-                Real::from(self.program.setting(Setting::Reference)) * Real::near(span)
-            }
-        };
-        // The far end of the slope, `b + R`, is rounded like any number of that size.
-        let run = |a: Real, b: Real| reference.give_or_take(rounding() * (a.abs().min(b.abs()) + reference).high);
-        let above = |a: Real, b: Real| ((a - b) / run(a, b)).clamp_to_unit();
-        let within = || above(x[1], x[0]).complement().min(above(x[0], x[2]).complement());
-        let equal = || match counter {
-            true => Real::from(x[0] == x[1]),
-            false => Real::ONE / (Real::ONE + (x[0] - x[1]).abs() / reference),
-        };
-        match comparator {
-            Comparator::Above => above(x[0], x[1]),
-            Comparator::Below => above(x[1], x[0]),
-            Comparator::AtLeast => above(x[1], x[0]).complement(),
-            Comparator::AtMost => above(x[0], x[1]).complement(),
-            Comparator::Equal => equal(),
-            Comparator::Unequal => equal().complement(),
-            Comparator::Within => within(),
-            Comparator::Outside => within().complement(),
-        }
-    }
-
-    /// The span that `R` is a share of, if this expression settles it.
-    fn leftmost_span(&self, expr: &Expr) -> Option<f64> {
-        use Function::*;
-        let span = self.program.field_read(expr).map(|place| self.program.fields[place.field].scale.span());
-        match expr {
-            Expr::Number(_) | Expr::Parameter(_) => None,
-            Expr::Field(_) | Expr::Past(..) | Expr::Trend(_, Projection::Prediction) => span,
-            Expr::Trend(_, Projection::Rate | Projection::Acceleration) => span.map(|span| span / 10.0),
-            Expr::Apply(Math(crate::model::Math::Normalise), _) => Some(1.0),
-            Expr::Apply(Math(_) | Smooth(_), operands) => {
-                operands.iter().find_map(|operand| self.leftmost_span(operand))
-            }
-            _ => Some(1.0),
-        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! Values, goals, readings and derived fields.
 
-use worldscript_stdlib::{Automatic, Setting};
+use std::collections::BTreeMap;
+
+use worldscript_stdlib::{Automatic, Sampling, Setting};
 
 use super::evaluate::Frame;
 use super::{Reading, Subject, Tick, Witness};
-use crate::model::{Expr, Program, Role, Scale};
-use crate::real::{Real, rounding};
+use crate::model::{Expr, Field, Program, Role, Scale, WORLD};
+use crate::real::{Real, closeness, rounding};
 
 /// What a stored value may be off by, as a share of its span. Sums may be kept in fixed point.
 pub(super) fn storage() -> f64 {
@@ -16,25 +18,48 @@ pub(super) fn storage() -> f64 {
 pub(super) struct Cell {
     pub value: Real,
     pub goal: Real,
-    /// The value before Tick 1, and at the end of each Tick since.
+    /// The value before Tick 1, and at the end of each Tick since. It is empty on the Tick of a first value.
     pub history: Vec<Real>,
     /// Whether it has had its first reading or first computed value.
     pub started: bool,
+    /// Whether it has a value.
+    pub ready: bool,
 }
 
-pub(super) fn initial_cells(program: &Program, field: usize, witness: Witness) -> Vec<Cell> {
-    let scale = program.fields[field].scale;
-    let [low, high] = program.fields[field].initial.unwrap_or([f64::from(scale.low + scale.high) / 2.0; 2]);
+pub(super) fn initial_cells(program: &Program, field: usize, is_sensor: bool, witness: Witness) -> Vec<Cell> {
+    let declared = &program.fields[field];
+    let middle = if declared.scale.is_open() { 0.0 } else { f64::from(declared.scale.low + declared.scale.high) / 2.0 };
     let cell = |instance| {
-        let value = Real::exactly(witness(Subject::Field(field, instance))).clamp(low.into(), high.into());
-        Cell { value, goal: value, history: vec![value], started: false }
+        let drawn = |[low, high]: [f64; 2]| {
+            Real::exactly(witness(Subject::Field(field, instance))).clamp(low.into(), high.into())
+        };
+        let value = declared.initial.map_or(middle.into(), drawn);
+        let ready = matches!(declared.role, Role::Plain) && !is_sensor;
+        Cell { value, goal: value, history: vec![value], started: false, ready }
     };
     (0..program.count(field)).map(cell).collect()
 }
 
 impl Scale {
     pub(super) fn clamp(self, value: Real) -> Real {
-        value.clamp(Real::exactly(self.low.into()), Real::exactly(self.high.into()))
+        let [low, high] = self.ends();
+        value.clamp(Real::exactly(low), Real::exactly(high))
+    }
+
+    /// How far a value is beyond an end; negative within them.
+    fn excess(self, value: Real) -> Real {
+        let [low, high] = self.ends().map(|end| Real::exactly(end.clamp(-1e30, 1e30)));
+        (low - value).max(value - high)
+    }
+
+    /// What tolerances are a share of, where a field has this value.
+    pub(super) fn size(self, value: Real) -> Real {
+        if self.is_open() { value.abs().max(Real::ONE) } else { self.share(1.0) }
+    }
+
+    /// The same number with room for the error of storing it.
+    pub(super) fn stored(self, value: Real) -> Real {
+        value.give_or_take(storage() * self.size(value).high.max(self.span()))
     }
 
     pub(super) fn normalise(self, value: Real) -> Real {
@@ -48,40 +73,53 @@ impl Scale {
 }
 
 impl Tick<'_> {
+    /// They see the patches that land before Tick 1.
+    pub(super) fn compute_initial_values(&mut self) {
+        for (field, declared) in self.program.fields.iter().enumerate() {
+            let Some(formula) = &declared.initial_formula else { continue };
+            let value = declared.scale.clamp(self.value(formula, &mut Frame::new(WORLD, 0)));
+            for cell in &mut self.world.cells[field] {
+                (cell.value, cell.goal, cell.history) = (value, value, vec![value]);
+            }
+        }
+    }
+
     pub(super) fn take_readings(&mut self, readings: &[Reading]) {
+        let mut by_cell: BTreeMap<_, Vec<Real>> = BTreeMap::new();
         for &Reading { field, instance, value } in readings {
-            let scale = self.program.fields[field].scale;
-            if !(scale.low.into()..=scale.high.into()).contains(&value) {
-                self.detect(Automatic::BadInput);
-            }
-            if value.is_nan() {
-                continue;
-            }
-            let reading = scale.clamp(value.into());
-            match self.program.fields[field].role {
-                Role::Plain => self.aim(field, instance, reading),
-                Role::Outside if self.world.cells[field][instance].started => {
-                    let cell = &mut self.world.cells[field][instance];
-                    (cell.value, cell.goal) = (reading, reading);
+            let Field { scale, missing, .. } = self.program.fields[field];
+            if missing != Some(value) {
+                let [low, high] = scale.ends();
+                if !(low..=high).contains(&value) {
+                    self.detect(Automatic::BadInput);
                 }
-                Role::Outside => self.start(field, instance, reading),
-                Role::Aggregated(_) | Role::Derived { .. } => {}
+                by_cell
+                    .entry((field, instance))
+                    .or_default()
+                    .extend((!value.is_nan()).then(|| scale.clamp(value.into())));
+            }
+        }
+        for ((field, instance), values) in by_cell {
+            let (declared, Some(&last)) = (&self.program.fields[field], values.last()) else { continue };
+            let reading = match declared.sampling {
+                Sampling::Last => last,
+                Sampling::Mean => Real::mean(&values),
+                Sampling::Greatest => values.into_iter().fold(last, Real::max),
+                Sampling::Least => values.into_iter().fold(last, Real::min),
+                Sampling::Sum => {
+                    let sum = values.into_iter().sum();
+                    self.detect_if_above(Automatic::BadInput, declared.scale.excess(sum), Real::ZERO);
+                    sum
+                }
+            };
+            if matches!(declared.role, Role::Plain | Role::Outside) {
+                self.aim(field, instance, declared.scale.clamp(reading));
             }
         }
     }
 
     pub(super) fn update_fields(&mut self) {
         for (field, declared) in self.program.fields.iter().enumerate() {
-            self.world.ready[field] = match &declared.role {
-                Role::Plain => true,
-                Role::Outside => self.world.cells[field][0].started,
-                Role::Derived { formula, .. } => {
-                    // It may read its own past, and does not wait for that.
-                    self.world.ready[field] = true;
-                    self.all_ready(formula.parts())
-                }
-                Role::Aggregated(links) => self.sources_ready(links),
-            };
             let instances = 0..self.program.count(field);
             match &declared.role {
                 Role::Plain | Role::Outside => instances.for_each(|instance| self.step(field, instance)),
@@ -91,9 +129,14 @@ impl Tick<'_> {
         }
     }
 
-    /// Whether every outside input behind these expressions has had a reading.
-    pub(super) fn all_ready<'e>(&self, parts: impl IntoIterator<Item = &'e Expr>) -> bool {
-        parts.into_iter().filter_map(|part| self.program.field_read(part)).all(|place| self.world.ready[place.field])
+    /// Whether every field that these expressions read has a value.
+    pub(super) fn all_ready<'e>(&self, parts: impl IntoIterator<Item = &'e Expr>, frame: &Frame) -> bool {
+        let mut places = parts.into_iter().filter_map(|part| self.program.field_read(part));
+        // A derived field may read its own past, and does not wait for that.
+        places.all(|place| {
+            frame.field == Some(place.field)
+                || self.world.cells[place.field][frame.instance_of(self.program, place)].ready
+        })
     }
 
     /// Every instance is computed before any changes, since one may read another's past.
@@ -101,17 +144,28 @@ impl Tick<'_> {
         let (program, declared) = (self.program, &self.program.fields[field]);
         let compute = |instance| {
             let mut frame = Frame::new(declared.state, instance);
-            (declared.scale.clamp(self.weighted(formula, weights, &mut frame)), frame)
+            frame.field = Some(field);
+            (self.weighted(formula, weights, &mut frame), frame)
         };
-        for (instance, (goal, frame)) in
-            (0..program.count(field)).map(compute).collect::<Vec<_>>().into_iter().enumerate()
-        {
-            if self.world.ready[field] {
+        let results: Vec<_> = (0..program.count(field)).map(compute).collect();
+        for (instance, (wanted, frame)) in results.into_iter().enumerate() {
+            if self.all_ready(formula.parts(), &frame) {
                 self.report_saturation(&frame);
+                let goal = self.cut(declared.scale, wanted);
                 self.aim(field, instance, goal);
+                self.step(field, instance);
             }
-            self.step(field, instance);
         }
+    }
+
+    /// Brings a value within a range, and reports it if that took more than rounding.
+    pub(super) fn cut(&mut self, scale: Scale, wanted: Real) -> Real {
+        let largest =
+            scale.ends().map(|end| if end.is_finite() { end.abs() } else { 1.0 }).into_iter().fold(0.0, f64::max);
+        if scale.open != [true; 2] {
+            self.detect_if_above(Automatic::OutOfRange, scale.excess(wanted), Real::near(closeness() * largest));
+        }
+        scale.clamp(wanted)
     }
 
     /// Takes a reading or a derived value as the goal.
@@ -122,20 +176,26 @@ impl Tick<'_> {
         }
         cell.goal = goal;
         let gap = (goal - cell.value).abs();
-        self.detect_if_above(Automatic::Jump, gap, self.reach(field) + self.program.fields[field].scale.share(1e-5));
+        if let Some(reach) = self.reach(field) {
+            self.detect_if_above(Automatic::Jump, gap, reach + self.program.fields[field].scale.share(1e-5));
+        }
     }
 
-    /// Takes a first value at once, as if it had always been there.
+    /// Takes a first value at once. Unless the source gives its past, it is as if it had always been there.
     pub(super) fn start(&mut self, field: usize, instance: usize, value: Real) {
-        let value = self.confirm_value(field, instance, value);
-        let cell = &mut self.world.cells[field][instance];
-        (cell.value, cell.goal, cell.started) = (value, value, true);
-        cell.history.fill(value);
+        let (declared, cell) = (&self.program.fields[field], &mut self.world.cells[field][instance]);
+        (cell.value, cell.goal, cell.started, cell.ready) = (value, value, true, true);
+        if !(matches!(declared.role, Role::Derived { .. }) && declared.has_initial()) {
+            cell.history.clear();
+        }
     }
 
     pub(super) fn step(&mut self, field: usize, instance: usize) {
-        let Cell { value, goal, .. } = self.world.cells[field][instance];
-        let (lowest, highest) = (value - self.reach(field), value + self.reach(field));
+        let Cell { value, goal, ready: true, .. } = self.world.cells[field][instance] else { return };
+        let [lowest, highest] = match self.reach(field) {
+            Some(reach) => [value - reach, value + reach],
+            None => [f64::NEG_INFINITY, f64::INFINITY].map(Real::exactly),
+        };
         let next = self.confirm_value(field, instance, goal.clamp(lowest, highest));
         let cell = &mut self.world.cells[field][instance];
         cell.value = next;
@@ -145,20 +205,31 @@ impl Tick<'_> {
         }
     }
 
-    /// The longest step.
-    pub(super) fn reach(&self, field: usize) -> Real {
+    /// The longest step, if there is one.
+    pub(super) fn reach(&self, field: usize) -> Option<Real> {
         let declared = &self.program.fields[field];
-        Real::from(declared.delta_max.unwrap_or(self.program.setting(Setting::DeltaMax))) * declared.scale.share(1.0)
+        let share = declared.delta_max.unwrap_or(self.program.setting(Setting::DeltaMax));
+        self.world.behaviours[field].has_delta_max.then(|| Real::from(share) * declared.scale.share(1.0))
     }
 
     fn confirm_value(&mut self, field: usize, instance: usize, expected: Real) -> Real {
         let scale = self.program.fields[field].scale;
-        self.confirm(Subject::Field(field, instance), scale.clamp(expected.give_or_take(storage() * scale.span())))
+        self.confirm(Subject::Field(field, instance), scale.clamp(scale.stored(expected)))
+    }
+
+    /// No number is shown for what has no value.
+    pub(super) fn confirm_waiting(&mut self) {
+        for (field, cells) in self.world.cells.iter().enumerate() {
+            let waiting = (0..cells.len()).filter(|&instance| !cells[instance].ready);
+            let shown = waiting.map(|instance| Subject::Field(field, instance)).map(|it| (it, (self.witness)(it)));
+            let invented = shown.filter(|(_, seen)| !seen.is_nan());
+            self.verdict.disagreements.extend(invented.map(|(subject, seen)| (subject, Real::exactly(f64::NAN), seen)));
+        }
     }
 
     pub(super) fn remember_values(&mut self) {
         for cell in self.world.cells.iter_mut().flatten() {
-            cell.history.push(cell.value);
+            cell.history.resize(self.world.tick + 1, cell.value);
         }
     }
 }

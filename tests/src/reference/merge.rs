@@ -6,8 +6,7 @@ use worldscript_stdlib::{Automatic, Level};
 
 use super::Tick;
 use super::deviations::{Brakes, Direction};
-use super::fields::storage;
-use crate::model::Scale;
+use crate::model::Field;
 use crate::real::Real;
 
 /// One instance of one rule.
@@ -87,19 +86,22 @@ impl Tick<'_> {
     }
 
     fn merge_cell(&mut self, field: usize, instance: usize, contributions: &[Contribution], brakes: &Brakes) {
-        let scale = self.program.fields[field].scale;
+        let Field { scale, sums, .. } = self.program.fields[field];
         let cell = &self.world.cells[field][instance];
         let (value, mut goal) = (cell.value, cell.goal);
         if let Some(net) = self.net(field, instance, contributions, brakes) {
-            let blocked = match self.direction(net, scale) {
-                Some(Direction::Up) => value.middle() == f64::from(scale.high),
-                Some(Direction::Down) => value.middle() == f64::from(scale.low),
+            let blocked = match self.direction(net, scale.size(value)) {
+                Some(Direction::Up) => value.middle() == scale.ends()[1].min(Real::from(1e30).low),
+                Some(Direction::Down) => value.middle() == scale.ends()[0].max(Real::from(-1e30).low),
                 None => false,
             };
             if blocked {
                 self.detect(Automatic::Ineffective);
             }
-            goal = scale.clamp((value + net).give_or_take(storage() * scale.span()));
+            if sums && scale.is_quantity() {
+                self.cut(scale, value + net);
+            }
+            goal = scale.clamp(scale.stored(value + net));
         }
         if let Some(pull) = self.pull(field, instance, goal)
             && !contributions.iter().any(|one| self.at_least(one.strength, Real::near(0.9 - 1e-5), "a break-through"))
@@ -122,7 +124,7 @@ impl Tick<'_> {
                 Change::By(amount) => one.gain * amount,
                 Change::To(target) => one.gain * (scale.clamp(target) - value),
             };
-            let factor = match brake(self.direction(amount, scale)) {
+            let factor = match brake(self.direction(amount, scale.size(value))) {
                 Some(brake) if brake.level == Level::Highest => continue,
                 Some(brake) if brake.level == Level::High => brake.factor,
                 _ => Real::ONE,
@@ -136,7 +138,7 @@ impl Tick<'_> {
         let mut net: Real = pushes.iter().map(|push| push.strength * push.amount).sum();
         if !declared.sums {
             net = net / pushes.iter().map(|push| push.strength).sum();
-            if self.opposed(&pushes, scale) {
+            if self.opposed(&pushes, scale.size(value)) {
                 self.detect(Automatic::Opposition);
                 net = net * Real::exactly(0.5);
             }
@@ -147,17 +149,17 @@ impl Tick<'_> {
         })
     }
 
-    fn opposed(&mut self, pushes: &[Push], scale: Scale) -> bool {
+    fn opposed(&mut self, pushes: &[Push], size: Real) -> bool {
         let [up, down] = [Direction::Up, Direction::Down].map(|direction| {
-            let that_way = pushes.iter().filter(|push| self.direction(push.amount, scale) == Some(direction));
+            let that_way = pushes.iter().filter(|push| self.direction(push.amount, size) == Some(direction));
             that_way.map(|push| push.strength).sum::<Real>()
         });
         let margin = Real::near(0.1) * up.max(down) + Real::near(1e-5);
         up != Real::ZERO && down != Real::ZERO && self.at_least(margin, (up - down).abs(), "an opposition")
     }
 
-    fn direction(&mut self, amount: Real, scale: Scale) -> Option<Direction> {
-        let signed = self.at_least(amount.abs(), scale.share(1e-6), "the sign of an amount");
+    fn direction(&mut self, amount: Real, size: Real) -> Option<Direction> {
+        let signed = self.at_least(amount.abs(), Real::near(1e-6) * size, "the sign of an amount");
         signed.then_some(if amount.middle() > 0.0 { Direction::Up } else { Direction::Down })
     }
 }

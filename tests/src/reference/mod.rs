@@ -8,6 +8,8 @@
 //! When rounding alone could flip a decision, such as whether a strength reaches its threshold, the interpreter takes
 //! the likelier side and reports the doubt.
 
+mod compare;
+mod defaults;
 mod deviations;
 mod evaluate;
 mod fields;
@@ -74,8 +76,7 @@ pub struct Verdict {
 pub struct Interpreter {
     tick: usize,
     cells: Vec<Vec<fields::Cell>>,
-    /// Per field: whether every outside input behind it has had a reading.
-    ready: Vec<bool>,
+    behaviours: Vec<defaults::Behaviour>,
     /// The strengths of the last finished Tick.
     events: Vec<Vec<Real>>,
     timers: Vec<Vec<rules::Timers>>,
@@ -106,10 +107,12 @@ impl Interpreter {
     pub fn new(program: &Program, witness: Witness) -> Self {
         crate::real::set_precision(program.precision);
         let count = |state: usize| program.states[state].count;
+        let behaviours = defaults::behaviours(program);
+        let cells = |field: usize| fields::initial_cells(program, field, behaviours[field].is_sensor, witness);
         Self {
             tick: 0,
-            cells: (0..program.fields.len()).map(|field| fields::initial_cells(program, field, witness)).collect(),
-            ready: vec![false; program.fields.len()],
+            cells: (0..program.fields.len()).map(cells).collect(),
+            behaviours,
             events: program.events.iter().map(|&state| vec![Real::ZERO; count(state)]).collect(),
             timers: program.rules.iter().map(|rule| vec![Default::default(); count(rule.scope)]).collect(),
             windows: BTreeMap::new(),
@@ -135,10 +138,14 @@ impl Interpreter {
             recorded: BTreeMap::new(),
             suspected: BTreeSet::new(),
         };
+        if tick.world.tick == 1 {
+            tick.compute_initial_values();
+        }
         tick.take_readings(readings);
         tick.update_fields();
         tick.run_rules(|rule| rule.forecast.is_none());
         tick.aggregate();
+        tick.confirm_waiting();
         tick.check_observations(readings);
         tick.update_tracks();
         tick.run_rules(|rule| rule.forecast.is_some());

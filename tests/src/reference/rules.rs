@@ -6,6 +6,7 @@ use super::evaluate::Frame;
 use super::merge::{Cancellation, Change, Contribution, Origin};
 use super::{Line, Subject, Tick};
 use crate::model::*;
+use crate::model::{Forecast, Place};
 use crate::real::{Real, rounding};
 
 /// What one instance of a rule remembers.
@@ -15,15 +16,22 @@ pub(super) struct Timers {
     run: u32,
     /// The Ticks for which it still rests.
     rest: u32,
+    /// The strength that it goes on with until its `直到`.
+    latched: Option<Real>,
 }
 
 impl Tick<'_> {
     pub(super) fn run_rules(&mut self, wanted: fn(&Rule) -> bool) {
         for (index, rule) in self.program.rules.iter().enumerate().filter(|(_, rule)| wanted(rule)) {
-            let awake = !rule.attributes.disabled
-                && self.all_ready(rule.parts())
-                && rule.forecast.is_none_or(|forecast| self.window_is_full(forecast.track));
             for instance in 0..self.program.states[rule.scope].count {
+                let frame = Frame::new(rule.scope, instance);
+                let is_full = |Forecast { track, .. }| {
+                    let place = Place { field: self.program.tracks[track].field, instance: None };
+                    self.window_is_full(track, frame.instance_of(self.program, place))
+                };
+                let awake = !rule.attributes.disabled
+                    && self.all_ready(rule.parts(), &frame)
+                    && rule.forecast.is_none_or(is_full);
                 self.run_rule(Origin { rule: index, instance }, awake);
             }
         }
@@ -39,16 +47,23 @@ impl Tick<'_> {
             weights => self.weighted(&rule.condition, weights, &mut frame),
         };
 
-        let Timers { run, rest } = self.world.timers[origin.rule][origin.instance];
-        let holds = awake && self.holds(attributes, strength, run > 0);
+        let stop = rule.until.as_ref().map(|stop| self.degree(stop, &mut frame));
+        let Timers { run, rest, latched } = self.world.timers[origin.rule][origin.instance];
+        let starts = awake && self.holds(attributes, strength, run > 0);
+        let stops =
+            awake && (starts || latched.is_some()) && stop.is_some_and(|stop| self.holds(attributes, stop, false));
+        let holds = (starts || awake && latched.is_some()) && !stops;
+        let lack = stop.filter(|_| starts).unwrap_or(strength.complement());
+        let strength = latched.filter(|_| !starts).unwrap_or(strength);
         let run = if holds { run + 1 } else { 0 };
         let needed = attributes.sustain.unwrap_or(1);
         let fires = rest == 0 && if attributes.rising { run == needed } else { run >= needed };
         let rest = if fires { attributes.cooldown.unwrap_or(0) } else { rest.saturating_sub(1) };
-        self.world.timers[origin.rule][origin.instance] = Timers { run, rest };
+        let latched = (stop.is_some() && run >= needed).then_some(strength);
+        self.world.timers[origin.rule][origin.instance] = Timers { run, rest, latched };
 
         self.act(origin, false, fires.then_some(strength));
-        self.act(origin, true, (awake && !holds).then_some(strength.complement()));
+        self.act(origin, true, (awake && !holds).then_some(lack));
     }
 
     fn holds(&mut self, attributes: &Attributes, strength: Real, held: bool) -> bool {

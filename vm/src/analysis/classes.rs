@@ -124,7 +124,8 @@ fn classify(shape: Shape, instruction: &Instruction, mut operands: impl Iterator
         | Op::Score(_)
         | Op::Fuse(_)
         | Op::Distance
-        | Op::Similarity => 9,
+        | Op::Similarity
+        | Op::Until => 9,
     };
     mix(kind, operands.fold(0u64, |sum, class| sum.wrapping_add(mix(0, class.into())))) as u32 >> 1
 }

@@ -24,10 +24,10 @@ pub(crate) use families::Families;
 pub(crate) use modifiers::{Modifier, Modifiers};
 pub(crate) use shapes::{Effect, Facts, Shapes, announces};
 pub(crate) use traits::{Extent, FieldTraits, Intake};
-pub(crate) use waiting::Waiting;
+pub(crate) use waiting::{Awaited, Waiting, inputs_of, reads};
 
 use crate::Subject;
-use crate::key::{OfField, population};
+use crate::key::population;
 use crate::lists::Lists;
 
 /// One action of one rule, counted through its own actions and then those of `否则`.
@@ -129,9 +129,9 @@ impl Analysis {
         let mut analysis = Self {
             traits: FieldTraits::new(program, &modifiers, &waiting),
             modifiers,
-            restraints: Lists::new(0, &[]),
-            raisers: Lists::new(0, &[]),
-            recorders: Lists::new(0, &[]),
+            restraints: Lists::default(),
+            raisers: Lists::default(),
+            recorders: Lists::default(),
             cancellers: HashMap::default(),
             pasts: BTreeSet::new(),
             queries: BTreeSet::new(),
@@ -218,12 +218,6 @@ impl Analysis {
 
     pub fn count(&self, scope: Scope) -> u32 {
         self.headcount.count(population(scope))
-    }
-
-    /// All instances of a field stop waiting together.
-    #[inline]
-    pub fn scope_of(&self, field: FieldId, part: OfField) -> Scope {
-        self.traits.of(field).scope.filter(|_| part != OfField::Ready)
     }
 
     /// How far back each `前值` of a field looks, in order.

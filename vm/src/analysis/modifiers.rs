@@ -78,7 +78,7 @@ impl Modifiers {
     }
 
     pub fn forget_amounts(&mut self) {
-        self.at_hand = Lists::new(0, &[]);
+        self.at_hand = Lists::default();
     }
 
     #[inline]

@@ -4,8 +4,9 @@
 //! cache where the declarations would not.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{FieldId, Program, RefKind, Role, Row, Scope};
+use worldscript_bytecode::{FieldId, Program, RefKind, Role, Row, Scale, Scope, Slew};
 use worldscript_lanes::{MOST_PAIRS, Packed};
+use worldscript_stdlib::{LARGEST, Precision};
 
 use super::{Modifiers, Waiting};
 
@@ -15,6 +16,11 @@ pub(crate) struct Traits {
     /// Whether it has more modifiers than one instruction merges.
     pub is_crowded: bool,
     pub intake: Intake,
+
+    /// Whether some readings stand for none.
+    pub has_sentinels: bool,
+    /// Whether a Tick must move it to a goal that is not computed. Otherwise a reading sets the value itself.
+    pub steps: bool,
 }
 
 /// A field's scale, in the numbers that its world computes with.
@@ -22,18 +28,31 @@ pub(crate) struct Traits {
 pub(crate) struct Extent {
     pub low: f64,
     pub high: f64,
+    /// 1 for an open range, whose values are never normalised.
     pub span: f64,
+    pub is_open: bool,
 }
 
 impl Extent {
-    fn of(program: &Program, field: FieldId) -> Self {
-        let scale = program.scale(field).rounded(program.precision);
-        Self { low: scale.low, high: scale.high, span: program.precision.round(scale.span()) }
+    pub fn new([low, high]: [f64; 2], precision: Precision) -> Self {
+        let [low, high] = [low, high].map(|end| precision.round(end));
+        let is_open = (high - low).is_infinite();
+        let [low, high] = [low, high].map(|end| precision.round(end.clamp(-LARGEST, LARGEST)));
+        Self { low, high, span: if is_open { 1.0 } else { precision.round(high - low) }, is_open }
     }
 
-    #[inline]
     pub fn clamp(&self, value: f64) -> f64 {
         value.clamp(self.low, self.high)
+    }
+
+    /// The value that normalises to 0.
+    pub fn origin(&self) -> f64 {
+        if self.is_open { 0.0 } else { self.low }
+    }
+
+    /// What a tolerance is a share of.
+    pub fn size(&self, value: f64) -> f64 {
+        if self.is_open { value.abs().max(1.0) } else { self.span }
     }
 }
 
@@ -41,7 +60,7 @@ impl Extent {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Intake {
     Goal,
-    /// It is an outside input.
+    /// It takes it at once.
     Value,
     /// It is aggregated.
     Observation,
@@ -59,18 +78,23 @@ impl FieldTraits {
         let (mut kinds, mut known) = (Vec::new(), HashMap::default());
         let kind_of = |field| {
             let (scope, is_crowded) = (program.scope(field), modifiers.count(field) > MOST_PAIRS);
-            let intake = match program.field(field).role {
-                Role::Plain => Intake::Goal,
-                Role::Outside => Intake::Value,
+            let (declared, given) = (program.field(field), program.intake(field));
+            let intake = match declared.role {
                 Role::Aggregated => Intake::Observation,
                 Role::Derived(_) => Intake::Refusal,
+                Role::Plain | Role::Outside | Role::Sensor if declared.slew == Slew::Instant => Intake::Value,
+                Role::Plain | Role::Outside | Role::Sensor => Intake::Goal,
             };
-            *known
-                .entry((scope, program.field(field).scale, is_crowded, intake, waiting.may_wait(field)))
-                .or_insert_with(|| {
-                    kinds.push(Traits { scope, extent: Extent::of(program, field), is_crowded, intake });
-                    kinds.len() as u32 - 1
-                })
+            let is_written = || modifiers.count(field) > 0 || !program.links_into(field).is_empty();
+            let steps = intake == Intake::Goal || intake == Intake::Value && is_written();
+            let has_sentinels = given.is_some_and(|it| !it.missing.is_empty());
+            let flags = [is_crowded, has_sentinels, steps, waiting.may_wait(field)];
+            *known.entry((scope, declared.scale, intake, flags)).or_insert_with(|| {
+                let Scale { low, high, .. } = *program.scale(field);
+                let extent = Extent::new([low, high], program.precision);
+                kinds.push(Traits { scope, extent, is_crowded, intake, has_sentinels, steps });
+                kinds.len() as u32 - 1
+            })
         };
         let by_field: Vec<_> = (0..program.fields.len() as u32).map(FieldId).map(kind_of).collect();
         Self { kinds, by_field: Packed::new(by_field.iter().copied()) }

@@ -1,63 +1,138 @@
-//! Which fields must wait for an outside input's first reading.
+//! Which fields may be without a value, and what each of them waits for.
+//!
+//! A sensor waits for its first reading, an aggregate for a member, and a derived field for all that it reads. Where a
+//! cycle makes a field read one that is computed after it, that one's wait is not yet known. So it waits instead for
+//! what the whole cycle reads from outside.
 
-use worldscript_bytecode::{Aggregation, FieldId, LinkKind, Program, Role, Row};
+use foldhash::HashMap;
+use worldscript_bytecode::{Aggregation, FieldId, Link, LinkKind, Program, Role, Row, Scope};
 
 use crate::lists::Lists;
 
+/// A field of the running instance or its ancestor, or else of the given instance.
+pub(crate) type Awaited = (FieldId, Option<u32>);
+
+#[derive(Default)]
 pub(crate) struct Waiting {
-    pub inputs: Vec<FieldId>,
-    /// By field, those that are computed from it.
-    dependants: Lists<FieldId>,
-    /// By field, whether it waits at the start. Empty if none does.
-    at_first: Vec<bool>,
+    /// These are by field, and empty if none waits.
+    may_wait: Vec<bool>,
+    /// 1 more than its place in the order of computed fields, else 0.
+    ranks: Vec<u32>,
+    /// For a derived field: those that must have a value first.
+    awaited: Lists<Awaited>,
 }
 
-/// The fields that a row names, itself or through a Track.
-pub(crate) fn fields_of<'a>(program: &'a Program, row: &'a Row) -> impl Iterator<Item = FieldId> + 'a {
-    row.shape.field_refs().map(|at| program.field_at(row, at))
+/// The fields that a row reads, itself or through a Track.
+pub(crate) fn reads<'a>(program: &'a Program, row: Row<'a>) -> impl Iterator<Item = Awaited> + 'a {
+    row.shape.ops().filter_map(|op| op.spec().field()).map(move |read| (program.field_at(&row, read.at), read.instance))
+}
+
+/// A link's source, and the field that weighs it.
+pub(crate) fn inputs_of(link: &Link) -> impl Iterator<Item = FieldId> + use<> {
+    let weight = match link.kind {
+        LinkKind::Aggregate { mode: Aggregation::Weighted(weight), .. } => Some(weight),
+        _ => None,
+    };
+    std::iter::once(link.source).chain(weight)
+}
+
+fn reads_of(program: &Program, field: FieldId) -> Vec<Awaited> {
+    match program.field(field).role {
+        Role::Derived(formula) => reads(program, program.formula(formula)).collect(),
+        _ => program.links[program.links_into(field)].iter().flat_map(inputs_of).map(|input| (input, None)).collect(),
+    }
+}
+
+/// Whether a link may find no member, since instances can move from one group to another.
+fn may_be_empty(program: &Program, link: &Link) -> bool {
+    let is_sum = matches!(link.kind, LinkKind::Aggregate { mode: Aggregation::Sum, .. });
+    let group = program.scope(link.target);
+    link.kind != LinkKind::Constrain && !is_sum && group.is_some() && group != program.scope(link.source)
 }
 
 impl Waiting {
     pub fn new(program: &Program) -> Self {
-        let inputs = program.fields.iter().zip(0..).filter(|(field, _)| field.role == Role::Outside);
-        let inputs: Vec<_> = inputs.map(|(_, id)| FieldId(id)).collect();
-        let mut edges = Vec::new();
-        for &field in program.computed.iter().filter(|_| !inputs.is_empty()) {
-            if let Role::Derived(formula) = program.field(field).role {
-                edges.extend(fields_of(program, &program.formula(formula)).map(|source| (source.0, field)));
+        let may_wait: Vec<_> = program.fields.iter().map(|field| field.role.awaits_reading()).collect();
+        if !may_wait.contains(&true) && !program.links.iter().any(|link| may_be_empty(program, link)) {
+            return Self::default();
+        }
+        let mut waiting = Self { ranks: vec![0; may_wait.len()], may_wait, awaited: Lists::default() };
+        (1..).zip(&program.computed).for_each(|(rank, field)| waiting.ranks[field.index()] = rank);
+        let (mut awaited, mut cycle, mut last) = (Vec::new(), Vec::new(), 0);
+        // The order keeps a cycle together, so it ends where nothing so far reads a later field.
+        for (rank, &field) in (1..).zip(&program.computed) {
+            let reads = reads_of(program, field);
+            last = reads.iter().map(|(read, _)| waiting.ranks[read.index()]).fold(last.max(rank), u32::max);
+            cycle.push((field, reads));
+            if last == rank {
+                waiting.add_cycle(program, &cycle, &mut awaited);
+                cycle.clear();
             }
-            for link in &program.links[program.links_into(field)] {
-                edges.push((link.source.0, field));
-                if let LinkKind::Aggregate { mode: Aggregation::Weighted(weight), .. } = link.kind {
-                    edges.push((weight.0, field));
+        }
+        Self { awaited: Lists::new(program.fields.len(), &awaited), ..waiting }
+    }
+
+    /// Takes fields that depend on each other, or a single one, each with what it reads.
+    fn add_cycle(&mut self, program: &Program, cycle: &[(FieldId, Vec<Awaited>)], all: &mut Vec<(u32, Awaited)>) {
+        let outside = |waiting: &Self| {
+            let reads = cycle.iter().flat_map(|(_, reads)| reads).copied();
+            Vec::from_iter(reads.filter(|&(read, _)| waiting.precedes(read, cycle[0].0)))
+        };
+        // The first field of a scope to wait for the cycle stands for it, so the lists stay short.
+        let mut leaders = HashMap::<Scope, FieldId>::default();
+        for &(field, ref reads) in cycle {
+            if program.field(field).role == Role::Aggregated {
+                self.may_wait[field.index()] = self.may_lack_members(program, field);
+                continue;
+            }
+            let mut own: Vec<_> = reads.iter().copied().filter(|&(read, _)| self.precedes(read, field)).collect();
+            if own.len() < reads.len() {
+                match *leaders.entry(program.scope(field)).or_insert(field) {
+                    leader if leader != field => own.push((leader, None)),
+                    _ => own.extend(outside(self).into_iter().filter_map(|read| seen_from(program, field, read))),
                 }
             }
+            own.retain(|&(read, _)| self.may_wait(read));
+            own.sort_unstable();
+            own.dedup();
+            self.may_wait[field.index()] = !own.is_empty();
+            all.extend(own.into_iter().map(|read| (field.0, read)));
         }
-        let mut waiting = Self { dependants: Lists::new(program.fields.len(), &edges), inputs, at_first: Vec::new() };
-        if !waiting.inputs.is_empty() {
-            waiting.at_first = waiting.held_up_by(program.fields.len(), waiting.inputs.clone());
+    }
+
+    fn may_lack_members(&self, program: &Program, field: FieldId) -> bool {
+        let mut links = program.links[program.links_into(field)].iter();
+        let waits = |link: &Link| inputs_of(link).any(|input| self.may_wait(input));
+        match program.field(field).is_nullable {
+            true => links.all(|link| waits(link) || may_be_empty(program, link)),
+            false => links.any(waits),
         }
-        waiting
+    }
+
+    /// Whether any field may wait.
+    pub fn is_possible(&self) -> bool {
+        !self.may_wait.is_empty()
     }
 
     pub fn may_wait(&self, field: FieldId) -> bool {
-        self.at_first.get(field.index()) == Some(&true)
+        self.may_wait.get(field.index()) == Some(&true)
     }
 
-    /// Those of a row's fields that may have to wait.
-    pub fn within<'a>(&'a self, program: &'a Program, row: &'a Row) -> impl Iterator<Item = FieldId> + 'a {
-        let fields = (!self.inputs.is_empty()).then(|| fields_of(program, row));
-        fields.into_iter().flatten().filter(|&field| self.may_wait(field))
+    /// Whether a Tick settles one field's wait before it derives the other.
+    pub fn precedes(&self, read: FieldId, reader: FieldId) -> bool {
+        self.ranks[read.index()] < self.ranks[reader.index()]
     }
 
-    /// Field by field, whether it depends on one of these.
-    pub fn held_up_by(&self, fields: usize, mut unread: Vec<FieldId>) -> Vec<bool> {
-        let mut waits = vec![false; fields];
-        while let Some(field) = unread.pop() {
-            if !std::mem::replace(&mut waits[field.index()], true) {
-                unread.extend(self.dependants.get(field.index()));
-            }
-        }
-        waits
+    pub fn awaited(&self, derived: FieldId) -> &[Awaited] {
+        self.awaited.get(derived.index())
+    }
+}
+
+/// How a field can wait for something that another field of its cycle reads. Of many instances it can see none, but
+/// where fields are not nullable all instances wait together, and the first stands for them.
+fn seen_from(program: &Program, field: FieldId, (read, instance): Awaited) -> Option<Awaited> {
+    match instance.is_some() || program.lineage(program.scope(field)).any(|scope| scope == program.scope(read)) {
+        true => Some((read, instance)),
+        false => (!program.field(field).is_nullable).then_some((read, Some(0))),
     }
 }

@@ -159,7 +159,7 @@ impl Evolver {
     }
 
     /// The twin, while a trial needs it.
-    fn running_twin(&mut self) -> Option<&mut Simulation> {
+    pub fn running_twin(&mut self) -> Option<&mut Simulation> {
         self.twin.as_mut().filter(|_| self.trial.is_some())
     }
 

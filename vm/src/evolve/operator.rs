@@ -79,12 +79,6 @@ impl Evolver {
         self.patch_twin(host, forgotten, entries);
     }
 
-    pub fn moved(&mut self, population: u32, instance: u32, parent: u32) {
-        if let Some(twin) = self.running_twin() {
-            twin.machine.reparent(population, instance, parent);
-        }
-    }
-
     /// Lets go of numbers that something else has set: their trial ends, and no rollback will undo that.
     pub(super) fn release(&mut self, is_taken: impl Fn(Slot) -> bool, reason: Reason) {
         self.latest.shifts.retain(|shift| !is_taken(shift.slot));

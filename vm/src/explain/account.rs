@@ -1,6 +1,7 @@
-//! An explanation as data. All numbers are on their fields' own scales.
+//! An explanation as data. All numbers are on their fields' own scales. One that waits is NaN, which is `null` in JSON.
 
 use serde::Serialize;
+use worldscript_stdlib::Precision;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Explanation {
@@ -9,6 +10,9 @@ pub struct Explanation {
     pub instance: Option<Member>,
     #[serde(flatten)]
     pub account: Account,
+    /// That of its numbers.
+    #[serde(skip)]
+    pub precision: Precision,
 }
 
 /// One of the `count` instances of a population.
@@ -53,10 +57,14 @@ pub enum Verdict {
     Lingering {
         release: f64,
     },
+    /// It fired though its first condition does not hold, since that of `直到` has not held yet.
+    Latched,
+    /// Its first condition holds, but so does that of `直到`.
+    Stopped,
     /// Its strength is under its threshold.
     Weak,
     Disabled,
-    /// For the first readings of these outside inputs.
+    /// For the first readings of these sensors, or for members of these aggregates.
     Waiting {
         inputs: Vec<String>,
     },
@@ -125,7 +133,7 @@ pub struct FieldAccount {
     pub value: f64,
     /// As it came. An unreadable one is `null` in JSON.
     pub reading: Option<f64>,
-    /// The outside inputs without whose first readings it is not computed.
+    /// The sensors without whose first readings it has no value, or the aggregates that have no member.
     pub waiting: Vec<String>,
     /// This Tick's step. There is none where a value is taken at once.
     pub step: Option<Step>,
@@ -149,8 +157,8 @@ pub enum FieldRole {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Step {
     pub goal: f64,
-    /// `Δmax` times the span.
-    pub reach: f64,
+    /// `Δmax` times the span, if the field has a `Δmax`.
+    pub reach: Option<f64>,
     pub change: f64,
     pub held_back: f64,
 }

@@ -1,6 +1,6 @@
 //! How a field got its value on one Tick.
 
-use worldscript_bytecode::{FieldId, LinkId, Role};
+use worldscript_bytecode::{FieldId, LinkId, Role, Slew};
 
 use super::terms::Reader;
 use super::{Explainer, FieldAccount, FieldRole, MOST, Named, Step};
@@ -24,11 +24,11 @@ impl Before {
         let readings = world.readings.iter().filter(|reading| (reading.field, reading.instance) == (field, instance));
         let cell = world.live.cells_of(&world.executable, field, OfField::Value).start + instance as usize;
         Self {
-            value: get(OfField::Value),
+            value: world.column(field).get(instance as usize),
             goal: get(OfField::Goal),
             reading: readings.map(|reading| reading.value).max_by_key(|value| !value.is_nan()),
             has_had_reading: world.live.log.has_seen(cell),
-            has_started: get(OfField::Started) > 0.0,
+            has_started: get(OfField::Ready) > 0.0,
         }
     }
 }
@@ -40,17 +40,24 @@ impl Explainer<'_> {
             (world.executable.analysis.traits.of(field).extent, world.get(Key::goal(field), self.instance));
         let reading = before.reading.filter(|reading| !reading.is_nan()).map(|it| extent.clamp(it));
         let (role, aim) = match program.field(field).role {
-            Role::Plain if reading.is_some() => (FieldRole::Plain, reading.filter(|_| before.has_had_reading)),
-            Role::Plain => (FieldRole::Plain, Some(before.goal)),
+            Role::Plain | Role::Sensor if reading.is_some() => {
+                (FieldRole::Plain, reading.filter(|_| before.has_had_reading))
+            }
+            Role::Plain | Role::Sensor => (FieldRole::Plain, Some(before.goal)),
             Role::Outside => (FieldRole::Outside, None),
             Role::Derived(_) => (FieldRole::Derived, before.has_started.then_some(goal)),
             Role::Aggregated => (FieldRole::Aggregated, before.has_started.then_some(goal)),
         };
+        let value = world.column(field).get(self.instance as usize);
+        let slews = program.field(field).slew != Slew::Instant && !value.is_nan();
         // A pull is a share of the span.
         let unit = if role == FieldRole::Plain { extent.span } else { 1.0 };
         let links = program.links_into(field).zip(0..).take(MOST).map(|(link, nth)| Named {
             words: program.link_words(LinkId(link as u32), world.patches(), self.spelling),
-            value: self.tidy(unit * self.probe(field, Probe::Link(nth)).unwrap_or(0.0)),
+            value: match self.probe(field, Probe::LinkWeight(nth)) {
+                Some(0.0) => f64::NAN,
+                _ => self.tidy(unit * self.probe(field, Probe::Link(nth)).unwrap_or(0.0)),
+            },
         });
         let mut formula = Vec::new();
         if let (Role::Derived(id), Some(words)) =
@@ -64,10 +71,10 @@ impl Explainer<'_> {
         Box::new(FieldAccount {
             role,
             before: self.tidy(before.value),
-            value: self.number(Key::value(field)),
+            value: self.tidy(value),
             reading: before.reading.map(|reading| self.tidy(reading)),
-            waiting: self.awaited([field].into_iter()),
-            step: aim.map(|goal| self.step(field, [before.value, goal, world.get(Key::value(field), self.instance)])),
+            waiting: self.awaited(program.scope(field), [(field, None)].into_iter()),
+            step: aim.filter(|_| slews).map(|goal| self.step(field, [before.value, goal, value])),
             formula,
             merge: if role == FieldRole::Plain { self.merge(field, &links) } else { None },
             links,
@@ -81,7 +88,7 @@ impl Explainer<'_> {
         // The differences are those of the numbers as they are shown.
         Step {
             goal,
-            reach: self.tidy(reach(cx, field)),
+            reach: reach(cx, field).map(|reach| self.tidy(reach)),
             change: self.tidy(end - value),
             held_back: self.tidy(goal - end),
         }

@@ -7,7 +7,7 @@ use super::{Contribution, Explainer, Fate, MOST, Merge, Named, Restraint};
 use crate::analysis::ActionId;
 use crate::flag;
 use crate::key::{Key, OfRule, Probe, Queued};
-use crate::lower::{least_signed, rank_base};
+use crate::lower::{LEAST_SIGNED, rank_base};
 
 /// A contribution, before it is put into words.
 struct Push {
@@ -81,7 +81,8 @@ impl Explainer<'_> {
     /// The rises, the falls and the rest that one modification brings to this Tick's merge.
     fn pushes(&self, field: FieldId, action: ActionId) -> impl Iterator<Item = Push> {
         let (world, words) = (self.world, self.words(action.rule));
-        let (row, least) = (words.row(), least_signed(world.executable.context(world.patches()), field));
+        let size = world.executable.analysis.traits.of(field).extent.size(world.get(Key::value(field), self.instance));
+        let (row, least) = (words.row(), world.program().precision.round(LEAST_SIGNED * size));
         let (modification, otherwise) = action.modification(row.shape);
         let mut pushes = [Some(Direction::Up), Some(Direction::Down), None].map(|direction| Push {
             action,

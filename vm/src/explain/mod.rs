@@ -9,11 +9,16 @@ mod merge;
 mod rule;
 mod terms;
 
-use worldscript_bytecode::{FieldId, Row, Scope, Spelling};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use worldscript_bytecode::{FieldId, LinkKind, Row, Scope, Spelling};
 
 pub use self::account::*;
 use self::field::Before;
+use crate::analysis::{Awaited, inputs_of};
 use crate::key::{Key, OfField, Probe};
+
 use crate::{Capture, LoadError, Subject, World};
 
 /// The most items of any list in an explanation.
@@ -44,6 +49,7 @@ impl Capture {
             }
             Subject::Field(field) => {
                 let instance = instance.unwrap_or(0);
+                world.sample();
                 let before = Before::of(&world, field, instance);
                 world.step();
                 let account = Explainer { world: &world, instance, spelling }.field(field, before);
@@ -56,7 +62,7 @@ impl Capture {
             row: instance,
             id: world.instance_id(state, instance).map(Into::into),
         });
-        Ok(Explanation { tick: world.tick(), name, instance, account })
+        Ok(Explanation { tick: world.tick(), name, instance, account, precision: program.precision })
     }
 }
 
@@ -79,24 +85,43 @@ impl Explainer<'_> {
         self.get(Key::Field(field, OfField::Probe(probe)))
     }
 
-    /// The outside inputs that have had no reading and that these fields wait for.
-    fn awaited(&self, fields: impl Iterator<Item = FieldId>) -> Vec<String> {
-        let (program, waiting) = (self.world.program(), &self.world.executable.analysis.waiting);
-        let waits =
-            |&field: &FieldId| waiting.may_wait(field) && self.world.get(Key::Field(field, OfField::Ready), 0) == 0.0;
-        let fields: Vec<_> = fields.filter(waits).collect();
-        let holds_up = |&input: &FieldId| {
-            let held_up = waiting.held_up_by(program.fields.len(), vec![input]);
-            fields.iter().any(|field| held_up[field.index()])
+    /// Whether a field has no value, for the instance that is asked about (which is of this scope) or for a given one.
+    fn waits(&self, scope: Scope, (field, instance): Awaited) -> bool {
+        let row =
+            instance.unwrap_or_else(|| self.world.row_in(scope, self.instance, self.world.program().scope(field)));
+        self.world.executable.analysis.waiting.may_wait(field)
+            && self.world.get(Key::Field(field, OfField::Ready), row) == 0.0
+    }
+
+    /// What keeps these fields waiting, in the end.
+    fn awaited(&self, scope: Scope, fields: impl Iterator<Item = Awaited>) -> Vec<String> {
+        let (world, program, mut causes) = (self.world, self.world.program(), BTreeSet::new());
+        let row_of = |(field, instance): Awaited, scope, row| {
+            (field, instance.unwrap_or_else(|| world.row_in(scope, row, program.scope(field))))
         };
-        // Each search takes a pass over the fields, so past a few the waiting fields are named instead.
-        let unread = waiting.inputs.iter().copied().filter(waits);
-        let named: Vec<_> = if fields.is_empty() || unread.clone().count() > MOST {
-            fields.clone()
-        } else {
-            unread.filter(holds_up).collect()
-        };
-        named.into_iter().take(MOST).map(|field| program.field_name(field).to_string()).collect()
+        let mut unvisited: Vec<_> = fields.map(|field| row_of(field, scope, self.instance)).collect();
+        let mut visited = HashSet::default();
+        while let Some((field, row)) = unvisited.pop() {
+            if !self.waits(None, (field, Some(row))) || !visited.insert((field, row)) {
+                continue;
+            }
+            let (own, known) = (program.scope(field), unvisited.len());
+            unvisited
+                .extend(world.executable.analysis.waiting.awaited(field).iter().map(|&read| row_of(read, own, row)));
+            // Any member of an aggregate that waits is waiting too, so the first stands for them.
+            for link in program.links[program.links_into(field)].iter().filter(|link| link.kind != LinkKind::Constrain)
+            {
+                let members = program.scope(link.source);
+                let first = (0..world.count(members)).find(|&member| world.row_in(members, member, own) == row);
+                unvisited.extend(
+                    first
+                        .into_iter()
+                        .flat_map(|it| inputs_of(link).map(move |input| row_of((input, None), members, it))),
+                );
+            }
+            causes.extend((unvisited.len() == known).then_some(field));
+        }
+        causes.into_iter().take(MOST).map(|field| program.field_name(field).to_string()).collect()
     }
 
     /// The instances of a rule that act on the one asked about, which is of this scope.

@@ -6,7 +6,7 @@ use worldscript_stdlib::TOLERANCE;
 use super::terms::Reader;
 use super::{Act, Explainer, MOST, RuleAccount, Verdict};
 use crate::World;
-use crate::analysis::ActionId;
+use crate::analysis::{ActionId, reads};
 use crate::key::{Key, OfRule, Probe};
 
 /// The first instance in which a rule fired most strongly, or else came closest.
@@ -40,10 +40,11 @@ impl Explainer<'_> {
             let amount = is_change.then(|| self.tidy(self.asked(&words, ActionId { rule, index }, self.instance)));
             Act { words: words.action(action), amount }
         };
+        let terms = reader.terms(strength);
         RuleAccount {
             header: words.header(),
-            terms: reader.terms(strength),
-            strength,
+            strength: terms[0].result,
+            terms,
             threshold,
             verdict: self.verdict(rule, strength, threshold),
             fired: (0..world.count(shape.scope)).filter(|&instance| has_fired(false, instance)).count() as u32,
@@ -72,18 +73,20 @@ impl Explainer<'_> {
         if get(OfRule::Strength) > 0.0 {
             match attributes.release.filter(|_| strength < threshold - TOLERANCE) {
                 Some(_) => Verdict::Lingering { release: setting(RuleSlot::Release) },
+                None if strength < threshold - TOLERANCE || strength == 0.0 => Verdict::Latched,
                 None => Verdict::Fired,
             }
         } else if setting(RuleSlot::Enabled) == 0.0 {
             Verdict::Disabled
         } else if get(OfRule::Probe(Probe::Live)) == 0.0 {
-            let inputs = self.awaited(self.world.executable.analysis.waiting.within(program, &row));
+            let inputs = self.awaited(row.shape.scope, reads(program, row));
             match attributes.forecast.filter(|_| inputs.is_empty()) {
                 Some(track) => Verdict::Filling { window: program.tracks[row.id::<TrackId>(track).index()].window },
                 None => Verdict::Waiting { inputs },
             }
         } else if get(OfRule::Probe(Probe::Holds)) == 0.0 {
-            Verdict::Weak
+            let starts = strength > 0.0 && strength >= threshold - TOLERANCE;
+            if starts && row.shape.start_and_stop().1.is_some() { Verdict::Stopped } else { Verdict::Weak }
         } else if attributes.sustain.is_some() && held < needed {
             Verdict::Sustaining { held, needed }
         } else if attributes.rising && held > needed {

@@ -22,7 +22,7 @@ impl Reader<'_> {
     /// `result` is that of the whole.
     pub fn terms(&self, result: f64) -> Vec<Term> {
         let (mut terms, reg) = (Vec::new(), self.words.row().shape.result);
-        self.add(&mut terms, reg, Term { result, ..self.term(reg, 0) });
+        self.add(&mut terms, reg, Term { result: self.unless_waiting(reg, result), ..self.term(reg, 0) });
         terms
     }
 
@@ -32,6 +32,14 @@ impl Reader<'_> {
 
     fn get(&self, part: OfCode) -> Option<f64> {
         self.explainer.get((self.key)(part)).map(|number| self.explainer.tidy(number))
+    }
+
+    /// A number computed from a field that has no value means nothing.
+    fn unless_waiting(&self, reg: Reg, number: f64) -> f64 {
+        let (row, program) = (self.words.row(), self.explainer.world.program());
+        let mut reads = row.shape.subtree(reg).filter_map(|reg| self.op(reg).spec().field());
+        let waits = reads.any(|it| self.explainer.waits(row.shape.scope, (program.field_at(&row, it.at), it.instance)));
+        if waits { f64::NAN } else { number }
     }
 
     fn add(&self, terms: &mut Vec<Term>, reg: Reg, term: Term) {
@@ -57,11 +65,12 @@ impl Reader<'_> {
             let PartsNeeded { fewest, any } = parts_needed(&weights, threshold)?;
             Some(Parts { heaviest: fewest, any, of: weights.len() })
         });
+        let result = self.get(OfCode::Degree(reg)).or_else(|| self.get(OfCode::Value(reg)));
         Term {
             depth,
             words: words.expression(reg),
             values: if op.is_connective() { Vec::new() } else { self.values(reg) },
-            result: self.get(OfCode::Degree(reg)).or_else(|| self.get(OfCode::Value(reg))).unwrap_or(0.0),
+            result: self.unless_waiting(reg, result.unwrap_or(0.0)),
             weight: None,
             firing_point: self.threshold.and_then(|threshold| words.firing_words(reg, threshold)),
             parts,
@@ -85,7 +94,7 @@ impl Reader<'_> {
                 let words =
                     self.words.expression(reg) + if matches!(shape.op(reg), Op::Forecast(..)) { suffix } else { "" };
                 if values.iter().all(|known| known.words != words) {
-                    values.push(Named { words, value });
+                    values.push(Named { words, value: self.unless_waiting(reg, value) });
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{FieldId, Ref, Scope};
-use worldscript_lanes::{self as lanes, Flag, Fold, Opcode, Val};
+use worldscript_lanes::{self as lanes, Flag, Fold, Occasion, Opcode, Val};
 use worldscript_stdlib::Math;
 
 use super::template::{Arguments, Formula, IdStep, Number, Reduction, TemplateJob, Var};
@@ -22,8 +22,8 @@ pub(super) struct Builder<'a> {
     subject: Option<Subject>,
     /// How many ids and numbers the unit gives.
     given: [usize; 2],
-    /// Whether the jobs from here on run only on Ticks that are starts.
-    pub only_at_start: bool,
+    /// When the jobs from here on run.
+    pub occasion: Occasion,
 }
 
 /// Whatever an instruction can read.
@@ -95,6 +95,8 @@ instructions! {
     clamp(x, low, high) = Opcode::Math(Math::Saturate),
     above(a, b) = Opcode::Above,
     same(a, b) = Opcode::Same,
+    difference(a, b, closeness) = Opcode::Difference,
+    peak(a, b, closeness, width) = Opcode::Peak,
     select(test, yes, no) = Opcode::Select,
     step(value, goal, reach) = Opcode::Step,
     rank(holder, claimant, intensity, base) = Opcode::Rank,
@@ -116,7 +118,7 @@ impl<'a> Builder<'a> {
         template.reductions.clear();
         template.is_specific = false;
         let given = [arguments.ids.len(), arguments.numbers.len()];
-        Self { cx, template, draft: TemplateJob::default(), spare, subject, given, only_at_start: false }
+        Self { cx, template, draft: TemplateJob::default(), spare, subject, given, occasion: Occasion::Tick }
     }
 
     /// Writes a job of this scope. Another may be in hand, and then comes after this one.
@@ -124,7 +126,7 @@ impl<'a> Builder<'a> {
     pub fn job<T>(&mut self, scope: Scope, write: impl FnOnce(&mut Self) -> T) -> T {
         let mut draft = self.spare.pop().unwrap_or_default();
         draft.job.begin(population(scope), 0);
-        (draft.job.only_at_start, draft.is_own, draft.form, draft.changed) = (self.only_at_start, false, None, None);
+        (draft.job.occasion, draft.is_own, draft.form, draft.changed) = (self.occasion, false, None, None);
         draft.ids.clear();
         draft.numbers.clear();
         let outer = std::mem::replace(&mut self.draft, draft);
@@ -167,8 +169,8 @@ impl<'a> Builder<'a> {
 
     /// Folds the members' values into a variable of their parent, which has this scope.
     pub fn reduce(&mut self, fold: Fold, from: Var, parent: Scope) -> Var {
-        let (to, after, only_at_start) = (self.temporary(parent), self.template.jobs.len(), self.only_at_start);
-        self.template.reductions.push(Reduction { after, fold, from, to, only_at_start });
+        let (to, after, occasion) = (self.temporary(parent), self.template.jobs.len(), self.occasion);
+        self.template.reductions.push(Reduction { after, fold, from, to, occasion });
         to
     }
 
@@ -213,7 +215,7 @@ impl<'a> Builder<'a> {
 
     #[inline]
     pub fn of_field(&mut self, field: FieldId, part: OfField) -> Var {
-        self.var(Key::Field(field, part), self.cx.analysis.scope_of(field, part))
+        self.var(Key::Field(field, part), self.cx.analysis.traits.of(field).scope)
     }
 
     /// Notes that the job's next argument is this variable's id.
@@ -233,8 +235,9 @@ impl<'a> Builder<'a> {
         self.var(key, None).load(self)
     }
 
-    /// Reads one given instance's value.
-    pub fn pick(&mut self, var: Var, instance: u32) -> Val {
+    /// Reads a variable, for one given instance if there is one.
+    pub fn load_at(&mut self, var: Var, instance: Option<u32>) -> Val {
+        let Some(instance) = instance.filter(|_| var.scope.is_some()) else { return self.load(var) };
         let var = self.parameter(var);
         self.draft.job.pick(var, instance)
     }
@@ -291,7 +294,7 @@ impl<'a> Builder<'a> {
         self.emit::<0>(Opcode::Raise, &[flag, test]);
     }
 
-    pub fn raise_beyond(&mut self, flag: Flag, x: Val, limit: f64) {
+    pub fn raise_beyond(&mut self, flag: Flag, x: Val, limit: impl Input) {
         let operands = [self.flag(flag), x, self.load(limit)];
         self.emit::<0>(Opcode::RaiseBeyond, &operands);
     }
@@ -338,7 +341,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn normalise(&mut self, value: impl Input, extent: &Extent) -> Val {
-        if (extent.low, extent.high) == (0.0, 1.0) {
+        if (extent.low, extent.high) == (0.0, 1.0) || extent.is_open {
             return self.load(value);
         }
         let offset = self.sub(value, extent.low);
@@ -347,7 +350,7 @@ impl<'a> Builder<'a> {
 
     pub fn denormalise(&mut self, degree: Val, extent: &Extent) -> Val {
         let offset = self.stretch(degree, extent);
-        if extent.low == 0.0 { offset } else { self.add(offset, extent.low) }
+        if extent.origin() == 0.0 { offset } else { self.add(offset, extent.low) }
     }
 
     /// A share of a span, in the scale's own unit.

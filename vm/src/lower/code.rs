@@ -1,6 +1,7 @@
 //! A rule or formula as its patches have left it. Lowering sees its numbers only as the arguments of a template.
 
 use smallvec::SmallVec;
+use worldscript_bytecode::spec::Reference;
 use worldscript_bytecode::{FieldId, FormulaId, Num, Place, Ref, RefKind, Reg, Row, RuleId, RuleSlot, Slot, Softness};
 use worldscript_lanes::Val;
 use worldscript_stdlib::Setting;
@@ -128,14 +129,15 @@ impl<'a> Code<'a> {
         given.flatten().unwrap_or(shape.default_weight(of).into())
     }
 
-    /// `R`.
-    #[inline]
-    pub fn reference(&self, softness: Softness) -> Number {
-        let written = self.row.shape.reference(softness);
-        softness.ordinal.and_then(|nth| self.attribute(RuleSlot::Reference(nth), written)).unwrap_or_else(|| {
-            let span = softness.basis.field().map_or(1.0, |at| self.cx.extent(self.field(at)).span);
-            softness.basis.default_reference(self.cx.setting(Setting::Reference), span).into()
-        })
+    /// The `R` that the rule or a patch gives a comparison.
+    pub fn given_reference(&self, softness: Softness) -> Option<Number> {
+        self.attribute(RuleSlot::Reference(softness.ordinal?), self.row.shape.reference(softness))
+    }
+
+    /// What it is otherwise, before any taper.
+    pub fn default_reference(&self, softness: Softness) -> Number {
+        let span = softness.basis.field().map_or(1.0, |at| self.cx.extent(self.field(at)).span);
+        softness.default_reference(self.cx.setting(Setting::Reference), span).into()
     }
 
     /// The field that a reference names, itself or through its Track.
@@ -149,7 +151,7 @@ impl<'a> Code<'a> {
     pub fn var(&self, b: &mut Builder, at: Ref, part: OfField) -> Var {
         let field = self.field(at);
         match self.row.shape.refs[at.index()] {
-            RefKind::Field => b.var_of_named(Key::Field(field, part), at, self.cx.analysis.scope_of(field, part)),
+            RefKind::Field => b.var_of_named(Key::Field(field, part), at, self.cx.analysis.traits.of(field).scope),
             _ => b.of_field(field, part),
         }
     }
@@ -157,22 +159,30 @@ impl<'a> Code<'a> {
     #[inline]
     pub fn read(&self, b: &mut Builder, place: Place, part: OfField) -> Val {
         let var = self.var(b, place.field, part);
-        match place.instance.filter(|_| var.scope.is_some()) {
-            Some(instance) => b.pick(var, instance),
-            None => b.load(var),
-        }
+        b.load_at(var, place.instance)
     }
 
-    /// Whether the fields of these references have all stopped waiting; `None` if they never wait.
-    pub fn ready(&self, b: &mut Builder, refs: impl Iterator<Item = Ref>) -> Option<Val> {
+    /// Whether the fields that these registers read all have a value; `None` if they never wait. For a derived field,
+    /// `own` stands in for those that are computed after it.
+    pub fn ready(&self, b: &mut Builder, regs: impl Iterator<Item = Reg>, own: Option<Val>) -> Option<Val> {
         let waiting = &self.cx.analysis.waiting;
-        if waiting.inputs.is_empty() {
+        if !waiting.is_possible() {
             return None;
         }
-        refs.filter(|&at| waiting.may_wait(self.field(at))).fold(None, |all, at| {
-            let ready = self.var(b, at, OfField::Ready);
-            let ready = b.load(ready);
-            Some(b.both(all, ready))
+        let reads = regs.filter_map(|reg| self.row.shape.op(reg).spec().field());
+        reads.fold(None, |all, Reference { at, instance, .. }| {
+            let ready = match self.owner {
+                Owner::Formula(_, Some(field)) if !waiting.precedes(self.field(at), field) => own,
+                _ => waiting
+                    .may_wait(self.field(at))
+                    .then(|| self.read(b, Place { field: at, instance }, OfField::Ready)),
+            };
+            ready.map(|ready| b.both(all, ready)).or(all)
         })
+    }
+
+    /// The same for all that a rule or a condition of an Evolve block reads.
+    pub fn is_live(&self, b: &mut Builder) -> Option<Val> {
+        self.ready(b, self.row.shape.code().map(|(reg, _)| reg), None)
     }
 }

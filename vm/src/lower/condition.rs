@@ -1,16 +1,15 @@
-//! Comparisons and what joins them.
+//! Conditions and what joins them.
 //!
 //! Nearly every condition is a row of *ramps*, each added to those before it or compared with them. `x > c`, `x <= c`,
 //! a bare value and the negation of each all rise in a straight line from 0 to a weight. They differ only in numbers,
 //! so rules of all these kinds share batches.
 
 use smallvec::SmallVec;
-use worldscript_bytecode::{Curve, Direction, Instruction, Op, Reg, Softness};
+use worldscript_bytecode::{Curve, Instruction, Op, Reg};
 use worldscript_lanes::{Join, Val};
 
 use super::expression::Expressions;
-use super::ramps::{self, Ramp, Term, Terms};
-use super::template::Number;
+use super::ramps::{self, Ramp, Terms};
 use crate::key::OfCode;
 
 impl Expressions<'_, '_> {
@@ -30,13 +29,13 @@ impl Expressions<'_, '_> {
         let [any, all] = if negated { [Join::Min, Join::Max] } else { [Join::Max, Join::Min] };
         let terms = match *op {
             Op::Not => self.part(operands[0], !negated),
+            // What stops a rule is no part of its strength.
+            Op::Until => self.part(operands[0], negated),
             Op::Chain | Op::Fuse(_) => self.joined(reg, Join::Sum, negated),
             Op::Any => self.joined(reg, any, negated),
             Op::All => self.joined(reg, all, negated),
             Op::Compare(comparator, softness) => match comparator.curve() {
-                (Curve::Ramps(directions), inverted) => {
-                    self.beyond(operands, directions, softness, inverted != negated)
-                }
+                (Curve::Ramps(directions), inverted) => self.beyond(reg, directions, softness, inverted != negated),
                 (Curve::Peak, _) => self.bare(reg, negated),
             },
             Op::Always
@@ -108,44 +107,5 @@ impl Expressions<'_, '_> {
         let extent = self.code.row.shape.scale_of(reg).map(|at| self.b.cx.extent(self.code.field(at)));
         let (foot, rise) = extent.map_or((0.0, 1.0), |extent| (extent.low, extent.span));
         Ramp { x: self.value(reg), foot: foot.into(), rise: rise.into() }.negated_if(self.b, negated).alone()
-    }
-
-    /// [`Curve::Ramps`]: how far the first operand is beyond any of the others, each in its direction.
-    fn beyond(&mut self, operands: &[Reg], directions: &[Direction], softness: Softness, negated: bool) -> Terms {
-        let reference = self.code.reference(softness);
-        if let (&[number, x], &[direction]) = (operands, directions)
-            && let (Some(foot), None) = (self.code.constant(number), self.code.constant(x))
-        {
-            // `0.5 < x` is `x > 0.5`, which needs no subtraction.
-            let (x, rise) = (self.value(x), self.rise(reference, direction.opposite()));
-            return Ramp { x, foot, rise }.negated_if(self.b, negated).alone();
-        }
-        let (x, mut terms) = (self.value(operands[0]), Terms::new());
-        for (&bound, &direction) in operands[1..].iter().zip(directions) {
-            let (x, foot) = self.code.constant(bound).map(|foot| (x, foot)).unwrap_or_else(|| {
-                let bound = self.value(bound);
-                (self.b.sub(x, bound), 0.0.into())
-            });
-            let ramp = Ramp { x, foot, rise: self.rise(reference, direction) }.negated_if(self.b, negated);
-            terms.push(Term { join: if negated { Join::Min } else { Join::Max }, ramp, weight: 1.0.into() });
-        }
-        terms[0].join = Join::Sum;
-        terms
-    }
-
-    fn rise(&mut self, reference: Number, direction: Direction) -> Number {
-        if direction == Direction::Up { reference } else { self.b.minus(reference) }
-    }
-
-    /// [`Curve::Peak`].
-    pub fn closeness(&mut self, a: Reg, b: Reg, softness: Softness) -> Val {
-        let (a, b) = (self.value(a), self.value(b));
-        if softness.basis.is_exact() {
-            return self.b.same(a, b);
-        }
-        let difference = self.b.sub(a, b);
-        let (reference, distance) = (self.code.reference(softness), self.b.abs(difference));
-        let widened = self.b.add(distance, reference);
-        self.b.div(reference, widened)
     }
 }

@@ -101,7 +101,7 @@ fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifie
 }
 
 /// The contributions, in the job that merges them. `least` is the least amount that has a sign.
-pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: f64) -> Pairs {
+pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: Amount) -> Pairs {
     let kind = |it: &Contribution| (it.is_urgent, it.instance, it.strength.scope);
     contributions.sort_by_key(kind);
     let mut pairs = Pairs::new();
@@ -123,17 +123,21 @@ pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: 
     pairs
 }
 
-fn pool_aside(b: &mut Builder, few: &[Contribution], least: f64) -> [Contribution; 3] {
+fn pool_aside(b: &mut Builder, few: &[Contribution], least: Amount) -> [Contribution; 3] {
     let results = b.aside_many(few[0].strength.scope, |b| {
         let pair =
             |it: &Contribution| Pair { strength: b.load(it.strength), amount: b.load(it.amount), is_urgent: false };
         let pairs: Pairs = few.iter().map(pair).collect();
+        let least = match least {
+            Amount::Computed(var) => b.load_at(var, few[0].instance),
+            fixed => b.load(fixed),
+        };
         pool(b, &pairs, least)
     });
     [0, 2, 4].map(|at| Contribution { strength: results[at], amount: Amount::Computed(results[at + 1]), ..few[0] })
 }
 
-pub(super) fn pool(b: &mut Builder, pairs: &[Pair], least: f64) -> [Val; 6] {
+pub(super) fn pool(b: &mut Builder, pairs: &[Pair], least: impl Input) -> [Val; 6] {
     let mut operands = vec![b.load(least)];
     operands.extend(pairs.iter().flat_map(Pair::operands));
     b.emit(Opcode::Pool, &operands)

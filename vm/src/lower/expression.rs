@@ -15,11 +15,13 @@ pub(super) struct Expressions<'e, 'a> {
     /// Whether operations with no answer are noted, and where any so far has had none.
     pub watches_faults: bool,
     pub fault: Option<Val>,
+    /// Whether the field that the formula derives has all that it waits for.
+    pub ready: Option<Val>,
 }
 
 impl<'e, 'a> Expressions<'e, 'a> {
     pub fn new(b: &'e mut Builder<'a>, code: &'e Code<'a>) -> Self {
-        Self { b, code, watches_faults: false, fault: None }
+        Self { b, code, watches_faults: false, fault: None, ready: None }
     }
 
     pub fn watching_faults(b: &'e mut Builder<'a>, code: &'e Code<'a>) -> Self {
@@ -73,12 +75,12 @@ impl<'e, 'a> Expressions<'e, 'a> {
             }
             Op::Compare(comparator, softness) => match comparator.curve() {
                 (Curve::Peak, negated) => {
-                    let closeness = self.closeness(operands[0], operands[1], softness);
+                    let closeness = self.peak(reg, softness);
                     self.b.complement_if(negated, closeness)
                 }
                 (Curve::Ramps(_), _) => self.condition(reg),
             },
-            Op::Not | Op::Chain | Op::Fuse(_) | Op::Any | Op::All => self.condition(reg),
+            Op::Not | Op::Chain | Op::Fuse(_) | Op::Any | Op::All | Op::Until => self.condition(reg),
         }
     }
 
@@ -122,8 +124,7 @@ impl<'e, 'a> Expressions<'e, 'a> {
 
     /// Whether the fields that an expression reads have stopped waiting.
     fn ready_within(&mut self, reg: Reg) -> Option<Val> {
-        let shape = self.code.row.shape;
-        self.code.ready(self.b, shape.subtree(reg).filter_map(|reg| Some(shape.op(reg).spec().field()?.at)))
+        self.code.ready(self.b, self.code.row.shape.subtree(reg), self.ready)
     }
 
     fn mean(&mut self, window: OfCode, ticks: u32, value: Val, live: Val) -> Val {

@@ -1,103 +1,183 @@
 //! How values follow goals, and what is remembered of them.
 
-use worldscript_bytecode::{FieldId, FormulaId, Slot};
-use worldscript_lanes::{Opcode, Val};
+use worldscript_bytecode::{Field, FieldId, FormulaId, Initial, Role, Slew, Slot};
+use worldscript_lanes::{Occasion, Opcode, Val};
 use worldscript_stdlib::{Setting, TOLERANCE};
 
 use super::code::{Code, Owner};
+use super::contributions::Amount;
 use super::expression::Expressions;
 use super::{Builder, Context};
+use crate::analysis::Awaited;
 use crate::key::{Key, OfField};
 use crate::{Subject, flag};
 
-/// The share of its span that a field may move in one Tick.
-pub(super) fn delta_max(cx: Context, field: FieldId) -> f64 {
-    cx.precision().round(match cx.program.field(field).delta_max {
-        Some(own) => cx.patches.get(Slot::DeltaMax(field)).unwrap_or(own),
-        None => cx.setting(Setting::DeltaMax),
-    })
+/// The share of its span that a field may move in one Tick, unless it takes its goal at once.
+pub(super) fn delta_max(cx: Context, field: FieldId) -> Option<f64> {
+    Some(cx.precision().round(match cx.program.field(field).slew {
+        Slew::Instant => return None,
+        Slew::Setting => cx.setting(Setting::DeltaMax),
+        Slew::Own(own) => cx.patches.get(Slot::DeltaMax(field)).unwrap_or(own),
+    }))
 }
 
 /// The same on the field's own scale.
-pub(crate) fn reach(cx: Context, field: FieldId) -> f64 {
-    delta_max(cx, field) * cx.extent(field).span
+pub(crate) fn reach(cx: Context, field: FieldId) -> Option<f64> {
+    Some(delta_max(cx, field)? * cx.extent(field).span)
 }
 
 /// A goal further than this from the value is a jump.
-pub(crate) fn longest_step(cx: Context, field: FieldId) -> f64 {
-    (delta_max(cx, field) + TOLERANCE) * cx.extent(field).span
+pub(crate) fn longest_step(cx: Context, field: FieldId) -> Option<f64> {
+    Some((delta_max(cx, field)? + TOLERANCE) * cx.extent(field).span)
+}
+
+/// A share of a field's [size](crate::analysis::Extent::size), in units of which its span has so many.
+pub(super) fn tolerance(b: &mut Builder, field: FieldId, share: f64, span: f64) -> Amount {
+    if !b.cx.extent(field).is_open {
+        return Amount::Fixed(b.cx.precision().round(share * span).into());
+    }
+    let value = b.of_field(field, OfField::Value);
+    Amount::Computed(b.aside(value.scope, |b| {
+        let size = b.abs(value);
+        let size = b.max(size, 1.0);
+        b.mul(size, share)
+    }))
 }
 
 /// The number of a field's traits, if those and the settings say all about how it moves.
 #[inline]
 pub(super) fn usual_traits(cx: Context, field: FieldId) -> Option<u64> {
     let (declared, traits) = (cx.program.field(field), &cx.analysis.traits);
-    let is_special = declared.delta_max.is_some() || declared.sums || cx.is_traced(Subject::Field(field));
+    let is_special =
+        declared.delta_max().is_some() || declared.sums || declared.reports_cuts || cx.is_traced(Subject::Field(field));
     (!is_special && traits.of(field).scope.is_none()).then(|| traits.number(field))
 }
 
-/// Whether a field has stopped waiting; `None` if it never waits.
+/// Whether a field has a value; `None` if it never waits.
 pub(super) fn ready(b: &mut Builder, field: FieldId) -> Option<Val> {
-    let ready = b.cx.analysis.waiting.may_wait(field).then(|| b.of_field(field, OfField::Ready));
-    ready.map(|ready| b.load(ready))
+    all_ready(b, [(field, None)])
 }
 
-pub(super) fn step(b: &mut Builder, field: FieldId) {
-    b.own_job(b.cx.program.scope(field), |b| {
-        let goal = b.of_field(field, OfField::Goal);
-        let goal = b.load(goal);
-        let next = stepped(b, field, goal);
-        b.keep(Key::value(field), next);
+pub(super) fn all_ready(b: &mut Builder, fields: impl IntoIterator<Item = Awaited>) -> Option<Val> {
+    let waiting = &b.cx.analysis.waiting;
+    fields.into_iter().filter(|&(field, _)| waiting.may_wait(field)).fold(None, |all, (field, instance)| {
+        let ready = b.of_field(field, OfField::Ready);
+        let ready = b.load_at(ready, instance);
+        Some(b.both(all, ready))
+    })
+}
+
+/// Works out the initial value of a field that has a formula for it.
+pub(super) fn initial(b: &mut Builder, field: FieldId, formula: FormulaId) {
+    let (code, extent) = (&Code::new(b.cx, Owner::Formula(formula, None)), b.cx.extent(field));
+    b.occasion = Occasion::Setup;
+    b.job(b.cx.program.scope(field), |b| {
+        let result = Expressions::new(b, code).value(code.row.shape.result);
+        let value = b.clamp(result, extent.low, extent.high);
+        b.keep(Key::Field(field, OfField::Initial), value);
     });
+}
+
+/// What a field that takes readings does in the first phase.
+pub(super) fn step(b: &mut Builder, field: FieldId) {
+    if b.cx.analysis.waiting.may_wait(field) {
+        // Outputs and snapshots read it, even if no job does.
+        b.of_field(field, OfField::Ready);
+    }
+    if b.cx.analysis.traits.of(field).steps {
+        b.own_job(b.cx.program.scope(field), |b| {
+            let goal = b.of_field(field, OfField::Goal);
+            let goal = b.load(goal);
+            let next = stepped(b, field, goal);
+            b.keep(Key::value(field), next);
+        });
+    }
 }
 
 /// The value after one step toward a goal.
 pub(super) fn stepped(b: &mut Builder, field: FieldId, goal: Val) -> Val {
+    let Some(reach) = reach(b.cx, field) else { return goal };
     let value = b.of_field(field, OfField::Value);
-    b.step(value, goal, reach(b.cx, field))
+    b.step(value, goal, reach)
+}
+
+/// A wanted value, within the field's range. Where `counts`, a cut of more than rounding is reported.
+pub(super) fn bounded(b: &mut Builder, field: FieldId, wanted: Val, counts: Option<Val>) -> Val {
+    let (extent, scale) = (b.cx.extent(field), b.cx.program.scale(field));
+    let bounded = b.clamp(wanted, extent.low, extent.high);
+    if b.cx.program.field(field).reports_cuts {
+        let ends = [scale.low, scale.high].map(|end| if end.is_finite() { end.abs() } else { 1.0 });
+        let cut = b.sub(wanted, bounded);
+        let cut = counts.map_or(cut, |counts| b.select(counts, cut, 0.0));
+        b.raise_beyond(flag::CUT, cut, b.cx.precision().closeness() * ends[0].max(ends[1]));
+    }
+    bounded
 }
 
 pub(super) fn derive(b: &mut Builder, field: FieldId, formula: FormulaId) {
-    let (code, extent) = (&Code::new(b.cx, Owner::Formula(formula, Some(field))), b.cx.extent(field));
+    let code = &Code::new(b.cx, Owner::Formula(formula, Some(field)));
     b.own_job(b.cx.program.scope(field), |b| {
-        let ready = ready(b, field);
-        let mut expressions = Expressions::watching_faults(b, code);
+        let ready = all_ready(b, b.cx.analysis.waiting.awaited(field).iter().copied());
+        let mut expressions = Expressions { ready, ..Expressions::watching_faults(b, code) };
         let result = expressions.value(code.row.shape.result);
         if let Some(fault) = expressions.fault {
             let fault = b.both(ready, fault);
             b.raise(flag::SATURATED, fault);
         }
-        let goal = b.clamp(result, extent.low, extent.high);
-        let [value, started] = [OfField::Value, OfField::Started].map(|part| b.of_field(field, part));
-        let offset = b.sub(goal, value);
-        let jump = b.mul(offset, started);
-        b.raise_beyond(flag::JUMPED, jump, longest_step(b.cx, field));
-        let next = stepped(b, field, goal);
-        start_or_go_on(b, field, ready, goal, next);
+        let goal = bounded(b, field, result, ready);
+        let going = longest_step(b.cx, field).map(|longest| {
+            let (value, goes_on) = (b.of_field(field, OfField::Value), goes_on(b, field, ready));
+            let offset = b.sub(goal, value);
+            let jump = b.mul(offset, goes_on);
+            b.raise_beyond(flag::JUMPED, jump, longest);
+            (goes_on, stepped(b, field, goal))
+        });
+        start_or_go_on(b, field, ready, goal, going);
     });
 }
 
-/// A computed field takes `goal` at once when it is first ready, and `next` from then on.
-pub(super) fn start_or_go_on(b: &mut Builder, field: FieldId, ready: Option<Val>, goal: Val, next: Val) {
-    let [value, started] = [OfField::Value, OfField::Started].map(|part| b.of_field(field, part));
+/// Whether a computed field had a value before, and still has.
+pub(super) fn goes_on(b: &mut Builder, field: FieldId, ready: Option<Val>) -> Val {
+    let was_ready = b.of_field(field, OfField::Ready);
+    let was_ready = b.load(was_ready);
+    b.both(ready, was_ready)
+}
+
+/// A computed field stays as it is until it is ready, and then takes `goal` at once. `going` says where it has a value
+/// already, and what it takes there instead.
+pub(super) fn start_or_go_on(
+    b: &mut Builder,
+    field: FieldId,
+    ready: Option<Val>,
+    goal: Val,
+    going: Option<(Val, Val)>,
+) {
+    let value = b.of_field(field, OfField::Value);
     let first = ready.map_or(goal, |ready| b.select(ready, goal, value));
     b.keep(Key::goal(field), first);
-    let chosen = b.select(started, next, first);
+    let chosen = going.map_or(first, |(goes_on, next)| b.select(goes_on, next, first));
     b.write(value, chosen);
     let ready = b.or_yes(ready);
-    b.write(started, ready);
+    b.keep(Key::Field(field, OfField::Ready), ready);
+}
+
+/// Whether a field's past begins with its initial value, and not with the first that it takes.
+pub(crate) fn has_given_past(field: &Field) -> bool {
+    matches!(field.role, Role::Derived(_)) && field.initial != Initial::Default
 }
 
 /// Remembers this Tick's value for `前值`.
 pub(super) fn history(b: &mut Builder, field: FieldId) {
     b.job(b.cx.program.scope(field), |b| {
         let [value, fresh] = [OfField::Value, OfField::Fresh].map(|part| b.of_field(field, part));
-        let inputs = [b.load(value), b.load(fresh)];
+        let ready = if has_given_past(b.cx.program.field(field)) { None } else { ready(b, field) };
+        // Filling takes a pass over the ring, so it is left until the wait is over.
+        let (value, is_fresh) = (b.load(value), b.load(fresh));
+        let inputs = [value, b.both(ready, is_fresh)];
         for ticks in b.cx.analysis.pasts_of(field) {
             let [past] = b.windowed(Opcode::Lag, (Key::Field(field, OfField::History(ticks)), ticks), &inputs);
             b.keep(Key::Field(field, OfField::Past(ticks)), past);
         }
-        let ready = ready(b, field);
         let ready = b.or_yes(ready);
         let still_fresh = b.sub(1.0, ready);
         b.write(fresh, still_fresh);

@@ -5,7 +5,7 @@ use worldscript_bytecode::{Direction, FieldId, RuleSlot};
 use worldscript_lanes::{MOST_PAIRS, Opcode, Val};
 use worldscript_stdlib::TOLERANCE;
 
-use super::contributions::{self, Contribution, Pair, Pairs};
+use super::contributions::{self, Amount, Contribution, Pair, Pairs};
 use super::template::Arguments;
 use super::unit::Pattern;
 use super::{Builder, Context, aggregate, deviation, field, fold};
@@ -25,10 +25,8 @@ pub(super) fn can_be_turbulent(delta_max: f64) -> bool {
     delta_max >= TURBULENT
 }
 
-/// A smaller amount has no sign.
-pub(crate) fn least_signed(cx: Context, field: FieldId) -> f64 {
-    cx.precision().round(1e-6 * cx.extent(field).span)
-}
+/// An amount under this share of its field's size has no sign.
+pub(crate) const LEAST_SIGNED: f64 = 1e-6;
 
 /// A field's modifiers with their amounts, if those and the number of its traits say all about its merge.
 #[inline]
@@ -58,7 +56,7 @@ pub(super) fn merge(b: &mut Builder, field: FieldId) {
     }
     b.own_job(b.cx.program.scope(field), |b| {
         let (extent, goal) = (b.cx.extent(field), b.of_field(field, OfField::Goal));
-        let is_quick = can_be_turbulent(field::delta_max(b.cx, field));
+        let is_quick = field::delta_max(b.cx, field).is_some_and(can_be_turbulent);
         let turbulence = if is_quick { TURBULENT * extent.span } else { f32::MAX.into() };
         let few = b.cx.analysis.modified_instances(b.cx.program, field);
         let counts_later = is_constrained || few.is_some();
@@ -101,7 +99,8 @@ fn aim(
     turbulence: f64,
     counts_later: bool,
 ) -> Val {
-    let (extent, least) = (b.cx.extent(field), least_signed(b.cx, field));
+    let extent = b.cx.extent(field);
+    let least = field::tolerance(b, field, LEAST_SIGNED, extent.span);
     let mut pairs = contributions::pairs(b, contributions, least);
     filter_by_priority(b, field, &mut pairs);
     let (gravest, directions) = (b.cx.analysis.gravest(field), [Direction::Up, Direction::Down]);
@@ -122,7 +121,8 @@ fn aim(
     let mut operands = Operands::from_slice(&[b.flag(flag::ABSORBED), b.flag(turbulent), b.load(value), b.load(goal)]);
     operands.extend([extent.low, extent.high, turbulence].map(|limit| b.load(limit)));
     let (sums, is_traced) = (b.cx.program.field(field).sums, b.cx.is_traced(Subject::Field(field)));
-    if !sums && !is_traced && restraints.is_none() {
+    let reports_cuts = b.cx.program.field(field).reports_cuts;
+    if !sums && !is_traced && !reports_cuts && restraints.is_none() {
         operands.extend(net_operands(b, least, &pairs));
         return b.op(Opcode::Merge, &operands);
     }
@@ -136,6 +136,10 @@ fn aim(
     if let Some([rising, falling]) = restraints {
         net = b.damp(net, rising.net, falling.net);
     }
+    if reports_cuts {
+        let wanted = b.add(value, net);
+        field::bounded(b, field, wanted, Some(total));
+    }
     operands.extend([b.load(least), net, total]);
     let aimed = b.op(Opcode::Aim, &operands);
     if is_traced {
@@ -148,7 +152,7 @@ fn aim(
     aimed
 }
 
-fn net_operands(b: &mut Builder, least: f64, pairs: &[Pair]) -> Operands {
+fn net_operands(b: &mut Builder, least: Amount, pairs: &[Pair]) -> Operands {
     [b.flag(flag::OPPOSED), b.load(least)].into_iter().chain(pairs.iter().flat_map(Pair::operands)).collect()
 }
 
@@ -171,11 +175,11 @@ fn filter_by_priority(b: &mut Builder, field: FieldId, pairs: &mut [Pair]) {
 }
 
 /// Scales the strength and amount of each contribution that goes the worse way.
-fn weaken(b: &mut Builder, pairs: &mut [Pair], worse: Direction, least: f64, weakening: Val) {
+fn weaken(b: &mut Builder, pairs: &mut [Pair], worse: Direction, least: Amount, weakening: Val) {
     for pair in pairs {
         let toward_worse = b.mul(pair.amount, worse.sign());
-        let worsens = b.at_least(toward_worse, least);
-        let factor = b.select(worsens, weakening, 1.0);
+        let falls_short = b.above(least, toward_worse);
+        let factor = b.select(falls_short, 1.0, weakening);
         (pair.strength, pair.amount) = (b.mul(pair.strength, factor), b.mul(pair.amount, factor));
     }
 }

@@ -6,7 +6,7 @@ use worldscript_lanes::{Join, MOST_RAMPS, Opcode, Val};
 use super::Builder;
 use super::template::Number;
 
-/// A degree that is 0 where `x` is `foot` and 1 where it is `foot + rise`.
+/// A degree that is 0 where `x` is `foot` and 1 where it is `foot + rise`. A rise of ±0 makes a step in that direction.
 #[derive(Clone, Copy)]
 pub(super) struct Ramp {
     pub x: Val,
@@ -42,11 +42,15 @@ impl Ramp {
         if !negated {
             return self;
         }
-        let top = b.calculate([self.foot, self.rise], |precision, [foot, rise, _]| match rise > 0.0 {
+        let top = b.calculate([self.foot, self.rise], |precision, [foot, rise, _]| match rise.is_sign_positive() {
             true => (foot + rise).max(precision.next_up(foot)),
             false => (foot + rise).min(precision.next_down(foot)),
         });
-        Self { x: self.x, foot: top, rise: b.calculate([self.foot, top], |_, [foot, top, _]| foot - top) }
+        let rise = b.calculate(
+            [self.foot, top, self.rise],
+            |_, [foot, top, rise]| if rise == 0.0 { -rise } else { foot - top },
+        );
+        Self { x: self.x, foot: top, rise }
     }
 
     /// `x`, the foot, the slope and the top.
@@ -55,7 +59,7 @@ impl Ramp {
         let slope = b.calculate([self.rise, weight], |precision, [rise, weight, _]| {
             let (run, slope) = (rise.abs(), precision.round(weight / rise.abs()));
             let slope = if precision.round(slope * run) < weight { precision.next_up(slope) } else { slope };
-            slope.min(f32::MAX.into()).copysign(-rise)
+            slope.min(precision.greatest()).copysign(-rise)
         });
         [self.x, b.load(self.foot), b.load(slope), b.load(weight)]
     }

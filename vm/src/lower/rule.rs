@@ -34,13 +34,13 @@ pub(super) fn rule(b: &mut Builder, rule: RuleId) {
     let code = &Code::new(b.cx, Owner::Rule(rule));
     let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
     b.own_job(shape.scope, |b| {
-        let mut live = code.ready(b, shape.field_refs());
+        let mut live = code.is_live(b);
         if let Some(at) = attributes.forecast {
             let full = track::var(b, code.row.id(at), OfTrack::Full);
             let full = b.load(full);
             live = Some(b.both(live, full));
         }
-        let strength = match !attributes.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
+        let strength = match !shape.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
             true => gate(b, code, live),
             false => strength_in_steps(b, code, rule, live),
         };
@@ -70,7 +70,8 @@ fn least_strength(b: &mut Builder, code: &Code) -> Number {
 /// What [`gate`] does at once, with timers and `否则` in between.
 fn strength_in_steps<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, live: Option<Val>) -> Val {
     let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
-    let condition = Expressions::new(b, code).condition(shape.result);
+    let (start, stop) = shape.start_and_stop();
+    let condition = Expressions::new(b, code).condition(start);
     let enabled = b.load(f64::from(code.is_enabled()));
     let live = b.both(live, enabled);
     let least = least_strength(b, code);
@@ -83,15 +84,30 @@ fn strength_in_steps<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, liv
         let lingers = b.min(lingers, run);
         holds = b.max(holds, lingers);
     }
+    let (mut strength, mut tie) = (condition, None);
+    if let Some(stop) = stop {
+        let (held, stop) = (b.local(Key::Rule(rule, OfRule::Held)), Expressions::new(b, code).condition(stop));
+        let (starts, stops, is_latched) = (holds, b.at_least(stop, least), b.above(held, 0.0));
+        (strength, tie, holds) = (b.select(starts, condition, held), Some((starts, stop)), b.max(starts, is_latched));
+        holds = b.select(stops, 0.0, holds);
+    }
     let holds = b.min(holds, live);
-    let mut fires = holds;
+    let (mut fires, mut has_begun) = (holds, holds);
     if let Some(run) = run {
         let longer = b.add(run, 1.0);
         let length = b.mul(longer, holds);
         let needed = attributes.sustain.map_or(1.0.into(), |sustain| code.number(sustain));
-        fires = if attributes.rising { b.same(longer, needed) } else { b.at_least(longer, needed) };
-        fires = b.min(fires, holds);
+        let mut lasts = |exactly| {
+            let is_long = if exactly { b.same(longer, needed) } else { b.at_least(longer, needed) };
+            b.min(is_long, holds)
+        };
+        fires = lasts(attributes.rising);
+        has_begun = if attributes.rising && stop.is_some() { lasts(false) } else { fires };
         b.write(run, length);
+    }
+    if stop.is_some() {
+        let held = b.mul(strength, has_begun);
+        b.keep(Key::Rule(rule, OfRule::Held), held);
     }
     if let Some(cooldown) = attributes.cooldown {
         let rest = b.local(Key::Rule(rule, OfRule::Rest));
@@ -109,12 +125,14 @@ fn strength_in_steps<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, liv
     }
     if !shape.otherwise.is_empty() {
         let (fails, lack) = (b.sub(live, holds), b.sub(1.0, condition));
+        // Where both conditions hold, the one that stops the rule gives the strength.
+        let lack = tie.map_or(lack, |(starts, stop)| b.select(starts, stop, lack));
         let strength = b.mul(lack, fails);
         b.raise(flag::OTHERWISE, strength);
         actions(b, code, rule, true, strength);
     }
     b.raise(flag::FIRED, fires);
-    b.mul(condition, fires)
+    b.mul(strength, fires)
 }
 
 /// Stores the strength of a rule or of its `否则`, and what the actions of that side compute.
@@ -197,7 +215,7 @@ pub(super) fn guard(b: &mut Builder, formula: FormulaId) {
     let code = &Code::new(b.cx, Owner::Formula(formula, None));
     let shape = code.row.shape;
     let holds = b.aside(shape.scope, |b| {
-        let (ready, condition) = (code.ready(b, shape.field_refs()), Expressions::new(b, code).degree(shape.result));
+        let (ready, condition) = (code.is_live(b), Expressions::new(b, code).degree(shape.result));
         let least = least_strength(b, code);
         let holds = b.at_least(condition, least);
         b.both(ready, holds)

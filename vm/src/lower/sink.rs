@@ -57,9 +57,9 @@ impl<'a> Planning<'a> {
         var.id
     }
 
-    fn reduce(&mut self, Reduction { fold, from, to, only_at_start, .. }: Reduction, ids: &[u32]) {
+    fn reduce(&mut self, Reduction { fold, from, to, occasion, .. }: Reduction, ids: &[u32]) {
         let var = |var: Var| lanes::Var { id: ids[var.id as usize], population: population(var.scope) };
-        self.planner.reduce(fold, var(from), var(to), only_at_start);
+        self.planner.reduce(fold, var(from), var(to), occasion);
     }
 }
 

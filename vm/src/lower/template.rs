@@ -1,7 +1,7 @@
 //! The jobs of a unit, with its own numbers and ids left as parameters.
 
 use worldscript_bytecode::{Precision, Scope};
-use worldscript_lanes::{Fold, Form, Job};
+use worldscript_lanes::{Fold, Form, Job, Occasion};
 
 use crate::key::Key;
 
@@ -63,7 +63,7 @@ pub(super) struct Reduction {
     pub fold: Fold,
     pub from: Var,
     pub to: Var,
-    pub only_at_start: bool,
+    pub occasion: Occasion,
 }
 
 #[derive(Clone, Default)]

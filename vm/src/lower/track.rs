@@ -2,7 +2,7 @@
 
 use worldscript_bytecode::TrackId;
 use worldscript_lanes::{Opcode, Val};
-use worldscript_stdlib::{Projection, TOLERANCE};
+use worldscript_stdlib::{LARGEST, Precision, Projection, TOLERANCE};
 
 use super::template::Var;
 use super::{Builder, field};
@@ -11,6 +11,11 @@ use crate::key::{Key, OfField, OfTrack};
 
 /// An acceleration over this share of the span is an anomaly.
 const ANOMALY: f64 = 0.1;
+
+/// A window holds the values of an open range as they are, up to this size, so that sums of their squares fit.
+pub(crate) fn largest_sample(precision: Precision) -> f64 {
+    if precision == Precision::Single { 1e14 } else { LARGEST }
+}
 
 pub(super) fn var(b: &mut Builder, track: TrackId, part: OfTrack) -> Var {
     b.var(Key::Track(track, part), b.cx.program.scope(b.cx.program.tracks[track.index()].field))
@@ -22,10 +27,13 @@ pub(super) fn track(b: &mut Builder, id: TrackId) {
     b.job(b.cx.program.scope(track.field), |b| {
         let value = b.of_field(track.field, OfField::Value);
         let (degree, ready) = (b.normalise(value, extent), field::ready(b, track.field));
+        let largest = largest_sample(b.cx.precision());
+        let degree = if extent.is_open { b.clamp(degree, -largest, largest) } else { degree };
         let (window, live) = ((Key::Track(id, OfTrack::Window), track.window), b.or_yes(ready));
         let [level, slope, curvature, fit, full] = b.windowed(Opcode::Fit, window, &[degree, live]);
         b.keep(Key::Track(id, OfTrack::Full), full);
-        b.raise_beyond(flag::ACCELERATED, curvature, ANOMALY);
+        let [anomaly, least] = [ANOMALY, TOLERANCE].map(|share| field::tolerance(b, track.field, share, 1.0));
+        b.raise_beyond(flag::ACCELERATED, curvature, anomaly);
 
         let acceleration = b.stretch(curvature, extent);
         b.keep(key(Projection::Acceleration), acceleration);
@@ -36,7 +44,7 @@ pub(super) fn track(b: &mut Builder, id: TrackId) {
         b.keep(Key::Track(id, OfTrack::Level), level);
 
         let heading = var(b, id, OfTrack::Heading);
-        let inputs = [b.load(heading), slope, b.load(TOLERANCE)];
+        let inputs = [b.load(heading), slope, b.load(least)];
         let [next_heading, turn] = b.emit(Opcode::Turn, &inputs);
         b.write(heading, next_heading);
         b.keep(key(Projection::Turn), turn);

@@ -2,7 +2,7 @@
 
 use worldscript_bytecode::{
     DeviationId, Direction, EventId, FieldId, FormulaId, Program, Role, RuleId, RuleSlot, Scope, Settings, ShapeId,
-    Slot, TextId, TrackId,
+    Slew, Slot, TextId, TrackId,
 };
 use worldscript_stdlib::{Level, Setting};
 
@@ -16,6 +16,8 @@ use crate::profile::{Phase, Purpose};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Unit {
+    /// The formula of a field's initial value.
+    Initial(FieldId, FormulaId),
     /// What a field does in the first phase: it steps, is derived, or takes its first aggregate.
     Update(FieldId),
     /// An event as the instances of an ancestor read it.
@@ -57,6 +59,7 @@ impl Unit {
         let Context { program, analysis, .. } = cx;
         let fields = || (0..program.fields.len() as u32).map(FieldId);
         let plain = move || fields().filter(|&id| program.field(id).role == Role::Plain);
+        let fed = fields().filter(|&id| !program.field(id).role.is_computed());
         let computed = || program.computed.iter().copied();
         let rules = |predicts| analysis.shapes.rules(program, move |facts| facts.predicts == predicts).map(Self::Rule);
         let views = analysis.event_views.iter().map(|&(event, scope)| Self::EventWithin(event, scope));
@@ -65,7 +68,7 @@ impl Unit {
         let mut remembered: Vec<_> = analysis.pasts.iter().map(|&(field, _)| Self::History(field)).collect();
         remembered.dedup();
         [
-            Box::new(views.chain(plain().chain(computed()).map(Self::Update))),
+            Box::new(views.chain(Self::initials(program)).chain(fed.chain(computed()).map(Self::Update))),
             Box::new(rules(false)),
             Box::new(
                 (computed().filter(|&field| program.field(field).role == Role::Aggregated).map(Self::Settle))
@@ -89,19 +92,23 @@ impl Unit {
         ]
     }
 
+    fn initials(program: &Program) -> impl Iterator<Item = Self> + '_ {
+        program.initial_formulas().map(|(field, formula)| Self::Initial(field, formula))
+    }
+
     pub(super) fn describe(self, b: &mut Builder) {
         let program = b.cx.program;
         match self {
+            Self::Initial(id, formula) => field::initial(b, id, formula),
             Self::Update(id) => match program.field(id).role {
-                Role::Plain => field::step(b, id),
+                Role::Plain | Role::Outside | Role::Sensor => field::step(b, id),
                 Role::Derived(formula) => field::derive(b, id, formula),
                 Role::Aggregated => aggregate::first_value(b, id),
-                Role::Outside => {}
             },
             Self::Settle(id) => match program.field(id).role {
                 Role::Plain => merge::merge(b, id),
                 Role::Aggregated => aggregate::aggregate(b, id),
-                Role::Derived(_) | Role::Outside => {}
+                Role::Derived(_) | Role::Outside | Role::Sensor => {}
             },
             Self::EventWithin(id, scope) => event::within(b, id, scope),
             Self::Rule(id) => rule::rule(b, id),
@@ -134,11 +141,11 @@ impl Unit {
             Self::Rule(id) => return rule::arguments(cx, id, arguments),
             Self::Settle(id) => return merge::arguments(cx, id, arguments),
             Self::Update(id) => match cx.program.field(id).role {
-                Role::Plain => return field::usual_traits(cx, id).map(Pattern::Step),
+                Role::Plain | Role::Outside | Role::Sensor => return field::usual_traits(cx, id).map(Pattern::Step),
                 Role::Derived(formula) => of_code(Owner::Formula(formula, Some(id))),
-                Role::Aggregated | Role::Outside => {}
+                Role::Aggregated => {}
             },
-            Self::Guard(formula) => of_code(Owner::Formula(formula, None)),
+            Self::Guard(formula) | Self::Initial(_, formula) => of_code(Owner::Formula(formula, None)),
             Self::Delays(id) => of_code(Owner::Rule(id)),
             _ => {}
         }
@@ -157,7 +164,7 @@ impl Unit {
 
     pub(super) fn purpose(self, program: &Program) -> Purpose {
         let (phase, rule) = match self {
-            Self::Update(_) => (Phase::Fields, None),
+            Self::Initial(..) | Self::Update(_) => (Phase::Fields, None),
             Self::Rule(rule) => (Phase::Rules, Some(rule)),
             Self::Guard(_) => (Phase::Rules, None),
             Self::Settle(field) if program.field(field).role == Role::Aggregated => (Phase::Aggregation, None),
@@ -190,7 +197,10 @@ impl Unit {
 
     /// Whether a patch can change its numbers.
     pub(super) fn has_slots(self) -> bool {
-        matches!(self, Self::Update(_) | Self::Rule(_) | Self::Settle(_) | Self::Guard(_) | Self::Delays(_))
+        matches!(
+            self,
+            Self::Initial(..) | Self::Update(_) | Self::Rule(_) | Self::Settle(_) | Self::Guard(_) | Self::Delays(_)
+        )
     }
 
     /// Those whose numbers depend on a slot of a rule, field or link.
@@ -225,7 +235,7 @@ impl Unit {
             .rules(program, move |facts| threshold && facts.follows_threshold || reference && facts.follows_reference);
         let fields = program.fields.iter().zip((0..).map(FieldId));
         let fields = fields.take_while(move |_| reference || delta_max || sensitivity).flat_map(move |(field, id)| {
-            let steps = delta_max && field.delta_max.is_none();
+            let steps = delta_max && field.slew == Slew::Setting;
             let updates = steps || reference && matches!(field.role, Role::Derived(_));
             let settles = steps && (field.role == Role::Aggregated || turbulent[0] != turbulent[1])
                 || sensitivity && !analysis.restraints.get(id.index()).is_empty()
@@ -233,6 +243,10 @@ impl Unit {
             updates.then_some(Self::Update(id)).into_iter().chain(settles.then_some(Self::Settle(id)))
         });
         let guards = (threshold || reference).then(|| program.guards()).into_iter().flatten();
-        rules.map(Self::Rule).chain(fields).chain(guards.map(Self::Guard))
+        rules
+            .map(Self::Rule)
+            .chain(fields)
+            .chain(guards.map(Self::Guard))
+            .chain(Self::initials(program).take_while(move |_| reference))
     }
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use worldscript_bytecode::{Limits, PatchTable, Program, Scope};
+use worldscript_bytecode::{Instances, Limits, PatchTable, Program};
 
-use super::Ids;
 use super::carry::Source;
 use super::catalogue::Inventory;
 use super::fingerprints::Scheme;
@@ -12,7 +11,7 @@ use super::members::parents;
 use super::successor::Successor;
 use crate::evolve::Evolver;
 use crate::executable::Executable;
-use crate::key::population;
+
 use crate::readings::Reading;
 use crate::simulation::Simulation;
 use crate::{LoadError, Options, Subject, World};
@@ -23,7 +22,7 @@ pub struct Capture {
     pub(super) live: Simulation,
     pub(super) evolver: Option<Box<Evolver>>,
     pub(super) readings: Vec<Reading>,
-    pub(super) ids: Ids,
+    pub(super) instances: Instances,
 }
 
 impl World {
@@ -33,18 +32,18 @@ impl World {
             live: self.live.clone(),
             evolver: self.evolver.clone(),
             readings: self.readings.clone(),
-            ids: self.ids.clone(),
+            instances: self.instances.clone(),
         }
     }
 
     /// The same, into the memory of an earlier capture.
     pub fn recapture(&self, capture: &mut Capture) {
-        let Capture { executable, live, evolver, readings, ids } = capture;
+        let Capture { executable, live, evolver, readings, instances } = capture;
         executable.clone_from(&self.executable);
         live.clone_from(&self.live);
         evolver.clone_from(&self.evolver);
         readings.clone_from(&self.readings);
-        ids.clone_from(&self.ids);
+        instances.clone_from(&self.instances);
     }
 }
 
@@ -57,10 +56,8 @@ impl Capture {
         self.live.health.tick
     }
 
-    /// How many instances a scope has, and their ids if a census gave any.
-    pub fn instances(&self, scope: Scope) -> (u32, &[String]) {
-        let ids = self.ids.iter().find(|(state, _)| Some(*state) == scope).map_or(&[][..], |(_, ids)| ids);
-        (self.live.machine.hierarchy().count(population(scope)), ids)
+    pub fn instances(&self) -> &Instances {
+        &self.instances
     }
 
     pub(super) fn successor(
@@ -73,7 +70,7 @@ impl Capture {
     }
 
     pub(super) fn inventory(&self) -> Inventory<'static> {
-        Inventory::of(&self.executable, &self.live.machine, &self.ids, Scheme::default())
+        Inventory::of(&self.executable, &self.live.machine, &self.instances, Scheme::default())
     }
 
     /// A world that goes on from here, on one thread, and keeps what explains the subject.

@@ -1,17 +1,18 @@
 //! Carries one simulation's numbers over, as a [`Transfer`] says.
 
 use worldscript_bytecode::{DeviationId, FieldId, Floats};
-use worldscript_lanes::{FloatsMut, Opcode};
+use worldscript_lanes::FloatsMut;
 use worldscript_stdlib::{LARGEST, Precision, Setting, fold};
 
 use super::catalogue::{Block, Part, What};
 use super::difference::{Change, ChangeKind};
 use super::members::Rows;
 use super::rings::Ring;
-use super::transfer::{Column, Records, ShortenedQueue, Single, Transfer};
+use super::transfer::{Column, Records, ShortenedQueue, Single, Transfer, Unset};
 use crate::executable::Executable;
 use crate::health::Health;
 use crate::key::{Key, OfDeviation, OfField, population};
+use crate::lower::largest_sample;
 use crate::readings::Reading;
 use crate::simulation::Simulation;
 
@@ -81,6 +82,7 @@ impl Transfer {
 
     /// `simulation` has its patches, and has not run.
     pub fn carry(&self, source: Source, executable: &Executable, simulation: &mut Simulation) {
+        let kept = self.kept_values(source, executable, simulation);
         let cells = &mut simulation.machine.cells_mut();
         for &Single { from, to, what, bounds } in &self.singles {
             cells.set(to as usize, within(bounds, widened(self.precisions, what, source.numbers.get(from as usize))));
@@ -88,6 +90,7 @@ impl Transfer {
         for column in &self.columns {
             column.carry(source, self.successions.rows(column.population), self.precisions, cells);
         }
+        kept.into_iter().for_each(|(cell, value)| cells.set(cell, value));
         self.records.iter().for_each(|records| records.reassign(cells));
         for &(from, to, population) in &self.values {
             let rows = self.successions.rows(population).pairs();
@@ -98,7 +101,20 @@ impl Transfer {
         simulation.health.set_tick_seconds(simulation.patches.setting(&executable.program, Setting::TickSeconds));
         simulation.recall_pasts(executable);
         simulation.answer_queries(executable);
-        simulation.wait_afresh(executable);
+        simulation.follow_readings(executable);
+    }
+
+    /// The cells, with their numbers, that stay as the new world has them because the old had no value there.
+    fn kept_values(&self, source: Source, executable: &Executable, simulation: &Simulation) -> Vec<(usize, f64)> {
+        let mut kept = Vec::new();
+        for &Unset { ready, field, population } in &self.unset {
+            let firsts = [OfField::Value, OfField::Goal].map(|part| simulation.cells_of(executable, field, part).start);
+            let rows = self.successions.rows(population).pairs();
+            let cells = rows.filter(|(old, _)| source.numbers.get(ready.row(0) + old) == 0.0);
+            let cells = cells.flat_map(|(_, new)| firsts.map(|first| first + new));
+            kept.extend(cells.map(|cell| (cell, simulation.machine.cells().get(cell))));
+        }
+        kept
     }
 
     /// A reading for the new program, unless its field or instance is gone.
@@ -113,14 +129,20 @@ impl Column {
     fn carry(&self, source: Source, rows: &Rows, precisions: [Precision; 2], cells: &mut FloatsMut) {
         let ((old, from), (new, to)) = (self.from, self.to);
         let widened = |number| widened(precisions, new.what, number);
-        if let Some(opcode) = new.ring().filter(|_| old.ticks != new.ticks || self.scales.is_some()) {
+        // A Track's window is normalised to within rounding, unless its range is open. Its squares must not overflow.
+        let samples = self.extents.map(|[_, extent]| match largest_sample(precisions[1]) {
+            largest if extent.is_open => [-largest, largest],
+            _ => [-1.0, 2.0],
+        });
+        if let Some(opcode) = new.ring().filter(|_| old.ticks != new.ticks || self.is_rescaled) {
             let bounds = match new.what {
-                What::Track(_) => [0.0, 1.0],
                 What::Window | What::Mistakes => [-LARGEST, LARGEST],
-                _ => self.bounds,
+                _ => samples.unwrap_or(self.bounds),
             };
-            let convert = |number: f64| match self.scales {
-                Some([old, new]) => within(bounds, (old[0] + number * (old[1] - old[0]) - new[0]) / (new[1] - new[0])),
+            let convert = |number: f64| match self.extents.filter(|_| self.is_rescaled) {
+                Some([old, new]) => {
+                    within(bounds, (new.clamp(old.origin() + number * old.span) - new.origin()) / new.span)
+                }
                 None => within(bounds, widened(number)),
             };
             for (old, new) in rows.pairs() {
@@ -129,8 +151,7 @@ impl Column {
             return;
         }
         for row in 0..new.rows() {
-            // A Track's window is normalised, to within rounding, and its squares must not overflow.
-            let bounds = if new.ring() == Some(Opcode::Fit) && row < new.ticks { [-1.0, 2.0] } else { self.bounds };
+            let bounds = samples.filter(|_| row < new.ticks).unwrap_or(self.bounds);
             let (from, to) = (from.row(row), to.row(row));
             if let Rows::Same(count) = *rows {
                 let numbers = source.numbers.slice(from..from + count as usize);
@@ -167,8 +188,7 @@ impl Records {
 impl Simulation {
     fn recall_pasts(&mut self, executable: &Executable) {
         for &(field, ticks) in &executable.analysis.pasts {
-            let ring = executable.vars.id(Key::Field(field, OfField::History(ticks))).expect("every past has a ring");
-            let (first, stride) = self.machine.place(ring).zip(self.machine.ring_stride(ring)).expect("it is a ring");
+            let (first, stride) = self.ring_of(executable, Key::Field(field, OfField::History(ticks)));
             let oldest = first + ((self.health.tick + 1) % u64::from(ticks)) as usize * stride;
             let past = self.cells_of(executable, field, OfField::Past(ticks));
             self.machine.cells_mut().copy_within(oldest..oldest + past.len(), past.start);
@@ -201,18 +221,19 @@ impl Simulation {
         }
     }
 
-    /// A field that has come to depend on an input with no reading yet starts again when that has one.
-    fn wait_afresh(&mut self, executable: &Executable) {
-        if executable.analysis.waiting.inputs.is_empty() {
-            return;
-        }
-        self.update_readiness(executable);
-        let waits = |simulation: &Self, field: FieldId| {
-            simulation.get(executable, Key::Field(field, OfField::Ready), 0) == Some(0.0)
-        };
-        for &field in &executable.program.computed {
-            if waits(self, field) {
-                self.fill(executable, field, OfField::Started, 0.0);
+    /// A sensor waits unless it has had a reading, and a field that no longer steps is at its goal.
+    fn follow_readings(&mut self, executable: &Executable) {
+        for (field, id) in executable.program.fields.iter().zip((0..).map(FieldId)) {
+            if field.role.is_computed() || executable.analysis.traits.of(id).steps && !field.role.awaits_reading() {
+                continue;
+            }
+            let [values, goals] = [OfField::Value, OfField::Goal].map(|part| self.cells_of(executable, id, part));
+            if field.role.awaits_reading() {
+                let (ready, log) = (self.cells_of(executable, id, OfField::Ready), &self.log);
+                self.machine.cells_mut().write(ready, values.clone().map(|cell| f64::from(log.has_seen(cell))));
+            }
+            if !executable.analysis.traits.of(id).steps {
+                self.machine.cells_mut().copy_within(goals, values.start);
             }
         }
     }

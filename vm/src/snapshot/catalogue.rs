@@ -11,15 +11,16 @@ use worldscript_lanes::Opcode;
 use worldscript_stdlib::{LARGEST, Precision, Status};
 
 use super::fingerprints::Scheme;
-use super::members::Members;
+use super::members::StoredPopulation;
+use crate::analysis::Extent;
 use crate::key::{OfDeviation, OfTrack, Queued};
-use crate::lower::ALARM_STREAK;
+use crate::lower::{ALARM_STREAK, largest_sample};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Catalogue {
     pub precision: Precision,
     pub scheme: Scheme,
-    pub populations: Vec<Members>,
+    pub populations: Vec<StoredPopulation>,
     pub forms: Vec<Form>,
     /// Fields come first.
     pub holders: Vec<Holder>,
@@ -67,7 +68,7 @@ pub(super) struct Part {
 pub(super) enum What {
     Value,
     Goal,
-    Started,
+    Ready,
     Fresh,
     History,
     Track(OfTrack),
@@ -80,6 +81,7 @@ pub(super) enum What {
     Sampled,
     Strength,
     Deviation(OfDeviation),
+    Held,
 }
 
 /// Where the numbers of a part lie, in a machine or in a file: rows `stride` apart, each with one for every instance.
@@ -152,7 +154,7 @@ impl What {
             Self::Queue(_) => Some(Opcode::Queue),
             Self::Value
             | Self::Goal
-            | Self::Started
+            | Self::Ready
             | Self::Fresh
             | Self::Track(_)
             | Self::Run
@@ -160,7 +162,8 @@ impl What {
             | Self::Actual
             | Self::Sampled
             | Self::Strength
-            | Self::Deviation(_) => None,
+            | Self::Deviation(_)
+            | Self::Held => None,
         }
     }
 
@@ -185,15 +188,18 @@ impl Part {
     }
 
     /// No Tick leaves it outside these, so clamping to them changes only what a new scale or a forger would spoil.
-    pub fn bounds(self, kind: &Kind) -> [f64; 2] {
+    pub fn bounds(self, kind: &Kind, precision: Precision) -> [f64; 2] {
+        let extent = kind.scale().map(|ends| Extent::new(ends, precision));
         match self.what {
-            What::Value | What::Goal | What::History => kind.scale().unwrap_or([-LARGEST, LARGEST]),
-            What::Started | What::Fresh | What::Actual | What::Sampled => [0.0, 1.0],
+            What::Value | What::Goal | What::History => extent.map_or([-LARGEST, LARGEST], |it| [it.low, it.high]),
+            What::Ready | What::Fresh | What::Actual | What::Sampled => [0.0, 1.0],
             What::Track(OfTrack::Full | OfTrack::Projected) | What::Deviation(OfDeviation::Level) => [0.0, 1.0],
-            What::Strength | What::Deviation(OfDeviation::Intensity) => [0.0, 1.001],
+            What::Strength | What::Held | What::Deviation(OfDeviation::Intensity) => [0.0, 1.001],
             What::Deviation(OfDeviation::Status) => [0.0, Status::ALL.len() as f64],
             What::Deviation(OfDeviation::Streak) => [0.0, ALARM_STREAK.into()],
             What::Run | What::Rest | What::Deviation(_) | What::Queue(Queued::Strength) => [0.0, LARGEST],
+            // The rows after a Track's window hold sums of squares.
+            What::Track(OfTrack::Window) => [-1.0, 1.0].map(|sign| sign * 1e9 * largest_sample(precision).powi(2)),
             What::Track(_) | What::Queue(_) => [-LARGEST, LARGEST],
             // These rings hold sums of a whole window.
             What::Window | What::Mistakes => {

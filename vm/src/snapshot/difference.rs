@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use serde::Serialize;
-use worldscript_bytecode::{Program, RefKind, Row, RuleId, Shape, Spelling, TrackId, Words};
+use worldscript_bytecode::{FieldId, Program, RefKind, Role, Row, RuleId, Shape, Slew, Spelling, TrackId, Words};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
@@ -19,7 +19,15 @@ pub enum ChangeKind {
     RuleAdded,
     RuleChanged,
     RuleRemoved,
+    /// A rule or formula reads as before, and one of its comparisons is sharper.
+    Sharpened,
     FieldAdded,
+    /// It had a `Δmax`, and now takes its goal at once.
+    FieldInstant,
+    /// The reverse.
+    FieldSlewed,
+    /// It has become a sensor.
+    FieldWaits,
     /// With its new range.
     FieldRescaled,
     FieldDropped,
@@ -65,13 +73,54 @@ pub(super) fn of_rules(old: &Program, new: &Program) -> Vec<Change> {
             continue;
         };
         stays[before.index()] = true;
-        if !say_the_same([(old, old.rule(before)), (new, new.rule(rule))]) {
-            changes.push(Change::of(ChangeKind::RuleChanged, name));
-        }
+        let rows = [(old, old.rule(before)), (new, new.rule(rule))];
+        let kind = if say_the_same(rows) { of_comparisons(rows) } else { Some(ChangeKind::RuleChanged) };
+        changes.extend(kind.map(|kind| Change::of(kind, name)));
     }
     let gone = (0..old.rule_count()).filter(|&rule| !stays[rule as usize]);
     changes.extend(gone.map(|rule| Change::of(ChangeKind::RuleRemoved, old.rule_name(RuleId(rule)))));
     changes
+}
+
+/// What changes for fields that keep their names: the program around a field decides how it moves and whether it waits.
+pub(super) fn of_fields(old: &Program, new: &Program) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (after, field) in new.fields.iter().zip((0..).map(FieldId)) {
+        let state = old.find_state(new.state_name(after.state));
+        let Some(before) = state.and_then(|state| old.find_member(state, new.text(after.name))) else { continue };
+        let (before, mut note) = (old.field(before), |kind| changes.push(Change::of(kind, new.field_name(field))));
+        match (before.slew == Slew::Instant, after.slew == Slew::Instant) {
+            (false, true) => note(ChangeKind::FieldInstant),
+            (true, false) => note(ChangeKind::FieldSlewed),
+            _ => {}
+        }
+        match (before.role, after.role) {
+            (Role::Derived(was), Role::Derived(is)) => {
+                let rows = [(old, old.formula(was)), (new, new.formula(is))];
+                if say_the_same(rows) && of_comparisons(rows) == Some(ChangeKind::Sharpened) {
+                    note(ChangeKind::Sharpened);
+                }
+            }
+            (was, is) if is.awaits_reading() && !was.awaits_reading() => note(ChangeKind::FieldWaits),
+            _ => {}
+        }
+    }
+    changes
+}
+
+/// The same words compare otherwise where a degree has become a quantity, or the old image is of format 1.
+fn of_comparisons(rows: [(&Program, Row); 2]) -> Option<ChangeKind> {
+    if rows[0].1.shape == rows[1].1.shape {
+        return None;
+    }
+    let [was, is] = rows.map(|(program, row)| {
+        let (words, comparisons) = (Words::new(program, row), row.shape.comparisons_in_order());
+        let bounds =
+            comparisons.into_iter().flat_map(|reg| (1..row.shape.operands(reg).len()).map(move |it| (reg, it - 1)));
+        bounds.map(|(reg, bound)| words.reference(reg, bound) as f32).collect::<Vec<_>>()
+    });
+    let is_sharper = was.iter().zip(&is).any(|(was, is)| is < was);
+    (was != is).then_some(if is_sharper { ChangeKind::Sharpened } else { ChangeKind::RuleChanged })
 }
 
 fn say_the_same([(old, before), (new, after)]: [(&Program, Row); 2]) -> bool {

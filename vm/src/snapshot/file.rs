@@ -144,7 +144,10 @@ impl Content {
         ensure(self.parents.len() == populations.len(), "a population has no list of parents")?;
         for (members, Parents(parents)) in populations.iter().zip(&self.parents) {
             let count = members.count as usize;
-            ensure(count > 0 && members.ids.iter().all(|ids| ids.len() == count), "a population's size is wrong")?;
+            ensure(
+                count > 0 && members.ids.iter().all(|ids| ids.by_row().len() == count),
+                "a population's size is wrong",
+            )?;
             let groups = members.parent.map_or(Some(1), |parent| Some(populations.get(parent as usize)?.count));
             let groups = groups.ok_or("a population belongs to one that is missing")?;
             let are_known = parents.iter().all(|&parent| parent < groups);
@@ -170,7 +173,7 @@ impl Content {
 fn check_form(form: &Form, populations: usize) -> Result<(), &'static str> {
     ensure(form.population.is_none_or(|population| (population as usize) < populations), "a population is missing")?;
     ensure(
-        form.kind.scale().is_none_or(|[low, high]| -LARGEST <= low && low < high && high <= LARGEST),
+        form.kind.scale().is_none_or(|[low, high]| low.max(-LARGEST) < high.min(LARGEST) && low < high),
         "a range is empty",
     )?;
     ensure(form.parts.iter().all(|part| part.ring().is_none() || part.ticks > 0), "a window is empty")

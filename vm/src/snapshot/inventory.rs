@@ -6,15 +6,15 @@ use foldhash::HashMap;
 use worldscript_bytecode::fingerprint::hash_name;
 use worldscript_bytecode::spec::StateKept;
 use worldscript_bytecode::{
-    Action, DeviationId, EventId, FieldId, FormulaId, Modification, Program, Reg, Role, Row, RuleId, Scope, Shape,
-    StateId, Timing, Verb,
+    Action, DeviationId, EventId, FieldId, FormulaId, Instances, Modification, Program, Reg, Role, Row, RuleId, Scope,
+    Shape, StateId, Timing, Verb,
 };
 use worldscript_lanes::Machine;
 use worldscript_stdlib::Projection;
 
 use super::catalogue::{Block, Catalogue, Form, Holder, Inventory, Kind, Part, What};
 use super::fingerprints::{Occurrences, Scheme};
-use super::members::{Ids, Members, populations};
+use super::members::{StoredPopulation, populations};
 use crate::executable::Executable;
 use crate::key::{Key, OfCode, OfDeviation, OfEvent, OfField, OfRule, OfTrack, Queued};
 
@@ -52,14 +52,14 @@ fn has_windows(shape: Shape) -> bool {
 
 fn remembers(shape: Shape) -> bool {
     let is_delayed = |(modification, _): (&Modification, _)| matches!(modification.timing, Timing::Delayed { .. });
-    shape.attributes.is_timed() || has_windows(shape) || shape.modifications().any(is_delayed)
+    shape.is_timed() || has_windows(shape) || shape.modifications().any(is_delayed)
 }
 
 impl Inventory<'_> {
-    pub fn of(executable: &Executable, machine: &Machine, ids: &Ids, scheme: Scheme) -> Self {
+    pub fn of(executable: &Executable, machine: &Machine, instances: &Instances, scheme: Scheme) -> Self {
         let program = &*executable.program;
         let states: Vec<_> = populations(program).collect();
-        let populations = states.iter().map(|&state| Members::of(program, state, machine.hierarchy(), ids)).collect();
+        let populations = states.iter().map(|&state| StoredPopulation::of(program, state, instances)).collect();
         let catalogue = Catalogue { precision: program.precision, scheme, populations, ..Catalogue::default() };
         let (blocks, forms, parts) = Default::default();
         let form = Form { kind: Kind::Rule, population: None, parts: Vec::new() };
@@ -107,8 +107,8 @@ impl InventoryBuilder<'_> {
 
     fn field(&mut self, field: FieldId) {
         use OfField::*;
-        let (program, scale) = (self.program, self.executable.analysis.traits.of(field).extent);
-        for (part, what) in [(Value, What::Value), (Goal, What::Goal), (Started, What::Started), (Fresh, What::Fresh)] {
+        let (program, scale) = (self.program, self.program.scale(field).rounded(self.program.precision));
+        for (part, what) in [(Value, What::Value), (Goal, What::Goal), (Ready, What::Ready), (Fresh, What::Fresh)] {
             self.part(Key::Field(field, part), what, 0, 0);
         }
         for ticks in self.executable.analysis.pasts_of(field) {
@@ -131,6 +131,7 @@ impl InventoryBuilder<'_> {
         let (program, row) = (self.program, self.program.rule(rule));
         self.part(Key::Rule(rule, OfRule::Run), What::Run, 0, 0);
         self.part(Key::Rule(rule, OfRule::Rest), What::Rest, 0, 0);
+        self.part(Key::Rule(rule, OfRule::Held), What::Held, 0, 0);
         let mut seen = Occurrences::default();
         for ((action, _), index) in row.shape.all_actions().zip(0..) {
             let Action::Modify(Modification { target, verb, timing: Timing::Delayed { longest, .. }, .. }) = *action

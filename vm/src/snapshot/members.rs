@@ -4,23 +4,20 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{Program, StateId};
+use worldscript_bytecode::{Ids, Instances, Members, Program, StateId};
 use worldscript_lanes::{Hierarchy, Machine};
 
 use super::difference::{Change, ChangeKind};
 use crate::Census;
 use crate::census::even_parent;
 
-/// The populations whose instances have ids of their own.
-pub(crate) type Ids = Vec<(StateId, Arc<Vec<String>>)>;
-
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Members {
+pub(super) struct StoredPopulation {
     pub name: String,
     pub count: u32,
     /// Whether a table gave the count, which then outlasts what the source says.
     pub is_listed: bool,
-    pub ids: Option<Arc<Vec<String>>>,
+    pub ids: Option<Arc<Ids>>,
     /// The population that it belongs to, as a position among those of its catalogue.
     pub parent: Option<u32>,
 }
@@ -56,16 +53,16 @@ pub(super) fn parents<'a>(program: &Program, hierarchy: &'a Hierarchy) -> Vec<&'
     populations(program).map(|state| hierarchy.parents(state.0)).collect()
 }
 
-impl Members {
-    pub fn of(program: &Program, state: StateId, hierarchy: &Hierarchy, ids: &Ids) -> Self {
+impl StoredPopulation {
+    pub fn of(program: &Program, state: StateId, instances: &Instances) -> Self {
         let declared = program.states[state.index()].population.expect("it is a population");
-        let (count, ids) = (hierarchy.count(Some(state.0)), ids.iter().find(|(own, _)| *own == state));
+        let Members { count, ids } = instances.of(Some(state)).clone();
         let parent = declared.parent.map(|parent| populations(program).take_while(|&other| other != parent).count());
         Self {
             name: program.state_name(state).into(),
             count,
             is_listed: ids.is_some() || count != declared.count,
-            ids: ids.map(|(_, ids)| ids.clone()),
+            ids,
             parent: parent.map(|position| position as u32),
         }
     }
@@ -77,16 +74,18 @@ impl Members {
         self.is_listed.then(|| Census {
             state,
             count: self.count,
-            ids: self.ids.as_deref().cloned(),
+            ids: self.ids.as_ref().map(|ids| ids.by_row().to_vec()),
             ..Census::default()
         })
     }
 
     fn rows(&self, new: &Self) -> Rows {
         match (&self.ids, &new.ids) {
-            (Some(old), Some(new)) if old != new => {
-                let mut rows: HashMap<&str, u32> = old.iter().map(String::as_str).zip(0..).collect();
-                Rows::Listed(new.iter().zip(0..).filter_map(|(id, row)| Some((rows.remove(&**id)?, row))).collect())
+            (Some(old), Some(new)) if old.by_row() != new.by_row() => {
+                let mut rows: HashMap<&str, u32> = old.by_row().iter().map(String::as_str).zip(0..).collect();
+                Rows::Listed(
+                    new.by_row().iter().zip(0..).filter_map(|(id, row)| Some((rows.remove(&**id)?, row))).collect(),
+                )
             }
             _ => Rows::Same(self.count.min(new.count)),
         }
@@ -112,7 +111,12 @@ impl Rows {
 }
 
 impl Successions {
-    pub fn new(old: &[Members], new: &[Members], program: &Program, changes: &mut Vec<Change>) -> Self {
+    pub fn new(
+        old: &[StoredPopulation],
+        new: &[StoredPopulation],
+        program: &Program,
+        changes: &mut Vec<Change>,
+    ) -> Self {
         let states = old.iter().map(|members| program.find_state(&members.name));
         let positions: HashMap<StateId, usize> = states.zip(0..).filter_map(|(state, at)| Some((state?, at))).collect();
         let olds: Vec<_> = populations(program).map(|state| Some((state, *positions.get(&state)?))).collect();

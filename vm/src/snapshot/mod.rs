@@ -22,6 +22,6 @@ mod v1;
 pub use capture::Capture;
 pub use difference::{Change, ChangeKind};
 pub use file::Snapshot;
-pub(crate) use members::Ids;
+
 pub use reload::Reload;
 pub use successor::CarryError;

@@ -145,7 +145,8 @@ fn rule_contexts(program: &Program, row: Row, fingerprints: &dyn Fingerprints) -
 }
 
 fn field_contexts(program: &Program, field: FieldId, fingerprints: &dyn Fingerprints) -> Vec<(Slot, u64)> {
-    let mut contexts: Vec<_> = program.field(field).delta_max.map(|_| (Slot::DeltaMax(field), 0)).into_iter().collect();
+    let mut contexts: Vec<_> =
+        program.field(field).delta_max().map(|_| (Slot::DeltaMax(field), 0)).into_iter().collect();
     if let Role::Derived(formula) = program.field(field).role {
         let row = program.formula(formula);
         contexts.extend((0..).map(|nth| Slot::Fusion(field, nth)).zip(weight_contexts(program, row, fingerprints)));
@@ -207,7 +208,10 @@ impl Patched {
             let slot = slots.remove(&patch.context);
             let is_weight = matches!(slot, Some(Slot::Rule(_, RuleSlot::Weight(_)) | Slot::Fusion(..)));
             match slot {
-                Some(slot) if coarser.round(unpatched.value(program, slot)) != coarser.round(patch.written) => {
+                Some(slot)
+                    if coarser.round(unpatched.value(program, slot)) != coarser.round(patch.written)
+                        && !is_default_reference(program, slot) =>
+                {
                     weights_are_rewritten |= is_weight;
                     revision.changes.push(patch.change(ChangeKind::PatchReplaced));
                 }
@@ -225,6 +229,11 @@ impl Patched {
         }
         revision
     }
+}
+
+/// Such an `R` follows from the comparison's limit and scale. A change in it is no new number of the source's.
+fn is_default_reference(program: &Program, slot: Slot) -> bool {
+    matches!(slot, Slot::Rule(rule, RuleSlot::Reference(_)) if program.rule(rule).shape.attributes.references.is_none())
 }
 
 impl Patch {

@@ -33,6 +33,7 @@ impl Capture {
         let revisions: Vec<_> =
             owners.map(|owner| (owner, Patched::of(old, &patches, owner).revise(&program, Written::of(old)))).collect();
         let mut changes = difference::of_rules(old, &program);
+        changes.append(&mut difference::of_fields(old, &program));
         let kept = Revision::table(revisions.iter().map(|(_, revision)| revision), &program);
         let mut successor = self.successor(program, options, kept)?;
         changes.append(&mut successor.transfer.changes);

@@ -111,7 +111,8 @@ impl Ring {
             });
             sums.into_iter().zip(0..).for_each(|(sum, nth)| self.store_sum(first + 2 * nth, sum, cells));
         }
-        let calm = samples.windows(2).take_while(|pair| (pair[0] - pair[1]).abs() <= FLAT).count();
+        let calm =
+            samples.windows(2).take_while(|pair| (pair[0] - pair[1]).abs() <= FLAT * pair[0].abs().max(1.0)).count();
         cells.set(self.cell(self.length + FIT_COUNT), samples.len() as f64);
         cells.set(self.cell(self.length + FIT_CALM), calm as f64);
         cells.set(self.cell(self.length + FIT_LATEST), cells.get(self.cell(self.now())));

@@ -56,7 +56,7 @@ impl Successor {
             }
         }
         let world = World::with_patches(program, Options { seed, ..options }, patches)?;
-        let new = Inventory::of(&world.executable, &world.live.machine, &world.ids, old.catalogue.scheme);
+        let new = Inventory::of(&world.executable, &world.live.machine, &world.instances, old.catalogue.scheme);
         let transfer = Transfer::new(old, &new, world.program());
         Ok(Self { world, transfer })
     }

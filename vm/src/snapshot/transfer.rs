@@ -11,6 +11,7 @@ use worldscript_stdlib::{Precision, fold};
 use super::catalogue::{Block, Entry, Inventory, Kind, Part, What};
 use super::difference::{Change, ChangeKind};
 use super::members::Successions;
+use crate::analysis::Extent;
 use crate::key::{OfDeviation, Queued};
 
 pub(super) struct Transfer {
@@ -24,6 +25,7 @@ pub(super) struct Transfer {
     pub values: Vec<(u32, u32, Option<u32>)>,
     /// By old field: the new one, with its population.
     pub fields: Vec<Option<(FieldId, Option<u32>)>>,
+    pub unset: Vec<Unset>,
     pub queues: Vec<ShortenedQueue>,
     pub records: Vec<Records>,
     /// Those that do not depend on what the old world holds.
@@ -43,8 +45,17 @@ pub(super) struct Column {
     pub to: (Part, Block),
     pub population: Option<u32>,
     pub bounds: [f64; 2],
-    /// The old scale and the new, where a Track's window must be normalised again.
-    pub scales: Option<[[f64; 2]; 2]>,
+    /// The old scale and the new, if it is a Track's window, which is normalised.
+    pub extents: Option<[Extent; 2]>,
+    pub is_rescaled: bool,
+}
+
+/// A field that takes readings, and may have been waiting. Where it was, it has no value to carry over.
+pub(super) struct Unset {
+    /// Whether each old instance had a value.
+    pub ready: Block,
+    pub field: FieldId,
+    pub population: Option<u32>,
 }
 
 /// The strengths of a delayed action that is gone, or whose longest delay is now only `ticks`.
@@ -98,9 +109,10 @@ impl Transfer {
         let successions =
             Successions::new(&old.catalogue.populations, &new.catalogue.populations, program, &mut changes);
         let fields = vec![None; old.entries().take_while(|entry| entry.form.kind.scale().is_some()).count()];
-        let (singles, columns, values, queues, records) = Default::default();
+        let (singles, columns, values, unset, queues, records) = Default::default();
         let precisions = [old, new].map(|it| it.catalogue.precision);
-        let mut transfer = Self { precisions, successions, singles, columns, values, fields, queues, records, changes };
+        let mut transfer =
+            Self { precisions, successions, singles, columns, values, fields, unset, queues, records, changes };
 
         let mut successors = vec![None; old.catalogue.holders.len()];
         for (at, (entry, namesake)) in new.entries().zip(namesakes(old, new)).enumerate() {
@@ -109,7 +121,11 @@ impl Transfer {
                     successors[namesake] = Some(at);
                     transfer.inherit(old.entry(namesake), entry);
                     if let Some(field) = transfer.fields.get_mut(namesake) {
-                        *field = Some((FieldId(at as u32), entry.form.population));
+                        let (id, population) = (FieldId(at as u32), entry.form.population);
+                        *field = Some((id, population));
+                        let ready = old.entry(namesake).find(Part { what: What::Ready, about: 0, ticks: 0 });
+                        let ready = ready.filter(|_| !program.field(id).role.is_computed());
+                        transfer.unset.extend(ready.map(|(_, ready)| Unset { ready, field: id, population }));
                     }
                 }
                 None if entry.form.kind.scale().is_some() => transfer.note(ChangeKind::FieldAdded, entry),
@@ -143,15 +159,23 @@ impl Transfer {
             self.changes.push(Change::with(ChangeKind::FieldRescaled, new.name, format_args!("[{low}, {high}]")));
         }
         for (from, to) in new.parts().filter_map(|to| Some((old.find(to.0)?, to))) {
-            let bounds = to.0.bounds(kind);
+            let bounds = to.0.bounds(kind, self.precisions[1]);
             if to.0.takes_readings() {
                 self.values.push((from.1.first, to.1.first, population));
             }
             if population.is_none() && to.0.ring().is_none() {
                 self.singles.push(Single { from: from.1.first, to: to.1.first, what: to.0.what, bounds });
             } else {
-                let scales = rescaled.filter(|_| to.0.ring() == Some(Opcode::Fit)).map(<[_; 2]>::from);
-                self.columns.push(Column { from, to, population, bounds, scales });
+                let scales = old.form.kind.scale().zip(kind.scale()).filter(|_| to.0.ring() == Some(Opcode::Fit));
+                let extents = scales.map(|(old, new)| [old, new].map(|ends| Extent::new(ends, self.precisions[1])));
+                self.columns.push(Column {
+                    from,
+                    to,
+                    population,
+                    bounds,
+                    extents,
+                    is_rescaled: extents.and(rescaled).is_some(),
+                });
             }
         }
     }

@@ -9,7 +9,7 @@ use worldscript_stdlib::Status;
 use super::catalogue::{self, Holder, Part};
 use super::file::{self, Parents};
 use super::fingerprints::Scheme;
-use super::members::Members;
+use super::members::StoredPopulation;
 use super::patches::Patched;
 use crate::evolve::Saved;
 use crate::health::{self, Learning};
@@ -18,7 +18,7 @@ use crate::readings;
 #[derive(Deserialize)]
 pub(super) struct Content {
     seed: u64,
-    populations: Vec<Members>,
+    populations: Vec<StoredPopulation>,
     forms: Vec<Form>,
     holders: Vec<Holder>,
     parents: Vec<Parents>,

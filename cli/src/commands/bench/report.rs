@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use worldscript::vm::Phase;
-use worldscript::{Grid, Language, Message, message};
+use worldscript::{Grid, Language, Message, label, message};
 
 use super::measure::{Cost, Costs, Latency};
 
@@ -46,7 +46,10 @@ impl Report {
             let header = message!("phase|on one thread|share", "阶段|单线程耗时|占比");
             grids.push(cost_grid(header.get(language), phases));
             let header = message!("costliest rules|on one thread|share", "最耗时的规则|单线程耗时|占比");
-            grids.push(cost_grid(header.get(language), costliest_rules.iter().map(|cost| (&*cost.name, cost))));
+            grids.push(cost_grid(
+                header.get(language),
+                costliest_rules.iter().map(|cost| (label(&cost.name, language), cost)),
+            ));
         }
         let mut scaling =
             Grid::new(message!("threads|Tick, median|speed-up", "线程|Tick 中位数|加速比").get(language), 0..3);
@@ -87,9 +90,9 @@ impl Report {
     }
 }
 
-fn cost_grid<'a>(header: &str, costs: impl Iterator<Item = (&'a str, &'a Cost)>) -> Grid {
+fn cost_grid<'a>(header: &str, costs: impl Iterator<Item = (impl Into<String>, &'a Cost)>) -> Grid {
     let mut grid = Grid::new(header, 1..3);
-    costs.for_each(|(name, cost)| grid.push([name.to_owned(), time(cost.ns), format!("{:.1}%", 100.0 * cost.share)]));
+    costs.for_each(|(name, cost)| grid.push([name.into(), time(cost.ns), format!("{:.1}%", 100.0 * cost.share)]));
     grid
 }
 

@@ -3,7 +3,7 @@
 use clap::Args;
 use serde_json::{Map, Value, json};
 use worldscript::bytecode::Precision;
-use worldscript::{Grid, Result, message, parse_value};
+use worldscript::{Grid, Result, label, message, parse_value};
 
 use super::{Change, verdict};
 use crate::Status;
@@ -52,7 +52,7 @@ impl Patch {
             for change in answer["changes"].as_array().into_iter().flatten() {
                 let [from, to] = ["from", "to"]
                     .map(|side| Precision::Double.tidy(change[side].as_f64().unwrap_or_default()).to_string());
-                grid.push([change["key"].as_str().unwrap_or_default().to_owned(), from, to]);
+                grid.push([label(change["key"].as_str().unwrap_or_default(), console.language).into_owned(), from, to]);
             }
             format!("{grid}{}", verdict(&answer, console.language))
         })

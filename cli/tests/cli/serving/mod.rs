@@ -5,6 +5,7 @@ mod crashes;
 mod events;
 mod patches;
 mod reloads;
+mod sensors;
 mod sinks;
 mod storage;
 mod upgrades;

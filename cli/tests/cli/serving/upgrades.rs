@@ -37,3 +37,12 @@ fn a_data_folder_of_version_1_opens_whole_and_takes_more() {
     assert_eq!(project.serve("vineyard.ws --tick manual --data data").get(&state), later);
     assert_eq!(project.out("replay data").lines().count(), 1 + 73);
 }
+
+#[test]
+fn a_source_that_replaces_an_image_of_version_1_reports_what_changes() {
+    let (project, stored) = (Project::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/stored"));
+    project.write("old.wsb", fs::read(stored.join("version-1/vineyard.wsb")).unwrap());
+    let server = project.serve("old.wsb --tick manual");
+    let answer = server.send("PUT /v1/program?dry_run=true", fs::read_to_string(stored.join("vineyard.ws")).unwrap());
+    assert!(answer.to_string().contains("sharpened"), "{answer}");
+}

@@ -14,8 +14,9 @@ fn without_evolve(source: &str) -> &str {
 
 /// The mean intensity of the deviation, and the mean distance from the target, over a day.
 fn discomfort(source: &str, step: f64) -> [f64; 2] {
-    let mut world =
-        world(&format!("{source}\nState felt = max(偏差流.查询(\"cold\", 低), 偏差流.查询(\"hot\", 低)) (Δmax=1)\n"));
+    let mut world = world(&format!(
+        "{source}\nState felt = max(deviations.query(\"cold\", low), deviations.query(\"hot\", low)) (Δmax=1)\n"
+    ));
     world.patch(&[("warm_up.amount[1]", step)]).unwrap();
     let mut sums = [0.0; 2];
     for _ in 0..1440 {
@@ -56,8 +57,13 @@ impl Climate {
         let wind = self.draw();
         let burns = 0.5 * self.heat + 0.3 * self.drought + 0.15 * wind + 0.1 * self.draw() > 0.62;
         let (temperature, humidity) = (5.0 + 35.0 * self.heat, 85.0 - 60.0 * self.heat);
-        let day =
-            [("气温", temperature), ("湿度", humidity), ("风速", 14.0 * wind), ("降雨", rain), ("火情", burns.into())];
+        let day = [
+            ("heat", temperature),
+            ("humidity", humidity),
+            ("wind", 14.0 * wind),
+            ("rain", rain),
+            ("fire", burns.into()),
+        ];
         world.feed(&day).unwrap();
         burns
     }
@@ -66,13 +72,13 @@ impl Climate {
 /// The false-alarm rate plus the miss rate over three years, the time of learning included.
 fn mistakes(source: &str, line: f64, seed: u64) -> f64 {
     let (mut world, mut climate) = (world(source), Climate { chance: seed, heat: 0.5, drought: 0.5 });
-    world.patch(&[("火险线", line)]).unwrap();
+    world.patch(&[("line", line)]).unwrap();
     let (mut days, mut wrong) = ([0.0; 2], [0.0; 2]);
     for _ in 0..1095 {
         let burns = climate.day(&mut world);
         world.step();
         days[usize::from(burns)] += 1.0;
-        wrong[usize::from(burns)] += f64::from(burns != (world.read("火险预警").unwrap() > 0.0));
+        wrong[usize::from(burns)] += f64::from(burns != (world.read("fire_warning").unwrap() > 0.0));
     }
     wrong[0] / days[0] + wrong[1] / days[1]
 }

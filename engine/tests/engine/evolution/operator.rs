@@ -19,8 +19,7 @@ fn a_patch_of_another_number_reaches_the_twin() {
 
 #[test]
 fn a_change_of_membership_reaches_the_twin() {
-    let roads =
-        "中域 State 路 ×2 [堵 = 0]\n微域 State 车 ×2 属于 路 [速]\nWhen 全部(路.堵 > 0.5, 车.速 > 0): 偏差[受阻]\n";
+    let roads = "中域 State 路 ×2 [堵 = 0]\n微域 State 车 ×2 属于 路 [速 = 0.5]\nWhen 全部(路.堵 > 0.5, 车.速 > 0): 偏差[受阻]\n";
     let mut lab = Lab::new(&format!("{RISING}{roads}"));
     let cars = lab.world.program().find_state("车").unwrap();
     lab.feed("路[0].堵", 1.0).until(10);

@@ -110,7 +110,8 @@ fn an_alarm_rolls_back_once_and_pauses_evolution_while_it_stands() {
 
 #[test]
 fn an_automatic_alarm_rolls_back_too() {
-    let mut lab = Lab::new(&format!("{RISING}微域 State 车 ×2 [速]\n中域 State 路 [速]\nLink 车.速 聚合→ 路.速\n"));
+    let mut lab =
+        Lab::new(&format!("{RISING}微域 State 车 ×2 [速 = 0.5]\n中域 State 路 [速]\nLink 车.速 聚合→ 路.速\n"));
     for tick in 13..=30 {
         lab.until(tick - 1).feed("路.速", 1.0);
     }

@@ -40,6 +40,8 @@ const ENGLISH = {
   层级失配: "level_mismatch",
   演化震荡: "oscillation",
   系统临界: "critical",
+  超出量程: "out_of_range",
+  传感器静默: "sensor_silent",
 };
 
 /** @type {{[level: string]: string}} */

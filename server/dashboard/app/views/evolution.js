@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { figure, t, word } from "../language.js";
+import { figure, label, t, word } from "../language.js";
 import { feed } from "../list.js";
 import { live } from "../live.js";
 import { badge, card, note, outcome, pane, segments } from "../widgets.js";
@@ -83,8 +83,8 @@ export function evolution({ readOnly }, signal) {
           freezer.refresh();
           return [];
         });
-      const label = frozen ? t("Resume evolution", "恢复演化") : t("Freeze evolution", "冻结演化");
-      return [frozen && badge(t("frozen", "已冻结"), "warn"), h("button", { disabled: readOnly, onclick }, label)];
+      const text = frozen ? t("Resume evolution", "恢复演化") : t("Freeze evolution", "冻结演化");
+      return [frozen && badge(t("frozen", "已冻结"), "warn"), h("button", { disabled: readOnly, onclick }, text)];
     },
   );
   const ifEmpty = t("Nothing has evolved yet.", "还没有发生演化。");
@@ -103,7 +103,7 @@ export function evolution({ readOnly }, signal) {
 /** @param {Entry} entry */
 function logged({ tick, name, outcome, reason, trial, changes, evidence }) {
   const shifts = changes.map((change) =>
-    h("code", { class: "change" }, `${change.key}  ${figure(change.old)} → ${figure(change.new)}`),
+    h("code", { class: "change" }, `${label(change.key)}  ${figure(change.old)} → ${figure(change.new)}`),
   );
   const grounds = evidence.flatMap(Object.entries).map(([kind, facts]) => EVIDENCE[kind]?.(facts) ?? kind);
   const remarks = [trial && t(`trial ${trial}`, `试验 ${trial}`), reason && word(REASONS, reason), ...grounds];

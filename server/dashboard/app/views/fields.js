@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { explanation } from "../explanation.js";
-import { figure, t, word } from "../language.js";
+import { exact, figure, t, word } from "../language.js";
 import { pagedList } from "../list.js";
 import { MOST_PLOTS } from "../watch.js";
 import { card, link, meter, note, pane, row, table } from "../widgets.js";
@@ -12,6 +12,7 @@ import { card, link, meter, note, pane, row, table } from "../widgets.js";
 /** @type {Record<string, [string, string]>} */
 const ROLES = {
   outside: ["outside input", "外部输入"],
+  sensor: ["sensor", "传感器"],
   derived: ["derived", "派生"],
   aggregated: ["aggregated", "聚合"],
 };
@@ -19,11 +20,13 @@ const ROLES = {
 /** @type {import("../session.js").View} */
 export function fields({ watch }, signal) {
   /** @param {Field} field */
-  function fieldRow({ name, role, unit, low, high, instances, value, least, most }) {
+  function fieldRow({ name, role, unit, low, high, instances, waiting, value, least, most }) {
     const remarks = [
-      `[${figure(low)}, ${figure(high)}] ${unit ?? ""}`,
+      `[${low === null ? "-∞" : exact(low)}, ${high === null ? "∞" : exact(high)}] ${unit ?? ""}`,
       role !== "plain" && word(ROLES, role),
-      instances > 1 && `×${figure(instances)}: ${figure(least)} – ${figure(most)}`,
+      instances > 1 && `×${figure(instances)}: ${exact(least)} – ${exact(most)}`,
+      waiting > 0 &&
+        (instances > 1 ? t(`${figure(waiting)} waiting`, `${figure(waiting)} 个在等待`) : t("waiting", "等待中")),
     ];
     const isPlotted = watch.histories.has(name);
     const onclick = () => {
@@ -33,7 +36,9 @@ export function fields({ watch }, signal) {
     const disabled = !isPlotted && watch.histories.size >= MOST_PLOTS;
     return row([
       [link("fields", name), note(remarks.filter(Boolean).join(" · "))],
-      meter(value, { share: (value - low) / (high - low) }),
+      value === null || low === null || high === null
+        ? h("b", {}, exact(value))
+        : meter(value, { share: (value - low) / (high - low), text: exact(value) }),
       h("button", { "aria-pressed": String(isPlotted), disabled, onclick }, t("Plot", "绘图")),
     ]);
   }

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h, show } from "../dom.js";
-import { figure, t, word } from "../language.js";
+import { exact, figure, label, t, word } from "../language.js";
 import { feed, ofKinds } from "../list.js";
 import { live } from "../live.js";
 import { Plot } from "../plot.js";
@@ -86,8 +86,8 @@ function tiles(session, signal) {
       ["patches", t("Version", "版本"), figure(version), t("patches and reloads", "补丁与重载")],
       ["overview", t("A Tick takes", "Tick 耗时"), duration(tick_ms.median), pace + late],
     ];
-    return all.map(([view, label, value, remark, tone = ""]) =>
-      h("a", { class: `card tile ${tone}`, href: `#${view}` }, note(label), h("strong", {}, value), note(remark)),
+    return all.map(([view, title, value, remark, tone = ""]) =>
+      h("a", { class: `card tile ${tone}`, href: `#${view}` }, note(title), h("strong", {}, value), note(remark)),
     );
   });
   node.className = "tiles";
@@ -165,10 +165,12 @@ function chart(name, remove) {
     const mean =
       last &&
       last.instances > 1 &&
-      note(t(`mean of ${figure(last.instances)}`, `${figure(last.instances)} 个实例的均值`));
+      note(
+        t(`mean of ${figure(last.instances - last.waiting)}`, `${figure(last.instances - last.waiting)} 个实例的均值`),
+      );
     show(heading, [
       h("h2", {}, last?.role ? link("fields", name) : name, mean),
-      h("strong", {}, last ? figure(last.value) : "–", last?.unit && note(last.unit)),
+      h("strong", {}, exact(last?.value ?? null), last?.unit && note(last.unit)),
       h("button", { class: "quiet", "aria-label": t(`Remove ${name}`, `移除 ${name}`), onclick: remove }, "×"),
     ]);
     plot.draw(samples);
@@ -179,7 +181,7 @@ function chart(name, remove) {
 /** @param {Happening} entry */
 function happening({ tick, kind, name, rule, instance, version, payload, set }) {
   const details = Object.entries(payload ?? set ?? {}).slice(0, MOST_DETAILS);
-  const words = details.map(([key, value]) => `${key} = ${typeof value === "number" ? figure(value) : value}`);
+  const words = details.map(([key, value]) => `${label(key)} = ${typeof value === "number" ? exact(value) : value}`);
   const title = name === undefined ? t(`Version ${version}`, `版本 ${version}`) : instanced(name, instance);
   return [
     badge(word(KINDS, kind), KINDS[kind][2]),

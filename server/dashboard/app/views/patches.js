@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { editor, revert } from "../editor.js";
-import { figure, locale, t, word } from "../language.js";
+import { figure, label, locale, t, word } from "../language.js";
 import { feed, ofKinds, pagedList } from "../list.js";
 import { badge, card, note, outcome } from "../widgets.js";
 
@@ -44,7 +44,9 @@ export function patches({ readOnly }, signal) {
   function audited(entry) {
     const { tick, kind, time, by, version, reverts } = entry;
     const changes = kind === "patch" ? entry.changes : [];
-    const shifts = changes.slice(0, MOST_CHANGES).map(({ key, from, to }) => `${key}  ${figure(from)} → ${figure(to)}`);
+    const shifts = changes
+      .slice(0, MOST_CHANGES)
+      .map(({ key, from, to }) => `${label(key)}  ${figure(from)} → ${figure(to)}`);
     if (changes.length > MOST_CHANGES) shifts.push(`… +${figure(changes.length - MOST_CHANGES)}`);
     const title =
       kind !== "freeze"

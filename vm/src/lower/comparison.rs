@@ -1,0 +1,103 @@
+//! Comparisons, graded and sharp.
+//!
+//! A patch may turn one kind into the other, and changes only numbers. So both have the same code: a sharp comparison
+//! is a ramp too steep for any number to lie on, whose foot has moved by the distance within which sides are equal.
+
+use worldscript_bytecode::{Direction, Op, Reg, Softness, taper};
+use worldscript_lanes::{Join, Val};
+
+use super::expression::Expressions;
+use super::ramps::{Ramp, Term, Terms};
+use super::template::Number;
+use crate::key::Key;
+
+/// The `R` of a comparison at one of its bounds.
+struct Width {
+    reference: Number,
+    /// What multiplies that, where a parameter tapers it.
+    taper: Option<Val>,
+}
+
+impl Expressions<'_, '_> {
+    /// [`Curve::Ramps`](worldscript_bytecode::Curve::Ramps): how far the first operand is beyond any of the others,
+    /// each in its direction.
+    pub(super) fn beyond(&mut self, reg: Reg, directions: &[Direction], softness: Softness, negated: bool) -> Terms {
+        let operands = self.code.row.shape.operands(reg);
+        if let (&[number, x], &[direction]) = (operands, directions)
+            && let (Some(limit), None) = (self.code.constant(number), self.code.constant(x))
+        {
+            // `0.5 < x` is `x > 0.5`, which needs no subtraction.
+            let (x, width) = (self.value(x), self.width(reg, 0, softness));
+            let (x, limit) = self.excess(x, Ok(limit), &width);
+            return self.ramp(x, limit, width.reference, direction.opposite()).negated_if(self.b, negated).alone();
+        }
+        let (x, mut terms) = (self.value(operands[0]), Terms::new());
+        for (nth, (&bound, &direction)) in operands[1..].iter().zip(directions).enumerate() {
+            let width = self.width(reg, nth, softness);
+            let (x, limit) = self.excess(x, self.code.constant(bound).ok_or(bound), &width);
+            let ramp = self.ramp(x, limit, width.reference, direction).negated_if(self.b, negated);
+            terms.push(Term { join: if negated { Join::Min } else { Join::Max }, ramp, weight: 1.0.into() });
+        }
+        terms[0].join = Join::Sum;
+        terms
+    }
+
+    /// [`Curve::Peak`](worldscript_bytecode::Curve::Peak).
+    pub(super) fn peak(&mut self, reg: Reg, softness: Softness) -> Val {
+        let [a, b] = [0, 1].map(|nth| self.value(self.code.row.shape.operands(reg)[nth]));
+        if softness.is_exact() {
+            return self.b.same(a, b);
+        }
+        let width = self.width(reg, 0, softness);
+        let (closeness, reference) = (self.closeness(&width), self.b.load(width.reference));
+        let reference = width.taper.map_or(reference, |taper| self.b.mul(reference, taper));
+        self.b.peak(a, b, closeness, reference)
+    }
+
+    fn width(&mut self, reg: Reg, bound: usize, softness: Softness) -> Width {
+        let (code, given) = (self.code, self.code.given_reference(softness));
+        let reference = given.unwrap_or_else(|| code.default_reference(softness));
+        match code.row.shape.limit(reg, bound).map(|limit| code.row.shape.op(limit)) {
+            Some(&Op::Number(at)) if given.is_none() => {
+                let reference =
+                    self.b.calculate([reference, code.number(at)], |_, [whole, limit, _]| whole * taper(limit));
+                Width { reference, taper: None }
+            }
+            Some(&Op::Parameter(at)) => {
+                let taper = self.b.var_of_named(Key::Taper(code.row.id(at)), at, None);
+                Width { reference, taper: Some(self.b.max(taper, f64::from(given.is_some()))) }
+            }
+            _ => Width { reference, taper: None },
+        }
+    }
+
+    /// The share of the larger side within which two sides are equal.
+    fn closeness(&mut self, width: &Width) -> Number {
+        let reference = if width.taper.is_some() { 0.0.into() } else { width.reference };
+        self.b.calculate(
+            [reference],
+            |precision, [reference, ..]| if reference == 0.0 { precision.closeness() } else { 0.0 },
+        )
+    }
+
+    /// A value and the number that it is to be compared with, given a bound that is a number or else a register.
+    fn excess(&mut self, x: Val, bound: Result<Number, Reg>, width: &Width) -> (Val, Number) {
+        let bound = match bound {
+            Ok(limit) if width.taper.is_none() => return (x, limit),
+            Ok(limit) => self.b.load(limit),
+            Err(reg) => self.value(reg),
+        };
+        let closeness = self.closeness(width);
+        let difference = self.b.difference(x, bound, closeness);
+        (width.taper.map_or(difference, |taper| self.b.div(difference, taper)), 0.0.into())
+    }
+
+    fn ramp(&mut self, x: Val, limit: Number, reference: Number, direction: Direction) -> Ramp {
+        let rise = if direction == Direction::Up { reference } else { self.b.minus(reference) };
+        let foot = self.b.calculate([limit, rise], |precision, [limit, rise, _]| match rise {
+            0.0 => limit + (precision.closeness() * limit.abs()).max(precision.negligible()).copysign(rise),
+            _ => limit,
+        });
+        Ramp { x, foot, rise }
+    }
+}

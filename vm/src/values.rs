@@ -1,0 +1,62 @@
+//! The values of a field as a reader outside sees them. No number is shown for an instance that waits.
+
+use worldscript_bytecode::{FieldId, Floats, Initial};
+
+use crate::executable::Executable;
+use crate::key::OfField;
+use crate::simulation::Simulation;
+
+/// A field's value for each instance, which is NaN where it has none.
+#[derive(Clone, Copy, Debug)]
+pub struct Values<'a> {
+    numbers: Floats<'a>,
+    /// Whether each has a value, unless all are sure to.
+    ready: Option<Floats<'a>>,
+}
+
+impl<'a> Values<'a> {
+    pub fn len(self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.numbers.is_empty()
+    }
+
+    #[inline]
+    pub fn get(self, instance: usize) -> f64 {
+        if self.ready.is_some_and(|ready| ready.get(instance) == 0.0) {
+            f64::NAN
+        } else {
+            self.numbers.get(instance) + 0.0
+        }
+    }
+
+    pub fn iter(self) -> impl ExactSizeIterator<Item = f64> + Clone + 'a {
+        (0..self.len()).map(move |instance| self.get(instance))
+    }
+
+    /// Of those that have a value; NaN if none has.
+    pub fn mean(self) -> f64 {
+        match self.ready.map(Floats::mean) {
+            None | Some(1.0) => self.numbers.mean(),
+            Some(_) => {
+                let known = self.iter().filter(|value| !value.is_nan());
+                let (sum, count) = known.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+                sum / count
+            }
+        }
+    }
+}
+
+impl Simulation {
+    /// Until a Tick `has_run` in this program, a computed field may be without its first value.
+    pub(crate) fn values(&self, executable: &Executable, id: FieldId, has_run: bool) -> Values<'_> {
+        let (field, column) =
+            (executable.program.field(id), |part| self.machine.cells().slice(self.cells_of(executable, id, part)));
+        let shows_initial = field.role.is_computed() && self.health.tick == 0 && field.initial != Initial::Default;
+        let may_lack = executable.analysis.waiting.may_wait(id) || field.role.is_computed() && !has_run;
+        let is_masked = field.is_nullable && may_lack && !shows_initial;
+        Values { numbers: column(OfField::Value), ready: is_masked.then(|| column(OfField::Ready)) }
+    }
+}
