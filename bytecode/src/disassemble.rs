@@ -62,7 +62,8 @@ impl Listing<'_, '_> {
         for (id, state) in (0..).zip(&program.states) {
             write!(self.out, "\nstate {id} {} {}", program.text(state.name), mnemonic(state.domain))?;
             if let Some(population) = state.population {
-                write!(self.out, " ×{}{}", population.count, self.scope(population.parent))?;
+                let ceiling = population.ceiling.map(|ceiling| format!("~{ceiling}")).unwrap_or_default();
+                write!(self.out, " ×{}{ceiling}{}", population.count, self.scope(population.parent))?;
             }
             writeln!(self.out)?;
             program.fields_of(id.into()).try_for_each(|field| self.field(field))?;

@@ -82,9 +82,18 @@ pub enum Domain {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Population {
+    /// How many it starts with.
     pub count: u32,
+    /// The most that it may have, if instances can join it and leave.
+    pub ceiling: Option<u32>,
     /// The population that it belongs to. Belonging to a state with one instance is belonging to the world.
     pub parent: Scope,
+}
+
+impl Population {
+    pub fn capacity(&self) -> u32 {
+        self.ceiling.unwrap_or(self.count)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -246,6 +255,27 @@ impl Image {
     /// The finest scope that is in the lineage of both.
     pub fn common_ancestor(&self, one: Scope, other: Scope) -> Scope {
         self.lineage(one).find(|&scope| self.lineage(other).any(|theirs| theirs == scope)).flatten()
+    }
+
+    /// The population that a state belongs to.
+    pub fn parent(&self, state: StateId) -> Scope {
+        self.states[state.index()].population?.parent
+    }
+
+    /// That of an open population.
+    pub fn ceiling(&self, scope: Scope) -> Option<u32> {
+        self.states[scope?.index()].population?.ceiling
+    }
+
+    /// Whether an instance may be without the parent that its state has.
+    pub fn may_lack_parent(&self, state: StateId) -> bool {
+        self.parent(state).is_some_and(|parent| self.ceiling(Some(state)).or(self.ceiling(Some(parent))).is_some())
+    }
+
+    /// The populations at which the way from a scope up to an ancestor may break off. That to the world never does.
+    pub fn loose_links(&self, scope: Scope, ancestor: Scope) -> impl Iterator<Item = StateId> + '_ {
+        let below = self.lineage(scope).take_while(move |&own| own != ancestor && ancestor.is_some());
+        below.flatten().filter(|&state| self.may_lack_parent(state))
     }
 }
 

@@ -95,6 +95,14 @@ impl Change {
             ChangeKind::InstancesDropped => {
                 message!("`{name}` loses {detail} of its instances", "`{name}` 的 {detail} 个实例被丢弃")
             }
+            ChangeKind::InstancesEdited => message!(
+                "`{name}` takes {detail} edited cells of its instance table",
+                "`{name}` 采用了实例表中改动过的 {detail} 个单元格"
+            ),
+            ChangeKind::TableNotCompared => message!(
+                "the instances that `{name}` had keep their values and parents, since a snapshot of version 1 does not show which cells of the table are edited",
+                "`{name}` 原有的实例保留各自的值和上级：第 1 版的快照看不出实例表中哪些单元格有改动"
+            ),
             ChangeKind::PatchReplaced => message!(
                 "the patch `{name}={detail}` yields to the source's new number",
                 "补丁 `{name}={detail}` 让位于源码中的新数值"

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use worldscript_bytecode::{FieldId, Instances, Program, Readable};
+use worldscript_bytecode::{FieldId, Instances, Program, Readable, split_instance};
+use worldscript_grammar::message;
 
-use crate::names::{Destination, Destinations, as_declared};
-use crate::{Probe, Result, World};
+use crate::names::{Destination, Destinations, Member, as_declared};
+use crate::quoting::excerpt;
+use crate::{Error, Probe, Result, World};
 
 /// The names of one world. What it finds is void once that world has been reloaded.
 pub struct Directory {
@@ -26,11 +28,21 @@ impl Directory {
     }
 
     /// The field and instance that a reading of this name goes to.
-    pub fn inlet(&self, name: &str) -> Result<(FieldId, u32)> {
-        match self.targets.find_feedable(name)? {
-            Destination::One(field, instance) => Ok((field, instance)),
-            Destination::Member(_) => Err(self.targets.explain_miss(name)),
-        }
+    pub fn inlet(&self, name: &str) -> Result<Destination> {
+        let target = self.targets.find_feedable(name)?;
+        if target.member == Member::OfRow { Err(self.targets.explain_miss(name)) } else { Ok(target) }
+    }
+
+    /// The same as a field and a row, which an instance of an open population does not keep.
+    pub fn fixed_inlet(&self, name: &str) -> Result<(FieldId, u32)> {
+        let Destination { field, member: Member::Row(row) } = self.inlet(name)? else {
+            let name = excerpt(name);
+            return Err(Error::input(message!(
+                "`{name}` is of an open population, which a server does not feed; give it a fixed count and --instances",
+                "`{name}` 属于开放群体，服务器不接受它的读数；请改用固定的实例数和 --instances"
+            )));
+        };
+        Ok((field, row))
     }
 
     /// As [`World::probe`].
@@ -53,7 +65,12 @@ impl Directory {
 
 impl Probe {
     pub(crate) fn find(program: &Program, name: &str, instances: &Instances) -> Result<Self> {
-        Ok(Self::new(program, name.to_owned(), program.resolve(name, instances)?))
+        let readable = program.resolve(name, instances)?;
+        let open = program.scope_of(readable).filter(|&state| program.ceiling(Some(state)).is_some());
+        Ok(Self {
+            id: open.zip(split_instance(name).1.map(Into::into)),
+            ..Self::new(program, name.to_owned(), readable)
+        })
     }
 
     /// The quick half of [`World::value`].

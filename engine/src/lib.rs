@@ -16,6 +16,7 @@
 
 mod difference;
 mod directory;
+mod duration;
 mod edges;
 mod error;
 mod event;
@@ -35,6 +36,7 @@ mod output;
 mod patch;
 mod population;
 mod quoting;
+mod readings;
 mod run;
 mod score;
 mod script;
@@ -56,6 +58,7 @@ pub use worldscript_vm::{self as vm, Options as WorldOptions};
 
 pub use self::difference::{Change, Difference};
 pub use self::directory::Directory;
+pub use self::duration::parse_duration;
 pub use self::edges::{Edge, Edges, EventEnd};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::event::{Alarm, Deviation, Event, Happening, Instance, Value};
@@ -64,24 +67,23 @@ pub use self::experience::{ExperienceLibrary, import as import_experience};
 pub use self::explain::Explanation;
 pub use self::files::{check_outputs, read_text, write_atomically};
 pub use self::grid::Grid;
-pub use self::input::{
-    ColumnReport, Faults, Input, InputOptions, InputReport, LONGEST_GAP, Readings, parse_duration, read_instances,
-};
+pub use self::input::{ColumnReport, Faults, Input, InputOptions, InputReport, LONGEST_GAP, read_instances, time_zone};
 pub use self::job::Job;
 pub use self::limits::{footprint, parse_limit};
-pub use self::names::split_names;
+pub use self::names::{Destination, Member, split_names};
 pub use self::output::{EventLog, FrameWriter, Sink, TableFormat, TableWriter, Watch};
 pub use self::patch::{
     Parameter, Patch, Schedule, is_compiled_in, key_contains, parameters, parse_value, precision_in,
 };
 pub use self::quoting::label;
+pub use self::readings::{Label, Readings, Roll};
 pub use self::run::Run;
 pub use self::score::{Score, Scorer};
 pub use self::script::{CompileOptions, Finding, Loaded, ProgramFile, Script, load};
 pub use self::settings::{parse_limits, parse_settings};
 pub use self::snapshot::{Capture, Reload, Snapshot};
 pub use self::summary::{Ending, History, Recorder, Series, Summary, Timeline, TimelineKind};
-pub use self::table::{Column, Decimal, Format, Frame, KeptSource, Reason, Skipped, Source};
+pub use self::table::{Column, Decimal, Format, Frame, KeptSource, MOST_UNPACKED, Reason, Skipped, Source};
 pub use self::testing::{Failure, TestReport};
 pub use self::text::LONGEST_ROW;
 pub use self::world::{Probe, World};

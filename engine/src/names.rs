@@ -3,25 +3,41 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
-use worldscript_bytecode::{FieldId, Instances, Program, Readable, Role, Scope, StateId, split_instance};
+use worldscript_bytecode::{FieldId, Instances, NameError, Program, Readable, Role, StateId, split_instance};
 use worldscript_grammar::message;
 use worldscript_stdlib::fold;
+use worldscript_vm::is_fit_id;
 
-use crate::quoting::excerpt;
-use crate::{Error, ErrorKind, Result};
+use crate::quoting::{excerpt, listed};
+use crate::table::plain;
+use crate::{Error, ErrorKind, Readings, Result};
 
 /// What a reading can be sent to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Destination {
-    One(FieldId, u32),
-    /// A population's field, of whichever instance a row's id names.
-    Member(FieldId),
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Destination {
+    pub field: FieldId,
+    pub member: Member,
 }
 
-impl Destination {
-    pub fn field(self) -> FieldId {
-        let (Self::One(field, _) | Self::Member(field)) = self;
-        field
+/// Which of a field's instances. One outside populations has row 0.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Member {
+    Row(u32),
+    /// In an open population, where rows change hands.
+    Id(Box<str>),
+    /// Whichever a table's row names.
+    OfRow,
+}
+
+impl Member {
+    /// Its address among these readings, if it is one given instance.
+    #[inline]
+    pub fn address(&self, state: impl FnOnce() -> StateId, readings: &mut Readings) -> Option<u32> {
+        match self {
+            Self::Row(row) => Some(*row),
+            Self::Id(id) => Some(readings.by_id(state(), id)),
+            Self::OfRow => None,
+        }
     }
 }
 
@@ -31,27 +47,56 @@ pub(crate) struct Destinations {
     /// By bare name. In a program a declared field hides one of these, but a reading is meant for it.
     outside: HashMap<String, FieldId>,
     bare_names: OnceLock<HashSet<String>>,
+    /// The names of states and fields that only ASCII would not [`fold`] to their [`plain`] forms, by those.
+    capitalised: OnceLock<HashMap<String, String>>,
 }
 
 impl Destinations {
     pub fn new(program: &Arc<Program>, instances: Instances) -> Self {
         let outside = all_fields(program).filter(|&field| program.field(field).role == Role::Outside);
         let outside = outside.map(|field| (bare_name(program, field), field)).collect();
-        Self { program: program.clone(), instances, outside, bare_names: OnceLock::new() }
+        Self { program: program.clone(), instances, outside, bare_names: OnceLock::new(), capitalised: OnceLock::new() }
     }
 
     pub fn find(&self, name: &str) -> Option<Destination> {
         let program = &self.program;
         let outside = if self.outside.is_empty() { None } else { self.outside.get(&*fold(name)) };
         if let Some(&field) = outside {
-            Some(Destination::One(field, 0))
+            Some(Destination { field, member: Member::Row(0) })
         } else if let Some(Readable::Field(field, instance)) = program.lookup(name, &self.instances) {
-            Some(Destination::One(field, instance))
+            let id = program.ceiling(program.scope(field)).and(split_instance(name).1);
+            let member = id.map_or(Some(Member::Row(instance)), |id| is_fit_id(id).then(|| Member::Id(id.into())))?;
+            Some(Destination { field, member })
         } else {
-            program
-                .find_field(name)
-                .map(|field| program.scope(field).map_or(Destination::One(field, 0), |_| Destination::Member(field)))
+            program.find_field(name).map(|field| Destination {
+                field,
+                member: program.scope(field).map_or(Member::Row(0), |_| Member::OfRow),
+            })
         }
+    }
+
+    /// The instance that stands in the brackets of a name.
+    pub fn member(&self, state: StateId, text: &str, name: &str) -> Result<Member> {
+        let members = self.instances.of(Some(state));
+        let found = match self.program.ceiling(Some(state)) {
+            Some(_) => is_fit_id(text).then(|| Member::Id(text.into())),
+            None => members.find(text).map(Member::Row),
+        };
+        Ok(found.ok_or_else(|| NameError::no_instance(name, members))?)
+    }
+
+    /// A [`plain`] name, with its capitals as the program has them. A program tells `É` from `é`, and a table does not.
+    pub fn as_declared(&self, name: String) -> String {
+        let program = &self.program;
+        let capitalised = self.capitalised.get_or_init(|| {
+            let names = program.states.iter().map(|it| it.name).chain(program.fields.iter().map(|it| it.name));
+            let names = names.map(|name| program.text(name)).filter(|name| !name.is_ascii());
+            let forms = names.map(|name| (plain(name), fold(name).into_owned()));
+            forms.filter(|(plain, folded)| plain != folded).collect()
+        });
+        let (path, instance) = name.split_at(name.find('[').unwrap_or(name.len()));
+        Vec::from_iter(path.split('.').map(|part| capitalised.get(part).map_or(part, String::as_str))).join(".")
+            + instance
     }
 
     /// Whether a name that [`find`](Self::find) misses does so because several fields have it.
@@ -79,8 +124,8 @@ impl Destinations {
     /// Refuses a field that the program computes for itself.
     pub fn find_feedable(&self, name: &str) -> Result<Destination> {
         let target = self.find(name).ok_or_else(|| self.explain_miss(name))?;
-        if is_derived(&self.program, target.field()) {
-            let name = self.program.field_name(target.field());
+        if is_derived(&self.program, target.field) {
+            let name = self.program.field_name(target.field);
             let fault = message!(
                 "`{name}` is derived and takes no readings; feed the fields that it is derived from",
                 "`{name}` 是派生字段，不接受读数；请给它所依赖的字段输入读数"
@@ -125,19 +170,32 @@ fn bare_name(program: &Program, field: FieldId) -> String {
     fold(program.text(program.field(field).name)).into_owned()
 }
 
-pub(crate) fn parent_of(program: &Program, state: StateId) -> Scope {
-    program.states[state.index()].population?.parent
-}
-
 pub(crate) fn find_population(program: &Program, name: &str) -> Option<StateId> {
     program.find_state(name).filter(|state| program.states[state.index()].population.is_some())
+}
+
+pub(crate) fn population_named(program: &Program, name: &str) -> Result<StateId> {
+    find_population(program, name).ok_or_else(|| {
+        let (name, known) = (excerpt(name), listed(populations(program).map(|state| program.state_name(state))));
+        let fault = message!(
+            "`{name}` is not a population; those of this program are [{known}]",
+            "`{name}` 不是群体；此程序的群体有 [{known}]"
+        );
+        Error::new(ErrorKind::Name, fault)
+    })
 }
 
 /// The population whose ids a column of this name holds: `路段`, `路段ID` or `road_id`.
 pub(crate) fn population_of_column(program: &Program, column: &str) -> Option<StateId> {
     let column = fold(column);
     let bare = column.strip_suffix("id").map(|name| name.trim_end_matches(['_', ' ', '.']));
-    find_population(program, &column).or_else(|| find_population(program, bare?))
+    let caseless = |name: &str| {
+        populations(program).find(|&state| !name.is_ascii() && plain(program.state_name(state)) == plain(name))
+    };
+    [Some(&*column), bare]
+        .into_iter()
+        .flatten()
+        .find_map(|name| find_population(program, name).or_else(|| caseless(name)))
 }
 
 pub(crate) fn populations(program: &Program) -> impl Iterator<Item = StateId> {

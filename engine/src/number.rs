@@ -60,7 +60,12 @@ impl Rounding {
     /// The value must be finite.
     pub fn write(self, value: f64, out: &mut Vec<u8>) {
         if let Some((count, decimals, _)) = self.fixed(value) {
-            return write_fixed(count, decimals, out);
+            return write_fixed(count.into(), decimals as usize, out);
+        }
+        match (self, Precision::shown_digits(value)) {
+            (Self::Significant, Some((digits, decimals @ ..16))) => return write_fixed(digits, decimals, out),
+            (Self::Significant, _) if value == 0.0 => return out.push(b'0'),
+            _ => {}
         }
         let mut buffer = zmij::Buffer::new();
         let text = match self {
@@ -92,16 +97,23 @@ impl Rounding {
     }
 }
 
-/// Writes `steps` ÷ 10^`decimals` with no needless zeros. It has no loop, whose end a processor would often mispredict.
-fn write_fixed(steps: i32, decimals: u32, out: &mut Vec<u8>) {
+/// Writes `steps` ÷ 10^`decimals`, of up to 16 digits, with no needless zeros. It has no loop, whose end a processor
+/// would often mispredict.
+#[inline]
+fn write_fixed(steps: i64, decimals: usize, out: &mut Vec<u8>) {
     if steps < 0 {
         out.push(b'-');
     }
-    let (digits, point) = (eight_digits(steps.unsigned_abs()), 8 - decimals);
-    let (start, end) = ((digits.trailing_zeros() / 8).min(point - 1), 8 - (digits.leading_zeros() / 8).min(decimals));
-    let push = |out: &mut Vec<u8>, from: u32, to: u32| {
-        let length = out.len() + (to - from) as usize;
-        out.extend_from_slice(&((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * from)).to_le_bytes());
+    let [high, low] = [steps.unsigned_abs() / 100_000_000, steps.unsigned_abs() % 100_000_000]
+        .map(|it| u128::from(eight_digits(it as u32)));
+    let (digits, point) = (high | low << 64, 16 - decimals);
+    let (start, end) = (
+        (digits.trailing_zeros() as usize / 8).min(point - 1),
+        16 - (digits.leading_zeros() as usize / 8).min(decimals),
+    );
+    let push = |out: &mut Vec<u8>, from: usize, to: usize| {
+        let length = out.len() + to - from;
+        out.extend_from_slice(&((digits | u128::from_le_bytes([b'0'; 16])) >> (8 * from)).to_le_bytes());
         out.truncate(length);
     };
     push(out, start, point);

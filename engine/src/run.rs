@@ -71,7 +71,7 @@ impl Run {
     pub fn advance(&mut self) -> Result<Option<Ending>> {
         self.try_advance().inspect_err(|_| {
             // The first error is the one to report.
-            let _ = self.flush();
+            let _ = self.close();
         })
     }
 
@@ -93,7 +93,10 @@ impl Run {
         self.frame.iter_mut().for_each(|frame| frame.write(world, &readings.time));
         self.events.iter_mut().try_for_each(|events| events.write(world, &readings.time))?;
         self.recorder.iter_mut().for_each(|recorder| recorder.observe(world, &readings.time));
-        self.scorers.iter_mut().zip(&readings.labels).for_each(|(scorer, &label)| scorer.observe(world, label));
+        for (column, scorer) in self.scorers.iter_mut().enumerate() {
+            let labels = readings.labels.iter().filter(|label| label.column == column);
+            scorer.observe(world, labels.filter_map(|it| Some((it.scope, world.row_at(it.instance)?, it.is_true))));
+        }
         Ok(world.collapsed().then_some(Ending::Collapsed))
     }
 
@@ -118,9 +121,13 @@ impl Run {
         self.events.iter_mut().try_for_each(EventLog::flush).and(table)
     }
 
-    /// Flushes the outputs. It is an error if the input, taken as a whole, shows that it was being misread.
+    fn close(&mut self) -> Result<()> {
+        self.table.iter_mut().try_for_each(TableWriter::close).and(self.flush())
+    }
+
+    /// Completes the outputs. It is an error if the input, taken as a whole, shows that it was being misread.
     pub fn finish(&mut self, ending: Ending) -> Result<Summary> {
-        self.flush()?;
+        self.close()?;
         Ok(Summary {
             ticks: self.ticks_run,
             ending,
@@ -154,6 +161,12 @@ impl Run {
         let late = self.patches.iter().next().map(|(tick, _)| {
             message!("the run ended before the patch for Tick {tick}", "运行在 Tick {tick} 的补丁生效之前就已结束")
         });
-        [unfed, patchy, late].into_iter().flatten().map(translated).collect()
+        let refused = Some(self.world.refused).filter(|&count| count > 0).map(|count| {
+            message!(
+                "a population was full, and {count} times a newcomer was refused with its readings; raise the ceiling",
+                "群体已满员，新来的实例连同读数被拒绝了 {count} 次；请提高上限"
+            )
+        });
+        [unfed, patchy, refused, late].into_iter().flatten().map(translated).collect()
     }
 }

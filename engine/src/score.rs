@@ -7,7 +7,7 @@ use worldscript_grammar::message;
 use crate::quoting::{excerpt, listed};
 use crate::{Error, ErrorKind, Result, World};
 
-/// Counts of labelled Ticks, and of *episodes*: runs of Ticks labelled true.
+/// Counts of labelled Ticks, and of *episodes*: runs of Ticks labelled true. Each labelled instance counts by itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Score {
     pub event: String,
@@ -30,15 +30,29 @@ pub struct Score {
     pub mean_lead: Option<f64>,
 }
 
-/// Keeps a [`Score`] as a world runs. A population's event counts when it emerges for any instance.
+/// Keeps a [`Score`] as a world runs.
+///
+/// The event and the labels meet in the finest population that both belong to, or else in the world. For each instance
+/// there, the event has emerged if it has for any member, and a label is true if any member's is.
 pub struct Scorer {
     score: Score,
     event: EventId,
     scope: Scope,
+    /// Where they meet, once a label has shown it.
+    meeting: Scope,
+    subjects: Vec<Subject>,
+    total_lead: f64,
+}
+
+/// An instance that is scored.
+#[derive(Clone, Copy, Default)]
+struct Subject {
+    /// On this Tick.
+    emerged: bool,
+    label: Option<bool>,
     emerging_since: Option<u64>,
     true_since: Option<u64>,
     caught: bool,
-    total_lead: f64,
 }
 
 impl Scorer {
@@ -55,40 +69,30 @@ impl Scorer {
         let declared = program.events[id.index()];
         let score =
             Score { event: program.text(declared.name).to_owned(), column: column.to_owned(), ..Score::default() };
-        Ok(Self {
-            score,
-            event: id,
-            scope: declared.scope,
-            emerging_since: None,
-            true_since: None,
-            caught: false,
-            total_lead: 0.0,
-        })
+        Ok(Self { score, event: id, scope: declared.scope, meeting: None, subjects: Vec::new(), total_lead: 0.0 })
     }
 
-    /// Call it after each Tick. A Tick with no label neither starts nor ends an episode.
-    pub fn observe(&mut self, world: &World, label: Option<bool>) {
-        let (tick, score) = (world.tick(), &mut self.score);
-        let strength = |instance| world.vm().read(Readable::Event(self.event, instance));
-        let emerged = (0..world.count(self.scope)).any(|instance| strength(instance) > Some(0.0));
-        self.emerging_since = emerged.then(|| self.emerging_since.unwrap_or(tick));
-        *match (label, emerged) {
-            (Some(true), true) => &mut score.hits,
-            (Some(true), false) => &mut score.misses,
-            (Some(false), true) => &mut score.false_alarms,
-            (Some(false), false) => &mut score.correct_rejections,
-            (None, _) => &mut score.unlabelled,
-        } += 1;
-        let Some(label) = label else { return };
-        if label && self.true_since.is_none() {
-            score.episodes += 1;
-            self.caught = false;
+    /// Call it after each Tick, with that Tick's labels: their populations, rows and truths. A Tick with no label neither
+    /// starts nor ends an episode.
+    pub fn observe(&mut self, world: &World, labels: impl Iterator<Item = (Scope, u32, bool)>) {
+        let (vm, mut labels) = (world.vm(), labels.peekable());
+        let meeting = labels.peek().map_or(self.meeting, |label| world.program().common_ancestor(self.scope, label.0));
+        if std::mem::replace(&mut self.meeting, meeting) != meeting {
+            self.subjects.clear();
         }
-        self.true_since = label.then(|| self.true_since.unwrap_or(tick));
-        if let (Some(episode), Some(warning), false) = (self.true_since, self.emerging_since, self.caught) {
-            score.episodes_caught += 1;
-            self.total_lead += episode as f64 - warning as f64;
-            self.caught = true;
+        self.subjects.resize(world.count(meeting) as usize, Subject::default());
+        for (scope, row, is_true) in labels {
+            if let Some(subject) = self.subjects.get_mut(vm.row_in(scope, row, meeting) as usize) {
+                subject.label = subject.label.max(Some(is_true));
+            }
+        }
+        for row in (0..world.count(self.scope)).filter(|&row| vm.read(Readable::Event(self.event, row)) > Some(0.0)) {
+            if let Some(subject) = self.subjects.get_mut(vm.row_in(self.scope, row, meeting) as usize) {
+                subject.emerged = true;
+            }
+        }
+        for subject in &mut self.subjects {
+            self.total_lead += subject.count(world.tick(), &mut self.score);
         }
     }
 
@@ -102,5 +106,32 @@ impl Scorer {
             mean_lead: share(self.total_lead, episodes_caught),
             ..self.score.clone()
         }
+    }
+}
+
+impl Subject {
+    /// Adds this Tick to a score, and gives the lead if it has caught an episode.
+    fn count(&mut self, tick: u64, score: &mut Score) -> f64 {
+        let (label, emerged) = (self.label.take(), std::mem::take(&mut self.emerged));
+        self.emerging_since = emerged.then(|| self.emerging_since.unwrap_or(tick));
+        *match (label, emerged) {
+            (Some(true), true) => &mut score.hits,
+            (Some(true), false) => &mut score.misses,
+            (Some(false), true) => &mut score.false_alarms,
+            (Some(false), false) => &mut score.correct_rejections,
+            (None, _) => &mut score.unlabelled,
+        } += 1;
+        let Some(label) = label else { return 0.0 };
+        if label && self.true_since.is_none() {
+            score.episodes += 1;
+            self.caught = false;
+        }
+        self.true_since = label.then(|| self.true_since.unwrap_or(tick));
+        let (Some(episode), Some(warning), false) = (self.true_since, self.emerging_since, self.caught) else {
+            return 0.0;
+        };
+        score.episodes_caught += 1;
+        self.caught = true;
+        episode as f64 - warning as f64
     }
 }

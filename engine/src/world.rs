@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use worldscript_bytecode::{Instances, Program, Readable, Scope, Slot};
+use worldscript_bytecode::{Instances, Program, Readable, Scope, Slot, StateId};
 use worldscript_vm as vm;
 
+use crate::names::Destination;
 use crate::number::Rounding;
 use crate::{Directory, Event, ExperienceLibrary, Parameter, Readings, Result, WorldOptions, event, patch};
 
@@ -15,6 +16,10 @@ pub struct World {
     /// Patches since the last Tick, and those that landed just before it.
     landing: Vec<Vec<(Slot, f64)>>,
     landed: Vec<Vec<(Slot, f64)>>,
+    /// For each id of the last readings, its row, unless it found no room.
+    admitted: Vec<Option<u32>>,
+    /// How often that has happened.
+    pub(crate) refused: u64,
 }
 
 /// A name that has been looked up once, to be read on every Tick.
@@ -23,17 +28,26 @@ pub struct Probe {
     pub name: String,
     pub(crate) readable: Readable,
     pub(crate) rounding: Rounding,
+    /// In an open population, the instance is looked up each time, and may have yet to come.
+    pub(crate) id: Option<(StateId, Box<str>)>,
 }
 
 impl Probe {
     pub(crate) fn new(program: &Program, name: String, readable: Readable) -> Self {
-        Self { name, readable, rounding: Rounding::of(program, readable) }
+        Self { name, readable, rounding: Rounding::of(program, readable), id: None }
     }
 }
 
 impl From<vm::World> for World {
     fn from(vm: vm::World) -> Self {
-        Self { vm, directory: OnceLock::new(), landing: Vec::new(), landed: Vec::new() }
+        Self {
+            vm,
+            directory: OnceLock::new(),
+            landing: Vec::new(),
+            landed: Vec::new(),
+            admitted: Vec::new(),
+            refused: 0,
+        }
     }
 }
 
@@ -65,12 +79,17 @@ impl World {
         self.vm.collapsed()
     }
 
-    /// A reading for the next Tick, on the field's own scale. One bad name refuses them all.
+    /// A reading for the next Tick, on the field's own scale. One bad name refuses them all. One under a new id
+    /// adds an instance to an open population.
     pub fn feed(&mut self, readings: &[(impl AsRef<str>, f64)]) -> Result<()> {
         let directory = self.directory.get_or_init(|| Directory::new(self));
-        let values =
-            readings.iter().map(|(name, value)| directory.inlet(name.as_ref()).map(|(field, at)| (field, at, *value)));
-        self.apply(&Readings { values: values.collect::<Result<_>>()?, ..Readings::default() })
+        let mut resolved = Readings::default();
+        for (name, value) in readings {
+            let Destination { field, member } = directory.inlet(name.as_ref())?;
+            let address = member.address(|| self.vm.program().field(field).state, &mut resolved);
+            resolved.values.extend(address.map(|address| (field, address, *value)));
+        }
+        self.apply(&resolved)
     }
 
     /// Readings and changes of membership for the next Tick.
@@ -78,13 +97,29 @@ impl World {
         if !readings.scenario.is_empty() {
             self.select_scenario(&readings.scenario)?;
         }
+        self.admitted.clear();
+        for (state, id) in readings.ids.iter() {
+            let row = self.vm.admit(state, id)?;
+            self.refused += u64::from(row.is_none());
+            self.admitted.push(row);
+        }
         for &(state, instance, parent) in &readings.moves {
-            self.vm.adopt(state, instance, parent)?;
+            if let Some((instance, parent)) = self.row_at(instance).zip(self.row_at(parent)) {
+                self.vm.adopt(state, instance, parent)?;
+            }
         }
         for &(field, instance, value) in &readings.values {
-            self.vm.feed(field, instance, value)?;
+            if let Some(instance) = self.row_at(instance) {
+                self.vm.feed(field, instance, value)?;
+            }
         }
         Ok(())
+    }
+
+    /// The row for an address of the readings that were applied last.
+    #[inline]
+    pub(crate) fn row_at(&self, address: u32) -> Option<u32> {
+        address.checked_sub(Readings::BY_ID).map_or(Some(address), |nth| *self.admitted.get(nth as usize)?)
     }
 
     /// Changes slots of the patch table before the next Tick. One bad entry refuses them all.
@@ -174,8 +209,13 @@ impl World {
         probe.rounding.round(self.raw_value(probe))
     }
 
+    #[inline]
     pub(crate) fn raw_value(&self, probe: &Probe) -> f64 {
-        self.vm.read(probe.readable).unwrap_or(f64::NAN)
+        let readable = match &probe.id {
+            None => Some(probe.readable),
+            Some((state, id)) => self.instances().of(Some(*state)).find(id).map(|row| probe.readable.of_instance(row)),
+        };
+        readable.and_then(|readable| self.vm.read(readable)).unwrap_or(f64::NAN)
     }
 
     /// What the last Tick put in the event stream, starting with the patches that landed before it.

@@ -50,7 +50,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         }
         let (group, chunks, layout) = (&group, &chunks, &layout);
         let (hierarchy, plan, constants) = (&mut hierarchy, &mut plan, &mut constants);
-        Assembler { group, chunks, layout, hierarchy, plan, constants, batch, registers }.run();
+        Assembler { group, chunks, layout, members: &members, hierarchy, plan, constants, batch, registers }.run();
     }
     drop(chunks);
     let mut first = 0;
@@ -61,14 +61,15 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
     plan.readers = Readers::new(&plan);
     plan.places = Packed::new(layout.places.iter().map(|&cell| if cell == NOWHERE { 0 } else { cell + 1 }));
     (plan.rings, plan.cells) = (layout.rings, layout.cells.next_multiple_of(STRIP));
-    hierarchy.refresh();
+    plan.open_columns = layout.open_columns;
+    hierarchy.index();
     Machine::new(plan, constants, hierarchy)
 }
 
 fn check_picks(group: &Group, chunks: &ChunkPool, members: &[Member], hierarchy: &Hierarchy) -> Result<(), PlanError> {
     let exists = |(index, usage): (usize, &Use)| {
         let Use::Pick(lane) = *usage else { return true };
-        group.ids(index, chunks).into_iter().all(|var| lane < hierarchy.count(population_of(members, var)))
+        group.ids(index, chunks).into_iter().all(|var| lane < hierarchy.capacity(population_of(members, var)))
     };
     PlanError::unless(group.job.uses.iter().enumerate().all(exists), "a job picks a lane that its population lacks")
 }
@@ -96,6 +97,7 @@ struct Assembler<'a> {
     group: &'a Group,
     chunks: &'a ChunkPool,
     layout: &'a Layout,
+    members: &'a [Member],
     hierarchy: &'a mut Hierarchy,
     plan: &'a mut Plan,
     constants: &'a mut ConstantPool,
@@ -127,8 +129,9 @@ impl Assembler<'_> {
     fn reduction(&mut self, fold: Fold) {
         let members = self.batch.population.expect("only populations are reduced");
         let [from, to] = [0, 1].map(|index| self.layout.places[self.group.job.id(index) as usize]);
-        self.batch.population = self.hierarchy.parent(members);
-        self.batch.lanes = self.hierarchy.count(self.batch.population) as usize;
+        self.batch.population = population_of(self.members, self.group.job.id(1));
+        assert!(self.batch.population.is_none_or(|parent| self.hierarchy.parent(members) == Some(parent)));
+        self.batch.lanes = self.hierarchy.capacity(self.batch.population) as usize;
         self.batch.reduction = Some(Reduction { fold, members, from, to });
         if self.batch.population.is_none() {
             self.batch.writes.push(Access::Cell(to));

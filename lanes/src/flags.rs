@@ -22,6 +22,26 @@ pub(crate) struct FlagIndex {
 struct Kind {
     words: Range<usize>,
     columns: Vec<Column>,
+    /// Those of open populations, which are read only as far as there are instances.
+    open: Vec<OpenColumn>,
+}
+
+struct OpenColumn {
+    population: u32,
+    subject: u32,
+    first_word: usize,
+}
+
+impl OpenColumn {
+    fn raised<'a>(&self, bits: &'a [u64], hierarchy: &Hierarchy) -> impl Iterator<Item = u64> + use<'a> {
+        let count = hierarchy.count(Some(self.population)) as usize;
+        let words = bits[self.first_word..][..count.div_ceil(WORD)].iter().zip((0..).step_by(WORD));
+        words.map(move |(&word, first)| u64::from_le(word) & u64::MAX >> (first + WORD).saturating_sub(count))
+    }
+
+    fn count(&self, bits: &[u64], hierarchy: &Hierarchy) -> u64 {
+        self.raised(bits, hierarchy).map(|word| u64::from(word.count_ones())).sum()
+    }
 }
 
 struct Column {
@@ -47,7 +67,9 @@ impl FlagIndex {
         for of_kind in arguments.chunk_by(|a, b| a.0 == b.0) {
             let (first_word, mut columns) = (flags.lanes.len(), Vec::new());
             let mut first_bit = first_word * WORD;
-            for &(_, position, group, index) in of_kind {
+            let (open, closed): (Vec<_>, Vec<_>) =
+                of_kind.iter().partition(|it| hierarchy.is_open(it.2.job.population));
+            for &(_, position, group, index) in closed {
                 let lanes = group.lanes(hierarchy);
                 flags.lanes.resize((first_bit + lanes).div_ceil(WORD), 0);
                 let own = &mut bytemuck::cast_slice_mut::<_, u8>(&mut flags.lanes)[first_bit / BYTE..];
@@ -59,10 +81,42 @@ impl FlagIndex {
                 columns.push(Column { first_bit, subjects: Packed::new(group.ids(index, chunks).iter().copied()) });
                 first_bit += lanes.next_multiple_of(STRIP);
             }
+            let words = first_word..flags.lanes.len();
+            let open = open.into_iter().map(|&(_, position, group, index): &(_, usize, &Group, _)| {
+                let (first_word, population) = (flags.lanes.len(), group.job.population.expect("it is open"));
+                flags.lanes.resize(first_word + group.lanes(hierarchy).div_ceil(WORD), 0);
+                bytes[position] = (first_word * WORD / BYTE).try_into().expect("the caller checks the footprint");
+                OpenColumn { population, subject: group.job.id(index), first_word }
+            });
+            let kind = Kind { words, columns, open: open.collect() };
             flags.kinds.resize_with(of_kind[0].0, Kind::default);
-            flags.kinds.push(Kind { words: first_word..flags.lanes.len(), columns });
+            flags.kinds.push(kind);
         }
         (flags, bytes)
+    }
+
+    pub fn has(&self, flag: Flag) -> bool {
+        !self.words_of(flag).is_empty() || !self.open(flag).is_empty()
+    }
+
+    #[inline]
+    fn open(&self, flag: Flag) -> &[OpenColumn] {
+        self.kinds.get(usize::from(flag.0)).map_or(&[], |kind| &kind.open)
+    }
+
+    /// How many are raised in open populations, which [`count`](Self::count) and [`any`](Self::any) leave out.
+    #[inline]
+    pub fn count_open(&self, flag: Flag, bits: &[u64], hierarchy: &Hierarchy) -> u64 {
+        self.open(flag).iter().map(|column| column.count(bits, hierarchy)).sum()
+    }
+
+    /// Gives an instance of an open population the flags of another, or none.
+    pub fn copy(&self, population: u32, from: Option<usize>, to: usize, bits: &mut [u64]) {
+        for column in self.kinds.iter().flat_map(|kind| &kind.open).filter(|column| column.population == population) {
+            let bytes = bytemuck::cast_slice_mut::<_, u8>(&mut bits[column.first_word..]);
+            let bit = from.map_or(0, |from| bytes[from / BYTE] >> (from % BYTE) & 1);
+            bytes[to / BYTE] = bytes[to / BYTE] & !(1 << (to % BYTE)) | bit << (to % BYTE);
+        }
     }
 
     /// Whether the flags of one kind are few long columns, as those of large populations are.
@@ -73,7 +127,7 @@ impl FlagIndex {
 
     /// How many are raised in one of `parts` equal parts of each column of a kind that has some.
     pub fn count_part(&self, flag: Flag, bits: &[u64], part: usize, parts: usize) -> u64 {
-        let Kind { words, columns } = &self.kinds[usize::from(flag.0)];
+        let Kind { words, columns, .. } = &self.kinds[usize::from(flag.0)];
         let starts = || columns.iter().map(|column| column.first_bit / WORD);
         let own = starts().zip(starts().skip(1).chain([words.end])).map(|(start, end)| {
             let own = start + (end - start) * part / parts..start + (end - start) * (part + 1) / parts;
@@ -119,8 +173,11 @@ impl FlagIndex {
     }
 
     /// How many instances raised a flag about this subject, whose job must run over a population.
-    pub fn count_about(&self, flag: Flag, subject: u32, bits: &[u64]) -> usize {
-        let Some(Kind { words, columns }) = self.kinds.get(usize::from(flag.0)) else { return 0 };
+    pub fn count_about(&self, flag: Flag, subject: u32, bits: &[u64], hierarchy: &Hierarchy) -> usize {
+        if let Some(column) = self.open(flag).iter().find(|column| column.subject == subject) {
+            return column.count(bits, hierarchy) as usize;
+        }
+        let Some(Kind { words, columns, .. }) = self.kinds.get(usize::from(flag.0)) else { return 0 };
         let ends = columns.iter().skip(1).map(|next| next.first_bit).chain([words.end * WORD]);
         let own = columns.iter().zip(ends).filter(|(it, _)| it.subjects.len() == 1 && it.subjects.get(0) == subject);
         let [bits, lanes] = [bits, &self.lanes].map(bytemuck::cast_slice::<_, u8>);
@@ -129,12 +186,15 @@ impl FlagIndex {
     }
 
     /// The subject and instance of each raised flag.
-    pub fn list<'a>(&'a self, flag: Flag, bits: &'a [u64]) -> impl Iterator<Item = (u32, u32)> + 'a {
+    pub fn list<'a>(
+        &'a self,
+        flag: Flag,
+        bits: &'a [u64],
+        hierarchy: &'a Hierarchy,
+    ) -> impl Iterator<Item = (u32, u32)> + 'a {
         let mut column = 0;
-        let positions =
-            self.raised(flag, bits).enumerate().flat_map(|(word, bits)| ones(bits).map(move |bit| word * WORD + bit));
-        positions.map(move |position| {
-            let Kind { words, columns } = &self.kinds[usize::from(flag.0)];
+        let closed = positions(self.raised(flag, bits)).map(move |position| {
+            let Kind { words, columns, .. } = &self.kinds[usize::from(flag.0)];
             let bit = words.start * WORD + position;
             while columns.get(column + 1).is_some_and(|next| next.first_bit <= bit) {
                 column += 1;
@@ -142,7 +202,9 @@ impl FlagIndex {
             let lane = bit - columns[column].first_bit;
             let subjects = &columns[column].subjects;
             if subjects.len() == 1 { (subjects.get(0), lane as u32) } else { (subjects.get(lane), 0) }
-        })
+        });
+        let open = |it: &'a OpenColumn| positions(it.raised(bits, hierarchy)).map(|lane| (it.subject, lane as u32));
+        closed.chain(self.open(flag).iter().flat_map(open))
     }
 }
 
@@ -161,6 +223,10 @@ fn count_blocks(bits: &[u64], lanes: &[u64], enough: u64) -> u64 {
         }
     }
     count
+}
+
+fn positions(words: impl Iterator<Item = u64>) -> impl Iterator<Item = usize> {
+    words.enumerate().flat_map(|(word, bits)| ones(bits).map(move |bit| word * WORD + bit))
 }
 
 /// The positions of the set bits, lowest first.

@@ -151,7 +151,7 @@ impl Group {
     }
 
     pub fn lanes(&self, hierarchy: &Hierarchy) -> usize {
-        if self.job.population.is_some() { hierarchy.count(self.job.population) as usize } else { self.lanes }
+        if self.job.population.is_some() { hierarchy.capacity(self.job.population) as usize } else { self.lanes }
     }
 
     pub fn work(&self, hierarchy: &Hierarchy) -> u64 {

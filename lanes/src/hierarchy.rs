@@ -1,6 +1,14 @@
 //! How many instances each population has, and which parent each belongs to.
+//!
+//! The rows of a population have no gaps. In an open one a newcomer takes the next row, and the last instance takes the
+//! row of one that goes.
+
+use std::ops::Range;
 
 use crate::{Population, STRIP};
+
+/// The parent of an instance that has none, which only happens where a population is open.
+pub const NO_PARENT: u32 = u32::MAX;
 
 #[derive(Clone, Debug, Default)]
 pub struct Hierarchy {
@@ -11,19 +19,40 @@ pub struct Hierarchy {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Members {
+struct Members {
     count: u32,
+    /// The most that there may be, if the population is open.
+    ceiling: Option<u32>,
     parent: Population,
     /// Each instance's parent; empty under the world.
     parents: Vec<u32>,
-    /// Where each parent's members start, and where the last one's end.
-    pub starts: Vec<u32>,
-    /// The instances sorted by parent; empty if that is their own order.
-    pub order: Vec<u32>,
-    stale: bool,
+    families: Families,
+    /// The populations that belong to it, and its own lineages.
+    children: Vec<u32>,
+    lineages: Vec<u32>,
 }
 
-/// Each instance's row in one of its ancestors, padded to whole strips.
+/// The members of each parent, in the order of their rows.
+#[derive(Clone, Debug)]
+enum Families {
+    /// Where each parent's members start, and where the last one's end, for as long as they lie in that order.
+    Runs(Vec<u32>),
+    Lists(Vec<Vec<u32>>),
+}
+
+impl Default for Families {
+    fn default() -> Self {
+        Self::Runs(Vec::new())
+    }
+}
+
+/// The rows of one parent's members.
+pub(crate) enum Family<'a> {
+    Run(Range<usize>),
+    List(&'a [u32]),
+}
+
+/// Each instance's row in one of its ancestors, or 0 if it has none, padded to whole strips of the capacity.
 #[derive(Clone, Debug)]
 struct Lineage {
     population: u32,
@@ -35,17 +64,34 @@ impl Hierarchy {
     /// Declares a population, before or after its parent. `parents` has a row of the parent for each instance, or is
     /// empty under the world.
     pub fn declare(&mut self, population: u32, count: u32, parent: Population, parents: Vec<u32>) {
-        assert!(count > 0 && parents.len() == if parent.is_some() { count as usize } else { 0 });
+        assert!(parents.len() == if parent.is_some() { count as usize } else { 0 });
         let known = self.populations.len().max(population as usize + 1);
         self.populations.resize_with(known, Members::default);
-        self.populations[population as usize] = Members { count, parent, parents, stale: true, ..Members::default() };
+        self.populations[population as usize] = Members { count, parent, parents, ..Members::default() };
     }
 
+    /// Lets instances join a declared population, up to a ceiling, and leave it.
+    pub fn open(&mut self, population: u32, ceiling: u32) {
+        let members = &mut self.populations[population as usize];
+        assert!(members.count.max(1) <= ceiling);
+        members.ceiling = Some(ceiling);
+    }
+
+    #[inline]
     pub fn count(&self, population: Population) -> u32 {
         population.map_or(1, |population| self.members(population).count)
     }
 
-    pub fn parent(&self, population: u32) -> Population {
+    /// The instances that it has memory for.
+    pub fn capacity(&self, population: Population) -> u32 {
+        population.and_then(|population| self.members(population).ceiling).unwrap_or(self.count(population))
+    }
+
+    pub fn is_open(&self, population: Population) -> bool {
+        population.is_some_and(|population| self.members(population).ceiling.is_some())
+    }
+
+    pub(crate) fn parent(&self, population: u32) -> Population {
         self.members(population).parent
     }
 
@@ -53,27 +99,50 @@ impl Hierarchy {
         &self.members(population).parents
     }
 
-    /// The row in `ancestor`, which may be the population itself, of one instance.
+    /// The populations that belong to this one.
+    pub fn children(&self, population: u32) -> &[u32] {
+        &self.members(population).children
+    }
+
+    /// The instances of a population that belong to this row of its parent, in order.
+    pub fn members_of(&self, population: u32, parent: u32) -> impl DoubleEndedIterator<Item = u32> + '_ {
+        let (run, list) = match self.family(population, parent as usize) {
+            Family::Run(run) => (run, &[][..]),
+            Family::List(list) => (0..0, list),
+        };
+        run.map(|row| row as u32).chain(list.iter().copied())
+    }
+
+    /// The row in `ancestor`, which may be the population itself, of one instance; else [`NO_PARENT`].
     pub fn ancestor_row(&self, mut population: Population, mut row: u32, ancestor: Population) -> u32 {
         while let Some(members) = population.filter(|_| population != ancestor).map(|own| self.members(own)) {
-            (population, row) = (members.parent, members.parents.get(row as usize).copied().unwrap_or(0));
+            let parent = || members.parents.get(row as usize).copied().unwrap_or(NO_PARENT);
+            (population, row) = (members.parent, members.parent.map_or(0, |_| parent()));
         }
         row
     }
 
-    pub(crate) fn reparent(&mut self, population: u32, instance: u32, parent: u32) {
-        let members = &mut self.populations[population as usize];
-        members.parents[instance as usize] = parent;
-        members.stale = true;
+    fn members(&self, population: u32) -> &Members {
+        &self.populations[population as usize]
     }
 
-    pub(crate) fn members(&self, population: u32) -> &Members {
-        &self.populations[population as usize]
+    #[inline]
+    pub(crate) fn family(&self, population: u32, parent: usize) -> Family<'_> {
+        match &self.members(population).families {
+            Families::Runs(starts) => Family::Run(starts[parent] as usize..starts[parent + 1] as usize),
+            Families::Lists(lists) => match lists[parent][..] {
+                [first, .., last] if (last - first) as usize + 1 == lists[parent].len() => {
+                    Family::Run(first as usize..last as usize + 1)
+                }
+                ref list => Family::List(list),
+            },
+        }
     }
 
     /// Asks for a table of each instance's row in an ancestor, and returns its number.
     pub(crate) fn trace(&mut self, population: u32, ancestor: u32) -> u32 {
         *self.traced.entry((population, ancestor)).or_insert_with(|| {
+            self.populations[population as usize].lineages.push(self.lineages.len() as u32);
             self.lineages.push(Lineage { population, ancestor, rows: Vec::new() });
             self.lineages.len() as u32 - 1
         })
@@ -83,42 +152,120 @@ impl Hierarchy {
         &self.lineages[number as usize].rows
     }
 
-    /// How many rows the ancestor of a lineage has.
+    /// How many rows the ancestor of a lineage may have.
     pub(crate) fn lineage_rows(&self, number: u32) -> usize {
-        self.members(self.lineages[number as usize].ancestor).count as usize
+        self.capacity(Some(self.lineages[number as usize].ancestor)) as usize
     }
 
-    /// Brings the tables that follow from `parents` up to date, and checks that every parent exists.
-    pub(crate) fn refresh(&mut self) {
-        for index in 0..self.populations.len() {
-            let groups = self.count(self.populations[index].parent);
-            self.populations[index].regroup(groups as usize);
+    /// Makes the tables that follow from `parents`, and checks that every parent exists.
+    pub(crate) fn index(&mut self) {
+        for own in 0..self.populations.len() {
+            let Some(parent) = self.populations[own].parent else { continue };
+            self.populations[parent as usize].children.push(own as u32);
+            let (count, is_open) = (self.count(Some(parent)) as usize, self.is_open(Some(parent)));
+            let members = &mut self.populations[own];
+            let are_runs = !is_open && members.ceiling.is_none() && members.parents.is_sorted();
+            members.families = if are_runs { members.runs(count) } else { members.lists(count) };
         }
-        let mut lineages = std::mem::take(&mut self.lineages);
-        for Lineage { population, ancestor, rows } in &mut lineages {
-            let count = self.members(*population).count;
-            rows.clear();
-            rows.extend((0..count).map(|row| self.ancestor_row(Some(*population), row, Some(*ancestor))));
-            rows.resize(rows.len().next_multiple_of(STRIP), 0);
+        for number in 0..self.lineages.len() {
+            let Lineage { population, ancestor, .. } = self.lineages[number];
+            let mut rows = vec![0; (self.capacity(Some(population)) as usize).next_multiple_of(STRIP)];
+            for (row, own) in rows.iter_mut().zip(0..self.count(Some(population))) {
+                *row = self.traced_row(population, own, ancestor);
+            }
+            self.lineages[number].rows = rows;
         }
-        self.lineages = lineages;
+    }
+
+    fn traced_row(&self, population: u32, row: u32, ancestor: u32) -> u32 {
+        Some(self.ancestor_row(Some(population), row, Some(ancestor))).filter(|&row| row != NO_PARENT).unwrap_or(0)
+    }
+
+    /// Brings the lineages of an instance and of its descendants up to date.
+    fn retrace(&mut self, population: u32, row: u32) {
+        for nth in 0..self.members(population).lineages.len() {
+            let number = self.members(population).lineages[nth] as usize;
+            self.lineages[number].rows[row as usize] = self.traced_row(population, row, self.lineages[number].ancestor);
+        }
+        for child in self.children(population).to_vec() {
+            Vec::from_iter(self.members_of(child, row)).into_iter().for_each(|member| self.retrace(child, member));
+        }
+    }
+
+    /// It takes time in proportion to the two families and the instance's descendants, but for the first move.
+    pub(crate) fn reparent(&mut self, population: u32, instance: u32, parent: u32) {
+        let count = self.count(self.members(population).parent);
+        assert!(parent < count || parent == NO_PARENT);
+        let members = &mut self.populations[population as usize];
+        if let Families::Runs(_) = members.families {
+            members.families = members.lists(count as usize);
+        }
+        let former = std::mem::replace(&mut members.parents[instance as usize], parent);
+        let lists = members.lists_mut();
+        if let Some(list) = lists.get_mut(former as usize) {
+            list.remove(list.partition_point(|&row| row < instance));
+        }
+        if let Some(list) = lists.get_mut(parent as usize) {
+            list.insert(list.partition_point(|&row| row < instance), instance);
+        }
+        self.retrace(population, instance);
+    }
+
+    /// Adds an instance with no parent and no members to an open population, and gives its row.
+    pub(crate) fn push(&mut self, population: u32) -> u32 {
+        let members = &mut self.populations[population as usize];
+        let row = members.count;
+        assert!(members.ceiling.is_some_and(|ceiling| row < ceiling));
+        members.count += 1;
+        members.parents.extend(members.parent.map(|_| NO_PARENT));
+        for child in self.children(population).to_vec() {
+            self.populations[child as usize].lists_mut().push(Vec::new());
+        }
+        row
+    }
+
+    /// Removes an instance that has no members from an open population.
+    pub(crate) fn swap_remove(&mut self, population: u32, row: u32) {
+        let last = self.count(Some(population)) - 1;
+        assert!(self.is_open(Some(population)) && row <= last);
+        for child in self.children(population).to_vec() {
+            let members = &mut self.populations[child as usize];
+            assert!(members.lists_mut().swap_remove(row as usize).is_empty());
+            let moved = members.lists_mut().get(row as usize).cloned().unwrap_or_default();
+            moved.into_iter().for_each(|member| members.parents[member as usize] = row);
+        }
+        if let Some(&parent) = self.members(population).parents.last() {
+            // The last row's members are gone from it, so there is nothing to trace there.
+            let members = &mut self.populations[population as usize];
+            members.parents.pop();
+            members.lists_mut().get_mut(parent as usize).map(Vec::pop);
+            if row < last {
+                self.reparent(population, row, parent);
+            }
+        } else if row < last {
+            self.retrace(population, row);
+        }
+        self.populations[population as usize].count = last;
     }
 }
 
 impl Members {
-    fn regroup(&mut self, groups: usize) {
-        if !std::mem::take(&mut self.stale) {
-            return;
-        }
-        self.starts.clear();
-        self.starts.resize(groups + 1, 0);
-        self.parents.iter().for_each(|&parent| self.starts[1..][parent as usize] += 1);
-        (1..groups).for_each(|group| self.starts[group] += self.starts[group - 1]);
-        self.starts[groups] = self.count;
-        self.order.clear();
-        if !self.parents.is_sorted() {
-            self.order.extend(0..self.count);
-            self.order.sort_unstable_by_key(|&instance| (self.parents[instance as usize], instance));
-        }
+    fn runs(&self, parents: usize) -> Families {
+        let mut starts = vec![0; parents + 1];
+        self.parents.iter().for_each(|&parent| starts[1..][parent as usize] += 1);
+        (1..=parents).for_each(|parent| starts[parent] += starts[parent - 1]);
+        Families::Runs(starts)
+    }
+
+    fn lists(&self, parents: usize) -> Families {
+        let mut lists = vec![Vec::new(); parents];
+        let adopted = self.parents.iter().zip(0..).filter(|&(&parent, _)| parent != NO_PARENT);
+        adopted.for_each(|(&parent, row)| lists[parent as usize].push(row));
+        Families::Lists(lists)
+    }
+
+    fn lists_mut(&mut self) -> &mut Vec<Vec<u32>> {
+        let Families::Lists(lists) = &mut self.families else { unreachable!("families that change are lists") };
+        lists
     }
 }

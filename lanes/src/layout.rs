@@ -6,8 +6,9 @@
 use foldhash::HashSet;
 
 use crate::job::Use;
+use crate::plan::OpenColumns;
 use crate::schedule::Schedule;
-use crate::{Hierarchy, STRIP, Var};
+use crate::{Hierarchy, Population, STRIP, Var};
 
 /// The place of a variable that has no cells: it is unused, or lives in a register.
 pub(crate) const NOWHERE: u32 = u32::MAX;
@@ -20,6 +21,8 @@ pub(crate) struct Layout {
     pub places: Vec<u32>,
     /// The variable of each ring, and the distance between its rows.
     pub rings: Vec<(u32, u32)>,
+    /// All that the instances of open populations hold.
+    pub open_columns: Vec<OpenColumns>,
     /// How many cells, from the first, belong to the world's variables.
     pub world_cells: usize,
     pub cells: usize,
@@ -31,7 +34,8 @@ impl Layout {
     pub fn new(schedule: &Schedule, hierarchy: &Hierarchy) -> Self {
         let Schedule { groups, chunks, .. } = schedule;
         let places = vec![NOWHERE; schedule.vars];
-        let mut layout = Self { places, rings: Vec::new(), world_cells: 0, cells: 0, block_ends: HashSet::default() };
+        let (rings, open_columns, block_ends) = Default::default();
+        let mut layout = Self { places, rings, open_columns, world_cells: 0, cells: 0, block_ends };
         let of_the_world = || groups.iter().filter(|group| group.job.population.is_none());
         for group in of_the_world() {
             for (index, _) in group.job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Write) {
@@ -51,17 +55,27 @@ impl Layout {
             let width = group.lanes(hierarchy).next_multiple_of(STRIP) as u32;
             for (index, usage) in group.job.uses.iter().enumerate() {
                 if let Use::Ring(rows) = *usage {
+                    layout.note(group.job.population, rows as usize, hierarchy);
                     layout.place_ring(&group.ids(index, chunks), rows as usize, width);
                 }
             }
         }
         for var in stored_columns(schedule) {
             if layout.places[var.id as usize] == NOWHERE {
+                layout.note(var.population, 1, hierarchy);
                 layout.places[var.id as usize] = layout.take(column_cells(var, hierarchy));
             }
         }
         layout.rings.sort_unstable();
+        layout.open_columns.sort_by_key(|columns| columns.population);
         layout
+    }
+
+    /// Notes the columns that are placed next, if their population is open.
+    fn note(&mut self, population: Population, count: usize, hierarchy: &Hierarchy) {
+        let stride = (hierarchy.capacity(population) as usize).next_multiple_of(STRIP);
+        let open = population.filter(|_| hierarchy.is_open(population));
+        self.open_columns.extend(open.map(|population| OpenColumns { population, first: self.cells, count, stride }));
     }
 
     fn take(&mut self, cells: usize) -> u32 {
@@ -102,7 +116,7 @@ fn ring_vars(schedule: &Schedule) -> impl Iterator<Item = u32> {
 }
 
 fn column_cells(var: Var, hierarchy: &Hierarchy) -> usize {
-    let width = (hierarchy.count(var.population) as usize).next_multiple_of(STRIP);
+    let width = (hierarchy.capacity(var.population) as usize).next_multiple_of(STRIP);
     if width < 512 { width } else { width + SKEW }
 }
 

@@ -40,7 +40,7 @@ mod stopwatch;
 
 pub use buffer::FloatsMut;
 pub use error::PlanError;
-pub use hierarchy::Hierarchy;
+pub use hierarchy::{Hierarchy, NO_PARENT};
 pub use job::{Flag, Job, Occasion, Population, Val, Var};
 pub use kernels::{Clock, fade, prefetch, prefetch_slice, release_freed_memory};
 pub use machine::Machine;

@@ -11,13 +11,13 @@ use crate::kernels::{Clock, Executor, audit, prefetch};
 use crate::plan::{Plan, Space};
 use crate::schedule::Location;
 use crate::skipping::Tracker;
-use crate::{Flag, FloatsMut, Hierarchy, JobId, PlanError, Runner};
+use crate::{Flag, FloatsMut, Hierarchy, JobId, PlanError, Runner, STRIP};
 
 /// Cloning one makes a twin that shares the plan and has its own variables and numbers.
 pub struct Machine {
     plan: Arc<Plan>,
     hierarchy: Arc<Hierarchy>,
-    hierarchy_changed: bool,
+
     constants: ConstantPool,
     cells: Buffer,
     flags: Vec<u64>,
@@ -29,7 +29,7 @@ impl Clone for Machine {
         Self {
             plan: self.plan.clone(),
             hierarchy: self.hierarchy.clone(),
-            hierarchy_changed: self.hierarchy_changed,
+
             constants: self.constants.clone(),
             cells: self.cells.clone(),
             flags: self.flags.clone(),
@@ -41,7 +41,7 @@ impl Clone for Machine {
     fn clone_from(&mut self, source: &Self) {
         self.plan.clone_from(&source.plan);
         self.hierarchy.clone_from(&source.hierarchy);
-        self.hierarchy_changed = source.hierarchy_changed;
+
         self.constants.clone_from(&source.constants);
         self.cells.clone_from(&source.cells);
         self.flags.clone_from(&source.flags);
@@ -54,14 +54,11 @@ impl Machine {
         audit::plan(&plan, &constants, &hierarchy)?;
         let cells = Buffer::zeroed(plan.cells * plan.precision.bytes()).ok_or(PlanError::OutOfMemory)?;
         let (flags, tracker, hierarchy) = (vec![0; plan.flags.words()], Tracker::new(&plan), Arc::new(hierarchy));
-        Ok(Self { plan: Arc::new(plan), hierarchy, hierarchy_changed: false, constants, cells, flags, tracker })
+        Ok(Self { plan: Arc::new(plan), hierarchy, constants, cells, flags, tracker })
     }
 
     /// Runs the jobs of an occasion once each.
     pub fn run(&mut self, runner: &mut Runner, clock: Clock, occasion: Occasion) {
-        if std::mem::take(&mut self.hierarchy_changed) {
-            Arc::make_mut(&mut self.hierarchy).refresh();
-        }
         let Self { plan, hierarchy, constants, cells, flags, tracker, .. } = self;
         let mut executor = Executor::new(plan, constants, hierarchy, cells, flags, clock, occasion);
         if let Some(stopwatch) = &mut runner.stopwatch {
@@ -100,11 +97,41 @@ impl Machine {
         &self.hierarchy
     }
 
-    /// Moves an instance to another parent.
+    /// Moves an instance to another parent, or to [`NO_PARENT`](crate::NO_PARENT).
     pub fn reparent(&mut self, population: u32, instance: u32, parent: u32) {
         if self.hierarchy.parents(population)[instance as usize] != parent {
             Arc::make_mut(&mut self.hierarchy).reparent(population, instance, parent);
-            self.hierarchy_changed = true;
+        }
+    }
+
+    /// Adds an instance to an open population that has room, and gives its row. It has no parent, and holds zeros.
+    pub fn push(&mut self, population: u32) -> u32 {
+        let row = Arc::make_mut(&mut self.hierarchy).push(population);
+        self.copy_instance(population, None, row as usize);
+        row
+    }
+
+    /// Removes an instance that has no members from an open population. The last one takes its row.
+    pub fn swap_remove(&mut self, population: u32, row: u32) {
+        Arc::make_mut(&mut self.hierarchy).swap_remove(population, row);
+        self.copy_instance(population, Some(self.hierarchy.count(Some(population)) as usize), row as usize);
+    }
+
+    fn copy_instance(&mut self, population: u32, from: Option<usize>, to: usize) {
+        let mut cells = self.cells.floats_mut(self.plan.precision);
+        for first in self.plan.columns_of(population) {
+            cells.set(first + to, from.map_or(0.0, |from| cells.get(first + from)));
+        }
+        self.plan.flags.copy(population, from, to, &mut self.flags);
+    }
+
+    /// Runs the jobs of [`Occasion::Setup`] for the strip of one instance.
+    pub fn set_up(&mut self, runner: &mut Runner, clock: Clock, population: u32, row: u32) {
+        let Self { plan, hierarchy, constants, cells, flags, .. } = self;
+        let mut executor = Executor::new(plan, constants, hierarchy, cells, flags, clock, Occasion::Setup);
+        let first = row as usize / STRIP * STRIP;
+        for batch in (0..plan.batches.len()).filter(|&batch| plan.batches[batch].population == Some(population)) {
+            executor.run_lanes(batch, first..first + STRIP, &mut runner.scratch);
         }
     }
 
@@ -187,14 +214,24 @@ impl Machine {
         }
     }
 
+    /// Whether any job can raise it.
+    pub fn has(&self, flag: Flag) -> bool {
+        self.plan.flags.has(flag)
+    }
+
     #[inline]
     pub fn any(&self, flag: Flag) -> bool {
-        self.plan.flags.any(flag, &self.flags)
+        self.plan.flags.any(flag, &self.flags) || self.count_open(flag) > 0
     }
 
     #[inline]
     pub fn count(&self, flag: Flag) -> u64 {
-        self.plan.flags.count(flag, &self.flags)
+        self.plan.flags.count(flag, &self.flags) + self.count_open(flag)
+    }
+
+    #[inline]
+    fn count_open(&self, flag: Flag) -> u64 {
+        self.plan.flags.count_open(flag, &self.flags, &self.hierarchy)
     }
 
     /// The same right after a run, with each thread counting the flags that are still in its cache.
@@ -203,23 +240,26 @@ impl Machine {
         if !self.plan.flags.is_long(flag) {
             return self.count(flag);
         }
-        runner.sum(|part, parts| self.plan.flags.count_part(flag, &self.flags, part, parts))
+        runner.sum(|part, parts| self.plan.flags.count_part(flag, &self.flags, part, parts)) + self.count_open(flag)
     }
 
     /// How many instances raised a flag about this subject, whose job must run over a population.
     pub fn count_about(&self, flag: Flag, subject: u32) -> usize {
-        self.plan.flags.count_about(flag, subject, &self.flags)
+        self.plan.flags.count_about(flag, subject, &self.flags, &self.hierarchy)
     }
 
     /// Lets the caller write, for each raised flag of one kind, cells that no job reads. It gets the cells, the subject
     /// and the instance.
     pub fn annotate(&mut self, flag: Flag, mut write: impl FnMut(&mut FloatsMut, u32, u32)) {
         let cells = &mut self.cells.floats_mut(self.plan.precision);
-        self.plan.flags.list(flag, &self.flags).for_each(|(subject, instance)| write(cells, subject, instance));
+        self.plan
+            .flags
+            .list(flag, &self.flags, &self.hierarchy)
+            .for_each(|(subject, instance)| write(cells, subject, instance));
     }
 
     /// The subject and instance of each raised flag of one kind, in an order that the plan fixes.
     pub fn raised(&self, flag: Flag) -> impl Iterator<Item = (u32, u32)> + '_ {
-        self.plan.flags.list(flag, &self.flags)
+        self.plan.flags.list(flag, &self.flags, &self.hierarchy)
     }
 }

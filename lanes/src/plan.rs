@@ -10,7 +10,7 @@ use crate::job::Occasion;
 use crate::opcode::{Fold, Instruction};
 use crate::readers::Readers;
 use crate::schedule::Locations;
-use crate::{Packed, Population, STRIP};
+use crate::{Hierarchy, Packed, Population, STRIP};
 
 /// All that stays the same from Tick to Tick and from a world to its twin.
 #[derive(Default)]
@@ -29,13 +29,24 @@ pub(crate) struct Plan {
     /// By variable, 1 more than its first cell, or 0 if it has none.
     pub places: Packed,
     pub rings: Vec<(u32, u32)>,
+    /// By population.
+    pub open_columns: Vec<OpenColumns>,
     pub locations: Locations,
     pub flags: FlagIndex,
     pub readers: Option<Readers>,
 }
 
+/// A variable of an open population, or the rows of one of its rings.
+pub(crate) struct OpenColumns {
+    pub population: u32,
+    pub first: usize,
+    pub count: usize,
+    pub stride: usize,
+}
+
 pub(crate) struct Batch {
     pub population: Population,
+    /// Of an open population, all that it may come to have.
     pub lanes: usize,
     pub occasion: Occasion,
     /// Whether it must run on every Tick, because it depends on more than the world's variables.
@@ -63,7 +74,7 @@ pub(crate) enum Access {
     Listed(Operand),
 }
 
-/// A batch whose lanes are the parents of a population.
+/// A batch whose lanes are the parents of a population, or whose one lane takes in all of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Reduction {
     pub fold: Fold,
@@ -161,7 +172,22 @@ impl Access {
     }
 }
 
+impl Plan {
+    /// The first cell of each column that an open population has.
+    pub fn columns_of(&self, population: u32) -> impl Iterator<Item = usize> {
+        let all = &self.open_columns[self.open_columns.partition_point(|columns| columns.population < population)..];
+        let own = all.iter().take_while(move |columns| columns.population == population);
+        own.flat_map(|columns| (columns.first..).step_by(columns.stride).take(columns.count))
+    }
+}
+
 impl Batch {
+    /// The lanes that have an instance now.
+    #[inline(always)]
+    pub fn live_lanes(&self, hierarchy: &Hierarchy) -> usize {
+        self.population.map_or(self.lanes, |_| self.lanes.min(hierarchy.count(self.population) as usize))
+    }
+
     /// A copy without `reads` and `writes`, which allocates nothing.
     pub fn without_accesses(&self) -> Self {
         Self {

@@ -68,8 +68,9 @@ impl Runner {
         if self.threads != 1 {
             for (index, stage) in plan.stages.iter().enumerate() {
                 // Before a large stage even a small one is shared, so that its results are in the right caches.
-                let feeds_large = || plan.stages.get(index + 1).is_some_and(|next| next.work / 8 >= self.parallel_from);
-                let is_shared = self.is_worth_threads(stage) || stage.tasks.len() > 1 && feeds_large();
+                let feeds_large =
+                    || plan.stages.get(index + 1).is_some_and(|next| executor.work(next) / 8 >= self.parallel_from);
+                let is_shared = self.is_worth_threads(executor.work(stage)) || stage.tasks.len() > 1 && feeds_large();
                 if stage.batches.start >= first && is_shared {
                     executor.run_batches(next..stage.batches.start, &mut self.scratch);
                     self.run_in_parallel(executor, stage);
@@ -88,8 +89,8 @@ impl Runner {
         sum.into_inner()
     }
 
-    pub(crate) fn is_worth_threads(&self, stage: &Stage) -> bool {
-        self.threads != 1 && stage.work >= self.parallel_from
+    pub(crate) fn is_worth_threads(&self, work: u64) -> bool {
+        self.threads != 1 && work >= self.parallel_from
     }
 
     pub(crate) fn run_in_parallel(&mut self, executor: &mut Executor, stage: &Stage) {

@@ -209,7 +209,7 @@ impl Visit<'_, '_> {
     fn run_row(&mut self, lanes: Range<usize>) {
         let (index, readers, is_whole) = (self.index, self.readers, runs_whole(&self.plan.batches[self.index]));
         self.watching(lanes.clone(), |executor, runner| match is_whole.then(|| readers.whole(index)) {
-            Some(whole) if runner.is_worth_threads(whole) => runner.run_in_parallel(executor, whole),
+            Some(whole) if runner.is_worth_threads(executor.work(whole)) => runner.run_in_parallel(executor, whole),
             _ => executor.run_lanes(index, lanes, &mut runner.scratch),
         });
     }

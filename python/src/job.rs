@@ -13,8 +13,13 @@ pub struct Reading {
     map: BTreeMap<String, String>,
     time: Names,
     time_format: Option<String>,
+    timezone: Option<String>,
     tick: Option<String>,
-    missing: Vec<Word>,
+    tag: Names,
+    tag_value: Option<String>,
+    id: Option<String>,
+    sheet: Option<String>,
+    missing: Missing,
     values: BTreeMap<String, f64>,
     decimal_comma: Option<bool>,
     delimiter: Option<char>,
@@ -43,6 +48,13 @@ enum Word {
     Number(f64),
 }
 
+/// For all columns, or by column.
+#[derive(FromPyObject)]
+enum Missing {
+    All(Vec<Word>),
+    ByColumn(BTreeMap<String, Vec<Word>>),
+}
+
 impl Reading {
     pub fn into_options(self) -> Result<InputOptions> {
         let spell = |word| match word {
@@ -53,15 +65,34 @@ impl Reading {
             return Err(PyValueError::new_err("the delimiter must be an ASCII character").into());
         }
         let format = Format {
-            missing: self.missing.into_iter().map(spell).collect(),
+            missing: match self.missing {
+                Missing::All(words) => words.into_iter().map(spell).collect(),
+                Missing::ByColumn(columns) => columns
+                    .into_iter()
+                    .flat_map(|(column, words)| words.into_iter().map(move |word| format!("{column}={}", spell(word))))
+                    .collect(),
+            },
             values: self.values.into_iter().collect(),
             decimal: self.decimal_comma.map(|comma| if comma { Decimal::Comma } else { Decimal::Point }),
             delimiter: self.delimiter.map(|mark| mark as u8),
             encoding: self.encoding,
+            id: self.id,
+            sheet: self.sheet,
         };
         let (map, time) = (self.map.into_iter().collect(), self.time.into_vec());
         let tick = self.tick.as_deref().map(parse_duration).transpose()?;
-        Ok(InputOptions { format, map, time, time_format: self.time_format, tick, labels: Vec::new() })
+        let (timezone, tag, tag_value) = (self.timezone, self.tag.into_vec(), self.tag_value);
+        Ok(InputOptions {
+            format,
+            timezone,
+            tag,
+            tag_value,
+            map,
+            time,
+            time_format: self.time_format,
+            tick,
+            labels: Vec::new(),
+        })
     }
 }
 

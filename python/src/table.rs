@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+use worldscript::stdlib::Precision;
 use worldscript::{Column, Frame, Source};
 
 use crate::fault::Result;
@@ -19,22 +20,29 @@ pub enum Table<'py> {
 #[derive(FromPyObject)]
 pub enum Given<'py> {
     Numbers(PyReadonlyArray1<'py, f64>),
+    Singles(PyReadonlyArray1<'py, f32>),
     Integers(PyReadonlyArray1<'py, i64>),
     Texts(Vec<String>, PyReadonlyArray1<'py, i64>),
 }
 
 /// Arrays are copied, since other threads may change them once the GIL is free.
-pub fn copied<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> PyResult<Vec<T>> {
+fn copied<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> PyResult<Vec<T>> {
     // A field of a record array, or an array that was unpickled, need not be aligned as Rust requires.
     let py = array.py();
     let aligned = py.import("numpy")?.call_method1("require", (array.as_any(), py.None(), ["ALIGNED"]))?;
     Ok(aligned.extract::<PyReadonlyArray1<T>>()?.as_array().to_vec())
 }
 
+/// Each becomes the decimal that it prints as, so that -999.9 is still the -999.9 that marks a gap.
+fn widened(array: &PyReadonlyArray1<f32>) -> PyResult<Vec<f64>> {
+    Ok(copied(array)?.into_iter().map(|number| Precision::Single.shortest(number.into())).collect())
+}
+
 impl Given<'_> {
-    fn into_column(self) -> PyResult<Column> {
+    pub fn into_column(self) -> PyResult<Column> {
         Ok(match self {
             Self::Numbers(numbers) => Column::Numbers(copied(&numbers)?),
+            Self::Singles(numbers) => Column::Numbers(widened(&numbers)?),
             Self::Integers(integers) => Column::Integers(copied(&integers)?),
             Self::Texts(words, codes) => Column::Texts { words, codes: copied(&codes)? },
         })

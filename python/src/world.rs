@@ -5,15 +5,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use pyo3::exceptions::PyRuntimeError;
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
-use worldscript::{Difference, Ending, EventLog, FrameWriter, Input, Patch, Run, Sink, Snapshot, Watch, WorldOptions};
+use worldscript::{
+    Column, Difference, Ending, EventLog, FrameWriter, Input, Patch, Run, Sink, Snapshot, Watch, WorldOptions,
+};
 
 use crate::fault::{Result, json, language, text, texts};
 use crate::job::{Job, Names, Reading};
 use crate::program::Program;
-use crate::table::{Arrays, Table, arrays, copied};
+use crate::table::{Arrays, Given, Table, arrays};
 
 /// Taking the GIL back to look for Ctrl-C may mean a wait, so it is done about this seldom.
 const STRETCH: Duration = Duration::from_millis(25);
@@ -83,9 +85,15 @@ impl World {
         self.with(|world| world.feed(&readings))
     }
 
-    fn feed_column(&self, name: &str, readings: PyReadonlyArray1<f64>) -> Result<()> {
-        let readings = copied(&readings)?;
+    fn feed_column(&self, name: &str, readings: Given) -> Result<()> {
+        let Column::Numbers(readings) = readings.into_column()? else {
+            return Err(PyTypeError::new_err("readings are floats").into());
+        };
         self.with(|world| world.feed_column(name, &readings))
+    }
+
+    fn remove(&self, state: &str, id: &str) -> Result<()> {
+        self.with(|world| world.remove(state, id))
     }
 
     fn read(&self, name: &str) -> Result<f64> {

@@ -1,9 +1,11 @@
 import io
 import json
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import worldscript as ws
 
@@ -76,3 +78,60 @@ def test_doubtful_cells_are_warned_of_and_a_misread_column_is_refused(tank):
         ws.World(tank).run([1, 2])
     with pytest.raises(TypeError, match="ticks"):
         ws.World(tank).run()
+
+
+FLEET = "State probe ×0~9 [air[-1000,100]]\nWhen air > 5: emerge warm"
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint64", "Int64", "arrow"])
+def test_long_ids_stay_apart(kind):
+    ids = [2**62 + 1, 2**62 + 2] + ([None] if kind in ("Int64", "arrow") else [])
+    columns = {"id": pd.array(ids, dtype="Int64" if kind == "arrow" else kind), "air": [1.0, 2.0, None][: len(ids)]}
+    table = pa.table({"id": pa.array(ids), "air": columns["air"]}) if kind == "arrow" else pd.DataFrame(columns)
+    result = ws.World(ws.compile(FLEET)).run(table, watch="air")
+    assert result.table["id"].tolist() == [str(2**62 + 1), str(2**62 + 2)]
+
+
+def test_a_narrow_float_is_the_decimal_that_it_prints_as():
+    table = {"x": np.array([0.1, -999.9], dtype=np.float32)}
+    result = ws.World(ws.compile("State x[0,9]")).run(table, reading=ws.Reading(missing={"x": [-999.9]}))
+    assert result.table["x"].tolist() == [0.1, 0.1]
+
+
+def test_masked_and_null_values_are_no_readings():
+    world = ws.World(ws.compile("State p ×2 [x[0,9] = 1]"))
+    for readings in (np.ma.array([2, 7], mask=[False, True]), pd.array([2, None], dtype="Float32"), [2, None]):
+        world.feed_column("x", readings)
+        world.step()
+        assert world.column("x").tolist() == [2, 1]
+
+
+def test_each_instance_is_scored_in_runs_and_sweeps():
+    table = {"serial": ["a", "b"], "air": [9, 1], "broken": [False, True]}
+    options = {"scores": {"warm": "broken"}, "reading": ws.Reading(id="serial")}
+    world = ws.World(ws.compile(FLEET))
+    assert world.run(table, **options).scores[0]["accuracy"] == 0
+    assert ws.sweep(world.program, table, vary={"warm.constant": [0, 5]}, **options)["warm.hits"].tolist() == [1, 0]
+    world.remove("probe", "a")
+    assert world.column("air").tolist() == [1]
+
+
+@pytest.mark.parametrize("compression", ["snappy", "zstd", "gzip", "lz4"])
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_parquet_of_another_library_is_read_with_its_types(tmp_path, compression, unit):
+    columns = {
+        "time": pa.array(pd.to_datetime(["2025-06-01 09:00", "2025-06-01 08:00"]), pa.timestamp(unit, "UTC")),
+        "id": pa.array([2**63 + 1] * 2, pa.uint64()),
+        "a": pa.array([None, 0.1], pa.float32()),
+        "b": pa.array([Decimal("-1.25"), Decimal("2.50")], pa.decimal128(20, 2)),
+        "c": pa.array(["on", "off"]).dictionary_encode(),
+        "probe": pa.array([{"d": 3}, None]),
+        "unused": pa.array([[1], [2, 3]]),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "in", compression=compression, row_group_size=1)
+    world = ws.World(ws.compile("State probe ×0~9 [a[-9,9], b[-9,9], c, d[0,9] = 0]"))
+    table = world.run(tmp_path / "in", watch="probe", reading=ws.Reading(time="time", tick="1h")).table
+    assert table.values.tolist() == [
+        [1, "2025-06-01 08:00:00+00:00", str(2**63 + 1), 0.1, 2.5, 0, 0],
+        [2, "2025-06-01 09:00:00+00:00", str(2**63 + 1), 0.1, -1.25, 1, 3],
+    ]

@@ -21,15 +21,23 @@ class Reading:
     time: Names = ()
     """The column of timestamps, or several with their parts from the year down."""
     time_format: str | None = None
+    timezone: str | None = None
+    """The zone of times that have no offset, such as "Europe/Berlin"."""
     tick: str | None = None
     """Places rows in Ticks of this length, such as "1h", by their time."""
-    missing: Sequence[str | float] = ()
-    """Further texts or numbers that mean "no reading"."""
+    tag: Names = ()
+    """In rows of name and value, the column of names."""
+    tag_value: str | None = None
+    id: str | None = None
+    """The column of a population's ids."""
+    missing: Sequence[str | float] | Mapping[str, Sequence[str | float]] = ()
+    """Further texts or numbers that mean "no reading", in all columns or by column."""
     values: Mapping[str, float] = field(default_factory=dict)
     """The numbers that text labels stand for."""
     decimal_comma: bool | None = None
     delimiter: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
 
 
 class Job(NamedTuple):

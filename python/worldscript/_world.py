@@ -13,7 +13,7 @@ from . import _native
 from ._errors import warn
 from ._job import Job, Names, Patches, Reading, populations
 from ._program import Program
-from ._tables import Table, to_frame
+from ._tables import Table, floats, to_frame
 
 if TYPE_CHECKING:
     import pyarrow
@@ -88,11 +88,15 @@ class World:
         self._native.feed(list(readings.items()))
 
     def feed_column(self, name: str, readings: ArrayLike) -> None:
-        """Give a population's field a reading for each instance. NaN is no reading."""
-        array = np.asarray(readings, dtype=np.float64)
+        """Give a population's field a reading for each instance. NaN, null or a masked value is no reading."""
+        array = floats(readings)
         if array.ndim != 1:
             raise ValueError(f"{name} needs one reading for each instance, not an array of shape {array.shape}")
         self._native.feed_column(name, array)
+
+    def remove(self, state: str, id: str | int) -> None:
+        """Remove an instance of an open population, with all that it has. A reading under a new id adds one."""
+        self._native.remove(state, str(id))
 
     def step(self, ticks: int = 1) -> None:
         """Run so many Ticks, or fewer if the world collapses."""

@@ -53,7 +53,7 @@ impl Inputs<'_> {
                 scenario = Some(text.clone());
                 continue;
             }
-            let (field, instance) = directory.inlet(name)?;
+            let (field, instance) = directory.fixed_inlet(name)?;
             if !value.is_null() {
                 batch.push(
                     field,

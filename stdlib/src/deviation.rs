@@ -25,6 +25,8 @@ vocabulary! {
         Critical = "系统临界" | "critical",
         /// An end of its range cuts a derived field, or an aggregated or summed quantity.
         OutOfRange = "超出量程" | "out_of_range",
+        /// A newcomer is refused, because its population has reached its ceiling.
+        Full = "满员" | "full",
     }
 }
 
@@ -32,7 +34,7 @@ impl Automatic {
     pub const fn level(self) -> Level {
         match self {
             Self::Critical => Level::Highest,
-            Self::LevelMismatch | Self::Oscillation => Level::Medium,
+            Self::LevelMismatch | Self::Oscillation | Self::Full => Level::Medium,
             _ => Level::Low,
         }
     }

@@ -92,25 +92,41 @@ impl Precision {
     pub fn tidy(self, number: f64) -> f64 {
         match self {
             Self::Single => self.shortest(number),
-            Self::Double => {
-                // Powers of ten up to this are exact, so the quotient is the float nearest to the short decimal.
-                const MOST_EXACT: f64 = 22.0;
-                let decimals = SHOWN_DIGITS - 1.0 - number.abs().log10().floor();
-                if decimals < 0.0 || !decimals.is_finite() {
-                    return number;
+            Self::Double => match Self::shown_digits(number) {
+                Some((digits, decimals)) => digits as f64 / POWERS_OF_TEN[decimals],
+                None if number.abs() < 1.0 && number != 0.0 => {
+                    format!("{number:.*e}", SHOWN_DIGITS - 1).parse().unwrap_or(number)
                 }
-                if decimals > MOST_EXACT {
-                    return format!("{number:.*e}", SHOWN_DIGITS as usize - 1).parse().unwrap_or(number);
-                }
-                let factor = 10f64.powi(decimals as i32);
-                (number * factor).round() / factor
-            }
+                None => number,
+            },
         }
+    }
+
+    /// The digits that a 64-bit result is shown with, and how many of them are decimals. `None` for a number that is 0,
+    /// very small, or too great to have any.
+    #[inline]
+    pub fn shown_digits(number: f64) -> Option<(i64, usize)> {
+        // The power of two gives that of ten, or one less.
+        let exponent = (((number.to_bits() >> 52 & 0x7FF) as i32 - 1023) * 1233) >> 12;
+        let most = usize::try_from(SHOWN_DIGITS as i32 - 1 - exponent).ok()?;
+        let decimals =
+            most.checked_sub(usize::from((number * POWERS_OF_TEN.get(most)?).abs() >= POWERS_OF_TEN[SHOWN_DIGITS]))?;
+        Some(((number * POWERS_OF_TEN[decimals] + 0.5_f64.copysign(number)) as i64, decimals))
     }
 }
 
+/// All that are exact, so that a quotient is the float nearest to the short decimal.
+const POWERS_OF_TEN: [f64; 23] = {
+    let (mut powers, mut at) = ([1.0; 23], 1);
+    while at < powers.len() {
+        powers[at] = powers[at - 1] * 10.0;
+        at += 1;
+    }
+    powers
+};
+
 /// The significant digits with which a 64-bit result is shown.
-const SHOWN_DIGITS: f64 = 12.0;
+const SHOWN_DIGITS: usize = 12;
 
 /// A slice of numbers of either precision.
 #[derive(Clone, Copy, Debug, PartialEq)]

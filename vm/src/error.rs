@@ -1,5 +1,7 @@
 use worldscript_bytecode::LimitError;
 
+use crate::census::LONGEST_ID;
+
 /// Why a verified image cannot become a world.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum LoadError {
@@ -11,6 +13,8 @@ pub enum LoadError {
     NoSuchInstance { place: String, count: u32 },
     #[error("the instances of `{state}` do not fit the program: {cause}")]
     Census { state: String, cause: &'static str },
+    #[error("`{state}` would have {count} instances, and its ceiling is {ceiling}; raise the ceiling")]
+    OverCeiling { state: String, count: u32, ceiling: u32 },
     #[error("the world needs {} MiB of memory, more than this machine can give it; use fewer instances or shorter windows", needed >> 20)]
     OutOfMemory { needed: u64 },
     /// A fault of the VM, and not of the program.
@@ -26,6 +30,10 @@ pub enum FeedError {
     NoSuchInstance { state: String, instance: u32, count: u32 },
     #[error("`{0}` belongs to no population")]
     NoParent(String),
+    #[error("`{0}` has a fixed number of instances; give it a ceiling, as in `×0~100`, to let them come and go")]
+    Closed(String),
+    #[error("an id has from 1 to {LONGEST_ID} bytes, and no control characters")]
+    BadId,
     #[error("no `adapt` line names the scenario `{name}`; the program has [{known}]")]
     NoScenario { name: String, known: String },
     #[error("the experience `{0}` has a score outside [0, 1] or a value beyond ±1e30")]
@@ -39,6 +47,9 @@ impl LoadError {
             Self::RuleEvolution => "程序会在运行中新增或淘汰规则；如确实需要，请加上 --allow-rule-evolution".into(),
             Self::NoSuchInstance { place, count } => format!("程序用到了 `{place}`，但该群体只有 {count} 个实例"),
             Self::Census { state, cause } => format!("`{state}` 的实例表与程序不符：{cause}"),
+            Self::OverCeiling { state, count, ceiling } => {
+                format!("`{state}` 将有 {count} 个实例，而上限是 {ceiling}；请提高上限")
+            }
             Self::OutOfMemory { needed } => {
                 format!("这个世界需要 {} MiB 内存，超出本机所能提供的；请减少实例或缩短窗口", needed >> 20)
             }
@@ -55,6 +66,10 @@ impl FeedError {
                 format!("`{state}` 没有实例 {instance}；它有 {count} 个实例，从 0 起编号")
             }
             Self::NoParent(state) => format!("`{state}` 不属于任何群体"),
+            Self::Closed(state) => {
+                format!("`{state}` 的实例数是固定的；要让实例加入和离开，请像 `×0~100` 那样给出上限")
+            }
+            Self::BadId => format!("id 的长度为 1 到 {LONGEST_ID} 字节，且不能含控制字符"),
             Self::NoScenario { name, known } => {
                 format!("没有哪一行 `适配` 提到场景 `{name}`；程序中的场景有 [{known}]")
             }

@@ -1,17 +1,18 @@
 //! What loading works out once, and a world shares with its twin.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings, Slew, TextId};
-use worldscript_lanes::{Footprint, Machine, PlanError, Schedule, release_freed_memory};
+use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings, Slew, StateId, TextId};
+use worldscript_lanes::{Flag, Footprint, Machine, PlanError, Schedule, release_freed_memory};
 use worldscript_stdlib::{Automatic, Gauge};
 
 use crate::analysis::Analysis;
-use crate::key::{Key, OfDeviation, Total, Vars};
+use crate::key::{Key, OfDeviation, OfField, Total, Vars};
 use crate::lower::{Context, Driver, FirstJobs, Planning, Unit, Updating, Workspace};
 use crate::profile::Purposes;
 use crate::simulation::PatchBuffers;
-use crate::{LoadError, Options, census, host};
+use crate::{LoadError, Options, census, flag, host};
 
 pub(crate) struct Executable {
     pub program: Arc<Program>,
@@ -26,9 +27,15 @@ pub(crate) struct Executable {
     first_jobs: FirstJobs,
 }
 
+const NO_CELL: u32 = u32::MAX;
+
 /// The cells that a simulation reads or writes on every Tick.
 #[derive(Default)]
 pub(crate) struct CellMap {
+    /// By field: the first cells of its value, its goal, and whether it is ready; else [`NO_CELL`].
+    fields: Vec<[u32; 3]>,
+    /// Those of [`flag::DETECTORS`] that some job can raise.
+    pub detectors: Vec<(Flag, Automatic)>,
     pub gauges: Vec<(Gauge, usize)>,
     pub automatic: Vec<(Automatic, usize)>,
     pub scores: Vec<(TextId, usize)>,
@@ -38,6 +45,8 @@ pub(crate) struct CellMap {
     pub records: Vec<RecordCells>,
     /// The instances of the fields that have a `Δmax` and that some rule could modify.
     pub modifiable: u64,
+    /// Open populations are left out of that. This is how many such fields each of them has.
+    pub open_modifiable: Vec<(StateId, u64)>,
     /// The fields whose initial values have a formula.
     pub initialised: Vec<FieldId>,
 }
@@ -128,12 +137,15 @@ impl Executable {
         let Options { seed, limits, .. } = *options;
         let count = |field| analysis.count(program.scope(field));
         let fields = (0..program.fields.len() as u32).map(FieldId);
-        let modifiable = fields
-            .filter(|&field| program.field(field).slew != Slew::Instant)
-            .map(|field| {
-                analysis.modified_instances(&program, field).map_or(count(field).into(), |few| few.len() as u64)
-            })
-            .sum();
+        let (mut modifiable, mut open_modifiable) = (0, BTreeMap::new());
+        for field in fields.filter(|&field| program.field(field).slew != Slew::Instant) {
+            let scope = program.scope(field);
+            match (analysis.modified_instances(&program, field), scope.zip(program.ceiling(scope))) {
+                (Some(few), _) => modifiable += few.len() as u64,
+                (None, Some((state, _))) => *open_modifiable.entry(state).or_default() += 1,
+                (None, None) => modifiable += u64::from(count(field)),
+            }
+        }
         let machine = schedule.finish(census::hierarchy(&program, &options.census, &analysis.headcount));
         let machine = machine.map_err(|error| load_error(error, footprint))?;
         tidy_up(&program);
@@ -144,8 +156,17 @@ impl Executable {
             let of = |part| cell(vars.id(Key::Deviation(deviation.into(), part)).expect("every deviation has it"));
             RecordCells { intensity: of(OfDeviation::Intensity), opened: [0, 1].map(OfDeviation::Opened).map(of) }
         };
+        let of_field = |field| {
+            let place = |part| machine.place(vars.id(Key::Field(FieldId(field), part))?);
+            let ready = analysis.waiting.may_wait(FieldId(field)) || program.field(FieldId(field)).role.is_computed();
+            [place(OfField::Value), place(OfField::Goal), ready.then(|| place(OfField::Ready)).flatten()]
+                .map(|cell| cell.map_or(NO_CELL, |cell| cell as u32))
+        };
         let mut cells = CellMap {
+            fields: (0..program.fields.len() as u32).map(of_field).collect(),
+            detectors: flag::DETECTORS.into_iter().filter(|&(flag, _)| machine.has(flag)).collect(),
             modifiable,
+            open_modifiable: open_modifiable.into_iter().collect(),
             initialised: program.initial_formulas().map(|(field, _)| field).collect(),
             records: (0..program.deviations.len() as u32).map(record).collect(),
             totals: totals[0].map(|_| totals.map(|var| var.map_or(0, cell))),
@@ -163,13 +184,21 @@ impl Executable {
     }
 
     /// The first cell of a variable, if the program needs it and it outlives a register.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, machine: &Machine, key: Key) -> Option<usize> {
-        machine.place(self.vars.id(key)?)
+        let of = |field: FieldId, part: usize| {
+            Some(self.cells.fields[field.index()][part]).filter(|&cell| cell != NO_CELL).map(|cell| cell as usize)
+        };
+        match key {
+            Key::Field(field, OfField::Value) => of(field, 0),
+            Key::Field(field, OfField::Goal) => of(field, 1),
+            Key::Field(field, OfField::Ready) => of(field, 2),
+            _ => machine.place(self.vars.id(key)?),
+        }
     }
 
-    #[inline]
     /// Whether this reading of a field stands for none.
+    #[inline]
     pub fn is_sentinel(&self, field: FieldId, reading: f64) -> bool {
         let is_it = |&sentinel: &f64| self.program.precision.round(sentinel) == self.program.precision.round(reading);
         self.analysis.traits.of(field).has_sentinels

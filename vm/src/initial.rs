@@ -1,7 +1,9 @@
 //! The values that fields have before the first Tick.
 
+use std::ops::Range;
+
 use worldscript_bytecode::fingerprint::{hash_name, mix};
-use worldscript_bytecode::{FieldId, Initial};
+use worldscript_bytecode::{FieldId, Initial, Instances, StateId};
 use worldscript_lanes::{Clock, Occasion, Runner, Vectors};
 
 use crate::Census;
@@ -10,19 +12,46 @@ use crate::key::{Key, OfField};
 use crate::lower::has_given_past;
 use crate::simulation::Simulation;
 
+const ALL: Range<usize> = 0..usize::MAX;
+
+fn setup_runner() -> Runner {
+    Runner::new(Vectors::default(), 1, Runner::PARALLEL_FROM)
+}
+
 impl Simulation {
-    pub(crate) fn start(&mut self, executable: &Executable, censuses: &[Census]) {
+    pub(crate) fn start(&mut self, executable: &Executable, instances: &Instances, censuses: &[Census]) {
         let fields = (0..executable.program.fields.len() as u32).map(FieldId);
-        fields.clone().for_each(|field| self.draw(executable, field));
-        for (field, given) in censuses.iter().flat_map(|census| &census.initial) {
-            self.take_cells(executable, *field, given);
+        for field in fields.clone() {
+            let (scope, cells) = (executable.program.scope(field), self.cells_of(executable, field, OfField::Value));
+            let ids = instances.of(scope).ids.as_ref().filter(|_| executable.program.ceiling(scope).is_some());
+            self.draw(executable, field, cells, |row| ids.map_or(row as u64, |ids| hash_name(&ids.by_row()[row])));
         }
-        fields.for_each(|field| self.rest(executable, field));
+        for (field, given) in censuses.iter().flat_map(|census| &census.initial) {
+            self.take_cells(executable, *field, (0..).zip(given.iter().copied()));
+        }
+        fields.for_each(|field| self.rest(executable, field, ALL));
         self.compute_initial_values(executable);
     }
 
-    fn draw(&mut self, executable: &Executable, field: FieldId) {
-        let (program, cells) = (&*executable.program, self.cells_of(executable, field, OfField::Value));
+    /// The same for one instance that has just joined.
+    pub(crate) fn start_newcomer(&mut self, executable: &Executable, state: StateId, row: u32, id: &str) {
+        let has_formula = |field| matches!(executable.program.field(field).initial, Initial::Formula(_));
+        if executable.program.fields_of(state).any(has_formula) {
+            self.machine.set_up(&mut setup_runner(), Clock { tick: 0, seed: executable.seed }, state.0, row);
+        }
+        for field in executable.program.fields_of(state) {
+            let cell = self.cells_of(executable, field, OfField::Value).start + row as usize;
+            match self.get(executable, Key::Field(field, OfField::Initial), row) {
+                Some(computed) => self.machine.set(cell, computed),
+                None => self.draw(executable, field, cell..cell + 1, |_| hash_name(id)),
+            }
+            self.rest(executable, field, row as usize..row as usize + 1);
+        }
+    }
+
+    /// `identity` tells the instances of these cells apart. Rows will not do where they depend on the order of arrival.
+    fn draw(&mut self, executable: &Executable, field: FieldId, cells: Range<usize>, identity: impl Fn(usize) -> u64) {
+        let program = &*executable.program;
         let ends = match (program.field(field).initial, program.scale(field)) {
             (Initial::Between(ends), _) => ends,
             (_, scale) if scale.span().is_some() => [scale.low.midpoint(scale.high); 2],
@@ -32,7 +61,7 @@ impl Simulation {
             [low, high] if low == high => self.machine.cells_mut().fill(cells, low),
             [low, high] => {
                 let key = mix(hash_name(program.field_name(field)), executable.seed);
-                let draws = (0..).map(|instance| low + fraction(mix(key, instance)) * (high - low));
+                let draws = (0..cells.len()).map(|nth| low + fraction(mix(key, identity(nth))) * (high - low));
                 self.machine.cells_mut().write(cells, draws);
             }
         }
@@ -40,12 +69,19 @@ impl Simulation {
 
     /// Takes a column of an instance table. Its cells count as readings where a field would otherwise wait, or be given
     /// another value.
-    fn take_cells(&mut self, executable: &Executable, field: FieldId, given: &[f64]) {
+    pub(crate) fn take_cells(
+        &mut self,
+        executable: &Executable,
+        field: FieldId,
+        given: impl Iterator<Item = (u32, f64)>,
+    ) {
         let (declared, extent) = (executable.program.field(field), executable.analysis.traits.of(field).extent);
         let are_readings = declared.role.awaits_reading() || matches!(declared.initial, Initial::Formula(_));
-        for ((cell, instance), &value) in self.cells_of(executable, field, OfField::Value).zip(0..).zip(given) {
+        for (instance, value) in given {
             if !value.is_nan() && !executable.is_sentinel(field, value) {
-                self.machine.set(cell, extent.clamp(value));
+                for part in [OfField::Value, OfField::Goal] {
+                    self.set(executable, Key::Field(field, part), instance, extent.clamp(value));
+                }
                 if are_readings {
                     self.note_first_reading(executable, field, instance);
                 }
@@ -58,8 +94,7 @@ impl Simulation {
         if executable.cells.initialised.is_empty() {
             return;
         }
-        let runner = &mut Runner::new(Vectors::default(), 1, Runner::PARALLEL_FROM);
-        self.machine.run(runner, Clock { tick: 0, seed: executable.seed }, Occasion::Setup);
+        self.machine.run(&mut setup_runner(), Clock { tick: 0, seed: executable.seed }, Occasion::Setup);
         for &field in &executable.cells.initialised {
             let [results, values] =
                 [OfField::Initial, OfField::Value].map(|part| self.cells_of(executable, field, part));
@@ -67,21 +102,25 @@ impl Simulation {
             for (result, value) in results.zip(values).filter(|&(_, value)| !self.log.has_seen(value)) {
                 cells.set(value, cells.get(result));
             }
-            self.rest(executable, field);
+            self.rest(executable, field, ALL);
         }
     }
 
-    /// Makes it as if the field had always had its present value.
-    fn rest(&mut self, executable: &Executable, field: FieldId) {
-        let [values, goals] = [OfField::Value, OfField::Goal].map(|part| self.cells_of(executable, field, part));
-        self.machine.cells_mut().copy_within(values.clone(), goals.start);
+    /// Makes it as if these rows of the field had always had their present values.
+    fn rest(&mut self, executable: &Executable, field: FieldId, rows: Range<usize>) {
+        let all = self.cells_of(executable, field, OfField::Value);
+        let values = all.start + rows.start..all.start + rows.end.min(all.len());
+        let first = |simulation: &Self, part| simulation.cells_of(executable, field, part).start + rows.start;
+        let goals = first(self, OfField::Goal);
+        self.machine.cells_mut().copy_within(values.clone(), goals);
         for ticks in executable.analysis.pasts_of(field) {
             if !has_given_past(executable.program.field(field)) {
-                return self.fill(executable, field, OfField::Fresh, 1.0);
+                let fresh = first(self, OfField::Fresh);
+                return self.machine.cells_mut().fill(fresh..fresh + values.len(), 1.0);
             }
-            let (first, stride) = self.ring_of(executable, Key::Field(field, OfField::History(ticks)));
-            let past = self.cells_of(executable, field, OfField::Past(ticks)).start;
-            for row in (0..ticks as usize).map(|row| first + row * stride).chain([past]) {
+            let (ring, stride) = self.ring_of(executable, Key::Field(field, OfField::History(ticks)));
+            let past = first(self, OfField::Past(ticks));
+            for row in (0..ticks as usize).map(|row| ring + row * stride + rows.start).chain([past]) {
                 self.machine.cells_mut().copy_within(values.clone(), row);
             }
         }

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{
-    DeviationId, Direction, EventId, FieldId, FormulaId, ParameterId, Program, Reg, RuleId, Scope, TextId, TrackId,
+    DeviationId, Direction, EventId, FieldId, FormulaId, ParameterId, Program, Reg, RuleId, Scope, StateId, TextId,
+    TrackId,
 };
 use worldscript_lanes::{Planner, Population, Var};
 use worldscript_stdlib::{Automatic, Gauge, Level, Projection};
@@ -35,6 +36,10 @@ pub(crate) enum Key {
     Gauge(Gauge),
     Automatic(Automatic),
     Score(TextId),
+    /// How many instances an open population has.
+    Count(StateId),
+    /// Whether each instance has one, where it may not.
+    HasParent(StateId),
 }
 
 // Snapshots store the enums below that can be serialised by position, so a new variant goes at the end.

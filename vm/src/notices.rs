@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{Action, DeviationId, EventId, FieldId, Payload, Row, RuleId, Scope, StateId, TextId};
-use worldscript_lanes::Flag;
+use worldscript_lanes::{Flag, NO_PARENT};
 use worldscript_stdlib::{Automatic, Level, Status};
 
 use crate::analysis::ActionId;
@@ -160,8 +160,8 @@ impl World {
         }
     }
 
-    /// An instance's own row, or that of its ancestor; 0 in a state that is no population.
-    pub(crate) fn row_in(&self, scope: Scope, instance: u32, ancestor: Scope) -> u32 {
+    /// An instance's own row, or that of its ancestor; 0 in a state that is no population, and [`NO_PARENT`] if it has none.
+    pub fn row_in(&self, scope: Scope, instance: u32, ancestor: Scope) -> u32 {
         self.live.machine.hierarchy().ancestor_row(population(scope), instance, population(ancestor))
     }
 
@@ -188,6 +188,7 @@ impl World {
             })
             .collect();
         sources.dedup();
+        sources.retain(|&(_, row)| row != NO_PARENT);
         let mut spread = Vec::new();
         if recording.radius > 0 {
             let fields: Vec<_> = sources.iter().map(|source| source.0).collect();

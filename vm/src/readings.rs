@@ -12,6 +12,8 @@ use crate::simulation::Simulation;
 
 /// The most sources that the record of an automatic deviation lists.
 pub(crate) const MOST_SOURCES: usize = 8;
+/// The cells of so few readings are not worth prefetching.
+const FEW: usize = 8;
 /// An observation further than this share of the span from its aggregate is a mismatch.
 const MISMATCH: f64 = 0.15;
 
@@ -28,23 +30,26 @@ pub(crate) struct Reading {
 pub(crate) struct Anomalies {
     pub count: u64,
     first: [(FieldId, u32); MOST_SOURCES],
+    listed: usize,
 }
 
 #[derive(Clone)]
 pub(crate) struct ReadingLog {
     /// A bit for each cell: whether it is a value that has had a reading.
     seen: Vec<u64>,
-    /// Jumps, bad inputs and mismatches, and then none for all other kinds.
-    anomalies: [Anomalies; 4],
+    /// Jumps, bad inputs, mismatches and refused newcomers, and then none for all other kinds.
+    anomalies: [Anomalies; 5],
 }
 
 impl Anomalies {
     pub fn sources(&self) -> &[(FieldId, u32)] {
-        &self.first[..MOST_SOURCES.min(self.count as usize)]
+        &self.first[..self.listed]
     }
 }
 
 impl ReadingLog {
+    pub const KINDS: [Automatic; 4] = [Automatic::Jump, Automatic::BadInput, Automatic::LevelMismatch, Automatic::Full];
+
     pub fn new(cells: usize) -> Self {
         Self { seen: vec![0; cells.div_ceil(64)], anomalies: Default::default() }
     }
@@ -66,12 +71,39 @@ impl ReadingLog {
         self.seen[cell / 64] |= 1 << (cell % 64);
     }
 
+    /// Follows the last value of a column to the cell of one that is removed.
+    pub fn swap_remove(&mut self, cell: usize, last: usize) {
+        let moves = self.has_seen(last) && cell != last;
+        [cell, last].into_iter().for_each(|cell| self.seen[cell / 64] &= !(1 << (cell % 64)));
+        if moves {
+            self.see(cell);
+        }
+    }
+
+    /// The same for the sources that are listed, among the fields that pass a test.
+    pub fn renumber(&mut self, is_affected: impl Fn(FieldId) -> bool, removed: u32, last: u32) {
+        for anomalies in &mut self.anomalies {
+            let (sources, listed) = (anomalies.first, std::mem::take(&mut anomalies.listed));
+            for &(field, row) in sources[..listed].iter().filter(|&&(field, row)| row != removed || !is_affected(field))
+            {
+                anomalies.first[anomalies.listed] =
+                    (field, if row == last && is_affected(field) { removed } else { row });
+                anomalies.listed += 1;
+            }
+        }
+    }
+
+    pub fn note_refusals(&mut self, count: u64) {
+        self.anomalies[Self::index(Automatic::Full)].count = count;
+    }
+
     const fn index(kind: Automatic) -> usize {
         match kind {
             Automatic::Jump => 0,
             Automatic::BadInput => 1,
             Automatic::LevelMismatch => 2,
-            _ => 3,
+            Automatic::Full => 3,
+            _ => 4,
         }
     }
 
@@ -81,14 +113,16 @@ impl ReadingLog {
 
     fn notice(&mut self, kind: Automatic, reading: &Reading) {
         let anomalies = &mut self.anomalies[Self::index(kind)];
-        if let Some(source) = anomalies.first.get_mut(anomalies.count as usize) {
+        if let Some(source) = anomalies.first.get_mut(anomalies.listed) {
             *source = (reading.field, reading.instance);
+            anomalies.listed += 1;
         }
         anomalies.count += 1;
     }
 }
 
 impl Simulation {
+    #[inline(always)]
     fn cell(&self, executable: &Executable, reading: &Reading, part: OfField) -> usize {
         let first = executable.cell(&self.machine, Key::Field(reading.field, part));
         first.expect("values and goals are kept") + reading.instance as usize
@@ -97,8 +131,8 @@ impl Simulation {
     /// All goals are set before any value, so that of two readings for one field only the last counts.
     pub fn take_readings(&mut self, executable: &Executable, readings: &[Reading]) {
         let traits = &executable.analysis.traits;
-        self.log.anomalies.iter_mut().for_each(|anomalies| anomalies.count = 0);
-        for reading in readings {
+        self.log.anomalies.iter_mut().for_each(|anomalies| (anomalies.count, anomalies.listed) = (0, 0));
+        for reading in readings.iter().filter(|_| readings.len() > FEW) {
             [OfField::Value, OfField::Goal]
                 .into_iter()
                 .for_each(|part| self.machine.prefetch(self.cell(executable, reading, part)));

@@ -27,7 +27,8 @@ impl Sampler {
         }
     }
 
-    fn add(&mut self, program: &Program, (field, instance, given): Reading) -> bool {
+    /// Whether it takes this one.
+    pub fn add(&mut self, program: &Program, (field, instance, given): Reading) -> bool {
         let join = match program.intake(field).filter(|_| !given.is_nan()).map(|intake| intake.sampling) {
             None | Some(Sampling::Last) => return false,
             Some(Sampling::Mean | Sampling::Sum) => |total, value| total + value,

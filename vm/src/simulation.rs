@@ -1,6 +1,6 @@
 //! One line of a world's history: the live one, or that of a twin which tries other numbers.
 
-use worldscript_bytecode::{FieldId, ParameterId, PatchError, PatchTable, Precision, Slot, StateId, taper};
+use worldscript_bytecode::{FieldId, Instances, ParameterId, PatchError, PatchTable, Precision, Slot, StateId, taper};
 use worldscript_lanes::{Clock, Machine, Occasion, Runner, Stopwatch};
 use worldscript_stdlib::{Automatic, Setting};
 
@@ -20,6 +20,8 @@ pub(crate) struct Simulation {
     pub starting: bool,
     /// Set by evolution, for the next Tick to record.
     pub oscillated: bool,
+    /// The newcomers that have found no room, for the next Tick to record.
+    pub refused: u64,
 }
 
 impl Clone for Simulation {
@@ -33,6 +35,7 @@ impl Clone for Simulation {
         self.patches.clone_from(&source.patches);
         self.log.copy_from(&source.log);
         (self.health, self.starting, self.oscillated) = (source.health, source.starting, source.oscillated);
+        self.refused = source.refused;
     }
 }
 
@@ -45,18 +48,25 @@ pub(crate) struct PatchBuffers {
 
 impl Simulation {
     /// A world before its first Tick.
-    pub fn new(executable: &Executable, machine: Machine, patches: PatchTable, censuses: &[Census]) -> Self {
+    pub fn new(
+        executable: &Executable,
+        machine: Machine,
+        patches: PatchTable,
+        (instances, censuses): (&Instances, &[Census]),
+    ) -> Self {
         let (program, log) = (&*executable.program, ReadingLog::new(machine.cells().len()));
         let mut simulation =
-            Self { machine, patches, health: Health::default(), log, starting: true, oscillated: false };
+            Self { machine, patches, health: Health::default(), log, starting: true, oscillated: false, refused: 0 };
         simulation.health.set_tick_seconds(simulation.patches.setting(program, Setting::TickSeconds));
         (0..program.parameters.len() as u32)
             .for_each(|parameter| simulation.show_parameter(executable, parameter.into()));
-        simulation.start(executable, censuses);
+        simulation.show_membership(executable);
+        simulation.start(executable, instances, censuses);
         simulation
     }
 
     /// The cells of a variable that the field has, one for each instance.
+    #[inline(always)]
     pub fn cells_of(&self, executable: &Executable, field: FieldId, part: OfField) -> std::ops::Range<usize> {
         let first = executable.cell(&self.machine, Key::Field(field, part)).expect("a field's variables are kept");
         first..first + self.machine.hierarchy().count(population(executable.program.scope(field))) as usize
@@ -66,11 +76,6 @@ impl Simulation {
     pub fn ring_of(&self, executable: &Executable, key: Key) -> (usize, usize) {
         let ring = executable.vars.id(key).expect("the program has it");
         self.machine.place(ring).zip(self.machine.ring_stride(ring)).expect("it is a ring")
-    }
-
-    pub fn fill(&mut self, executable: &Executable, field: FieldId, part: OfField, value: f64) {
-        let cells = self.cells_of(executable, field, part);
-        self.machine.cells_mut().fill(cells, value);
     }
 
     /// A variable's value for one of the instances of its scope, if the program needs that variable.
@@ -135,16 +140,11 @@ impl Simulation {
         Ok(())
     }
 
-    /// Moves an instance to another parent, which may empty a group or give one its first member.
-    pub fn reparent(&mut self, executable: &Executable, state: StateId, instance: u32, parent: u32) {
-        self.machine.reparent(state.0, instance, parent);
-        self.starting |= executable.analysis.waiting.is_possible();
-    }
-
     /// Runs one Tick, up to evolution.
     pub fn tick(&mut self, executable: &Executable, runner: &mut Runner, readings: &[Reading]) {
         self.health.tick += 1;
         self.take_readings(executable, readings);
+        self.log.note_refusals(std::mem::take(&mut self.refused));
         for &(gauge, cell) in &executable.cells.gauges {
             self.machine.set(cell, self.health.gauge(gauge));
         }
@@ -154,7 +154,9 @@ impl Simulation {
         let clock = Clock { tick: self.health.tick, seed: executable.seed };
         let occasion = if std::mem::take(&mut self.starting) { Occasion::Start } else { Occasion::Tick };
         self.machine.run(runner, clock, occasion);
-        self.check_observations(executable, readings);
+        if !executable.program.links.is_empty() {
+            self.check_observations(executable, readings);
+        }
 
         let findings = self.findings(executable, runner);
         let setting = |setting| self.patches.setting(&executable.program, setting);
@@ -164,15 +166,18 @@ impl Simulation {
 
     fn findings(&mut self, executable: &Executable, runner: &mut Runner) -> Findings {
         let (cells, mut findings) = (&executable.cells, Findings::default());
-        for kind in Automatic::ALL {
+        for kind in ReadingLog::KINDS {
             findings.note(kind, self.log.anomalies(kind).count > 0);
         }
-        for &(flag, kind) in &flag::DETECTORS {
+        for &(flag, kind) in &cells.detectors {
             findings.note(kind, self.machine.any(flag));
         }
         findings.note(Automatic::UnitClash, !executable.program.unit_clashes.is_empty());
         findings.note(Automatic::Oscillation, std::mem::take(&mut self.oscillated));
-        findings.turbulence = self.machine.count_with(runner, flag::TURBULENT) as f64 / cells.modifiable.max(1) as f64;
+        let count =
+            |&(state, fields): &(StateId, u64)| fields * u64::from(self.machine.hierarchy().count(Some(state.0)));
+        let modifiable = cells.modifiable + cells.open_modifiable.iter().map(count).sum::<u64>();
+        findings.turbulence = self.machine.count_with(runner, flag::TURBULENT) as f64 / modifiable.max(1) as f64;
         let Some(totals) = cells.totals else { return findings };
         let [load, intensity, highest_level] = totals.map(|cell| self.machine.cells().get(cell));
         let declared = Declared { count: self.machine.count_with(runner, flag::ACTIVE), intensity, highest_level };

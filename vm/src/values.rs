@@ -50,12 +50,14 @@ impl<'a> Values<'a> {
 }
 
 impl Simulation {
-    /// Until a Tick `has_run` in this program, a computed field may be without its first value.
+    /// Until a Tick `has_run` in this program, or for a newcomer, a computed field may be without its first value.
+    #[inline(always)]
     pub(crate) fn values(&self, executable: &Executable, id: FieldId, has_run: bool) -> Values<'_> {
         let (field, column) =
             (executable.program.field(id), |part| self.machine.cells().slice(self.cells_of(executable, id, part)));
         let shows_initial = field.role.is_computed() && self.health.tick == 0 && field.initial != Initial::Default;
-        let may_lack = executable.analysis.waiting.may_wait(id) || field.role.is_computed() && !has_run;
+        let may_lack = executable.analysis.waiting.may_wait(id)
+            || field.role.is_computed() && (!has_run || executable.program.ceiling(Some(field.state)).is_some());
         let is_masked = field.is_nullable && may_lack && !shows_initial;
         Values { numbers: column(OfField::Value), ready: is_masked.then(|| column(OfField::Ready)) }
     }

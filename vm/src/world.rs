@@ -16,6 +16,7 @@ use crate::key::{Key, OfEvent, OfField, OfTrack};
 use crate::readings::Reading;
 use crate::sampler::Sampler;
 use crate::simulation::{PatchBuffers, Simulation};
+use crate::snapshot::InstanceTable;
 
 use crate::{Census, FeedError, LoadError, Values, flag};
 
@@ -74,6 +75,7 @@ pub struct World {
     pub(crate) readings: Vec<Reading>,
     sampler: Sampler,
     pub(crate) instances: Instances,
+    pub(crate) tables: Arc<[InstanceTable]>,
     /// Whether the last Tick ran here, and not before a snapshot.
     pub(crate) has_ticked: bool,
     graph: OnceLock<CausalGraph>,
@@ -87,18 +89,23 @@ impl World {
     /// A world that starts with these patches, which must be of this program.
     pub(crate) fn with_patches(
         program: Arc<Program>,
-        options: Options,
+        mut options: Options,
         patches: PatchTable,
     ) -> Result<Self, LoadError> {
         if !options.allow_rule_evolution && program.evolutions.iter().any(Evolution::switches_rules) {
             return Err(LoadError::RuleEvolution);
         }
         let (executable, machine) = Executable::new(program, &patches, &options)?;
-        let mut live = Simulation::new(&executable, machine, patches, &options.census);
         let mut instances = Instances::declared(&executable.program);
-        for Census { state, count, ids, .. } in options.census.into_iter().rev() {
-            instances.replace(state, Members { count, ids: ids.map(|ids| Arc::new(ids.into())) });
+        for Census { state, count, ids, .. } in options.census.iter_mut().rev() {
+            let declared = executable.program.states[state.index()].population.expect("it has been checked");
+            let listed = ids.take().map(|ids| Members { count: *count, ids: Some(Arc::new(ids.into())) });
+            instances.replace(*state, listed.unwrap_or_else(|| Members::numbered(declared, *count)));
         }
+        let mut live = Simulation::new(&executable, machine, patches, (&instances, &options.census));
+        let tables =
+            options.census.into_iter().filter_map(|census| InstanceTable::new(&executable.program, &instances, census));
+        let tables = tables.collect();
         Ok(Self {
             evolver: Evolver::if_needed(&executable, &mut live),
             live,
@@ -108,6 +115,7 @@ impl World {
             readings: Vec::new(),
             sampler: Sampler::default(),
             instances,
+            tables,
             has_ticked: false,
             graph: OnceLock::new(),
         })
@@ -144,16 +152,7 @@ impl World {
         self.instances.of(Some(state)).id(instance)
     }
 
-    /// An instance's row in the population that it belongs to; 0 if it belongs to the world.
-    pub fn parent_of(&self, state: StateId, instance: u32) -> u32 {
-        self.parent_state(state).map_or(0, |parent| self.row_in(Some(state), instance, Some(parent)))
-    }
-
-    fn parent_state(&self, state: StateId) -> Scope {
-        self.program().states[state.index()].population?.parent
-    }
-
-    fn check_instance(&self, state: StateId, instance: u32) -> Result<(), FeedError> {
+    pub(crate) fn check_instance(&self, state: StateId, instance: u32) -> Result<(), FeedError> {
         match self.count(Some(state)) {
             count if instance < count => Ok(()),
             count => Err(FeedError::NoSuchInstance { state: self.program().state_name(state).into(), instance, count }),
@@ -162,11 +161,12 @@ impl World {
 
     /// Gives the next Tick a reading, on the field's own scale. NaN stands for one that was unreadable.
     /// One that the field declares `缺失值` is no reading.
+    #[inline]
     pub fn feed(&mut self, field: FieldId, instance: u32, value: f64) -> Result<(), FeedError> {
         if self.executable.analysis.traits.of(field).intake == Intake::Refusal {
             return Err(FeedError::Derived(self.program().field_name(field).to_string()));
         }
-        if instance > 0 {
+        if self.executable.analysis.traits.of(field).scope.is_some() || instance > 0 {
             self.check_instance(self.program().field(field).state, instance)?;
         }
         if !self.executable.is_sentinel(field, value) {
@@ -187,17 +187,6 @@ impl World {
             let cells = self.live.cells_of(&self.executable, field, OfField::Value).zip(0..);
             cells.filter(|&(cell, _)| self.live.log.has_seen(cell)).map(move |(_, instance)| (field, instance))
         })
-    }
-
-    /// Moves an instance to another parent, from the next Tick on.
-    pub fn adopt(&mut self, state: StateId, instance: u32, parent: u32) -> Result<(), FeedError> {
-        let parents =
-            self.parent_state(state).ok_or_else(|| FeedError::NoParent(self.program().state_name(state).into()))?;
-        self.check_instance(state, instance)?;
-        self.check_instance(parents, parent)?;
-        let twin = self.evolver.as_mut().and_then(|evolver| evolver.running_twin());
-        twin.into_iter().chain([&mut self.live]).for_each(|it| it.reparent(&self.executable, state, instance, parent));
-        Ok(())
     }
 
     /// Changes numbers from the next Tick on: all of them, or with an error none.
@@ -268,6 +257,7 @@ impl World {
     }
 
     /// A value at the end of the last Tick: NaN if it waits, and `None` if there is no such instance.
+    #[inline]
     pub fn read(&self, readable: Readable) -> Option<f64> {
         let program = self.program();
         let (key, scope, instance) = match readable {
@@ -292,6 +282,7 @@ impl World {
         (instance < self.count(scope)).then(|| self.get(key, instance))
     }
 
+    #[inline(always)]
     pub fn column(&self, field: FieldId) -> Values<'_> {
         self.live.values(&self.executable, field, self.has_ticked)
     }

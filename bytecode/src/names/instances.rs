@@ -1,22 +1,27 @@
 //! How the outside knows an instance: by its id if its population has ids, and otherwise by its row.
 
 use std::fmt::Display;
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 use worldscript_stdlib::fold;
 
 use super::displayed;
-use super::index::Index;
-use crate::{Image, Scope, StateId};
+
+use crate::{Image, Population, Scope, StateId};
 
 /// The ids of one population's instances, by row.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Ids {
     by_row: Vec<String>,
     #[serde(skip)]
-    index: OnceLock<Index>,
+    index: OnceLock<HashTable<u32>>,
+    #[serde(skip)]
+    hasher: RandomState,
 }
 
 /// The instances of one population.
@@ -32,7 +37,7 @@ pub struct Instances(Vec<(StateId, Members)>);
 
 impl From<Vec<String>> for Ids {
     fn from(by_row: Vec<String>) -> Self {
-        Self { by_row, index: OnceLock::new() }
+        Self { by_row, ..Self::default() }
     }
 }
 
@@ -41,13 +46,54 @@ impl Ids {
         &self.by_row
     }
 
+    #[inline]
     pub fn row(&self, id: &str) -> Option<u32> {
-        let id_of = |row: u32| self.by_row[row as usize].as_str();
-        self.index.get_or_init(|| Index::new(self.by_row.len(), id_of, |_, _| ())).find(&id, id_of)
+        self.index().find(self.hasher.hash_one(id), |&row| self.by_row[row as usize] == id).copied()
+    }
+
+    fn index(&self) -> &HashTable<u32> {
+        self.index.get_or_init(|| {
+            let (mut index, hash) = (HashTable::with_capacity(self.by_row.len()), self.hash());
+            (0..self.by_row.len() as u32).for_each(|row| _ = index.insert_unique(hash(&row), row, &hash));
+            index
+        })
+    }
+
+    fn hash(&self) -> impl Fn(&u32) -> u64 + '_ {
+        |&row| self.hasher.hash_one(self.by_row[row as usize].as_str())
+    }
+
+    /// Edits the index, if there is one yet, while the ids stay as they are.
+    fn reindex(&mut self, edit: impl FnOnce(&mut HashTable<u32>, &dyn Fn(&u32) -> u64)) {
+        if let Some(mut index) = self.index.take() {
+            edit(&mut index, &self.hash());
+            self.index = index.into();
+        }
+    }
+
+    fn push(&mut self, id: &str) {
+        let row = self.by_row.len() as u32;
+        self.by_row.push(id.to_owned());
+        self.reindex(|index, hash| _ = index.insert_unique(hash(&row), row, hash));
+    }
+
+    fn swap_remove(&mut self, row: u32) {
+        let last = self.by_row.len() as u32 - 1;
+        self.reindex(|index, hash| {
+            index.find_entry(hash(&row), |&it| it == row).expect("every row is indexed").remove();
+            index.find_mut(hash(&last), |&it| it == last).into_iter().for_each(|moved| *moved = row);
+        });
+        self.by_row.swap_remove(row as usize);
     }
 }
 
 impl Members {
+    /// So many, where no table gives their ids.
+    pub fn numbered(population: Population, count: u32) -> Self {
+        let ids = || Arc::new(Vec::from_iter((0..count).map(|row| row.to_string())).into());
+        Self { count, ids: population.ceiling.map(|_| ids()) }
+    }
+
     /// The row of the instance that a name or a cell means.
     pub fn find(&self, text: &str) -> Option<u32> {
         // A spreadsheet or pandas may have made 3 into 3.0.
@@ -72,10 +118,12 @@ impl Members {
 }
 
 impl Instances {
-    /// As many as the source declares, with no ids.
+    /// As many as the source declares. Only an open population has ids, which count from 0.
     pub fn declared(image: &Image) -> Self {
         let states = (0..).map(StateId).zip(&image.states);
-        Self(states.filter_map(|(id, it)| Some((id, Members { count: it.population?.count, ids: None }))).collect())
+        Self(
+            states.filter_map(|(id, it)| Some((id, Members::numbered(it.population?, it.population?.count)))).collect(),
+        )
     }
 
     /// The world, and a state that is no population, have one instance.
@@ -88,6 +136,30 @@ impl Instances {
         if let Some(at) = self.position(state) {
             self.0[at].1 = members;
         }
+    }
+
+    /// Adds an instance to a population that has ids.
+    pub fn push(&mut self, state: StateId, id: &str) {
+        self.edit(state, |ids| ids.push(id));
+    }
+
+    /// Removes one from it. The last takes its row.
+    pub fn swap_remove(&mut self, state: StateId, row: u32) {
+        self.edit(state, |ids| ids.swap_remove(row));
+    }
+
+    fn edit(&mut self, state: StateId, edit: impl FnOnce(&mut Ids)) {
+        let at = self.position(state).expect("it is a population");
+        let members = &mut self.0[at].1;
+        let ids = Arc::make_mut(members.ids.as_mut().expect("an open population has ids"));
+        edit(ids);
+        members.count = ids.by_row.len() as u32;
+    }
+
+    /// Whether no instance has joined or left since one was copied from the other.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        let ids = |(_, members): &(StateId, Members)| members.ids.as_ref().map(Arc::as_ptr);
+        self.0.iter().map(ids).eq(other.0.iter().map(ids))
     }
 
     fn position(&self, state: StateId) -> Option<usize> {

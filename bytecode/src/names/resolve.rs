@@ -1,5 +1,7 @@
 //! The names by which values are read and fed from outside.
 
+use std::fmt::Display;
+
 use worldscript_stdlib::{BuiltinState, Gauge, Projection, Term, fold};
 
 use super::path::{CLOSING, OPENING, Part, Path, split_instance};
@@ -67,16 +69,23 @@ impl Program {
 
     /// A name that [`resolve`](Self::resolve) finds it by.
     pub fn readable_name(&self, readable: Readable, instances: &Instances) -> String {
+        let row = match readable {
+            Readable::Field(_, row) | Readable::Trend(.., row) | Readable::Event(_, row) => row,
+            Readable::Parameter(_) | Readable::Gauge(_) => 0,
+        };
+        self.name_with(readable, self.scope_of(readable).map(|state| instances.of(Some(state)).label(row)))
+    }
+
+    fn name_with(&self, readable: Readable, label: Option<impl Display>) -> String {
         let spelling = self.spelling();
-        let label = |row| self.scope_of(readable).map(|state| instances.of(Some(state)).label(row));
         match readable {
-            Readable::Field(field, row) => self.place_name(field, label(row)).to_string(),
-            Readable::Trend(track, projection, row) => {
-                let place = self.place_name(self.tracks[track.index()].field, label(row));
+            Readable::Field(field, _) => self.place_name(field, label).to_string(),
+            Readable::Trend(track, projection, _) => {
+                let place = self.place_name(self.tracks[track.index()].field, label);
                 format!("{place}.{}.{}", spelling.choose(TREND), spelling.of(projection))
             }
-            Readable::Event(event, row) => {
-                let instance = label(row).map(|label| format!("[{label}]")).unwrap_or_default();
+            Readable::Event(event, _) => {
+                let instance = label.map(|label| format!("[{label}]")).unwrap_or_default();
                 format!("{}.{}{instance}", spelling.choose(EMERGE), self.event_name(event))
             }
             Readable::Parameter(parameter) => self.parameter_name(parameter).to_owned(),
@@ -97,6 +106,7 @@ impl Program {
             (None, None) => Ok(readable),
             (None, Some(_)) => Err(Miss::NeedsInstance(readable)),
             (Some(Some(row)), _) => Ok(readable.of_instance(row)),
+            (Some(None), _) if self.ceiling(scope).is_some() => Ok(readable.of_instance(Readable::ABSENT)),
             (Some(None), None) => Err(Miss::NoInstances),
             (Some(None), Some(_)) => Err(Miss::NoSuchInstance(readable)),
         }
@@ -178,7 +188,7 @@ impl Program {
         }
     }
 
-    fn scope_of(&self, readable: Readable) -> Scope {
+    pub fn scope_of(&self, readable: Readable) -> Scope {
         match readable {
             Readable::Field(field, _) => self.scope(field),
             Readable::Trend(track, ..) => self.scope(self.tracks[track.index()].field),
@@ -192,6 +202,9 @@ impl Program {
         match miss {
             Miss::Unknown => NameError::Unknown { nearest: self.nearest_readable(name.trim()), name },
             Miss::Ambiguous(all) => NameError::Ambiguous { name, candidates: all.into_iter().map(name_of).collect() },
+            Miss::NeedsInstance(readable) if self.ceiling(self.scope_of(readable)).is_some() => {
+                NameError::NeedsInstance { name, example: quote(&self.name_with(readable, Some("ID"))) }
+            }
             Miss::NeedsInstance(readable) => NameError::NeedsInstance { name, example: name_of(readable) },
             Miss::NoSuchInstance(readable) => NameError::no_instance(typed, instances.of(self.scope_of(readable))),
             Miss::NoInstances => NameError::NoInstances { name },
@@ -237,14 +250,17 @@ impl NameError {
     pub fn no_instance(typed: &str, members: &Members) -> Self {
         let (name, wanted) = (quote(typed), split_instance(typed).1.unwrap_or_default());
         let Some(ids) = &members.ids else { return Self::NoRow { name, count: members.count } };
-        let id = nearest(wanted, ids.by_row().iter()).unwrap_or_else(|| members.label(0).to_string());
+        let id = nearest(wanted, ids.by_row().iter()).unwrap_or_else(|| members.id(0).unwrap_or("ID").to_owned());
         let [head, tail] = [typed.find(OPENING).map(|at| &typed[..at]), typed.rsplit(CLOSING).next()];
         Self::NoId { name, example: quote(&format!("{}[{id}]{}", head.unwrap_or(typed), tail.unwrap_or_default())) }
     }
 }
 
 impl Readable {
-    fn of_instance(self, instance: u32) -> Self {
+    /// The row of an instance that an open population does not have at present.
+    pub const ABSENT: u32 = u32::MAX;
+
+    pub fn of_instance(self, instance: u32) -> Self {
         match self {
             Self::Field(field, _) => Self::Field(field, instance),
             Self::Trend(track, projection, _) => Self::Trend(track, projection, instance),

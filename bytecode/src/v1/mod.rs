@@ -12,7 +12,7 @@ use worldscript_stdlib::{FloatVec, Precision, Setting};
 use self::code::Shape;
 pub use self::fingerprint::PrintedWords;
 use crate::{
-    Declared, Evolution, Experience, FieldId, Initial, LinkKind, Role, RuleName, ScaleId, ShapeId, Slew, State,
+    Declared, Domain, Evolution, Experience, FieldId, Initial, LinkKind, Role, RuleName, ScaleId, Scope, ShapeId, Slew,
     StateId, TextId, Texts, Track,
 };
 
@@ -54,6 +54,15 @@ struct Scale {
     ends: [f32; 2],
     _ranged: bool,
     unit: Option<TextId>,
+}
+
+#[derive(Deserialize)]
+struct State {
+    name: TextId,
+    domain: Domain,
+    population: Option<(u32, Scope)>,
+    scalar: bool,
+    position: u32,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +122,10 @@ impl Image {
             let [low, high] = ends.map(written);
             crate::Scale { low, high, is_quantity: false, unit }
         };
+        let state = |State { name, domain, population, scalar, position }| {
+            let population = population.map(|(count, parent)| crate::Population { count, ceiling: None, parent });
+            crate::State { name, domain, population, scalar, position }
+        };
         let parameter = |Parameter { name, value, bounds, span }| {
             let bounds = bounds.map(|bounds| bounds.map(written));
             crate::Parameter { name, value: written(value), bounds, span: written(span) }
@@ -129,7 +142,7 @@ impl Image {
             settings: SETTINGS.into(),
             texts: self.texts,
             scales: self.scales.into_iter().map(scale).collect(),
-            states: self.states,
+            states: self.states.into_iter().map(state).collect(),
             fields: self.fields.into_iter().map(Field::migrate).collect(),
             parameters: self.parameters.into_iter().map(parameter).collect(),
             events: self.events,

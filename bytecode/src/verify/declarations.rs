@@ -92,8 +92,8 @@ fn populations(image: &Image, limits: &Limits) -> Result<(), ImageError> {
     let mut instances = 0;
     each("state", &image.states, |State { population, .. }| {
         let Some(population) = population else { return Ok(()) };
-        require(population.count > 0, "it has no instances")?;
-        instances += u64::from(population.count);
+        require(population.capacity() >= population.count.max(1), "it has no room for its instances")?;
+        instances += u64::from(population.capacity());
         limits.check(Limit::Instances, instances)?;
         scope_exists(image, population.parent)
     })?;

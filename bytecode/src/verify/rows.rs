@@ -109,7 +109,8 @@ impl Checker<'_> {
 
     fn member(&self, scope: Scope, field: FieldId, demand: &RefDemand) -> Verdict {
         let population = self.image.states[self.image.field(field).state.index()].population;
-        let count = population.map_or(1, |population| population.count);
+        // No instance of an open population is sure to be there.
+        let count = population.map_or(1, |population| population.ceiling.map_or(population.count, |_| 0));
         require(demand.instances <= count, "it names an instance that the population does not have")?;
         let reached = !demand.reached || reaches(self.image, scope, self.image.scope(field));
         require(reached, "it names a field of a population that its scope does not reach")

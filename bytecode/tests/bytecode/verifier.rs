@@ -146,11 +146,11 @@ fn populations() {
     let it = Brewery::new();
     let (hall, tank) = (it.state("车间"), it.state("罐"));
     let set = |image: &mut Image, state: StateId, count, parent| {
-        image.states[state.index()].population = Some(Population { count, parent });
+        image.states[state.index()].population = Some(Population { count, ceiling: None, parent });
     };
     it.refuses("belongs to itself", |image| set(image, hall, 2, Some(tank)));
     it.refuses("no population", |image| set(image, hall, 2, Some(it.state("酒厂"))));
-    it.refuses("no instances", |image| set(image, tank, 0, Some(hall)));
+    it.refuses("no room for its instances", |image| set(image, tank, 0, Some(hall)));
     it.refuses("an instance that the population does not have", |image| set(image, tank, 3, Some(hall)));
     it.refuses("does not belong to its", |image| set(image, tank, 6, None));
     it.refuses("outside input in a population", |image| image.fields[it.field("冷量")].role = Role::Outside);

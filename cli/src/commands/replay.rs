@@ -89,7 +89,7 @@ impl ReplayCommand {
             }
         }
         if let Some(Outputs { table, events }) = outputs {
-            table.into_iter().try_for_each(|mut table| table.flush())?;
+            table.into_iter().try_for_each(|mut table| table.close())?;
             events.into_iter().try_for_each(|mut events| events.flush())?;
         }
         self.conclude(replay.world(), shown, console)

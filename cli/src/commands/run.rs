@@ -107,13 +107,14 @@ impl RunCommand {
 
     fn drive(&self, run: &mut Run, console: &Console) -> Result<Ending> {
         let size = self.setup.world.tables.input.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
-        let total = self.ticks.or(size.filter(|&bytes| bytes > 0));
+        let total =
+            self.ticks.or(size.filter(|&bytes| bytes > 0 && run.input.as_ref().and_then(Input::bytes_read).is_some()));
         let mut progress = Progress::new(total, self.outputs.streams.uses_standard_output(), console.language);
         interrupt::listen();
         while !interrupt::is_requested() {
             match run.advance() {
                 Ok(None) => progress.update(run.ticks_run(), || match (&run.input, self.ticks) {
-                    (Some(input), None) => input.bytes_read(),
+                    (Some(input), None) => input.bytes_read().unwrap_or(0),
                     _ => run.ticks_run(),
                 }),
                 Ok(Some(ending)) => return Ok(ending),
@@ -160,7 +161,7 @@ impl RunCommand {
         summary.warnings().iter().for_each(|warning| console.warn(warning));
         if summary.ending == Ending::Collapsed {
             console.warn(&message!(
-                "protective stop: stability stayed under the collapse threshold  for 50 Ticks",
+                "protective stop: stability stayed under the collapse threshold for 50 Ticks",
                 "保护性终止：稳定性指数连续 50 个 Tick 低于崩溃阈值"
             ));
         }

@@ -45,8 +45,8 @@ impl Start {
         if !difference.is_empty() {
             let Message { english, chinese } = difference.list();
             console.warn(&message!(
-                "the program has changed since {file} was saved:\n{english}",
-                "程序在保存 {file} 之后有改动：\n{chinese}"
+                "there are changes since {file} was saved:\n{english}",
+                "保存 {file} 之后有改动：\n{chinese}"
             ));
         }
         Ok(world)

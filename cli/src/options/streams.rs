@@ -9,7 +9,7 @@ use crate::files::is_standard_stream;
 
 #[derive(Args)]
 pub struct Streams {
-    /// A row of values for each Tick, as .csv, .tsv or .jsonl; - is CSV on standard output
+    /// A row of values for each Tick, as .csv, .tsv, .jsonl or .parquet; - is CSV on standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// The values to show: any readable names; a population gives a row for each instance

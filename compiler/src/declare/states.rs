@@ -78,25 +78,39 @@ impl<'a> Declarer<'_, 'a> {
             has_many_parents |= ancestor.instances.is_some();
             above = parent_of(ancestor)?;
         }
+        let least = state.instances.map_or(1, |count| count.value.max(1));
+        if let Some(ceiling) = state.ceiling.filter(|ceiling| ceiling.value < least) {
+            return Err(self.cx.expected(ceiling.span, message!("at least {least}", "不小于 {least} 的整数")));
+        }
         let count = match state.instances {
-            Some(count) if count.value == 0 => {
-                return Err(self.cx.expected(count.span, message!("at least 1", "不小于 1 的整数")));
+            Some(count) if count.value == 0 && state.ceiling.is_none() => {
+                return Err(self.cx.expected(
+                    count.span,
+                    message!(
+                        "at least 1, or a ceiling too as in `×0~100`",
+                        "不小于 1 的整数，或像 `×0~100` 那样再给出上限"
+                    ),
+                ));
             }
             Some(count) => count.value,
             None if has_many_parents => 1,
             None => return Ok(None),
         };
-        Ok(Some(Population { count, parent: parent.filter(|_| has_many_parents) }))
+        Ok(Some(Population {
+            count,
+            ceiling: state.ceiling.map(|ceiling| ceiling.value),
+            parent: parent.filter(|_| has_many_parents),
+        }))
     }
 
     fn check_instances(&mut self, states: &[&ast::State]) {
-        let count = |state: &State| state.population.map_or(0, |population| u64::from(population.count));
+        let count = |state: &State| state.population.map_or(0, |population| u64::from(population.capacity()));
         if let Err(excess) =
             self.cx.options().limits.check(Limit::Instances, self.module.image.states.iter().map(count).sum::<u64>())
             && let Some((_, largest)) =
                 self.module.image.states.iter().zip(states).max_by_key(|(state, _)| count(state))
         {
-            let span = largest.instances.map_or(largest.name.span, |count| count.span);
+            let span = largest.ceiling.or(largest.instances).map_or(largest.name.span, |count| count.span);
             self.cx.report().add(over_limit(span, excess.limit.name(), self.cx.options().limits.instances));
         }
     }

@@ -76,4 +76,11 @@ diagnostics! {
         "give it an initial value after its expression, as in `(initial=0)`",
         "请在表达式之后给出初值，如 `(初值=0)`",
     }
+    /// One given instance of an open population.
+    E0215 passing_instance(state) {
+        "instances of `{state}` come and go, so a program cannot name one by its row",
+        "`{state}` 的实例会加入和离开，程序不能按行号指定其中一个",
+        "give it a field that marks the instance, and test that; or aggregate them with a Link",
+        "请用一个字段标记该实例并据此判断；或用联动聚合它们",
+    }
 }

@@ -9,7 +9,9 @@ use worldscript_stdlib::{BuiltinState, Gauge, Level, Projection, Term, Unit, Voc
 
 use super::{Name, Symbols, suggest};
 use crate::context::Context;
-use crate::diagnostics::{Checked, ambiguous, instance_trend, list, no_span, no_such_instance, not_a_field};
+use crate::diagnostics::{
+    Checked, ambiguous, instance_trend, list, no_span, no_such_instance, not_a_field, passing_instance,
+};
 use crate::index::Meaning;
 use crate::literal::find_level;
 
@@ -150,6 +152,9 @@ impl Lookup<'_, '_> {
     pub fn instance(&self, instance: &Instance, name: Path) -> Checked<FieldId> {
         let (state, index) = (self.resolve_state(instance.state)?, instance.index.value);
         let (state_name, population) = (self.image.state_name(state), self.image.states[state.index()].population);
+        if population.is_some_and(|population| population.ceiling.is_some()) {
+            return Err(passing_instance(instance.index.span, state_name));
+        }
         let count = population.map_or(1, |population| population.count);
         if index >= count {
             return Err(no_such_instance(instance.index.span, state_name, index, count - 1));

@@ -83,7 +83,7 @@ fn scale(image: &Image, field: FieldId) -> Message {
 
 fn population(image: &Image, state: StateId) -> Message {
     let Some(population) = image.states[state.index()].population else { return message!("state", "状态场") };
-    let count = population.count;
+    let count = population.ceiling.map_or(population.count.to_string(), |most| format!("{}~{most}", population.count));
     match population.parent.map(|parent| image.text(image.states[parent.index()].name)) {
         Some(parent) => {
             message!("state with {count} instances, of `{parent}`", "状态场，{count} 个实例，属于 `{parent}`")

@@ -69,6 +69,9 @@ fn find(program: &Program, instances: &Instances, name: &str) -> Result<(Subject
     let subject = subject.map_or_else(|| only_rule_behind(program, instances, bare).map(Subject::Rule), Ok)?;
     let members = instances.of(subject.scope(program));
     let row = instance.map(|text| members.find(text).ok_or_else(|| NameError::no_instance(name, members)));
+    if members.count == 0 {
+        return Err(NameError::no_instance(name, members).into());
+    }
     Ok((subject, row.transpose()?))
 }
 

@@ -12,7 +12,7 @@ use super::record::{Field, Kind, items};
 use super::tree::Test;
 use super::{Budget, Filter, Schema};
 use crate::quoting::excerpt;
-use crate::table::{refuse_other_formats, unreadable};
+use crate::table::{refuse_binary, unreadable};
 use crate::text::Lines;
 use crate::{Error, ErrorKind, Result, Source};
 
@@ -48,9 +48,11 @@ pub fn select(
     print: Option<&str>,
     budget: &mut Budget,
 ) -> Result<Selection> {
-    let at_line = |error: Error, line| error.on_line(line).at(&source.name);
-    let mut reader =
-        BufReader::new(Lines::new(source.bytes, None).map_err(|error| unreadable(error).at(&source.name))?);
+    let name = source.name.clone();
+    let at_line = |error: Error, line| error.on_line(line).at(&name);
+    let mut reader = BufReader::new(
+        source.into_reader().and_then(|bytes| Lines::new(bytes, None)).map_err(|error| unreadable(error).at(&name))?,
+    );
     let mut check = FieldCheck::new(filter, schema.is_none(), print);
     let mut out = BufWriter::new(SpooledTempFile::new(KEPT_IN_MEMORY));
     let (mut text, mut records, mut kept) = (String::new(), 0, 0);
@@ -86,7 +88,13 @@ pub fn select(
 
 fn parse(text: &str, schema: Option<&Schema>) -> Result<Value> {
     if !text.starts_with('{') {
-        refuse_other_formats(text)?;
+        refuse_binary(text)?;
+        if text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{')) {
+            return Err(Error::input(message!(
+                "it is one JSON array; write one object a line instead, as `jq -c '.[]'` does",
+                "这是一个 JSON 数组；请改为每行一个对象，例如用 `jq -c '.[]'` 转换"
+            )));
+        }
     }
     let record = serde_json::from_str(text).map(Value::Object).map_err(|error| {
         let (cause, place) = (error.to_string(), error.column().saturating_sub(1));

@@ -5,19 +5,19 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use worldscript_bytecode::{FieldId, Instances, Limit, Limits, Members, Program, StateId};
 use worldscript_grammar::{Message, message};
-use worldscript_vm::Census;
+use worldscript_vm::{Census, NO_PARENT};
 
 use super::InputReport;
 use super::binding::Heading;
 use super::meter::Meter;
-use crate::names::{find_population, parent_of, population_of_column, populations};
+use crate::names::{Destinations, population_named, population_of_column};
 use crate::quoting::{excerpt, listed};
-use crate::table::{Format, Row, Source, Table, plain};
-use crate::{Error, ErrorKind, Result};
+use crate::table::{Format, Row, Search, Selector, Source, Table, Value, plain};
+use crate::{Error, Result};
 
 /// Reads a table for each named population, to go in [`WorldOptions::census`](crate::WorldOptions).
 pub fn read_instances(
-    program: &Program,
+    program: &Arc<Program>,
     tables: Vec<(String, Source)>,
     format: &Format,
     limits: &Limits,
@@ -29,24 +29,13 @@ pub fn read_instances(
     let (mut censuses, mut reports) = (Vec::new(), Vec::new());
     for (state, source) in tables {
         let name = source.name.clone();
-        let (census, report) = CensusReader::new(program, state, &censuses)
-            .read(source, format, limits)
+        let (census, report) = CensusReader::new(program, format, state, &censuses)
+            .read(source, limits)
             .map_err(|error| error.at(name))?;
         censuses.push(census);
         reports.push(report);
     }
     Ok((censuses, reports))
-}
-
-fn population_named(program: &Program, name: &str) -> Result<StateId> {
-    find_population(program, name).ok_or_else(|| {
-        let (name, known) = (excerpt(name), listed(populations(program).map(|state| program.state_name(state))));
-        let fault = message!(
-            "`{name}` is not a population; those of this program are [{known}]",
-            "`{name}` 不是群体；此程序的群体有 [{known}]"
-        );
-        Error::new(ErrorKind::Name, fault)
-    })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,6 +47,8 @@ enum Use {
 
 struct CensusReader<'a> {
     program: &'a Program,
+    format: &'a Format,
+    fields: Destinations,
     state: StateId,
     parent: Option<(StateId, Members)>,
     uses: Vec<Option<Use>>,
@@ -69,24 +60,29 @@ struct CensusReader<'a> {
 }
 
 impl<'a> CensusReader<'a> {
-    fn new(program: &'a Program, state: StateId, earlier: &[Census]) -> Self {
+    fn new(program: &'a Arc<Program>, format: &'a Format, state: StateId, earlier: &[Census]) -> Self {
         let ids = |parent: StateId| match earlier.iter().find(|census| census.state == parent) {
             Some(census) => Members { count: census.count, ids: census.ids.clone().map(|ids| Arc::new(ids.into())) },
             None => Instances::declared(program).of(Some(parent)).clone(),
         };
-        let parent = parent_of(program, state).map(|parent| (parent, ids(parent)));
+        let parent = program.parent(state).map(|parent| (parent, ids(parent)));
         let (uses, columns, ids, parents, initial) = Default::default();
-        Self { program, state, parent, uses, columns, count: 0, ids, parents, initial }
+        let fields = Destinations::new(program, Instances::default());
+        Self { program, format, fields, state, parent, uses, columns, count: 0, ids, parents, initial }
     }
 
-    fn use_of(&self, column: &str) -> Option<Use> {
+    fn use_of(&self, position: Option<usize>, column: &str) -> Option<Use> {
         let (program, heading) = (self.program, Heading::new(column));
         let field = |name: String| {
+            let name = self.fields.as_declared(name);
             let own = program.find_member(self.state, &name);
             own.or_else(|| program.find_field(&name)).filter(|&field| self.takes(field) && heading.fits(program, field))
         };
         match population_of_column(program, column) {
-            Some(state) if parent_of(program, self.state) == Some(state) => Some(Use::Parent),
+            _ if self.format.id.as_deref().is_some_and(|id| Selector::new(id).selects(position, &plain(column))) => {
+                Some(Use::Id)
+            }
+            Some(state) if program.parent(self.state) == Some(state) => Some(Use::Parent),
             state if state == Some(self.state) || plain(column) == "id" => Some(Use::Id),
             _ => heading.spellings().find_map(field).map(Use::Initial),
         }
@@ -96,12 +92,16 @@ impl<'a> CensusReader<'a> {
         self.program.field(field).state == self.state && !self.program.field(field).role.is_computed()
     }
 
-    fn read(mut self, source: Source, format: &Format, limits: &Limits) -> Result<(Census, InputReport)> {
+    fn read(mut self, source: Source, limits: &Limits) -> Result<(Census, InputReport)> {
         let name = source.name.clone();
-        let mut table = Table::open(source, format, &|column| self.use_of(column).is_some())?;
+        let mut table = Table::open(
+            source,
+            Search { format: self.format, wanted: &|it| self.use_of(None, it).is_some(), by_position: false },
+        )?;
         let (mut row, mut seen) = (Row::default(), HashSet::default());
-        while table.read(&mut row, &|column| self.use_of(column).is_some())? {
+        while table.read(&mut row, &|column| self.use_of(None, column).is_some())? {
             self.bind_new_columns(&table)?;
+            table.check_decoding(&row, |column| self.uses[column].is_some())?;
             // A key that first appears late gets a number for every row, so the text does not bound the memory.
             let numbers = u64::from(self.count) * self.initial.len() as u64;
             limits.check(Limit::Memory, numbers * size_of::<f64>() as u64)?;
@@ -121,9 +121,17 @@ impl<'a> CensusReader<'a> {
         Ok((Census { state: self.state, count: self.count, ids, parents, initial }, report))
     }
 
+    fn given_id(&self, table: &Table) -> Option<usize> {
+        let (id, names) = (Selector::new(self.format.id.as_deref()?), &table.columns.names);
+        (0..names.len()).find(|&column| id.selects(Some(column), &plain(&names[column])))
+    }
+
     fn bind_new_columns(&mut self, table: &Table) -> Result<()> {
         for column in &table.columns.names[self.uses.len()..] {
-            let usage = self.use_of(column);
+            let at = self.uses.len();
+            // `--id` has the last word on which column that is.
+            let is_overruled = |usage: &Use| *usage == Use::Id && self.given_id(table).is_some_and(|given| given != at);
+            let usage = self.use_of(Some(at), column).filter(|usage| !is_overruled(usage));
             if usage.is_some_and(|usage| self.columns.insert(usage, self.uses.len()).is_some()) {
                 let column = excerpt(column);
                 return Err(Error::input(message!(
@@ -132,7 +140,11 @@ impl<'a> CensusReader<'a> {
                 )));
             }
             if let Some(Use::Initial(field)) = usage {
-                self.initial.push((field, Meter::for_field(column, self.program, field), Vec::new()));
+                self.initial.push((
+                    field,
+                    Meter::new(table, (at, Some(at)), self.format, self.program, Some(field)),
+                    Vec::new(),
+                ));
             }
             self.uses.push(usage);
         }
@@ -145,12 +157,12 @@ impl<'a> CensusReader<'a> {
         if row.damaged {
             return refuse(message!("this row does not fit the table's form; mend it", "此行与表格的格式不符；请更正"));
         }
-        let mut cells = vec![""; self.uses.len()];
+        let mut cells = vec![Value::EMPTY; self.uses.len()];
         row.cells().for_each(|(column, text)| cells[column] = text);
         let cell = |usage| cells[self.columns[&usage]];
         if self.columns.contains_key(&Use::Id) {
-            let id = cell(Use::Id);
-            if row.cells().all(|(_, text)| text.is_empty()) {
+            let id = &cell(Use::Id).to_string();
+            if row.is_blank() {
                 return Ok(());
             }
             if id.is_empty() || !seen.insert(id.to_owned()) || self.ids.len() < self.count as usize {
@@ -163,8 +175,11 @@ impl<'a> CensusReader<'a> {
             self.ids.push(id.to_owned());
         }
         if let Some((parent, ids)) = self.parent.as_ref().filter(|_| self.columns.contains_key(&Use::Parent)) {
-            let Some(found) = ids.find(cell(Use::Parent)).filter(|_| self.parents.len() == self.count as usize) else {
-                let (id, parent) = (excerpt(cell(Use::Parent)), self.program.state_name(*parent));
+            let id = cell(Use::Parent).to_string();
+            let none = (id.is_empty() && self.program.may_lack_parent(self.state)).then_some(NO_PARENT);
+            let Some(found) = none.or_else(|| ids.find(&id)).filter(|_| self.parents.len() == self.count as usize)
+            else {
+                let (id, parent) = (excerpt(&id), self.program.state_name(*parent));
                 return refuse(message!(
                     "every row needs an instance of `{parent}`, and `{id}` is none; number them from 0, or list their ids with --instances {parent}=FILE",
                     "每行都需要 `{parent}` 的一个实例，而 `{id}` 不是；请从 0 开始编号，或用 --instances {parent}=文件 列出它们的 id"

@@ -5,10 +5,11 @@ use std::fmt::Display;
 use serde::Serialize;
 use worldscript_bytecode::{FieldId, Program};
 use worldscript_grammar::{Message, message};
-use worldscript_stdlib::{Unit, normalise_unit};
 
+use super::binding::Heading;
+use super::unit::{conversion, convert};
 use crate::quoting::excerpt;
-use crate::table::{Cell, Notation};
+use crate::table::{Cell, Format, Meaning, Notation, Table, Value, plain};
 use crate::{Error, Result};
 
 /// Fewer bad readings than this say nothing about a column as a whole.
@@ -27,6 +28,7 @@ pub struct Faults {
 }
 
 impl Faults {
+    #[cold]
     fn note(&mut self, line: u64, text: impl Display) {
         if self.count == 0 {
             (self.first_line, self.first_text) = (line, excerpt(&text.to_string()));
@@ -46,6 +48,11 @@ pub struct ColumnReport {
     /// Those off the scale included.
     pub readings: u64,
     pub missing: u64,
+    /// Readings that a later one of the same Tick took the place of.
+    pub replaced: u64,
+    /// What its numbers are multiplied by, where its unit has another prefix than the field's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub factor: Option<f64>,
     pub unreadable: Faults,
     pub off_scale: Faults,
 }
@@ -55,8 +62,8 @@ impl ColumnReport {
         let (column, Faults { count, first_line: line, first_text: text }) = (&self.column, &self.unreadable);
         let all = self.readings + count;
         message!(
-            "column `{column}`: {count} of {all} cells are not numbers, first `{text}` on line {line}; give a label its number with --value '{text}=1', or pass over it with --missing '{text}'",
-            "列 `{column}`：{all} 个单元格中有 {count} 个不是数字，首个是第 {line} 行的 `{text}`；可用 --value '{text}=1' 给标签指定数值，或用 --missing '{text}' 视为缺测"
+            "column `{column}`: {count} of {all} cells are not numbers, first `{text}` on line {line}; give a label its number with --value '{text}=NUMBER', or pass over it with --missing '{column}={text}'",
+            "列 `{column}`：{all} 个单元格中有 {count} 个不是数字，首个是第 {line} 行的 `{text}`；可用 --value '{text}=数值' 给标签指定数值，或用 --missing '{column}={text}' 视为缺测"
         )
     }
 
@@ -67,11 +74,14 @@ impl ColumnReport {
             Some(field) => {
                 let bare = field.rsplit('.').next().unwrap_or(field);
                 message!(
-                    "give `{field}` a range that holds them, as in `{bare}[low,high]`, or if it marks a gap pass --missing {text}",
-                    "请给 `{field}` 声明能容纳它们的范围，如 `{bare}[下限,上限]`；若它表示缺测，请加 --missing {text}"
+                    "give `{field}` a range that holds them, as in `{bare}[low,high]`, or if it marks a gap pass --missing '{column}={text}'",
+                    "请给 `{field}` 声明能容纳它们的范围，如 `{bare}[下限,上限]`；若它表示缺测，请加 --missing '{column}={text}'"
                 )
             }
-            None => message!("say what it means with --value {text}=1", "请用 --value {text}=1 说明它的含义"),
+            None => message!(
+                "say what it means with --value '{column}={text}=NUMBER'",
+                "请用 --value '{column}={text}=数值' 说明它的含义"
+            ),
         };
         message!(
             "column `{column}`: {count} of {all} readings are outside [{low}, {high}], first {text} on line {line}; {english}",
@@ -102,6 +112,10 @@ impl ColumnReport {
 pub(super) struct Meter {
     pub report: ColumnReport,
     unit: Option<String>,
+    /// The power of ten from the column's unit to the field's.
+    power: i32,
+    /// Its own, if words are defined for this column.
+    notation: Option<Box<Notation>>,
     /// What 100% is, where that is beyond doubt.
     whole: Option<f64>,
     /// The numbers that the field declares `缺失值`.
@@ -109,44 +123,74 @@ pub(super) struct Meter {
 }
 
 impl Meter {
-    pub fn for_field(column: &str, program: &Program, field: FieldId) -> Self {
-        let scale = program.scale(field);
-        let unit = scale.unit.map(|unit| program.text(unit).to_owned());
-        let range = [scale.low, scale.high];
-        let is_percent = range == [0.0, 100.0] || unit.as_deref().is_some_and(|unit| same_unit(unit, "%"));
-        let whole = if is_percent { Some(100.0) } else { (scale.low >= -1.0 && scale.high <= 1.0).then_some(1.0) };
-        let sentinels = program.intake(field).map(|intake| intake.missing.clone()).unwrap_or_default();
-        let field = Some(program.field_name(field).to_string());
+    /// For a field, or else for labels. A tag has no position.
+    pub fn new(
+        table: &Table,
+        (column, position): (usize, Option<usize>),
+        format: &Format,
+        program: &Program,
+        field: Option<FieldId>,
+    ) -> Self {
+        let (name, scale) = (&*table.columns.names[column], field.map(|field| program.scale(field)));
+        let unit = scale.and_then(|scale| scale.unit).map(|unit| program.text(unit).to_owned());
+        let written = Heading::new(name).unit.or_else(|| table.columns.units.get(column).cloned());
+        let power = written.zip(unit.as_deref()).and_then(|(from, to)| conversion(&from, to)).unwrap_or(0);
+        let scale @ [low, high] = scale.map_or([0.0, 1.0], |scale| [scale.low, scale.high]);
+        let is_percent = scale == [0.0, 100.0] || unit.as_deref().is_some_and(|unit| conversion(unit, "%").is_some());
+        let report = ColumnReport {
+            column: excerpt(&position.map_or_else(|| name.to_owned(), |column| table.columns.label(column))),
+            field: field.map(|field| program.field_name(field).to_string()),
+            factor: (power != 0).then(|| convert(1.0, power)),
+            scale,
+            ..ColumnReport::default()
+        };
         Self {
-            report: ColumnReport { column: excerpt(column), field, scale: range, ..Default::default() },
+            report,
             unit,
-            whole,
-            sentinels,
+            power,
+            notation: table.notation.of_column(format, position, &plain(name)).map(Box::new),
+            whole: if is_percent { Some(100.0) } else { (low >= -1.0 && high <= 1.0).then_some(1.0) },
+            sentinels: field.and_then(|field| program.intake(field)).map(|it| it.missing.clone()).unwrap_or_default(),
         }
     }
 
-    pub fn for_labels(column: &str) -> Self {
-        let report = ColumnReport { column: excerpt(column), scale: [0.0, 1.0], ..Default::default() };
-        Self { report, unit: None, whole: Some(1.0), sentinels: Vec::new() }
+    /// Whether nothing in it depends on its column.
+    pub fn is_ordinary(&self) -> bool {
+        self.power == 0 && self.notation.is_none()
     }
 
     /// `None` for no reading, and NaN for an unreadable one.
-    pub fn read(&mut self, text: &str, line: u64, notation: &Notation) -> Result<Option<f64>> {
-        let is_unit = |word: &str| self.unit.as_deref().is_some_and(|unit| same_unit(unit, word));
+    #[inline(always)]
+    pub fn read(&mut self, cell: Value, line: u64, notation: &Notation) -> Result<Option<f64>> {
+        let notation = self.notation.as_deref().unwrap_or(notation);
+        let meaning = match cell {
+            Cell::Text(text) => notation.read(text, |word| conversion(word, self.unit.as_deref()?)),
+            Cell::Number(number) if number.is_finite() => notation.unless_redefined(number),
+            Cell::Integer(integer) => notation.unless_redefined(integer as f64),
+            Cell::Number(_) | Cell::Time { .. } => Meaning::Unreadable,
+        };
+        match meaning {
+            Meaning::Number(number) => Ok(self.count(number, self.power, line, cell)),
+            _ => self.read_unusual(meaning, cell, line),
+        }
+    }
+
+    fn read_unusual(&mut self, meaning: Meaning, text: Value, line: u64) -> Result<Option<f64>> {
         let report = &mut self.report;
-        let value = match (notation.read(text, is_unit), self.whole) {
-            (Cell::Number(value), _) => value,
-            (Cell::Percent(percent), Some(whole)) => percent / (100.0 / whole),
-            (Cell::Missing, _) => {
+        let (number, power) = match (meaning, self.whole) {
+            (Meaning::Number(number), _) => (number, self.power),
+            (Meaning::Measure(number, power), _) => (number, power),
+            (Meaning::Percent(percent), Some(whole)) => (percent / (100.0 / whole), 0),
+            (Meaning::Missing, _) => {
                 report.missing += 1;
                 return Ok(None);
             }
-            (Cell::Unreadable | Cell::Percent(_), _) => {
+            (Meaning::Unreadable | Meaning::Percent(_), _) => {
                 report.unreadable.note(line, text);
                 return Ok(Some(f64::NAN));
             }
-            (Cell::Ambiguous, _) => {
-                let (column, text) = (&report.column, excerpt(text));
+            (Meaning::Ambiguous, _) => {
+                let (column, text) = (&report.column, excerpt(&text.to_string()));
                 let fault = message!(
                     "`{text}` in column `{column}` has either a decimal mark or a thousands mark; say which mark the table's decimals have with --decimal comma or --decimal point",
                     "列 `{column}` 中 `{text}` 的符号可能是小数点，也可能是千位分隔符；请加 --decimal comma 或 --decimal point"
@@ -154,21 +198,13 @@ impl Meter {
                 return Err(Error::input(fault).on_line(line));
             }
         };
-        Ok(self.count(value, line, text))
+        Ok(self.count(number, power, line, text))
     }
 
-    /// The same for a cell that is a number already.
-    pub fn read_number(&mut self, number: f64, line: u64, notation: &Notation) -> Option<f64> {
-        let Cell::Number(value) = notation.unless_redefined(number) else {
-            self.report.missing += 1;
-            return None;
-        };
-        self.count(value, line, number)
-    }
-
-    fn count(&mut self, value: f64, line: u64, written: impl Display) -> Option<f64> {
-        let report = &mut self.report;
-        if self.sentinels.contains(&value) {
+    #[inline(always)]
+    fn count(&mut self, number: f64, power: i32, line: u64, written: Value) -> Option<f64> {
+        let (report, value) = (&mut self.report, convert(number, power));
+        if self.sentinels.contains(&number) {
             report.missing += 1;
             return None;
         }
@@ -178,9 +214,4 @@ impl Meter {
         }
         Some(value)
     }
-}
-
-pub(super) fn same_unit(one: &str, other: &str) -> bool {
-    let known = Unit::from_name_or_sign(one);
-    normalise_unit(one) == normalise_unit(other) || known.is_some() && known == Unit::from_name_or_sign(other)
 }

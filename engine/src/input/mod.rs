@@ -1,145 +1,170 @@
 //! Feeds a world from a table: columns become fields, and rows Ticks.
 
 mod binding;
+mod calendar;
 mod clock;
 mod columns;
+mod gather;
 mod instances;
+mod keys;
 mod meter;
+mod options;
+mod order;
 mod pace;
-mod readings;
 mod report;
+mod sort;
+mod survey;
+mod unit;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use worldscript_bytecode::{FieldId, Instances, Members, Program, StateId};
+use worldscript_bytecode::{FieldId, Members, StateId};
+use worldscript_grammar::message;
 use worldscript_stdlib::Setting;
-use worldscript_vm::Sampler;
+use worldscript_vm::is_fit_id;
 
 use self::binding::{Binder, Binding, Key, Sink};
-pub use self::clock::parse_duration;
+pub use self::clock::time_zone;
+use self::clock::{Clock, Stamp, Style};
+use self::gather::Gatherer;
 pub use self::instances::read_instances;
+use self::keys::Keys;
+use self::meter::Meter;
 pub use self::meter::{ColumnReport, Faults};
+pub use self::options::InputOptions;
 pub use self::pace::LONGEST_GAP;
-use self::pace::{Pace, Place, RowTime};
-pub use self::readings::Readings;
+use self::pace::{Pace, Period, Place, RowTime};
 pub use self::report::InputReport;
-use crate::names::{Destination, Destinations, sensors};
-use crate::table::{Format, Reason, Row, Source, Table, plain};
-use crate::{Patch, Result, World};
-
-#[derive(Clone, Debug, Default)]
-pub struct InputOptions {
-    pub format: Format,
-    /// Columns, each with the field of another name that it feeds.
-    pub map: Vec<(String, String)>,
-    /// The column with each row's time, or several with its parts from the year down.
-    pub time: Vec<String>,
-    /// A `strftime` pattern, `seconds`, `milliseconds` or `excel`.
-    pub time_format: Option<String>,
-    /// Places rows in Ticks of this length by their time. Without it, or a length in the source, row k feeds Tick k.
-    pub tick: Option<Duration>,
-    /// Columns that say whether something really happened, for [`Score`](crate::Score).
-    pub labels: Vec<String>,
-}
-
-impl InputOptions {
-    /// The patch that tells a world how long its Ticks are. Empty without [`tick`](Self::tick).
-    pub fn tick_length(&self) -> Patch {
-        Vec::from_iter(self.tick.map(|tick| (Setting::TickSeconds.english().to_owned(), tick.as_secs_f64())))
-    }
-
-    /// Which of these columns an input would read. The rest of a frame need not be filled in.
-    pub fn reads(&self, program: &Arc<Program>, columns: &[String]) -> Result<Vec<bool>> {
-        // Ids may not be known yet. A column for an instance that cannot be found counts as wanted.
-        let unmapped = Self { map: Vec::new(), ..self.clone() };
-        let binder = Binder::new(Destinations::new(program, Instances::declared(program)), &unmapped)?;
-        let is_mapped = |column: &str| self.map.iter().any(|(from, _)| plain(from) == plain(column));
-        Ok(columns.iter().map(|column| is_mapped(column) || binder.wants(column.trim())).collect())
-    }
-}
+use self::sort::SortedRows;
+use self::survey::Survey;
+use crate::names::{Destination, Destinations, Member, sensors};
+use crate::table::{Reason, Row, Source, Table};
+use crate::{Error, Readings, Result, World};
 
 /// A table, read one Tick at a time in constant memory.
 pub struct Input {
     name: String,
     options: InputOptions,
     table: Table,
+    /// Stands in for the table where its rows were out of order.
+    sorted: Option<SortedRows>,
+
     binder: Binder,
     /// One for each column seen so far.
     bindings: Vec<Binding>,
-    /// The column that feeds each sink.
+    keys_present: Vec<Key>,
+    meters: Vec<Meter>,
+    shared_meters: HashMap<FieldId, u32>,
+    /// The column under the header that feeds each sink, and the one that stands for each tag.
     feeders: HashMap<Sink, usize>,
+    tagged: HashMap<Box<str>, usize>,
     /// The sensors that some column must feed.
     needed: Vec<FieldId>,
-    sampler: Sampler,
     members: Option<LongForm>,
+
+    survey: Survey,
+    is_surveyed: bool,
+    clock: Option<Clock>,
     pace: Pace,
+    gatherer: Gatherer,
+
+    /// The row that was read last.
     row: Row,
-    /// A row that has been read and waits for its Tick.
+    keys: Keys,
+    tag: String,
+    stamp: Option<Stamp>,
+    /// Where it goes, while it waits for its Tick.
     waiting: Option<Placed>,
-    time: String,
+    /// That of the last row that a Tick took.
+    offset: Option<i32>,
     rows: u64,
     ticks: u64,
+    empty_ticks: u64,
     ended: bool,
 }
 
-/// The population that a table in long form is about.
+/// The population that a table in long form is about. An open one has no fixed ids.
 struct LongForm {
     state: StateId,
-    ids: Members,
-    parents: Option<(StateId, Members)>,
+    ids: Option<Members>,
+    parents: Option<(StateId, Option<Members>)>,
 }
 
 #[derive(Clone, Copy)]
 struct Placed {
     place: Place,
-    member: Option<u32>,
+    /// In a population that is not open.
+    row: Option<u32>,
 }
 
 impl Input {
-    /// Reads as far as the header, and refuses a table that lacks a column which the program or the options need.
+    /// Reads as far as the header, and refuses a table that lacks a column which the program or the options need. A file
+    /// whose rows are placed by their times is read through, and sorted if need be.
     pub fn open(source: Source, world: &World, mut options: InputOptions) -> Result<Self> {
-        let program = world.program();
+        let (program, name) = (world.program(), source.name.clone());
         if !options.time.is_empty() && program.settings.iter().any(|given| given.0 == Setting::TickSeconds) {
             options.tick.get_or_insert(Duration::from_secs_f64(world.vm().setting(Setting::TickSeconds)));
         }
+        if options.tag.is_empty() != options.tag_value.is_none() {
+            return Err(Error::input(message!(
+                "--tag and --tag-value go together",
+                "--tag 和 --tag-value 必须一起给出"
+            )));
+        }
+        let zone = options.timezone.as_deref().map(time_zone).transpose()?;
+        let period = options.tick.map(|tick| Period(i64::try_from(tick.as_micros()).unwrap_or(i64::MAX).max(1)));
+        let binder = Binder::new(Destinations::new(program, world.instances().clone()), &options)?;
+        let table = Table::open(source, binder.search(&options.format, &|column| binder.wants(column)));
         // An instance table, or the one behind a snapshot, may have given a population's sensor all that it gets.
         let is_needed = |&field: &FieldId| program.scope(field).is_none() || world.vm().count_fed(field) == 0;
-        let (name, binder) =
-            (source.name.clone(), Binder::new(Destinations::new(program, world.instances().clone()), &options)?);
-        let table =
-            Table::open(source, &options.format, &|column| binder.wants(column)).map_err(|error| error.at(&name))?;
-        let (pace, row, time) = (Pace::new(&options), Row::default(), String::new());
         let mut input = Self {
+            table: table.map_err(|error| error.at(&name))?,
+            survey: Survey::new(options.time_format.as_deref().map(Style::named), zone),
+            needed: sensors(program).filter(is_needed).collect(),
+            pace: Pace::new(period),
             name,
             options,
-            table,
             binder,
-            pace,
-            row,
-            time,
+            sorted: None,
             bindings: Vec::new(),
+            keys_present: Vec::new(),
+            meters: Vec::new(),
+            shared_meters: HashMap::default(),
             feeders: HashMap::default(),
-            needed: sensors(program).filter(is_needed).collect(),
-            sampler: Sampler::default(),
+            tagged: HashMap::default(),
             members: None,
+            is_surveyed: false,
+            clock: None,
+            gatherer: Gatherer::default(),
+            row: Row::default(),
+            keys: Keys::default(),
+            tag: String::new(),
+            stamp: None,
             waiting: None,
+            offset: None,
             rows: 0,
             ticks: 0,
+            empty_ticks: 0,
             ended: false,
         };
-        if input.table.has_header() {
-            let bound = input.bind_new_columns(world).and_then(|()| input.check_columns());
-            bound.map_err(|error| error.at(&input.name))?;
-        }
+        input.prepare(world).map_err(|error| error.at(&input.name))?;
         Ok(input)
+    }
+
+    fn prepare(&mut self, world: &World) -> Result<()> {
+        if self.table.has_header() {
+            self.bind_new_columns(world)?;
+            self.check_columns(self.options.tag.is_empty())?;
+            self.table.select(|column| self.bindings[column].is_used());
+        }
+        self.put_in_order(world)?;
+        if self.is_surveyed { self.check_columns(true) } else { Ok(()) }
     }
 
     /// Fills `readings` for the next Tick. False once the table has ended.
     pub fn next(&mut self, world: &World, readings: &mut Readings) -> Result<bool> {
         readings.clear();
-        readings.labels.resize(self.options.labels.len(), None);
         self.gather(world, readings).map_err(|error| error.at(&self.name))
     }
 
@@ -147,9 +172,9 @@ impl Input {
         !self.options.time.is_empty()
     }
 
-    /// Roughly how far into its file the table has been read.
-    pub fn bytes_read(&self) -> u64 {
-        self.table.bytes_read()
+    /// Roughly how far into its file the table has been read, if that tells how much is left.
+    pub fn bytes_read(&self) -> Option<u64> {
+        self.table.bytes_read().filter(|_| self.sorted.is_none())
     }
 
     /// Whether reading on may have to wait for a pipe, so that now is the time to flush output.
@@ -158,46 +183,44 @@ impl Input {
     }
 
     fn gather(&mut self, world: &World, readings: &mut Readings) -> Result<bool> {
-        let (tick, mut rows, mut room) = (self.ticks + 1, 0_u64, 4096);
+        let (tick, mut has_rows) = (self.ticks + 1, false);
         loop {
             if self.waiting.is_none() {
                 self.waiting = self.fetch(world)?;
             }
-            let Some(Placed { place, member }) = self.waiting.take_if(|waiting| waiting.place.tick == tick) else {
-                break;
-            };
-            self.take_row(world, member, readings)?;
-            rows += 1;
-            if place.closes {
-                break;
+            let Some(placed) = self.waiting.take_if(|waiting| waiting.place.tick == tick) else { break };
+            if !has_rows && self.has_times() && self.pace.period.is_none() {
+                self.keys.time().append_to(&mut readings.time);
             }
-            // However many rows fall in one Tick, memory follows the size of the world.
-            if readings.len() > room {
-                readings.condense(world.program(), &mut self.sampler);
-                room = room.max(2 * readings.len());
+            self.take_row(world, placed, readings)?;
+            (has_rows, self.offset) = (true, placed.place.stamp.and_then(|stamp| stamp.offset));
+            if placed.place.closes {
+                break;
             }
         }
-        if rows == 0 && self.waiting.is_none() {
+        if !has_rows && self.waiting.is_none() {
             return Ok(false);
         }
-        if rows > 1 {
-            readings.condense(world.program(), &mut self.sampler);
-            readings.values.extend(self.sampler.drain(world.program()));
-        }
+        self.gatherer.finish(readings, self.binder.program());
         self.ticks = tick;
-        self.pace.write_time(tick, &mut readings.time);
+        self.empty_ticks +=
+            u64::from(readings.values.is_empty() && readings.moves.is_empty() && readings.scenario.is_empty());
+        if let Some(clock) = &self.clock
+            && let Some(start) = self.pace.start_of(tick, self.offset, clock)
+        {
+            clock.write(start, &mut readings.time);
+        }
         Ok(true)
     }
 
     /// Reads on to the next row that belongs to some Tick.
+    #[inline(always)]
     fn fetch(&mut self, world: &World) -> Result<Option<Placed>> {
-        while !self.ended && self.table.read(&mut self.row, &|column| self.binder.wants(column))? {
+        while !self.ended
+            && let Some(stamp) = self.next_row(world)?
+        {
             self.rows += 1;
-            let line = self.row.line;
-            if self.bindings.len() < self.table.columns.names.len() {
-                self.bind_new_columns(world).map_err(|error| error.on_line(line))?;
-            }
-            if let Some(placed) = self.place_row().map_err(|error| error.on_line(line))? {
+            if let Some(placed) = self.place_row(stamp).map_err(|error| error.on_line(self.row.line))? {
                 return Ok(Some(placed));
             }
         }
@@ -205,57 +228,91 @@ impl Input {
         Ok(None)
     }
 
-    fn place_row(&mut self) -> Result<Option<Placed>> {
-        let (row, bindings) = (&self.row, &self.bindings);
-        let cell = |key| row.cells().find(|&(column, _)| bindings[column].key == Some(key)).map(|(_, text)| text);
-        if (self.pace.is_by_time() || self.members.is_some() && self.table.has_header()) && row.is_blank() {
+    #[inline(always)]
+    fn place_row(&mut self, stamp: Option<Stamp>) -> Result<Option<Placed>> {
+        let (keys, line, is_long) = (&self.keys, self.row.line, self.is_long());
+        if (self.pace.period.is_some() || is_long && self.table.has_header()) && stamp.is_none() && self.row.is_blank()
+        {
             return Ok(None);
         }
-        self.time.clear();
-        for part in (0..self.options.time.len()).filter_map(|part| cell(Key::Time(part))) {
-            self.time.push_str(if self.time.is_empty() { "" } else { " " });
-            self.time.push_str(part);
-        }
-        let mut marks = RowTime { line: row.line, time: &self.time, member: None, tick: None };
-        if let Some(LongForm { state, ids, .. }) = &self.members {
-            let id = cell(Key::Id).or_else(|| cell(Key::IdOf(*state)));
-            (marks.member, marks.tick) = (id.and_then(|id| ids.find(id)), cell(Key::Tick));
-            let is_for_member = |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Destination::Member(_)));
-            let needs_id = || row.columns().any(|column| bindings[column].sinks.iter().any(is_for_member));
-            if marks.member.is_none() && (id.is_some() || needs_id()) {
-                self.table.skipped.note(Reason::UnknownInstance, row.line);
+        let row = self.members.as_ref().and_then(|members| members.ids.as_ref()?.find(&keys.id));
+        let is_named = row.is_some() || self.members.as_ref().is_some_and(|it| it.ids.is_none() && is_fit_id(&keys.id));
+        if self.members.is_some() && !is_named {
+            let is_for_member =
+                |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Destination { member: Member::OfRow, .. }));
+            let needs_id = self.row.cells().any(|(column, _)| self.bindings[column].sinks.iter().any(is_for_member));
+            if needs_id || !keys.id.is_empty() && keys.tag.is_none() {
+                self.table.skipped.note(Reason::UnknownInstance, line);
                 return Ok(None);
             }
         }
-        Ok(self.pace.place(&marks, &mut self.table.skipped)?.map(|place| Placed { place, member: marks.member }))
+        let is_long = is_named || !self.options.tag.is_empty();
+        let time = RowTime {
+            line,
+            stamp,
+            has_time: !keys.time().is_empty(),
+            repeats_time: keys.repeats_time,
+            number: keys.number.filter(|_| is_long),
+            series: is_long.then_some(|| keys.series()),
+        };
+        Ok(self.pace.place(time, &mut self.table.skipped)?.map(|place| Placed { place, row }))
     }
 
-    fn take_row(&mut self, world: &World, member: Option<u32>, readings: &mut Readings) -> Result<()> {
-        readings.time.clone_from(&self.time);
-        for &(column, number) in &self.row.numbers {
-            for (sink, meter) in &mut self.bindings[column].sinks {
-                readings.take(*sink, member, meter.read_number(number, self.row.line, &self.table.notation));
-            }
-        }
-        for (column, text) in self.row.cells() {
-            let Binding { key, sinks } = &mut self.bindings[column];
+    #[inline(always)]
+    fn take_row(&mut self, world: &World, placed: Placed, readings: &mut Readings) -> Result<()> {
+        let Self { row, keys, bindings, meters, members, gatherer, table, binder, tag: buffer, .. } = self;
+        let (line, program, notation) = (row.line, binder.program(), &table.notation);
+        let open = members.as_ref().filter(|members| members.ids.is_none() && is_fit_id(&keys.id));
+        // It is worked out when it is first needed, so that a row with nothing for an instance adds none.
+        let mut address = placed.row;
+        let mut own = |readings: &mut Readings| {
+            address = address.or_else(|| open.map(|members| readings.by_id(members.state, &keys.id)));
+            address
+        };
+        for (column, cell) in row.cells() {
+            let Binding { key, sinks } = &bindings[column];
             for (sink, meter) in sinks {
-                readings.take(*sink, member, meter.read(text, self.row.line, &self.table.notation)?);
-            }
-            if *key == Some(Key::Scenario) && !text.is_empty() {
-                match world.vm().has_scenario(text) {
-                    true => text.clone_into(&mut readings.scenario),
-                    false => self.table.skipped.note(Reason::UnknownScenario, self.row.line),
+                let meter = &mut meters[*meter as usize];
+                let Some(value) = meter.read(cell, line, notation)? else { continue };
+                match sink {
+                    Sink::Field(Destination { field, member }) => {
+                        let state = || program.field(*field).state;
+                        let Some(address) = member.address(state, readings).or_else(|| own(readings)) else { continue };
+                        match placed.place.closes {
+                            true => readings.values.push((*field, address, value)),
+                            false => {
+                                meter.report.replaced +=
+                                    u64::from(gatherer.value(readings, program, (*field, address, value)))
+                            }
+                        }
+                    }
+                    Sink::Label(..) if value.is_nan() => {}
+                    Sink::Label(at, named) => {
+                        let whose = match named {
+                            Some((state, member)) => Some(*state).zip(member.address(|| *state, readings)),
+                            None => members.as_ref().map(|members| members.state).zip(own(readings)),
+                        };
+                        let whose = whose.map_or((None, 0), |(state, address)| (Some(state), address));
+                        gatherer.label(readings, *at as usize, whose, value >= 0.5);
+                    }
                 }
             }
-            if let (Some(member), Some(LongForm { state, parents: Some((parent, ids)), .. })) = (member, &self.members)
-                && *key == Some(Key::IdOf(*parent))
-                && !text.is_empty()
-            {
-                match ids.find(text) {
-                    Some(parent) => readings.moves.push((*state, member, parent)),
-                    None => self.table.skipped.note(Reason::UnknownParent, self.row.line),
+            match (key, &*members) {
+                (None, _) => {}
+                _ if cell.is_empty() => {}
+                (Some(Key::Scenario), _) => match cell.spell(buffer) {
+                    name if world.vm().has_scenario(name) => name.clone_into(&mut readings.scenario),
+                    _ => table.skipped.note(Reason::UnknownScenario, line),
+                },
+                (&Some(Key::IdOf(of)), Some(LongForm { state, parents: Some((parent, ids)), .. })) if of == *parent => {
+                    let (Some(member), id) = (own(readings), cell.spell(buffer)) else { continue };
+                    match ids.as_ref().map_or_else(|| is_fit_id(id).then(|| readings.by_id(of, id)), |ids| ids.find(id))
+                    {
+                        Some(parent) => gatherer.parent(readings, *state, member, parent),
+                        None => table.skipped.note(Reason::UnknownParent, line),
+                    }
                 }
+                _ => {}
             }
         }
         Ok(())

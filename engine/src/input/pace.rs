@@ -3,9 +3,8 @@
 use foldhash::HashSet;
 use worldscript_grammar::message;
 
-use super::InputOptions;
-use super::clock::{Stamp, Style};
-use crate::quoting::excerpt;
+use super::clock::{Clock, DAY, Stamp};
+use super::sort::Rank;
 use crate::table::{Reason, SkipLog};
 use crate::{Error, Result};
 
@@ -13,121 +12,129 @@ use crate::{Error, Result};
 pub const LONGEST_GAP: u64 = 10_000_000;
 
 /// What a row says about when it is.
-pub struct RowTime<'a> {
+pub(super) struct RowTime<Series> {
     pub line: u64,
-    pub time: &'a str,
-    /// In long form, the row's instance and its `tick` cell.
-    pub member: Option<u32>,
-    pub tick: Option<&'a str>,
+    pub stamp: Option<Stamp>,
+    pub has_time: bool,
+    /// Whether its time is written as that of the row before.
+    pub repeats_time: bool,
+    /// In long form, its `tick` cell if it has one, and what tells its instance and tag from the others.
+    pub number: Option<Option<i64>>,
+    pub series: Option<Series>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub(super) struct Place {
     /// From 1.
     pub tick: u64,
     /// Whether no later row can join the Tick.
     pub closes: bool,
+    pub stamp: Option<Stamp>,
+}
+
+/// The length of a Tick in microseconds, when rows are placed by time.
+#[derive(Clone, Copy)]
+pub(super) struct Period(pub i64);
+
+impl Period {
+    /// Days are those of the calendar, which may have 23 or 25 hours.
+    fn is_in_days(self) -> bool {
+        self.0 % DAY == 0
+    }
+
+    fn position(self, stamp: Stamp) -> i64 {
+        if self.is_in_days() { stamp.local() } else { stamp.micros }
+    }
+}
+
+pub(super) fn rank(period: Option<Period>, stamp: Stamp) -> Rank {
+    [if period.is_some_and(Period::is_in_days) { stamp.local().div_euclid(DAY) } else { 0 }, stamp.micros]
 }
 
 #[derive(Default)]
-pub struct Pace {
-    /// The length of a Tick in microseconds, when rows are placed by time.
-    period: Option<i64>,
-    style: Option<Style>,
-    origin: Option<Stamp>,
-    previous: Option<i64>,
+pub(super) struct Pace {
+    pub period: Option<Period>,
+    /// The position at which Tick 1 starts, and the offset of the first row.
+    origin: Option<(i64, Option<i32>)>,
+    previous: Option<Stamp>,
     first_number: Option<i64>,
     latest: u64,
     open: bool,
-    /// The time and the instances of the open Tick's rows.
-    time: String,
-    members: HashSet<u32>,
+    /// The series that the open Tick has had.
+    series: HashSet<u64>,
 }
 
 impl Pace {
-    pub fn new(options: &InputOptions) -> Self {
-        let period = options.tick.map(|tick| i64::try_from(tick.as_micros()).unwrap_or(i64::MAX).max(1));
-        Self { period, style: options.time_format.as_deref().map(Style::named), ..Self::default() }
+    pub fn new(period: Option<Period>) -> Self {
+        Self { period, ..Self::default() }
     }
 
-    pub fn is_by_time(&self) -> bool {
-        self.period.is_some()
-    }
-
-    /// `None` if the row fits no Tick that is still to come.
-    pub fn place(&mut self, marks: &RowTime, log: &mut SkipLog) -> Result<Option<Place>> {
-        let stamp = self.read_time(marks.time);
-        let backwards = stamp.is_some_and(|stamp| self.previous.replace(stamp.micros) > Some(stamp.micros));
-        let wanted = match (self.period, marks.member, marks.tick) {
-            (Some(period), ..) => self.by_time(stamp, period, marks.time)?,
-            (None, Some(_), Some(number)) => self.by_number(number),
-            (None, member, _) => Some(self.by_order(member, marks.time)),
+    /// `None` if the row does not say when it is.
+    #[inline]
+    pub fn place(&mut self, row: RowTime<impl FnOnce() -> u64>, log: &mut SkipLog) -> Result<Option<Place>> {
+        let (line, stamp, is_long) = (row.line, row.stamp, row.series.is_some());
+        let previous = if stamp.is_some() { std::mem::replace(&mut self.previous, stamp) } else { None };
+        let wanted = match (self.period, row.number, row.series) {
+            (Some(_), ..) if stamp.is_some() && stamp == previous => Some(self.latest as i64),
+            (Some(period), ..) => stamp.map(|stamp| self.by_time(stamp, period)),
+            // Numbers count from 1, or from 0 if the first row's does.
+            (None, Some(number), _) => number.map(|it| it - *self.first_number.get_or_insert(it.min(1)) + 1),
+            (None, None, None) => Some(self.latest as i64 + 1),
+            (None, None, Some(series)) => {
+                let is_same_time = if stamp.is_some() { stamp == previous } else { row.repeats_time };
+                Some(self.by_order(is_same_time, (!row.has_time).then(series)))
+            }
         };
         let Some(wanted) = wanted else {
-            log.note(Reason::NoTime, marks.line);
+            log.note(Reason::NoTime, line);
             return Ok(None);
         };
-        let tick = u64::try_from(wanted).ok().filter(|&tick| tick >= self.latest + u64::from(!self.open));
-        if backwards || tick.is_none() {
-            log.note(Reason::Backwards, marks.line);
-        }
-        let Some(tick) = tick else { return Ok(None) };
-        let gap = tick - self.latest;
+        let Some(gap) =
+            u64::try_from(wanted).ok().filter(|&tick| tick > 0).and_then(|tick| tick.checked_sub(self.latest))
+        else {
+            return Err(Error::input(message!(
+                "this row belongs to a Tick that has passed, and a stream cannot be sorted; give the table as a file, or sort it first",
+                "此行所属的 Tick 已经过去，而数据流无法排序；请把表格作为文件给出，或先排好序"
+            )));
+        };
         if gap > LONGEST_GAP {
             return Err(Error::input(message!(
                 "this row is {gap} Ticks after the last one, and {LONGEST_GAP} is the most; mend its time or lengthen --tick",
                 "此行比上一行晚 {gap} 个 Tick，上限为 {LONGEST_GAP}；请更正时间或加大 --tick"
             )));
         }
-        self.latest = tick;
-        self.open = self.is_by_time() || marks.member.is_some();
-        Ok(Some(Place { tick, closes: !self.open }))
-    }
-
-    /// Replaces the time of a Tick's last row by the Tick's own start, when rows are placed by time.
-    pub fn write_time(&self, tick: u64, time: &mut String) {
-        if let (Some(period), Some(origin), Some(style)) = (self.period, self.origin, &self.style) {
-            time.clear();
-            style.write(origin.plus((tick as i64 - 1) * period), time);
+        if stamp.zip(previous).is_some_and(|(stamp, previous)| rank(self.period, stamp) < rank(self.period, previous)) {
+            log.note(Reason::Backwards, line);
         }
+        self.latest += gap;
+        self.open = self.period.is_some() || is_long;
+        Ok(Some(Place { tick: self.latest, closes: !self.open, stamp }))
     }
 
-    fn read_time(&mut self, time: &str) -> Option<Stamp> {
-        if time.is_empty() {
-            return None;
-        }
-        if self.style.is_none() {
-            self.style = Style::of(time);
-        }
-        self.style.as_ref()?.read(time)
+    /// When rows are placed by time, the start of a Tick. `offset` is that of the latest row so far.
+    pub fn start_of(&self, tick: u64, offset: Option<i32>, clock: &Clock) -> Option<Stamp> {
+        let (period, (origin, first_offset)) = self.period.zip(self.origin)?;
+        let start = origin + (tick as i64 - 1) * period.0;
+        Some(match period.is_in_days() {
+            true => clock.when_showing(start, offset),
+            false => clock.in_zone(Stamp { micros: start, offset: first_offset }),
+        })
     }
 
-    fn by_time(&mut self, stamp: Option<Stamp>, period: i64, time: &str) -> Result<Option<i64>> {
-        if stamp.is_none() && self.origin.is_none() && time.contains(|letter: char| letter.is_ascii_digit()) {
-            let time = excerpt(time);
-            return Err(Error::input(message!(
-                "cannot tell what time `{time}` is; pass --time-format with a pattern such as '%d/%m/%Y %H:%M', or with seconds, milliseconds or excel",
-                "无法确定 `{time}` 表示的时间；请用 --time-format 给出格式，如 '%d/%m/%Y %H:%M'，或 seconds、milliseconds、excel"
-            )));
-        }
-        Ok(stamp
-            .map(|stamp| (stamp.micros - self.origin.get_or_insert(stamp.floor(period)).micros).div_euclid(period) + 1))
+    /// Ticks are counted from the first row's midnight.
+    fn by_time(&mut self, stamp: Stamp, period: Period) -> i64 {
+        let position = period.position(stamp);
+        let (origin, _) =
+            *self.origin.get_or_insert_with(|| (position - stamp.local().rem_euclid(DAY) % period.0, stamp.offset));
+        (position - origin).div_euclid(period.0) + 1
     }
 
-    /// Numbers count from 1, or from 0 if the first row's does.
-    fn by_number(&mut self, number: &str) -> Option<i64> {
-        let number = number.parse::<f64>().ok().filter(|number| number.fract() == 0.0 && number.abs() < 1e15)? as i64;
-        Some(number - *self.first_number.get_or_insert(number.min(1)) + 1)
-    }
-
-    /// A row of long form joins the open Tick until the time changes or, with no time, an instance comes again.
-    fn by_order(&mut self, member: Option<u32>, time: &str) -> i64 {
-        let Some(member) = member else { return self.latest as i64 + 1 };
-        let joins = self.open && self.time == time && (!time.is_empty() || self.members.insert(member));
+    /// A row of long form joins the open Tick until the time changes or, with no time, its series comes again.
+    fn by_order(&mut self, is_same_time: bool, series: Option<u64>) -> i64 {
+        let joins = self.open && is_same_time && series.is_none_or(|series| self.series.insert(series));
         if !joins {
-            time.clone_into(&mut self.time);
-            self.members.clear();
-            self.members.insert(member);
+            self.series.clear();
+            self.series.extend(series);
         }
         self.latest as i64 + i64::from(!joins)
     }

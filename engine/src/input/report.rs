@@ -8,9 +8,9 @@ use worldscript_grammar::{Message, message};
 use super::Input;
 use super::binding::{Key, Sink};
 use super::meter::{ColumnReport, is_most};
-use crate::names::{all_fields, is_derived, parent_of};
+use crate::names::{all_fields, is_derived};
 use crate::quoting::{excerpt, listed, translated};
-use crate::table::{Skipped, Table, plain};
+use crate::table::{Selector, Skipped, Table, misdecoded, plain};
 use crate::{Error, Result};
 
 const MOST_COLUMN_WARNINGS: usize = 20;
@@ -20,6 +20,12 @@ pub struct InputReport {
     pub name: String,
     /// Damaged ones included; titles, totals and the like not.
     pub rows: u64,
+    /// Whether they were out of order, and have been sorted.
+    pub sorted: bool,
+    /// The Ticks that got no reading.
+    pub empty_ticks: u64,
+    /// The code page that the text was taken to be in.
+    pub guessed_encoding: Option<&'static str>,
     pub columns: Vec<ColumnReport>,
     pub unused_columns: Vec<String>,
     pub skipped: Vec<Skipped>,
@@ -27,13 +33,16 @@ pub struct InputReport {
     pub overridden: Vec<String>,
     /// Sensors that no key has fed so far.
     pub unfed: Vec<String>,
+    /// The columns that `--missing` or `--value` names, and that are not there.
+    pub unknown_columns: Vec<String>,
 }
 
 impl InputReport {
     pub(super) fn new(name: &str, rows: u64, table: &Table, columns: Vec<ColumnReport>, unused: Vec<usize>) -> Self {
         let names = unused.into_iter().map(|column| &table.columns.names[column]).filter(|name| !name.is_empty());
         let (unused_columns, skipped) = (names.map(|name| excerpt(name)).collect(), table.skipped.0.clone());
-        Self { name: name.to_owned(), rows, columns, unused_columns, skipped, ..Self::default() }
+        let guessed_encoding = table.guessed_encoding();
+        Self { name: name.to_owned(), guessed_encoding, rows, columns, unused_columns, skipped, ..Self::default() }
     }
 
     /// Everything that may have cost a reading.
@@ -45,6 +54,12 @@ impl InputReport {
         let more = of_columns.count();
         warnings.extend((more > 0).then(|| message!("and {more} more such warnings", "另有 {more} 条类似的警告")));
         warnings.extend((self.rows == 0).then(|| message!("there are no rows of data", "没有数据行")));
+        warnings.extend(self.unknown_columns.iter().map(|column| {
+            message!(
+                "there is no column `{column}` for --missing or --value",
+                "找不到 --missing 或 --value 所指的列 `{column}`"
+            )
+        }));
         warnings.extend((!unfed.is_empty()).then(|| message!("nothing has fed {unfed}", "{unfed} 一直没有读数")));
         warnings.extend((!overridden.is_empty()).then(|| {
             message!(
@@ -75,30 +90,75 @@ impl Input {
     /// The account of the rows read so far, or an error if they show that the table is being misread.
     pub fn report(&self) -> Result<InputReport> {
         let program = self.binder.program();
-        let columns = self.bindings.iter().flat_map(|binding| &binding.sinks).map(|(_, meter)| meter.report.clone());
+        let columns = self.meters.iter().map(|meter| meter.report.clone());
         let unused = (0..self.bindings.len()).filter(|&column| !self.is_used(column)).collect();
         let mut report = InputReport::new(&self.name, self.rows, &self.table, columns.collect(), unused);
+        (report.sorted, report.empty_ticks) = (self.sorted.is_some(), self.empty_ticks);
+        report.unknown_columns =
+            self.options.format.columns_with_words().filter(|column| !self.has_column(column)).map(excerpt).collect();
         let fed = self.fed_fields();
         let names =
             |fields: Vec<FieldId>| fields.into_iter().map(|field| program.field_name(field).to_string()).collect();
         report.overridden = names(modified_among(program, &fed));
         report.unfed = names(self.needed.iter().copied().filter(|field| !fed.contains(field)).collect());
 
-        // A key of JSON Lines may be yet to come, until the last line.
-        let is_judged = self.ended || self.feeders.is_empty() && !self.bindings.is_empty();
-        let checked = report.check().and_then(|()| if is_judged { self.check_columns() } else { Ok(()) });
+        // A key or a tag may be yet to come, until the last line.
+        let is_judged = self.ended || !self.feeds_anything() && !self.bindings.is_empty();
+        let checked = self.check_encoding().and_then(|()| report.check());
+        let checked = checked.and_then(|()| if is_judged { self.check_columns(true) } else { Ok(()) });
         checked.map(|()| report).map_err(|error| error.at(&self.name))
     }
 
     fn is_used(&self, column: usize) -> bool {
         let binding = &self.bindings[column];
-        !binding.sinks.is_empty()
-            || binding.key.is_some_and(|key| matches!(key, Key::Time(_) | Key::Scenario) || self.members.is_some())
+        let counts = |key| match key {
+            Key::Time(_) | Key::Scenario | Key::Tag(_) | Key::TagValue => true,
+            Key::Tick | Key::Id | Key::IdOf(_) => self.is_long(),
+            Key::Tagged => false,
+        };
+        !binding.sinks.is_empty() || binding.key.is_some_and(counts)
+    }
+
+    fn feeds_anything(&self) -> bool {
+        !self.meters.is_empty()
+    }
+
+    fn has_column(&self, column: &str) -> bool {
+        let (selector, names) = (Selector::new(column), &self.table.columns.names);
+        names.iter().enumerate().any(|(at, name)| selector.selects(Some(at), &plain(name)))
+    }
+
+    fn sinks(&self) -> impl Iterator<Item = &Sink> {
+        self.bindings.iter().flat_map(|binding| &binding.sinks).map(|(sink, _)| sink)
+    }
+
+    /// A code page cannot be told from its bytes, but a name that was understood bears the guess out. Without one, a
+    /// name or cell that was not understood may have cost readings.
+    fn check_encoding(&self) -> Result<()> {
+        let names = || self.table.columns.names.iter().enumerate().filter(|(_, name)| !name.is_ascii());
+        let is_doubtful = self.table.guessed_encoding().is_some() && !names().any(|(column, _)| self.is_used(column));
+        let is_garbled = |name: &str| is_doubtful || name.contains(char::REPLACEMENT_CHARACTER);
+        let cell = self
+            .meters
+            .iter()
+            .map(|meter| &*meter.report.unreadable.first_text)
+            .find(|text| is_doubtful && !text.is_ascii());
+        let name =
+            names().find(|&(column, name)| !self.is_used(column) && is_garbled(name)).filter(|_| self.lacks_a_column());
+        cell.or(name.map(|(_, name)| &**name)).map_or(Ok(()), |text| Err(misdecoded(text)))
+    }
+
+    /// Whether some field gets its value from no rule, formula or column.
+    fn lacks_a_column(&self) -> bool {
+        let (program, fed) = (self.binder.program(), self.fed_fields());
+        let unfed: HashSet<_> =
+            all_fields(program).filter(|it| !fed.contains(it) && !program.field(*it).role.is_computed()).collect();
+        modified_among(program, &unfed).len() < unfed.len()
     }
 
     fn fed_fields(&self) -> HashSet<FieldId> {
-        let field = |sink: &Sink| if let Sink::Field(target) = sink { Some(target.field()) } else { None };
-        self.feeders.keys().filter_map(field).collect()
+        let field = |sink: &Sink| if let Sink::Field(target) = sink { Some(target.field) } else { None };
+        self.sinks().filter_map(field).collect()
     }
 
     fn unfed(&self, field: FieldId) -> Message {
@@ -120,40 +180,56 @@ impl Input {
         }
     }
 
-    pub(super) fn check_columns(&self) -> Result<()> {
+    /// Unless `is_complete`, tags may yet bring more columns.
+    pub(super) fn check_columns(&self, is_complete: bool) -> Result<()> {
         let (program, options, fed) = (self.binder.program(), &self.options, self.fed_fields());
-        let present: HashSet<String> = self.table.columns.names.iter().map(|name| plain(name)).collect();
-        let mapped = options.map.iter().map(|(column, _)| ("--map", column));
-        let timed = options.time.iter().map(|column| ("--time", column));
-        let mut asked = mapped.chain(timed).chain(options.labels.iter().map(|column| ("--score", column)));
-        let moves = self.members.as_ref().and_then(|members| parent_of(program, members.state));
+        let keys = options.keys().filter(|key| key.2 != Key::Id || !self.has_key(Key::Id) && self.members.is_some());
+        let mut asked: Vec<_> = keys.map(|(option, column, _)| (option, column)).collect();
+        if is_complete {
+            self.check_encoding()?;
+            asked.extend(options.map.iter().map(|(column, _)| ("--map", column)));
+            let is_bound = |nth| self.sinks().any(|sink| matches!(sink, Sink::Label(at, _) if *at == nth));
+            asked.extend(
+                options
+                    .labels
+                    .iter()
+                    .zip(0..)
+                    .filter(|&(_, nth)| !is_bound(nth))
+                    .map(|(column, _)| ("--score", column)),
+            );
+        }
+        let moves = self.members.as_ref().and_then(|members| program.parent(members.state));
         let is_steered = self.has_key(Key::Scenario) || moves.is_some_and(|parent| self.has_key(Key::IdOf(parent)));
 
-        let Message { english, chinese } =
-            if let Some((option, column)) = asked.find(|(_, column)| !present.contains(&plain(column))) {
-                message!("there is no column `{column}` for {option}", "找不到 {option} 所指的列 `{column}`")
-            } else if let Some(field) = self.needed.iter().find(|field| !fed.contains(field)) {
-                self.unfed(*field)
-            } else if let Some(members) = self.members.as_ref().filter(|members| !self.has_id_of(members.state)) {
-                let name = program.state_name(members.state);
-                message!(
-                    "`{name}` is a population; add an `id` column, or name instances as in `{name}[ID].…`",
-                    "`{name}` 是群体；请添加 `id` 列，或写成 `{name}[ID].…` 的形式"
-                )
-            } else if self.feeders.is_empty() && !is_steered {
-                let feedable = all_fields(program).filter(|&field| !is_derived(program, field));
-                let fields = listed(feedable.map(|field| program.field_name(field)));
-                message!(
-                    "no column names a field that takes readings ({fields}); rename one, or pass --map COLUMN=FIELD",
-                    "没有一列对应可接受读数的字段（{fields}）；请给列改名，或加 --map 列名=字段"
-                )
-            } else {
-                return Ok(());
-            };
-        let (english, columns) = (in_english(&english), listed(&self.table.columns.names));
+        let Message { english, chinese } = if let Some((option, column)) =
+            asked.into_iter().find(|(_, column)| !self.has_column(column))
+        {
+            message!("there is no column `{column}` for {option}", "找不到 {option} 所指的列 `{column}`")
+        } else if !is_complete {
+            return Ok(());
+        } else if let Some(field) = self.needed.iter().find(|field| !fed.contains(field)) {
+            self.unfed(*field)
+        } else if let Some(members) = self.members.as_ref().filter(|members| !self.has_id_of(members.state)) {
+            let name = program.state_name(members.state);
+            message!(
+                "`{name}` is a population; name its column of ids with --id, or name instances as in `{name}[ID].…`",
+                "`{name}` 是群体；请用 --id 指明 id 所在的列，或写成 `{name}[ID].…` 的形式"
+            )
+        } else if !self.feeds_anything() && !is_steered {
+            let feedable = all_fields(program).filter(|&field| !is_derived(program, field));
+            let fields = listed(feedable.map(|field| program.field_name(field)));
+            message!(
+                "no column names a field that takes readings ({fields}); rename one, or pass --map COLUMN=FIELD",
+                "没有一列对应可接受读数的字段（{fields}）；请给列改名，或加 --map 列名=字段"
+            )
+        } else {
+            return Ok(());
+        };
+        let (english, columns) =
+            (in_english(&english), listed((0..self.bindings.len()).map(|column| self.table.columns.label(column))));
         Err(Error::input(message!(
-            "{english}\n  its columns: {columns} (if these look wrong, pass --delimiter or --encoding)",
-            "{chinese}\n  现有的列：{columns}（若与文件不符，请加 --delimiter 或 --encoding）"
+            "{english}\n  its columns: {columns} (if these look wrong, pass --delimiter or --encoding; with no header, --map '#2=FIELD')",
+            "{chinese}\n  现有的列：{columns}（若与文件不符，请加 --delimiter 或 --encoding；没有表头时用 --map '#2=字段'）"
         )))
     }
 }

@@ -2,7 +2,10 @@
 
 mod events;
 mod frame;
+mod parquet;
+mod rows;
 mod table;
+mod text;
 mod watch;
 
 use std::fs::File;
@@ -11,7 +14,8 @@ use std::path::Path;
 
 pub use self::events::EventLog;
 pub use self::frame::FrameWriter;
-pub use self::table::{TableFormat, TableWriter};
+pub use self::rows::TableFormat;
+pub use self::table::TableWriter;
 pub use self::watch::Watch;
 pub(crate) use self::watch::Watched;
 use crate::{Error, Result};

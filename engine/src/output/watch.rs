@@ -3,7 +3,8 @@
 use worldscript_bytecode::{FieldId, Program, Readable, StateId};
 use worldscript_grammar::message;
 
-use crate::names::{as_declared, parent_of};
+use super::rows::Kind;
+use crate::names::as_declared;
 use crate::{Error, ErrorKind, Probe, Result, World};
 
 /// The columns of output. A population's field with no instance asks for long form: one row for each instance.
@@ -66,14 +67,16 @@ impl Watch {
 
     /// In long form, the population that each row's instance is a member of.
     pub(crate) fn parent(&self, program: &Program) -> Option<StateId> {
-        self.population.and_then(|state| parent_of(program, state))
+        self.population.and_then(|state| program.parent(state))
     }
 
-    /// The names of a table's columns: those that say when and whose a row is, then the watched ones.
-    pub(crate) fn heading<'a>(&'a self, program: &'a Program, has_times: bool) -> Vec<&'a str> {
-        let parent = self.parent(program).map(|parent| program.state_name(parent));
-        let keys = [Some("tick"), has_times.then_some("time"), self.population.map(|_| "id"), parent];
-        keys.into_iter().flatten().chain(self.columns.iter().map(|column| column.probe.name.as_str())).collect()
+    /// A table's columns: those that say when and whose a row is, then the watched ones.
+    pub(crate) fn heading<'a>(&'a self, world: &'a World, has_times: bool) -> Vec<(&'a str, Kind)> {
+        let of_ids = |state| if world.instances().of(Some(state)).ids.is_some() { Kind::Text } else { Kind::Integer };
+        let parent = self.parent(world.program()).map(|parent| (world.program().state_name(parent), of_ids(parent)));
+        let members = self.population.map(|state| ("id", of_ids(state)));
+        let keys = [Some(("tick", Kind::Integer)), has_times.then_some(("time", Kind::Text)), members, parent];
+        keys.into_iter().flatten().chain(self.columns.iter().map(|it| (it.probe.name.as_str(), Kind::Number))).collect()
     }
 
     fn add_fields(&mut self, program: &Program, fields: impl IntoIterator<Item = FieldId>) -> Result<()> {

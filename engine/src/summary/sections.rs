@@ -71,18 +71,36 @@ impl InputReport {
         for report in self.columns.iter().take(MOST_COLUMNS) {
             let Message { english, chinese } =
                 report.field.as_ref().map_or(message!("labels", "标签"), |field| message!("{field}", "{field}"));
-            let (column, readings, missing) = (&report.column, grouped(report.readings), grouped(report.missing));
-            lines.push(match report.missing {
-                0 => message!("{column} → {english} ({readings} read)", "{column} → {chinese}（{readings} 个读数）"),
-                _ => message!(
-                    "{column} → {english} ({readings} read, {missing} missing)",
-                    "{column} → {chinese}（{readings} 个读数，{missing} 个缺测）"
-                ),
-            });
+            let (column, readings) = (&report.column, grouped(report.readings - report.replaced));
+            let [missing, replaced] = [report.missing, report.replaced].map(grouped);
+            let notes = [
+                Some(message!("{readings} read", "{readings} 个读数")),
+                (report.replaced > 0).then(|| {
+                    message!(
+                        "{replaced} replaced by a later one in their Tick",
+                        "{replaced} 个被同一 Tick 中更晚的读数取代"
+                    )
+                }),
+                (report.missing > 0).then(|| message!("{missing} missing", "{missing} 个缺测")),
+                report.factor.map(|factor| message!("converted ×{factor}", "已换算 ×{factor}")),
+            ];
+            let notes = Vec::from_iter(notes.iter().flatten().map(|note| note.get(language)));
+            let (in_english, in_chinese) = (notes.join(", "), notes.join("，"));
+            lines.push(message!("{column} → {english} ({in_english})", "{column} → {chinese}（{in_chinese}）"));
         }
         let (more, unused) = (self.columns.len().saturating_sub(MOST_COLUMNS), listed(&self.unused_columns));
         lines.extend((more > 0).then(|| message!("and {more} more columns", "另有 {more} 列")));
         lines.extend((!unused.is_empty()).then(|| message!("not used: {unused}", "未使用：{unused}")));
+        let (empty, s) = (grouped(self.empty_ticks), if self.empty_ticks == 1 { "" } else { "s" });
+        lines.extend(
+            (self.empty_ticks > 0).then(|| message!("{empty} Tick{s} had no reading", "{empty} 个 Tick 没有读数")),
+        );
+        lines.extend(
+            self.sorted.then(|| message!("the rows were out of order, and have been sorted", "各行顺序不对，已排好序")),
+        );
+        lines.extend(self.guessed_encoding.map(|name| {
+            message!("read as {name}; --encoding gives another", "按 {name} 编码读取；可用 --encoding 另行指定")
+        }));
         lines
             .extend(self.skipped.iter().filter(|skipped| !skipped.reason.is_fault()).map(|skipped| skipped.describe()));
         lines.iter().map(|line| label(line.get(language), language).into_owned()).collect()

@@ -1,11 +1,30 @@
 //! What the text of a cell means.
 
-use super::{Format, plain};
+use super::{Format, Selector, plain};
 
-const NO_READING: [&str; 14] =
-    ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "-", "--", "---", "—", "——"];
-const TRUE: [&str; 4] = ["true", "yes", "是", "真"];
-const FALSE: [&str; 4] = ["false", "no", "否", "假"];
+const NO_READING: [&str; 19] = [
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "<na>",
+    "nan",
+    "-nan",
+    "null",
+    "none",
+    "-",
+    "--",
+    "---",
+    "—",
+    "——",
+    "unavailable",
+    "unknown",
+    "不可用",
+    "未知",
+    "缺测",
+];
+const TRUE: [&str; 9] = ["true", "yes", "on", "open", "是", "真", "开", "开启", "打开"];
+const FALSE: [&str; 8] = ["false", "no", "off", "closed", "否", "假", "关", "关闭"];
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,33 +62,62 @@ impl Decimal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Cell {
+pub(crate) enum Meaning {
     Missing,
     Number(f64),
     /// The number before a `%`.
     Percent(f64),
+    /// One with a unit, and the power of ten that turns that into the wanted one.
+    Measure(f64, i32),
     /// `1,234` or `1.234`, in a table that does not show which mark it uses.
     Ambiguous,
     Unreadable,
 }
 
+#[derive(Clone)]
 pub(crate) struct Notation {
     decimal: Option<Decimal>,
     /// Whether `1.234` may be over a thousand: the table has decimal commas, or semicolons and nothing to go by.
     doubts_points: bool,
     /// The user's own words, which come before any other meaning.
-    words: Vec<(String, Cell)>,
+    words: Vec<(String, Meaning)>,
     /// Those of them that are numbers, so that `-200` also stands for `-200.0`.
-    numbers: Vec<(f64, Cell)>,
+    numbers: Vec<(f64, Meaning)>,
+}
+
+fn definitions(format: &Format) -> impl Iterator<Item = (&str, Meaning)> {
+    let missing = format.missing.iter().map(|text| (text.as_str(), Meaning::Missing));
+    missing.chain(format.values.iter().map(|(text, value)| (text.as_str(), Meaning::Number(*value))))
+}
+
+impl Format {
+    /// The columns that it defines words for.
+    pub(crate) fn columns_with_words(&self) -> impl Iterator<Item = &str> {
+        definitions(self).filter_map(|(text, _)| Some(text.rsplit_once('=')?.0)).filter(|column| !column.is_empty())
+    }
 }
 
 impl Notation {
     pub fn new(format: &Format) -> Self {
-        let missing = format.missing.iter().map(|text| (plain(text), Cell::Missing));
-        let words: Vec<_> =
-            missing.chain(format.values.iter().map(|(text, value)| (plain(text), Cell::Number(*value)))).collect();
-        let numbers = words.iter().filter_map(|(word, cell)| Some((word.parse().ok()?, *cell))).collect();
-        Self { decimal: format.decimal, doubts_points: format.decimal == Some(Decimal::Comma), words, numbers }
+        let (decimal, doubts_points) = (format.decimal, format.decimal == Some(Decimal::Comma));
+        Self { decimal, doubts_points, words: Vec::new(), numbers: Vec::new() }.with(definitions(format))
+    }
+
+    /// That of one column, if the format defines words for it alone. The name must be [`plain`].
+    pub fn of_column(&self, format: &Format, position: Option<usize>, name: &str) -> Option<Self> {
+        let own = |(text, meaning): (&str, _)| {
+            let (column, word) = text.rsplit_once('=')?;
+            Selector::new(column).selects(position, name).then(|| (word.to_owned(), meaning))
+        };
+        let own: Vec<_> = definitions(format).filter_map(own).collect();
+        (!own.is_empty()).then(|| self.clone().with(own.iter().map(|(word, meaning)| (&**word, *meaning))))
+    }
+
+    /// These come before the words that it has.
+    fn with<'a>(mut self, words: impl Iterator<Item = (&'a str, Meaning)>) -> Self {
+        self.words.splice(..0, words.map(|(text, meaning)| (plain(text), meaning)));
+        self.numbers = self.words.iter().filter_map(|(word, meaning)| Some((word.parse().ok()?, *meaning))).collect();
+        self
     }
 
     /// Settles the decimal mark by the cells that can be read in only one way, if they agree.
@@ -89,8 +137,9 @@ impl Notation {
         self.doubts_points = !point && (comma || delimiter == b';');
     }
 
-    /// `is_unit` tells whether a word after the number, as in `21.5℃`, changes nothing.
-    pub fn read(&self, text: &str, is_unit: impl Fn(&str) -> bool) -> Cell {
+    /// `power_of` knows the words that may follow a number, as in `21.5℃` or `1.2 kW`.
+    #[inline]
+    pub fn read(&self, text: &str, power_of: impl Fn(&str) -> Option<i32>) -> Meaning {
         let quick = match self.decimal {
             _ if self.doubts_points && text.contains('.') => None,
             Some(Decimal::Comma) => text.replace(',', ".").parse().ok(),
@@ -99,48 +148,52 @@ impl Notation {
         if let Some(number) = quick.filter(|number| number.is_finite()) {
             return self.unless_redefined(number);
         }
-        if text.is_empty() { Cell::Missing } else { self.read_slowly(text, &is_unit) }
+        if text.is_empty() { Meaning::Missing } else { self.read_slowly(text, &power_of) }
     }
 
     pub fn is_value(&self, text: &str) -> bool {
-        self.read(text, |_| true) != Cell::Unreadable
+        self.read(text, |_| Some(0)) != Meaning::Unreadable
     }
 
-    pub fn unless_redefined(&self, number: f64) -> Cell {
-        self.numbers.iter().find(|(known, _)| *known == number).map_or(Cell::Number(number), |(_, cell)| *cell)
+    #[inline]
+    pub fn unless_redefined(&self, number: f64) -> Meaning {
+        self.numbers.iter().find(|(known, _)| *known == number).map_or(Meaning::Number(number), |(_, cell)| *cell)
     }
 
-    fn read_slowly(&self, written: &str, is_unit: &dyn Fn(&str) -> bool) -> Cell {
+    fn read_slowly(&self, written: &str, power_of: &dyn Fn(&str) -> Option<i32>) -> Meaning {
         let text = &*plain(written).replace('−', "-");
         if let Some((_, cell)) = self.words.iter().find(|(word, _)| word == text) {
             return *cell;
         }
         if NO_READING.contains(&text) {
-            return Cell::Missing;
+            return Meaning::Missing;
         }
         if TRUE.contains(&text) || FALSE.contains(&text) {
-            return Cell::Number(f64::from(TRUE.contains(&text)));
+            return Meaning::Number(f64::from(TRUE.contains(&text)));
         }
         let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(|size| format!("-{size}"));
         let text = bracketed.as_deref().unwrap_or(text);
         let (digits, suffix) = text.split_at(number_length(text));
         match (self.read_number(digits.trim_end()), suffix) {
-            (Cell::Number(number), "%") => Cell::Percent(number),
+            (Meaning::Number(number), "%") => Meaning::Percent(number),
             (cell, "" | "%") => cell,
-            (cell, _) if is_unit(unit_as_written(written, suffix)) => cell,
-            _ => Cell::Unreadable,
+            (cell, _) => match (cell, power_of(unit_as_written(written, suffix))) {
+                (Meaning::Number(number), Some(power)) => Meaning::Measure(number, power),
+                (cell, Some(_)) => cell,
+                (_, None) => Meaning::Unreadable,
+            },
         }
     }
 
-    fn read_number(&self, text: &str) -> Cell {
+    fn read_number(&self, text: &str) -> Meaning {
         match (Decimal::Point.read(text), Decimal::Comma.read(text), self.decimal) {
             (Some(point), Some(comma), None) if point != comma && (self.doubts_points || text.contains(',')) => {
-                Cell::Ambiguous
+                Meaning::Ambiguous
             }
             (_, Some(number), Some(Decimal::Comma)) | (Some(number), ..) | (_, Some(number), None) => {
                 self.unless_redefined(number)
             }
-            _ => Cell::Unreadable,
+            _ => Meaning::Unreadable,
         }
     }
 }

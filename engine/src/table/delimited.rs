@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use worldscript_grammar::{Span, message};
 
 use super::layout::{Layout, csv_reader, is_numeral, trimmed};
-use super::{Columns, Notation, Reason, Row, SkipLog, plain, unreadable};
+use super::{Cell, Columns, Notation, Reason, Row, SkipLog, plain, unreadable};
 use crate::text::Lines;
 use crate::{Error, Result};
 
@@ -38,7 +38,8 @@ enum Kind {
 
 impl Delimited {
     pub fn new(lines: Lines, layout: Layout, columns: &mut Columns, notation: &Notation) -> Self {
-        let has_units = layout.starts_with_units(notation);
+        columns.units = layout.units(notation).unwrap_or_default();
+        let has_units = !columns.units.is_empty();
         let order = layout.header.iter().map(|name| columns.add(name)).collect();
         let (reader, record) = (csv_reader(lines, layout.delimiter), StringRecord::new());
         Self { reader, layout, has_units, order, record, records: 0, lines: 1..1, empty: 0..0, waiting: false }
@@ -63,8 +64,8 @@ impl Delimited {
             let line = self.lines.start;
             match self.records.cmp(&(self.layout.rows_above + 1)) {
                 std::cmp::Ordering::Less => log.note(Reason::Caption, line),
-                std::cmp::Ordering::Equal => {}
-                std::cmp::Ordering::Greater => match self.classify(columns, notation) {
+                std::cmp::Ordering::Equal if self.layout.has_header => {}
+                _ => match self.classify(columns, notation) {
                     Kind::Data => self.waiting = true,
                     Kind::Empty if self.empty.is_empty() => self.empty = line..line + 1,
                     Kind::Empty => self.empty.end += 1,
@@ -84,7 +85,8 @@ impl Delimited {
         if self.fits() {
             row.text.push_str(self.record.as_slice());
             for (at, &column) in (usize::from(self.layout.row_names)..self.record.len()).zip(&self.order) {
-                row.cells.push((column, Span::of(trimmed(&self.record[at]), self.record.as_slice()).range()));
+                let Span { start, end } = Span::of(trimmed(&self.record[at]), self.record.as_slice());
+                row.cells.push((column as u32, Cell::Text([start, end])));
             }
         } else {
             row.damaged = true;
@@ -155,7 +157,7 @@ impl Delimited {
         if first.starts_with('#') && !self.fits() {
             return Kind::Other(Reason::Caption);
         }
-        if !has_values && self.rearrange(columns) {
+        if !has_values && self.layout.has_header && self.rearrange(columns) {
             return Kind::Other(Reason::RepeatedHeader);
         }
         // In a column of words, such as ids, a word alone is a row like any other.

@@ -1,11 +1,10 @@
 //! A table that is already in memory, as typed columns.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use worldscript_grammar::message;
 
-use super::{Columns, Row};
+use super::{Cell, Columns, Row, Value};
 use crate::quoting::excerpt;
 use crate::{Error, Result};
 
@@ -69,8 +68,7 @@ impl Frame {
 
 pub(super) struct FrameRows {
     frame: Arc<Frame>,
-    /// The columns whose reader takes numbers as they are. The rest are spelled out.
-    pub numeric: Vec<bool>,
+    pub selected: Vec<bool>,
     next: usize,
 }
 
@@ -79,7 +77,7 @@ impl FrameRows {
         for (name, _) in &frame.columns {
             columns.add(name.trim());
         }
-        Self { numeric: vec![false; frame.columns.len()], frame, next: 0 }
+        Self { selected: vec![true; frame.columns.len()], frame, next: 0 }
     }
 
     pub fn read(&mut self, row: &mut Row) -> bool {
@@ -89,23 +87,15 @@ impl FrameRows {
         }
         self.next += 1;
         row.start(self.next as u64);
-        for (column, ((_, cells), &numeric)) in self.frame.columns.iter().zip(&self.numeric).enumerate() {
-            match cells {
-                Column::Numbers(cells) if numeric && cells[at].is_finite() => row.numbers.push((column, cells[at])),
-                Column::Numbers(cells) if cells[at].is_nan() => row.push(column, ""),
-                Column::Numbers(cells) => spell(row, column, cells[at]),
-                Column::Integers(cells) if numeric => row.numbers.push((column, cells[at] as f64)),
-                Column::Integers(cells) => row.push(column, itoa::Buffer::new().format(cells[at])),
-                Column::Texts { words, codes } => row.push(column, word_at(words, codes[at]).trim()),
-            }
+        for (column, (_, cells)) in self.frame.columns.iter().enumerate().filter(|(column, _)| self.selected[*column]) {
+            let cell = match cells {
+                Column::Numbers(cells) if cells[at].is_nan() => Value::EMPTY,
+                Column::Numbers(cells) => Cell::Number(cells[at]),
+                Column::Integers(cells) => Cell::Integer(cells[at]),
+                Column::Texts { words, codes } => Cell::Text(word_at(words, codes[at]).trim()),
+            };
+            row.push(column, cell);
         }
         true
     }
-}
-
-fn spell(row: &mut Row, column: usize, number: f64) {
-    let start = row.text.len();
-    // Writing to a string cannot fail.
-    let _ = write!(row.text, "{number}");
-    row.cells.push((column, start..row.text.len()));
 }

@@ -1,4 +1,4 @@
-//! The rows of JSON Lines. A nested object's keys join their parent's with a dot.
+//! The rows of JSON: an object on each line, or objects in an array. A nested object's keys join their parent's with a dot.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,29 +7,49 @@ use std::io::{BufRead, BufReader};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use worldscript_grammar::message;
 
-use super::{Columns, Reason, Row, SkipLog, Wanted, unreadable};
-use crate::Result;
+use super::{Cell, Columns, Reason, Row, SkipLog, Wanted, unreadable};
+use crate::quoting::excerpt;
 use crate::text::Lines;
+use crate::{Error, Result};
 
 const DEEPEST: usize = 4;
 
 /// Past this many columns, only keys that are used are remembered, so that ever-new keys cannot fill the memory.
-const UNUSED_KEPT: usize = 4096;
+pub(crate) const UNUSED_KEPT: usize = 4096;
 
-pub fn recognise(start: &str) -> bool {
-    start.lines().map(str::trim_start).filter(|line| !line.is_empty()).take(3).any(|line| line.starts_with('{'))
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Lines,
+    /// Objects that may take several lines, in arrays or one after another.
+    Nested,
 }
 
-pub struct JsonLines {
+impl Form {
+    pub fn of(start: &str) -> Option<Self> {
+        let mut lines = start.lines().map(str::trim).filter(|line| !line.is_empty()).take(3);
+        let is_array = start.trim_start().starts_with('[')
+            && start.trim_start_matches(|it: char| it == '[' || it.is_whitespace()).starts_with(['{', ']']);
+        match is_array || lines.clone().next() == Some("{") {
+            true => Some(Self::Nested),
+            false => lines.any(|line| line.starts_with('{')).then_some(Self::Lines),
+        }
+    }
+}
+
+pub struct JsonRows {
     reader: BufReader<Lines>,
     text: String,
     line: u64,
+    form: Form,
+    /// How many arrays are open.
+    depth: i64,
 }
 
-impl JsonLines {
-    pub fn new(lines: Lines) -> Self {
-        Self { reader: BufReader::new(lines), text: String::new(), line: 0 }
+impl JsonRows {
+    pub fn new(lines: Lines, form: Form) -> Self {
+        Self { reader: BufReader::new(lines), text: String::new(), line: 0, form, depth: 0 }
     }
 
     pub fn position(&self) -> (&Lines, u64) {
@@ -37,6 +57,15 @@ impl JsonLines {
     }
 
     pub fn read(&mut self, row: &mut Row, columns: &mut Columns, log: &mut SkipLog, wanted: Wanted) -> Result<bool> {
+        if self.form == Form::Nested {
+            let Some(object) = self.next_object().map_err(|error| error.on_line(self.line + 1))? else {
+                return Ok(false);
+            };
+            row.start(self.line + 1);
+            self.line += object.get().matches('\n').count() as u64;
+            let parsed = Object { row, columns, wanted, prefix: "", depth: 0 }.parse(object.get());
+            return parsed.map(|()| true).map_err(|error| not_objects(error).on_line(row.line));
+        }
         loop {
             self.text.clear();
             self.line += 1;
@@ -64,6 +93,30 @@ impl JsonLines {
             }
         }
     }
+
+    /// Passes over the brackets and commas before it. With no end of line to go on from, damage here is an error.
+    fn next_object(&mut self) -> Result<Option<Box<RawValue>>> {
+        self.reader.get_mut().start_row();
+        loop {
+            match self.reader.fill_buf().map_err(unreadable)?.first() {
+                None if self.depth == 0 => return Ok(None),
+                None => return Err(not_objects("the array is not closed")),
+                Some(b'[') => self.depth += 1,
+                Some(b']') => self.depth -= 1,
+                Some(b'\n') => self.line += 1,
+                Some(b',' | b' ' | b'\t') => {}
+                Some(_) => break,
+            }
+            self.reader.consume(1);
+        }
+        let parsed = Deserialize::deserialize(&mut serde_json::Deserializer::from_reader(&mut self.reader));
+        parsed.map(Some).map_err(|error| if error.is_io() { unreadable(error.into()) } else { not_objects(error) })
+    }
+}
+
+fn not_objects(cause: impl ToString) -> Error {
+    let cause = excerpt(cause.to_string().split(" at line ").next().unwrap_or_default());
+    Error::input(message!("this is not a JSON object in an array: {cause}", "这不是数组中的 JSON 对象：{cause}"))
 }
 
 #[derive(Deserialize)]
@@ -95,9 +148,11 @@ impl Object<'_> {
             None => return Ok(()),
         };
         match value {
-            "null" => self.row.push(column, ""),
-            _ if value.starts_with('"') => self.row.push(column, serde_json::from_str::<Text>(value)?.0.trim()),
-            _ => self.row.push(column, value),
+            "null" => self.row.push(column, Cell::Text("")),
+            _ if value.starts_with('"') => {
+                self.row.push(column, Cell::Text(serde_json::from_str::<Text>(value)?.0.trim()))
+            }
+            _ => self.row.push(column, Cell::Text(value)),
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::io::Read;
 use csv::StringRecord;
 use csv_nose::{Quote, Sniffer};
 
-use super::{Format, Notation, Wanted};
+use super::{Notation, Search};
 
 /// The header must be among this many first rows.
 pub const HEADER_WITHIN: usize = 100;
@@ -16,6 +16,8 @@ const LINES_SNIFFED: usize = 40;
 pub struct Layout {
     pub delimiter: u8,
     pub rows_above: usize,
+    /// Without one, each column has an empty name.
+    pub has_header: bool,
     pub header: Vec<String>,
     /// The cells in a row, which a separator at the end of each or row names make differ from the header's.
     pub width: usize,
@@ -46,7 +48,7 @@ pub fn is_numeral(cell: &str) -> bool {
 }
 
 impl Layout {
-    pub fn find(start: &str, format: &Format, wanted: Wanted) -> Self {
+    pub fn find(start: &str, Search { format, wanted, by_position }: Search) -> Self {
         let delimiter = format.delimiter.unwrap_or_else(|| sniff_delimiter(start));
         let records = csv_reader(start.as_bytes(), delimiter).into_records();
         let mut rows: Vec<StringRecord> = records.map_while(Result::ok).take(ROWS_SAMPLED).collect();
@@ -68,12 +70,27 @@ impl Layout {
         };
         let within = rows.windows(2).take(HEADER_WITHIN).position(heads_numbers).map_or(HEADER_WITHIN, |at| at + 1);
         let best = rows.iter().take(within).map(merit).enumerate().max_by_key(|&(at, merit)| (merit, Reverse(at)));
-        let (rows_above, (names, _)) = best.unwrap_or_default();
-        let sample = rows.split_off(rows.len().min(rows_above + 1));
-        let header: Vec<String> = rows.last().into_iter().flatten().map(|name| trimmed(name).to_owned()).collect();
+        let (rows_above, (wanted_names, names)) = best.unwrap_or_default();
+        let first_of_data = rows.iter().position(|row| row.iter().map(trimmed).any(is_numeral));
+        let lacks_header = |&first: &usize| {
+            let is_alike = |other: &StringRecord| {
+                let kinds = |row| <&StringRecord>::into_iter(row).map(trimmed).map(is_numeral);
+                other.len() == rows[first].len() && kinds(other).eq(kinds(&rows[first]))
+            };
+            let is_below_names = rows[..first].iter().any(|row| row.len() == rows[first].len());
+            !is_below_names && (rows.len() == first + 1 || rows[first + 1..].iter().any(is_alike))
+        };
+        let bare = first_of_data.filter(|first| by_position && wanted_names == 0 && lacks_header(first));
+        let (rows_above, has_header) = (bare.unwrap_or(rows_above), bare.is_none());
+        let sample = rows.split_off(rows.len().min(rows_above + usize::from(has_header)));
+        let header: Vec<String> = match has_header {
+            true => rows.last().into_iter().flatten().map(|name| trimmed(name).to_owned()).collect(),
+            false => vec![String::new(); sample[0].len()],
+        };
 
-        let (width, named) = (header.len(), names > 0);
-        let mut layout = Self { delimiter, rows_above, header, width, row_names: false, worded: vec![], named, sample };
+        let (width, named, worded) = (header.len(), names > 0 || !has_header, Vec::new());
+        let mut layout =
+            Self { delimiter, rows_above, has_header, header, width, row_names: false, worded, named, sample };
         layout.line_up(start);
         layout.worded = (0..layout.width).map(|at| !layout.column(at).any(is_numeral)).collect();
         layout
@@ -87,16 +104,18 @@ impl Layout {
         self.sample.iter().filter(|row| row.len() == self.width).flatten().map(trimmed)
     }
 
-    /// Whether the first row has words, found nowhere else, above columns of numbers and nothing above the others.
-    pub fn starts_with_units(&self, notation: &Notation) -> bool {
-        let Some(first) = self.sample.first().filter(|row| row.len() == self.width) else { return false };
+    /// The first row, if it has words, found nowhere else, above columns of numbers and nothing above the others.
+    pub fn units(&self, notation: &Notation) -> Option<Vec<String>> {
+        let first = self.sample.first().filter(|row| row.len() == self.width && self.has_header)?;
         let mut filled =
             first.iter().map(trimmed).enumerate().filter(|(_, cell)| !matches!(*cell, "" | "-")).peekable();
         let is_unique = |at, cell| self.column(at).filter(|other| *other == cell).count() == 1;
-        filled.peek().is_some()
+        let are_units = filled.peek().is_some()
             && filled.all(|(at, cell)| {
                 !self.worded[at] && !is_numeral(cell) && !notation.is_value(cell) && is_unique(at, cell)
-            })
+            });
+        let unit = |cell| trimmed(cell).trim_matches(['(', ')', '[', ']']).to_owned();
+        are_units.then(|| first.iter().skip(self.row_names.into()).map(unit).collect())
     }
 
     fn column(&self, at: usize) -> impl Iterator<Item = &str> {
@@ -107,7 +126,7 @@ impl Layout {
         let mut widths: Vec<usize> = self.sample.iter().map(StringRecord::len).collect();
         widths.sort_unstable();
         let Some(&usual) = widths.get(widths.len() / 2) else { return };
-        let named = self.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let named = self.header.iter().rposition(|name| !name.is_empty()).map_or(self.header.len(), |last| last + 1);
         let rows = || self.sample.iter().filter(|row| row.len() == usual);
 
         if usual >= named && rows().all(|row| row.iter().skip(named).all(|cell| trimmed(cell).is_empty())) {

@@ -1,119 +1,61 @@
-//! Reads CSV, TSV, JSON Lines and frames as rows of named cells, in constant memory. It knows nothing of programs.
+//! Reads text, workbooks, Parquet and frames as rows of named cells, in constant memory. It knows nothing of programs.
 
 mod cell;
 mod columns;
 mod delimited;
 mod frame;
 mod json;
-mod kept;
 mod layout;
+mod parquet;
+mod row;
 mod skipped;
+mod source;
+mod unpack;
+mod workbook;
 
-use std::fs::File;
-use std::io::{self, Cursor, Read};
-use std::ops::Range;
-use std::path::Path;
-use std::sync::Arc;
+use std::fmt::Display;
+use std::io::{self, Read};
 
+use encoding_rs::Encoding;
+use flate2::read::MultiGzDecoder;
 use worldscript_grammar::message;
 
 pub use self::cell::Decimal;
-pub(crate) use self::cell::{Cell, Notation};
-pub(crate) use self::columns::{Columns, plain};
+pub(crate) use self::cell::{Meaning, Notation};
+pub(crate) use self::columns::{Columns, Selector, plain};
 use self::delimited::Delimited;
 use self::frame::FrameRows;
 pub(crate) use self::frame::word_at;
 pub use self::frame::{Column, Frame};
-use self::json::JsonLines;
-pub use self::kept::KeptSource;
+use self::json::JsonRows;
+pub(crate) use self::json::UNUSED_KEPT;
 use self::layout::Layout;
+use self::parquet::ParquetRows;
+pub(crate) use self::row::{Cell, Row, Value};
 pub(crate) use self::skipped::SkipLog;
 pub use self::skipped::{Reason, Skipped};
+pub use self::source::{KeptSource, Source};
+pub use self::unpack::MOST_UNPACKED;
+use self::unpack::{Content, Unpacked, unpack};
 use crate::quoting::excerpt;
 use crate::text::{LONGEST_ROW, Lines, SAMPLE};
 use crate::{Error, Result};
 
-/// Where a table's bytes come from, and what messages call it.
-pub struct Source {
-    pub(crate) name: String,
-    pub(crate) bytes: Box<dyn Read + Send>,
-    /// Stands in for the bytes, which are then empty.
-    frame: Option<Arc<Frame>>,
-    live: bool,
-}
-
-impl Source {
-    pub fn file(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(|error| Error::reading(path.display(), &error))?;
-        let live = !file.metadata().is_ok_and(|metadata| metadata.is_file());
-        Ok(Self { name: path.display().to_string(), bytes: Box::new(file), frame: None, live })
-    }
-
-    /// A pipe or socket. Each row is used as soon as it comes.
-    pub fn stream(name: &str, bytes: impl Read + Send + 'static) -> Self {
-        Self { name: name.to_owned(), bytes: Box::new(bytes), frame: None, live: true }
-    }
-
-    pub fn bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.to_owned(), bytes: Box::new(Cursor::new(bytes.into())), frame: None, live: false }
-    }
-
-    /// What messages call a line is a row of the frame, counted from 1.
-    pub fn frame(name: &str, frame: impl Into<Arc<Frame>>) -> Self {
-        Self { frame: Some(frame.into()), ..Self::bytes(name, []) }
-    }
-}
-
 /// What a table cannot say for itself.
 #[derive(Clone, Debug, Default)]
 pub struct Format {
-    /// Further texts or numbers that mean "no reading".
+    /// Further texts or numbers that mean "no reading". `COLUMN=TEXT` is for that column alone.
     pub missing: Vec<String>,
-    /// The numbers that text labels stand for.
+    /// The numbers that text labels stand for. `COLUMN=LABEL` is for that column alone.
     pub values: Vec<(String, f64)>,
     pub decimal: Option<Decimal>,
     pub delimiter: Option<u8>,
     /// A name such as `gbk` or `windows-1252`.
     pub encoding: Option<String>,
-}
-
-/// One row's cells, trimmed, each with the number of its column. A damaged row has none.
-#[derive(Default)]
-pub(crate) struct Row {
-    pub line: u64,
-    pub damaged: bool,
-    /// The cells that [stayed numbers](Table::keep_numbers), and so are not among the others.
-    pub numbers: Vec<(usize, f64)>,
-    text: String,
-    cells: Vec<(usize, Range<usize>)>,
-}
-
-impl Row {
-    pub fn cells(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.cells.iter().map(|(column, range)| (*column, &self.text[range.clone()]))
-    }
-
-    pub fn columns(&self) -> impl Iterator<Item = usize> {
-        self.cells.iter().map(|cell| cell.0).chain(self.numbers.iter().map(|cell| cell.0))
-    }
-
-    pub fn is_blank(&self) -> bool {
-        self.text.is_empty() && self.numbers.is_empty()
-    }
-
-    fn start(&mut self, line: u64) {
-        self.line = line;
-        self.damaged = false;
-        self.text.clear();
-        self.cells.clear();
-        self.numbers.clear();
-    }
-
-    fn push(&mut self, column: usize, text: &str) {
-        let start = self.text.len();
-        self.text.push_str(text);
-        self.cells.push((column, start..self.text.len()));
-    }
+    /// Of a workbook.
+    pub sheet: Option<String>,
+    /// The column of ids, where it has another name than `id`.
+    pub id: Option<String>,
 }
 
 pub(crate) struct Table {
@@ -121,88 +63,161 @@ pub(crate) struct Table {
     pub notation: Notation,
     pub skipped: SkipLog,
     rows: Rows,
-    live: bool,
+    /// `None` for a stream.
+    content: Option<Content>,
 }
 
 enum Rows {
     Delimited(Box<Delimited>),
-    Json(JsonLines),
+    Json(JsonRows),
+    Parquet(ParquetRows),
     Frame(FrameRows),
 }
 
 /// Whether a column of this name would be used. The header is the row with most such names.
 pub(crate) type Wanted<'a> = &'a dyn Fn(&str) -> bool;
 
-impl Table {
-    pub fn open(source: Source, format: &Format, wanted: Wanted) -> Result<Self> {
-        let (mut columns, mut notation, skipped) = (Columns::default(), Notation::new(format), SkipLog::default());
-        if let Some(frame) = source.frame {
-            let rows = Rows::Frame(FrameRows::new(frame, &mut columns));
-            return Ok(Self { columns, notation, skipped, rows, live: false });
-        }
-        let encoding = format.encoding.as_deref().map(encoding_named).transpose()?;
-        let mut lines = Lines::new(source.bytes, encoding).map_err(unreadable)?;
-        let start = lines
-            .peek(|start| {
-                let settled = || json::recognise(start) || Layout::find(start, format, wanted).has_data();
-                start.len() >= SAMPLE && start.lines().nth(layout::HEADER_WITHIN).is_some()
-                    || (source.live || start.len() >= SAMPLE) && settled()
-            })
-            .map_err(unreadable)?;
-        refuse_other_formats(&start)?;
+/// How to find a table's header.
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    pub format: &'a Format,
+    pub wanted: Wanted<'a>,
+    /// Whether columns are asked for by position, so that the table may have no header.
+    pub by_position: bool,
+}
 
-        let rows = if json::recognise(&start) {
-            Rows::Json(JsonLines::new(lines))
+impl Table {
+    pub fn open(source: Source, search: Search) -> Result<Self> {
+        match unpack(source.origin, search.format, search.wanted)? {
+            Unpacked::Content(content) => Self::of(content, search),
+            Unpacked::Stream(stream) => Self::of_text(stream, None, search),
+        }
+    }
+
+    pub fn can_rewind(&self) -> bool {
+        self.content.is_some()
+    }
+
+    /// Starts again, with the columns that have been found.
+    pub fn rewind(&mut self, search: Search) -> Result<()> {
+        if let Rows::Parquet(rows) = &mut self.rows {
+            rows.stop();
+        }
+        let fresh = Self::of(self.content.clone().expect("it is no stream"), search)?;
+        (self.rows, self.skipped) = (fresh.rows, fresh.skipped);
+        Ok(())
+    }
+
+    fn of(content: Content, search: Search) -> Result<Self> {
+        let (mut columns, notation, skipped) = (Columns::default(), Notation::new(search.format), SkipLog::default());
+        let rows = match content.clone() {
+            Content::Frame(frame) => Rows::Frame(FrameRows::new(frame, &mut columns)),
+            Content::Parquet(stored) => Rows::Parquet(ParquetRows::new(&stored, &mut columns)?),
+            Content::Text(stored) => return Self::of_text(stored.reader().map_err(unreadable)?, Some(content), search),
+            Content::Gzip(stored) => {
+                let text = MultiGzDecoder::new(stored.reader().map_err(unreadable)?);
+                return Self::of_text(Box::new(text), Some(content), search);
+            }
+            Content::Sheet(stored) => {
+                let format = &Format { delimiter: Some(b','), encoding: Some("utf-8".into()), ..search.format.clone() };
+                return Self::of_text(stored.reader().map_err(unreadable)?, Some(content), Search { format, ..search });
+            }
+        };
+        Ok(Self { columns, notation, skipped, rows, content: Some(content) })
+    }
+
+    fn of_text(bytes: Box<dyn Read + Send>, content: Option<Content>, search: Search) -> Result<Self> {
+        let (mut columns, mut notation) = (Columns::default(), Notation::new(search.format));
+        let encoding = search.format.encoding.as_deref().map(encoding_named).transpose()?;
+        let mut lines = Lines::new(bytes, encoding).map_err(unreadable)?;
+        let is_enough = |whole: &str, rest: &str| {
+            let settled = || json::Form::of(whole).is_some() || Layout::find(whole, search).has_data();
+            json::Form::of(if whole.trim().is_empty() { rest } else { whole }) == Some(json::Form::Nested)
+                || whole.len() >= SAMPLE && whole.lines().nth(layout::HEADER_WITHIN).is_some()
+                || (content.is_none() || whole.len() >= SAMPLE) && settled()
+        };
+        let start = lines.peek(is_enough).map_err(unreadable)?;
+        refuse_binary(&start)?;
+
+        let rows = if let Some(form) = json::Form::of(&start) {
+            Rows::Json(JsonRows::new(lines, form))
         } else {
-            let layout = Layout::find(&start, format, wanted);
+            let layout = Layout::find(&start, search);
             notation.learn_decimal(layout.sample_cells(), layout.delimiter);
             Rows::Delimited(Box::new(Delimited::new(lines, layout, &mut columns, &notation)))
         };
-        Ok(Self { columns, notation, skipped, rows, live: source.live })
+        Ok(Self { columns, notation, skipped: SkipLog::default(), rows, content })
     }
 
-    /// Where this column holds numbers rather than text, rows are to have them as they are.
-    pub fn keep_numbers(&mut self, column: usize) {
-        if let Rows::Frame(rows) = &mut self.rows {
-            rows.numeric[column] = true;
+    /// Lets a format of columns leave out those that fail a test.
+    pub fn select(&mut self, is_used: impl Fn(usize) -> bool) {
+        if let Rows::Parquet(ParquetRows { selected, .. }) | Rows::Frame(FrameRows { selected, .. }) = &mut self.rows {
+            selected.iter_mut().enumerate().for_each(|(column, selected)| *selected = is_used(column));
+        }
+    }
+
+    /// Lets a format of columns pass over the next rows, as far as they are the same as the last.
+    pub fn skip_repeats(&mut self) {
+        if let Rows::Parquet(rows) = &mut self.rows {
+            rows.skip_repeats();
         }
     }
 
     /// False at the end of the table.
+    #[inline(always)]
     pub fn read(&mut self, row: &mut Row, wanted: Wanted) -> Result<bool> {
         match &mut self.rows {
             Rows::Delimited(rows) => rows.read(row, &mut self.columns, &self.notation, &mut self.skipped),
             Rows::Json(rows) => rows.read(row, &mut self.columns, &mut self.skipped, wanted),
+            Rows::Parquet(rows) => rows.read(row),
             Rows::Frame(rows) => Ok(rows.read(row)),
         }
     }
 
-    /// JSON Lines have none: a key may first appear on any line.
+    /// JSON has none: a key may first appear in any object.
     pub fn has_header(&self) -> bool {
         !matches!(self.rows, Rows::Json(_))
     }
 
     /// Whether the next row has yet to come down a pipe.
     pub fn is_drained(&self) -> bool {
-        self.live && self.position().is_some_and(|(lines, used)| lines.fetched <= used)
+        self.content.is_none() && self.position().is_some_and(|(lines, used)| lines.fetched <= used)
     }
 
-    pub fn bytes_read(&self) -> u64 {
-        self.position().map_or(0, |(lines, _)| lines.bytes)
+    /// Roughly how far it has got, if it is a plain text file.
+    pub fn bytes_read(&self) -> Option<u64> {
+        self.position().filter(|_| matches!(self.content, Some(Content::Text(_)))).map(|(lines, _)| lines.bytes)
+    }
+
+    /// The name of its encoding, where that is a guess and may be wrong.
+    pub fn guessed_encoding(&self) -> Option<&'static str> {
+        self.position().and_then(|(lines, _)| lines.guess).map(Encoding::name)
+    }
+
+    /// Refuses a row in which a cell that is used has bytes that the encoding has no letter for.
+    #[inline]
+    pub fn check_decoding(&self, row: &Row, is_used: impl Fn(usize) -> bool) -> Result<()> {
+        if !self.position().is_some_and(|(lines, _)| lines.has_undecodable) {
+            return Ok(());
+        }
+        let is_garbled = |cell| matches!(cell, Cell::<&str>::Text(text) if text.contains(char::REPLACEMENT_CHARACTER));
+        let garbled = row.cells().find(|&(column, cell)| is_used(column) && is_garbled(cell));
+        garbled.map_or(Ok(()), |(_, cell)| Err(misdecoded(cell).on_line(row.line)))
     }
 
     /// The text, and how many of its lines have been used.
+    #[inline]
     fn position(&self) -> Option<(&Lines, u64)> {
         match &self.rows {
             Rows::Delimited(rows) => Some(rows.position()),
             Rows::Json(rows) => Some(rows.position()),
-            Rows::Frame(_) => None,
+            Rows::Parquet(_) | Rows::Frame(_) => None,
         }
     }
 }
 
-fn encoding_named(name: &str) -> Result<&'static encoding_rs::Encoding> {
-    encoding_rs::Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+fn encoding_named(name: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
         let name = excerpt(name);
         Error::input(message!(
             "`{name}` is not an encoding; try utf-8, utf-16, gbk, big5 or windows-1252",
@@ -211,24 +226,26 @@ fn encoding_named(name: &str) -> Result<&'static encoding_rs::Encoding> {
     })
 }
 
-pub(crate) fn refuse_other_formats(start: &str) -> Result<()> {
+pub(crate) fn misdecoded(text: impl Display) -> Error {
+    let text = excerpt(&text.to_string());
+    Error::input(message!(
+        "`{text}` may have been read in the wrong encoding; give the right one with --encoding, such as utf-8, gbk or windows-1252",
+        "`{text}` 可能是按错误的编码读出的；请用 --encoding 指明编码，如 utf-8、gbk 或 windows-1252"
+    ))
+}
+
+pub(crate) fn refuse_binary(start: &str) -> Result<()> {
     let start = start.trim_start();
-    let fault = if start.is_empty() {
+    Err(Error::input(if start.is_empty() {
         message!("it is empty", "内容为空")
     } else if start.starts_with("PK\u{3}\u{4}") || start.bytes().take(64).filter(|&byte| byte == 0).count() > 8 {
         message!(
-            "it is not text; save a workbook as CSV, unpack an archive, or for UTF-16 pass --encoding utf-16",
-            "这不是文本文件；工作簿请另存为 CSV，压缩包请先解压，UTF-16 文本请加 --encoding utf-16"
-        )
-    } else if start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{')) {
-        message!(
-            "it is one JSON array; write one object a line instead, as `jq -c '.[]'` does",
-            "这是一个 JSON 数组；请改为每行一个对象，例如用 `jq -c '.[]'` 转换"
+            "it is not text; save it as CSV, or for UTF-16 pass --encoding utf-16",
+            "这不是文本文件；请另存为 CSV，UTF-16 文本请加 --encoding utf-16"
         )
     } else {
         return Ok(());
-    };
-    Err(Error::input(fault))
+    }))
 }
 
 pub(crate) fn unreadable(error: io::Error) -> Error {
@@ -239,6 +256,21 @@ pub(crate) fn unreadable(error: io::Error) -> Error {
             "有一行超过 {mebibytes} MiB；请检查是否有引号未闭合"
         )),
         io::ErrorKind::IsADirectory => Error::input(message!("it is a folder", "这是一个文件夹")),
+        io::ErrorKind::UnexpectedEof => damaged("it is cut short"),
         _ => Error::input(message!("reading failed: {error}", "读取失败：{error}")),
     }
+}
+
+fn damaged(cause: impl Display) -> Error {
+    let cause = excerpt(&cause.to_string());
+    Error::input(message!("it cannot be read, and may be damaged: {cause}", "无法读取，文件可能已损坏：{cause}"))
+}
+
+pub(crate) fn no_scratch(cause: impl Display) -> Error {
+    let folder = std::env::temp_dir();
+    let folder = folder.display();
+    Error::input(message!(
+        "a temporary file in {folder} failed: {cause}; set TMPDIR to a folder with room",
+        "{folder} 中的临时文件出错：{cause}；请把 TMPDIR 设为有足够空间的文件夹"
+    ))
 }

@@ -18,7 +18,7 @@ pub enum Reason {
     WrongWidth,
     NotJson,
     NoTime,
-    /// Time runs backwards. The row is still used unless rows are placed by time.
+    /// Time runs backwards. The row is still used.
     Backwards,
     UnknownInstance,
     UnknownParent,
@@ -66,11 +66,14 @@ impl Reason {
                 message!("write one object a line, as `jq -c .` does", "请每行写一个对象，例如用 `jq -c .` 转换")
             }
             Self::NoTime => message!("describe the times with --time-format", "请用 --time-format 说明时间格式"),
-            Self::Backwards => message!("sort the rows with the oldest first", "请按时间从早到晚排序"),
+            Self::Backwards => message!(
+                "pass --tick to place rows by their times, or sort them with the oldest first",
+                "请加 --tick 按时间安排各行，或按时间从早到晚排序"
+            ),
             Self::UnknownScenario => message!("name a scenario of an `adapt` line", "请使用 `适配` 中列出的场景名"),
             _ => message!(
-                "number instances from 0, or list their ids with --instances",
-                "实例请从 0 开始编号，或用 --instances 列出它们的 id"
+                "list the ids with --instances, or let instances join by giving the state a ceiling, as in `×0~100`",
+                "请用 --instances 列出 id，或像 `×0~100` 那样给状态一个上限，让实例自行加入"
             ),
         }
     }

@@ -66,7 +66,7 @@ fn a_faulty_instance_table_is_refused() {
 #[test]
 fn a_population_needs_ids_and_one_table_one_population() {
     let refusal = |table| run_on(world(TRAFFIC), table, InputOptions::default()).err().unwrap();
-    assert_mentions(refusal("车速\n0.1\n"), &["add an `id` column"]);
+    assert_mentions(refusal("车速\n0.1\n"), &["--id"]);
     assert_mentions(refusal("id,车速,限速\n0,0.1,0.2\n"), &["`单车` and `路段`"]);
     assert_mentions(refusal("单车[2].车速\n0.1\n"), &["there are 2"]);
     assert_mentions(rows(Run::new(world(TRAFFIC)), &["单车", "路段"]).unwrap_err(), &["one table cannot"]);

@@ -1,11 +1,15 @@
 //! The library, as an embedding program uses it.
 
+mod columns;
+mod containers;
 mod evolution;
 mod expectations;
 mod explaining;
 mod filters;
 mod frames;
 mod long_form;
+mod open_populations;
+mod order;
 mod output;
 mod profiling;
 mod quantities;

@@ -53,7 +53,7 @@ fn no_number_is_invented_for_a_sensor_that_waits() {
 fn a_sensor_needs_a_column_in_its_own_unit() {
     let refusal = |table| run_on(world("State s [x, power:mW[0,9]]\n"), table, InputOptions::default()).err().unwrap();
     assert_mentions(refusal("x\n1\n"), &["no column feeds `s.power`", "initial value"]);
-    assert_mentions(refusal("x,power (MW)\n1,2\n"), &["MW", "mW"]);
+    assert_mentions(refusal("x,power (hp)\n1,2\n"), &["hp", "mW"]);
     assert_eq!(values("State volume:m³[0,9]\n", "volume (m3)\n2m3\n", InputOptions::default()), "1,2");
 }
 

@@ -198,12 +198,12 @@ fn instances_are_known_by_their_ids_and_keep_their_parents() {
     world.apply(&Readings { moves: vec![(cars, 0, 1)], ..Readings::default() }).unwrap();
     world.step();
     assert_eq!(change(&mut world, SOURCE, false).unwrap(), []);
-    assert_eq!((world.vm().instance_id(cars, 2), world.vm().parent_of(cars, 0)), (Some("丙"), 1));
+    assert_eq!((world.vm().instance_id(cars, 2), world.vm().parent_of(cars, 0)), (Some("丙"), Some(1)));
 
     assert_mentions(change_with(&mut world, SOURCE, listing(&["甲", "丙"]), false).unwrap_err(), &["`车` loses 1"]);
     change_with(&mut world, SOURCE, listing(&["丙", "甲", "丁", "乙"]), false).unwrap();
     assert_eq!(world.column("速").unwrap(), [0.3, 0.1, 0.0, 0.0]);
-    assert_eq!(world.vm().parent_of(cars, 1), 1);
+    assert_eq!(world.vm().parent_of(cars, 1), Some(1));
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn a_larger_population_keeps_its_first_rows_and_is_spread_afresh() {
     change(&mut world, &source(4), false).unwrap();
     let cars = world.program().find_state("车").unwrap();
     assert_eq!(world.column("速").unwrap(), [0.1, 0.1, 0.0, 0.0]);
-    assert_eq!([0, 1, 2, 3].map(|car| world.vm().parent_of(cars, car)), [0, 0, 1, 1]);
+    assert_eq!([0, 1, 2, 3].map(|car| world.vm().parent_of(cars, car)), [0, 0, 1, 1].map(Some));
 }
 
 #[test]

@@ -39,6 +39,7 @@ fn the_summary_tells_what_was_read_and_what_happened() {
 Read 4 rows of in.csv
   x → input.x (3 read, 1 missing)
   not used: note
+  1 Tick had no reading
   line 1: a title or note, skipped
 
 Field    first  last  min  max  over time

@@ -143,7 +143,7 @@ fn a_few_bad_cells_are_warnings_and_many_an_error() {
     let (_, summary) = feed_room("温度,湿度\n5,0.1\nabout 6,0.2\n7,30\n", InputOptions::default()).unwrap();
     assert_mentions(warnings(&summary), &["`about 6` on line 3", "first 30 on line 4"]);
     assert_mentions(refusal("温度,湿度\n5,40\n6,41\n7,42\n"), &["`湿度`", "outside [0, 1]", "湿度[low,high]"]);
-    assert_mentions(refusal("温度,湿度\n5,wet\n6,dry\n7,wet\n"), &["`湿度`", "--value 'wet=1'"]);
+    assert_mentions(refusal("温度,湿度\n5,wet\n6,dry\n7,wet\n"), &["`湿度`", "--value 'wet=NUMBER'"]);
     assert_mentions(refusal("温度,湿度\n5℉,0\n6℉,0\n7%,0\n"), &["`温度`", "not numbers"]);
 }
 
@@ -167,8 +167,7 @@ fn what_cannot_be_a_table_of_readings_is_refused() {
     assert_mentions(refusal("{\"a\": 1}\n"), &["no column names a field"]);
     assert_mentions(refusal("温度(℉)\n70\n"), &["no column names a field"]);
     assert_mentions(refusal("温度,房间.温度\n1,2\n"), &["`温度` and `房间.温度`"]);
-    assert_mentions(refusal("[\n {\"温度\": 1}\n]"), &["JSON array"]);
-    assert_mentions(refusal("PK\u{3}\u{4}\u{14}\0"), &["save a workbook as CSV"]);
+    assert_mentions(refusal("PK\u{3}\u{4}\u{14}\0"), &["may be damaged"]);
     assert_mentions(refusal("温度,note\n1,\"open\n2,b\n3,c\n"), &["line 2", "quote"]);
 }
 

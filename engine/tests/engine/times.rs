@@ -20,11 +20,11 @@ fn times_are_carried_as_written_and_a_step_back_is_reported() {
 }
 
 #[test]
-fn gaps_are_ticks_the_last_row_wins_and_late_rows_are_dropped() {
+fn gaps_are_ticks_the_last_row_wins_and_late_rows_find_their_ticks() {
     let table = "2024-01-01 08:10,1\n2024-01-01 08:50,2\n2024-01-01 08:55,\n2024-01-01 10:00,3\n2024-01-01 09:00,4\n";
     let (found, summary) = by_time(table, Some("1h"), None).unwrap();
-    assert_eq!(found, "1,2024-01-01 08:00:00,2,0 2,2024-01-01 09:00:00,2,0 3,2024-01-01 10:00:00,3,0");
-    assert_mentions(warnings(&summary), &["line 6: time runs backwards"]);
+    assert_eq!(found, "1,2024-01-01 08:00:00,2,0 2,2024-01-01 09:00:00,4,0 3,2024-01-01 10:00:00,3,0");
+    assert_eq!(warnings(&summary), "");
 }
 
 #[test]
@@ -71,6 +71,6 @@ fn doubtful_times_are_refused() {
     assert_mentions(refusal("01/02/2024,1\n"), &["line 2", "`01/02/2024`", "--time-format"]);
     assert_mentions(refusal("45322,1\n"), &["--time-format"]);
     assert_mentions(refusal("2024-01-01,1\n2204-01-01,2\n"), &["line 3", "Ticks after the last one"]);
-    assert_mentions(refusal("9,1\n8,1\n7,1\n6,1\n"), &["oldest first"]);
+    assert_mentions(by_time("9,1\n8,1\n7,1\n6,1\n", None, None).unwrap_err(), &["--tick", "oldest first"]);
     assert!(["0s", "-1h", "1 month", "soon"].iter().all(|text| parse_duration(text).is_err()));
 }

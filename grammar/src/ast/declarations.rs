@@ -30,6 +30,8 @@ pub struct State<'a> {
     pub domain: Option<Domain>,
     pub name: Word,
     pub instances: Option<Count>,
+    /// The `5000` of `×0~5000`.
+    pub ceiling: Option<Count>,
     pub parent: Option<Word>,
     pub body: StateBody<'a>,
 }

@@ -46,7 +46,7 @@ impl Scanner<'_> {
     fn state_header(&mut self) {
         self.declares = true;
         self.token_if(is_word_start);
-        if self.token_if(|c| matches!(c, '*' | '×')) {
+        if self.token_if(|c| matches!(c, '*' | '×')) && self.count() && self.token_if(|c| c == '~') {
             self.count();
         }
         self.eat(any!(Of));

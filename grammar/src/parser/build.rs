@@ -14,6 +14,7 @@ pub struct StateHeader {
     pub domain: Option<Domain>,
     pub name: Word,
     pub instances: Option<Count>,
+    pub ceiling: Option<Count>,
     pub parent: Option<Word>,
 }
 
@@ -63,8 +64,8 @@ impl<'a> Builder<'a> {
     }
 
     fn state_with(&self, header: &StateHeader, body: StateBody<'a>, end: u32) -> &'a State<'a> {
-        let StateHeader { span, domain, name, instances, parent } = *header;
-        self.alloc(State { span: Span::new(span.start, end), domain, name, instances, parent, body })
+        let StateHeader { span, domain, name, instances, ceiling, parent } = *header;
+        self.alloc(State { span: Span::new(span.start, end), domain, name, instances, ceiling, parent, body })
     }
 
     pub fn attribute(&mut self, name: Word, value: AttributeValue<'a>, end: u32) {

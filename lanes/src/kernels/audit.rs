@@ -88,7 +88,7 @@ fn each_access(
 ) -> Verdict {
     let from = |first: u32, length: usize| first as usize..first as usize + length;
     if let Some(reduction) = batch.reduction {
-        visit(false, Cells::Shared(from(reduction.from, hierarchy.count(Some(reduction.members)) as usize)))?;
+        visit(false, Cells::Shared(from(reduction.from, hierarchy.capacity(Some(reduction.members)) as usize)))?;
         visit(true, Cells::Own(from(reduction.to, batch.lanes)))?;
     }
     for (opcode, operands) in instructions(plan, batch, constants) {

@@ -86,6 +86,16 @@ impl<'a> Executor<'a> {
         unsafe { std::slice::from_raw_parts_mut(self.cells.cast(), self.plan.cells) }
     }
 
+    /// The work of a stage for the instances that there are now.
+    #[inline]
+    pub fn work(&self, stage: &Stage) -> u64 {
+        if self.plan.open_columns.is_empty() {
+            return stage.work;
+        }
+        let share = |batch: &Batch| batch.work * batch.live_lanes(self.hierarchy) as u64 / batch.lanes as u64;
+        self.plan.batches[stage.batches.clone()].iter().filter(|it| it.occasion == Occasion::Tick).map(share).sum()
+    }
+
     pub fn run_batches(&mut self, batches: Range<usize>, scratch: &mut Scratch) {
         self.run(batches, 0..usize::MAX, scratch);
     }

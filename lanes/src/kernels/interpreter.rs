@@ -55,7 +55,7 @@ impl Run<'_> {
             #[inline(always)]
             || {
                 for batch in batches.iter().filter(|batch| self.executor.occasion.runs(batch.occasion)) {
-                    let lanes = lanes.start..lanes.end.min(batch.lanes);
+                    let lanes = lanes.start..lanes.end.min(batch.live_lanes(self.executor.hierarchy));
                     if lanes.len() > V::LANES || batch.reduction.is_some() {
                         self.long_batch(batch, lanes);
                     } else if !lanes.is_empty() {
@@ -79,7 +79,7 @@ impl Run<'_> {
             simd,
             #[inline(always)]
             || match batch.reduction {
-                Some(reduction) => reduce::reduce::<_, V::Float>(simd, self.executor, reduction, lanes),
+                Some(reduction) => reduce::reduce::<_, V::Float>(simd, self.executor, batch, reduction, lanes),
                 None => {
                     for first in lanes.clone().step_by(Tile::<V>::LANES) {
                         self.tile::<V>(simd, batch, first..lanes.end.min(first + Tile::<V>::LANES));

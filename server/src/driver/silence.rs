@@ -56,7 +56,7 @@ impl Driver {
             patience.extend(self.served.world.vm().fed().map(|place| (place, after)));
         }
         for (name, after) in options.iter().filter_map(|option| Some((option.field.as_ref()?, option.after))) {
-            match directory.inlet(name) {
+            match directory.fixed_inlet(name) {
                 Ok(place) => drop(patience.insert(place, after)),
                 Err(error) => outcome = outcome.and(Err(error.at("--silence"))),
             }
@@ -65,7 +65,7 @@ impl Driver {
         (self.sensors.general, self.sensors.watched) = (general, patience.into_iter().map(sensor).collect());
 
         for (name, opened) in std::mem::take(&mut self.sensors.silent) {
-            match directory.inlet(&name).ok().and_then(|place| self.sensors.watched.get_mut(&place)) {
+            match directory.fixed_inlet(&name).ok().and_then(|place| self.sensors.watched.get_mut(&place)) {
                 Some(sensor) => {
                     (sensor.is_silent, sensor.heard) = (true, now.checked_sub(sensor.patience).unwrap_or(now));
                     self.sensors.silent.insert(name, opened);

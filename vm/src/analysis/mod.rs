@@ -24,7 +24,7 @@ pub(crate) use families::Families;
 pub(crate) use modifiers::{Modifier, Modifiers};
 pub(crate) use shapes::{Effect, Facts, Shapes, announces};
 pub(crate) use traits::{Extent, FieldTraits, Intake};
-pub(crate) use waiting::{Awaited, Waiting, inputs_of, reads};
+pub(crate) use waiting::{Awaited, Waiting, inputs_of, needed_ancestor, reads};
 
 use crate::Subject;
 use crate::key::population;

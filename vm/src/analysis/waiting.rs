@@ -5,7 +5,9 @@
 //! what the whole cycle reads from outside.
 
 use foldhash::HashMap;
-use worldscript_bytecode::{Aggregation, FieldId, Link, LinkKind, Program, Role, Row, Scope};
+use worldscript_bytecode::{
+    Action, Aggregation, EventId, FieldId, Link, LinkKind, Payload, Program, RefKind, Role, Row, Scope,
+};
 
 use crate::lists::Lists;
 
@@ -43,17 +45,36 @@ fn reads_of(program: &Program, field: FieldId) -> Vec<Awaited> {
     }
 }
 
-/// Whether a link may find no member, since instances can move from one group to another.
+/// Whether a link may find no member, since instances can move from one group to another, or leave.
 fn may_be_empty(program: &Program, link: &Link) -> bool {
     let is_sum = matches!(link.kind, LinkKind::Aggregate { mode: Aggregation::Sum, .. });
     let group = program.scope(link.target);
-    link.kind != LinkKind::Constrain && !is_sum && group.is_some() && group != program.scope(link.source)
+    let can_leave = group.is_some() || program.ceiling(program.scope(link.source)).is_some();
+    link.kind != LinkKind::Constrain && !is_sum && can_leave && group != program.scope(link.source)
+}
+
+/// The coarsest population that a row reads anything of, if that is an ancestor which an instance may lack.
+pub(crate) fn needed_ancestor(program: &Program, row: Row) -> Scope {
+    let own = row.shape.scope;
+    program.lineage(own).flatten().find(|&state| program.may_lack_parent(state))?;
+    let fields = reads(program, row).filter(|(_, instance)| instance.is_none()).map(|(field, _)| program.scope(field));
+    let events = row.shape.ops().filter_map(|op| op.spec().reference).filter(|it| it.kind == RefKind::Event);
+    let events = events.map(|it| program.common_ancestor(own, program.events[row.id::<EventId>(it.at).index()].scope));
+    let payloads = row.shape.all_actions().flat_map(|(action, _)| match action {
+        Action::Emerge { payload, .. } => &payload[..],
+        _ => &[],
+    });
+    let ids =
+        payloads.filter_map(|entry| if let Payload::Instance(state) = entry.value { Some(Some(state)) } else { None });
+    let at_risk = fields.chain(events).chain(ids).filter(|&scope| program.loose_links(own, scope).next().is_some());
+    at_risk.min_by_key(|&scope| program.lineage(scope).count())?
 }
 
 impl Waiting {
     pub fn new(program: &Program) -> Self {
         let may_wait: Vec<_> = program.fields.iter().map(|field| field.role.awaits_reading()).collect();
-        if !may_wait.contains(&true) && !program.links.iter().any(|link| may_be_empty(program, link)) {
+        let has_open = program.states.iter().any(|state| state.population.is_some_and(|it| it.ceiling.is_some()));
+        if !has_open && !may_wait.contains(&true) && !program.links.iter().any(|link| may_be_empty(program, link)) {
             return Self::default();
         }
         let mut waiting = Self { ranks: vec![0; may_wait.len()], may_wait, awaited: Lists::default() };
@@ -92,10 +113,13 @@ impl Waiting {
                     _ => own.extend(outside(self).into_iter().filter_map(|read| seen_from(program, field, read))),
                 }
             }
-            own.retain(|&(read, _)| self.may_wait(read));
+            let may_lack = |read| program.loose_links(program.scope(field), program.scope(read)).next().is_some();
+            own.retain(|&(read, instance)| self.may_wait(read) || instance.is_none() && may_lack(read));
             own.sort_unstable();
             own.dedup();
-            self.may_wait[field.index()] = !own.is_empty();
+            let Role::Derived(formula) = program.field(field).role else { unreachable!("it is computed") };
+            self.may_wait[field.index()] =
+                !own.is_empty() || needed_ancestor(program, program.formula(formula)).is_some();
             all.extend(own.into_iter().map(|read| (field.0, read)));
         }
     }

@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 use worldscript_bytecode::{FieldId, LinkKind, Row, Scope, Spelling};
+use worldscript_lanes::NO_PARENT;
 
 pub use self::account::*;
 use self::field::Before;
@@ -39,7 +40,7 @@ impl Capture {
     pub fn explain(&self, subject: Subject, instance: Option<u32>) -> Result<Explanation, LoadError> {
         let (program, mut world) = (self.program(), self.traced_copy(subject)?);
         let (scope, spelling) = (subject.scope(program), program.spelling());
-        assert!(instance.is_none_or(|instance| instance < world.count(scope)));
+        assert!(instance.unwrap_or(0) < world.count(scope));
         let (name, instance, account) = match subject {
             Subject::Rule(rule) => {
                 world.step();
@@ -89,8 +90,8 @@ impl Explainer<'_> {
     fn waits(&self, scope: Scope, (field, instance): Awaited) -> bool {
         let row =
             instance.unwrap_or_else(|| self.world.row_in(scope, self.instance, self.world.program().scope(field)));
-        self.world.executable.analysis.waiting.may_wait(field)
-            && self.world.get(Key::Field(field, OfField::Ready), row) == 0.0
+        let is_ready = || self.world.get(Key::Field(field, OfField::Ready), row) > 0.0;
+        row == NO_PARENT || self.world.executable.analysis.waiting.may_wait(field) && !is_ready()
     }
 
     /// What keeps these fields waiting, in the end.
@@ -103,6 +104,10 @@ impl Explainer<'_> {
         let mut visited = HashSet::default();
         while let Some((field, row)) = unvisited.pop() {
             if !self.waits(None, (field, Some(row))) || !visited.insert((field, row)) {
+                continue;
+            }
+            if row == NO_PARENT {
+                causes.insert(field);
                 continue;
             }
             let (own, known) = (program.scope(field), unvisited.len());

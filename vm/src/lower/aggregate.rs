@@ -3,6 +3,7 @@
 use worldscript_bytecode::{Aggregation, FieldId, Link, LinkId, LinkKind, Slot};
 use worldscript_lanes::{Fold, Occasion, Val};
 
+use super::ancestry::with_ancestor;
 use super::merge::probe;
 use super::template::Var;
 use super::{Builder, Context, field, fold};
@@ -170,7 +171,8 @@ pub(super) fn pull(b: &mut Builder, field: FieldId, goal: Val) -> Option<Val> {
 
         let mut force = b.normalise(source, b.cx.extent(link.source));
         let toward = b.complement_if(link.inverted, force);
-        if let Some(ready) = field::ready(b, link.source) {
+        let ready = field::ready(b, link.source);
+        if let Some(ready) = with_ancestor(b, ready, source.scope) {
             force = b.mul(force, ready);
         }
         let (gap, force) = (b.sub(toward, goal), b.mul(force, coefficient));

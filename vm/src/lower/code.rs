@@ -6,9 +6,11 @@ use worldscript_bytecode::{FieldId, FormulaId, Num, Place, Ref, RefKind, Reg, Ro
 use worldscript_lanes::Val;
 use worldscript_stdlib::Setting;
 
+use super::ancestry::with_ancestor;
 use super::template::{Arguments, Number, Var};
 use super::{Builder, Context};
 use crate::Subject;
+use crate::analysis::needed_ancestor;
 use crate::key::{Key, OfCode, OfField, OfRule};
 
 #[derive(Clone, Copy)]
@@ -170,7 +172,8 @@ impl<'a> Code<'a> {
             return None;
         }
         let reads = regs.filter_map(|reg| self.row.shape.op(reg).spec().field());
-        reads.fold(None, |all, Reference { at, instance, .. }| {
+        let attached = with_ancestor(b, None, needed_ancestor(self.cx.program, self.row));
+        reads.fold(attached, |all, Reference { at, instance, .. }| {
             let ready = match self.owner {
                 Owner::Formula(_, Some(field)) if !waiting.precedes(self.field(at), field) => own,
                 _ => waiting

@@ -68,7 +68,14 @@ pub(super) fn record(b: &mut Builder, id: DeviationId) {
         let active_level = b.select(next_intensity, next_level, 0.0);
         b.keep(Key::Summand(id, Total::HighestLevel), active_level);
         let load = b.mul(next_intensity, next_level);
-        let share = if scope.is_some() { b.mul(load, 1.0 / f64::from(b.cx.analysis.count(scope))) } else { load };
+        let share = match (scope, b.cx.program.ceiling(scope)) {
+            (Some(state), Some(_)) => {
+                let count = b.load_global(Key::Count(state));
+                b.div(load, count)
+            }
+            (Some(_), None) => b.mul(load, 1.0 / f64::from(b.cx.analysis.count(scope))),
+            (None, _) => load,
+        };
         b.keep(Key::Summand(id, Total::Load), share);
     });
 }

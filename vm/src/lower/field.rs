@@ -4,11 +4,12 @@ use worldscript_bytecode::{Field, FieldId, FormulaId, Initial, Role, Slew, Slot}
 use worldscript_lanes::{Occasion, Opcode, Val};
 use worldscript_stdlib::{Setting, TOLERANCE};
 
+use super::ancestry::with_ancestor;
 use super::code::{Code, Owner};
 use super::contributions::Amount;
 use super::expression::Expressions;
 use super::{Builder, Context};
-use crate::analysis::Awaited;
+use crate::analysis::{Awaited, needed_ancestor};
 use crate::key::{Key, OfField};
 use crate::{Subject, flag};
 
@@ -118,6 +119,7 @@ pub(super) fn derive(b: &mut Builder, field: FieldId, formula: FormulaId) {
     let code = &Code::new(b.cx, Owner::Formula(formula, Some(field)));
     b.own_job(b.cx.program.scope(field), |b| {
         let ready = all_ready(b, b.cx.analysis.waiting.awaited(field).iter().copied());
+        let ready = with_ancestor(b, ready, needed_ancestor(b.cx.program, code.row));
         let mut expressions = Expressions { ready, ..Expressions::watching_faults(b, code) };
         let result = expressions.value(code.row.shape.result);
         if let Some(fault) = expressions.fault {

@@ -23,7 +23,10 @@ pub(super) fn fold(b: &mut Builder, fold: Fold, mut vars: Vec<Var>) -> Option<Va
         }
         values.extend(few.into_iter().map(|var| lift(b, fold, var)));
     }
-    (!values.is_empty()).then(|| join(b, fold, values))
+    let joined = (!values.is_empty()).then(|| join(b, fold, values))?;
+    // What is folded here is never below 0, but the highest among no instances is.
+    let may_be_none = fold == Fold::Max && vars.iter().any(|var| b.cx.program.ceiling(var.scope).is_some());
+    Some(if may_be_none { b.max(joined, 0.0) } else { joined })
 }
 
 /// One level of a tree. Where there are enough, a job takes every `jobs`th variable, so that variables which lie
@@ -61,7 +64,10 @@ pub(super) fn lift(b: &mut Builder, fold: Fold, var: Var) -> Var {
 
 pub(super) fn lift_to(b: &mut Builder, mut fold: Fold, mut var: Var, ancestor: Scope) -> Var {
     while var.scope != ancestor {
-        var = b.reduce(fold, var, b.cx.program.lineage(var.scope).nth(1).expect("it is an ancestor"));
+        let program = b.cx.program;
+        // An instance with no parent still belongs to the world.
+        let skips = ancestor.is_none() && program.lineage(var.scope).flatten().any(|it| program.may_lack_parent(it));
+        var = b.reduce(fold, var, var.scope.and_then(|state| program.parent(state)).filter(|_| !skips));
         fold = if fold == Fold::Count { Fold::Sum } else { fold };
     }
     var

@@ -6,6 +6,7 @@
 //! which either plans them or stores their numbers in a running machine. Units that are alike share one template.
 
 mod aggregate;
+mod ancestry;
 mod builder;
 mod code;
 mod comparison;

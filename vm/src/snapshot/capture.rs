@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use worldscript_bytecode::{Instances, Limits, PatchTable, Program};
 
+use super::InstanceTable;
 use super::carry::Source;
 use super::catalogue::Inventory;
 use super::fingerprints::Scheme;
@@ -23,6 +24,7 @@ pub struct Capture {
     pub(super) evolver: Option<Box<Evolver>>,
     pub(super) readings: Vec<Reading>,
     pub(super) instances: Instances,
+    pub(super) tables: Arc<[InstanceTable]>,
 }
 
 impl World {
@@ -33,17 +35,19 @@ impl World {
             evolver: self.evolver.clone(),
             readings: self.readings.clone(),
             instances: self.instances.clone(),
+            tables: self.tables.clone(),
         }
     }
 
     /// The same, into the memory of an earlier capture.
     pub fn recapture(&self, capture: &mut Capture) {
-        let Capture { executable, live, evolver, readings, instances } = capture;
+        let Capture { executable, live, evolver, readings, instances, tables } = capture;
         executable.clone_from(&self.executable);
         live.clone_from(&self.live);
         evolver.clone_from(&self.evolver);
         readings.clone_from(&self.readings);
         instances.clone_from(&self.instances);
+        tables.clone_from(&self.tables);
     }
 }
 

@@ -24,12 +24,19 @@ pub(super) struct Source<'a> {
     pub seen: &'a [u64],
     pub health: &'a Health,
     pub oscillated: bool,
+    pub refused: u64,
 }
 
 impl<'a> Source<'a> {
     pub fn of(simulation: &'a Simulation) -> Self {
         let (numbers, seen) = (simulation.machine.cells(), simulation.log.seen());
-        Self { numbers, seen, health: &simulation.health, oscillated: simulation.oscillated }
+        Self {
+            numbers,
+            seen,
+            health: &simulation.health,
+            oscillated: simulation.oscillated,
+            refused: simulation.refused,
+        }
     }
 
     pub fn has_seen(&self, at: usize) -> bool {
@@ -97,7 +104,8 @@ impl Transfer {
             let seen = rows.filter(|(old, _)| source.has_seen(from as usize + old));
             seen.for_each(|(_, new)| simulation.log.see(to as usize + new));
         }
-        (simulation.health, simulation.oscillated) = (*source.health, source.oscillated);
+        (simulation.health, simulation.oscillated, simulation.refused) =
+            (*source.health, source.oscillated, source.refused);
         simulation.health.set_tick_seconds(simulation.patches.setting(&executable.program, Setting::TickSeconds));
         simulation.recall_pasts(executable);
         simulation.answer_queries(executable);

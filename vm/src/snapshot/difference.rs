@@ -33,6 +33,10 @@ pub enum ChangeKind {
     FieldDropped,
     /// With how many.
     InstancesDropped,
+    /// A new instance table has moved instances or given them other values. With how many cells.
+    InstancesEdited,
+    /// A snapshot of version 1 does not say what its instance table was, so only new rows are taken from this one.
+    TableNotCompared,
     /// The source has changed the number, and the patch yields to it. With the patch's value.
     PatchReplaced,
     /// With its new key.

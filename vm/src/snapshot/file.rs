@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{Envelope, FileError, FloatVec, Limit, Limits, Noun, PatchTable, Program, column};
+use worldscript_lanes::NO_PARENT;
 use worldscript_stdlib::LARGEST;
 
 use super::carry::Source;
@@ -12,7 +13,7 @@ use super::difference::Change;
 use super::members::parents;
 use super::patches::{Patched, Revision, Written};
 use super::successor::{CarryError, Successor};
-use super::{Capture, v1};
+use super::{Capture, InstanceTable, v1};
 use crate::census::even_parent;
 use crate::evolve::Saved;
 use crate::health::Health;
@@ -35,6 +36,8 @@ pub(super) struct Content {
     /// For the next Tick. A field is a position among the catalogue's holders.
     pub readings: Vec<Reading>,
     pub evolution: Option<Saved>,
+    /// `None` in version 1.
+    pub tables: Option<Arc<[InstanceTable]>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,6 +53,7 @@ pub(super) struct StoredSimulation {
     pub patches: Vec<Patched>,
     pub health: Health,
     pub oscillated: bool,
+    pub refused: u64,
 }
 
 impl StoredSimulation {
@@ -70,11 +74,24 @@ impl StoredSimulation {
                 });
             }
         }
-        Self { numbers, seen, patches, health: simulation.health, oscillated: simulation.oscillated }
+        Self {
+            numbers,
+            seen,
+            patches,
+            health: simulation.health,
+            oscillated: simulation.oscillated,
+            refused: simulation.refused,
+        }
     }
 
     fn source(&self) -> Source<'_> {
-        Source { numbers: self.numbers.as_slice(), seen: &self.seen, health: &self.health, oscillated: self.oscillated }
+        Source {
+            numbers: self.numbers.as_slice(),
+            seen: &self.seen,
+            health: &self.health,
+            oscillated: self.oscillated,
+            refused: self.refused,
+        }
     }
 }
 
@@ -97,7 +114,16 @@ impl Capture {
             });
         let (parents, readings, evolution) =
             (parents.collect(), self.readings.clone(), evolver.map(|it| it.save(program)));
-        Snapshot(Content { seed: self.executable.seed, catalogue, parents, live, twin, readings, evolution })
+        Snapshot(Content {
+            seed: self.executable.seed,
+            catalogue,
+            parents,
+            live,
+            twin,
+            readings,
+            evolution,
+            tables: Some(self.tables.clone()),
+        })
     }
 }
 
@@ -145,12 +171,12 @@ impl Content {
         for (members, Parents(parents)) in populations.iter().zip(&self.parents) {
             let count = members.count as usize;
             ensure(
-                count > 0 && members.ids.iter().all(|ids| ids.by_row().len() == count),
+                members.ids.as_ref().map_or(count > 0, |ids| ids.by_row().len() == count),
                 "a population's size is wrong",
             )?;
             let groups = members.parent.map_or(Some(1), |parent| Some(populations.get(parent as usize)?.count));
             let groups = groups.ok_or("a population belongs to one that is missing")?;
-            let are_known = parents.iter().all(|&parent| parent < groups);
+            let are_known = parents.iter().all(|&parent| parent < groups || parent == NO_PARENT);
             ensure(are_known && (parents.is_empty() || parents.len() == count), "an instance's parent is missing")?;
         }
         forms.iter().try_for_each(|form| check_form(form, populations.len()))?;
@@ -159,12 +185,15 @@ impl Content {
         ensure(are_fields.rev().is_sorted(), "its fields do not come first")?;
 
         let length = self.catalogue.numbers();
-        for StoredSimulation { numbers, seen, health, .. } in [&self.live].into_iter().chain(&self.twin) {
+        for StoredSimulation { numbers, seen, health, refused, .. } in [&self.live].into_iter().chain(&self.twin) {
             let numbers = numbers.as_slice();
             let fits = numbers.precision() == *precision && length < u32::MAX.into() && length == numbers.len() as u64;
             ensure(fits && seen.len() == numbers.len().div_ceil(64), "it does not hold the numbers that it lists")?;
             ensure(numbers.iter().fold(true, |all, number| all & number.is_finite()), "a number is not finite")?;
-            ensure(health.is_sound() && health.tick == self.live.health.tick, "its counters are out of range")?;
+            ensure(
+                *refused < 1 << 62 && health.is_sound() && health.tick == self.live.health.tick,
+                "its counters are out of range",
+            )?;
         }
         Ok(())
     }
@@ -204,13 +233,14 @@ impl World {
         let twin = unrun.and_then(|(stored, mut twin)| {
             let revisions = Patched::revise_all(&stored.patches, world.program(), written);
             revisions.iter().for_each(|revision| revision.apply(&world.executable, &mut twin, &mut world.buffers));
-            transfer.successions.rejoin(&parents, &mut twin.machine);
+            transfer.successions.rejoin(&parents, &world.executable, &mut twin);
             transfer.carry(stored.source(), &world.executable, &mut twin);
             revisions.iter().all(|revision| revision.changes.is_empty()).then_some(twin)
         });
         if let Some(saved) = &content.evolution {
             world.inherit_evolution(saved.clone(), twin, &changes);
         }
+        changes.append(&mut world.take_edits(content.tables.as_deref()));
         Ok((world, changes))
     }
 }

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{Ids, Instances, Members, Program, StateId};
-use worldscript_lanes::{Hierarchy, Machine};
+use worldscript_lanes::{Hierarchy, NO_PARENT};
 
 use super::difference::{Change, ChangeKind};
 use crate::Census;
 use crate::census::even_parent;
+use crate::executable::Executable;
+use crate::simulation::Simulation;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct StoredPopulation {
@@ -71,7 +73,8 @@ impl StoredPopulation {
     pub fn census(&self, program: &Program) -> Option<Census> {
         let state =
             program.find_state(&self.name).filter(|state| program.states[state.index()].population.is_some())?;
-        self.is_listed.then(|| Census {
+        // A population that is no longer open must have an instance.
+        (self.is_listed && (self.count > 0 || program.ceiling(Some(state)).is_some())).then(|| Census {
             state,
             count: self.count,
             ids: self.ids.as_ref().map(|ids| ids.by_row().to_vec()),
@@ -147,21 +150,21 @@ impl Successions {
 
     /// Gives each instance the parent that it had. `parents` has a list for each old population, which is empty where
     /// they were spread evenly. If the source has changed a count, those that never moved are spread afresh.
-    pub fn rejoin(&self, parents: &[&[u32]], machine: &mut Machine) {
+    pub fn rejoin(&self, parents: &[&[u32]], executable: &Executable, simulation: &mut Simulation) {
         for own in self.0.iter().flatten() {
             let Some(theirs) = own.parent.and_then(|parent| self.0[parent].as_ref()) else { continue };
             let (had, is_resized) = (parents[own.old], [own, theirs].iter().any(|it| it.counts[0] != it.counts[1]));
             let keeps_rows = matches!((&own.rows, &theirs.rows), (Rows::Same(_), Rows::Same(_)));
-            if keeps_rows && !is_resized && had == machine.hierarchy().parents(own.state.0) {
+            if keeps_rows && !is_resized && had == simulation.machine.hierarchy().parents(own.state.0) {
                 continue;
             }
             for (old, new) in own.rows.pairs() {
                 let even = || even_parent(old as u32, own.counts[0], theirs.counts[0]);
                 let parent = had.get(old).copied().unwrap_or_else(even);
-                if let Some(parent) =
-                    theirs.rows.follow(parent).filter(|_| own.is_listed || !is_resized || parent != even())
-                {
-                    machine.reparent(own.state.0, new as u32, parent);
+                let is_loose = executable.program.may_lack_parent(own.state);
+                let follows = theirs.rows.follow(parent).or(is_loose.then_some(NO_PARENT));
+                if let Some(parent) = follows.filter(|_| own.is_listed || !is_resized || parent != even()) {
+                    simulation.reparent(executable, own.state, new as u32, parent);
                 }
             }
         }

@@ -10,6 +10,7 @@ mod catalogue;
 mod difference;
 mod file;
 mod fingerprints;
+mod instance_table;
 mod inventory;
 mod members;
 mod patches;
@@ -23,5 +24,6 @@ pub use capture::Capture;
 pub use difference::{Change, ChangeKind};
 pub use file::Snapshot;
 
+pub(crate) use self::instance_table::InstanceTable;
 pub use reload::Reload;
 pub use successor::CarryError;

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use worldscript_bytecode::{PatchTable, Program};
+use worldscript_bytecode::{Instances, PatchTable, Program};
 
 use super::Capture;
 use super::carry::Source;
-use super::difference::{self, Change};
+use super::catalogue::Inventory;
+use super::difference::{self, Change, ChangeKind};
+use super::fingerprints::Scheme;
 use super::members::parents;
 use super::patches::{Owner, Patched, Revision, Written};
 use super::successor::{CarryError, Successor};
@@ -18,6 +20,9 @@ use crate::{LoadError, Options, World};
 pub struct Reload {
     successor: Successor,
     old: Arc<Executable>,
+    /// The instances that the successor has room for, and what it takes to make another.
+    instances: Instances,
+    options: Options,
     /// Of rules, fields and populations.
     changes: Vec<Change>,
     /// The old patches that the successor's follow from, and what becomes of those that do not simply stay.
@@ -35,7 +40,7 @@ impl Capture {
         let mut changes = difference::of_rules(old, &program);
         changes.append(&mut difference::of_fields(old, &program));
         let kept = Revision::table(revisions.iter().map(|(_, revision)| revision), &program);
-        let mut successor = self.successor(program, options, kept)?;
+        let mut successor = self.successor(program, options.clone(), kept)?;
         changes.append(&mut successor.transfer.changes);
         // The system hands memory out when it is first written, which must not be between two Ticks.
         let mut cells = successor.world.live.machine.cells_mut();
@@ -44,7 +49,15 @@ impl Capture {
             .for_each(|cell| cells.set(cell, std::hint::black_box(cells.get(cell))));
         let revised = revisions.into_iter().map(|(owner, revision)| (owner, revision.changes));
         let revised = revised.filter(|(_, changes)| !changes.is_empty()).collect();
-        let reload = Reload { successor, old: self.executable.clone(), changes, patches, revised };
+        let reload = Reload {
+            successor,
+            old: self.executable.clone(),
+            instances: self.instances.clone(),
+            options,
+            changes,
+            patches,
+            revised,
+        };
         let preview = reload.changes.iter().cloned().chain(reload.passing_changes(Source::of(&self.live))).collect();
         Ok((reload, preview))
     }
@@ -54,6 +67,18 @@ impl Reload {
     /// Those that depend on the Tick at which it happens.
     fn passing_changes(&self, source: Source) -> Vec<Change> {
         self.revised.values().flatten().cloned().chain(self.successor.transfer.casualties(source)).collect()
+    }
+
+    /// Makes the successor again, which holds up a Tick. That is rare, and programs for fleets have few rules.
+    fn follow_instances(&mut self, old: &World) -> Result<(), LoadError> {
+        let inventory = Inventory::of(&old.executable, &old.live.machine, &old.instances, Scheme::default());
+        let (program, patches) = (self.successor.world.program().clone(), self.successor.world.patches().clone());
+        self.successor = Successor::new(program, self.options.clone(), (&inventory, old.seed()), patches)?;
+        let is_of_instances = |change: &Change| change.kind == ChangeKind::InstancesDropped;
+        self.changes.retain(|change| !is_of_instances(change));
+        self.changes.extend(self.successor.transfer.changes.drain(..).filter(is_of_instances));
+        self.instances = old.instances.clone();
+        Ok(())
     }
 
     fn follow_patches(&mut self, patches: &PatchTable) {
@@ -74,6 +99,9 @@ impl World {
         if !Arc::ptr_eq(&self.executable, &reload.old) {
             return Err(CarryError::Stale);
         }
+        if !self.instances.is_copy_of(&reload.instances) {
+            reload.follow_instances(self)?;
+        }
         reload.follow_patches(&self.live.patches);
         let source = Source::of(&self.live);
         let mut passing = reload.passing_changes(source);
@@ -84,6 +112,7 @@ impl World {
         if let Some(evolver) = &self.evolver {
             successor.world.inherit_evolution(evolver.save(self.program()), None, &passing);
         }
+        passing.append(&mut successor.world.take_edits(Some(&self.tables)));
         // The threads that are already running stay.
         std::mem::swap(&mut self.runner, &mut successor.world.runner);
         std::mem::swap(self, &mut successor.world);

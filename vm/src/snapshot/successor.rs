@@ -43,7 +43,8 @@ pub(super) struct Successor {
 }
 
 impl Successor {
-    /// It has the old seed. An instance table stays unless the options have a new one.
+    /// It has the old seed. An instance table stays unless the options have a new one, to which an open population adds
+    /// the instances that it has.
     pub fn new(
         program: Arc<Program>,
         mut options: Options,
@@ -51,8 +52,12 @@ impl Successor {
         patches: PatchTable,
     ) -> Result<Self, LoadError> {
         for census in old.catalogue.populations.iter().filter_map(|members| members.census(&program)) {
-            if !options.census.iter().any(|given| given.state == census.state) {
-                options.census.push(census);
+            match options.census.iter_mut().find(|given| given.state == census.state) {
+                None => options.census.push(census),
+                Some(given) if program.ceiling(Some(census.state)).is_some() => {
+                    given.include(census.ids.unwrap_or_default())
+                }
+                Some(_) => {}
             }
         }
         let world = World::with_patches(program, Options { seed, ..options }, patches)?;
@@ -64,7 +69,7 @@ impl Successor {
     /// Takes over all but evolution.
     pub fn settle(&mut self, source: Source, parents: &[&[u32]], readings: &[Reading]) {
         let Self { world, transfer } = self;
-        transfer.successions.rejoin(parents, &mut world.live.machine);
+        transfer.successions.rejoin(parents, &world.executable, &mut world.live);
         transfer.carry(source, &world.executable, &mut world.live);
         let is_taken =
             |reading: &Reading| !matches!(world.executable.program.field(reading.field).role, Role::Derived(_));

@@ -97,6 +97,7 @@ impl From<Content> for file::Content {
             twin: twin.map(Into::into),
             readings: readings.into_iter().map(reading).collect(),
             evolution,
+            tables: None,
         }
     }
 }
@@ -116,7 +117,7 @@ impl From<Form> for catalogue::Form {
 
 impl From<StoredSimulation> for file::StoredSimulation {
     fn from(StoredSimulation { numbers, seen, patches, health, oscillated }: StoredSimulation) -> Self {
-        Self { numbers: FloatVec::Single(numbers), seen, patches, health: health.into(), oscillated }
+        Self { numbers: FloatVec::Single(numbers), seen, patches, health: health.into(), oscillated, refused: 0 }
     }
 }
 
