@@ -22,7 +22,7 @@ impl Fed {
         if let Some(lines) = workload(kind, rules).readings(readings.len() as u32) {
             let source = Source::bytes("readings.jsonl", lines);
             let mut input = Input::open(source, &world, InputOptions::default()).unwrap();
-            readings.iter_mut().for_each(|readings| assert!(input.next(&world, readings).unwrap()));
+            readings.iter_mut().for_each(|readings| assert!(input.next(readings).unwrap()));
         }
         Self { world, readings }
     }

@@ -32,6 +32,7 @@ mod job;
 mod limits;
 mod names;
 mod number;
+mod offload;
 mod output;
 mod patch;
 mod population;

@@ -58,15 +58,23 @@ impl Rounding {
     }
 
     /// The value must be finite.
+    #[inline]
     pub fn write(self, value: f64, out: &mut Vec<u8>) {
+        // Degrees are mostly at their ends.
+        if (value == 0.0 || value == 1.0) && !matches!(self, Self::Decimals(..0, _)) {
+            return out.push(b'0' + u8::from(value == 1.0));
+        }
         if let Some((count, decimals, _)) = self.fixed(value) {
             return write_fixed(count.into(), decimals as usize, out);
         }
         match (self, Precision::shown_digits(value)) {
-            (Self::Significant, Some((digits, decimals @ ..16))) => return write_fixed(digits, decimals, out),
-            (Self::Significant, _) if value == 0.0 => return out.push(b'0'),
-            _ => {}
+            (Self::Significant, Some((digits, decimals @ ..16))) => write_fixed(digits, decimals, out),
+            _ => self.write_any(value, out),
         }
+    }
+
+    #[inline(never)]
+    fn write_any(self, value: f64, out: &mut Vec<u8>) {
         let mut buffer = zmij::Buffer::new();
         let text = match self {
             // Adding zero turns -0 into 0.

@@ -50,8 +50,8 @@ impl Run {
     /// Passes over as much of the input as a resumed world has had already.
     pub fn skip_input(&mut self) -> Result<()> {
         let Some(input) = &mut self.input else { return Ok(()) };
-        for _ in 0..self.world.tick() {
-            if !input.next(&self.world, &mut self.readings)? {
+        for left in (1..=self.world.tick()).rev() {
+            if !input.next_of(left, &mut self.readings)? {
                 break;
             }
         }
@@ -69,12 +69,17 @@ impl Run {
 
     /// Runs one Tick, unless the run is over. After an error, the Ticks before it have been written.
     pub fn advance(&mut self) -> Result<Option<Ending>> {
-        self.try_advance().inspect_err(|_| {
-            // The first error is the one to report.
-            let _ = self.close();
-        })
+        match self.try_advance() {
+            Ok(ending) => Ok(ending),
+            Err(error) => {
+                // The first error is the one to report.
+                let _ = self.close();
+                Err(error)
+            }
+        }
     }
 
+    #[inline]
     fn try_advance(&mut self) -> Result<Option<Ending>> {
         if self.ticks.is_some_and(|ticks| self.ticks_run >= ticks) {
             return Ok(Some(Ending::Done));
@@ -101,10 +106,12 @@ impl Run {
     }
 
     /// Gives the world the next Tick's patches and readings without running it. `false` if the input has ended the run.
+    #[inline]
     pub fn take_inputs(&mut self) -> Result<bool> {
         let (world, readings) = (&mut self.world, &mut self.readings);
+        let left = self.ticks.map_or(u64::MAX, |ticks| ticks.saturating_sub(self.ticks_run));
         if let Some(input) = &mut self.input
-            && !input.next(world, readings)?
+            && !input.next_of(left, readings)?
             && self.ticks.is_none()
         {
             return Ok(false);

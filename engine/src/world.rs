@@ -93,11 +93,26 @@ impl World {
     }
 
     /// Readings and changes of membership for the next Tick.
+    #[inline]
     pub fn apply(&mut self, readings: &Readings) -> Result<()> {
+        self.admitted.clear();
+        if !readings.scenario.is_empty() || readings.ids.iter().len() + readings.moves.len() > 0 {
+            self.rearrange(readings)?;
+        }
+        for &(field, instance, value) in &readings.values {
+            if let Some(instance) = self.row_at(instance) {
+                self.vm.feed(field, instance, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// All of some readings but their values.
+    #[inline(never)]
+    fn rearrange(&mut self, readings: &Readings) -> Result<()> {
         if !readings.scenario.is_empty() {
             self.select_scenario(&readings.scenario)?;
         }
-        self.admitted.clear();
         for (state, id) in readings.ids.iter() {
             let row = self.vm.admit(state, id)?;
             self.refused += u64::from(row.is_none());
@@ -106,11 +121,6 @@ impl World {
         for &(state, instance, parent) in &readings.moves {
             if let Some((instance, parent)) = self.row_at(instance).zip(self.row_at(parent)) {
                 self.vm.adopt(state, instance, parent)?;
-            }
-        }
-        for &(field, instance, value) in &readings.values {
-            if let Some(instance) = self.row_at(instance) {
-                self.vm.feed(field, instance, value)?;
             }
         }
         Ok(())

@@ -55,7 +55,9 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
     drop(chunks);
     let mut first = 0;
     for size in stage_sizes {
-        plan.stages.push(Stage::new(&plan.batches, first..first + size));
+        let stage = Stage::new(&plan.batches, first..first + size);
+        plan.peak_work = plan.peak_work.max(stage.work);
+        plan.stages.push(stage);
         first += size;
     }
     plan.readers = Readers::new(&plan);

@@ -136,13 +136,14 @@ impl FlagIndex {
         own.sum()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn any(&self, flag: Flag, bits: &[u64]) -> bool {
         let words = self.words_of(flag);
-        if words.len() < BLOCK {
-            return self.raised(flag, bits).any(|word| word != 0);
+        match words.len() {
+            1 => bits[words.start] & self.lanes[words.start] != 0,
+            ..BLOCK => self.raised(flag, bits).any(|word| word != 0),
+            _ => count_blocks(&bits[words.clone()], &self.lanes[words], 1) > 0,
         }
-        count_blocks(&bits[words.clone()], &self.lanes[words], 1) > 0
     }
 
     #[inline]

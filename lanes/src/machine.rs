@@ -219,27 +219,32 @@ impl Machine {
         self.plan.flags.has(flag)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn any(&self, flag: Flag) -> bool {
         self.plan.flags.any(flag, &self.flags) || self.count_open(flag) > 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(&self, flag: Flag) -> u64 {
         self.plan.flags.count(flag, &self.flags) + self.count_open(flag)
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_open(&self, flag: Flag) -> u64 {
-        self.plan.flags.count_open(flag, &self.flags, &self.hierarchy)
+        if self.plan.open_columns.is_empty() {
+            0
+        } else {
+            self.plan.flags.count_open(flag, &self.flags, &self.hierarchy)
+        }
     }
 
     /// The same right after a run, with each thread counting the flags that are still in its cache.
-    #[inline]
+    #[inline(always)]
     pub fn count_with(&self, runner: &mut Runner, flag: Flag) -> u64 {
-        if !self.plan.flags.is_long(flag) {
-            return self.count(flag);
-        }
+        if self.plan.flags.is_long(flag) { self.count_in_parts(runner, flag) } else { self.count(flag) }
+    }
+
+    fn count_in_parts(&self, runner: &mut Runner, flag: Flag) -> u64 {
         runner.sum(|part, parts| self.plan.flags.count_part(flag, &self.flags, part, parts)) + self.count_open(flag)
     }
 

@@ -21,6 +21,8 @@ pub(crate) struct Plan {
     pub world_cells: usize,
     pub batches: Vec<Batch>,
     pub stages: Vec<Stage>,
+    /// The work of the largest stage.
+    pub peak_work: u64,
     pub code: Vec<Instruction>,
     /// The cells of gathers and scatters.
     pub indexes: Buffer,

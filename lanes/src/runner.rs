@@ -65,7 +65,7 @@ impl Runner {
     /// Runs all lanes of the batches from `first` on.
     pub(crate) fn run_from(&mut self, executor: &mut Executor, plan: &Plan, first: usize) {
         let mut next = first;
-        if self.threads != 1 {
+        if self.is_worth_threads(plan.peak_work) {
             for (index, stage) in plan.stages.iter().enumerate() {
                 // Before a large stage even a small one is shared, so that its results are in the right caches.
                 let feeds_large =

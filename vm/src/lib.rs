@@ -38,6 +38,6 @@ pub use notices::{Datum, DeviationName, DeviationRecord, Notice};
 pub use profile::{Phase, Profile, Profiler};
 pub use sampler::Sampler;
 pub use snapshot::{Capture, CarryError, Change, ChangeKind, Reload, Snapshot};
-pub use values::Values;
+pub use values::{Location, Values};
 pub use world::{Options, Subject, World};
 pub use worldscript_lanes::{Footprint, NO_PARENT, Vectors};

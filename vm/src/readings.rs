@@ -128,42 +128,58 @@ impl Simulation {
         first.expect("values and goals are kept") + reading.instance as usize
     }
 
-    /// All goals are set before any value, so that of two readings for one field only the last counts.
+    /// Of two readings for one field, only the last counts.
     pub fn take_readings(&mut self, executable: &Executable, readings: &[Reading]) {
-        let traits = &executable.analysis.traits;
+        let (traits, mut has_slewed) = (&executable.analysis.traits, false);
         self.log.anomalies.iter_mut().for_each(|anomalies| (anomalies.count, anomalies.listed) = (0, 0));
         for reading in readings.iter().filter(|_| readings.len() > FEW) {
             [OfField::Value, OfField::Goal]
                 .into_iter()
                 .for_each(|part| self.machine.prefetch(self.cell(executable, reading, part)));
         }
-        let is_taken =
-            |reading: &&Reading| !reading.value.is_nan() && traits.of(reading.field).intake != Intake::Observation;
         for reading in readings {
-            let extent = traits.of(reading.field).extent;
+            let (extent, intake) = (traits.of(reading.field).extent, traits.of(reading.field).intake);
             if !(extent.low..=extent.high).contains(&reading.value) {
                 self.log.notice(Automatic::BadInput, reading);
             }
-            if is_taken(&reading) {
-                self.machine.set(self.cell(executable, reading, OfField::Goal), extent.clamp(reading.value));
+            if reading.value.is_nan() || intake == Intake::Observation {
+                continue;
+            }
+            let (goal, cell) = (extent.clamp(reading.value), self.cell(executable, reading, OfField::Value));
+            self.machine.set(self.cell(executable, reading, OfField::Goal), goal);
+            match (intake == Intake::Value, self.log.has_seen(cell)) {
+                (true, true) => self.machine.set(cell, goal),
+                (true, false) => self.take_first(executable, reading, goal),
+                (false, has_seen) => has_slewed |= !has_seen || goal != self.machine.cells().get(cell),
             }
         }
+        if has_slewed {
+            self.compare_goals(executable, readings);
+        }
+    }
 
-        for reading in readings.iter().filter(is_taken) {
-            let (field, cell) = (reading.field, self.cell(executable, reading, OfField::Value));
-            let [value, goal] =
-                [cell, self.cell(executable, reading, OfField::Goal)].map(|cell| self.machine.cells().get(cell));
+    /// For the fields that move toward a reading, once all goals are set.
+    fn compare_goals(&mut self, executable: &Executable, readings: &[Reading]) {
+        let intake = |reading: &Reading| executable.analysis.traits.of(reading.field).intake;
+        let is_slewed =
+            |it: &&Reading| !it.value.is_nan() && !matches!(intake(it), Intake::Value | Intake::Observation);
+        for reading in readings.iter().filter(is_slewed) {
+            let cells = [OfField::Value, OfField::Goal].map(|part| self.cell(executable, reading, part));
+            let [value, goal] = cells.map(|cell| self.machine.cells().get(cell));
             let is_jump = |longest| (goal - value).abs() > longest;
-            if !self.log.has_seen(cell) {
-                self.machine.set(cell, goal);
-                self.set(executable, Key::Field(field, OfField::Fresh), reading.instance, 1.0);
-                self.note_first_reading(executable, field, reading.instance);
-            } else if traits.of(field).intake == Intake::Value {
-                self.machine.set(cell, goal);
-            } else if longest_step(executable.context(&self.patches), field).is_some_and(is_jump) {
+            if !self.log.has_seen(cells[0]) {
+                self.take_first(executable, reading, goal);
+            } else if longest_step(executable.context(&self.patches), reading.field).is_some_and(is_jump) {
                 self.log.notice(Automatic::Jump, reading);
             }
         }
+    }
+
+    #[cold]
+    fn take_first(&mut self, executable: &Executable, reading: &Reading, value: f64) {
+        self.machine.set(self.cell(executable, reading, OfField::Value), value);
+        self.set(executable, Key::Field(reading.field, OfField::Fresh), reading.instance, 1.0);
+        self.note_first_reading(executable, reading.field, reading.instance);
     }
 
     /// It ends a sensor's wait.

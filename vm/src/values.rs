@@ -2,6 +2,7 @@
 
 use worldscript_bytecode::{FieldId, Floats, Initial};
 
+use crate::World;
 use crate::executable::Executable;
 use crate::key::OfField;
 use crate::simulation::Simulation;
@@ -49,16 +50,49 @@ impl<'a> Values<'a> {
     }
 }
 
+/// Where a field's values lie, for as long as its program runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Location {
+    first: usize,
+    /// The cells that say whether each has a value, unless all are sure to.
+    ready: Option<usize>,
+}
+
 impl Simulation {
     /// Until a Tick `has_run` in this program, or for a newcomer, a computed field may be without its first value.
     #[inline(always)]
-    pub(crate) fn values(&self, executable: &Executable, id: FieldId, has_run: bool) -> Values<'_> {
-        let (field, column) =
-            (executable.program.field(id), |part| self.machine.cells().slice(self.cells_of(executable, id, part)));
+    fn locate(&self, executable: &Executable, id: FieldId, has_run: bool) -> Location {
+        let field = executable.program.field(id);
         let shows_initial = field.role.is_computed() && self.health.tick == 0 && field.initial != Initial::Default;
         let may_lack = executable.analysis.waiting.may_wait(id)
             || field.role.is_computed() && (!has_run || executable.program.ceiling(Some(field.state)).is_some());
         let is_masked = field.is_nullable && may_lack && !shows_initial;
-        Values { numbers: column(OfField::Value), ready: is_masked.then(|| column(OfField::Ready)) }
+        let first = |part| self.cells_of(executable, id, part).start;
+        Location { first: first(OfField::Value), ready: is_masked.then(|| first(OfField::Ready)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn values(&self, executable: &Executable, id: FieldId, has_run: bool) -> Values<'_> {
+        let count = self.cells_of(executable, id, OfField::Value).len();
+        self.values_at(self.locate(executable, id, has_run), count)
+    }
+
+    #[inline(always)]
+    fn values_at(&self, Location { first, ready }: Location, count: usize) -> Values<'_> {
+        let column = |first| self.machine.cells().slice(first..first + count);
+        Values { numbers: column(first), ready: ready.map(column) }
+    }
+}
+
+impl World {
+    /// Looks a field up once, for all later Ticks. `None` until a Tick has run in this program.
+    pub fn locate(&self, field: FieldId) -> Option<Location> {
+        self.has_ticked.then(|| self.live.locate(&self.executable, field, true))
+    }
+
+    /// The instance must be one of the field's.
+    #[inline(always)]
+    pub fn value_at(&self, location: Location, instance: u32) -> f64 {
+        self.live.values_at(location, instance as usize + 1).get(instance as usize)
     }
 }

@@ -1,6 +1,8 @@
 //! Decides, by its name or position, what each column is for.
 
-use worldscript_bytecode::{FieldId, Program, StateId, split_instance};
+use std::sync::Arc;
+
+use worldscript_bytecode::{FieldId, Instances, Program, StateId, split_instance};
 use worldscript_grammar::{Message, message};
 use worldscript_stdlib::Term;
 
@@ -66,8 +68,12 @@ impl Binder {
         Ok(Self { map: map.collect::<Result<_>>()?, keys, labels, targets })
     }
 
-    pub fn program(&self) -> &Program {
+    pub fn program(&self) -> &Arc<Program> {
         &self.targets.program
+    }
+
+    pub fn instances(&self) -> &Instances {
+        &self.targets.instances
     }
 
     pub fn search<'a>(&self, format: &'a Format, wanted: Wanted<'a>) -> Search<'a> {

@@ -5,40 +5,40 @@ use worldscript_grammar::message;
 
 use super::binding::{Binding, Key, Sink};
 use super::meter::Meter;
-use super::{Input, LongForm};
+use super::reader::{LongForm, Reader};
 use crate::names::{Destination, Member, populations};
 use crate::quoting::excerpt;
 use crate::table::UNUSED_KEPT;
-use crate::{Error, Result, World};
+use crate::{Error, Result};
 
 /// Past this many meters, the columns of a field's instances share one, so that a wide table takes little memory.
 const OWN_METERS: usize = 256;
 
-impl Input {
-    pub(super) fn bind_new_columns(&mut self, world: &World) -> Result<()> {
-        let (program, first_new) = (world.program(), self.bindings.len());
+impl Reader {
+    pub(super) fn bind_new_columns(&mut self) -> Result<()> {
+        let (program, first_new) = (&self.binder.program().clone(), self.bindings.len());
         for column in first_new..self.table.columns.names.len() {
             let key = self.binder.key(Some(column), &self.table.columns.names[column]);
-            self.bind(column, key, world)?;
+            self.bind(column, key)?;
         }
         // A table may hold nothing but changes of membership, or the ids of newcomers.
         if self.members.is_none() && self.bindings[first_new..].iter().any(|binding| binding.key.is_some()) {
             let has_parents = |state| program.parent(state).is_some_and(|parent| self.has_key(Key::IdOf(parent)));
             if let Some(state) = populations(program).find(|&state| self.has_id_of(state) && has_parents(state)) {
-                self.settle_population(state, world)?;
+                self.settle_population(state)?;
             }
         }
         Ok(())
     }
 
-    fn bind(&mut self, column: usize, key: Option<Key>, world: &World) -> Result<()> {
+    fn bind(&mut self, column: usize, key: Option<Key>) -> Result<()> {
         let (name, position) = (&self.table.columns.names[column], (key != Some(Key::Tagged)).then_some(column));
         let is_spent = matches!(key, Some(Key::Tag(_) | Key::TagValue));
         let (sinks, mut metered) = (if is_spent { Vec::new() } else { self.binder.sinks(position, name)? }, Vec::new());
         for sink in sinks {
             self.claim(&sink, column, key)?;
             if let Sink::Field(Destination { field, member: Member::OfRow }) = sink {
-                self.settle_population(world.program().field(field).state, world)?;
+                self.settle_population(self.binder.program().field(field).state)?;
             }
             let meter = self.meter(&sink, column, position);
             metered.push((sink, meter));
@@ -70,7 +70,7 @@ impl Input {
     }
 
     /// Makes the row's value a cell of the column that its tag names.
-    pub(super) fn follow_tag(&mut self, world: &World) -> Result<()> {
+    pub(super) fn follow_tag(&mut self) -> Result<()> {
         let cell = |key| self.row.cells().find(|&(column, _)| self.bindings[column].key == Some(key));
         self.tag.clear();
         for (_, part) in
@@ -86,7 +86,7 @@ impl Input {
             None => {
                 let column = self.table.columns.add(&self.tag);
                 self.tagged.insert(self.tag.as_str().into(), column);
-                self.bind(column, Some(Key::Tagged), world).map(|()| column)?
+                self.bind(column, Some(Key::Tagged)).map(|()| column)?
             }
         };
         self.row.relabel(value, column);
@@ -117,10 +117,11 @@ impl Input {
         )))
     }
 
-    fn settle_population(&mut self, state: StateId, world: &World) -> Result<()> {
-        let program = world.program();
+    fn settle_population(&mut self, state: StateId) -> Result<()> {
+        let program = self.binder.program();
         // The ids of an open population change, so they are looked up when the readings are applied.
-        let fixed = |state| program.ceiling(Some(state)).is_none().then(|| world.instances().of(Some(state)).clone());
+        let fixed =
+            |state| program.ceiling(Some(state)).is_none().then(|| self.binder.instances().of(Some(state)).clone());
         let members = self.members.get_or_insert_with(|| LongForm {
             state,
             ids: fixed(state),

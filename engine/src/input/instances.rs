@@ -188,7 +188,7 @@ impl<'a> CensusReader<'a> {
             self.parents.push(found);
         }
         for (field, meter, values) in &mut self.initial {
-            let value = meter.read(cell(Use::Initial(*field)), row.line, &table.notation)?.unwrap_or(f64::NAN);
+            let value = meter.read(&cell(Use::Initial(*field)), row.line, &table.notation)?.unwrap_or(f64::NAN);
 
             values.resize(self.count as usize, f64::NAN);
             values.push(value);

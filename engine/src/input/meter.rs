@@ -161,21 +161,33 @@ impl Meter {
 
     /// `None` for no reading, and NaN for an unreadable one.
     #[inline(always)]
-    pub fn read(&mut self, cell: Value, line: u64, notation: &Notation) -> Result<Option<f64>> {
-        let notation = self.notation.as_deref().unwrap_or(notation);
-        let meaning = match cell {
-            Cell::Text(text) => notation.read(text, |word| conversion(word, self.unit.as_deref()?)),
-            Cell::Number(number) if number.is_finite() => notation.unless_redefined(number),
-            Cell::Integer(integer) => notation.unless_redefined(integer as f64),
-            Cell::Number(_) | Cell::Time { .. } => Meaning::Unreadable,
+    pub fn read(&mut self, cell: &Value, line: u64, notation: &Notation) -> Result<Option<f64>> {
+        let own = self.notation.as_deref().unwrap_or(notation);
+        let number = match *cell {
+            Cell::Text(text) => own.read_plain(text),
+            Cell::Number(number) => Some(number).filter(|number| number.is_finite()),
+            Cell::Integer(integer) => Some(integer as f64),
+            Cell::Time { .. } => None,
         };
-        match meaning {
-            Meaning::Number(number) => Ok(self.count(number, self.power, line, cell)),
-            _ => self.read_unusual(meaning, cell, line),
+        match number {
+            Some(number) if !own.redefines(number) => Ok(self.count(number, self.power, line, cell)),
+            _ => self.read_unusual(number, cell, line, notation),
         }
     }
 
-    fn read_unusual(&mut self, meaning: Meaning, text: Value, line: u64) -> Result<Option<f64>> {
+    #[inline(never)]
+    fn read_unusual(
+        &mut self,
+        number: Option<f64>,
+        text: &Value,
+        line: u64,
+        notation: &Notation,
+    ) -> Result<Option<f64>> {
+        let notation = self.notation.as_deref().unwrap_or(notation);
+        let meaning = match *text {
+            Cell::Text(text) => notation.read(text, |word| conversion(word, self.unit.as_deref()?)),
+            _ => number.map_or(Meaning::Unreadable, |number| notation.unless_redefined(number)),
+        };
         let report = &mut self.report;
         let (number, power) = match (meaning, self.whole) {
             (Meaning::Number(number), _) => (number, self.power),
@@ -202,7 +214,7 @@ impl Meter {
     }
 
     #[inline(always)]
-    fn count(&mut self, number: f64, power: i32, line: u64, written: Value) -> Option<f64> {
+    fn count(&mut self, number: f64, power: i32, line: u64, written: &Value) -> Option<f64> {
         let (report, value) = (&mut self.report, convert(number, power));
         if self.sentinels.contains(&number) {
             report.missing += 1;

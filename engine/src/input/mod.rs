@@ -1,6 +1,7 @@
 //! Feeds a world from a table: columns become fields, and rows Ticks.
 
 mod binding;
+mod block;
 mod calendar;
 mod clock;
 mod columns;
@@ -11,310 +12,103 @@ mod meter;
 mod options;
 mod order;
 mod pace;
+mod reader;
 mod report;
 mod sort;
 mod survey;
 mod unit;
 
-use std::time::Duration;
+use std::mem;
+use std::sync::Mutex;
 
-use foldhash::HashMap;
-use worldscript_bytecode::{FieldId, Members, StateId};
-use worldscript_grammar::message;
-use worldscript_stdlib::Setting;
-use worldscript_vm::is_fit_id;
-
-use self::binding::{Binder, Binding, Key, Sink};
+use self::block::Block;
 pub use self::clock::time_zone;
-use self::clock::{Clock, Stamp, Style};
-use self::gather::Gatherer;
 pub use self::instances::read_instances;
-use self::keys::Keys;
-use self::meter::Meter;
 pub use self::meter::{ColumnReport, Faults};
 pub use self::options::InputOptions;
 pub use self::pace::LONGEST_GAP;
-use self::pace::{Pace, Period, Place, RowTime};
+use self::reader::Reader;
 pub use self::report::InputReport;
-use self::sort::SortedRows;
-use self::survey::Survey;
-use crate::names::{Destination, Destinations, Member, sensors};
-use crate::table::{Reason, Row, Source, Table};
-use crate::{Error, Readings, Result, World};
+use crate::offload::{CELLS_PER_JOB, Offload};
+use crate::{Readings, Result, Source, World};
 
 /// A table, read one Tick at a time in constant memory.
 pub struct Input {
-    name: String,
-    options: InputOptions,
-    table: Table,
-    /// Stands in for the table where its rows were out of order.
-    sorted: Option<SortedRows>,
-
-    binder: Binder,
-    /// One for each column seen so far.
-    bindings: Vec<Binding>,
-    keys_present: Vec<Key>,
-    meters: Vec<Meter>,
-    shared_meters: HashMap<FieldId, u32>,
-    /// The column under the header that feeds each sink, and the one that stands for each tag.
-    feeders: HashMap<Sink, usize>,
-    tagged: HashMap<Box<str>, usize>,
-    /// The sensors that some column must feed.
-    needed: Vec<FieldId>,
-    members: Option<LongForm>,
-
-    survey: Survey,
-    is_surveyed: bool,
-    clock: Option<Clock>,
-    pace: Pace,
-    gatherer: Gatherer,
-
-    /// The row that was read last.
-    row: Row,
-    keys: Keys,
-    tag: String,
-    stamp: Option<Stamp>,
-    /// Where it goes, while it waits for its Tick.
-    waiting: Option<Placed>,
-    /// That of the last row that a Tick took.
-    offset: Option<i32>,
-    rows: u64,
-    ticks: u64,
-    empty_ticks: u64,
-    ended: bool,
-}
-
-/// The population that a table in long form is about. An open one has no fixed ids.
-struct LongForm {
-    state: StateId,
-    ids: Option<Members>,
-    parents: Option<(StateId, Option<Members>)>,
-}
-
-#[derive(Clone, Copy)]
-struct Placed {
-    place: Place,
-    /// In a population that is not open.
-    row: Option<u32>,
+    /// With the block that follows `block`. The mutex lets a report wait for it.
+    reader: Mutex<Offload<(Reader, Block)>>,
+    block: Block,
+    /// Counts the readings until there have been enough to be worth a thread.
+    cells: usize,
+    has_times: bool,
+    is_drained: bool,
+    bytes_read: Option<u64>,
 }
 
 impl Input {
     /// Reads as far as the header, and refuses a table that lacks a column which the program or the options need. A file
     /// whose rows are placed by their times is read through, and sorted if need be.
-    pub fn open(source: Source, world: &World, mut options: InputOptions) -> Result<Self> {
-        let (program, name) = (world.program(), source.name.clone());
-        if !options.time.is_empty() && program.settings.iter().any(|given| given.0 == Setting::TickSeconds) {
-            options.tick.get_or_insert(Duration::from_secs_f64(world.vm().setting(Setting::TickSeconds)));
-        }
-        if options.tag.is_empty() != options.tag_value.is_none() {
-            return Err(Error::input(message!(
-                "--tag and --tag-value go together",
-                "--tag 和 --tag-value 必须一起给出"
-            )));
-        }
-        let zone = options.timezone.as_deref().map(time_zone).transpose()?;
-        let period = options.tick.map(|tick| Period(i64::try_from(tick.as_micros()).unwrap_or(i64::MAX).max(1)));
-        let binder = Binder::new(Destinations::new(program, world.instances().clone()), &options)?;
-        let table = Table::open(source, binder.search(&options.format, &|column| binder.wants(column)));
-        // An instance table, or the one behind a snapshot, may have given a population's sensor all that it gets.
-        let is_needed = |&field: &FieldId| program.scope(field).is_none() || world.vm().count_fed(field) == 0;
-        let mut input = Self {
-            table: table.map_err(|error| error.at(&name))?,
-            survey: Survey::new(options.time_format.as_deref().map(Style::named), zone),
-            needed: sensors(program).filter(is_needed).collect(),
-            pace: Pace::new(period),
-            name,
-            options,
-            binder,
-            sorted: None,
-            bindings: Vec::new(),
-            keys_present: Vec::new(),
-            meters: Vec::new(),
-            shared_meters: HashMap::default(),
-            feeders: HashMap::default(),
-            tagged: HashMap::default(),
-            members: None,
-            is_surveyed: false,
-            clock: None,
-            gatherer: Gatherer::default(),
-            row: Row::default(),
-            keys: Keys::default(),
-            tag: String::new(),
-            stamp: None,
-            waiting: None,
-            offset: None,
-            rows: 0,
-            ticks: 0,
-            empty_ticks: 0,
-            ended: false,
-        };
-        input.prepare(world).map_err(|error| error.at(&input.name))?;
-        Ok(input)
-    }
-
-    fn prepare(&mut self, world: &World) -> Result<()> {
-        if self.table.has_header() {
-            self.bind_new_columns(world)?;
-            self.check_columns(self.options.tag.is_empty())?;
-            self.table.select(|column| self.bindings[column].is_used());
-        }
-        self.put_in_order(world)?;
-        if self.is_surveyed { self.check_columns(true) } else { Ok(()) }
+    pub fn open(source: Source, world: &World, options: InputOptions) -> Result<Self> {
+        let reader = Reader::open(source, world, options)?;
+        Ok(Self {
+            block: Block::default(),
+            cells: 0,
+            has_times: reader.has_times(),
+            is_drained: reader.is_drained(),
+            bytes_read: reader.bytes_read(),
+            reader: Mutex::new(Offload::new((reader, Block::default()))),
+        })
     }
 
     /// Fills `readings` for the next Tick. False once the table has ended.
-    pub fn next(&mut self, world: &World, readings: &mut Readings) -> Result<bool> {
+    pub fn next(&mut self, readings: &mut Readings) -> Result<bool> {
+        self.next_of(1, readings)
+    }
+
+    /// The same, where so many Ticks will be asked for. Those of a long file are read on another thread.
+    #[inline(always)]
+    pub(crate) fn next_of(&mut self, ticks: u64, readings: &mut Readings) -> Result<bool> {
+        if self.block.pop(readings) { Ok(true) } else { self.read_on(ticks, readings) }
+    }
+
+    #[inline(never)]
+    fn read_on(&mut self, ticks: u64, readings: &mut Readings) -> Result<bool> {
         readings.clear();
-        self.gather(world, readings).map_err(|error| error.at(&self.name))
+        let offload = self.reader.get_mut().expect("a panic while reading ends the run");
+        let (reader, ahead) = offload.wait();
+        if self.block.ending.is_none() {
+            mem::swap(&mut self.block, ahead);
+        }
+        let outcome = match self.block.pop(readings) {
+            true => Ok(true),
+            false => self.block.ending.take().unwrap_or_else(|| reader.next(readings)),
+        };
+        (self.is_drained, self.bytes_read) = (reader.is_drained(), reader.bytes_read());
+        self.cells = self.cells.saturating_add(1 + readings.values.len());
+
+        let unread = ticks.saturating_sub(1 + self.block.ticks_left() as u64);
+        let goes_on = matches!(outcome, Ok(true)) && self.block.ending.is_none();
+        if goes_on && unread > 0 && self.cells >= CELLS_PER_JOB && reader.table.can_rewind() {
+            offload.start(move |(reader, block)| block.fill(unread, |readings| reader.next(readings)));
+        }
+        outcome
     }
 
     pub fn has_times(&self) -> bool {
-        !self.options.time.is_empty()
+        self.has_times
     }
 
     /// Roughly how far into its file the table has been read, if that tells how much is left.
     pub fn bytes_read(&self) -> Option<u64> {
-        self.table.bytes_read().filter(|_| self.sorted.is_none())
+        self.bytes_read
     }
 
     /// Whether reading on may have to wait for a pipe, so that now is the time to flush output.
     pub fn is_drained(&self) -> bool {
-        !self.ended && self.table.is_drained()
+        self.is_drained
     }
 
-    fn gather(&mut self, world: &World, readings: &mut Readings) -> Result<bool> {
-        let (tick, mut has_rows) = (self.ticks + 1, false);
-        loop {
-            if self.waiting.is_none() {
-                self.waiting = self.fetch(world)?;
-            }
-            let Some(placed) = self.waiting.take_if(|waiting| waiting.place.tick == tick) else { break };
-            if !has_rows && self.has_times() && self.pace.period.is_none() {
-                self.keys.time().append_to(&mut readings.time);
-            }
-            self.take_row(world, placed, readings)?;
-            (has_rows, self.offset) = (true, placed.place.stamp.and_then(|stamp| stamp.offset));
-            if placed.place.closes {
-                break;
-            }
-        }
-        if !has_rows && self.waiting.is_none() {
-            return Ok(false);
-        }
-        self.gatherer.finish(readings, self.binder.program());
-        self.ticks = tick;
-        self.empty_ticks +=
-            u64::from(readings.values.is_empty() && readings.moves.is_empty() && readings.scenario.is_empty());
-        if let Some(clock) = &self.clock
-            && let Some(start) = self.pace.start_of(tick, self.offset, clock)
-        {
-            clock.write(start, &mut readings.time);
-        }
-        Ok(true)
-    }
-
-    /// Reads on to the next row that belongs to some Tick.
-    #[inline(always)]
-    fn fetch(&mut self, world: &World) -> Result<Option<Placed>> {
-        while !self.ended
-            && let Some(stamp) = self.next_row(world)?
-        {
-            self.rows += 1;
-            if let Some(placed) = self.place_row(stamp).map_err(|error| error.on_line(self.row.line))? {
-                return Ok(Some(placed));
-            }
-        }
-        self.ended = true;
-        Ok(None)
-    }
-
-    #[inline(always)]
-    fn place_row(&mut self, stamp: Option<Stamp>) -> Result<Option<Placed>> {
-        let (keys, line, is_long) = (&self.keys, self.row.line, self.is_long());
-        if (self.pace.period.is_some() || is_long && self.table.has_header()) && stamp.is_none() && self.row.is_blank()
-        {
-            return Ok(None);
-        }
-        let row = self.members.as_ref().and_then(|members| members.ids.as_ref()?.find(&keys.id));
-        let is_named = row.is_some() || self.members.as_ref().is_some_and(|it| it.ids.is_none() && is_fit_id(&keys.id));
-        if self.members.is_some() && !is_named {
-            let is_for_member =
-                |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Destination { member: Member::OfRow, .. }));
-            let needs_id = self.row.cells().any(|(column, _)| self.bindings[column].sinks.iter().any(is_for_member));
-            if needs_id || !keys.id.is_empty() && keys.tag.is_none() {
-                self.table.skipped.note(Reason::UnknownInstance, line);
-                return Ok(None);
-            }
-        }
-        let is_long = is_named || !self.options.tag.is_empty();
-        let time = RowTime {
-            line,
-            stamp,
-            has_time: !keys.time().is_empty(),
-            repeats_time: keys.repeats_time,
-            number: keys.number.filter(|_| is_long),
-            series: is_long.then_some(|| keys.series()),
-        };
-        Ok(self.pace.place(time, &mut self.table.skipped)?.map(|place| Placed { place, row }))
-    }
-
-    #[inline(always)]
-    fn take_row(&mut self, world: &World, placed: Placed, readings: &mut Readings) -> Result<()> {
-        let Self { row, keys, bindings, meters, members, gatherer, table, binder, tag: buffer, .. } = self;
-        let (line, program, notation) = (row.line, binder.program(), &table.notation);
-        let open = members.as_ref().filter(|members| members.ids.is_none() && is_fit_id(&keys.id));
-        // It is worked out when it is first needed, so that a row with nothing for an instance adds none.
-        let mut address = placed.row;
-        let mut own = |readings: &mut Readings| {
-            address = address.or_else(|| open.map(|members| readings.by_id(members.state, &keys.id)));
-            address
-        };
-        for (column, cell) in row.cells() {
-            let Binding { key, sinks } = &bindings[column];
-            for (sink, meter) in sinks {
-                let meter = &mut meters[*meter as usize];
-                let Some(value) = meter.read(cell, line, notation)? else { continue };
-                match sink {
-                    Sink::Field(Destination { field, member }) => {
-                        let state = || program.field(*field).state;
-                        let Some(address) = member.address(state, readings).or_else(|| own(readings)) else { continue };
-                        match placed.place.closes {
-                            true => readings.values.push((*field, address, value)),
-                            false => {
-                                meter.report.replaced +=
-                                    u64::from(gatherer.value(readings, program, (*field, address, value)))
-                            }
-                        }
-                    }
-                    Sink::Label(..) if value.is_nan() => {}
-                    Sink::Label(at, named) => {
-                        let whose = match named {
-                            Some((state, member)) => Some(*state).zip(member.address(|| *state, readings)),
-                            None => members.as_ref().map(|members| members.state).zip(own(readings)),
-                        };
-                        let whose = whose.map_or((None, 0), |(state, address)| (Some(state), address));
-                        gatherer.label(readings, *at as usize, whose, value >= 0.5);
-                    }
-                }
-            }
-            match (key, &*members) {
-                (None, _) => {}
-                _ if cell.is_empty() => {}
-                (Some(Key::Scenario), _) => match cell.spell(buffer) {
-                    name if world.vm().has_scenario(name) => name.clone_into(&mut readings.scenario),
-                    _ => table.skipped.note(Reason::UnknownScenario, line),
-                },
-                (&Some(Key::IdOf(of)), Some(LongForm { state, parents: Some((parent, ids)), .. })) if of == *parent => {
-                    let (Some(member), id) = (own(readings), cell.spell(buffer)) else { continue };
-                    match ids.as_ref().map_or_else(|| is_fit_id(id).then(|| readings.by_id(of, id)), |ids| ids.find(id))
-                    {
-                        Some(parent) => gatherer.parent(readings, *state, member, parent),
-                        None => table.skipped.note(Reason::UnknownParent, line),
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+    /// The account of the rows read so far, or an error if they show that the table is being misread.
+    pub fn report(&self) -> Result<InputReport> {
+        self.reader.lock().expect("a panic while reading ends the run").wait().0.report()
     }
 }

@@ -1,22 +1,22 @@
 //! Hands on a table's rows with their instants, in the order of time.
 
-use super::Input;
 use super::binding::Key;
 use super::clock::Stamp;
 use super::pace::rank;
+use super::reader::Reader;
 use super::sort::{Rank, RowSorter};
 use super::survey::OrderCheck;
-use crate::{Result, World};
+use crate::Result;
 
-impl Input {
+impl Reader {
     /// Whether several rows may share a Tick, so that their order is that of their times and not of their lines.
     pub(super) fn is_long(&self) -> bool {
         self.members.is_some() || !self.options.tag.is_empty()
     }
 
     /// Reads a file through once, for how it writes its times, and sorts its rows if they need it.
-    pub(super) fn put_in_order(&mut self, world: &World) -> Result<()> {
-        let may_be_long = !self.table.has_header() && crate::names::populations(world.program()).next().is_some();
+    pub(super) fn put_in_order(&mut self) -> Result<()> {
+        let may_be_long = !self.table.has_header() && crate::names::populations(self.binder.program()).next().is_some();
         let has_order = self.has_times() || self.has_key(Key::Tick) || !self.table.has_header();
         if !self.table.can_rewind() || self.pace.period.is_none() && !((self.is_long() || may_be_long) && has_order) {
             return Ok(());
@@ -25,11 +25,11 @@ impl Input {
         let is_zoned = self.options.timezone.is_some();
         let is_needed = |key| is_zoned || !matches!(key, Key::Id | Key::IdOf(_));
         self.table.select(|column| self.bindings[column].key.is_some_and(is_needed));
-        let is_out_of_order = self.survey(world)?;
+        let is_out_of_order = self.survey()?;
         self.rewind()?;
         if is_out_of_order {
             let (mut sorter, mut last) = (RowSorter::new(), Rank::default());
-            while let Some(stamp) = self.read_in_turn(world)? {
+            while let Some(stamp) = self.read_in_turn()? {
                 last = self.numbered().or(stamp.map(|stamp| rank(self.pace.period, stamp))).unwrap_or(last);
                 sorter.push(last, stamp, &self.row)?;
             }
@@ -43,9 +43,9 @@ impl Input {
         self.keys.number.flatten().filter(|_| self.pace.period.is_none()).map(|number| [number, 0])
     }
 
-    fn survey(&mut self, world: &World) -> Result<bool> {
+    fn survey(&mut self) -> Result<bool> {
         let (period, mut numbers) = (self.pace.period, None::<OrderCheck>);
-        while self.read_row(world)? {
+        while self.read_row()? {
             if period.is_none()
                 && !self.row.is_blank()
                 && !(self.is_long() && (self.has_times() || self.has_key(Key::Tick)))
@@ -82,8 +82,8 @@ impl Input {
 
     /// The next row, with its instant if it has one. `None` at the end.
     #[inline(always)]
-    pub(super) fn next_row(&mut self, world: &World) -> Result<Option<Option<Stamp>>> {
-        let Some(sorted) = &mut self.sorted else { return self.read_in_turn(world) };
+    pub(super) fn next_row(&mut self) -> Result<Option<Option<Stamp>>> {
+        let Some(sorted) = &mut self.sorted else { return self.read_in_turn() };
         let Some((stamp, row)) = sorted.next()? else { return Ok(None) };
         self.row = row;
         self.keys.take(&self.row, &self.bindings, self.members.as_ref().map(|members| members.state));
@@ -91,8 +91,8 @@ impl Input {
     }
 
     #[inline(always)]
-    fn read_in_turn(&mut self, world: &World) -> Result<Option<Option<Stamp>>> {
-        if !self.read_row(world)? {
+    fn read_in_turn(&mut self) -> Result<Option<Option<Stamp>>> {
+        if !self.read_row()? {
             return Ok(None);
         }
         if self.has_times()
@@ -118,17 +118,17 @@ impl Input {
 
     /// The next row in the order of the file, with its columns bound and its keys taken.
     #[inline(always)]
-    fn read_row(&mut self, world: &World) -> Result<bool> {
+    fn read_row(&mut self) -> Result<bool> {
         if !self.table.read(&mut self.row, &|column| self.binder.wants(column))? {
             return Ok(false);
         }
         let line = self.row.line;
         if self.bindings.len() < self.table.columns.names.len() {
-            self.bind_new_columns(world).map_err(|error| error.on_line(line))?;
+            self.bind_new_columns().map_err(|error| error.on_line(line))?;
         }
         self.table.check_decoding(&self.row, |column| self.bindings[column].is_used())?;
         if !self.options.tag.is_empty() {
-            self.follow_tag(world).map_err(|error| error.on_line(line))?;
+            self.follow_tag().map_err(|error| error.on_line(line))?;
         }
         if !self.keys_present.is_empty() {
             self.keys.take(&self.row, &self.bindings, self.members.as_ref().map(|members| members.state));

@@ -5,9 +5,9 @@ use serde::Serialize;
 use worldscript_bytecode::{FieldId, Program, RuleId, in_english};
 use worldscript_grammar::{Message, message};
 
-use super::Input;
 use super::binding::{Key, Sink};
 use super::meter::{ColumnReport, is_most};
+use super::reader::Reader;
 use crate::names::{all_fields, is_derived};
 use crate::quoting::{excerpt, listed, translated};
 use crate::table::{Selector, Skipped, Table, misdecoded, plain};
@@ -86,8 +86,7 @@ impl InputReport {
     }
 }
 
-impl Input {
-    /// The account of the rows read so far, or an error if they show that the table is being misread.
+impl Reader {
     pub fn report(&self) -> Result<InputReport> {
         let program = self.binder.program();
         let columns = self.meters.iter().map(|meter| meter.report.clone());

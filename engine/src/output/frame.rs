@@ -70,8 +70,9 @@ impl FrameWriter {
                 self.parents.extend(world, parent, (0..count).map(|instance| world.vm().parent_of(state, instance)));
             }
         }
-        for (column, values) in self.watch.columns.iter().zip(&mut self.values) {
-            values.extend((0..count).map(|instance| column.probe.round(column.sample(world, instance))));
+        for (column, values) in self.watch.columns.iter_mut().zip(&mut self.values) {
+            let rounding = column.probe.rounding;
+            values.extend((0..count).map(|instance| rounding.round(column.sample(world, instance))));
         }
     }
 

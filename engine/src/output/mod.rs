@@ -1,5 +1,6 @@
 //! Writes what a world does: a table of values, and the event stream.
 
+mod background;
 mod events;
 mod frame;
 mod parquet;

@@ -3,12 +3,13 @@
 use worldscript_bytecode::StateId;
 use worldscript_grammar::message;
 
-use super::rows::Rows;
+use super::background::{BackgroundRows, Layout};
+use super::rows::{Kind, Rows};
 use super::{Sink, TableFormat, Watch};
 use crate::{Error, ErrorKind, Result, World};
 
 pub struct TableWriter {
-    rows: Rows,
+    rows: BackgroundRows,
     watch: Watch,
     has_times: bool,
     parent: Option<StateId>,
@@ -19,6 +20,7 @@ pub struct TableWriter {
 impl TableWriter {
     pub fn new(sink: Sink, format: TableFormat, world: &World, watch: Watch, has_times: bool) -> Result<Self> {
         let rows = Rows::new(sink, format, &watch.heading(world, has_times))?;
+        let rows = BackgroundRows::new(rows, layouts(&watch, world, has_times));
         let parent = watch.parent(world.program());
         Ok(Self { lost: vec![false; watch.columns.len()], rows, watch, has_times, parent })
     }
@@ -46,23 +48,25 @@ impl TableWriter {
             return Err(Error::new(ErrorKind::Name, fault));
         }
         (self.watch.population, self.parent) = (population, parent);
-        Ok(())
+        self.rows.set_columns(layouts(&self.watch, world, self.has_times))
     }
 
     /// Writes the values at the end of the last Tick.
     pub fn write(&mut self, world: &World, time: &str) -> Result<()> {
         let (rows, vm) = (&mut self.rows, world.vm());
         for instance in 0..world.count(self.watch.population) {
-            rows.integer(world.tick() as i64);
+            rows.push(world.tick() as f64);
             if self.has_times {
-                rows.text(time)?;
+                rows.text(time);
             }
             if let Some(state) = self.watch.population {
-                write_id(rows, world, state, Some(instance))?;
-                self.parent.map_or(Ok(()), |parent| write_id(rows, world, parent, vm.parent_of(state, instance)))?;
+                write_id(rows, world, state, Some(instance));
+                if let Some(parent) = self.parent {
+                    write_id(rows, world, parent, vm.parent_of(state, instance));
+                }
             }
-            for (column, &lost) in self.watch.columns.iter().zip(&self.lost) {
-                rows.number(if lost { f64::NAN } else { column.sample(world, instance) }, column.probe.rounding);
+            for (column, &lost) in self.watch.columns.iter_mut().zip(&self.lost) {
+                rows.push(if lost { f64::NAN } else { column.sample(world, instance) });
             }
             rows.end()?;
         }
@@ -70,20 +74,28 @@ impl TableWriter {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.rows.flush()
+        self.rows.catch_up()?.flush()
     }
 
     /// Completes the file. Nothing may be written afterwards.
     pub fn close(&mut self) -> Result<()> {
-        self.rows.close()
+        self.rows.catch_up()?.close()
     }
 }
 
-fn write_id(rows: &mut Rows, world: &World, state: StateId, instance: Option<u32>) -> Result<()> {
+fn layouts(watch: &Watch, world: &World, has_times: bool) -> Vec<Layout> {
+    let keys = watch.heading(world, has_times).into_iter().filter_map(|(_, kind)| match kind {
+        Kind::Integer => Some(Layout::Integer),
+        Kind::Text => Some(Layout::Text),
+        Kind::Number => None,
+    });
+    keys.chain(watch.columns.iter().map(|column| Layout::Number(column.probe.rounding))).collect()
+}
+
+fn write_id(rows: &mut BackgroundRows, world: &World, state: StateId, instance: Option<u32>) {
     match instance.map(|row| world.vm().instance_id(state, row).ok_or(row)) {
-        Some(Ok(id)) => rows.text(id)?,
-        Some(Err(row)) => rows.integer(row.into()),
-        None => rows.null(),
+        Some(Ok(id)) => rows.text(id),
+        Some(Err(row)) => rows.push(row.into()),
+        None => rows.push(f64::NAN),
     }
-    Ok(())
 }

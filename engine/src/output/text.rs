@@ -46,6 +46,7 @@ impl TextRows {
         self.number(if self.format == TableFormat::JsonLines { "null" } else { "" });
     }
 
+    #[inline(always)]
     fn start_cell(&mut self) -> &mut Vec<u8> {
         match self.leads[self.column].as_bytes() {
             &[separator] => self.sink.pending.push(separator),
@@ -59,6 +60,7 @@ impl TextRows {
         self.start_cell().extend_from_slice(digits.as_bytes());
     }
 
+    #[inline]
     pub fn integer(&mut self, integer: i64) {
         self.number(itoa::Buffer::new().format(integer));
     }

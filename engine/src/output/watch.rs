@@ -2,6 +2,7 @@
 
 use worldscript_bytecode::{FieldId, Program, Readable, StateId};
 use worldscript_grammar::message;
+use worldscript_vm::Location;
 
 use super::rows::Kind;
 use crate::names::as_declared;
@@ -19,6 +20,8 @@ pub(crate) struct Watched {
     pub probe: Probe,
     /// Its field, if it is read for every instance.
     pub each: Option<FieldId>,
+    /// Once it has been sampled: where a field lies, and the row if it is always the same.
+    located: Option<(Location, Option<u32>)>,
 }
 
 impl Watched {
@@ -26,6 +29,7 @@ impl Watched {
         Self {
             probe: Probe::new(program, name, Readable::Field(field, 0)),
             each: program.scope(field).and(Some(field)),
+            located: None,
         }
     }
 
@@ -34,7 +38,18 @@ impl Watched {
         self.each.map_or_else(|| world.raw_value(&self.probe), |field| world.vm().column(field).mean())
     }
 
-    pub fn sample(&self, world: &World, instance: u32) -> f64 {
+    #[inline(always)]
+    pub fn sample(&mut self, world: &World, instance: u32) -> f64 {
+        match self.located {
+            Some((location, row)) => world.vm().value_at(location, row.unwrap_or(instance)),
+            None => self.locate_and_sample(world, instance),
+        }
+    }
+
+    fn locate_and_sample(&mut self, world: &World, instance: u32) -> f64 {
+        if let (Readable::Field(field, row), None) = (self.probe.readable, &self.probe.id) {
+            self.located = world.vm().locate(field).map(|location| (location, self.each.is_none().then_some(row)));
+        }
         self.each.map_or_else(|| world.raw_value(&self.probe), |field| world.vm().column(field).get(instance as usize))
     }
 }
@@ -55,7 +70,7 @@ impl Watch {
                 continue;
             }
             match (world.probe(name), program.find_state(name)) {
-                (Ok(probe), _) => watch.columns.push(Watched { probe, each: None }),
+                (Ok(probe), _) => watch.columns.push(Watched { probe, each: None, located: None }),
                 (_, Some(state)) => {
                     watch.add_fields(program, program.fields_of(state))?;
                 }

@@ -30,6 +30,7 @@ impl Schedule {
     }
 
     /// The next patch that is due before this Tick, or overdue.
+    #[inline]
     pub fn take_due(&mut self, tick: u64) -> Option<Patch> {
         self.0.front().filter(|(due, _)| *due <= tick)?;
         self.0.pop_front().map(|(_, patch)| patch)

@@ -50,7 +50,7 @@ impl Recorder {
         let mut seen = HashSet::default();
         let slots: Vec<Slot> = patched.chain(evolving).filter(|&slot| seen.insert(slot)).take(MOST_SERIES).collect();
 
-        let of_field = |Watched { probe, each }: &Watched| {
+        let of_field = |Watched { probe, each, .. }: &Watched| {
             let unit = unit_of(program, probe.readable).map(str::to_owned);
             Series {
                 name: probe.name.clone(),

@@ -137,25 +137,35 @@ impl Notation {
         self.doubts_points = !point && (comma || delimiter == b';');
     }
 
-    /// `power_of` knows the words that may follow a number, as in `21.5℃` or `1.2 kW`.
+    /// A number with nothing about it that needs thought.
     #[inline]
-    pub fn read(&self, text: &str, power_of: impl Fn(&str) -> Option<i32>) -> Meaning {
-        let quick = match self.decimal {
+    pub fn read_plain(&self, text: &str) -> Option<f64> {
+        let number = match self.decimal {
             _ if self.doubts_points && text.contains('.') => None,
             Some(Decimal::Comma) => text.replace(',', ".").parse().ok(),
             _ => text.parse::<f64>().ok(),
         };
-        if let Some(number) = quick.filter(|number| number.is_finite()) {
-            return self.unless_redefined(number);
+        number.filter(|number| number.is_finite())
+    }
+
+    /// `power_of` knows the words that may follow a number, as in `21.5℃` or `1.2 kW`.
+    pub fn read(&self, text: &str, power_of: impl Fn(&str) -> Option<i32>) -> Meaning {
+        match self.read_plain(text) {
+            Some(number) => self.unless_redefined(number),
+            None if text.is_empty() => Meaning::Missing,
+            None => self.read_slowly(text, &power_of),
         }
-        if text.is_empty() { Meaning::Missing } else { self.read_slowly(text, &power_of) }
+    }
+
+    #[inline]
+    pub fn redefines(&self, number: f64) -> bool {
+        self.numbers.iter().any(|&(known, _)| known == number)
     }
 
     pub fn is_value(&self, text: &str) -> bool {
         self.read(text, |_| Some(0)) != Meaning::Unreadable
     }
 
-    #[inline]
     pub fn unless_redefined(&self, number: f64) -> Meaning {
         self.numbers.iter().find(|(known, _)| *known == number).map_or(Meaning::Number(number), |(_, cell)| *cell)
     }

@@ -8,6 +8,7 @@ mod explaining;
 mod filters;
 mod frames;
 mod long_form;
+mod long_tables;
 mod open_populations;
 mod order;
 mod output;

@@ -83,7 +83,7 @@ fn an_endless_table_is_read_as_it_comes() {
     let (world, mut readings) = (world(ROOM), Readings::default());
     let endless = io::Cursor::new("温度\n5\n6\n").chain(io::repeat(b'\n'));
     let mut input = Input::open(Source::stream("pipe", endless), &world, InputOptions::default()).unwrap();
-    assert!(input.next(&world, &mut readings).unwrap());
+    assert!(input.next(&mut readings).unwrap());
     assert_eq!(readings.values[0].2, 5.0);
 }
 

@@ -39,7 +39,9 @@ struct Even<F> {
 /// Any rules.
 struct Varied<F> {
     x: Source<F>,
-    numbers: [Column<F>; 3],
+    foot: Column<F>,
+    slope: Column<F>,
+    top: Column<F>,
     signs: Option<Bits>,
 }
 
@@ -85,19 +87,18 @@ impl<F: Float> Ramp<F> for Even<F> {
 impl<F: Float> Ramp<F> for Varied<F> {
     #[inline(always)]
     fn new<V: Strip<Float = F>>(tile: &Tile<V>, ramps: &[[Operand; 4]], position: usize, x: Source<F>) -> Self {
-        let operands = ramps[position];
-        let signs = if operands[2].space == Space::Signed { Some(tile.signs(operands[2])) } else { None };
-        Self { x, numbers: tile.columns(&operands[1..]), signs }
+        let [_, foot, slope, top] = ramps[position];
+        let signs = if slope.space == Space::Signed { Some(tile.signs(slope)) } else { None };
+        Self { x, foot: tile.column(foot), slope: tile.column(slope), top: tile.column(top), signs }
     }
 
     #[inline(always)]
     fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 4] {
-        let [foot, slope, top] = &self.numbers;
         let slope = match self.signs {
-            Some(signs) => signed(at, slope.scalar, signs),
-            None => slope.stream(at),
+            Some(signs) => signed(at, self.slope.scalar, signs),
+            None => self.slope.stream(at),
         };
-        [self.x.load(at), foot.stream(at), slope, top.stream(at)]
+        [self.x.load(at), self.foot.stream(at), slope, self.top.stream(at)]
     }
 }
 

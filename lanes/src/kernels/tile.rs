@@ -137,9 +137,12 @@ impl<'a, V: Strip> Tile<'a, V> {
     /// The first `N` operands.
     #[inline(always)]
     pub fn columns<const N: usize>(&self, operands: &[Operand]) -> [Column<V::Float>; N] {
-        let mut columns = [self.column(operands[0]); N];
-        for (column, &operand) in columns.iter_mut().zip(&operands[..N]) {
-            *column = self.column(operand);
+        let (operands, mut columns) = (&operands[..N], [self.column(operands[0]); N]);
+        // With iterators or `from_fn`, the array would be built in memory and not in registers.
+        let mut at = 1;
+        while at < N {
+            columns[at] = self.column(operands[at]);
+            at += 1;
         }
         columns
     }

@@ -23,10 +23,6 @@ impl World {
         self.evolver.iter().flat_map(|evolver| evolver.library.scenarios.keys()).map(|name| &**name)
     }
 
-    pub fn has_scenario(&self, name: &str) -> bool {
-        self.evolver.as_ref().is_some_and(|evolver| evolver.library.find_scenario(name).is_some())
-    }
-
     /// From the next Tick on, each block that lists this scenario runs with its values.
     pub fn select_scenario(&mut self, name: &str) -> Result<(), FeedError> {
         if let Some(evolver) = &mut self.evolver

@@ -10,7 +10,7 @@ use clap::Args;
 use clap::builder::{ArgPredicate, PossibleValue, PossibleValuesParser, TypedValueParser};
 use tempfile::TempDir;
 use worldscript::workload::{Kind, Workload};
-use worldscript::{Error, ErrorKind, Input, Readings, Result, World, WorldOptions, message, write_atomically};
+use worldscript::{Error, ErrorKind, Input, Readings, Result, WorldOptions, message, write_atomically};
 
 use self::measure::{Latency, memory, milliseconds, profile, time_ticks};
 use self::report::{Report, Scaling};
@@ -95,7 +95,7 @@ impl Bench {
         let mut world = world_with(options.threads)?;
         let (load_ms, loaded_rss_bytes) = (milliseconds(started.elapsed()), memory("VmRSS"));
         let input = self.setup.world.tables.open_input(&world)?;
-        let readings = input.map_or(Ok(Vec::new()), |input| read_ahead(input, &world, self.ticks, console))?;
+        let readings = input.map_or(Ok(Vec::new()), |input| read_ahead(input, self.ticks, console))?;
 
         let latency = time_ticks(&mut world, &readings, self.ticks)?;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
@@ -135,9 +135,9 @@ impl Bench {
 }
 
 /// Parsing is no part of a Tick, so it is done before any is timed.
-fn read_ahead(mut input: Input, world: &World, ticks: u32, console: &Console) -> Result<Vec<Readings>> {
+fn read_ahead(mut input: Input, ticks: u32, console: &Console) -> Result<Vec<Readings>> {
     let (mut all, mut readings) = (Vec::new(), Readings::default());
-    while all.len() < ticks as usize && input.next(world, &mut readings)? {
+    while all.len() < ticks as usize && input.next(&mut readings)? {
         all.push(readings.clone());
     }
     console.warn_of(&[input.report()?]);

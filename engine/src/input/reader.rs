@@ -1,0 +1,297 @@
+//! Turns the rows of a table into the readings of Ticks.
+
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+use worldscript_bytecode::{FieldId, Members, StateId};
+use worldscript_grammar::message;
+use worldscript_stdlib::{Setting, fold};
+use worldscript_vm::is_fit_id;
+
+use super::InputOptions;
+use super::binding::{Binder, Binding, Key, Sink};
+use super::clock::{Clock, Stamp, Style, time_zone};
+use super::gather::Gatherer;
+use super::keys::Keys;
+use super::meter::Meter;
+use super::pace::{Pace, Period, Place, RowTime};
+use super::sort::SortedRows;
+use super::survey::Survey;
+use crate::names::{Destination, Destinations, Member, sensors};
+use crate::table::{Reason, Row, Source, Table};
+use crate::{Error, Readings, Result, World};
+
+pub(super) struct Reader {
+    pub name: String,
+    pub options: InputOptions,
+    pub table: Table,
+    /// Stands in for the table where its rows were out of order.
+    pub sorted: Option<SortedRows>,
+
+    pub binder: Binder,
+    /// One for each column seen so far.
+    pub bindings: Vec<Binding>,
+    pub keys_present: Vec<Key>,
+    pub meters: Vec<Meter>,
+    pub shared_meters: HashMap<FieldId, u32>,
+    /// The column under the header that feeds each sink, and the one that stands for each tag.
+    pub feeders: HashMap<Sink, usize>,
+    pub tagged: HashMap<Box<str>, usize>,
+    /// The sensors that some column must feed.
+    pub needed: Vec<FieldId>,
+    pub members: Option<LongForm>,
+    /// The folded names of the world's scenarios.
+    scenarios: HashSet<String>,
+
+    pub survey: Survey,
+    pub is_surveyed: bool,
+    pub clock: Option<Clock>,
+    pub pace: Pace,
+    gatherer: Gatherer,
+
+    /// The row that was read last.
+    pub row: Row,
+    pub keys: Keys,
+    pub tag: String,
+    pub stamp: Option<Stamp>,
+    /// Where it goes, while it waits for its Tick.
+    waiting: Option<Placed>,
+    /// That of the last row that a Tick took.
+    offset: Option<i32>,
+    pub rows: u64,
+    ticks: u64,
+    pub empty_ticks: u64,
+    pub ended: bool,
+}
+
+/// The population that a table in long form is about. An open one has no fixed ids.
+pub(super) struct LongForm {
+    pub state: StateId,
+    pub ids: Option<Members>,
+    pub parents: Option<(StateId, Option<Members>)>,
+}
+
+#[derive(Clone, Copy)]
+struct Placed {
+    place: Place,
+    /// In a population that is not open.
+    row: Option<u32>,
+}
+
+impl Reader {
+    pub fn open(source: Source, world: &World, mut options: InputOptions) -> Result<Self> {
+        let (program, name) = (world.program(), source.name.clone());
+        if !options.time.is_empty() && program.settings.iter().any(|given| given.0 == Setting::TickSeconds) {
+            options.tick.get_or_insert(Duration::from_secs_f64(world.vm().setting(Setting::TickSeconds)));
+        }
+        if options.tag.is_empty() != options.tag_value.is_none() {
+            return Err(Error::input(message!(
+                "--tag and --tag-value go together",
+                "--tag 和 --tag-value 必须一起给出"
+            )));
+        }
+        let zone = options.timezone.as_deref().map(time_zone).transpose()?;
+        let period = options.tick.map(|tick| Period(i64::try_from(tick.as_micros()).unwrap_or(i64::MAX).max(1)));
+        let binder = Binder::new(Destinations::new(program, world.instances().clone()), &options)?;
+        let table = Table::open(source, binder.search(&options.format, &|column| binder.wants(column)));
+        // An instance table, or the one behind a snapshot, may have given a population's sensor all that it gets.
+        let is_needed = |&field: &FieldId| program.scope(field).is_none() || world.vm().count_fed(field) == 0;
+        let mut input = Self {
+            table: table.map_err(|error| error.at(&name))?,
+            survey: Survey::new(options.time_format.as_deref().map(Style::named), zone),
+            needed: sensors(program).filter(is_needed).collect(),
+            pace: Pace::new(period),
+            name,
+            options,
+            binder,
+            sorted: None,
+            bindings: Vec::new(),
+            keys_present: Vec::new(),
+            meters: Vec::new(),
+            shared_meters: HashMap::default(),
+            feeders: HashMap::default(),
+            tagged: HashMap::default(),
+            members: None,
+            scenarios: world.vm().scenarios().map(|name| fold(name).into_owned()).collect(),
+            is_surveyed: false,
+            clock: None,
+            gatherer: Gatherer::default(),
+            row: Row::default(),
+            keys: Keys::default(),
+            tag: String::new(),
+            stamp: None,
+            waiting: None,
+            offset: None,
+            rows: 0,
+            ticks: 0,
+            empty_ticks: 0,
+            ended: false,
+        };
+        input.prepare().map_err(|error| error.at(&input.name))?;
+        Ok(input)
+    }
+
+    fn prepare(&mut self) -> Result<()> {
+        if self.table.has_header() {
+            self.bind_new_columns()?;
+            self.check_columns(self.options.tag.is_empty())?;
+            self.table.select(|column| self.bindings[column].is_used());
+        }
+        self.put_in_order()?;
+        if self.is_surveyed { self.check_columns(true) } else { Ok(()) }
+    }
+
+    /// Fills `readings` for the next Tick. False once the table has ended.
+    pub fn next(&mut self, readings: &mut Readings) -> Result<bool> {
+        readings.clear();
+        self.gather(readings).map_err(|error| error.at(&self.name))
+    }
+
+    pub fn has_times(&self) -> bool {
+        !self.options.time.is_empty()
+    }
+
+    pub fn bytes_read(&self) -> Option<u64> {
+        self.table.bytes_read().filter(|_| self.sorted.is_none())
+    }
+
+    pub fn is_drained(&self) -> bool {
+        !self.ended && self.table.is_drained()
+    }
+
+    fn gather(&mut self, readings: &mut Readings) -> Result<bool> {
+        let (tick, mut has_rows) = (self.ticks + 1, false);
+        loop {
+            if self.waiting.is_none() {
+                self.waiting = self.fetch()?;
+            }
+            let Some(placed) = self.waiting.take_if(|waiting| waiting.place.tick == tick) else { break };
+            if !has_rows && self.has_times() && self.pace.period.is_none() {
+                self.keys.time().append_to(&mut readings.time);
+            }
+            self.take_row(placed, readings)?;
+            (has_rows, self.offset) = (true, placed.place.stamp.and_then(|stamp| stamp.offset));
+            if placed.place.closes {
+                break;
+            }
+        }
+        if !has_rows && self.waiting.is_none() {
+            return Ok(false);
+        }
+        self.gatherer.finish(readings, self.binder.program());
+        self.ticks = tick;
+        self.empty_ticks +=
+            u64::from(readings.values.is_empty() && readings.moves.is_empty() && readings.scenario.is_empty());
+        if let Some(clock) = &self.clock
+            && let Some(start) = self.pace.start_of(tick, self.offset, clock)
+        {
+            clock.write(start, &mut readings.time);
+        }
+        Ok(true)
+    }
+
+    /// Reads on to the next row that belongs to some Tick.
+    #[inline(always)]
+    fn fetch(&mut self) -> Result<Option<Placed>> {
+        while !self.ended
+            && let Some(stamp) = self.next_row()?
+        {
+            self.rows += 1;
+            if let Some(placed) = self.place_row(stamp).map_err(|error| error.on_line(self.row.line))? {
+                return Ok(Some(placed));
+            }
+        }
+        self.ended = true;
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn place_row(&mut self, stamp: Option<Stamp>) -> Result<Option<Placed>> {
+        let (keys, line, is_long) = (&self.keys, self.row.line, self.is_long());
+        if (self.pace.period.is_some() || is_long && self.table.has_header()) && stamp.is_none() && self.row.is_blank()
+        {
+            return Ok(None);
+        }
+        let row = self.members.as_ref().and_then(|members| members.ids.as_ref()?.find(&keys.id));
+        let is_named = row.is_some() || self.members.as_ref().is_some_and(|it| it.ids.is_none() && is_fit_id(&keys.id));
+        if self.members.is_some() && !is_named {
+            let is_for_member =
+                |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Destination { member: Member::OfRow, .. }));
+            let needs_id = self.row.cells().any(|(column, _)| self.bindings[column].sinks.iter().any(is_for_member));
+            if needs_id || !keys.id.is_empty() && keys.tag.is_none() {
+                self.table.skipped.note(Reason::UnknownInstance, line);
+                return Ok(None);
+            }
+        }
+        let is_long = is_named || !self.options.tag.is_empty();
+        let time = RowTime {
+            line,
+            stamp,
+            has_time: !keys.time().is_empty(),
+            repeats_time: keys.repeats_time,
+            number: keys.number.filter(|_| is_long),
+            series: is_long.then_some(|| keys.series()),
+        };
+        Ok(self.pace.place(time, &mut self.table.skipped)?.map(|place| Placed { place, row }))
+    }
+
+    #[inline(always)]
+    fn take_row(&mut self, placed: Placed, readings: &mut Readings) -> Result<()> {
+        let Self { row, keys, bindings, meters, members, gatherer, table, binder, scenarios, tag: buffer, .. } = self;
+        let (line, program, notation) = (row.line, binder.program(), &table.notation);
+        let open = members.as_ref().filter(|members| members.ids.is_none() && is_fit_id(&keys.id));
+        // It is worked out when it is first needed, so that a row with nothing for an instance adds none.
+        let mut address = placed.row;
+        let mut own = |readings: &mut Readings| {
+            address = address.or_else(|| open.map(|members| readings.by_id(members.state, &keys.id)));
+            address
+        };
+        for (column, cell) in row.cells() {
+            let Binding { key, sinks } = &bindings[column];
+            for (sink, meter) in sinks {
+                let meter = &mut meters[*meter as usize];
+                let Some(value) = meter.read(&cell, line, notation)? else { continue };
+                match sink {
+                    Sink::Field(Destination { field, member }) => {
+                        let state = || program.field(*field).state;
+                        let Some(address) = member.address(state, readings).or_else(|| own(readings)) else { continue };
+                        match placed.place.closes {
+                            true => readings.values.push((*field, address, value)),
+                            false => {
+                                meter.report.replaced +=
+                                    u64::from(gatherer.value(readings, program, (*field, address, value)))
+                            }
+                        }
+                    }
+                    Sink::Label(..) if value.is_nan() => {}
+                    Sink::Label(at, named) => {
+                        let whose = match named {
+                            Some((state, member)) => Some(*state).zip(member.address(|| *state, readings)),
+                            None => members.as_ref().map(|members| members.state).zip(own(readings)),
+                        };
+                        let whose = whose.map_or((None, 0), |(state, address)| (Some(state), address));
+                        gatherer.label(readings, *at as usize, whose, value >= 0.5);
+                    }
+                }
+            }
+            match (key, &*members) {
+                (None, _) => {}
+                _ if cell.is_empty() => {}
+                (Some(Key::Scenario), _) => match cell.spell(buffer) {
+                    name if scenarios.contains(&*fold(name)) => name.clone_into(&mut readings.scenario),
+                    _ => table.skipped.note(Reason::UnknownScenario, line),
+                },
+                (&Some(Key::IdOf(of)), Some(LongForm { state, parents: Some((parent, ids)), .. })) if of == *parent => {
+                    let (Some(member), id) = (own(readings), cell.spell(buffer)) else { continue };
+                    match ids.as_ref().map_or_else(|| is_fit_id(id).then(|| readings.by_id(of, id)), |ids| ids.find(id))
+                    {
+                        Some(parent) => gatherer.parent(readings, *state, member, parent),
+                        None => table.skipped.note(Reason::UnknownParent, line),
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
