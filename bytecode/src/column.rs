@@ -3,6 +3,8 @@
 //! Mark such a field of anything that goes into an [`Envelope`](crate::Envelope) with
 //! `#[serde(with = "worldscript_bytecode::column")]`.
 
+use std::borrow::Cow;
+
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
 
@@ -12,6 +14,11 @@ use crate::{RuleName, ShapeId};
 pub trait Word<const N: usize>: Copy {
     fn to_bytes(self) -> [u8; N];
     fn from_bytes(bytes: [u8; N]) -> Self;
+
+    /// A list's bytes, if it lies in memory as it is stored.
+    fn as_stored(_: &[Self]) -> Option<&[u8]> {
+        None
+    }
 }
 
 macro_rules! words {
@@ -25,6 +32,10 @@ macro_rules! words {
             #[inline]
             fn from_bytes(bytes: [u8; $width]) -> Self {
                 Self::from_le_bytes(bytes)
+            }
+
+            fn as_stored(column: &[Self]) -> Option<&[u8]> {
+                cfg!(target_endian = "little").then(|| bytemuck::cast_slice(column))
             }
         }
 
@@ -45,8 +56,8 @@ macro_rules! words {
 words!(u8: 1, u32: 4 in ShapeId, u64: 8 in RuleName, f32: 4, f64: 8);
 
 pub fn serialize<W: Word<N>, S: Serializer, const N: usize>(column: &[W], serializer: S) -> Result<S::Ok, S::Error> {
-    let words: Vec<[u8; N]> = column.iter().map(|word| word.to_bytes()).collect();
-    serializer.serialize_bytes(words.as_flattened())
+    let copy = || Vec::from_iter(column.iter().map(|word| word.to_bytes())).into_flattened().into();
+    serializer.serialize_bytes(&W::as_stored(column).map_or_else(copy, Cow::Borrowed))
 }
 
 pub fn deserialize<'a, W: Word<N>, D: Deserializer<'a>, const N: usize>(deserializer: D) -> Result<Vec<W>, D::Error> {

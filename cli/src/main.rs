@@ -14,8 +14,8 @@ use clap::{Parser, Subcommand};
 use worldscript::{ErrorKind, Result};
 
 use crate::commands::{
-    bench, build, check, completions, explain, fmt, inspect, lsp, new, params, remote, replay, run, select, serve,
-    sweep, test,
+    backup, bench, build, check, completions, explain, fmt, inspect, lsp, new, params, remote, replay, run, select,
+    serve, sweep, test,
 };
 use crate::console::{Console, Lang};
 
@@ -56,6 +56,10 @@ enum Command {
     Freeze(remote::Freeze),
     /// Show how a running server is doing
     Status(remote::StatusCommand),
+    /// List the events that webhooks have refused, and resend or discard them
+    Refused(remote::Refused),
+    /// Copy a server's data folder with its history, while it runs
+    Backup(backup::BackupCommand),
     /// Run a server's history again, sending nothing
     Replay(replay::ReplayCommand),
     /// Keep the records of a JSON Lines file that meet a condition
@@ -99,6 +103,8 @@ impl Command {
             Self::Reload(command) => command.execute(console),
             Self::Freeze(command) => command.execute(console),
             Self::Status(command) => command.execute(console),
+            Self::Refused(command) => command.execute(console),
+            Self::Backup(command) => command.execute(console),
             Self::Replay(command) => command.execute(console),
             Self::Select(command) => command.execute(),
             Self::Graph(command) => command.execute(console),

@@ -35,7 +35,7 @@ impl World {
 
     /// The bytes of a snapshot file.
     pub fn snapshot(&self) -> Vec<u8> {
-        self.capture().to_bytes()
+        self.capture().into_bytes()
     }
 
     /// Goes on from a snapshot, with its seed and its instances. The program may have changed since, but without
@@ -75,6 +75,13 @@ impl Capture {
         self.0.snapshot().to_bytes()
     }
 
+    /// The same in less memory.
+    pub fn into_bytes(self) -> Vec<u8> {
+        let snapshot = self.0.snapshot();
+        drop(self);
+        snapshot.to_bytes()
+    }
+
     /// Does all the costly work of [`World::reload`].
     pub fn prepare_reload(&self, program: Arc<Program>, options: WorldOptions) -> Result<Reload> {
         let (vm, changes) = self.0.prepare_reload(program, options)?;
@@ -86,6 +93,10 @@ impl Reload {
     /// What the reload would have done to the world as it was captured.
     pub fn difference(&self) -> &Difference {
         &self.difference
+    }
+
+    pub(crate) fn retired(&self) -> &vm::World {
+        self.vm.retired()
     }
 }
 

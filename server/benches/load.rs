@@ -1,6 +1,6 @@
 //! 100,000 rules at 100 Ticks a second, under 1,000 patches and 100,000 readings a second, with a reload in the middle.
 //!
-//! `cargo bench -p worldscript-server [-- SECONDS]`. It fails if a Tick is skipped, if the p99 Tick takes 5 ms, or if the
+//! `cargo bench -p worldscript-server --bench load [-- SECONDS]`. It fails if a Tick is skipped, if the p99 Tick takes 5 ms, or if the
 //! server does not keep up with the load. The clients run in this process, and share its cores.
 
 use std::fmt::Write;

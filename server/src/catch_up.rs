@@ -31,6 +31,7 @@ pub async fn catch_up(server: &Server, intents: Vec<(u64, Intent)>, is_new: bool
     }
     let start = server.act(|driver| {
         driver.watch_sensors()?;
+        driver.end_inherited_alarms();
         driver.is_running = true;
         Ok(driver.served().world.tick())
     });

@@ -7,6 +7,8 @@ use std::{env, fs};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::Response;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::typestate::WithBody;
 use ureq::{Agent, Body, RequestBuilder};
 use worldscript::{Error, ErrorKind, Message, Result, message, read_text};
 
@@ -19,12 +21,22 @@ pub struct Client {
 }
 
 /// It follows no redirect and uses no proxy, so what it sends goes only where the operator said.
-pub(crate) fn agent(patience: Duration) -> Agent {
+pub(crate) fn agent(url: &str, patience: Duration) -> Agent {
     // It fails only if there already is one.
     #[allow(deprecated, reason = "the other provider takes minutes to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let config = Agent::config_builder().timeout_global(Some(patience)).http_status_as_error(false);
+    // Reading the certificates takes longer than a request on this machine does.
+    let is_plain = url.starts_with("http://");
+    let config = config.tls_config(TlsConfig::builder().root_certs(if is_plain { [].into() } else { roots() }).build());
     config.max_redirects(0).proxy(None).user_agent(concat!("worldscript/", env!("CARGO_PKG_VERSION"))).build().into()
+}
+
+/// The system's, which hold an organisation's own, and Mozilla's, since a small container has none.
+fn roots() -> RootCerts {
+    let system = rustls_native_certs::load_native_certs().certs;
+    let all = system.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    all.map(|root| Certificate::from_der(root).to_owned()).into()
 }
 
 impl Client {
@@ -63,7 +75,7 @@ impl Client {
             );
             Error::new(ErrorKind::File, fault)
         })?;
-        Ok(Self { url, token: token.trim().to_owned(), agent: agent(Duration::from_secs(120)) })
+        Ok(Self { agent: agent(&url, Duration::from_secs(120)), url, token: token.trim().to_owned() })
     }
 
     pub fn url(&self) -> &str {
@@ -75,17 +87,20 @@ impl Client {
     }
 
     pub fn post<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
-        self.read(
-            self.sign(self.agent.post(format!("{}{path}", self.url)))
-                .content_type("application/json")
-                .send(body.to_string()),
-        )
+        let request = self.agent.post(format!("{}{path}", self.url)).content_type("application/json");
+        self.send(request, body.to_string().as_bytes())
     }
 
     /// A source or an image.
     pub fn put_program(&self, program: &[u8], query: &[(&str, &str)]) -> Result<Value> {
         let request = self.agent.put(format!("{}/v1/program", self.url)).query_pairs(query.iter().copied());
-        self.read(self.sign(request).send(program))
+        self.send(request, program)
+    }
+
+    /// A server that refuses a request does not read its body, and the refusal would be lost in sending a large one.
+    fn send<T: DeserializeOwned>(&self, request: RequestBuilder<WithBody>, body: &[u8]) -> Result<T> {
+        let request = if body.len() > 32 << 10 { request.header("expect", "100-continue") } else { request };
+        self.read(self.sign(request).send(body))
     }
 
     fn sign<Kind>(&self, request: RequestBuilder<Kind>) -> RequestBuilder<Kind> {

@@ -29,8 +29,11 @@ pub struct Config {
     pub stop_on_collapse: bool,
     /// Whether events are recorded on every Tick on which they emerge.
     pub every_tick: bool,
+    /// The entries a second above which the event stream is thinned.
+    pub event_rate: u64,
     pub silence: Vec<Silence>,
     pub secrets: Secrets,
+    /// Each is `URL` or `NAME=URL`.
     pub webhooks: Vec<String>,
     pub mqtt: Option<Mqtt>,
     /// The events that one sink may fall behind by.
@@ -61,6 +64,8 @@ pub struct Mqtt {
     /// `mqtt://HOST[:PORT]` or `mqtts://HOST[:PORT]`.
     pub url: String,
     pub credentials: Option<(String, String)>,
+    /// With none, one that the data folder keeps.
+    pub client_id: Option<String>,
     /// Of the topics `inputs`, `inputs/FIELD` and `events`.
     pub prefix: String,
     /// Other topics, each with the field that it feeds.
@@ -101,6 +106,7 @@ impl Config {
             allow_drop: false,
             stop_on_collapse: false,
             every_tick: false,
+            event_rate: 10_000,
             silence: Vec::new(),
             secrets: Secrets::default(),
             webhooks: Vec::new(),

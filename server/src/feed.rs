@@ -41,11 +41,11 @@ impl Feed {
         let _ = self.latest.subscribe().wait_for(|&latest| latest > id).await;
     }
 
-    pub(crate) fn publish(&self, rows: Vec<Arc<Row>>) {
+    pub(crate) fn publish(&self, rows: Vec<Row>) {
         let Some(latest) = rows.last().map(|row| row.id) else { return };
         let mut recent = self.recent.lock().unwrap();
         recent.bytes += rows.iter().map(|row| row.json.len()).sum::<usize>();
-        recent.rows.extend(rows);
+        recent.rows.extend(rows.into_iter().map(Arc::new));
         while recent.rows.len() > RECENT_ROWS || recent.bytes > RECENT_BYTES && recent.rows.len() > 1 {
             recent.bytes -= recent.rows.pop_front().map_or(0, |row| row.json.len());
         }

@@ -3,49 +3,37 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use worldscript::stdlib::Term;
 use worldscript::{Directory, Error, ErrorKind, Result, message, parse_value};
 
-use crate::driver::Driver;
+use crate::driver::{Delivery, Driver, Receipt};
 use crate::fault::Fault;
 use crate::record::Batch;
 use crate::server::{Outcome, Server};
 
 /// An object of names and values, or a list of such objects. Of two values for one name, the later counts.
 #[derive(Default)]
-pub struct Inputs<'a>(pub Vec<(Cow<'a, str>, Value)>);
-
-#[derive(Serialize)]
-pub struct Receipt {
-    pub accepted: usize,
-    /// The Tick that reads them.
-    pub tick: u64,
+pub struct Inputs<'a> {
+    pub values: Vec<(Cow<'a, str>, Value)>,
+    /// As [`Delivery::is_stale`].
+    pub is_stale: bool,
 }
-
-type Resolved = Result<(Batch, Option<String>)>;
 
 impl Server {
     /// Each set of inputs is taken whole or refused whole.
     pub async fn take_inputs(&self, sets: &[Inputs<'_>]) -> Outcome<Vec<Result<Receipt, Fault>>> {
-        let take = |driver: &mut Driver, sets: Vec<Resolved>| {
-            let take = |set: Resolved| {
-                let (batch, scenario) = set?;
-                let receipt = Receipt { accepted: batch.len(), tick: driver.served().world.tick() + 1 };
-                driver.take_readings(batch, scenario).map(|()| receipt)
-            };
-            sets.into_iter().map(take).collect()
-        };
-        self.act_by_name(|directory| Ok(sets.iter().map(|set| set.resolve(directory)).collect()), take).await
+        let resolve = |directory: &Directory| Ok(sets.iter().map(|set| set.resolve(directory)).collect());
+        self.act_by_name(resolve, Driver::take_deliveries).await
     }
 }
 
 impl Inputs<'_> {
-    fn resolve(&self, directory: &Directory) -> Resolved {
+    pub fn resolve(&self, directory: &Directory) -> Result<Delivery> {
         let (mut batch, mut scenario) = (Batch::new(directory.program().precision), None);
-        for (name, value) in &self.0 {
+        for (name, value) in &self.values {
             if let Value::String(text) = value
                 && Term::from_name(name) == Some(Term::Scenario)
                 && directory.program().find_field(name).is_none()
@@ -62,7 +50,7 @@ impl Inputs<'_> {
                 );
             }
         }
-        Ok((batch, scenario))
+        Ok(Delivery { batch, scenario, is_stale: self.is_stale })
     }
 }
 
@@ -104,14 +92,14 @@ impl<'a> de::Visitor<'a> for Inputs<'a> {
 
     fn visit_map<Map: MapAccess<'a>>(mut self, mut map: Map) -> Result<Self, Map::Error> {
         while let Some((Name(name), value)) = map.next_entry()? {
-            self.0.push((name, value));
+            self.values.push((name, value));
         }
         Ok(self)
     }
 
     fn visit_seq<List: SeqAccess<'a>>(mut self, mut list: List) -> Result<Self, List::Error> {
-        while let Some(Inputs(mut more)) = list.next_element()? {
-            self.0.append(&mut more);
+        while let Some(Inputs { mut values, .. }) = list.next_element()? {
+            self.values.append(&mut values);
         }
         Ok(self)
     }

@@ -9,8 +9,10 @@
 //! - What a job or a Tick did goes to the *writer* as records, together with its answer and its events. Those leave
 //!   only after the sync, and in order, so nobody sees a state that a crash could take back.
 //! - A patch or a reload is stored as an *intent* before it lands, so one that cannot be stored is never applied.
+//! - The queue between them is bounded in bytes, and a storm of events is thinned before its entries are made.
 //! - A restart is a [`Replay`] from the latest snapshot, through the same code that applied the records at first.
 
+mod backup;
 mod catch_up;
 mod client;
 mod config;
@@ -36,9 +38,10 @@ mod sinks;
 mod status;
 mod store;
 
+pub use self::backup::{Backup, back_up};
 pub use self::client::Client;
 pub use self::config::{Bounds, Config, Mqtt, Retention, Secrets, Silence, data_folder};
 pub use self::replay::{Replay, Step};
-pub use self::serve::{Ready, serve};
+pub use self::serve::{Ready, memory_to_serve, serve};
 pub use self::server::Stop;
 pub use self::status::{Quantiles, SinkStatus, Status};

@@ -48,6 +48,7 @@ impl Metrics {
             ("ticks_skipped", "Periods for which no Tick ran", status.skipped),
             ("readings", "Accepted readings", status.readings),
             ("events", "Entries of the event stream", status.events),
+            ("events_thinned", "Entries that were left out of the event stream", status.thinned),
         ] {
             registry.register(name, help, ConstCounter::new(count));
         }
@@ -69,15 +70,17 @@ impl Metrics {
         registry.register("mqtt_refused", "MQTT messages that held no usable readings", self.refused_messages.clone());
 
         let (up, waiting) = (Family::<_, Gauge>::default(), Family::<_, Gauge>::default());
-        let dropped = Family::<_, Counter>::default();
+        let (dropped, refused) = (Family::<_, Counter>::default(), Family::<_, Gauge>::default());
         for sink in &status.sinks {
             let label = [("sink", sink.name.clone())];
             up.get_or_create(&label).set(sink.up.into());
             waiting.get_or_create(&label).set(sink.waiting as i64);
+            refused.get_or_create(&label).set(sink.refused as i64);
             dropped.get_or_create(&label).inc_by(sink.dropped);
         }
         registry.register("sink_up", "Whether the last try at a sink succeeded", up);
         registry.register("outbox_waiting", "Events that a sink has not had yet", waiting);
+        registry.register("outbox_refused", "Events that a sink has refused, and that are set aside", refused);
         registry.register("outbox_dropped", "Events that a sink will never have", dropped);
 
         let mut text = String::new();

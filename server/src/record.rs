@@ -177,8 +177,18 @@ impl Batch {
         self.values.len()
     }
 
+    /// The field and instance of each.
+    pub fn places(&self) -> impl Iterator<Item = (FieldId, u32)> {
+        self.fields.iter().zip(&self.instances).map(|(&field, &instance)| (FieldId(field), instance))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (FieldId, u32, f64)> {
-        let places = self.fields.iter().zip(&self.instances);
-        places.zip(self.values.as_slice().iter()).map(|((&field, &instance), value)| (FieldId(field), instance, value))
+        self.places().zip(self.values.as_slice().iter()).map(|((field, instance), value)| (field, instance, value))
+    }
+
+    pub fn filter(&self, mut keeps: impl FnMut((FieldId, u32)) -> bool) -> Self {
+        let mut kept = Self::new(self.values.as_slice().precision());
+        self.iter().filter(|it| keeps((it.0, it.1))).for_each(|(field, row, value)| kept.push(field, row, value));
+        kept
     }
 }

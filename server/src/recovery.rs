@@ -13,7 +13,7 @@ use crate::record::{ENGINE, Launch, Metadata, Trigger};
 use crate::reload::ProgramText;
 use crate::replay::Replay;
 use crate::served::Served;
-use crate::store::{Database, Folder, Lock, damaged};
+use crate::store::{Database, Encoded, Folder, Lock, Volume, damaged};
 
 pub struct Opened {
     pub lock: Lock,
@@ -27,6 +27,11 @@ pub fn open(config: &Config, folder: &Folder) -> Result<Opened> {
     folder.create()?;
     let lock = Lock::take(folder)?;
     if folder.store().exists() {
+        let volume = Volume::of(folder);
+        // Even to be read, the store needs room for the index of its log.
+        if volume.free() < 1 << 20 {
+            volume.release_reserve();
+        }
         return Ok(Opened { served: recover(config, folder, &lock)?, lock, is_new: false });
     }
     if lock.witnessed > 0 || has_history(folder) {
@@ -39,7 +44,8 @@ pub fn open(config: &Config, folder: &Folder) -> Result<Opened> {
     let program = folder.save_program(world.program())?;
     let (frozen, engine) = (world.is_evolution_frozen(), ENGINE.to_owned());
     let metadata = Metadata { sequence: 0, weight: 0, version: 0, program, frozen, engine, launch };
-    Database::create(folder, &folder.save_snapshot(&world.capture(), metadata.clone(), Trigger::Start)?)?;
+    let first = folder.save_snapshot(&Encoded::new(world.capture(), metadata.clone(), Trigger::Start))?;
+    Database::create(folder, &first)?;
     Ok(Opened { lock, served: Served::new(world, metadata), is_new: true })
 }
 

@@ -10,7 +10,7 @@ use tokio::task::block_in_place;
 use worldscript::{Difference, Error, Program, ProgramFile, Result};
 
 use crate::config::Config;
-use crate::driver::{Applied, Prepared};
+use crate::driver::{Alarm, Applied, Prepared};
 use crate::fault::Fault;
 use crate::log;
 use crate::record::{Author, Change, Intent, Launch, Record, digest};
@@ -106,8 +106,7 @@ impl Server {
     /// A refusal leaves the old program running, and raises an alarm.
     pub async fn reload_file(&self, by: &str, only_if_changed: bool) {
         if let Err(fault) = self.try_reload_file(by, only_if_changed).await {
-            log::error("reload_refused", json!({"code": fault.code, "cause": fault.message.english}));
-            self.tell(move |driver| driver.raise_alarm("reload_refused", None, &fault.message));
+            self.raise_alarm(Alarm::ReloadRefused, None, fault.message);
         }
     }
 
@@ -116,7 +115,7 @@ impl Server {
         let ProgramText { file, digest } = block_in_place(|| ProgramText::read(&self.config))?;
         let launch = self.ask(|served| served.metadata.launch.clone()).await?.value;
         if only_if_changed && launch.file == digest {
-            self.tell(|driver| driver.end_alarm("reload_refused", None));
+            self.end_alarm(Alarm::ReloadRefused, None);
             return Ok(());
         }
         let terms = Terms { allow_drop: self.config.allow_drop, ..Terms::default() };

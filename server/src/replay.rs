@@ -1,9 +1,12 @@
 //! Runs a data folder's history again. It only reads, so a server may be using the folder.
+//!
+//! Each read is short, because one that stayed open would keep the server's write-ahead log from being folded. So the
+//! server may drop history that a slow replay has yet to reach, which is then a gap like any other.
 
 use std::collections::VecDeque;
 use std::path::Path;
 
-use worldscript::{Error, ErrorKind, Result, Snapshot, World, WorldOptions, message};
+use worldscript::{Error, Result, Snapshot, World, WorldOptions};
 
 use crate::record::{Checkpoint, ENGINE, Record};
 use crate::served::{Served, prepare_reload};
@@ -14,8 +17,8 @@ pub struct Replay {
     database: Database,
     options: WorldOptions,
     served: Served,
-    /// The checkpoints after the one that it started from.
-    later: VecDeque<Checkpoint>,
+    /// The last record when it started.
+    end: u64,
     ahead: VecDeque<(u64, Record)>,
 }
 
@@ -33,22 +36,17 @@ pub enum Step {
 impl Replay {
     /// Starts from the last snapshot before this Tick, or else from the first that is retained.
     pub fn before(tick: u64, data: &Path, options: WorldOptions) -> Result<Self> {
-        let folder = Folder::at(data);
-        if !folder.store().exists() {
-            let data = data.display();
-            let fault = message!("{data} holds no server's data", "{data} 里没有服务器的数据");
-            return Err(Error::new(ErrorKind::File, fault));
-        }
+        let folder = Folder::existing(data)?;
         Self::open(Database::reader(&folder)?, folder, tick, options)
     }
 
     pub(crate) fn open(database: Database, folder: Folder, tick: u64, options: WorldOptions) -> Result<Self> {
-        database.hold_still()?;
-        let mut later = VecDeque::from(database.checkpoints()?);
-        later.drain(..later.iter().rposition(|checkpoint| checkpoint.tick < tick).unwrap_or(0));
-        let first = later.pop_front().ok_or_else(|| database.damaged("it lists no snapshot"))?;
-        let served = restore(&folder, first, &options)?;
-        Ok(Self { folder, database, options, served, later, ahead: VecDeque::new() })
+        let start = |all: &[Checkpoint]| all.iter().rposition(|it| it.tick < tick).or((!all.is_empty()).then_some(0));
+        let served = restore_listed(&database, &folder, &options, start)?;
+        let served = served.ok_or_else(|| database.damaged("it lists no snapshot"))?;
+        let last_listed = database.checkpoints()?.last().map_or(0, |latest| latest.metadata.sequence);
+        let end = database.last_record()?.max(last_listed);
+        Ok(Self { folder, database, options, served, end, ahead: VecDeque::new() })
     }
 
     pub fn world(&self) -> &World {
@@ -64,17 +62,25 @@ impl Replay {
     pub fn advance(&mut self) -> Result<Option<Step>> {
         loop {
             let last = self.served.metadata.sequence;
+            if last >= self.end {
+                return Ok(None);
+            }
             if self.ahead.is_empty() {
                 self.ahead = self.database.records_after(last)?.into();
             }
             let record = match self.ahead.pop_front() {
                 Some((sequence, record)) if sequence == last + 1 => record,
-                other => return self.cross_gap(other.is_some()),
+                _ => return self.cross_gap(),
             };
             let refused =
                 |error| Error::at(error, format_args!("{}, record {}", self.folder.store().display(), last + 1));
             if let Record::Reload(program) = &record {
-                let program = self.folder.load_program(program, &self.options.limits)?;
+                let program = match self.folder.load_program(program, &self.options.limits) {
+                    Err(_) if self.database.records_after(last)?.first().is_none_or(|next| next.0 > last + 1) => {
+                        return self.cross_gap();
+                    }
+                    program => program?,
+                };
                 let reload = prepare_reload(&self.served.world.capture(), program, self.options.clone());
                 reload.and_then(|mut reload| self.served.world.reload(&mut reload, true)).map_err(refused)?;
             }
@@ -87,14 +93,11 @@ impl Replay {
         }
     }
 
-    fn cross_gap(&mut self, has_more: bool) -> Result<Option<Step>> {
+    fn cross_gap(&mut self) -> Result<Option<Step>> {
         let (last, after) = (self.served.metadata.sequence, self.served.world.tick());
-        self.later.retain(|checkpoint| checkpoint.metadata.sequence > last);
-        match self.later.pop_front() {
-            Some(checkpoint) => self.served = restore(&self.folder, checkpoint, &self.options)?,
-            None if has_more => return Err(self.database.damaged(format_args!("record {} is missing", last + 1))),
-            None => return Ok(None),
-        }
+        let next = |all: &[Checkpoint]| all.iter().position(|checkpoint| checkpoint.metadata.sequence > last);
+        let served = restore_listed(&self.database, &self.folder, &self.options, next)?;
+        self.served = served.ok_or_else(|| self.database.damaged(format_args!("record {} is missing", last + 1)))?;
         self.ahead.clear();
         Ok(Some(Step::Gap { after }))
     }
@@ -105,14 +108,32 @@ impl Replay {
     }
 }
 
-fn restore(folder: &Folder, checkpoint: Checkpoint, options: &WorldOptions) -> Result<Served> {
-    let path = folder.snapshot_of(&checkpoint);
+/// Chooses again if the server drops the chosen snapshot before it has been read.
+fn restore_listed(
+    database: &Database,
+    folder: &Folder,
+    options: &WorldOptions,
+    choose: impl Fn(&[Checkpoint]) -> Option<usize>,
+) -> Result<Option<Served>> {
+    loop {
+        let listed = database.checkpoints()?;
+        let Some(chosen) = choose(&listed).map(|at| &listed[at]) else { return Ok(None) };
+        let restored = restore(folder, chosen, options);
+        if restored.is_ok() || database.lists(chosen)? {
+            return restored.map(Some);
+        }
+    }
+}
+
+fn restore(folder: &Folder, checkpoint: &Checkpoint, options: &WorldOptions) -> Result<Served> {
+    let path = folder.snapshot_of(checkpoint);
     let bytes = std::fs::read(&path).map_err(|error| damaged(&path, error))?;
     let snapshot = Snapshot::from_bytes(&bytes, &options.limits).map_err(|error| damaged(&path, error))?;
+    drop(bytes);
     if snapshot.tick() != checkpoint.tick {
         return Err(damaged(&path, format_args!("it holds Tick {}", snapshot.tick())));
     }
     let program = folder.load_program(&checkpoint.metadata.program, &options.limits)?;
     let restored = World::restore(program, options.clone(), &snapshot, false);
-    Ok(Served::new(restored.map_err(|error| error.at(path.display()))?.0, checkpoint.metadata))
+    Ok(Served::new(restored.map_err(|error| error.at(path.display()))?.0, checkpoint.metadata.clone()))
 }

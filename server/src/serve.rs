@@ -12,16 +12,17 @@ use worldscript::{Error, ErrorKind, Result, message};
 use crate::catch_up::catch_up;
 use crate::config::Config;
 use crate::driver::Driver;
-use crate::journal::JournalWriter;
+use crate::journal::{self, JournalWriter};
 use crate::recovery::{self, Opened};
 use crate::routes::{self, Tokens};
 use crate::served::index_names;
 use crate::server::{Server, Stop};
-use crate::store::{Database, Folder, Pruner, Stream, write_durably};
-use crate::{listener, log, signals, sinks};
+use crate::signals::{self, Hangups};
+use crate::store::{Database, Folder, Pruner, Stream, Volume, write_durably};
+use crate::{listener, log, sinks};
 
 /// How far the disk may fall behind before Ticks wait for it.
-const MOST_PARCELS: usize = 1 << 16;
+const MOST_QUEUED_BYTES: u64 = 32 << 20;
 
 /// The server is about to answer its first request.
 pub struct Ready {
@@ -30,8 +31,17 @@ pub struct Ready {
     pub is_new: bool,
 }
 
+/// About the most memory that a server takes for a world of this size, and the most while it reloads.
+///
+/// A snapshot is two more copies of the world, and a reload one more still. The rest is for queues and recent events.
+pub fn memory_to_serve(world: u64) -> [u64; 2] {
+    [3, 4].map(|copies| world.saturating_mul(copies).saturating_add(200 << 20))
+}
+
 /// Returns when a signal or a collapse has stopped the server, and its last snapshot is written.
 pub fn serve(config: Config, announce: impl FnOnce(Ready)) -> Result<Stop> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(system)?;
+    let hangups = runtime.block_on(async { Hangups::hold() }).map_err(system)?;
     let folder = Folder::at(&config.data);
     let routes = sinks::Routes::parse(&config)?;
     let Opened { lock, served, is_new } = recovery::open(&config, &folder)?;
@@ -44,29 +54,31 @@ pub fn serve(config: Config, announce: impl FnOnce(Ready)) -> Result<Stop> {
         Error::new(ErrorKind::File, fault)
     })?;
     let tokens = Tokens::load(&config.secrets, &folder)?;
-    let database = Database::writer(&folder)?;
+    let database = Database::writer(&folder, &Volume::of(&folder))?;
     let (intents, extents) = (database.intents()?, [database.extent(Stream::Events)?, database.extent(Stream::Audit)?]);
     let pruner =
         Pruner::new(folder.clone(), config.retention, extents.map(|(_, bytes)| bytes), served.metadata.program.clone());
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(system)?;
 
     index_names(served.world.program());
-    let ((jobs, job_queue), (transactions, transaction_queue)) = (mpsc::channel(), mpsc::sync_channel(MOST_PARCELS));
+    let (jobs, job_queue) = mpsc::channel();
     let server = Server::new(config, folder, &served.world, extents.map(|(latest, _)| latest), jobs)?;
-    let (driver, writer) =
-        (Driver::new(server.clone(), served, transactions), JournalWriter::new(server.clone(), database, lock, pruner));
+    let (transactions, transaction_queue) = journal::queue(MOST_QUEUED_BYTES.min(server.volume.margin() / 8));
+    let driver = Driver::new(server.clone(), served, &database, transactions)?;
+    let writer = JournalWriter::new(server.clone(), database, lock, pruner);
     let threads =
         [spawn("tick", move || driver.run(&job_queue))?, spawn("writer", move || writer.run(&transaction_queue))?];
 
     let outcome = runtime.block_on(async {
-        signals::listen(&server).map_err(system)?;
+        signals::stop_on_request(&server).map_err(system)?;
         let sinks = routes.start(&server)?;
         let tick =
             catch_up(&server, intents, is_new).await.map_err(|fault| Error::new(ErrorKind::File, fault.message))?;
+        sinks::check_inputs(&server)?;
         let url = publish_address(&server, socket.local_addr().map_err(system)?);
         let socket =
             socket.set_nonblocking(true).and_then(|()| tokio::net::TcpListener::from_std(socket)).map_err(system)?;
         sinks.into_iter().for_each(|sink| drop(tokio::spawn(sink)));
+        tokio::spawn(hangups.reload(server.clone()));
         tokio::spawn(report_overruns(server.clone()));
         if server.config.watch_file {
             tokio::spawn(server.clone().watch_file());

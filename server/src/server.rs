@@ -16,7 +16,7 @@ use crate::fault::Fault;
 use crate::feed::Feed;
 use crate::metrics::Metrics;
 use crate::served::Served;
-use crate::store::{Database, Folder, Stream};
+use crate::store::{Database, Folder, Stream, Volume};
 
 #[derive(Clone)]
 pub struct Server(Arc<Shared>);
@@ -24,6 +24,7 @@ pub struct Server(Arc<Shared>);
 pub struct Shared {
     pub config: Config,
     pub folder: Folder,
+    pub volume: Volume,
     pub metrics: Metrics,
     pub reader: Arc<Mutex<Database>>,
     /// Whether the last commit succeeded.
@@ -81,6 +82,7 @@ impl Server {
         let reader = Arc::new(Mutex::new(Database::reader(&folder)?));
         Ok(Self(Arc::new(Shared {
             config,
+            volume: Volume::of(&folder),
             folder,
             metrics: Metrics::default(),
             feeds: Stream::ALL.map(|stream| Feed::new(stream, reader.clone(), latest[stream as usize])),

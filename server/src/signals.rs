@@ -1,29 +1,60 @@
 //! `SIGTERM` and Ctrl-C stop the server, and `SIGHUP` reloads its program.
 
-use crate::server::{Server, Stop};
+pub use self::system::*;
 
 #[cfg(unix)]
-pub fn listen(server: &Server) -> std::io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    // Unheard, a file size limit would kill the process rather than fail a write.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (server, mut signals) = (server.clone(), signal(kind)?);
-        tokio::spawn(async move {
-            while signals.recv().await.is_some() {
-                match kind == SignalKind::hangup() {
-                    true => server.reload_file("SIGHUP", false).await,
-                    false => server.stop(Stop::Signal),
-                }
+mod system {
+    use std::io;
+
+    use tokio::signal::unix::{Signal, SignalKind, signal};
+
+    use crate::server::{Server, Stop};
+
+    /// Holds a `SIGHUP` until there is a server to reload. Unheard, it would kill one that is still recovering.
+    pub struct Hangups(Signal);
+
+    impl Hangups {
+        pub fn hold() -> io::Result<Self> {
+            // Unheard, a file size limit would kill the process rather than fail a write.
+            drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
+            signal(SignalKind::hangup()).map(Self)
+        }
+
+        pub async fn reload(mut self, server: Server) {
+            while self.0.recv().await.is_some() {
+                server.reload_file("SIGHUP", false).await;
             }
-        });
+        }
     }
-    Ok(())
+
+    pub fn stop_on_request(server: &Server) -> io::Result<()> {
+        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+            let (server, mut signals) = (server.clone(), signal(kind)?);
+            tokio::spawn(async move { signals.recv().await.map(|()| server.stop(Stop::Signal)) });
+        }
+        Ok(())
+    }
 }
 
 #[cfg(not(unix))]
-pub fn listen(server: &Server) -> std::io::Result<()> {
-    let server = server.clone();
-    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| server.stop(Stop::Signal)) });
-    Ok(())
+mod system {
+    use std::io;
+
+    use crate::server::{Server, Stop};
+
+    pub struct Hangups;
+
+    impl Hangups {
+        pub fn hold() -> io::Result<Self> {
+            Ok(Self)
+        }
+
+        pub async fn reload(self, _: Server) {}
+    }
+
+    pub fn stop_on_request(server: &Server) -> io::Result<()> {
+        let server = server.clone();
+        tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| server.stop(Stop::Signal)) });
+        Ok(())
+    }
 }

@@ -35,6 +35,9 @@ pub struct Status {
     /// These count from the server's start.
     pub uptime_seconds: u64,
     pub readings: u64,
+    /// The entries that were left out of the event stream.
+    #[serde(default)]
+    pub thinned: u64,
     pub overruns: u64,
     pub skipped: u64,
     /// What the latest Ticks took, and how long after they were due they ended.
@@ -57,8 +60,13 @@ pub struct SinkStatus {
     pub name: String,
     /// Whether the last try succeeded.
     pub up: bool,
+    /// Why it did not.
+    pub failure: Option<String>,
     pub waiting: u64,
     pub dropped: u64,
+    /// The events that are set aside.
+    #[serde(default)]
+    pub refused: u64,
 }
 
 impl Server {
@@ -69,9 +77,11 @@ impl Server {
         let sinks = self.metrics.sinks.lock().unwrap();
         let sinks = sinks.iter().map(|sink| SinkStatus {
             name: sink.name.clone(),
-            up: sink.is_up.load(Relaxed),
+            up: sink.is_up(),
+            failure: sink.failure.lock().unwrap().clone(),
             waiting: events.saturating_sub(sink.delivered.load(Relaxed)),
             dropped: sink.dropped.load(Relaxed),
+            refused: sink.refused.len() as u64,
         });
         let value = Status {
             name: self.config.program.file_name().unwrap_or_default().to_string_lossy().into(),
@@ -106,6 +116,7 @@ fn of_world(driver: &Driver) -> Status {
         collapsed: world.collapsed(),
         stability: (stability * 1e6).round() / 1e6,
         fired: world.vm().fired(),
+        thinned: driver.thinned(),
         alarms: driver.alarms().cloned().collect(),
         ..Status::default()
     }

@@ -181,6 +181,15 @@ impl World {
         cells.filter(|&cell| self.live.log.has_seen(cell)).count() as u32
     }
 
+    pub fn is_fed(&self, field: FieldId, instance: u32) -> bool {
+        self.live.log.has_seen(self.live.cells_of(&self.executable, field, OfField::Value).start + instance as usize)
+    }
+
+    /// The field and instance of each reading that waits for the next Tick.
+    pub fn pending(&self) -> impl Iterator<Item = (FieldId, u32)> {
+        self.readings.iter().map(|reading| (reading.field, reading.instance))
+    }
+
     /// Every field and instance that has taken a reading.
     pub fn fed(&self) -> impl Iterator<Item = (FieldId, u32)> {
         (0..self.program().fields.len() as u32).map(FieldId).flat_map(|field| {

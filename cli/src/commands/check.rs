@@ -6,6 +6,7 @@ use clap::Args;
 use indicatif::HumanBytes;
 use worldscript::vm::Footprint;
 use worldscript::{CompileOptions, Finding, Result, Script, message};
+use worldscript_server::memory_to_serve;
 
 use crate::Status;
 use crate::console::{Console, OutputFormat};
@@ -75,9 +76,10 @@ impl Check {
 
 fn cost_note(file: &str, footprint: Footprint, console: &Console) -> Finding {
     let (work, bytes, rounded) = (footprint.work, footprint.bytes, HumanBytes(footprint.bytes));
+    let [serving, reloading] = memory_to_serve(bytes).map(|bytes| bytes.div_ceil(1 << 20));
     let note = message!(
-        "a Tick takes at most {work} units of work (--budget), and the world {bytes} bytes, or {rounded} (--memory-limit)",
-        "每个 Tick 最多 {work} 个工作单位（--budget），世界最多占用 {bytes} 字节，即 {rounded}（--memory-limit）"
+        "a Tick takes at most {work} units of work (--budget), and the world {bytes} bytes, or {rounded} (--memory-limit); a server about {serving} MiB, and {reloading} MiB while it reloads",
+        "每个 Tick 最多 {work} 个工作单位（--budget），世界最多占用 {bytes} 字节，即 {rounded}（--memory-limit）；服务器约需 {serving} MiB，重载期间约需 {reloading} MiB"
     );
     let (file, message) = (file.to_owned(), note.get(console.language).to_owned());
     Finding { file, severity: "note", code: None, line: 1, column: 1, end_line: 1, end_column: 1, message, fix: None }

@@ -1,5 +1,6 @@
 //! One module for each command: its options, and what it prints.
 
+pub mod backup;
 pub mod bench;
 pub mod build;
 pub mod check;

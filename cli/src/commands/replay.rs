@@ -43,6 +43,13 @@ struct Outputs {
     events: Option<EventLog>,
 }
 
+impl Outputs {
+    fn close(self) -> Result<()> {
+        let table = self.table.into_iter().try_for_each(|mut table| table.close());
+        table.and(self.events.into_iter().try_for_each(|mut events| events.flush()))
+    }
+}
+
 impl ReplayCommand {
     pub fn execute(mut self, console: &Console) -> Result<Status> {
         let wants_other = self.streams.events.is_some() || self.save.is_some() || self.save_program.is_some();
@@ -63,7 +70,22 @@ impl ReplayCommand {
                 "这份日志由版本 {engine} 写入，数值的末几位可能不同"
             ));
         }
-        let (mut outputs, mut shown) = (None::<Outputs>, None);
+        let mut outputs = None;
+        let shown = self.show(&mut replay, (from, to), &mut outputs, console);
+        // The Ticks before an error are written too.
+        let closed = outputs.map_or(Ok(()), Outputs::close);
+        self.conclude(replay.world(), shown.and_then(|shown| closed.map(|()| shown))?, console)
+    }
+
+    /// Gives the first and the last Tick that it has shown.
+    fn show(
+        &self,
+        replay: &mut Replay,
+        (from, to): (u64, u64),
+        outputs: &mut Option<Outputs>,
+        console: &Console,
+    ) -> Result<Option<(u64, u64)>> {
+        let mut shown = None;
         while replay.world().tick() < to
             && let Some(step) = replay.advance()?
         {
@@ -74,7 +96,7 @@ impl ReplayCommand {
                 let first = after + 1;
                 console.warn(&message!("Ticks {first} to {tick} are not retained", "Tick {first} 至 {tick} 没有保留"));
             }
-            match (step, &mut outputs) {
+            match (step, &mut *outputs) {
                 (Step::Tick, outputs) if tick >= from => {
                     let Outputs { table, events } = match outputs {
                         Some(outputs) => outputs,
@@ -88,11 +110,7 @@ impl ReplayCommand {
                 _ => {}
             }
         }
-        if let Some(Outputs { table, events }) = outputs {
-            table.into_iter().try_for_each(|mut table| table.close())?;
-            events.into_iter().try_for_each(|mut events| events.flush())?;
-        }
-        self.conclude(replay.world(), shown, console)
+        Ok(shown)
     }
 
     fn open(&self, world: &World) -> Result<Outputs> {

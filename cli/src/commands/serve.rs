@@ -5,6 +5,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, value_parser};
 use worldscript::stdlib::Setting;
 use worldscript::{CompileOptions, Result, message, parse_duration};
@@ -70,8 +71,8 @@ struct FirstStart {
 #[derive(Args)]
 #[command(next_help_heading = "In and out")]
 struct Traffic {
-    /// Post each event to this address; repeatable
-    #[arg(long, value_name = "URL", env = "WS_WEBHOOK", hide_env_values = true)]
+    /// Post each event to this address; a name keeps its backlog when the address changes; repeatable
+    #[arg(long, value_name = "[NAME=]URL", env = "WS_WEBHOOK", hide_env_values = true)]
     webhook: Vec<String>,
     /// Take readings from, and send events to, the broker at mqtt://HOST[:PORT] or mqtts://…
     #[arg(long, value_name = "URL")]
@@ -85,9 +86,15 @@ struct Traffic {
     /// The user name for the broker
     #[arg(long, value_name = "NAME", requires = "mqtt")]
     mqtt_user: Option<String>,
+    /// The id by which the broker knows this server's session [default: one for each data folder]
+    #[arg(long, value_name = "ID", requires = "mqtt", value_parser = NonEmptyStringValueParser::new())]
+    mqtt_client_id: Option<String>,
     /// Record an event on every Tick on which it emerges, not only when it starts and ends
     #[arg(long)]
     every_tick: bool,
+    /// Thin the event stream when it has more entries a second than this, over ten seconds [default: 10000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    event_rate: Option<u64>,
     /// Report a sensor that sends nothing for this long, such as 5m or FIELD=30s; repeatable
     #[arg(long, value_name = "[FIELD=]LENGTH", value_parser = silence)]
     silence: Vec<Silence>,
@@ -168,6 +175,7 @@ impl Serve {
             allow_drop: self.allow_drop,
             stop_on_collapse: self.stop_on_collapse,
             every_tick: traffic.every_tick,
+            event_rate: traffic.event_rate.unwrap_or(usual.event_rate),
             silence: traffic.silence,
             secrets: Secrets {
                 token: secret("WS_TOKEN"),
@@ -178,6 +186,7 @@ impl Serve {
             mqtt: traffic.mqtt.map(|url| Mqtt {
                 url,
                 credentials: traffic.mqtt_user.map(|user| (user, secret("WS_MQTT_PASSWORD").unwrap_or_default())),
+                client_id: traffic.mqtt_client_id,
                 prefix: traffic.mqtt_prefix.trim_end_matches('/').to_owned(),
                 inputs: traffic.mqtt_input,
             }),

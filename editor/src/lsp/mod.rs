@@ -12,8 +12,9 @@ mod loose;
 mod navigation;
 mod positions;
 mod rename;
+mod spelling;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -29,6 +30,7 @@ use worldscript_bytecode::Experience;
 use worldscript_grammar::{Language, Limits};
 
 use document::Document;
+use spelling::Spelling;
 
 /// How long typing must pause before diagnostics are brought up to date.
 const PAUSE: Duration = Duration::from_millis(50);
@@ -66,7 +68,7 @@ pub fn serve_standard_streams(settings: &Settings) -> io::Result<()> {
 pub fn serve(connection: &Connection, settings: &Settings) -> io::Result<()> {
     let (id, _) = connection.initialize_start().map_err(io::Error::other)?;
     connection.initialize_finish(id, introduction()).map_err(io::Error::other)?;
-    let mut server = Server { connection, settings, documents: HashMap::new(), changed: BTreeSet::new() };
+    let mut server = Server { connection, settings, documents: HashMap::new(), changed: BTreeMap::new() };
     loop {
         let prompt = if server.changed.is_empty() { None } else { connection.receiver.recv_timeout(PAUSE).ok() };
         if prompt.is_none() {
@@ -113,7 +115,7 @@ struct Server<'s> {
     /// By their URIs.
     documents: HashMap<String, Document<'s>>,
     /// Those whose diagnostics are out of date.
-    changed: BTreeSet<String>,
+    changed: BTreeMap<String, Option<Spelling>>,
 }
 
 impl Server<'_> {
@@ -122,7 +124,8 @@ impl Server<'_> {
         let _ = self.connection.sender.send(message.into());
     }
 
-    fn respond(&self, request: Request) -> Response {
+    fn respond(&self, mut request: Request) -> Response {
+        let spelling = Spelling::standardise(&mut request.params);
         macro_rules! route {
             ($($kind:ident => $handler:path,)+) => {
                 match request.method.as_str() {
@@ -144,7 +147,10 @@ impl Server<'_> {
             Rename => rename::rename,
         };
         match answer {
-            Ok(result) => Response::new_ok(request.id, result),
+            Ok(mut result) => {
+                spelling.inspect(|spelling| spelling.restore(&mut result));
+                Response::new_ok(request.id, result)
+            }
             Err((code, message)) => Response::new_err(request.id, code as i32, message),
         }
     }
@@ -164,41 +170,48 @@ impl Server<'_> {
         }
     }
 
-    fn take_notice(&mut self, Notification { method, params }: Notification) -> serde_json::Result<()> {
+    fn take_notice(&mut self, Notification { method, mut params }: Notification) -> serde_json::Result<()> {
+        let spelling = Spelling::standardise(&mut params);
         match method.as_str() {
             notification::DidOpenTextDocument::METHOD => {
                 let opened = serde_json::from_value::<DidOpenTextDocumentParams>(params)?.text_document;
-                self.update(opened.uri, opened.version, opened.text);
+                self.update(opened.uri, opened.version, opened.text, spelling);
             }
             notification::DidChangeTextDocument::METHOD => {
                 let mut changes: DidChangeTextDocumentParams = serde_json::from_value(params)?;
                 if let Some(last) = changes.content_changes.pop() {
-                    self.update(changes.text_document.uri, changes.text_document.version, last.text);
+                    self.update(changes.text_document.uri, changes.text_document.version, last.text, spelling);
                 }
             }
             notification::DidCloseTextDocument::METHOD => {
                 let uri = serde_json::from_value::<DidCloseTextDocumentParams>(params)?.text_document.uri;
                 self.documents.remove(uri.as_str());
-                self.publish(PublishDiagnosticsParams::new(uri, Vec::new(), None));
+                self.publish(PublishDiagnosticsParams::new(uri, Vec::new(), None), spelling);
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn update(&mut self, uri: Uri, version: i32, text: String) {
-        self.changed.insert(uri.as_str().to_owned());
+    fn update(&mut self, uri: Uri, version: i32, text: String, spelling: Option<Spelling>) {
+        self.changed.insert(uri.as_str().to_owned(), spelling);
         self.documents.insert(uri.as_str().to_owned(), Document::new(uri, version, text, self.settings));
     }
 
     fn publish_changed(&mut self) {
-        for document in std::mem::take(&mut self.changed).iter().filter_map(|uri| self.documents.get(uri)) {
+        for (uri, spelling) in std::mem::take(&mut self.changed) {
+            let Some(document) = self.documents.get(&uri) else { continue };
             let found = document.index().diagnostics.iter().map(|found| diagnostics::convert(document, found));
-            self.publish(PublishDiagnosticsParams::new(document.uri.clone(), found.collect(), Some(document.version)));
+            self.publish(
+                PublishDiagnosticsParams::new(document.uri.clone(), found.collect(), Some(document.version)),
+                spelling,
+            );
         }
     }
 
-    fn publish(&self, diagnostics: PublishDiagnosticsParams) {
+    fn publish(&self, diagnostics: PublishDiagnosticsParams, spelling: Option<Spelling>) {
+        let mut diagnostics = json!(diagnostics);
+        spelling.inspect(|spelling| spelling.restore(&mut diagnostics));
         self.send(Notification::new(notification::PublishDiagnostics::METHOD.to_owned(), diagnostics));
     }
 }

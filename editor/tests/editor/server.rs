@@ -87,3 +87,22 @@ fn every_request_is_answered_on_unfinished_programs() {
         }
     }
 }
+
+#[test]
+fn a_uri_comes_back_as_the_editor_spelled_it() {
+    let mut client = Client::open("");
+    for uri in ["file:///a/[old]/b.ws", "file:///果园/100% {new}.ws"] {
+        let text = "State heat = 0\nWhen heat > 0.5: emerge hot\nimport experience \"x.json\"\n";
+        let document = json!({ "uri": uri, "languageId": "worldscript", "version": 1, "text": text });
+        client.notify("textDocument/didOpen", json!({ "textDocument": document }));
+        let published =
+            std::iter::repeat_with(|| json!(client.receive())).find(|it| it["params"]["uri"] == uri).unwrap();
+        let folder = uri.trim_start_matches("file://").rsplit_once('/').unwrap().0;
+        assert!(published.to_string().contains(&format!("{folder}/x.json")), "{published}");
+
+        let place =
+            json!({ "textDocument": { "uri": uri }, "position": { "line": 1, "character": 6 }, "newName": "warmth" });
+        assert_eq!(client.send("textDocument/definition", place.clone()).unwrap()[0]["uri"], uri);
+        assert!(client.send("textDocument/rename", place).unwrap()["changes"][uri].is_array());
+    }
+}

@@ -1,36 +1,104 @@
 //! Alarms about the server itself. They travel in the event stream like those of the world.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use worldscript::Message;
+use worldscript::{Message, Result};
 
 use super::Driver;
-use crate::store::Stream;
+use crate::log;
+use crate::server::Server;
+use crate::store::{Database, Stream};
 
-/// By name and sink, if it is about one.
-pub type Alarms = BTreeMap<(&'static str, Option<String>), Value>;
+const LIST: &str = "alarms";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Alarm {
+    Collapse,
+    NotDurable,
+    DiskLow,
+    DiskSlow,
+    EventsThinned,
+    ReloadRefused,
+    InputRefused,
+    SinkDown,
+    EventsRefused,
+    OutboxOverflow,
+}
+
+/// An alarm, and the sink or the MQTT topic if it is about one.
+type Key = (Alarm, Option<String>);
+
+pub struct Alarms {
+    standing: BTreeMap<Key, Value>,
+    /// Those that stood when the last run ended, and that this one has not raised.
+    inherited: BTreeSet<Key>,
+}
+
+impl Alarms {
+    pub fn load(database: &Database) -> Result<Self> {
+        let parse = |(key, alarm): (String, String)| serde_json::from_str(&key).ok().zip(alarm.parse().ok());
+        let standing: BTreeMap<Key, _> = database.notes(LIST)?.into_iter().filter_map(parse).collect();
+        Ok(Self { inherited: standing.keys().cloned().collect(), standing })
+    }
+}
+
+fn identify((name, subject): &Key) -> Value {
+    match name {
+        Alarm::InputRefused => json!({"name": name, "sink": null, "topic": subject}),
+        _ => json!({"name": name, "sink": subject}),
+    }
+}
 
 impl Driver {
-    pub fn has_alarm(&self, name: &'static str, sink: Option<String>) -> bool {
-        self.alarms.contains_key(&(name, sink))
+    pub fn has_alarm(&self, name: Alarm) -> bool {
+        self.alarms.standing.contains_key(&(name, None))
     }
 
     pub fn alarms(&self) -> impl Iterator<Item = &Value> {
-        self.alarms.values()
+        self.alarms.standing.values()
     }
 
-    /// One that stands is announced again only if its cause has changed.
-    pub fn raise_alarm(&mut self, name: &'static str, sink: Option<String>, cause: &Message) {
-        let alarm = json!({"name": name, "sink": sink, "message": cause.english, "message_zh": cause.chinese});
-        if self.alarms.insert((name, sink), alarm.clone()).as_ref() != Some(&alarm) {
+    /// It is logged each time, but one that stands is announced again only if its cause has changed.
+    pub fn raise_alarm(&mut self, name: Alarm, subject: Option<String>, cause: &Message) {
+        let (key, mut line) = ((name, subject), json!({"cause": cause.english}));
+        let mut alarm = identify(&key);
+        for part in ["sink", "topic"].into_iter().filter(|&part| !alarm[part].is_null()) {
+            line[part] = alarm[part].clone();
+        }
+        self.transaction.then.push(Box::new(move |_| log::error(json!(name).as_str().unwrap_or_default(), line)));
+        (alarm["message"], alarm["message_zh"]) = (json!(cause.english), json!(cause.chinese));
+        self.alarms.inherited.remove(&key);
+        if self.alarms.standing.insert(key.clone(), alarm.clone()).as_ref() != Some(&alarm) {
+            self.note(LIST, json!(key).to_string(), Some(alarm.to_string()));
             self.announce(Stream::Events, "alarm", alarm);
         }
     }
 
-    pub fn end_alarm(&mut self, name: &'static str, sink: Option<String>) {
-        if self.alarms.remove(&(name, sink.clone())).is_some() {
-            self.announce(Stream::Events, "alarm_end", json!({"name": name, "sink": sink}));
+    pub fn end_alarm(&mut self, name: Alarm, subject: Option<String>) {
+        let key = (name, subject);
+        if self.alarms.standing.remove(&key).is_some() {
+            self.note(LIST, json!(key).to_string(), None);
+            self.announce(Stream::Events, "alarm_end", identify(&key));
         }
+    }
+
+    /// One whose cause is still there is raised again when that is next seen.
+    pub fn end_inherited_alarms(&mut self) {
+        std::mem::take(&mut self.alarms.inherited).into_iter().for_each(|(name, of)| self.end_alarm(name, of));
+    }
+}
+
+impl Server {
+    pub fn raise_alarm(&self, name: Alarm, subject: Option<&str>, cause: Message) {
+        let subject = subject.map(str::to_owned);
+        self.tell(move |driver| driver.raise_alarm(name, subject, &cause));
+    }
+
+    pub fn end_alarm(&self, name: Alarm, subject: Option<&str>) {
+        let subject = subject.map(str::to_owned);
+        self.tell(move |driver| driver.end_alarm(name, subject));
     }
 }

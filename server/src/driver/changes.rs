@@ -9,9 +9,9 @@ use tokio::sync::OwnedMutexGuard;
 use worldscript::bytecode::{PatchTable, Slot};
 use worldscript::{Error, Program, Reload, message};
 
-use super::Driver;
+use super::{Alarm, Driver};
 use crate::fault::Fault;
-use crate::journal::WriterEvent;
+use crate::journal::Entry;
 use crate::record::{Change, Edits, Intent, Record, Trigger};
 use crate::server::{Answer, Reply};
 use crate::store::Stream;
@@ -146,12 +146,16 @@ impl Driver {
         let forgotten = self.before_last_tick.take();
         let retired = self.server.replace_directory(&self.served.world);
         self.transaction.then.push(Box::new(move |_| drop((retired, forgotten))));
-        self.edges.follow(&self.served.world, |edge| {
-            self.transaction.news.push((Stream::Events, WriterEvent::World(edge.into())))
-        });
+        let entries = &mut self.transaction.entries;
+        self.edges
+            .end_dropped(&self.served.world, reload, |edge| entries.push(Entry::new(Stream::Events, None, &edge)));
+        if self.edges.thinned() > 0 {
+            self.close_window();
+        }
+        self.edges.follow(&self.served.world);
         // A sensor that the program no longer has is no longer watched.
         let _ = self.watch_sensors();
-        self.end_alarm("reload_refused", None);
+        self.end_alarm(Alarm::ReloadRefused, None);
 
         let (folder, version) = (&self.server.folder, self.served.metadata.version);
         let mut details = crate::reload::summary(&difference);

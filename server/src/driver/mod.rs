@@ -3,36 +3,39 @@
 mod alarms;
 mod changes;
 mod clock;
+mod overload;
+mod readings;
 mod silence;
 mod snapshots;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, SyncSender};
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use worldscript::stdlib::Setting;
 use worldscript::{Capture, Edge, Edges, Event, Happening, Result, message};
 
+pub use self::alarms::Alarm;
 use self::alarms::Alarms;
 pub use self::changes::{Applied, Edit, Prepared};
 pub use self::clock::Clock;
+use self::overload::{Overload, entry_limit};
+pub use self::readings::{Delivery, Receipt};
 use self::silence::Sensors;
 use self::snapshots::Schedule;
 use crate::fault::Fault;
-use crate::journal::{Transaction, WriterEvent};
-use crate::record::{Author, Batch, ENGINE, Record, Trigger};
+use crate::journal::{Entry, Producer, Transaction};
+use crate::record::{Author, ENGINE, Record, Trigger};
 use crate::served::Served;
 use crate::server::{Answer, Reply, Server, Stop};
-use crate::store::Stream;
+use crate::store::{Database, Note, Stream};
 
 pub type Job = Box<dyn FnOnce(&mut Driver) + Send>;
 
 /// Between two looks at sensors' silence and at the age of the last snapshot.
 const CHORES: Duration = Duration::from_millis(100);
-/// The most readings that may wait for one Tick.
-const MOST_PENDING: usize = 16 << 20;
 /// The most bytes a second that are copied so that Ticks can be explained.
 const COPIED_PER_SECOND: f64 = 64e6;
 
@@ -52,28 +55,30 @@ pub struct Driver {
     alarms: Alarms,
     sensors: Sensors,
     schedule: Schedule,
-    transaction: Box<Transaction>,
-    writer: SyncSender<Box<Transaction>>,
+    overload: Overload,
+    transaction: Transaction,
+    writer: Producer,
 }
 
 impl Driver {
-    pub fn new(server: Server, served: Served, writer: SyncSender<Box<Transaction>>) -> Self {
-        Self {
-            edges: Edges::new(&served.world, server.config.every_tick),
+    pub fn new(server: Server, served: Served, database: &Database, writer: Producer) -> Result<Self> {
+        Ok(Self {
+            edges: Edges::new(&served.world, server.config.every_tick).thinning_above(entry_limit(&server)),
             clock: Clock::default(),
             is_running: false,
             owed: VecDeque::new(),
             before_last_tick: None,
             pending_readings: 0,
             last_intent: 0,
-            alarms: Alarms::new(),
-            sensors: Sensors::default(),
+            alarms: Alarms::load(database)?,
+            sensors: Sensors::load(database)?,
             schedule: Schedule::after(&served.metadata),
-            transaction: Box::default(),
+            overload: Overload::default(),
+            transaction: Transaction::default(),
             writer,
             server,
             served,
-        }
+        })
     }
 
     pub fn served(&self) -> &Served {
@@ -102,13 +107,18 @@ impl Driver {
             if now >= chores_due {
                 chores_due = now + CHORES;
                 self.look_for_silence(now);
+                if self.is_window_over(now) && !self.server.config.manual {
+                    self.close_window();
+                }
             }
             self.snapshot_if_due(now);
             let is_last = self.transaction.is_last;
-            if !self.transaction.is_empty() && self.writer.send(std::mem::take(&mut self.transaction)).is_err()
-                || is_last
-            {
+            let has_waited = !self.transaction.is_empty() && self.writer.send(std::mem::take(&mut self.transaction));
+            if is_last {
                 return;
+            }
+            if has_waited && !self.server.config.manual {
+                self.note_wait_for_disk();
             }
         }
     }
@@ -129,11 +139,16 @@ impl Driver {
         self.record(Record::Tick).expect("a Tick cannot fail");
         self.pending_readings = 0;
         self.edges.observe(&self.served.world, |edge| {
-            let is_audited = matches!(edge, Edge::Happened(Event { what: Happening::Evolution(_), .. }));
-            let news = WriterEvent::World(edge.into());
-            self.transaction.news.extend(is_audited.then(|| (Stream::Audit, news.clone())));
-            self.transaction.news.push((Stream::Events, news));
+            if let Edge::Happened(Event { what: Happening::Evolution(_), .. }) = edge {
+                self.transaction.entries.push(Entry::new(Stream::Audit, None, &edge));
+            }
+            self.transaction.entries.push(Entry::new(Stream::Events, None, &edge));
         });
+        self.watch_for_thinning();
+        // Ticks on request have no rate, and their stream must not depend on the clock.
+        if self.server.config.manual {
+            self.close_window();
+        }
         let work = self.clock.count(began, (!self.server.config.manual).then_some(due));
         self.server.metrics.tick_seconds.observe(work.as_secs_f64());
         self.schedule.work += work;
@@ -165,14 +180,14 @@ impl Driver {
 
     fn watch_for_collapse(&mut self) {
         if !self.served.world.collapsed() {
-            return self.end_alarm("collapse", None);
+            return self.end_alarm(Alarm::Collapse, None);
         }
-        if !self.has_alarm("collapse", None) {
+        if !self.has_alarm(Alarm::Collapse) {
             let cause = message!(
                 "stability has stayed under the collapse threshold for 50 Ticks",
                 "稳定性指数已连续 50 个 Tick 低于崩溃阈值"
             );
-            self.raise_alarm("collapse", None, &cause);
+            self.raise_alarm(Alarm::Collapse, None, &cause);
             self.freeze(true, &Author::named("collapse"));
             self.snapshot_with_journal(Trigger::Collapse);
             if self.server.config.stop_on_collapse {
@@ -197,7 +212,12 @@ impl Driver {
 
     fn announce(&mut self, stream: Stream, kind: &str, mut entry: Value) {
         (entry["kind"], entry["tick"]) = (kind.into(), self.served.world.tick().into());
-        self.transaction.news.push((stream, WriterEvent::Server(entry)));
+        self.transaction.entries.push(Entry::new(stream, entry["version"].as_u64(), &entry));
+    }
+
+    /// Stores a text under a key of a list, or with `None` removes it.
+    pub fn note(&mut self, list: &str, key: String, value: Option<String>) {
+        self.transaction.notes.push(Note { list: list.to_owned(), key, value });
     }
 
     fn audit(&mut self, kind: &str, Author { by, address, note }: &Author, mut entry: Value) {
@@ -222,23 +242,6 @@ impl Driver {
         }
     }
 
-    pub fn take_readings(&mut self, batch: Batch, scenario: Option<String>) -> Result<(), Fault> {
-        if self.pending_readings + batch.len() > MOST_PENDING {
-            return Err(Fault::busy(message!(
-                "{MOST_PENDING} readings are already waiting for the next Tick",
-                "已有 {MOST_PENDING} 个读数在等待下一个 Tick"
-            )));
-        }
-        scenario.map_or(Ok(()), |name| self.record(Record::Scenario(name)))?;
-        self.pending_readings += batch.len();
-        self.clock.readings += batch.len() as u64;
-        self.sensors.hear(&batch);
-        if batch.len() > 0 {
-            self.record(Record::Readings(batch))?;
-        }
-        Ok(())
-    }
-
     /// Needs no room on the disk: it must work in an emergency.
     pub fn freeze(&mut self, frozen: bool, author: &Author) {
         let from = self.served.metadata.frozen;
@@ -261,6 +264,9 @@ impl Driver {
     /// The last job.
     pub fn finish(&mut self) {
         self.halt();
+        if self.edges.thinned() > 0 {
+            self.close_window();
+        }
         self.snapshot_with_journal(Trigger::Shutdown);
         self.transaction.is_last = true;
     }

@@ -4,18 +4,20 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use serde_json::{Value, json};
 use worldscript::bytecode::{FieldId, Readable};
 use worldscript::stdlib::{Level, Status};
-use worldscript::{Deviation, Result};
+use worldscript::{Deviation, Event, Happening, Result};
 
 use super::Driver;
+use crate::journal::Entry;
 use crate::record::Batch;
-use crate::store::Stream;
+use crate::store::{Database, Stream};
 
 const NAME: &str = "传感器静默";
+const LIST: &str = "silent sensors";
+/// When a whole fleet falls silent, the rest are announced at the next looks.
+const AT_ONCE: usize = 4096;
 
-#[derive(Default)]
 pub struct Sensors {
     /// The patience with a sensor that has none of its own.
     general: Option<Duration>,
@@ -25,22 +27,30 @@ pub struct Sensors {
 }
 
 struct Sensor {
-    heard: Instant,
+    /// When it will count as silent.
+    due: Instant,
     patience: Duration,
     is_silent: bool,
 }
 
 impl Sensors {
-    pub fn hear(&mut self, batch: &Batch) {
+    /// Those that were silent when the last run ended still are.
+    pub fn load(database: &Database) -> Result<Self> {
+        let silent = database.notes(LIST)?.into_iter().map(|(name, tick)| (name, tick.parse().unwrap_or(0)));
+        Ok(Self { general: None, watched: HashMap::default(), silent: silent.collect() })
+    }
+
+    /// A stale reading is no sign of life.
+    pub fn hear(&mut self, batch: &Batch, is_stale: bool) {
         if self.general.is_none() && self.watched.is_empty() {
             return;
         }
-        let heard = Instant::now();
-        for (field, instance, _) in batch.iter() {
-            if let Some(sensor) = self.watched.get_mut(&(field, instance)) {
-                sensor.heard = heard;
+        let now = Instant::now();
+        for place in batch.places() {
+            if let Some(sensor) = self.watched.get_mut(&place) {
+                sensor.due = if is_stale { sensor.due } else { now + sensor.patience };
             } else if let Some(patience) = self.general {
-                self.watched.insert((field, instance), Sensor { heard, patience, is_silent: false });
+                self.watched.insert(place, Sensor { due: now + patience, patience, is_silent: false });
             }
         }
     }
@@ -61,13 +71,13 @@ impl Driver {
                 Err(error) => outcome = outcome.and(Err(error.at("--silence"))),
             }
         }
-        let sensor = |(place, patience)| (place, Sensor { heard: now, patience, is_silent: false });
+        let sensor = |(place, patience)| (place, Sensor { due: now + patience, patience, is_silent: false });
         (self.sensors.general, self.sensors.watched) = (general, patience.into_iter().map(sensor).collect());
 
         for (name, opened) in std::mem::take(&mut self.sensors.silent) {
             match directory.fixed_inlet(&name).ok().and_then(|place| self.sensors.watched.get_mut(&place)) {
                 Some(sensor) => {
-                    (sensor.is_silent, sensor.heard) = (true, now.checked_sub(sensor.patience).unwrap_or(now));
+                    (sensor.is_silent, sensor.due) = (true, now);
                     self.sensors.silent.insert(name, opened);
                 }
                 None => self.announce_silence(&name, opened, Status::Eliminated),
@@ -78,11 +88,11 @@ impl Driver {
 
     pub(super) fn look_for_silence(&mut self, now: Instant) {
         let (world, mut changed) = (&self.served.world, Vec::new());
-        for (&(field, instance), sensor) in &mut self.sensors.watched {
-            if sensor.is_silent != (now >= sensor.heard + sensor.patience) {
-                sensor.is_silent = !sensor.is_silent;
-                changed.push(world.program().readable_name(Readable::Field(field, instance), world.instances()));
-            }
+        let has_changed = |sensor: &Sensor| sensor.is_silent != (now >= sensor.due);
+        for (&(field, instance), sensor) in self.sensors.watched.iter_mut().filter(|it| has_changed(it.1)).take(AT_ONCE)
+        {
+            sensor.is_silent = !sensor.is_silent;
+            changed.push(world.program().readable_name(Readable::Field(field, instance), world.instances()));
         }
         changed.sort_unstable();
         let tick = world.tick();
@@ -101,8 +111,13 @@ impl Driver {
     }
 
     fn announce_silence(&mut self, name: &str, opened: u64, status: Status) {
-        let record: Value = json!(deviation(name, opened, status));
-        self.announce(Stream::Events, "deviation", record);
+        let entry = Event {
+            tick: self.served.world.tick(),
+            what: Happening::Deviation(deviation(name, opened, status)),
+            time: None,
+        };
+        self.transaction.entries.push(Entry::new(Stream::Events, None, &entry));
+        self.note(LIST, name.to_owned(), (status == Status::Observed).then(|| opened.to_string()));
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::Driver;
 use crate::log;
 use crate::record::{Metadata, Trigger};
+use crate::store::Encoded;
 
 /// The most journal, and the most work, that a restart should have to go through again.
 const MOST_WEIGHT: u64 = 64 << 20;
@@ -38,7 +39,7 @@ impl Driver {
         let (config, schedule) = (&self.server.config, &self.schedule);
         let weight = self.served.metadata.weight - schedule.weight;
         let is_due = now - schedule.time >= config.snapshot_every
-            || weight >= MOST_WEIGHT.min(config.retention.bytes / 16)
+            || weight >= MOST_WEIGHT.min(config.retention.bytes / 16).min(self.server.volume.size / 32)
             || schedule.work >= MOST_WORK;
         if !is_due || weight == 0 || schedule.is_writing || !self.is_running || !self.server.is_durable() {
             return;
@@ -47,7 +48,7 @@ impl Driver {
         let (server, capture, metadata) =
             (self.server.clone(), self.served.world.capture(), self.served.metadata.clone());
         thread::spawn(move || {
-            let saved = server.folder.save_snapshot(&capture, metadata, Trigger::Period);
+            let saved = server.folder.save_snapshot(&Encoded::new(capture, metadata, Trigger::Period));
             let saved = saved.inspect_err(|error| log::warn("snapshot_failed", json!({"cause": error.to_string()})));
             server.tell(|driver| {
                 driver.transaction.checkpoints.extend(saved);

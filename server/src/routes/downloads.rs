@@ -18,7 +18,7 @@ pub async fn image(State(server): State<Server>) -> Result<Response, Fault> {
 pub async fn snapshot(State(server): State<Server>) -> Result<Response, Fault> {
     let _turn = server.copying.acquire().await;
     let capture = server.ask(|served| served.world.capture()).await?.value;
-    Ok(download(&format!("tick-{}.wss", capture.tick()), block_in_place(move || capture.to_bytes())))
+    Ok(download(&format!("tick-{}.wss", capture.tick()), block_in_place(move || capture.into_bytes())))
 }
 
 pub async fn experience(State(server): State<Server>) -> Result<Json<ExperienceLibrary>, Fault> {

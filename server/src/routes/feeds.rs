@@ -109,7 +109,8 @@ pub async fn stream(
     let events = batches.flatten().map(|row| Event::default().id(row.id.to_string()).data(&row.json));
     // The comment sends the headers on their way through proxies that wait for a body.
     let events = stream::iter([Event::default().comment("open")]).chain(events).map(Ok::<_, std::convert::Infallible>);
-    Ok(Sse::new(events).keep_alive(KeepAlive::default()).into_response())
+    // Without the header, nginx holds events back until its buffer is full.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
 }
 
 impl Reader {

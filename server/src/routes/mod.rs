@@ -7,6 +7,7 @@ mod extract;
 mod feeds;
 mod filter;
 mod parameters;
+mod refused;
 mod world;
 
 use std::sync::Arc;
@@ -49,6 +50,9 @@ pub fn router(server: &Server, tokens: Tokens) -> Router {
         .route("/v1/events", get(feeds::events))
         .route("/v1/events/stream", get(feeds::stream).layer(Extension(streams)))
         .route("/v1/audit", get(feeds::audit))
+        .route("/v1/refused", get(refused::list))
+        .route("/v1/refused/resend", post(refused::resend))
+        .route("/v1/refused/discard", post(refused::discard))
         .route("/metrics", get(scrape))
         .route("/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))))
         .merge(dashboard::routes())

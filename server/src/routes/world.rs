@@ -10,9 +10,9 @@ use worldscript::{Deviation, Directory, Language, Probe, message, split_names};
 
 use super::extract::{JsonBody, Query, page_size, read_body};
 use super::filter::RecordFilter;
-use crate::driver::Driver;
+use crate::driver::{Driver, Receipt};
 use crate::fault::Fault;
-use crate::inputs::{Receipt, parse_json};
+use crate::inputs::parse_json;
 use crate::server::{Answer, Outcome, Server};
 
 const MOST_TICKS: u64 = 1_000_000;

@@ -1,45 +1,63 @@
 //! What a sink has not had yet: the stored events after the last one that it confirmed.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
 use tokio::task::block_in_place;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, timeout};
 use worldscript::{Result, message};
 
+use super::Roster;
+use super::refused::Refused;
+use crate::driver::Alarm;
 use crate::log;
 use crate::server::Server;
 use crate::store::{Row, Stream};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// A sink may be down for this long without an alarm, as it is while it restarts.
+const GRACE: Duration = Duration::from_secs(5);
 const AT_ONCE: usize = 64;
 
 pub struct Progress {
     pub name: String,
-    pub is_up: AtomicBool,
+    /// Why the last try failed, if it did.
+    pub failure: Mutex<Option<String>>,
     pub delivered: AtomicU64,
     pub dropped: AtomicU64,
+    pub refused: Refused,
 }
 
 pub struct Outbox {
-    server: Server,
-    progress: Arc<Progress>,
+    pub server: Server,
+    pub progress: Arc<Progress>,
     pause: Duration,
+    /// While the sink is down, when to raise the alarm, until that is done.
+    alarm_due: Option<Instant>,
     has_overflowed: bool,
+}
+
+impl Progress {
+    pub fn is_up(&self) -> bool {
+        self.failure.lock().unwrap().is_none()
+    }
 }
 
 impl Outbox {
     /// A sink that is new gets what happens from now on.
-    pub fn open(server: &Server, name: String) -> Result<Self> {
+    pub fn open(server: &Server, name: &str, roster: &Roster) -> Result<Self> {
         let latest = server.feed(Stream::Events).latest();
-        let delivered = server.reader.lock().unwrap().delivered(&name)?.map_or(latest, |id| id.min(latest));
-        let progress = Arc::new(Progress { name, is_up: true.into(), delivered: 0.into(), dropped: 0.into() });
+        let delivered = roster.delivered(name).map_or(latest, |id| id.min(latest));
+        let (name, refused) = (name.to_owned(), Refused::open(server, name, roster.former_name(name))?);
+        let progress =
+            Arc::new(Progress { name, failure: None.into(), delivered: 0.into(), dropped: 0.into(), refused });
         server.metrics.sinks.lock().unwrap().push(progress.clone());
-        let outbox = Self { server: server.clone(), progress, pause: FIRST_PAUSE, has_overflowed: false };
+        let outbox =
+            Self { server: server.clone(), progress, pause: FIRST_PAUSE, alarm_due: None, has_overflowed: false };
         outbox.move_to(delivered);
         Ok(outbox)
     }
@@ -65,28 +83,50 @@ impl Outbox {
         self.note_success();
         if self.has_overflowed && id == self.server.feed(Stream::Events).latest() {
             self.has_overflowed = false;
-            let sink = Some(self.progress.name.clone());
-            self.server.tell(|driver| driver.end_alarm("outbox_overflow", sink));
+            self.server.end_alarm(Alarm::OutboxOverflow, Some(&self.progress.name));
+        }
+    }
+
+    /// Keeps an event that the receiver will not take, so that it holds up no other.
+    pub fn set_aside(&mut self, row: &Row, reason: String) {
+        let count = self.progress.refused.len() + 1;
+        if count <= 16 || count.is_power_of_two() {
+            log::warn(
+                "event_refused",
+                json!({"sink": self.progress.name, "id": row.id, "cause": reason, "count": count}),
+            );
+        }
+        if self.progress.refused.add(&self.server, row, reason) {
+            self.progress.dropped.fetch_add(1, Relaxed);
         }
     }
 
     pub fn note_success(&mut self) {
-        self.pause = FIRST_PAUSE;
-        if !self.progress.is_up.swap(true, Relaxed) {
+        (self.pause, self.alarm_due) = (FIRST_PAUSE, None);
+        if self.progress.failure.lock().unwrap().take().is_some() {
             log::info("sink_up", json!({"sink": self.progress.name}));
+            self.server.end_alarm(Alarm::SinkDown, Some(&self.progress.name));
         }
     }
 
-    /// Waits before the next try, twice as long as the last time.
-    pub async fn back_off(&mut self, cause: String) {
-        if self.progress.is_up.swap(false, Relaxed) {
-            log::warn("sink_down", json!({"sink": self.progress.name, "cause": cause}));
+    /// Waits before the next try: twice as long as the last time, and at least so long, unless someone asks for it.
+    pub async fn back_off(&mut self, cause: String, least: Duration) {
+        let (sink, now) = (self.progress.name.clone(), Instant::now());
+        if self.progress.failure.lock().unwrap().replace(cause.clone()).is_none() {
+            log::warn("sink_down", json!({"sink": sink, "cause": cause}));
+            self.alarm_due = Some(now + GRACE);
         }
-        let until = Instant::now() + self.pause;
+        let pause = self.pause.max(least);
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
-        while Instant::now() < until {
+        while now.elapsed() < pause {
             self.trim();
-            sleep(FIRST_PAUSE).await;
+            if self.alarm_due.take_if(|due| Instant::now() >= *due).is_some() {
+                let cause = message!("{sink} is down: {cause}", "{sink} 不通：{cause}");
+                self.server.raise_alarm(Alarm::SinkDown, Some(&sink), cause);
+            }
+            if timeout(FIRST_PAUSE, self.progress.refused.wake.notified()).await.is_ok() {
+                return;
+            }
         }
     }
 
@@ -111,13 +151,12 @@ impl Outbox {
         self.progress.dropped.fetch_add(id - self.delivered(), Relaxed);
         self.move_to(id);
         if !std::mem::replace(&mut self.has_overflowed, true) {
-            let sink = self.progress.name.clone();
-            log::error("outbox_overflow", json!({"sink": sink}));
+            let sink = &self.progress.name;
             let cause = message!(
                 "{sink} has fallen too far behind, and its oldest events are being dropped",
                 "{sink} 落后太多，最早的事件正被丢弃"
             );
-            self.server.tell(move |driver| driver.raise_alarm("outbox_overflow", Some(sink), &cause));
+            self.server.raise_alarm(Alarm::OutboxOverflow, Some(sink), cause);
         }
     }
 }

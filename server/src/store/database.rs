@@ -1,4 +1,4 @@
-//! The SQLite store. No other module speaks SQL.
+//! The SQLite store. Only this module and `notes` speak SQL.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,10 +8,11 @@ use serde::de::DeserializeOwned;
 use worldscript::{Error, ErrorKind, Limits, Result, message};
 
 use super::folder::{DRAFT, sync_folder, write_durably};
-use super::{Folder, damaged};
+use super::{Folder, Volume, damaged, notes};
 use crate::record::{Checkpoint, ENVELOPE, Intent, Record};
 
-const FORMAT: i64 = 1;
+const FORMAT: i64 = 2;
+const PAGE: u64 = 4096;
 
 pub struct Database {
     connection: Connection,
@@ -50,15 +51,29 @@ impl Stream {
 impl Database {
     /// The store appears whole or not at all.
     pub fn create(folder: &Folder, first: &Checkpoint) -> Result<()> {
-        let (draft, path) = (folder.file(&format!("{DRAFT}store")), folder.store());
+        let draft = folder.file(&format!("{DRAFT}store"));
         write_durably(&draft, &[])?;
         let database = Self::connect(&draft, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        database.script("PRAGMA journal_mode = OFF")?;
-        database.touch()?;
+        database.script("PRAGMA journal_mode = OFF; PRAGMA auto_vacuum = INCREMENTAL")?;
         database.script(include_str!("schema.sql"))?;
+        database.touch()?;
         database.add_checkpoint(first)?;
-        database.script("PRAGMA journal_mode = WAL")?;
-        drop(database);
+        database.publish(folder)
+    }
+
+    /// Writes a compact copy of one moment, which is no store of its folder until it is [published](Self::publish).
+    pub fn copy_to(&self, folder: &Folder) -> Result<Self> {
+        let draft = folder.file(&format!("{DRAFT}store"));
+        write_durably(&draft, &[])?;
+        let name = draft.as_os_str().as_encoded_bytes();
+        self.connection.execute("VACUUM INTO CAST(? AS TEXT)", [name]).map_err(|error| failure(&draft, &error))?;
+        Self::connect(&draft, OpenFlags::SQLITE_OPEN_READ_WRITE)
+    }
+
+    pub fn publish(self, folder: &Folder) -> Result<()> {
+        self.script("PRAGMA journal_mode = WAL")?;
+        let (Self { connection, path: draft }, path) = (self, folder.store());
+        drop(connection);
         let publish = || {
             fs::File::options().write(true).open(&draft)?.sync_all()?;
             fs::rename(&draft, &path)?;
@@ -68,9 +83,16 @@ impl Database {
     }
 
     /// Each commit is synced before it returns, and before any reader sees it.
-    pub fn writer(folder: &Folder) -> Result<Self> {
+    pub fn writer(folder: &Folder, volume: &Volume) -> Result<Self> {
         let database = Self::connect(&folder.store(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        database.script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216")?;
+        let log_bytes = (volume.margin() / 2).min(16 << 20);
+        database.script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        database.script(&format!("PRAGMA journal_size_limit = {log_bytes}"))?;
+        database.script(&format!("PRAGMA wal_autocheckpoint = {}", (log_bytes / 4).div_ceil(PAGE)))?;
+        if database.format()? < FORMAT {
+            // On a full disk, the writer tries again when it looks for room.
+            let _ = database.touch();
+        }
         Ok(database)
     }
 
@@ -82,13 +104,13 @@ impl Database {
             return Err(damaged(&path, "it is empty"));
         }
         let database = Self::connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        match database.value::<i64>("PRAGMA user_version", [])?.unwrap_or(0) {
-            FORMAT => Ok(database),
+        match database.format()? {
+            1..=FORMAT => Ok(database),
             found => {
                 let path = path.display();
                 let fault = message!(
-                    "{path} has format version {found}, and this release reads version {FORMAT}",
-                    "{path} 的格式版本是 {found}，而本程序只能读取版本 {FORMAT}"
+                    "{path} has format version {found}, and this release reads up to version {FORMAT}",
+                    "{path} 的格式版本是 {found}，而本程序最高只能读取版本 {FORMAT}"
                 );
                 Err(Error::new(ErrorKind::File, fault))
             }
@@ -104,9 +126,35 @@ impl Database {
         damaged(&self.path, cause)
     }
 
-    /// The smallest possible commit.
+    pub(super) fn format(&self) -> Result<i64> {
+        Ok(self.value("PRAGMA user_version", [])?.unwrap_or(0))
+    }
+
+    /// The smallest possible commit, which also brings an old store to this format.
     pub fn touch(&self) -> Result<()> {
-        self.script(&format!("PRAGMA user_version = {FORMAT}"))
+        self.transaction(|| self.script(&format!("{}; PRAGMA user_version = {FORMAT}", notes::SCHEMA)))
+    }
+
+    /// The bytes of the file that hold nothing.
+    pub fn unused(&self) -> Result<u64> {
+        Ok(self.value("PRAGMA freelist_count", [])?.unwrap_or(0) * PAGE)
+    }
+
+    /// Gives some unused bytes back to the disk, and says whether there are more. A store of version 1 must be written
+    /// anew for that, in the `room` that there is.
+    pub fn shrink(&self, room: u64) -> Result<bool> {
+        let unused = self.unused()?;
+        if self.value("PRAGMA auto_vacuum", [])? != Some(0) {
+            let pages = (room / 4 / PAGE).clamp(16, 1024);
+            // The statement frees one page for each step.
+            self.query(&format!("PRAGMA incremental_vacuum({pages})"), [], |_| Ok(()))?;
+            return Ok(unused > pages * PAGE);
+        }
+        let used = self.value("PRAGMA page_count", [])?.unwrap_or(0) * PAGE - unused;
+        if used < unused.min(room / 2) {
+            self.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")?;
+        }
+        Ok(false)
     }
 
     /// Leaves the whole store in its one file, unless a reader or the disk is in the way.
@@ -119,11 +167,6 @@ impl Database {
             Some(verdict) if verdict != "ok" => Err(self.damaged(verdict.replace('\n', " "))),
             _ => Ok(()),
         }
-    }
-
-    /// From now on this reader sees the store as it is at its next read, whatever a server writes.
-    pub fn hold_still(&self) -> Result<()> {
-        self.script("BEGIN")
     }
 
     pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -139,6 +182,10 @@ impl Database {
     /// The next few records, each with its number.
     pub fn records_after(&self, sequence: u64) -> Result<Vec<(u64, Record)>> {
         self.sealed("SELECT * FROM journal WHERE sequence > ? ORDER BY sequence LIMIT 64", [sequence])
+    }
+
+    pub fn last_record(&self) -> Result<u64> {
+        Ok(self.value("SELECT ifnull(max(sequence), 0) FROM journal", [])?.unwrap_or(0))
     }
 
     /// Says whether there are more to drop.
@@ -157,6 +204,10 @@ impl Database {
     pub fn checkpoints(&self) -> Result<Vec<Checkpoint>> {
         let rows = self.sealed("SELECT * FROM checkpoints ORDER BY sequence", [])?;
         Ok(rows.into_iter().map(|(_, checkpoint)| checkpoint).collect())
+    }
+
+    pub fn lists(&self, checkpoint: &Checkpoint) -> Result<bool> {
+        Ok(self.value::<u64>("SELECT 1 FROM checkpoints WHERE sequence = ?", [checkpoint.metadata.sequence])?.is_some())
     }
 
     pub fn drop_checkpoint(&self, checkpoint: &Checkpoint) -> Result<()> {
@@ -203,8 +254,9 @@ impl Database {
         self.value("SELECT json FROM audit WHERE version = ? ORDER BY id DESC LIMIT 1", [version.min(i64::MAX as u64)])
     }
 
-    pub fn delivered(&self, sink: &str) -> Result<Option<u64>> {
-        self.value("SELECT delivered FROM sinks WHERE name = ?", [sink])
+    /// Every sink that there has been, with the last event that it had.
+    pub fn delivered(&self) -> Result<Vec<(String, u64)>> {
+        self.query("SELECT * FROM sinks", [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn set_delivered(&self, sink: &str, id: u64) -> Result<()> {
@@ -223,7 +275,7 @@ impl Database {
         rows.into_iter().map(open).collect()
     }
 
-    fn query<T>(
+    pub(super) fn query<T>(
         &self,
         sql: &str,
         parameters: impl Params,
@@ -238,7 +290,7 @@ impl Database {
         self.connection.query_row(sql, parameters, |row| row.get(0)).optional().map_err(|error| self.failure(&error))
     }
 
-    fn run(&self, sql: &str, parameters: impl Params) -> Result<usize> {
+    pub(super) fn run(&self, sql: &str, parameters: impl Params) -> Result<usize> {
         let changed = self.connection.prepare_cached(sql).and_then(|mut statement| statement.execute(parameters));
         changed.map_err(|error| self.failure(&error))
     }

@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use ring::rand::{SystemRandom, generate};
-use worldscript::{Capture, Error, Limits, Program, Result, read_text};
+use worldscript::{Capture, Error, ErrorKind, Limits, Program, Result, message, read_text};
 
 use super::damaged;
 use crate::record::{Checkpoint, Metadata, Trigger, digest};
@@ -17,9 +17,30 @@ use crate::record::{Checkpoint, Metadata, Trigger, digest};
 #[derive(Clone, Debug)]
 pub struct Folder(PathBuf);
 
+/// A snapshot that is ready to be written.
+pub struct Encoded {
+    content: Vec<u8>,
+    pub tick: u64,
+    pub metadata: Metadata,
+    pub occasion: Trigger,
+}
+
+impl Encoded {
+    pub fn new(capture: Capture, metadata: Metadata, occasion: Trigger) -> Self {
+        Self { tick: capture.tick(), content: capture.into_bytes(), metadata, occasion }
+    }
+}
+
 impl Folder {
     pub fn at(path: &Path) -> Self {
         Self(path.to_owned())
+    }
+
+    pub fn existing(path: &Path) -> Result<Self> {
+        Some(Self::at(path)).filter(|folder| folder.store().exists()).ok_or_else(|| {
+            let path = path.display();
+            Error::new(ErrorKind::File, message!("{path} holds no server's data", "{path} 里没有服务器的数据"))
+        })
     }
 
     /// Makes what is missing, for its owner's eyes only.
@@ -30,7 +51,11 @@ impl Folder {
         let mut create = || {
             builder.recursive(true).create(self.snapshots())?;
             builder.create(self.programs())?;
-            sync_folder(&self.0.join(".."))
+            match sync_folder(&self.0.join("..")) {
+                // A folder may be entered and not read, as one with mode 711 is.
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+                synced => synced,
+            }
         };
         create().map_err(|error| Error::writing(self.0.display(), &error))
     }
@@ -67,12 +92,12 @@ impl Folder {
         self.programs().join(format!("{digest}.wsb"))
     }
 
-    pub fn save_snapshot(&self, capture: &Capture, metadata: Metadata, occasion: Trigger) -> Result<Checkpoint> {
-        let (content, tick) = (capture.to_bytes(), capture.tick());
-        write_durably(&self.snapshot(tick, metadata.sequence), &content)?;
+    pub fn save_snapshot(&self, snapshot: &Encoded) -> Result<Checkpoint> {
+        let &Encoded { ref content, tick, ref metadata, occasion } = snapshot;
+        write_durably(&self.snapshot(tick, metadata.sequence), content)?;
         let retired = self.program(&metadata.program).metadata().ok().filter(|_| occasion == Trigger::Reload);
         let bytes = content.len() as u64 + retired.map_or(0, |image| image.len());
-        Ok(Checkpoint { metadata, tick, time: Timestamp::now().as_second(), occasion, bytes })
+        Ok(Checkpoint { metadata: metadata.clone(), tick, time: Timestamp::now().as_second(), occasion, bytes })
     }
 
     /// Gives the digest under which it is stored.

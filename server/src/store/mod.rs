@@ -3,7 +3,9 @@
 mod database;
 mod folder;
 mod lock;
+mod notes;
 mod retention;
+mod volume;
 
 use std::fmt::Display;
 use std::path::Path;
@@ -11,9 +13,11 @@ use std::path::Path;
 use worldscript::{Error, ErrorKind, message};
 
 pub use self::database::{Database, Row, Stream};
-pub use self::folder::{Folder, random, write_durably};
+pub use self::folder::{DRAFT, Encoded, Folder, random, sync_folder, write_durably};
 pub use self::lock::Lock;
+pub use self::notes::Note;
 pub use self::retention::Pruner;
+pub use self::volume::Volume;
 
 /// Whoever returns this has written nothing.
 pub fn damaged(path: &Path, cause: impl Display) -> Error {

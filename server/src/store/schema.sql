@@ -1,3 +1,4 @@
+-- This is version 1. `notes` came with version 2; see `Database::touch`.
 -- Every `body` is sealed with a version and a checksum; see record.rs.
 CREATE TABLE journal (sequence INTEGER PRIMARY KEY, body BLOB NOT NULL) STRICT;
 CREATE TABLE checkpoints (sequence INTEGER PRIMARY KEY, body BLOB NOT NULL) STRICT;

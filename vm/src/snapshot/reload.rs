@@ -64,6 +64,11 @@ impl Capture {
 }
 
 impl Reload {
+    /// The old world, once the new one has taken over.
+    pub fn retired(&self) -> &World {
+        &self.successor.world
+    }
+
     /// Those that depend on the Tick at which it happens.
     fn passing_changes(&self, source: Source) -> Vec<Change> {
         self.revised.values().flatten().cloned().chain(self.successor.transfer.casualties(source)).collect()

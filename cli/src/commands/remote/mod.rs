@@ -2,6 +2,7 @@
 
 mod freeze;
 mod patch;
+mod refused;
 mod reload;
 mod status;
 
@@ -12,6 +13,7 @@ use worldscript_server::Client;
 
 pub use self::freeze::Freeze;
 pub use self::patch::Patch;
+pub use self::refused::Refused;
 pub use self::reload::Reload;
 pub use self::status::StatusCommand;
 use crate::Status;

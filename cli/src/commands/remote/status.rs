@@ -2,8 +2,8 @@
 
 use clap::Args;
 use serde_json::json;
-use worldscript::{Language, Result, message};
-use worldscript_server::{Quantiles, Status as Report};
+use worldscript::{Language, Message, Result, message};
+use worldscript_server::{Quantiles, SinkStatus, Status as Report};
 
 use super::{Remote, text_of};
 use crate::Status;
@@ -48,11 +48,14 @@ fn describe(report: &Report, url: &str, language: Language) -> String {
     ];
     lines.extend(report.frozen.then(|| message!("Evolution is frozen", "演化已冻结")));
     for sink in &report.sinks {
-        let (name, waiting, dropped) = (&sink.name, sink.waiting, sink.dropped);
-        let (english, chinese) = if sink.up { ("up", "正常") } else { ("down", "不通") };
+        let SinkStatus { name, waiting, dropped, refused, .. } = sink;
+        let Message { english, chinese } = match &sink.failure {
+            None => message!("up", "正常"),
+            Some(cause) => message!("down ({cause})", "不通（{cause}）"),
+        };
         lines.push(message!(
-            "{name} is {english}; {waiting} events wait, {dropped} dropped",
-            "{name} {chinese}；待发送 {waiting} 条，已丢弃 {dropped} 条"
+            "{name} is {english}; {waiting} events wait, {refused} refused, {dropped} dropped",
+            "{name} {chinese}；待发送 {waiting} 条，被拒收 {refused} 条，已丢弃 {dropped} 条"
         ));
     }
     for alarm in &report.alarms {

@@ -1,17 +1,26 @@
 //! Real `ws serve` processes, each on a port of its own on loopback.
 
 mod access;
+mod alarms;
+mod backups;
 mod crashes;
 mod events;
+mod mqtt;
 mod patches;
+mod proxies;
+mod receiver;
 mod reloads;
 mod sensors;
-mod sinks;
 mod storage;
+mod storms;
 mod upgrades;
+#[cfg(target_os = "linux")]
+mod volumes;
+mod webhooks;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -63,10 +72,52 @@ impl Project {
         Served { child, api: Api { url, token, agent: agent.build().into() } }
     }
 
+    /// Starts another program, and waits until it listens.
+    fn start(&self, line: &str, address: SocketAddr) -> Process {
+        let (program, arguments) = line.split_once(' ').unwrap();
+        let mut command = Command::new(program);
+        command.args(arguments.split(' ')).current_dir(self.0.path());
+        let process = Process(command.stderr(File::create(self.0.path().join(program)).unwrap()).spawn().unwrap());
+        eventually(|| TcpStream::connect(address).is_ok());
+        process
+    }
+
+    /// Writes `server.key` and `server.pem` for 127.0.0.1, signed by a new authority in `ca.pem`.
+    fn make_certificates(&self) {
+        for line in [
+            "-subj /CN=authority -keyout ca.key -out ca.pem",
+            "-subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
+             -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1",
+        ] {
+            let line = format!("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 {line}");
+            let made = Command::new("openssl").args(line.split(' ')).current_dir(self.0.path()).output().unwrap();
+            assert!(made.status.success(), "{made:?}");
+        }
+    }
+
+    /// A server for which that authority is among the system's.
+    fn serve_trusting(&self, line: &str) -> Served {
+        let mut command = self.serving(line);
+        command.env("SSL_CERT_FILE", "ca.pem");
+        self.launch(command)
+    }
+
     /// `tank.ws`, with Ticks on request.
     fn tank(&self) -> Served {
         self.serve("tank.ws --tick manual")
     }
+}
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = (kill_process(Pid::from_child(&self.0), Signal::TERM), self.0.wait());
+    }
+}
+
+fn free_address() -> SocketAddr {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
 }
 
 impl Served {
@@ -168,6 +219,16 @@ impl Api {
         let body = self.open(&format!("GET /v1/events/stream?{query}"), b"").unwrap().into_body().into_reader();
         let lines = BufReader::new(body).lines().map_while(Result::ok);
         lines.filter_map(|line| line.strip_prefix("data: ").map(crate::json))
+    }
+
+    fn sink(&self) -> Value {
+        self.get("/v1/status")["sinks"][0].clone()
+    }
+
+    /// The kinds of the entries of this name, with spaces between them.
+    fn story(&self, name: &str) -> String {
+        let entries = self.events(&format!(r#"name == "{name}""#));
+        Vec::from_iter(entries.iter().map(|entry| entry["kind"].as_str().unwrap())).join(" ")
     }
 
     fn has_alarm(&self, name: &str) -> bool {

@@ -116,3 +116,34 @@ fn a_restart_applies_only_what_the_command_line_has_changed() {
     project.write("tank.ws", TANK.replace("> 15", "> 10"));
     assert_eq!(numbers(&project.serve("tank.ws --tick manual --set 满.阈值=0.9")), json!([10.0, 0.9, 0.1]));
 }
+
+#[test]
+fn a_hangup_during_recovery_reloads_afterwards() {
+    let project = Project::new();
+    drop(project.tank());
+    // Recovery waits at this pipe for as long as the test likes.
+    let snapshot = project.0.path().join("tank.ws.data/snapshots/tick-0-0.wss");
+    let content = std::fs::read(&snapshot).unwrap();
+    std::fs::remove_file(&snapshot).unwrap();
+    assert!(Command::new("mkfifo").arg(&snapshot).status().unwrap().success());
+    let mut child = project.serving("tank.ws --tick manual").spawn().unwrap();
+    let mut pipe = File::options().write(true).open(&snapshot).unwrap();
+    kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
+    std::io::Write::write_all(&mut pipe, &content).unwrap();
+    drop(pipe);
+    eventually(|| child.try_wait().unwrap().is_some() || project.text("log").contains("reloaded"));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(project.text("log").contains("reloaded"));
+}
+
+#[test]
+fn a_large_program_with_a_wrong_token_is_told_so() {
+    let project = Project::new();
+    let _server = project.tank();
+    project.write("large.ws", format!("{}{}", crate::TANK, "// A comment.\n".repeat(1 << 20)));
+    let refused = project.command("reload large.ws").env("WS_TOKEN", "wrong").output().unwrap();
+    crate::Outcome::from(refused).exits(1).says("Bearer TOKEN");
+    project.write("large.ws", format!("{}{}", crate::TANK, "// A comment.\n".repeat(1 << 14)));
+    project.ws("reload large.ws").exits(0);
+}

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use super::*;
 use crate::TANK;
 
-/// All but SQLite's index of its log, which every reader builds anew.
+/// All but the reserve, and SQLite's index of its log, which every reader builds anew.
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let files = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
-    let files = files.filter(|path| path.is_file() && !path.ends_with("store.sqlite-shm"));
+    let files =
+        files.filter(|path| path.is_file() && !path.ends_with("store.sqlite-shm") && !path.ends_with("reserve"));
     files.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
 }
 
@@ -161,4 +162,25 @@ fn a_replay_shows_what_was_shown_across_reloads() {
     assert!(project.bytes("three.wss") == snapshot);
     project.ws("replay tank.ws --from 9").exits(1).says("not retained");
     project.ws("replay levels.csv").exits(1).says("holds no server's data");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs setpriv"]
+fn the_parent_of_a_folder_need_not_be_readable() {
+    use std::os::unix::fs::DirBuilderExt;
+    let project = Project::new();
+    // Its owner is to this what others are to one of mode 711, once root has given up its powers.
+    fs::DirBuilder::new().mode(0o311).create(project.0.path().join("closed")).unwrap();
+    for tick in 1..=2 {
+        let mut command = Command::new("setpriv");
+        command
+            .args(rustix::process::geteuid().is_root().then_some("--bounding-set=-all"))
+            .arg(env!("CARGO_BIN_EXE_ws"));
+        command.args("serve tank.ws --tick manual --data closed/data --listen 0 --lang en".split(' '));
+        command.current_dir(project.0.path()).stdout(std::process::Stdio::piped());
+        assert_eq!(project.launch(project.logged(command)).level(3.0)["tick"], tick);
+    }
+    fs::remove_dir_all(project.0.path().join("closed/data")).unwrap();
+    fs::remove_dir(project.0.path().join("closed")).unwrap();
 }

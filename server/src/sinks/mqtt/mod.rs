@@ -1,32 +1,37 @@
 //! Readings from an MQTT broker, and events to it, both at least once.
 //!
 //! A message is acknowledged after its readings are synced, and an event leaves the outbox when the broker has
-//! acknowledged it. The broker keeps the session, and with it the readings that arrive while the server is down.
+//! acknowledged it. The broker keeps the session, and with it as many readings as it is set to while the server is down.
 
+mod client_id;
+mod topics;
+
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::error::Error as Failure;
+use std::time::{Duration, Instant};
 
 use axum::http::Uri;
 use rumqttc::{AckMode, AsyncClient, Event, EventLoop, Incoming, MqttOptions, Publish, PublishOptions, QoS, Transport};
-use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use worldscript::{Error, ErrorKind, Result, message};
 
+use self::topics::Complaints;
+pub use self::topics::check_inputs;
 use super::{Outbox, parse_url};
 use crate::config::Mqtt;
-use crate::fault::Fault;
-use crate::inputs::{Inputs, parse_json};
-use crate::log;
-use crate::record::digest;
 use crate::server::Server;
 
 /// The protocol's own limit. A lower one would break the connection at a message that then comes again for ever.
 const LARGEST_PACKET: usize = 256 << 20;
 const MESSAGES_AT_ONCE: usize = 256;
+/// A connection that ends sooner counts as a failure to connect.
+const STEADY_AFTER: Duration = Duration::from_secs(30);
 
 pub struct Broker {
     pub url: Uri,
     config: Mqtt,
+    complaints: Complaints,
 }
 
 /// A connection ends only by failing.
@@ -49,20 +54,29 @@ impl Broker {
                 "`{topic}` 不是单个 MQTT 主题的名字"
             ));
         }
-        Ok(Self { url, config: config.clone() })
+        let mut config = config.clone();
+        config.inputs.sort();
+        config.inputs.dedup();
+        Ok(Self { url, config, complaints: Complaints::default() })
     }
 
     pub async fn run(self, server: Server, mut outbox: Outbox) {
+        tokio::join!(self.stay_connected(&server, &mut outbox), self.complaints.end_in_time(&server));
+    }
+
+    async fn stay_connected(&self, server: &Server, outbox: &mut Outbox) {
+        let mut cut_short = 0;
         loop {
-            let Err(cause) = self.connect(&server, &mut outbox).await;
-            outbox.back_off(cause.to_string()).await;
+            let (began, mut was_accepted) = (Instant::now(), false);
+            let Err(cause) = self.connect(server, outbox, &mut was_accepted).await;
+            cut_short = if was_accepted && began.elapsed() < STEADY_AFTER { cut_short + 1 } else { 0 };
+            let hint = if cut_short > 2 { "; it keeps closing, as when another client has the same id" } else { "" };
+            outbox.back_off(format!("{cause}{hint}"), Duration::from_millis(50 << cut_short.min(8))).await;
         }
     }
 
     fn options(&self, server: &Server) -> Broken<MqttOptions> {
-        // The same for one data folder at every start, and within the 23 letters that every broker takes.
-        let identity = server.folder.secret("mqtt-session", "", None)?;
-        let id = format!("ws{}", &digest(identity.as_bytes())[..20]);
+        let id = self.config.client_id.clone().map_or_else(|| client_id::of(&server.folder), Ok)?;
         let is_secure = self.url.scheme_str() == Some("mqtts");
         let host = self.url.host().unwrap_or_default().trim_matches(['[', ']']);
         let port = self.url.port_u16().unwrap_or(if is_secure { 8883 } else { 1883 });
@@ -78,10 +92,11 @@ impl Broker {
         Ok(options)
     }
 
-    async fn connect(&self, server: &Server, outbox: &mut Outbox) -> Broken {
+    async fn connect(&self, server: &Server, outbox: &mut Outbox, was_accepted: &mut bool) -> Broken {
         let (client, mut connection) = AsyncClient::builder(self.options(server)?).unbounded().try_build()?;
         // The first event is the broker's acceptance.
         connection.poll().await?;
+        *was_accepted = true;
         let (arrive, arrivals) = mpsc::channel(MESSAGES_AT_ONCE);
         tokio::select! {
             broken = poll(connection, arrive) => broken,
@@ -93,11 +108,12 @@ impl Broker {
     async fn send_events(&self, client: &AsyncClient, outbox: &mut Outbox) -> Broken {
         let prefix = &self.config.prefix;
         let own = [format!("{prefix}/inputs"), format!("{prefix}/inputs/+")];
-        for topic in own.iter().chain(self.config.inputs.iter().map(|(topic, _)| topic)) {
+        for topic in BTreeSet::from_iter(own.iter().chain(self.config.inputs.iter().map(|(topic, _)| topic))) {
             let granted =
                 client.subscribe_tracked(topic.as_str(), QoS::AtLeastOnce).await?.wait_completion_async().await;
-            if let Err(error) = granted {
-                log::warn("subscription_refused", json!({"topic": topic, "cause": error.to_string()}));
+            match granted {
+                Ok(()) => self.complaints.note_subscription(topic),
+                Err(error) => self.complaints.refuse_subscription(&outbox.server, topic, error),
             }
         }
         outbox.note_success();
@@ -123,42 +139,28 @@ impl Broker {
         while arrivals.recv_many(&mut messages, MESSAGES_AT_ONCE).await > 0 {
             let (mut sets, mut origins) = (Vec::new(), Vec::new());
             for message in &messages {
-                match self.read(message, server.config.bounds.body_bytes) {
-                    Ok(inputs) => {
-                        sets.push(inputs);
-                        origins.push(message);
+                match topics::read(&self.config, message, server.config.bounds.body_bytes) {
+                    Ok(mut inputs) => {
+                        sets.append(&mut inputs);
+                        origins.resize(sets.len(), message);
                     }
-                    Err(fault) => refuse(server, message, &fault),
+                    Err(fault) => self.complaints.refuse(server, message, &fault),
                 }
             }
             let receipts = server.take_inputs(&sets).await.map_err(|fault| fault.message.english)?.value;
-            for (message, receipt) in origins.into_iter().zip(receipts) {
-                receipt.err().inspect(|fault| refuse(server, message, fault));
+            // One good field of a message does not make up for a bad one.
+            let (good, bad): (Vec<_>, Vec<_>) = origins.into_iter().zip(receipts).partition(|it| it.1.is_ok());
+            for (message, receipt) in good.into_iter().chain(bad) {
+                match receipt {
+                    Ok(_) => self.complaints.note_good_message(message),
+                    Err(fault) => self.complaints.refuse(server, message, &fault),
+                }
             }
             for message in messages.drain(..) {
                 client.ack(&message).await?;
             }
         }
         Err("the connection was closed".into())
-    }
-
-    fn read<'a>(&'a self, message: &'a Publish, limit: usize) -> Result<Inputs<'a>, Fault> {
-        if message.payload.len() > limit {
-            return Err(Fault::too_large(limit));
-        }
-        let topic = str::from_utf8(&message.topic).map_err(Fault::malformed)?;
-        let mapped = self.config.inputs.iter().find(|(own, _)| own == topic).map(|(_, field)| field.as_str());
-        let below = topic.strip_prefix(&self.config.prefix).and_then(|rest| rest.strip_prefix("/inputs"));
-        match (mapped.or(below.and_then(|rest| rest.strip_prefix('/'))), below) {
-            // An empty message only clears a retained one.
-            _ if message.payload.is_empty() => Ok(Inputs::default()),
-            (Some(field), _) => {
-                Ok(Inputs(vec![(field.into(), Value::from(String::from_utf8_lossy(&message.payload)))]))
-            }
-            (None, Some("")) => parse_json(&message.payload),
-            // The session remembers the topics of earlier starts.
-            (None, _) => Ok(Inputs::default()),
-        }
     }
 }
 
@@ -167,14 +169,5 @@ async fn poll(mut connection: EventLoop, arrive: Sender<Publish>) -> Broken {
         if let Event::Incoming(Incoming::Publish(message)) = connection.poll().await? {
             arrive.send(message).await?;
         }
-    }
-}
-
-/// A sensor may go on sending the same mistake, so the log has ever fewer of them.
-fn refuse(server: &Server, message: &Publish, fault: &Fault) {
-    let count = server.metrics.refused_messages.inc() + 1;
-    if count <= 16 || count.is_power_of_two() {
-        let topic = String::from_utf8_lossy(&message.topic);
-        log::warn("message_refused", json!({"topic": topic, "cause": fault.message.english, "count": count}));
     }
 }
