@@ -6,7 +6,7 @@ use std::{fs, io};
 use worldscript::{Error, ErrorKind, Limits, Result, Snapshot, message};
 
 use crate::record::Checkpoint;
-use crate::store::{DRAFT, Database, Folder, damaged, sync_folder, write_durably};
+use crate::store::{DRAFT, Database, Folder, damaged, sync_parent, write_durably};
 
 /// The files beside the store that a restart needs.
 const SECRETS: [&str; 5] = ["token", "read-token", "webhook-secret", "mqtt-session", "mqtt-owner"];
@@ -50,7 +50,7 @@ pub fn back_up(data: &Path, to: &Path) -> Result<Backup> {
     }
     let files = [copy.path(), &copy.snapshots(), &copy.programs()].map(files_in).into_iter().flatten();
     let bytes = files.filter_map(|path| path.metadata().ok()).filter(|it| it.is_file()).map(|it| it.len()).sum();
-    fs::rename(copy.path(), to).and_then(|()| sync_folder(parent)).map_err(unwritable)?;
+    fs::rename(copy.path(), to).and_then(|()| sync_parent(to)).map_err(unwritable)?;
     Ok(Backup { first_tick, bytes })
 }
 

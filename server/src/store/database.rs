@@ -144,15 +144,21 @@ impl Database {
     /// anew for that, in the `room` that there is.
     pub fn shrink(&self, room: u64) -> Result<bool> {
         let unused = self.unused()?;
+        if unused == 0 {
+            return Ok(false);
+        }
         if self.value("PRAGMA auto_vacuum", [])? != Some(0) {
             let pages = (room / 4 / PAGE).clamp(16, 1024);
             // The statement frees one page for each step.
             self.query(&format!("PRAGMA incremental_vacuum({pages})"), [], |_| Ok(()))?;
+            // Only a checkpoint cuts the file.
+            self.script("PRAGMA wal_checkpoint(PASSIVE)")?;
             return Ok(unused > pages * PAGE);
         }
         let used = self.value("PRAGMA page_count", [])?.unwrap_or(0) * PAGE - unused;
         if used < unused.min(room / 2) {
             self.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")?;
+            self.fold_log();
         }
         Ok(false)
     }

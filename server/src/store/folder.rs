@@ -51,11 +51,7 @@ impl Folder {
         let mut create = || {
             builder.recursive(true).create(self.snapshots())?;
             builder.create(self.programs())?;
-            match sync_folder(&self.0.join("..")) {
-                // A folder may be entered and not read, as one with mode 711 is.
-                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
-                synced => synced,
-            }
+            sync_parent(&self.0)
         };
         create().map_err(|error| Error::writing(self.0.display(), &error))
     }
@@ -150,6 +146,14 @@ pub fn write_durably(path: &Path, content: &[u8]) -> Result<()> {
 /// How the names of unfinished files begin.
 pub const DRAFT: &str = ".draft-";
 
-pub fn sync_folder(path: &Path) -> io::Result<()> {
+pub(super) fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}
+
+/// It may be one that can be entered and not read, as with mode 711, and then cannot be synced.
+pub fn sync_parent(folder: &Path) -> io::Result<()> {
+    match sync_folder(&folder.join("..")) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+        synced => synced,
+    }
 }

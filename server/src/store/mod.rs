@@ -13,7 +13,7 @@ use std::path::Path;
 use worldscript::{Error, ErrorKind, message};
 
 pub use self::database::{Database, Row, Stream};
-pub use self::folder::{DRAFT, Encoded, Folder, random, sync_folder, write_durably};
+pub use self::folder::{DRAFT, Encoded, Folder, random, sync_parent, write_durably};
 pub use self::lock::Lock;
 pub use self::notes::Note;
 pub use self::retention::Pruner;
