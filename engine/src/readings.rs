@@ -34,18 +34,68 @@ pub struct Label {
 }
 
 /// The instances of open populations that readings name, each once, in order.
+///
+/// They mostly come as they did for the last Tick. So those are kept when it is cleared, and need no lookup if they do.
 #[derive(Clone, Debug, Default)]
 pub struct Roll {
     text: String,
-    /// Each one's population, and where its id starts and ends.
+    /// Each one's population, and where its id starts and ends. No two are the same.
     entries: Vec<(StateId, usize, usize)>,
+    /// How many of them are of this Tick.
+    count: usize,
+    /// Of all entries, or else empty.
     index: HashTable<u32>,
     hasher: RandomState,
 }
 
 impl Roll {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (StateId, &str)> {
-        self.entries.iter().map(|&(state, start, end)| (state, &self.text[start..end]))
+        self.entries[..self.count].iter().map(|&(state, start, end)| (state, &self.text[start..end]))
+    }
+
+    /// A copy of this Tick's that is quick to make.
+    pub(crate) fn without_index(&self) -> Self {
+        let entries = self.entries[..self.count].to_vec();
+        Self {
+            text: self.text[..entries.last().map_or(0, |last| last.2)].to_owned(),
+            entries,
+            count: self.count,
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    fn position(&mut self, state: StateId, id: &str) -> u32 {
+        match self.entries.get(self.count) {
+            Some(&(own, start, end)) if own == state && self.text.as_bytes()[start..end] == *id.as_bytes() => {
+                self.count += 1;
+                self.count as u32 - 1
+            }
+            _ => self.look_up(state, id),
+        }
+    }
+
+    fn look_up(&mut self, state: StateId, id: &str) -> u32 {
+        let Self { text, entries, count, index, hasher } = self;
+        let key = |&at: &u32| {
+            let (state, start, end) = entries[at as usize];
+            (state, &text[start..end])
+        };
+        let (hash, own) = (|at: &u32| hasher.hash_one(key(at)), hasher.hash_one((state, id)));
+        (index.len() as u32..entries.len() as u32).for_each(|at| _ = index.insert_unique(hash(&at), at, hash));
+        let at = *index.entry(own, |at| key(at) == (state, id), hash).or_insert(entries.len() as u32).get();
+        if (at as usize) < *count {
+            return at;
+        }
+        if let Some(&(_, start, _)) = entries.get(*count) {
+            text.truncate(start);
+            entries.truncate(*count);
+            index.clear();
+        }
+        entries.push((state, text.len(), text.len() + id.len()));
+        text.push_str(id);
+        *count += 1;
+        *count as u32 - 1
     }
 }
 
@@ -54,20 +104,9 @@ impl Readings {
     pub const BY_ID: u32 = 1 << 31;
 
     /// The address of an instance of an open population, which joins it if it is new.
+    #[inline]
     pub fn by_id(&mut self, state: StateId, id: &str) -> u32 {
-        let Roll { text, entries, index, hasher } = &mut self.ids;
-        let key = |&at: &u32| {
-            let (state, start, end) = entries[at as usize];
-            (state, &text[start..end])
-        };
-        let entry =
-            index.entry(hasher.hash_one((state, id)), |at| key(at) == (state, id), |at| hasher.hash_one(key(at)));
-        let at = *entry.or_insert(entries.len() as u32).get();
-        if at as usize == entries.len() {
-            entries.push((state, text.len(), text.len() + id.len()));
-            text.push_str(id);
-        }
-        Self::BY_ID + at
+        Self::BY_ID + self.ids.position(state, id)
     }
 
     #[inline]
@@ -77,10 +116,6 @@ impl Readings {
         self.labels.clear();
         self.time.clear();
         self.scenario.clear();
-        if !self.ids.entries.is_empty() {
-            self.ids.text.clear();
-            self.ids.entries.clear();
-            self.ids.index.clear();
-        }
+        self.ids.count = 0;
     }
 }

@@ -95,8 +95,7 @@ impl World {
     /// Readings and changes of membership for the next Tick.
     #[inline]
     pub fn apply(&mut self, readings: &Readings) -> Result<()> {
-        self.admitted.clear();
-        if !readings.scenario.is_empty() || readings.ids.iter().len() + readings.moves.len() > 0 {
+        if !readings.scenario.is_empty() || readings.ids.iter().len() + readings.moves.len() + self.admitted.len() > 0 {
             self.rearrange(readings)?;
         }
         for &(field, instance, value) in &readings.values {
@@ -113,10 +112,13 @@ impl World {
         if !readings.scenario.is_empty() {
             self.select_scenario(&readings.scenario)?;
         }
-        for (state, id) in readings.ids.iter() {
-            let row = self.vm.admit(state, id)?;
-            self.refused += u64::from(row.is_none());
-            self.admitted.push(row);
+        self.admitted.resize(readings.ids.iter().len(), None);
+        for ((state, id), row) in readings.ids.iter().zip(&mut self.admitted) {
+            // Instances mostly come in the same order as on the last Tick.
+            if row.is_none_or(|row| self.vm.instance_id(state, row) != Some(id)) {
+                *row = self.vm.admit(state, id)?;
+                self.refused += u64::from(row.is_none());
+            }
         }
         for &(state, instance, parent) in &readings.moves {
             if let Some((instance, parent)) = self.row_at(instance).zip(self.row_at(parent)) {

@@ -10,8 +10,10 @@ use crate::key::population;
 /// In bytes, of one that joins. With the ceiling, it bounds the memory that ids take.
 pub const LONGEST_ID: usize = 256;
 
+#[inline]
 pub fn is_fit_id(id: &str) -> bool {
-    (1..=LONGEST_ID).contains(&id.len()) && !id.contains(char::is_control)
+    let is_plain = id.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    (1..=LONGEST_ID).contains(&id.len()) && (is_plain || !id.contains(char::is_control))
 }
 
 /// Replaces what the program says of one population's instances.

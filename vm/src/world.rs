@@ -139,6 +139,7 @@ impl World {
         self.live.health.tick
     }
 
+    #[inline]
     pub fn count(&self, scope: Scope) -> u32 {
         self.instances.of(scope).count
     }
@@ -148,10 +149,12 @@ impl World {
     }
 
     /// The id that a census gave an instance.
+    #[inline]
     pub fn instance_id(&self, state: StateId, instance: u32) -> Option<&str> {
         self.instances.of(Some(state)).id(instance)
     }
 
+    #[inline]
     pub(crate) fn check_instance(&self, state: StateId, instance: u32) -> Result<(), FeedError> {
         match self.count(Some(state)) {
             count if instance < count => Ok(()),
@@ -161,7 +164,7 @@ impl World {
 
     /// Gives the next Tick a reading, on the field's own scale. NaN stands for one that was unreadable.
     /// One that the field declares `缺失值` is no reading.
-    #[inline]
+    #[inline(always)]
     pub fn feed(&mut self, field: FieldId, instance: u32, value: f64) -> Result<(), FeedError> {
         if self.executable.analysis.traits.of(field).intake == Intake::Refusal {
             return Err(FeedError::Derived(self.program().field_name(field).to_string()));

@@ -104,6 +104,7 @@ impl Members {
         }
     }
 
+    #[inline]
     pub fn id(&self, row: u32) -> Option<&str> {
         Some(self.ids.as_ref()?.by_row.get(row as usize)?)
     }
@@ -127,6 +128,7 @@ impl Instances {
     }
 
     /// The world, and a state that is no population, have one instance.
+    #[inline]
     pub fn of(&self, scope: Scope) -> &Members {
         scope.and_then(|state| self.position(state)).map_or(&Members { count: 1, ids: None }, |at| &self.0[at].1)
     }

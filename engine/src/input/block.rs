@@ -1,7 +1,6 @@
 //! The readings of many Ticks, end to end, so that they pass between threads in one piece.
 
 use std::collections::VecDeque;
-use std::mem;
 
 use worldscript_bytecode::FieldId;
 
@@ -23,16 +22,16 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Takes the place of Ticks that have all been popped.
-    pub fn fill(&mut self, most: u64, mut next: impl FnMut(&mut Readings) -> Result<bool>) {
+    /// Takes the place of Ticks that have all been popped. Each is first read into `readings`.
+    pub fn fill(&mut self, most: u64, readings: &mut Readings, mut next: impl FnMut(&mut Readings) -> Result<bool>) {
         reclaim(&mut self.ends);
         reclaim(&mut self.values);
         reclaim(&mut self.labels);
         self.times.clear();
         self.popped = 0;
-        let (mut readings, mut cells) = (Readings::default(), 0);
+        let mut cells = 0;
         while (self.ends.len() as u64) < most && cells < CELLS_PER_JOB {
-            match next(&mut readings) {
+            match next(readings) {
                 Ok(true) => {}
                 ending => return self.ending = Some(ending),
             }
@@ -43,7 +42,9 @@ impl Block {
             let rest = readings.moves.len() + readings.ids.iter().len() + readings.scenario.len();
             if rest > 0 {
                 cells += rest + 16;
-                self.rests.push_back((self.ends.len(), Readings { values: Vec::new(), ..mem::take(&mut readings) }));
+                let (moves, scenario, ids) =
+                    (readings.moves.clone(), readings.scenario.clone(), readings.ids.without_index());
+                self.rests.push_back((self.ends.len(), Readings { moves, scenario, ids, ..Readings::default() }));
             }
             self.ends.push([self.values.len(), self.labels.len(), self.times.len()].map(|end| end as u32));
         }
@@ -75,8 +76,8 @@ impl Block {
     }
 }
 
-/// For a few items, this is quicker than a call to copy them.
-#[inline]
+/// For a few items, a loop is quicker than a call to copy them.
+#[inline(always)]
 fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) {
-    items.iter().for_each(|&item| list.push(item));
+    if items.len() > 16 { list.extend_from_slice(items) } else { items.iter().for_each(|&item| list.push(item)) }
 }

@@ -4,8 +4,9 @@ use worldscript_bytecode::StateId;
 use worldscript_grammar::message;
 
 use super::binding::{Binding, Key, Sink};
+use super::intake::LongForm;
 use super::meter::Meter;
-use super::reader::{LongForm, Reader};
+use super::reader::Reader;
 use crate::names::{Destination, Member, populations};
 use crate::quoting::excerpt;
 use crate::table::UNUSED_KEPT;
@@ -126,6 +127,7 @@ impl Reader {
             state,
             ids: fixed(state),
             parents: program.parent(state).map(|parent| (parent, fixed(parent))),
+            next_row: 0,
         });
         if members.state == state {
             return Ok(());

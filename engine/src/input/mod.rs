@@ -7,6 +7,7 @@ mod clock;
 mod columns;
 mod gather;
 mod instances;
+mod intake;
 mod keys;
 mod meter;
 mod options;
@@ -34,8 +35,8 @@ use crate::{Readings, Result, Source, World};
 
 /// A table, read one Tick at a time in constant memory.
 pub struct Input {
-    /// With the block that follows `block`. The mutex lets a report wait for it.
-    reader: Mutex<Offload<(Reader, Block)>>,
+    /// With the block that follows `block`, and the readings that fill it. The mutex lets a report wait for it.
+    reader: Mutex<Offload<(Reader, Block, Readings)>>,
     block: Block,
     /// Counts the readings until there have been enough to be worth a thread.
     cells: usize,
@@ -55,7 +56,7 @@ impl Input {
             has_times: reader.has_times(),
             is_drained: reader.is_drained(),
             bytes_read: reader.bytes_read(),
-            reader: Mutex::new(Offload::new((reader, Block::default()))),
+            reader: Mutex::new(Offload::new((reader, Block::default(), Readings::default()))),
         })
     }
 
@@ -74,7 +75,7 @@ impl Input {
     fn read_on(&mut self, ticks: u64, readings: &mut Readings) -> Result<bool> {
         readings.clear();
         let offload = self.reader.get_mut().expect("a panic while reading ends the run");
-        let (reader, ahead) = offload.wait();
+        let (reader, ahead, _) = offload.wait();
         if self.block.ending.is_none() {
             mem::swap(&mut self.block, ahead);
         }
@@ -88,7 +89,8 @@ impl Input {
         let unread = ticks.saturating_sub(1 + self.block.ticks_left() as u64);
         let goes_on = matches!(outcome, Ok(true)) && self.block.ending.is_none();
         if goes_on && unread > 0 && self.cells >= CELLS_PER_JOB && reader.table.can_rewind() {
-            offload.start(move |(reader, block)| block.fill(unread, |readings| reader.next(readings)));
+            offload
+                .start(move |(reader, block, readings)| block.fill(unread, readings, |readings| reader.next(readings)));
         }
         outcome
     }

@@ -95,13 +95,17 @@ impl Reader {
         if !self.read_row()? {
             return Ok(None);
         }
-        if self.has_times()
-            && (!self.keys.repeats_time || self.clock.as_ref().is_some_and(|it| it.is_in_repeated_hour()))
-        {
+        if self.has_times() && (!self.keys.repeats_time || self.is_in_repeated_hour()) {
             let read = self.read_time();
             self.stamp = self.unless_carried(read)?;
         }
         Ok(Some(self.stamp))
+    }
+
+    /// Then one time may stand for two instants.
+    #[inline]
+    pub(super) fn is_in_repeated_hour(&self) -> bool {
+        self.clock.as_ref().is_some_and(|clock| clock.is_in_repeated_hour())
     }
 
     fn read_time(&mut self) -> Result<Option<Stamp>> {

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use worldscript_bytecode::{FieldId, Members, StateId};
+use worldscript_bytecode::FieldId;
 use worldscript_grammar::message;
 use worldscript_stdlib::{Setting, fold};
-use worldscript_vm::is_fit_id;
 
 use super::InputOptions;
 use super::binding::{Binder, Binding, Key, Sink};
 use super::clock::{Clock, Stamp, Style, time_zone};
 use super::gather::Gatherer;
+use super::intake::{LongForm, Whose};
 use super::keys::Keys;
 use super::meter::Meter;
 use super::pace::{Pace, Period, Place, RowTime};
@@ -41,13 +41,13 @@ pub(super) struct Reader {
     pub needed: Vec<FieldId>,
     pub members: Option<LongForm>,
     /// The folded names of the world's scenarios.
-    scenarios: HashSet<String>,
+    pub scenarios: HashSet<String>,
 
     pub survey: Survey,
     pub is_surveyed: bool,
     pub clock: Option<Clock>,
     pub pace: Pace,
-    gatherer: Gatherer,
+    pub gatherer: Gatherer,
 
     /// The row that was read last.
     pub row: Row,
@@ -64,18 +64,10 @@ pub(super) struct Reader {
     pub ended: bool,
 }
 
-/// The population that a table in long form is about. An open one has no fixed ids.
-pub(super) struct LongForm {
-    pub state: StateId,
-    pub ids: Option<Members>,
-    pub parents: Option<(StateId, Option<Members>)>,
-}
-
 #[derive(Clone, Copy)]
 struct Placed {
     place: Place,
-    /// In a population that is not open.
-    row: Option<u32>,
+    whose: Option<Whose>,
 }
 
 impl Reader {
@@ -169,10 +161,13 @@ impl Reader {
             if !has_rows && self.has_times() && self.pace.period.is_none() {
                 self.keys.time().append_to(&mut readings.time);
             }
-            self.take_row(placed, readings)?;
+            self.take_row(placed.whose, placed.place.closes, readings)?;
             (has_rows, self.offset) = (true, placed.place.stamp.and_then(|stamp| stamp.offset));
             if placed.place.closes {
                 break;
+            }
+            if placed.place.stamp.is_some() {
+                self.take_run(readings)?;
             }
         }
         if !has_rows && self.waiting.is_none() {
@@ -212,8 +207,8 @@ impl Reader {
         {
             return Ok(None);
         }
-        let row = self.members.as_ref().and_then(|members| members.ids.as_ref()?.find(&keys.id));
-        let is_named = row.is_some() || self.members.as_ref().is_some_and(|it| it.ids.is_none() && is_fit_id(&keys.id));
+        let whose = self.members.as_mut().and_then(|members| members.find(&keys.id));
+        let is_named = whose.is_some();
         if self.members.is_some() && !is_named {
             let is_for_member =
                 |(sink, _): &(Sink, _)| matches!(sink, Sink::Field(Destination { member: Member::OfRow, .. }));
@@ -232,66 +227,6 @@ impl Reader {
             number: keys.number.filter(|_| is_long),
             series: is_long.then_some(|| keys.series()),
         };
-        Ok(self.pace.place(time, &mut self.table.skipped)?.map(|place| Placed { place, row }))
-    }
-
-    #[inline(always)]
-    fn take_row(&mut self, placed: Placed, readings: &mut Readings) -> Result<()> {
-        let Self { row, keys, bindings, meters, members, gatherer, table, binder, scenarios, tag: buffer, .. } = self;
-        let (line, program, notation) = (row.line, binder.program(), &table.notation);
-        let open = members.as_ref().filter(|members| members.ids.is_none() && is_fit_id(&keys.id));
-        // It is worked out when it is first needed, so that a row with nothing for an instance adds none.
-        let mut address = placed.row;
-        let mut own = |readings: &mut Readings| {
-            address = address.or_else(|| open.map(|members| readings.by_id(members.state, &keys.id)));
-            address
-        };
-        for (column, cell) in row.cells() {
-            let Binding { key, sinks } = &bindings[column];
-            for (sink, meter) in sinks {
-                let meter = &mut meters[*meter as usize];
-                let Some(value) = meter.read(&cell, line, notation)? else { continue };
-                match sink {
-                    Sink::Field(Destination { field, member }) => {
-                        let state = || program.field(*field).state;
-                        let Some(address) = member.address(state, readings).or_else(|| own(readings)) else { continue };
-                        match placed.place.closes {
-                            true => readings.values.push((*field, address, value)),
-                            false => {
-                                meter.report.replaced +=
-                                    u64::from(gatherer.value(readings, program, (*field, address, value)))
-                            }
-                        }
-                    }
-                    Sink::Label(..) if value.is_nan() => {}
-                    Sink::Label(at, named) => {
-                        let whose = match named {
-                            Some((state, member)) => Some(*state).zip(member.address(|| *state, readings)),
-                            None => members.as_ref().map(|members| members.state).zip(own(readings)),
-                        };
-                        let whose = whose.map_or((None, 0), |(state, address)| (Some(state), address));
-                        gatherer.label(readings, *at as usize, whose, value >= 0.5);
-                    }
-                }
-            }
-            match (key, &*members) {
-                (None, _) => {}
-                _ if cell.is_empty() => {}
-                (Some(Key::Scenario), _) => match cell.spell(buffer) {
-                    name if scenarios.contains(&*fold(name)) => name.clone_into(&mut readings.scenario),
-                    _ => table.skipped.note(Reason::UnknownScenario, line),
-                },
-                (&Some(Key::IdOf(of)), Some(LongForm { state, parents: Some((parent, ids)), .. })) if of == *parent => {
-                    let (Some(member), id) = (own(readings), cell.spell(buffer)) else { continue };
-                    match ids.as_ref().map_or_else(|| is_fit_id(id).then(|| readings.by_id(of, id)), |ids| ids.find(id))
-                    {
-                        Some(parent) => gatherer.parent(readings, *state, member, parent),
-                        None => table.skipped.note(Reason::UnknownParent, line),
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+        Ok(self.pace.place(time, &mut self.table.skipped)?.map(|place| Placed { place, whose }))
     }
 }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use worldscript_grammar::{Span, message};
 
 use super::layout::{Layout, csv_reader, is_numeral, trimmed};
+use super::row::Extent;
 use super::{Cell, Columns, Notation, Reason, Row, SkipLog, plain, unreadable};
 use crate::text::Lines;
 use crate::{Error, Result};
@@ -86,7 +87,7 @@ impl Delimited {
             row.text.push_str(self.record.as_slice());
             for (at, &column) in (usize::from(self.layout.row_names)..self.record.len()).zip(&self.order) {
                 let Span { start, end } = Span::of(trimmed(&self.record[at]), self.record.as_slice());
-                row.cells.push((column as u32, Cell::Text([start, end])));
+                row.cells.push((column as u32, Cell::Text(Extent::new(start, end))));
             }
         } else {
             row.damaged = true;

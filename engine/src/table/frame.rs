@@ -66,7 +66,7 @@ impl Frame {
     }
 }
 
-pub(super) struct FrameRows {
+pub(crate) struct FrameRows {
     frame: Arc<Frame>,
     pub selected: Vec<bool>,
     next: usize,

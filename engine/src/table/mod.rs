@@ -62,12 +62,12 @@ pub(crate) struct Table {
     pub columns: Columns,
     pub notation: Notation,
     pub skipped: SkipLog,
-    rows: Rows,
+    pub rows: Rows,
     /// `None` for a stream.
     content: Option<Content>,
 }
 
-enum Rows {
+pub(crate) enum Rows {
     Delimited(Box<Delimited>),
     Json(JsonRows),
     Parquet(ParquetRows),
@@ -195,11 +195,14 @@ impl Table {
     }
 
     /// Refuses a row in which a cell that is used has bytes that the encoding has no letter for.
-    #[inline]
+    #[inline(always)]
     pub fn check_decoding(&self, row: &Row, is_used: impl Fn(usize) -> bool) -> Result<()> {
-        if !self.position().is_some_and(|(lines, _)| lines.has_undecodable) {
-            return Ok(());
-        }
+        let has_undecodable = self.position().is_some_and(|(lines, _)| lines.has_undecodable);
+        if has_undecodable { Self::check_cells(row, is_used) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_cells(row: &Row, is_used: impl Fn(usize) -> bool) -> Result<()> {
         let is_garbled = |cell| matches!(cell, Cell::<&str>::Text(text) if text.contains(char::REPLACEMENT_CHARACTER));
         let garbled = row.cells().find(|&(column, cell)| is_used(column) && is_garbled(cell));
         garbled.map_or(Ok(()), |(_, cell)| Err(misdecoded(cell).on_line(row.line)))

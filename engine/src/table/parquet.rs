@@ -1,7 +1,6 @@
 //! The rows of a Parquet file. Only the columns in use are decoded, a few thousand rows at a time, on a thread of
 //! their own.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, sync_channel};
@@ -26,7 +25,7 @@ const BATCH: usize = 4096;
 const AHEAD: usize = 4;
 const DAY: i64 = 86_400_000_000;
 
-pub(super) struct ParquetRows {
+pub(crate) struct ParquetRows {
     pub selected: Vec<bool>,
     /// Until the first row is read.
     file: Option<Box<dyn FileReader>>,
@@ -43,10 +42,30 @@ struct Batch {
     columns: Vec<Decoded>,
 }
 
-struct Decoded {
-    column: usize,
+pub(crate) struct Decoded {
+    pub column: usize,
     cells: Vec<Packed>,
     text: String,
+}
+
+/// Some rows, in their columns.
+pub(crate) struct Run<'a> {
+    pub rows: Range<usize>,
+    pub first_line: u64,
+    pub columns: &'a [Decoded],
+}
+
+impl Decoded {
+    #[inline(always)]
+    pub fn cell(&self, row: usize) -> Value<'_> {
+        self.cells[row].unpack(&self.text)
+    }
+
+    /// Whether a cell is the same as the one above it.
+    #[inline(always)]
+    pub fn repeats(&self, row: usize) -> bool {
+        self.cell(row) == self.cell(row - 1)
+    }
 }
 
 struct Decoder {
@@ -110,6 +129,15 @@ impl Meaning {
 
     #[inline(always)]
     fn of_bytes(self, bytes: &[u8], text: &mut String) -> Packed {
+        let is_trimmed = matches!(bytes, [b'!'..=b'~', .., b'!'..=b'~']);
+        match str::from_utf8(bytes) {
+            Ok(own) if self == Self::Plain && is_trimmed => Value::Text(own).pack(text),
+            _ => self.of_other_bytes(bytes, text),
+        }
+    }
+
+    #[inline(never)]
+    fn of_other_bytes(self, bytes: &[u8], text: &mut String) -> Packed {
         let signed = || {
             let sign = if bytes.first().is_some_and(|&first| first > 127) { -1 } else { 0 };
             bytes.iter().fold(sign, |number: i128, &byte| number << 8 | i128::from(byte))
@@ -121,14 +149,14 @@ impl Meaning {
                 let hex = format!("{:032x}", signed());
                 [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &hex[part]).join("-").into()
             }
-            _ => str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed),
+            _ => String::from_utf8_lossy(bytes),
         };
         Value::Text(spelled.trim()).pack(text)
     }
 }
 
 fn of_float(number: f64) -> Packed {
-    if number.is_nan() { Cell::Text([0; 2]) } else { Cell::Number(number) }
+    if number.is_nan() { Packed::NONE } else { Cell::Number(number) }
 }
 
 /// The library panics on some damaged files.
@@ -141,7 +169,7 @@ fn flaw(cause: impl Into<String>) -> ParquetError {
 }
 
 impl ParquetRows {
-    pub fn new(stored: &Stored, names: &mut Columns) -> Result<Self> {
+    pub(super) fn new(stored: &Stored, names: &mut Columns) -> Result<Self> {
         let file: Box<dyn FileReader> = match stored {
             Stored::File(file) => {
                 let file = file.try_clone().map_err(unreadable)?;
@@ -164,21 +192,25 @@ impl ParquetRows {
         let Some(at) = self.batch.rows.next() else { return Ok(false) };
         self.line += 1;
         row.start(self.line);
-        for Decoded { column, cells, text } in &self.batch.columns {
-            row.push(*column, cells[at].unpack(text));
-        }
+        self.batch.columns.iter().for_each(|decoded| row.push(decoded.column, decoded.cell(at)));
         Ok(true)
     }
 
-    pub fn skip_repeats(&mut self) {
-        let Batch { rows, columns } = &mut self.batch;
-        let repeats = |Decoded { cells, .. }: &Decoded| {
-            cells[rows.clone()].iter().take_while(|cell| **cell == cells[rows.start - 1]).count()
-        };
+    /// The rows that are at hand after the last that was read.
+    pub fn run(&self) -> Run<'_> {
+        Run { rows: self.batch.rows.clone(), first_line: self.line + 1, columns: &self.batch.columns }
+    }
 
-        let skipped = if columns.len() == 1 { repeats(&columns[0]) } else { 0 };
-        rows.start += skipped;
-        self.line += skipped as u64;
+    /// Passes over the next rows, as far as they are the same as the last.
+    pub fn skip_repeats(&mut self) {
+        let Run { rows, columns, .. } = self.run();
+        self.skip(rows.take_while(|&row| columns.iter().all(|column| column.repeats(row))).count());
+    }
+
+    /// Passes over so many rows of a [`run`](Self::run).
+    pub fn skip(&mut self, count: usize) {
+        self.batch.rows.start += count;
+        self.line += count as u64;
     }
 
     #[cold]
@@ -275,10 +307,10 @@ impl Decoded {
             return Err(flaw("a column ends early"));
         }
         levels.resize(rows, present);
-        let mut values = values.iter();
-        for level in levels {
-            let value = if level == present { values.next() } else { None };
-            cells.push(value.map_or(Cell::Text([0; 2]), |value| cell(value, text)));
+        cells.resize(rows, Packed::NONE);
+        let places = cells.iter_mut().zip(levels).filter(|&(_, level)| level == present);
+        for ((place, _), value) in places.zip(&values) {
+            *place = cell(value, text);
             if text.len() > LONGEST_ROW {
                 return Err(flaw("a column's texts are too long"));
             }

@@ -21,8 +21,19 @@ pub(crate) enum Cell<Text> {
 
 pub(crate) type Value<'a> = Cell<&'a str>;
 
-/// A cell whose text is these bytes of a buffer.
-pub(super) type Packed = Cell<[u32; 2]>;
+/// A cell whose text is in a buffer.
+pub(super) type Packed = Cell<Extent>;
+
+/// Where a text starts and ends. As one word, it is moved as the other kinds of cell are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Extent(u64);
+
+impl Extent {
+    #[inline(always)]
+    pub fn new(start: u32, end: u32) -> Self {
+        Self(u64::from(start) << 32 | u64::from(end))
+    }
+}
 
 impl<Text> Cell<Text> {
     #[inline(always)]
@@ -68,15 +79,17 @@ impl<'a> Value<'a> {
     pub(super) fn pack(self, buffer: &mut String) -> Packed {
         self.map(|text| {
             buffer.push_str(text);
-            [(buffer.len() - text.len()) as u32, buffer.len() as u32]
+            Extent::new((buffer.len() - text.len()) as u32, buffer.len() as u32)
         })
     }
 }
 
 impl Packed {
+    pub(super) const NONE: Self = Self::Text(Extent(0));
+
     #[inline(always)]
     pub(super) fn unpack(self, buffer: &str) -> Value<'_> {
-        self.map(|[start, end]| &buffer[start as usize..end as usize])
+        self.map(|Extent(ends)| &buffer[(ends >> 32) as usize..ends as u32 as usize])
     }
 }
 

@@ -59,19 +59,15 @@ pub(super) trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not
         self.bits() != 0
     }
 
-    /// The stores are volatile, or the optimiser would join those of a pack with shuffles that cost more than they save.
+    /// The stores are volatile, or the optimiser would join several with shuffles that cost more than they save.
     ///
     /// # Safety
     /// There must be room for a bit for each lane, from the start of a strip's bytes.
     #[inline(always)]
     unsafe fn write(self, to: *mut u8) {
-        // SAFETY: the caller has the room, and each strip's two bytes are aligned.
-        unsafe {
-            match Self::LANES {
-                8 => to.write_volatile(self.bits() as u8),
-                _ => to.cast::<u16>().write_volatile((self.bits() as u16).to_le()),
-            }
-        }
+        const { assert!(Self::LANES == 8, "a longer mask has its own way") };
+        // SAFETY: the caller has the room.
+        unsafe { to.write_volatile(self.bits() as u8) }
     }
 }
 
@@ -177,7 +173,7 @@ macro_rules! by_size {
 }
 
 macro_rules! vectors {
-    ($($vector:ident: [$float:ident; $lanes:literal], $integers:ident, $mask:ident;)+) => {$(
+    ($($vector:ident: [$float:ident; $lanes:literal], $integers:ident, $mask:ident $(, $split:ident)?;)+) => {$(
         impl<S: Simd> Mask for $mask<S> {
             type Simd = S;
             const LANES: usize = $lanes;
@@ -191,6 +187,20 @@ macro_rules! vectors {
             fn bits(self) -> u64 {
                 self.to_bitmask()
             }
+
+            $(#[inline(always)]
+            unsafe fn write(self, to: *mut u8) {
+                let (low, high) = self.to_vector().simd.$split(self);
+                // SAFETY: the caller has the room, and each strip's two bytes are aligned.
+                unsafe {
+                    if <S::f32s as SimdBase<S>>::LEN == 16 {
+                        to.cast::<u16>().write_volatile((self.bits() as u16).to_le());
+                    } else {
+                        low.write(to);
+                        high.write(to.add(1));
+                    }
+                }
+            })?
         }
 
         impl<S: Simd> Vector for $vector<S> {
@@ -279,7 +289,7 @@ macro_rules! vectors {
 
 vectors! {
     f32x8: [f32; 8], i32x8, mask32x8;
-    f32x16: [f32; 16], i32x16, mask32x16;
+    f32x16: [f32; 16], i32x16, mask32x16, split_mask32x16;
     f64x8: [f64; 8], i64x8, mask64x8;
 }
 
