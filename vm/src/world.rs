@@ -226,6 +226,9 @@ impl World {
 
     /// Leaves one reading for each instance of a field that combines them.
     pub(crate) fn sample(&mut self) {
+        if self.executable.program.intakes.is_empty() {
+            return;
+        }
         self.sampler.absorb(&self.executable.program, &mut self.readings, |it| (it.field, it.instance, it.value));
         let combined = self.sampler.drain(&self.executable.program);
         self.readings.extend(combined.map(|(field, instance, value)| Reading { field, instance, value }));

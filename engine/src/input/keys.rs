@@ -9,7 +9,7 @@ use super::binding::{Binding, Key};
 use crate::table::{Cell, Row, Value};
 
 /// Those of the last row that was looked at, as text where they were not typed times.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Keys {
     time: String,
     typed_time: Option<(i64, bool)>,

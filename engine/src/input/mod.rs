@@ -89,8 +89,10 @@ impl Input {
         let unread = ticks.saturating_sub(1 + self.block.ticks_left() as u64);
         let goes_on = matches!(outcome, Ok(true)) && self.block.ending.is_none();
         if goes_on && unread > 0 && self.cells >= CELLS_PER_JOB && reader.table.can_rewind() {
-            offload
-                .start(move |(reader, block, readings)| block.fill(unread, readings, |readings| reader.next(readings)));
+            offload.start(move |(reader, block, readings)| {
+                reader.move_buffers_here();
+                block.fill(unread, readings, |readings| reader.next(readings));
+            });
         }
         outcome
     }

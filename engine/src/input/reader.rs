@@ -139,6 +139,12 @@ impl Reader {
         self.gather(readings).map_err(|error| error.at(&self.name))
     }
 
+    /// Moves the buffers that each row changes into this thread's memory. Those that the world's thread made share cache
+    /// lines with its own, and the two threads would take them from each other on every row.
+    pub fn move_buffers_here(&mut self) {
+        (self.row, self.keys) = (self.row.clone(), self.keys.clone());
+    }
+
     pub fn has_times(&self) -> bool {
         !self.options.time.is_empty()
     }

@@ -87,7 +87,9 @@ impl TextRows {
 
     pub fn end(&mut self) -> Result<()> {
         self.column = 0;
-        self.sink.pending.extend((self.format == TableFormat::JsonLines).then_some(b'}'));
+        if self.format == TableFormat::JsonLines {
+            self.sink.pending.push(b'}');
+        }
         self.sink.end_line()
     }
 }

@@ -138,7 +138,7 @@ impl Notation {
     }
 
     /// A number with nothing about it that needs thought.
-    #[inline]
+    #[inline(always)]
     pub fn read_plain(&self, text: &str) -> Option<f64> {
         let number = match self.decimal {
             _ if self.doubts_points && text.contains('.') => None,

@@ -42,7 +42,7 @@ impl Delimited {
         columns.units = layout.units(notation).unwrap_or_default();
         let has_units = !columns.units.is_empty();
         let order = layout.header.iter().map(|name| columns.add(name)).collect();
-        let (reader, record) = (csv_reader(lines, layout.delimiter), StringRecord::new());
+        let (reader, record) = (csv_reader(lines, layout.delimiter), StringRecord::with_capacity(1024, 64));
         Self { reader, layout, has_units, order, record, records: 0, lines: 1..1, empty: 0..0, waiting: false }
     }
 

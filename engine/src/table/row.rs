@@ -110,7 +110,7 @@ impl Display for Value<'_> {
 }
 
 /// Its cells are trimmed, and each has the number of its column. A damaged row has none.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub line: u64,
     pub damaged: bool,
