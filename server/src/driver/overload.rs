@@ -50,8 +50,8 @@ impl Driver {
                 self.edges.thinned_by_name().iter().take(3).map(|(name, _)| format!("`{name}`")).collect();
             let names = names.join(", ");
             let cause = message!(
-                "events come faster than --event-rate, so the stream leaves out those of {names} from Tick {tick}; `ws replay --from {tick} --events FILE` gives them all",
-                "事件的速度超过了 --event-rate，因此从 Tick {tick} 起，事件流略去了 {names} 的事件；`ws replay --from {tick} --events 文件` 可得到全部"
+                "events come faster than --event-rate and the size of the disk allow, so the stream leaves out those of {names} from Tick {tick}; `ws replay --from {tick} --events FILE` gives them all",
+                "事件的速度超过了 --event-rate 和磁盘大小所允许的上限，因此从 Tick {tick} 起，事件流略去了 {names} 的事件；`ws replay --from {tick} --events 文件` 可得到全部"
             );
             self.raise_alarm(Alarm::EventsThinned, None, &cause);
         }

@@ -27,6 +27,7 @@ use crate::store::{Database, Encoded, Lock, Note, Pruner, Row, Stream};
 
 /// Between two looks for something to drop, and between two tries at a disk that was full.
 const PAUSE: Duration = Duration::from_secs(1);
+const FIRST_PRUNING: Duration = Duration::from_secs(60);
 
 pub struct JournalWriter {
     server: Server,
@@ -48,6 +49,7 @@ pub struct JournalWriter {
     bytes_written: u64,
     time_writing: Duration,
     is_disk_low: bool,
+    is_upgraded: bool,
 }
 
 /// One commit.
@@ -74,10 +76,16 @@ impl JournalWriter {
             bytes_written: 0,
             time_writing: Duration::ZERO,
             is_disk_low: false,
+            is_upgraded: false,
         }
     }
 
     pub fn run(mut self, queue: &Consumer) {
+        // What little room there is must go to deleting, and not to the first events.
+        if self.server.volume.free() < self.server.volume.margin() {
+            self.database.fold_log();
+            self.prune(Instant::now() + FIRST_PRUNING);
+        }
         self.server.volume.fill_reserve(0);
         loop {
             match queue.receive(self.chores_due.saturating_duration_since(Instant::now())) {
@@ -162,6 +170,10 @@ impl JournalWriter {
         let rows = |stream: Stream| unstored[stream as usize].iter().map(|row| &**row).chain(&rows[stream as usize]);
 
         let database = &self.database;
+        if !self.is_upgraded {
+            database.upgrade()?;
+            self.is_upgraded = true;
+        }
         database.transaction(|| {
             records().try_for_each(|(sequence, record)| database.add_record(*sequence, record))?;
             checkpoints.iter().try_for_each(|checkpoint| database.add_checkpoint(checkpoint))?;

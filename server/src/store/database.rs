@@ -89,10 +89,6 @@ impl Database {
         database.script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
         database.script(&format!("PRAGMA journal_size_limit = {log_bytes}"))?;
         database.script(&format!("PRAGMA wal_autocheckpoint = {}", (log_bytes / 4).div_ceil(PAGE)))?;
-        if database.format()? < FORMAT {
-            // On a full disk, the writer tries again when it looks for room.
-            let _ = database.touch();
-        }
         Ok(database)
     }
 
@@ -133,6 +129,11 @@ impl Database {
     /// The smallest possible commit, which also brings an old store to this format.
     pub fn touch(&self) -> Result<()> {
         self.transaction(|| self.script(&format!("{}; PRAGMA user_version = {FORMAT}", notes::SCHEMA)))
+    }
+
+    /// Must come before the first write of a start.
+    pub fn upgrade(&self) -> Result<()> {
+        if self.format()? < FORMAT { self.touch() } else { Ok(()) }
     }
 
     /// The bytes of the file that hold nothing.

@@ -100,3 +100,23 @@ fn ticks_wait_for_a_slow_disk_and_say_so() {
     server.get("/readyz");
     server.patch(json!({"report.constant": 0.95}));
 }
+
+#[test]
+#[ignore = "mounts a file system"]
+fn a_start_on_a_full_disk_makes_room_before_the_flood_goes_on() {
+    let project = Project::new();
+    let volume = Volume::mount(&project, "64m");
+    project.write("grid.ws", meters(500));
+    let server = project.serve(LINE);
+    run(&server, 300);
+    server.stop();
+    fs::write(volume.0.join("data/reserve"), vec![0; 2 << 20]).unwrap();
+    volume.fill();
+    fs::remove_file(volume.0.join("data/reserve")).unwrap();
+
+    let server = project.serve("grid.ws --tick 10ms --data volume/data --retain-size 4MiB");
+    eventually(|| server.has_alarm("events_thinned"));
+    server.patch(json!({"report.constant": 0.95}));
+    eventually(|| fs::metadata(volume.0.join("data/store.sqlite")).unwrap().len() < 8 << 20);
+    assert!(!project.text("log").contains("not_durable"));
+}
