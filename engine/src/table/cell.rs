@@ -181,8 +181,11 @@ impl Notation {
         if TRUE.contains(&text) || FALSE.contains(&text) {
             return Meaning::Number(f64::from(TRUE.contains(&text)));
         }
-        let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(|size| format!("-{size}"));
-        let text = bracketed.as_deref().unwrap_or(text);
+        // Accountants put a negative number in brackets, or its sign last.
+        let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let signed_last = text.strip_suffix('-').filter(|size| size.ends_with(|last: char| last.is_ascii_digit()));
+        let negative = bracketed.or(signed_last).map(|size| format!("-{size}"));
+        let text = negative.as_deref().unwrap_or(text);
         let (digits, suffix) = text.split_at(number_length(text));
         match (self.read_number(digits.trim_end()), suffix) {
             (Meaning::Number(number), "%") => Meaning::Percent(number),

@@ -194,3 +194,9 @@ fn a_name_is_matched_as_people_write_it() {
     assert_eq!(summary.inputs[0].unused_columns, ["gusts"]);
     assert_mentions(warnings(&summary), &["rules modify wind.top_speed too"]);
 }
+
+#[test]
+fn a_negative_number_may_be_in_brackets_or_end_in_its_sign() {
+    let (rows, _) = feed_room("温度,湿度\n3.5-,0\n(2),0\n1−,0\n", InputOptions::default()).unwrap();
+    assert_eq!(rows, "1,-3.5,0 2,-2,0 3,-1,0");
+}
