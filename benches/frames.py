@@ -15,7 +15,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 import worldscript as ws
-from tables import PROGRAM, ROWS, readings
+from tables import ROOM, ROWS, readings
 
 FRAME = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).resolve().parents[1] / "target/release/examples/frame"
 ROUNDS = 9
@@ -36,11 +36,11 @@ def main(folder: Path) -> None:
     cells = np.fromiter((float(cell) for row in range(ROWS) for cell in readings(row)), float).reshape(ROWS, -1)
     table = pd.DataFrame(cells, columns=["temperature", "co2", "occupied"], copy=True)
     files = [folder / "room.ws", *(folder / f"{name}.f64" for name in table.columns)]
-    files[0].write_text(PROGRAM)
+    files[0].write_text(ROOM)
     for name, file in zip(table.columns, files[1:], strict=True):
         table[name].to_numpy().tofile(file)
 
-    program = ws.compile(PROGRAM)
+    program = ws.compile(ROOM)
     python, rust = zip(*((in_python(program, table), in_rust(files)) for _ in range(ROUNDS)), strict=True)
     if not math.isclose(python[0][1], rust[0][1]):
         sys.exit(f"the results differ: {python[0][1]} and {rust[0][1]}")

@@ -51,7 +51,12 @@ def json_row(row: int) -> str:
 def run(folder: Path, options: list[str]) -> tuple[float, int]:
     """Seconds and peak kilobytes. The figure of `wait4` would include this script's own memory."""
     started, peak = time.perf_counter(), 0
-    with subprocess.Popen([WS, "run", "program.ws", "--input", "in", *options], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(
+        [WS, "run", "program.ws", "--input", "in", *options],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as child:
         while child.poll() is None:
             status = Path(f"/proc/{child.pid}/status").read_text(encoding="utf-8").splitlines()
             peak = next((int(line.split()[1]) for line in status if line.startswith("VmHWM:")), peak)

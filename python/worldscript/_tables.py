@@ -63,7 +63,7 @@ def floats(cells: ArrayLike) -> Floats:
     width = np.float32 if is_narrow else np.float64
     if isinstance(cells, pd.Series | pd.api.extensions.ExtensionArray):
         cells = cells.to_numpy(width, na_value=np.nan)
-    array: Floats = np.ma.asarray(cells, dtype=width).filled(np.nan)
+    array: NDArray[Any] = np.ma.asarray(cells, dtype=width).filled(np.nan)
     return array
 
 
@@ -80,7 +80,10 @@ def _array(cells: "pd.Series[Any]", is_needed: bool) -> Array:
 
 
 def to_frame(arrays: Arrays) -> pd.DataFrame:
-    cells = [np.array([*array[0], None], dtype=object)[array[1]] if isinstance(array, tuple) else array for _, array in arrays]
+    cells = [
+        np.array([*array[0], None], dtype=object)[array[1]] if isinstance(array, tuple) else array
+        for _, array in arrays
+    ]
     frame = pd.DataFrame(dict(enumerate(cells)), copy=False)
     frame.columns = pd.Index([name for name, _ in arrays])
     return frame
