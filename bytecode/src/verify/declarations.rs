@@ -1,6 +1,6 @@
 //! Everything that is not code: texts, names, scales, states, fields, links and Tracks.
 
-use worldscript_stdlib::Interval;
+use worldscript_stdlib::{Interval, narrow};
 
 use super::{Flaw, Verdict, each, reaches, require, scope_exists};
 use crate::names::Namespace;
@@ -64,11 +64,11 @@ fn names(image: &Image, limits: &Limits, namespace: Namespace) -> Result<(), Ima
         text_exists(image, text)?;
         let name = image.text(text);
         limits.check(Limit::NameBytes, name.len() as u64)?;
-        // Names are printed as they are, and keys and paths are split at these signs.
-        let breaks = |letter: char| letter.is_control() || matches!(letter, '.' | '[' | ']');
+        // Names are printed as they are, and keys and paths are split at these signs and then trimmed.
+        let breaks = |letter: char| letter.is_control() || matches!(narrow(letter), '.' | '[' | ']' | '【' | '】');
         require(
-            !name.is_empty() && !name.contains(breaks),
-            "its name is empty, or holds `.`, a bracket or a control character",
+            !name.is_empty() && !name.contains(breaks) && name.trim() == name,
+            "its name is empty, starts or ends with a space, or holds `.`, a bracket or a control character",
         )
     })?;
     match namespace.first_repeat(image) {

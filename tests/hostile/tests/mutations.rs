@@ -94,3 +94,15 @@ fn a_huge_number_anywhere_in_a_snapshot_leaves_the_next_one_sound() {
     }
     assert!(restored > 100);
 }
+
+/// No key could name it, so its patches would not outlast a snapshot.
+#[test]
+fn a_name_that_a_key_would_split_or_trim_is_refused() {
+    let sound = compile("State x = 0\nWhen[abcd] x > 0.5: emerge e\n").unwrap().to_bytes();
+    let at = sound.windows(4).position(|bytes| bytes == b"abcd").unwrap();
+    for name in ["abce", "abc ", " abc", "a\u{3000}", "a．", "a【", "a］"] {
+        let mut forged = sound.clone();
+        forged[at..at + 4].copy_from_slice(name.as_bytes());
+        assert_eq!((image::TARGET.check)(&forged), name == "abce", "{name}");
+    }
+}
