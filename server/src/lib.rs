@@ -9,7 +9,7 @@
 //! - What a job or a Tick did goes to the *writer* as records, together with its answer and its events. Those leave
 //!   only after the sync, and in order, so nobody sees a state that a crash could take back.
 //! - A patch or a reload is stored as an *intent* before it lands, so one that cannot be stored is never applied.
-//! - The queue between them is bounded in bytes, and a storm of events is thinned before its entries are made.
+//! - The queue from the driver to the writer is bounded in bytes, and a storm is thinned before its entries are made.
 //! - A restart is a [`Replay`] from the latest snapshot, through the same code that applied the records at first.
 
 mod backup;

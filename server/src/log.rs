@@ -27,6 +27,11 @@ pub fn error(event: &str, details: Value) {
     write("error", event, details);
 }
 
+/// Whether to log the nth of something that may go on for ever: the first few, and then ever fewer.
+pub fn is_sampled(count: u64) -> bool {
+    count <= 16 || count.is_power_of_two()
+}
+
 fn write(level: &str, event: &str, details: Value) {
     if let Ok(line) = serde_json::to_string(&Line { time: stamp(Timestamp::now()), level, event, details }) {
         // The log may be on the disk that is full, which is no reason to stop.

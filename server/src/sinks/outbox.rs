@@ -90,7 +90,7 @@ impl Outbox {
     /// Keeps an event that the receiver will not take, so that it holds up no other.
     pub fn set_aside(&mut self, row: &Row, reason: String) {
         let count = self.progress.refused.len() + 1;
-        if count <= 16 || count.is_power_of_two() {
+        if log::is_sampled(count as u64) {
             log::warn(
                 "event_refused",
                 json!({"sink": self.progress.name, "id": row.id, "cause": reason, "count": count}),

@@ -51,9 +51,7 @@ impl Stream {
 impl Database {
     /// The store appears whole or not at all.
     pub fn create(folder: &Folder, first: &Checkpoint) -> Result<()> {
-        let draft = folder.file(&format!("{DRAFT}store"));
-        write_durably(&draft, &[])?;
-        let database = Self::connect(&draft, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let database = Self::connect(&empty_draft(folder)?, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         database.script("PRAGMA journal_mode = OFF; PRAGMA auto_vacuum = INCREMENTAL")?;
         database.script(include_str!("schema.sql"))?;
         database.touch()?;
@@ -63,8 +61,7 @@ impl Database {
 
     /// Writes a compact copy of one moment, which is no store of its folder until it is [published](Self::publish).
     pub fn copy_to(&self, folder: &Folder) -> Result<Self> {
-        let draft = folder.file(&format!("{DRAFT}store"));
-        write_durably(&draft, &[])?;
+        let draft = empty_draft(folder)?;
         let name = draft.as_os_str().as_encoded_bytes();
         self.connection.execute("VACUUM INTO CAST(? AS TEXT)", [name]).map_err(|error| failure(&draft, &error))?;
         Self::connect(&draft, OpenFlags::SQLITE_OPEN_READ_WRITE)
@@ -309,6 +306,12 @@ impl Database {
     fn failure(&self, error: &rusqlite::Error) -> Error {
         failure(&self.path, error)
     }
+}
+
+/// SQLite would make a file that others can read.
+fn empty_draft(folder: &Folder) -> Result<PathBuf> {
+    let draft = folder.file(&format!("{DRAFT}store"));
+    write_durably(&draft, &[]).map(|()| draft)
 }
 
 fn failure(path: &Path, error: &rusqlite::Error) -> Error {

@@ -8,7 +8,6 @@ use super::Folder;
 const MARGIN: u64 = 256 << 20;
 const RESERVE: u64 = 16 << 20;
 
-#[derive(Clone)]
 pub struct Volume {
     folder: PathBuf,
     reserve: PathBuf,

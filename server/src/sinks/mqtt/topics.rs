@@ -65,7 +65,7 @@ impl Complaints {
     /// A sensor may go on sending the same mistake, so the log has ever fewer of them.
     pub fn refuse(&self, server: &Server, message: &Publish, fault: &Fault) {
         let (count, topic) = (server.metrics.refused_messages.inc() + 1, String::from_utf8_lossy(&message.topic));
-        if count <= 16 || count.is_power_of_two() {
+        if log::is_sampled(count) {
             log::warn("message_refused", json!({"topic": topic, "cause": fault.message.english, "count": count}));
         }
         let Message { english, chinese } = &fault.message;
