@@ -101,7 +101,7 @@ impl Printer<'_> {
     fn state(&self, index: usize) -> String {
         let state = self.0.states[index];
         let fields = self.fields(|field| field.state == index && !matches!(field.role, Role::Outside | Role::Flow(_)));
-        let depth = std::iter::successors(state.parent, |&parent| self.0.states[parent].parent).count();
+        let depth = self.0.lineage(index).count() - 1;
         let domain = ["宏域", "宏域", "中域", "微域"][depth];
         let (size, attributes) = match self.0.spaces.get(&index) {
             Some(&Space::Grid { rows, columns, has_diagonals, wraps }) => {
@@ -112,7 +112,8 @@ impl Printer<'_> {
             Some(Space::Network { is_directed: true, .. }) => (state.count.to_string(), " (directed=1)".into()),
             _ => (state.count.to_string(), String::new()),
         };
-        let population = state.parent.map(|parent| format!(" ×{size} 属于 s{parent}")).unwrap_or_default();
+        let ceiling = state.ceiling.map(|ceiling| format!("~{ceiling}")).unwrap_or_default();
+        let population = state.parent.map(|parent| format!(" ×{size}{ceiling} 属于 s{parent}")).unwrap_or_default();
         format!("{domain} State s{index}{population} [{fields}]{attributes}\n")
     }
 
@@ -210,14 +211,14 @@ impl Printer<'_> {
         let mut text = format!("{indent}{keyword}[{header}] {}{until}:\n", self.expr(&rule.condition));
         let mut ahead = rule.forecast.and_then(|forecast| forecast.horizon).map(|ticks| format!("提前{ticks}个Tick "));
         for action in &rule.actions {
-            text += &format!("{indent}    {}{}\n", ahead.take().unwrap_or_default(), self.action(action));
+            text += &format!("{indent}    {}{}\n", ahead.take().unwrap_or_default(), self.action(action, rule.scope));
         }
         text.extend((!rule.otherwise.is_empty()).then(|| format!("{indent}否则:\n")));
-        text.extend(rule.otherwise.iter().map(|action| format!("{indent}    {}\n", self.action(action))));
+        text.extend(rule.otherwise.iter().map(|action| format!("{indent}    {}\n", self.action(action, rule.scope))));
         text
     }
 
-    fn action(&self, action: &Action) -> String {
+    fn action(&self, action: &Action, scope: usize) -> String {
         match action {
             Action::Modify(modification) => self.modification(modification),
             Action::Emerge(event) => format!("涌现 {}", event_name(*event)),
@@ -228,6 +229,15 @@ impl Printer<'_> {
             }
             Action::Cancel { rule, factor: None } => format!("取消 {}", rule_name(*rule)),
             Action::Cancel { rule, factor: Some(factor) } => format!("取消 {} ×{factor}", rule_name(*rule)),
+            Action::Spawn { state, values } => {
+                let values = values.iter().map(|(field, value)| format!("f{field:04} = {}", self.expr(value)));
+                format!("诞生 s{state}{}", bracketed([Some(list(values)).filter(|values| !values.is_empty())]))
+            }
+            Action::Remove => format!("消亡 s{scope}"),
+            Action::Move(None) => format!("迁移 s{scope}"),
+            Action::Move(Some(Lure { field, inverted })) => {
+                format!("迁移 s{scope} 朝向 {}{}", field_name(self.0, *field), arrow(*inverted))
+            }
         }
     }
 
@@ -266,6 +276,7 @@ impl Printer<'_> {
                     Gather::At(offset) => format!("邻格({field}, {})", list(offset)),
                 }
             }
+            Expr::Count(state) => format!("计数(s{state})"),
             Expr::Event(event) => event_name(*event),
             Expr::Trend(track, projection) => {
                 format!("{}.趋势.{}", field_name(self.0, self.0.tracks[*track].field), projection.chinese())

@@ -27,7 +27,7 @@ pub fn cases(profile: Profile, count: u64) -> impl Iterator<Item = (u64, Case)> 
 }
 
 fn small_cases() -> impl Iterator<Item = (u64, Case)> {
-    cases(Profile::SMALL, 32).chain(cases(Profile::MODELS, 10))
+    cases(Profile::SMALL, 32).chain(cases(Profile::MODELS, 10)).chain(cases(Profile::TURNOVER, 10))
 }
 
 /// Each spans several batches of lanes, so that there is work to share out.
@@ -38,6 +38,7 @@ fn large_cases() -> impl Iterator<Item = (u64, Case)> {
         .chain(cases(Profile::VARIED, 1))
         .chain(cases(Profile::TILED, 6))
         .chain(cases(Profile::LARGE_MODELS, 4))
+        .chain(cases(Profile::LARGE_TURNOVER, 4))
         .chain(cases(quiet, 1))
 }
 

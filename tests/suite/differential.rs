@@ -48,9 +48,14 @@ fn compare(case: &Case, tally: &mut Tally) -> Result<(), (usize, String)> {
     let mut doubtful_until = 0;
     tally.planned += case.ticks.len();
     for (tick, inputs) in (1..).zip(&case.ticks) {
-        run.step(inputs);
-        inputs.patches.iter().for_each(|patch| patch.apply(&mut model));
-        let verdict = reference.step(&model, &inputs.readings, &|subject| run.read(subject));
+        run.world.turn_over();
+        let disagreements = reference.turn_over(&mut model, &|subject| run.read(subject));
+        let mut verdict = Verdict { disagreements, ..Verdict::default() };
+        if verdict.disagreements.is_empty() {
+            run.step(inputs);
+            inputs.patches.iter().for_each(|patch| patch.apply(&mut model));
+            verdict = reference.step(&model, &run.readings(inputs), &|subject| run.read(subject));
+        }
         if let Some(decision) = verdict.doubt {
             *tally.doubts.entry(decision).or_default() += 1;
             doubtful_until = tick + DOUBT_TICKS;
@@ -119,6 +124,16 @@ fn models() {
 #[test]
 fn models_over_several_tiles() {
     agree(Profile::LARGE_MODELS, 0..4);
+}
+
+#[test]
+fn births_deaths_and_moves() {
+    agree(Profile::TURNOVER, 0..80);
+}
+
+#[test]
+fn births_deaths_and_moves_over_several_tiles() {
+    agree(Profile::LARGE_TURNOVER, 0..4);
 }
 
 #[test]

@@ -40,8 +40,9 @@ fn copies_with_their_own_numbers_and_seeds() {
                 single.feed(inputs);
                 single.world.step();
             }
-            for subject in origin.subjects().into_iter().filter(|&it| Ensemble::shows(origin.readable(it))) {
-                ensemble.read(origin.readable(subject), &mut values);
+            for subject in origin.subjects() {
+                let Some(readable) = origin.readable(subject).filter(|&it| Ensemble::shows(it)) else { continue };
+                ensemble.read(readable, &mut values);
                 let is_same = |(value, single): (&f64, &Run)| value.to_bits() == single.read(subject).to_bits();
                 assert!(values.iter().zip(&singles).all(is_same), "seed {seed}, Tick {}, {subject:?}", tick + 1);
             }

@@ -15,9 +15,8 @@ fn options() -> Options {
 fn assert_unbroken(what: &str, keeps_trials: bool, interrupt: impl Fn(&mut World)) {
     let populous = Profile { instances: 40, ..Profile::POPULOUS };
     let large = cases(Profile::REPETITIVE, 1).chain(cases(Profile::VARIED, 1));
-    for (seed, mut case) in
-        cases(Profile::SMALL, 28).chain(cases(Profile::MODELS, 10)).chain(cases(populous, 3)).chain(large)
-    {
+    let models = cases(Profile::MODELS, 10).chain(cases(Profile::TURNOVER, 10));
+    for (seed, mut case) in cases(Profile::SMALL, 28).chain(models).chain(cases(populous, 3)).chain(large) {
         case.program.evolves &= keeps_trials;
         let (program, mut broken) = (program(&case), Vec::new());
         let mut run = Run::new(&case.program, &program, options());

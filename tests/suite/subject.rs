@@ -8,7 +8,7 @@ use worldscript_bytecode::{EventId, FieldId, Image, Limits, Program, Readable, R
 use worldscript_grammar::{Language, Severity, render};
 use worldscript_stdlib::{Gauge, Projection};
 use worldscript_tests::generate::Inputs;
-use worldscript_tests::reference::{Deviation, Line, Subject};
+use worldscript_tests::reference::{Deviation, Line, Reading, Subject};
 use worldscript_tests::{model, print};
 use worldscript_vm::{DeviationName, EdgeList, Notice, Options, World};
 
@@ -49,6 +49,7 @@ fn networks(model: &model::Program, program: &Program) -> Vec<(StateId, Arc<Edge
 pub struct Run<'a> {
     pub world: World,
     model: &'a model::Program,
+    states: Vec<StateId>,
     fields: Vec<FieldId>,
     events: Vec<EventId>,
     tracks: Vec<TrackId>,
@@ -67,6 +68,7 @@ impl<'a> Run<'a> {
         Self {
             world: World::new(Arc::clone(program), Options { edges: networks(model, program), ..options }).unwrap(),
             model,
+            states: (0..model.states.len()).map(|state| program.find_state(&format!("s{state}")).unwrap()).collect(),
             events: (0..model.events.len()).map(event).collect(),
             tracks: model.tracks.iter().map(track).collect(),
             rules: (0..model.rules.len()).map(rule).collect(),
@@ -81,29 +83,55 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Those for rows that there are.
+    pub fn readings(&self, inputs: &Inputs) -> Vec<Reading> {
+        inputs.readings.iter().filter(|reading| self.has_row(reading)).copied().collect()
+    }
+
+    fn has_row(&self, reading: &Reading) -> bool {
+        reading.instance < self.count(self.model.fields[reading.field].state)
+    }
+
+    fn count(&self, state: usize) -> usize {
+        self.world.count((state != model::WORLD).then(|| self.states[state])) as usize
+    }
+
     pub fn feed(&mut self, inputs: &Inputs) {
         for reading in &inputs.readings {
-            self.world.feed(self.fields[reading.field], reading.instance as u32, reading.value).unwrap();
+            if self.has_row(reading) {
+                self.world.feed(self.fields[reading.field], reading.instance as u32, reading.value).unwrap();
+            }
         }
     }
 
     pub fn step(&mut self, inputs: &Inputs) {
+        self.world.turn_over();
         self.patch(inputs);
         self.feed(inputs);
         self.world.step();
     }
 
     pub fn read(&self, subject: Subject) -> f64 {
-        self.world.read(self.readable(subject)).unwrap()
+        let number = match subject {
+            Subject::Count(state) => Some(self.count(state) as f64),
+            Subject::Parent(state, _) if self.model.states[state].parent == Some(model::WORLD) => Some(0.0),
+            Subject::Parent(state, row) => self.world.parent_of(self.states[state], row as u32).map(f64::from),
+            Subject::Id(state, row) => {
+                self.world.instances().of(Some(self.states[state])).id(row as u32).map(|id| id.parse().unwrap())
+            }
+            _ => self.readable(subject).and_then(|readable| self.world.read(readable)),
+        };
+        number.unwrap_or(f64::NAN)
     }
 
-    pub fn readable(&self, subject: Subject) -> Readable {
-        match subject {
+    pub fn readable(&self, subject: Subject) -> Option<Readable> {
+        Some(match subject {
             Subject::Field(field, instance) => Readable::Field(self.fields[field], instance as u32),
             Subject::Event(event, instance) => Readable::Event(self.events[event], instance as u32),
             Subject::Trend(track, which, instance) => Readable::Trend(self.tracks[track], which, instance as u32),
             Subject::Gauge(gauge) => Readable::Gauge(gauge),
-        }
+            Subject::Count(_) | Subject::Parent(..) | Subject::Id(..) => return None,
+        })
     }
 
     /// The events, deviations and alarms of the last Tick.
@@ -154,14 +182,17 @@ impl<'a> Run<'a> {
         let model = self.model;
         let mut subjects = Vec::from(Gauge::ALL.map(Subject::Gauge));
         for field in 0..model.fields.len() {
-            subjects.extend((0..model.count(field)).map(|instance| Subject::Field(field, instance)));
+            subjects.extend((0..self.count(model.fields[field].state)).map(|instance| Subject::Field(field, instance)));
         }
         for (event, &state) in model.events.iter().enumerate() {
-            subjects.extend((0..model.states[state].count).map(|instance| Subject::Event(event, instance)));
+            subjects.extend((0..self.count(state)).map(|instance| Subject::Event(event, instance)));
         }
         for (index, track) in model.tracks.iter().enumerate() {
             let projections = |instance| Projection::ALL.map(|which| Subject::Trend(index, which, instance));
-            subjects.extend((0..model.count(track.field)).flat_map(projections));
+            subjects.extend((0..self.count(model.fields[track.field].state)).flat_map(projections));
+        }
+        for state in 1..model.states.len() {
+            subjects.extend((0..self.count(state)).map(|instance| Subject::Parent(state, instance)));
         }
         subjects
     }

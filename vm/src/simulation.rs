@@ -164,6 +164,12 @@ impl Simulation {
         for &(kind, cell) in &executable.cells.automatic {
             self.machine.set(cell, self.health.automatic[kind as usize].intensity);
         }
+        // Instances may have left, and taken their deviations with them.
+        let is_open = |state| executable.program.ceiling(Some(StateId(state))).is_some();
+        let has_queries = self.starting && !executable.analysis.queries.is_empty();
+        if has_queries && (0..executable.program.states.len() as u32).any(is_open) {
+            self.answer_queries(executable);
+        }
         let occasion = if std::mem::take(&mut self.starting) { Occasion::Start } else { Occasion::Tick };
         (Clock { tick: self.health.tick, seed: self.seed }, occasion)
     }

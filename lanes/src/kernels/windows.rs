@@ -237,8 +237,10 @@ pub(super) fn fit<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
         let size = value.abs().max(at.splat(1.0));
         let calm = ring.count(FIT_CALM, at, (at.splat(FLAT) * size).at_least(change));
         ring.store(ring.after(FIT_LATEST), at, value);
-        let flat =
-            calm.at_least(at.splat(n - 1.0)) & (at.splat(n * FLAT * FLAT / 4.0) * size * size).at_least(variation);
+        // A spike that has just left the window leaves far more rounding in the variation than in the slope.
+        let level = (at.splat(FLAT * FLAT) * size).at_least(V::rounded(slope).abs());
+        let narrow = (at.splat(n * FLAT * FLAT / 4.0) * size * size).at_least(variation);
+        let flat = calm.at_least(at.splat(n - 1.0)) & (narrow | level);
         let explained = V::rounded(slope * linear) / variation.max(at.broadcast(V::Float::MIN_POSITIVE));
 
         level_out.store(at, saturate(V::rounded(mean + slope * zero.splat((n - 1.0) / 2.0))).only(full));

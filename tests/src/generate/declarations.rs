@@ -20,6 +20,9 @@ impl Generator {
         if self.profile.models {
             self.declare_spaces();
         }
+        if self.profile.turnover {
+            self.open_populations();
+        }
         let (states, rules) = (self.program.states.len(), self.profile.rules);
         self.program.parameters = (0..2).map(|_| self.fill.on(Scale::UNIT)).collect();
         self.program.events = (0..1 + rules / 4).map(|_| self.any_state()).collect();
@@ -38,19 +41,19 @@ impl Generator {
 
     /// A line of up to three populations, and perhaps one more beside it.
     fn declare_states(&mut self) {
-        self.program.states.push(State { count: 1, parent: None });
+        self.program.states.push(State { count: 1, parent: None, ceiling: None });
         if self.profile.instances == 0 {
             return;
         }
         let depth = self.fill.among(1..=3);
         for level in 1..=depth {
             let most = (self.profile.instances as f64).powf(level as f64 / depth as f64).ceil() as usize;
-            self.program
-                .states
-                .push(State { count: self.fill.among(most.div_ceil(2)..=most + 1), parent: Some(level - 1) });
+            let count = self.fill.among(most.div_ceil(2)..=most + 1);
+            self.program.states.push(State { count, parent: Some(level - 1), ceiling: None });
         }
         if self.fill.odds(0.3) {
-            self.program.states.push(State { count: self.fill.among(2..=5), parent: Some(self.fill.below(depth)) });
+            let (count, parent) = (self.fill.among(2..=5), Some(self.fill.below(depth)));
+            self.program.states.push(State { count, parent, ceiling: None });
         }
     }
 
@@ -120,7 +123,7 @@ impl Generator {
             0 if scale == Scale::UNIT => self.fusion(site, 1),
             1 if scale == Scale::UNIT => Expr::Apply(Function::Not, vec![self.condition(site, 2)]),
             2 | 3 => {
-                let is_named = state != WORLD && self.form.odds(self.profile.named);
+                let is_named = state != WORLD && self.has_fixed_rows(state) && self.form.odds(self.profile.named);
                 let instance = is_named.then(|| self.fill.below(self.program.states[state].count));
                 let own = Place { field: self.program.fields.len(), instance };
                 let parts = vec![self.value(site, scale, 1), Expr::Past(own, self.fill.among(1..=3))];

@@ -79,6 +79,10 @@ impl Generator {
                 let slope = self.form.pick(&[Projection::Rate, Projection::Acceleration]);
                 (Expr::Trend(track, slope), self.fill.number(-tenth / 4.0, tenth / 4.0))
             }
+            _ if self.profile.turnover && self.form.odds(0.7) => {
+                let state = self.fill.among(1..=self.program.states.len() - 1);
+                (Expr::Count(state), self.fill.among(1..=6) as f64)
+            }
             _ => {
                 let counter = self.form.pick(&[Tick, Tick, TicksRun, Seconds, DeviationsOpened, ActiveDeviations]);
                 (Expr::Gauge(counter), self.fill.among(1..=12) as f64)
@@ -244,10 +248,11 @@ impl Generator {
     /// A field on `scale`: usually of the scope or an ancestor, and sometimes of one given instance.
     pub(super) fn place(&mut self, scope: usize, scale: Scale) -> Place {
         let states = (0..self.program.states.len()).filter(|&state| self.pools.contains_key(&(state, scale)));
-        let (near, far): (Vec<_>, Vec<_>) = states.partition(|&state| self.program.within(scope, state));
+        let (near, mut far): (Vec<_>, Vec<_>) = states.partition(|&state| self.program.within(scope, state));
+        far.retain(|&state| self.has_fixed_rows(state));
         let (state, given) = match (self.form.odds(self.profile.named), self.form.below(2)) {
             (true, 0) if !far.is_empty() => (self.form.pick(&far), true),
-            (true, _) if scope != WORLD && near.contains(&scope) => (scope, true),
+            (true, _) if scope != WORLD && near.contains(&scope) && self.has_fixed_rows(scope) => (scope, true),
             (_, 0) if near.contains(&scope) => (scope, false),
             _ if near.is_empty() => (self.form.pick(&far), true),
             _ => (self.form.pick(&near), false),

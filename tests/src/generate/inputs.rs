@@ -15,14 +15,15 @@ impl Generator {
 
     fn readings(&mut self) -> Vec<Reading> {
         let mut readings = Vec::new();
-        for (field, Field { role, scale, missing, sampling, .. }) in self.program.fields.iter().enumerate() {
+        for (field, Field { state, role, scale, missing, sampling, .. }) in self.program.fields.iter().enumerate() {
             let chance = match role {
                 Role::Plain => self.profile.readings,
                 Role::Outside => self.profile.readings * 2.0 + 0.05,
                 Role::Aggregated(_) => self.profile.readings / 3.0,
                 Role::Derived { .. } | Role::Flow(_) => continue,
             };
-            for instance in 0..self.program.count(field) {
+            let State { count, ceiling, .. } = self.program.states[*state];
+            for instance in 0..ceiling.unwrap_or(count) {
                 let most = if *sampling == Sampling::Last { 1 } else { 3 };
                 for _ in 0..if self.fill.odds(chance) { self.fill.among(1..=most) } else { 0 } {
                     let value = match self.fill.below(60) {

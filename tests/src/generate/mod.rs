@@ -9,6 +9,7 @@ mod inputs;
 mod models;
 mod rules;
 mod shrink;
+mod turnover;
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -49,6 +50,8 @@ pub struct Profile {
     pub patches: f64,
     /// Whether there are neighbours, draws, flows and delayed events.
     pub models: bool,
+    /// Whether instances are born, die and move.
+    pub turnover: bool,
     /// Whether a delay may be a range, which the reference interpreter cannot follow.
     pub random_delays: bool,
     /// Whether numbers evolve, which it cannot follow either.
@@ -73,6 +76,7 @@ impl Profile {
         readings: 0.15,
         patches: 0.2,
         models: false,
+        turnover: false,
         random_delays: false,
         evolves: false,
     };
@@ -81,6 +85,11 @@ impl Profile {
 
     /// Grids and networks of several tiles.
     pub const LARGE_MODELS: Self = Self { ticks: 5, instances: 3000, readings: 0.3, ..Self::MODELS };
+
+    pub const TURNOVER: Self = Self { rules: 10, turnover: true, ..Self::MODELS };
+
+    /// Open populations of several tiles.
+    pub const LARGE_TURNOVER: Self = Self { ticks: 6, instances: 3000, readings: 0.3, ..Self::TURNOVER };
 
     /// Many rules in a few shapes.
     pub const REPETITIVE: Self =
@@ -126,6 +135,7 @@ pub struct Case {
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub patches: Vec<Patch>,
+    /// Those for rows that no instance has on that Tick are left out.
     pub readings: Vec<Reading>,
 }
 

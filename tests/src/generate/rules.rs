@@ -110,7 +110,7 @@ impl Generator {
         }
     }
 
-    /// At most one event, deviation and cancellation, and any number of modifications.
+    /// Any number of modifications, and at most one of each other kind.
     fn actions(&mut self, site: Site) -> Vec<Action> {
         let mut actions: Vec<Action> = Vec::new();
         for _ in 0..self.form.among(1..=3) {
@@ -127,6 +127,7 @@ impl Generator {
         let (program, scope) = (&self.program, site.scope);
         let Program { events, deviations, rules, .. } = program;
         let other = match self.form.below(5) {
+            _ if self.profile.turnover && self.form.odds(0.4) => self.turnover(site),
             _ if self.form.odds(self.profile.active) => None,
             0 | 1 => {
                 let own = self.fill.position(deviations.len(), |deviation| deviations[deviation] == scope);

@@ -19,6 +19,8 @@ pub enum Expr {
     Field(Place),
     Past(Place, usize),
     Neighbours(usize, Gather),
+    /// Of a population's instances.
+    Count(usize),
     Event(usize),
     Trend(usize, Projection),
     Gauge(Gauge),

@@ -21,6 +21,8 @@ pub struct Program {
     pub states: Vec<State>,
     /// By state.
     pub spaces: BTreeMap<usize, Space>,
+    /// By state, the parent of each instance, once they are no longer shared out evenly.
+    pub parents: BTreeMap<usize, Vec<usize>>,
     /// Each after the fields that it is computed from.
     pub fields: Vec<Field>,
     pub parameters: Vec<f64>,
@@ -41,6 +43,8 @@ pub struct Program {
 pub struct State {
     pub count: usize,
     pub parent: Option<usize>,
+    /// That of an open population.
+    pub ceiling: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -158,9 +162,29 @@ pub struct Forecast {
 pub enum Action {
     Modify(Modification),
     Emerge(usize),
-    EmergeLater { event: usize, ticks: usize },
+    EmergeLater {
+        event: usize,
+        ticks: usize,
+    },
     Record(Recording),
-    Cancel { rule: usize, factor: Option<f64> },
+    Cancel {
+        rule: usize,
+        factor: Option<f64>,
+    },
+    /// With a value for some of the newborn's fields.
+    Spawn {
+        state: usize,
+        values: Vec<(usize, Expr)>,
+    },
+    Remove,
+    Move(Option<Lure>),
+}
+
+/// The field of the parents by which a move chooses.
+#[derive(Clone, Copy, Debug)]
+pub struct Lure {
+    pub field: usize,
+    pub inverted: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -210,12 +234,18 @@ impl Program {
             return Some(instance);
         }
         let parent = self.states[scope].parent?;
-        self.ancestor(parent, instance * self.states[parent].count / self.states[scope].count, state)
+        let even = || instance * self.states[parent].count / self.states[scope].count;
+        self.ancestor(parent, self.parents.get(&scope).map_or_else(even, |parents| parents[instance]), state)
+    }
+
+    /// The state, its parent, and so on to the world.
+    pub fn lineage(&self, state: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(state), |&state| self.states[state].parent)
     }
 
     /// Whether `scope` is `state` or belongs to it.
     pub fn within(&self, scope: usize, state: usize) -> bool {
-        self.ancestor(scope, 0, state).is_some()
+        self.lineage(scope).any(|ancestor| ancestor == state)
     }
 
     /// The instances of `scope` that belong to an instance of `state`.
@@ -281,6 +311,13 @@ impl Rule {
         })
     }
 
+    pub fn birth_values(&self) -> impl Iterator<Item = &(usize, Expr)> {
+        self.actions.iter().chain(&self.otherwise).flat_map(|action| match action {
+            Action::Spawn { values, .. } => &values[..],
+            _ => &[],
+        })
+    }
+
     pub fn has_delays(&self) -> bool {
         self.modifications().any(|one| matches!(one.timing, Timing::Delayed { .. }))
             || self.actions.iter().chain(&self.otherwise).any(|action| matches!(action, Action::EmergeLater { .. }))
@@ -297,7 +334,7 @@ impl Rule {
 
     /// Every expression in the conditions and the amounts.
     pub fn parts(&self) -> impl Iterator<Item = &Expr> {
-        let amounts = self.modifications().flat_map(|modification| modification.amount.parts());
-        self.condition_parts().chain(amounts)
+        let amounts = self.modifications().map(|modification| &modification.amount);
+        self.condition_parts().chain(amounts.chain(self.birth_values().map(|(_, value)| value)).flat_map(Expr::parts))
     }
 }

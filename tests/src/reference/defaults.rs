@@ -64,7 +64,7 @@ pub(crate) fn shows_quantity(program: &Program, expr: &Expr) -> bool {
         Expr::Trend(_, Projection::Confidence | Projection::Turn) => false,
         Expr::Apply(Function::Math(math), operands) if gives_degree(*math, operands) => false,
         Expr::Apply(Function::Math(math), _) if math.definition().is_quantity => true,
-        Expr::Neighbours(_, Gather::Sum) => true,
+        Expr::Neighbours(_, Gather::Sum) | Expr::Count(_) => true,
         Expr::Apply(Function::Choose | Function::Curve | Function::Random | Function::Normal, _) => true,
         Expr::Apply(Function::Math(_) | Function::Smooth(_), operands) => {
             operands.iter().any(|operand| shows_quantity(program, operand))

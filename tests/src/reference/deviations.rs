@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use worldscript_stdlib::{Automatic, Gauge, Level, Setting, Status};
 
+use super::evaluate::Frame;
 use super::merge::Origin;
 use super::{Deviation, Line, Subject, Tick};
 use crate::model::{Comparator, Expr, Function, Kind, Place, Recording};
@@ -38,7 +39,7 @@ pub(super) struct Evidence {
     kind: Kind,
     level: Level,
     priority: Level,
-    sources: Vec<Source>,
+    sources: Vec<(Place, Direction)>,
 }
 
 pub(super) struct Record {
@@ -66,11 +67,8 @@ fn sources(condition: &Expr, flipped: bool) -> Vec<(Place, Direction)> {
 impl Tick<'_> {
     pub(super) fn record(&mut self, origin: Origin, otherwise: bool, recording: Recording, intensity: Real) {
         let Recording { deviation, kind, level, priority } = recording;
-        let frame = self.frame(origin);
-        let sources = sources(&self.program.rules[origin.rule].condition, otherwise).into_iter();
-        let sources = sources.map(|(place, worse)| (place.field, frame.instance_of(self.program, place), worse));
-        let evidence =
-            Evidence { rule: Some(origin.rule), intensity, kind, level, priority, sources: sources.collect() };
+        let sources = sources(&self.program.rules[origin.rule].condition, otherwise);
+        let evidence = Evidence { rule: Some(origin.rule), intensity, kind, level, priority, sources };
         self.recorded.entry(Deviation::Declared(deviation, origin.instance)).or_default().push(evidence);
     }
 
@@ -146,10 +144,13 @@ impl Tick<'_> {
     pub(super) fn brakes(&self) -> Brakes {
         let sensitivity = self.program.setting(Setting::Sensitivity);
         let mut brakes = Brakes::new();
-        for Record { latest, .. } in self.world.records.values().filter(|_| sensitivity > 0.0) {
+        for (&deviation, Record { latest, .. }) in self.world.records.iter().filter(|_| sensitivity > 0.0) {
+            let Deviation::Declared(name, instance) = deviation else { continue };
+            let frame = Frame::new(self.program.deviations[name], instance);
             let factor = (Real::from(sensitivity) * latest.intensity).complement();
             let brake = Brake { level: latest.level, priority: latest.priority, factor };
-            for &source in &latest.sources {
+            for &(place, worse) in &latest.sources {
+                let source = (place.field, frame.instance_of(self.program, place), worse);
                 let rank = |brake: &Brake| (brake.level, brake.priority, -brake.factor.middle());
                 let acting = brakes.entry(source).or_insert(brake);
                 if rank(&brake) > rank(acting) {

@@ -22,7 +22,7 @@ pub(super) struct Frame<'a> {
 }
 
 /// What one call of `平滑`, `误报率` or `漏报率` has seen.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Samples {
     values: Vec<Real>,
     /// For each finished Tick: whether the event emerged, and whether it should have.
@@ -73,6 +73,10 @@ impl Tick<'_> {
             Expr::Neighbours(field, gather) => {
                 self.of_neighbours(field, frame.instance_of(program, Place { field, instance: None }), gather)
             }
+            Expr::Count(state) if program.within(frame.scope, state) => {
+                Real::exactly(program.states[state].count as f64)
+            }
+            Expr::Count(state) => Real::exactly(self.kin(state, frame).len() as f64),
             Expr::Event(event) => self.event(event, frame),
             Expr::Trend(track, projection) => {
                 let place = Place { field: program.tracks[track].field, instance: None };
@@ -114,18 +118,19 @@ impl Tick<'_> {
         }
     }
 
-    /// The highest strength under the nearest ancestor that the reader shares with the event's population.
-    fn event(&self, event: usize, frame: &Frame) -> Real {
+    /// The instances of a state under the nearest ancestor that it shares with the reader.
+    fn kin(&self, owner: usize, frame: &Frame) -> Vec<usize> {
         let program = self.program;
-        let (owner, strengths) = (program.events[event], &self.world.events[event]);
-        let mut lineage = std::iter::successors(Some(owner), |&state| program.states[state].parent);
-        let shared = lineage.find_map(|state| Some((state, program.ancestor(frame.scope, frame.instance, state)?)));
-        match shared.expect("everything belongs to the world") {
-            (state, instance) if state == owner => strengths[instance],
-            (state, instance) => {
-                program.members(owner, state, instance).map(|member| strengths[member]).fold(Real::ZERO, Real::max)
-            }
+        let own = |state| Some((state, program.ancestor(frame.scope, frame.instance, state)?));
+        match program.lineage(owner).find_map(own).expect("everything belongs to the world") {
+            (state, instance) if state == owner => vec![instance],
+            (state, instance) => program.members(owner, state, instance).collect(),
         }
+    }
+
+    fn event(&self, event: usize, frame: &Frame) -> Real {
+        let kin = self.kin(self.program.events[event], frame);
+        kin.into_iter().map(|instance| self.world.events[event][instance]).fold(Real::ZERO, Real::max)
     }
 
     fn degrees(&mut self, function: &Function, operands: &[Expr], frame: &mut Frame) -> Vec<Real> {
@@ -178,12 +183,17 @@ impl Tick<'_> {
         [yes, yes.complement()].into_iter().zip(&operands[1..]).map(side).sum()
     }
 
+    fn samples(&mut self, window: Window, frame: &Frame) -> &mut Samples {
+        self.world.windows[frame.scope][frame.instance].entry(window.id).or_default()
+    }
+
     fn smooth(&mut self, window: Window, operand: &Expr, value: Real, frame: &Frame) -> Real {
         if !self.all_ready(operand.parts(), frame) {
+            *self.samples(window, frame) = Samples::default();
             return value;
         }
         let span = self.scale_of(operand).span();
-        let samples = self.world.windows.entry((window.id, frame.instance)).or_default();
+        let samples = self.samples(window, frame);
         samples.values.push(value);
         let window = last(&samples.values, window.ticks);
         // The sum may be greater than any number that a world holds.
@@ -202,10 +212,10 @@ impl Tick<'_> {
         frame: &Frame,
     ) -> Real {
         if !self.all_ready(actual.parts(), frame) {
+            *self.samples(window, frame) = Samples::default();
             return Real::ZERO;
         }
-        let key = (window.id, frame.instance);
-        let mut samples = self.world.windows.remove(&key).unwrap_or_default();
+        let mut samples = std::mem::take(self.samples(window, frame));
         if let Some(before) = samples.values.pop() {
             let emerged = self.event(event, frame) != Real::ZERO;
             samples.outcomes.push((emerged, self.at_least(before, Real::exactly(0.5), "an actual outcome")));
@@ -213,7 +223,7 @@ impl Tick<'_> {
         samples.values.push(now);
         let cases = last(&samples.outcomes, window.ticks).iter().filter(|(_, actual)| *actual == truth);
         let mistakes: Vec<Real> = cases.map(|(emerged, actual)| (emerged != actual).into()).collect();
-        self.world.windows.insert(key, samples);
+        *self.samples(window, frame) = samples;
         Real::mean(&mistakes)
     }
 }

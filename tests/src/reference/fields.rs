@@ -1,6 +1,7 @@
 //! Values, goals, readings and derived fields.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use worldscript_stdlib::{Automatic, Sampling, Setting};
 
@@ -26,18 +27,14 @@ pub(super) struct Cell {
     pub ready: bool,
 }
 
-pub(super) fn initial_cells(program: &Program, field: usize, is_sensor: bool, witness: Witness) -> Vec<Cell> {
+pub(super) fn initial_cell(program: &Program, field: usize, row: usize, is_sensor: bool, witness: Witness) -> Cell {
     let declared = &program.fields[field];
     let middle = if declared.scale.is_open() { 0.0 } else { f64::from(declared.scale.low + declared.scale.high) / 2.0 };
-    let cell = |instance| {
-        let drawn = |[low, high]: [f64; 2]| {
-            Real::exactly(witness(Subject::Field(field, instance))).clamp(low.into(), high.into())
-        };
-        let value = declared.initial.map_or(middle.into(), drawn);
-        let ready = matches!(declared.role, Role::Plain | Role::Flow(_)) && !is_sensor;
-        Cell { value, goal: value, history: vec![value], started: false, ready }
-    };
-    (0..program.count(field)).map(cell).collect()
+    let drawn =
+        |[low, high]: [f64; 2]| Real::exactly(witness(Subject::Field(field, row))).clamp(low.into(), high.into());
+    let value = declared.initial.map_or(middle.into(), drawn);
+    let ready = matches!(declared.role, Role::Plain | Role::Flow(_)) && !is_sensor;
+    Cell { value, goal: value, history: vec![value], started: false, ready }
 }
 
 impl Scale {
@@ -73,14 +70,13 @@ impl Scale {
 }
 
 impl Tick<'_> {
-    /// They see the patches that land before Tick 1.
-    pub(super) fn compute_initial_values(&mut self) {
-        for (field, declared) in self.program.fields.iter().enumerate() {
-            let Some(formula) = &declared.initial_formula else { continue };
-            let value = declared.scale.clamp(self.value(formula, &mut Frame::new(WORLD, 0)));
-            for cell in &mut self.world.cells[field] {
-                (cell.value, cell.goal, cell.history) = (value, value, vec![value]);
-            }
+    /// It sees the patches that have landed so far.
+    pub(super) fn compute_initial_value(&mut self, field: usize, rows: Range<usize>) {
+        let declared = &self.program.fields[field];
+        let Some(formula) = &declared.initial_formula else { return };
+        let value = declared.scale.clamp(self.value(formula, &mut Frame::new(WORLD, 0)));
+        for cell in &mut self.world.cells[field][rows] {
+            (cell.value, cell.goal, cell.history) = (value, value, vec![value]);
         }
     }
 
@@ -158,8 +154,17 @@ impl Tick<'_> {
                 let goal = self.cut(declared.scale, wanted);
                 self.aim(field, instance, goal);
                 self.step(field, instance);
+            } else {
+                self.wait(field, instance);
             }
         }
+    }
+
+    /// It forgets its past, as on the Tick of a first value.
+    pub(super) fn wait(&mut self, field: usize, instance: usize) {
+        self.start(field, instance, self.world.cells[field][instance].value);
+        let cell = &mut self.world.cells[field][instance];
+        (cell.started, cell.ready) = (false, false);
     }
 
     /// Brings a value within a range, and reports it if that took more than rounding.
@@ -216,7 +221,7 @@ impl Tick<'_> {
         self.world.behaviours[field].has_delta_max.then(|| Real::from(share) * declared.scale.share(1.0))
     }
 
-    fn confirm_value(&mut self, field: usize, instance: usize, expected: Real) -> Real {
+    pub(super) fn confirm_value(&mut self, field: usize, instance: usize, expected: Real) -> Real {
         let scale = self.program.fields[field].scale;
         self.confirm(Subject::Field(field, instance), scale.clamp(scale.stored(expected)))
     }

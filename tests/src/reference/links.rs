@@ -7,10 +7,12 @@ use crate::model::{Aggregation, Mode, Role};
 use crate::real::Real;
 
 impl Tick<'_> {
-    /// Gives an aggregate its first value, before any rule reads it.
+    /// Gives an aggregate its first value, before any rule reads it. One that has lost its members waits again.
     pub(super) fn start_aggregate(&mut self, field: usize, instance: usize, links: &[Aggregation]) {
         let cell = &self.world.cells[field][instance];
-        if !cell.ready && links.iter().any(|link| self.members(link, field, instance).is_some()) {
+        if links.iter().all(|link| self.members(link, field, instance).is_none()) {
+            self.wait(field, instance);
+        } else if !cell.ready {
             let first = self.aggregate_of(field, instance, links).unwrap_or(cell.value);
             self.start(field, instance, self.program.fields[field].scale.clamp(first));
         }

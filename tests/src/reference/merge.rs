@@ -6,6 +6,7 @@ use worldscript_stdlib::{Automatic, Level};
 
 use super::Tick;
 use super::deviations::{Brakes, Direction};
+use crate::model::Place;
 use crate::real::Real;
 
 /// One instance of one rule.
@@ -21,8 +22,8 @@ pub(super) struct Contribution {
     pub origin: Origin,
     pub fired: usize,
     pub due: usize,
-    pub field: usize,
-    pub instance: usize,
+    /// An ancestor's field is that of the ancestor which the instance has when it is due.
+    pub target: Place,
     pub strength: Real,
     pub change: Change,
     pub gain: Real,
@@ -65,8 +66,9 @@ impl Tick<'_> {
             self.emerge(coming.origin, coming.event, coming.strength);
         }
         let mut due: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for contribution in self.world.queue.extract_if(.., |contribution| contribution.due == now) {
-            due.entry((contribution.field, contribution.instance)).or_default().push(contribution);
+        for contribution in Vec::from_iter(self.world.queue.extract_if(.., |contribution| contribution.due == now)) {
+            let instance = self.frame(contribution.origin).instance_of(self.program, contribution.target);
+            due.entry((contribution.target.field, instance)).or_default().push(contribution);
         }
         let brakes = self.brakes();
         for field in 0..self.program.fields.len() {

@@ -19,6 +19,7 @@ mod merge;
 mod neighbours;
 mod rules;
 mod tracks;
+mod turnover;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,6 +39,12 @@ pub enum Subject {
     Event(usize, usize),
     Trend(usize, Projection, usize),
     Gauge(Gauge),
+    /// How many instances a state has.
+    Count(usize),
+    /// The row of an instance's parent.
+    Parent(usize, usize),
+    /// The id of an instance of an open population.
+    Id(usize, usize),
 }
 
 /// A deviation, with its instance if it is declared.
@@ -83,8 +90,8 @@ pub struct Interpreter {
     /// The strengths of the last finished Tick.
     events: Vec<Vec<Real>>,
     timers: Vec<Vec<rules::Timers>>,
-    /// By the call's id and the instance.
-    windows: BTreeMap<(usize, usize), evaluate::Samples>,
+    /// By state and instance, and then by the call's id.
+    windows: Vec<Vec<BTreeMap<usize, evaluate::Samples>>>,
     fits: Vec<Vec<tracks::Fit>>,
     queue: Vec<merge::Contribution>,
     coming: Vec<merge::ComingEvent>,
@@ -92,6 +99,9 @@ pub struct Interpreter {
     opened: usize,
     gauges: BTreeMap<Gauge, Real>,
     unstable_ticks: usize,
+    rosters: Vec<turnover::Roster>,
+    marks: Vec<(turnover::Step, turnover::Mark)>,
+    has_refused_a_birth: bool,
 }
 
 /// One Tick in progress.
@@ -112,14 +122,15 @@ impl Interpreter {
         crate::real::set_precision(program.precision);
         let count = |state: usize| program.states[state].count;
         let behaviours = defaults::behaviours(program);
-        let cells = |field: usize| fields::initial_cells(program, field, behaviours[field].is_sensor, witness);
+        let cell = |field: usize, row| fields::initial_cell(program, field, row, behaviours[field].is_sensor, witness);
+        let cells = |field| (0..program.count(field)).map(|row| cell(field, row)).collect();
         Self {
             tick: 0,
             cells: (0..program.fields.len()).map(cells).collect(),
             behaviours,
             events: program.events.iter().map(|&state| vec![Real::ZERO; count(state)]).collect(),
             timers: program.rules.iter().map(|rule| vec![Default::default(); count(rule.scope)]).collect(),
-            windows: BTreeMap::new(),
+            windows: program.states.iter().map(|state| vec![BTreeMap::new(); state.count]).collect(),
             fits: program.tracks.iter().map(|track| vec![Default::default(); program.count(track.field)]).collect(),
             queue: Vec::new(),
             coming: Vec::new(),
@@ -127,24 +138,21 @@ impl Interpreter {
             opened: 0,
             gauges: BTreeMap::from([(Gauge::Stability, Real::ONE), (Gauge::ConvergenceRate, Real::ONE)]),
             unstable_ticks: 0,
+            rosters: program.states.iter().map(|state| turnover::Roster::new(state.count)).collect(),
+            marks: Vec::new(),
+            has_refused_a_birth: false,
         }
     }
 
     /// Runs one Tick of `program`, which has this Tick's patches in it already.
     pub fn step(&mut self, program: &Program, readings: &[Reading], witness: Witness) -> Verdict {
         self.tick += 1;
-        let mut tick = Tick {
-            program,
-            emerged: self.events.iter().map(|strengths| vec![Real::ZERO; strengths.len()]).collect(),
-            world: self,
-            witness,
-            verdict: Verdict::default(),
-            cancellations: Vec::new(),
-            recorded: BTreeMap::new(),
-            suspected: BTreeSet::new(),
-        };
+        let mut tick = Tick::new(program, self, witness);
         if tick.world.tick == 1 {
-            tick.compute_initial_values();
+            (0..program.fields.len()).for_each(|field| tick.compute_initial_value(field, 0..program.count(field)));
+        }
+        if std::mem::take(&mut tick.world.has_refused_a_birth) {
+            tick.detect(Automatic::Full);
         }
         tick.take_readings(readings);
         tick.update_fields();
@@ -165,7 +173,20 @@ impl Interpreter {
     }
 }
 
-impl Tick<'_> {
+impl<'a> Tick<'a> {
+    fn new(program: &'a Program, world: &'a mut Interpreter, witness: Witness<'a>) -> Self {
+        Self {
+            program,
+            emerged: world.events.iter().map(|strengths| vec![Real::ZERO; strengths.len()]).collect(),
+            world,
+            witness,
+            verdict: Verdict::default(),
+            cancellations: Vec::new(),
+            recorded: BTreeMap::new(),
+            suspected: BTreeSet::new(),
+        }
+    }
+
     /// Checks the witness's number against `expected`, and adopts it.
     fn confirm(&mut self, subject: Subject, expected: Real) -> Real {
         let seen = (self.witness)(subject);

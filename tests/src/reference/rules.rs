@@ -4,6 +4,7 @@ use worldscript_stdlib::{Gauge, Level, Setting};
 
 use super::evaluate::Frame;
 use super::merge::{Cancellation, Change, ComingEvent, Contribution, Origin};
+use super::turnover::{Mark, Step};
 use super::{Line, Subject, Tick};
 use crate::model::*;
 use crate::model::{Forecast, Place};
@@ -79,10 +80,21 @@ impl Tick<'_> {
         let actions = if otherwise { &rule.otherwise } else { &rule.actions };
         let overrides =
             actions.iter().any(|action| matches!(action, Action::Record(Recording { priority: Level::Highest, .. })));
-        for action in actions {
+        for (nth, action) in actions.iter().enumerate() {
+            let step = Step { rule: origin.rule, otherwise, nth, instance: origin.instance };
             match (action, strength) {
                 (Action::Modify(modification), _) => self.modify(origin, modification, strength, overrides),
+                (Action::Spawn { state, values }, _) => {
+                    let mut frame = self.frame(origin);
+                    let values = values.iter().map(|(field, value)| (*field, self.value(value, &mut frame))).collect();
+                    if strength.is_some() {
+                        self.report_saturation(&frame);
+                        self.world.marks.push((step, Mark::Birth { state: *state, values }));
+                    }
+                }
                 (_, None) => {}
+                (Action::Remove, _) => self.world.marks.push((step, Mark::Death)),
+                (&Action::Move(lure), _) => self.world.marks.push((step, Mark::Move(lure))),
                 (&Action::Emerge(event), Some(strength)) => self.emerge(origin, event, strength),
                 (&Action::EmergeLater { event, ticks }, Some(strength)) => {
                     let fired = self.world.tick;
@@ -100,11 +112,12 @@ impl Tick<'_> {
         let Some(strength) = strength else { return };
         self.report_saturation(&frame);
 
-        let (field, instance) = (modification.target.field, frame.instance_of(self.program, modification.target));
+        let target = modification.target;
+        let value = self.world.cells[target.field][frame.instance_of(self.program, target)].value;
         let change = match modification.verb {
             Verb::Raise => Change::By(amount),
             Verb::Lower => Change::By(-amount),
-            Verb::Multiply => Change::By(self.world.cells[field][instance].value * (amount - Real::ONE)),
+            Verb::Multiply => Change::By(value * (amount - Real::ONE)),
             Verb::Set => Change::To(amount),
         };
         let (delay, gain) = match modification.timing {
@@ -116,7 +129,7 @@ impl Tick<'_> {
             }
         };
         let (fired, due) = (self.world.tick, self.world.tick + delay - 1);
-        self.world.queue.push(Contribution { origin, fired, due, field, instance, strength, change, gain, overrides });
+        self.world.queue.push(Contribution { origin, fired, due, target, strength, change, gain, overrides });
     }
 
     pub(super) fn emerge(&mut self, Origin { rule, instance }: Origin, event: usize, strength: Real) {

@@ -96,6 +96,9 @@ impl Tick<'_> {
         for (index, &track) in self.program.tracks.iter().enumerate() {
             for instance in 0..self.program.count(track.field) {
                 if !self.world.cells[track.field][instance].ready {
+                    // The window starts afresh, but a turn is still judged by the last rate that there was.
+                    let fit = &mut self.world.fits[index][instance];
+                    *fit = Fit { rising: fit.rising, ..Fit::default() };
                     continue;
                 }
                 let mut fit = std::mem::take(&mut self.world.fits[index][instance]);

@@ -204,7 +204,7 @@ impl Simulation {
         }
     }
 
-    fn answer_queries(&mut self, executable: &Executable) {
+    pub(crate) fn answer_queries(&mut self, executable: &Executable) {
         let (program, analysis) = (&*executable.program, &executable.analysis);
         let mut highest = foldhash::HashMap::default();
         for (declared, id) in
