@@ -8,7 +8,7 @@ use worldscript_stdlib::{Floats, Precision};
 use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
 use crate::job::Occasion;
-use crate::kernels::{Clock, Executor, audit, prefetch};
+use crate::kernels::{Clock, Executor, NarrowColumns, audit, prefetch};
 use crate::plan::{Plan, Ring, Space};
 use crate::schedule::Location;
 use crate::skipping::Tracker;
@@ -18,9 +18,9 @@ use crate::{Flag, FloatsMut, Hierarchy, JobId, PlanError, Runner, STRIP, Topolog
 pub struct Machine {
     pub(crate) plan: Arc<Plan>,
     hierarchy: Arc<Hierarchy>,
-
     pub(crate) constants: ConstantPool,
     cells: Buffer,
+    narrow: NarrowColumns,
     pub(crate) flags: Vec<u64>,
     tracker: Tracker,
     /// By lane, where the lanes are copies of a world. Otherwise the clock has the seed.
@@ -34,9 +34,9 @@ impl Clone for Machine {
         Self {
             plan: self.plan.clone(),
             hierarchy: self.hierarchy.clone(),
-
             constants: self.constants.clone(),
             cells: self.cells.clone(),
+            narrow: NarrowColumns::default(),
             flags: self.flags.clone(),
             tracker: self.tracker.clone(),
             seeds: self.seeds.clone(),
@@ -48,7 +48,6 @@ impl Clone for Machine {
     fn clone_from(&mut self, source: &Self) {
         self.plan.clone_from(&source.plan);
         self.hierarchy.clone_from(&source.hierarchy);
-
         self.constants.clone_from(&source.constants);
         self.cells.clone_from(&source.cells);
         self.flags.clone_from(&source.flags);
@@ -63,13 +62,15 @@ impl Machine {
         audit::plan(&plan, &constants, &hierarchy)?;
         let cells = Buffer::zeroed(plan.cells * plan.precision.bytes()).ok_or(PlanError::OutOfMemory)?;
         let (flags, tracker, hierarchy) = (vec![0; plan.flags.words()], Tracker::new(&plan), Arc::new(hierarchy));
-        Ok(Self { plan: Arc::new(plan), hierarchy, constants, cells, flags, tracker, seeds: Vec::new(), journal: None })
+        let (narrow, seeds, journal) = Default::default();
+        Ok(Self { plan: Arc::new(plan), hierarchy, constants, cells, narrow, flags, tracker, seeds, journal })
     }
 
     /// Runs the jobs of an occasion once each.
     pub fn run(&mut self, runner: &mut Runner, clock: Clock, occasion: Occasion) {
-        let Self { plan, hierarchy, constants, cells, flags, tracker, seeds, .. } = self;
-        let mut executor = Executor::new(plan, constants, hierarchy, cells, flags, clock, occasion).with_seeds(seeds);
+        let Self { plan, hierarchy, constants, cells, narrow, flags, tracker, seeds, .. } = self;
+        let mut executor =
+            Executor::new(plan, constants, hierarchy, (cells, narrow), flags, clock, occasion).with_seeds(seeds);
         if let Some(stopwatch) = &mut runner.stopwatch {
             tracker.forget();
             stopwatch.click();
@@ -164,8 +165,8 @@ impl Machine {
 
     /// Runs the jobs of [`Occasion::Setup`] for the strips of some instances.
     pub fn set_up(&mut self, runner: &mut Runner, clock: Clock, population: u32, rows: Range<usize>) {
-        let Self { plan, hierarchy, constants, cells, flags, .. } = self;
-        let mut executor = Executor::new(plan, constants, hierarchy, cells, flags, clock, Occasion::Setup);
+        let Self { plan, hierarchy, constants, cells, narrow, flags, .. } = self;
+        let mut executor = Executor::new(plan, constants, hierarchy, (cells, narrow), flags, clock, Occasion::Setup);
         let lanes = rows.start / STRIP * STRIP..rows.end.next_multiple_of(STRIP);
         for batch in (0..plan.batches.len()).filter(|&batch| plan.batches[batch].population == Some(population)) {
             executor.run_lanes(batch, lanes.clone(), &mut runner.scratch);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use worldscript_stdlib::{Floats, Precision};
 
 use super::vector::Float;
-use super::{ThreadPool, interpreter};
+use super::{NarrowColumns, ThreadPool, interpreter};
 use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
 use crate::job::Occasion;
@@ -47,6 +47,7 @@ pub(crate) struct Executor<'a> {
     /// By lane, in place of the clock's, or else none.
     pub(super) seeds: &'a [u64],
     pub(super) occasion: Occasion,
+    pub(super) narrow: &'a NarrowColumns,
     /// From this lane on a batch is another thread's, whose cells must not be prefetched.
     pub(super) horizon: usize,
     pub(super) memory: PhantomData<&'a mut Buffer>,
@@ -61,7 +62,7 @@ impl<'a> Executor<'a> {
         plan: &'a Plan,
         constants: &'a ConstantPool,
         hierarchy: &'a Hierarchy,
-        cells: &'a mut Buffer,
+        (cells, narrow): (&'a mut Buffer, &'a mut NarrowColumns),
         flags: &'a mut [u64],
         clock: Clock,
         occasion: Occasion,
@@ -82,6 +83,7 @@ impl<'a> Executor<'a> {
             clock,
             seeds,
             occasion,
+            narrow: narrow.expire(),
             horizon,
             memory,
         }

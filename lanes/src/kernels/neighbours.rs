@@ -135,11 +135,25 @@ fn on_grid<V: Strip>(tile: &Tile<V>, operands: &[Operand], stencil: &Stencil, ar
     }
 }
 
-/// Lists may be long, so they are added up in 64 bits.
 #[inline(always)]
 fn on_network<V: Strip>(tile: &Tile<V>, operands: &[Operand], network: &Network, around: NeighbourFold) {
-    let (out, values) = (tile.column(operands[0]), tile.whole_column(operands[1]));
-    let Adjacency { starts, neighbours, weights } = &*network.adjacency;
+    let values = tile.whole_column(operands[1]);
+    match tile.executor.narrow.of(operands.as_ptr().addr(), values).get() {
+        Some(bytes) => along_arcs(tile, operands[0], bytes, network, around),
+        None => along_arcs(tile, operands[0], values, network, around),
+    }
+}
+
+/// Lists may be long, so they are added up in 64 bits.
+#[inline(always)]
+fn along_arcs<V: Strip>(
+    tile: &Tile<V>,
+    out: Operand,
+    values: &[impl Copy + Into<f64>],
+    network: &Network,
+    around: NeighbourFold,
+) {
+    let (out, Adjacency { starts, neighbours, weights }) = (tile.column(out), &*network.adjacency);
     for row in tile.lanes.clone() {
         let mut tally = Tally::new(around);
         if network.matching.is_some() || !weights.is_empty() {
