@@ -6,8 +6,8 @@ use crate::listing::mnemonic;
 use crate::names::displayed;
 use crate::words::printable;
 use crate::{
-    Evolution, FieldId, FormulaId, Image, Initial, Intake, LinkId, Num, PatchTable, Program, Ref, RefKind, Role, Row,
-    RuleId, Schedule, Scope, Shape, Slew, Slot, Step, TextId, Topology, TrackId, Words,
+    Evolution, FieldId, FormulaId, Image, Initial, Intake, LinkId, Num, Objective, PatchTable, Program, Ref, RefKind,
+    Role, Row, RuleId, Schedule, Scope, Shape, Slew, Slot, Step, TextId, Topology, TrackId, Words,
 };
 
 impl Program {
@@ -202,11 +202,12 @@ impl Listing<'_, '_> {
             self.line(&step, change.guard, &change.slots)?;
         }
         for search in &block.searches {
-            self.line(
-                &format!("search {}", self.program.deviation_name(search.deviation)),
-                search.guard,
-                &search.slots,
-            )?;
+            let objective = match search.objective {
+                Objective::Deviation(id) => self.program.deviation_name(id).to_owned(),
+                Objective::Expression(formula) => format!("formula {}", formula.0),
+            };
+            let window = search.window.map(|ticks| format!(" over {ticks}")).unwrap_or_default();
+            self.line(&format!("search {objective}{window}"), search.guard, &search.slots)?;
         }
         let recalls = block.recalls.iter().map(|recall| ("recall", recall.name, recall.guard));
         let deposits = block.deposits.iter().map(|&name| ("deposit", name, None));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use worldscript_stdlib::Duration;
 
 use crate::{
-    Action, FloatVec, Header, Image, Limits, Modification, Num, Reg, Schedule, ShapeBuf, Timing, Track, TrackId,
+    Action, FloatVec, Header, Image, Limits, Modification, Num, Reg, Schedule, Search, ShapeBuf, Timing, Track, TrackId,
 };
 
 /// A count of Ticks in a rule or formula.
@@ -29,6 +29,8 @@ pub enum InBlock {
     Horizon(TrackId),
     /// By the position of the Evolve block.
     Period(u32),
+    /// The window of a search, by the positions of its block and of itself.
+    Past(u32, u32),
 }
 
 /// A duration that comes to more Ticks than its place allows.
@@ -117,6 +119,10 @@ impl Image {
                 InBlock::Window(id) => self.tracks[id.index()].window = count(Track::SHORTEST_WINDOW, limits.window),
                 InBlock::Horizon(id) => self.tracks[id.index()].horizon = count(1, limits.window),
                 InBlock::Period(nth) => self.evolutions[nth as usize].schedule = Schedule::Every(count(1, u32::MAX)),
+                InBlock::Past(nth, line) => {
+                    self.evolutions[nth as usize].searches[line as usize].window =
+                        Some(count(Search::SHORTEST_WINDOW, limits.window));
+                }
             }
         }
     }

@@ -46,12 +46,33 @@ pub enum Step {
     Switch(bool),
 }
 
-/// `根据<deviation>修正…`.
+/// A line of `根据`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Search {
     pub guard: Option<FormulaId>,
-    pub deviation: DeviationId,
+    pub objective: Objective,
     pub slots: Vec<Slot>,
+    /// The Ticks that it replays, if the source says.
+    pub window: Option<u32>,
+}
+
+/// That whose mean a search lessens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Objective {
+    /// Its intensity.
+    Deviation(DeviationId),
+    Expression(FormulaId),
+}
+
+impl Search {
+    /// Fewer Ticks cannot tell a gain from chance.
+    pub const SHORTEST_WINDOW: u32 = 10;
+}
+
+impl Objective {
+    pub fn formula(self) -> Option<FormulaId> {
+        if let Self::Expression(formula) = self { Some(formula) } else { None }
+    }
 }
 
 /// `使用经验`, proposed when the block falls due.
@@ -81,6 +102,14 @@ impl Image {
         formulas.sort_unstable();
         formulas.dedup();
         formulas
+    }
+
+    /// Those of all searches, in order.
+    pub fn objectives(&self) -> Vec<Objective> {
+        let mut all = Vec::from_iter(self.evolutions.iter().flat_map(|it| &it.searches).map(|it| it.objective));
+        all.sort_unstable();
+        all.dedup();
+        all
     }
 }
 

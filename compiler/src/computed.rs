@@ -13,6 +13,7 @@ use crate::literal::{Literal, check_on_scale};
 use crate::module::Module;
 use crate::names::Lookup;
 use crate::rows::Rows;
+use crate::tree::Purpose;
 
 /// That one field is computed from another.
 struct Dependency {
@@ -30,8 +31,11 @@ pub fn derive<'a>(names: Lookup<'_, 'a>, rows: &mut Rows<'a>, pending: &Pending<
         if names.cx.report().is_full() {
             return Vec::new();
         }
-        compiled
-            .extend(sharing.iter().map_while(|it| rows.formula(names, Some(it.field), it.formula).and(Some(it.field))));
+        compiled.extend(
+            sharing
+                .iter()
+                .map_while(|it| rows.formula(names, Purpose::Field(it.field), it.formula).and(Some(it.field))),
+        );
     }
     order(names, &needs(names.image, rows, &compiled), pending)
 }
@@ -45,7 +49,7 @@ pub fn initialise<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, rows: &mut R
                 let number = literal.beside(names, field).and_then(|it| check_on_scale(names, it, value.span, field));
                 cx.report().take(number).map(|number| Initial::Between([number; 2]))
             }
-            None => rows.formula(names, Some(field), value).map(Initial::Formula),
+            None => rows.formula(names, Purpose::Field(field), value).map(Initial::Formula),
         };
         if let Some(Initial::Formula(_)) = initial
             && let Some((_, span)) = rows.tree().operations().find(|(op, _)| !op.is_timeless())

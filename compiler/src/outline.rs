@@ -71,6 +71,11 @@ impl<'a> Outline<'a> {
                     walk(condition);
                 }
             }
+            for step in lines(block) {
+                if let EvolveStepKind::Search(Search { goal: Goal::Expression { loss, .. }, .. }) = step.kind {
+                    walk(loss);
+                }
+            }
         }
         self.all_rules().for_each(|rule| walk_rule(rule, visit));
         for link in &self.links {

@@ -8,7 +8,7 @@ use crate::declare::Derivation;
 use crate::module::Module;
 use crate::names::Interner;
 use crate::resolve::Resolver;
-use crate::tree::Tree;
+use crate::tree::{Purpose, Tree};
 
 /// Gives each of them an open range. Formulas may read each other's pasts, so this is a search and not a pass in order.
 pub fn infer<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, derived: &[Derivation<'a>]) {
@@ -17,7 +17,7 @@ pub fn infer<'a>(cx: &'a Context<'a>, module: &mut Module<'a>, derived: &[Deriva
     let (mut readers, mut found) = (HashMap::<FieldId, Vec<usize>>::default(), Vec::new());
     for (at, it) in derived.iter().enumerate().filter(|(_, it)| !names.has_range(it.field)) {
         // An error is reported when the formula is compiled.
-        let resolved = Resolver::new(names, &mut labels, &mut tree).formula(Some(it.field), it.formula);
+        let resolved = Resolver::new(names, &mut labels, &mut tree).formula(Purpose::Field(it.field), it.formula);
         let mut is_quantity = |read: Option<FieldId>| {
             let degree = read.filter(|&field| !names.image.scale(field).is_quantity);
             degree.map(|field| readers.entry(field).or_default().push(at)).is_none()

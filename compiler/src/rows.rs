@@ -1,6 +1,6 @@
 //! Takes each rule and formula through its three stages: resolving, checking and emitting.
 
-use worldscript_bytecode::{FieldId, FormulaId, Image, Row, Shapes, ShapesBuilder, Table};
+use worldscript_bytecode::{FormulaId, Image, Row, Shapes, ShapesBuilder, Table};
 use worldscript_grammar::ast::Expr;
 
 use crate::check::{Checker, Findings};
@@ -8,7 +8,7 @@ use crate::emit::{Emitter, exact_table};
 use crate::names::{Interner, Lookup};
 use crate::resolve::Resolver;
 use crate::rules::Site;
-use crate::tree::Tree;
+use crate::tree::{Purpose, Tree};
 
 pub struct Rows<'a> {
     /// One at a time, so that it stays in the cache however many rules there are.
@@ -46,15 +46,10 @@ impl<'a> Rows<'a> {
         names.cx.report().take(emitter.emit(names.cx, names.image, tree, &mut output.shapes, table))
     }
 
-    /// Adds that of a derived field or else a condition of an Evolve block, or reports its error.
-    pub fn formula(
-        &mut self,
-        names: Lookup<'_, 'a>,
-        derives: Option<FieldId>,
-        expr: &'a Expr<'a>,
-    ) -> Option<FormulaId> {
+    /// Adds a formula, or reports its error.
+    pub fn formula(&mut self, names: Lookup<'_, 'a>, purpose: Purpose, expr: &'a Expr<'a>) -> Option<FormulaId> {
         let (Self { tree, emitter, output }, report) = (self, names.cx.report());
-        report.take(Resolver::new(names, &mut output.labels, tree).formula(derives, expr))?;
+        report.take(Resolver::new(names, &mut output.labels, tree).formula(purpose, expr))?;
         Checker::new(names, tree, &mut output.findings).run().then_some(())?;
         report.take(emitter.emit(names.cx, names.image, tree, &mut output.shapes, &mut output.formulas))?;
         Some(FormulaId(output.formulas.shapes.len() as u32 - 1))

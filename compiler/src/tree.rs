@@ -19,8 +19,7 @@ pub struct Tree {
     pub span: Span,
     /// The finest population that it names.
     pub scope: Scope,
-    /// The field that it is the formula of.
-    pub derives: Option<FieldId>,
+    pub purpose: Purpose,
     /// The condition or formula, unless that has an error.
     pub root: Option<NodeId>,
     pub header: Header,
@@ -29,6 +28,23 @@ pub struct Tree {
     /// What each [`Ref`] in it stands for, in the order of the source.
     pub references: Vec<Reference>,
     nodes: Vec<Node>,
+}
+
+/// What the root of a tree stands for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Condition,
+    /// The value of this field.
+    Field(FieldId),
+    /// What a search lessens.
+    Loss,
+}
+
+impl Purpose {
+    pub fn field(self) -> Option<FieldId> {
+        if let Self::Field(field) = self { Some(field) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,7 +156,8 @@ pub enum Datum {
 impl Tree {
     /// Empties it and keeps its buffers.
     pub fn reset(&mut self, span: Span) {
-        (self.span, self.scope, self.derives, self.root, self.header) = (span, None, None, None, Header::default());
+        (self.span, self.scope, self.purpose, self.root, self.header) =
+            (span, None, Purpose::Condition, None, Header::default());
         self.actions.clear();
         self.references.clear();
         self.nodes.clear();

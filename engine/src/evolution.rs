@@ -69,10 +69,13 @@ fn in_words(world: &vm::World, evidence: &vm::Evidence) -> Evidence {
         vm::Evidence::Rates { ticks, with, without } => {
             Evidence::Rates { ticks, with: tidy(with), without: tidy(without) }
         }
-        vm::Evidence::Intensities { deviation, with, without } => {
-            let deviation = program.deviation_name(deviation).to_owned();
-            Evidence::Intensities { deviation, with: tidy(with), without: tidy(without) }
+        vm::Evidence::Minimise(formula) => {
+            Evidence::Minimise(program.formula_words(formula, world.patches()).condition())
         }
+        vm::Evidence::History { ticks, candidates, present, best } => {
+            Evidence::History { ticks, candidates, present: tidy(present), best: tidy(best) }
+        }
+        vm::Evidence::Excess { present, best } => Evidence::Excess { present: tidy(present), best: tidy(best) },
         vm::Evidence::Alarm(name) => Evidence::Alarm(deviation_name(program, name).to_owned()),
         vm::Evidence::Scenario(ref name) => Evidence::Scenario(name.clone()),
         vm::Evidence::Deviation { name, instance, opened } => {

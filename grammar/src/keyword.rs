@@ -95,11 +95,14 @@ keywords! {
     Continuously ["持续迭代"] ["continuously"] "Evolves on every Tick.";
     ThenIterate ["时迭代"] ["iterate"] "Ends the condition of an Evolve block.";
     Adjust ["修正"] ["adjust"] reserved ["修正"] "Proposes a change to a number.";
-    Using ["根据"] ["using"] "Searches for the numbers that lessen a deviation.";
+    Using ["根据"] ["using"] "Searches for the numbers that lessen a deviation or an expression.";
+    Over ["回看"] ["over"] "Gives how much of the past a search replays.";
     Past ["历史"] ["past"] "May precede the deviation after `using`.";
     Threshold ["阈值"] ["threshold"] "A rule's emergence threshold.";
     Weight ["权重"] ["weight", "weights"] "The weights of a chain.";
     Coefficient ["系数"] ["coefficient", "coefficients"] "A rule's amounts, or the weight of a link or fusion.";
+    Amount ["幅度"] ["amount", "amounts"] "A rule's amounts.";
+    Constant ["常数"] ["constant", "constants"] "The numbers of a rule's condition.";
     Step ["步长"] ["step"] "A rule's amounts, in a search.";
     Rule ["规则"] ["rule"] "May end the target of an Evolve block.";
     Store ["沉淀"] ["store"] reserved ["沉淀"] "Keeps the current numbers as an experience.";

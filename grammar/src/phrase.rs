@@ -17,16 +17,26 @@ pub enum Aspect {
     Threshold,
     Weight,
     Coefficient,
+    Amount,
+    Constant,
     /// Only in a search.
     Step,
 }
 
-const ASPECTS: [(Keyword, Aspect); 4] = [
+const ASPECTS: [(Keyword, Aspect); 6] = [
     (Keyword::Threshold, Aspect::Threshold),
     (Keyword::Weight, Aspect::Weight),
     (Keyword::Coefficient, Aspect::Coefficient),
+    (Keyword::Amount, Aspect::Amount),
+    (Keyword::Constant, Aspect::Constant),
     (Keyword::Step, Aspect::Step),
 ];
+
+impl Aspect {
+    pub fn keyword(self) -> Keyword {
+        ASPECTS.iter().find(|&&(_, aspect)| aspect == self).expect("every aspect is listed").0
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ModificationReading {

@@ -37,6 +37,7 @@ fn evolutions(program: &Program) -> Vec<String> {
     let mut blocks = vec![
         format!("Evolve p0 每3个Tick迭代:\n    当 {field} > 0.5: 修正 p0 +0.05\n    当 {field} < 0.5: 修正 p0 -0.05\n"),
         format!("Evolve {rule} 每4个Tick迭代:\n    修正阈值 -0.04\n    沉淀 心得 到经验库\n"),
+        format!("Evolve p1 每2个Tick迭代:\n    根据 (绝对值({field} - p1)) 修正 p1 回看10个Tick\n"),
     ];
     let detects = |action: &Action| matches!(action, Action::Record(Recording { deviation: 0, .. }));
     let searched = program.rules.iter().position(|rule| !rule.actions.iter().chain(&rule.otherwise).any(detects));

@@ -53,7 +53,7 @@ fn an_evolving_world_is_the_same_when_resumed_before_every_tick() {
         assert!(broken.snapshot() == unbroken.snapshot(), "Tick {tick}");
         log += &format!("{:?}", unbroken.events()).to_lowercase();
     }
-    for outcome in ["proposed", "adopted", "refused", "kept"] {
+    for outcome in ["proposed", "adopted", "unchanged", "kept"] {
         assert!(log.contains(outcome), "no trial was {outcome}");
     }
 }

@@ -51,7 +51,7 @@ impl World {
 }
 
 impl Ensemble {
-    fn new(executable: &Arc<Executable>, like: &Simulation, count: usize) -> Option<Self> {
+    pub(crate) fn new(executable: &Arc<Executable>, like: &Simulation, count: usize) -> Option<Self> {
         let (program, cells) = (&executable.program, &executable.cells);
         let is_plain = program.states.iter().all(|state| state.population.is_none())
             && cells.automatic.is_empty()
@@ -83,7 +83,10 @@ impl Ensemble {
     /// Starts afresh from a world of the same load. Copies beyond the variants repeat them.
     pub fn start(&mut self, world: &World, variants: &[Variant]) -> Result<(), PatchError> {
         assert!(Arc::ptr_eq(&self.executable, &world.executable));
-        let origin = &world.live;
+        self.start_from(&world.live, variants)
+    }
+
+    pub(crate) fn start_from(&mut self, origin: &Simulation, variants: &[Variant]) -> Result<(), PatchError> {
         let Self { executable, copies, lead, buffers, .. } = self;
         let outcome =
             (0..copies.count()).zip(variants.iter().cycle()).try_for_each(|(copy, Variant { seed, patch })| {
@@ -152,6 +155,17 @@ impl Ensemble {
             }
             Floats::Double(values) => numbers.iter_mut().zip(values).for_each(|(own, &it)| *own = join(*own, it)),
         }
+    }
+
+    /// Adds each copy's value of a variable of the world to its number.
+    #[inline]
+    pub(crate) fn add(&self, cell: usize, numbers: &mut [f64]) {
+        self.combine(cell, numbers, |sum, value| sum + value);
+    }
+
+    /// By copy: 1 − stability.
+    pub(crate) fn unrest(&self) -> &[f64] {
+        &self.unrest
     }
 
     /// The copies whose stability has been under the collapse threshold for 50 Ticks in a row.

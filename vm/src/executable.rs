@@ -10,6 +10,7 @@ use worldscript_lanes::{
 use worldscript_stdlib::{Automatic, Gauge, Zone};
 
 use crate::analysis::Analysis;
+use crate::evolve::Pace;
 use crate::key::{Key, OfDeviation, OfField, Total, Vars};
 use crate::lower::{Context, Driver, FirstJobs, Planning, Unit, Updating, Workspace, goal_part};
 use crate::profile::Purposes;
@@ -27,6 +28,7 @@ pub(crate) struct Executable {
     edges: Vec<(StateId, Arc<EdgeList>)>,
     pub vars: Vars,
     pub footprint: Footprint,
+    pub pace: Pace,
     pub cells: CellMap,
     /// Whether planning may use a second thread.
     is_helped: bool,
@@ -47,8 +49,8 @@ pub(crate) struct CellMap {
     pub scores: Vec<(TextId, usize)>,
     /// By [`Total`], if the program declares a deviation.
     pub totals: Option<[usize; 3]>,
-    /// By deviation.
-    pub records: Vec<RecordCells>,
+    /// By deviation: the two cells of its first instance whose sum is the Tick on which it opened.
+    pub opened: Vec<[usize; 2]>,
     /// The instances of the fields that have a `Δmax` and that some rule could modify.
     pub modifiable: u64,
     /// Open populations are left out of that. This is how many such fields each of them has.
@@ -57,13 +59,6 @@ pub(crate) struct CellMap {
     pub initialised: Vec<FieldId>,
     /// By field, if any has its age read: the first cell of that.
     pub ages: Vec<Option<u32>>,
-}
-
-/// The cells of a deviation's first instance.
-pub(crate) struct RecordCells {
-    pub intensity: usize,
-    /// The two whose sum is the Tick on which it opened.
-    pub opened: [usize; 2],
 }
 
 /// A Tick's jobs, before they have memory.
@@ -102,6 +97,14 @@ fn planner(program: &Program, is_helped: bool) -> Planner {
     Planner::new(program.precision, Unit::count(program), is_helped)
 }
 
+/// The jobs of a world with no populations, for so many copies of it.
+fn schedule_copies(cx: Context, is_helped: bool, count: usize) -> Option<(Schedule, Hierarchy)> {
+    let (draft, mut copies) =
+        (Draft::new(cx, planner(cx.program, is_helped).for_copies(), None).ok()?, Hierarchy::default());
+    copies.declare(COPIES, count.try_into().ok()?, None, Vec::new());
+    Some((draft.schedule, copies))
+}
+
 fn tidy_up(program: &Program) {
     if Unit::count(program) >= MANY_UNITS {
         release_freed_memory();
@@ -113,7 +116,7 @@ fn admit(
     program: &Program,
     patches: &PatchTable,
     options: &Options,
-) -> Result<(Analysis, Draft, Footprint), LoadError> {
+) -> Result<(Analysis, Draft, Pace, Footprint), LoadError> {
     let (limits, headcount) = (&options.limits, census::headcount(program, &options.census, &options.limits)?);
     let mut analysis = Analysis::new(program, headcount, &options.traced);
     let count = |field| analysis.count(program.scope(field));
@@ -127,16 +130,24 @@ fn admit(
         None,
     );
     let draft = draft.map_err(|error| load_error(error, Footprint::default()))?;
-    analysis.modifiers.forget_amounts();
     let Footprint { work, bytes } = draft.schedule.footprint(&analysis.headcount);
     // `ReadingLog` has a bit for each cell.
     let bytes = bytes.saturating_add(bytes / 32 + census::hierarchy_bytes(program, &analysis.headcount));
-    let footprint = crate::evolve::footprint(program, Footprint { work, bytes });
+    let fields = (0..program.fields.len() as u32).map(FieldId);
+    let inputs =
+        || fields.filter(|&field| !program.field(field).role.refuses_readings()).map(|it| u64::from(count(it))).sum();
+    let as_lanes = |count| {
+        let (schedule, copies) = schedule_copies(Context { program, patches, analysis: &analysis }, false, count)?;
+        Some(schedule.footprint(&copies))
+    };
+    let pace = Pace::new(program, Footprint { work, bytes }, inputs, as_lanes, limits);
+    analysis.modifiers.forget_amounts();
+    let footprint = crate::evolve::footprint(program, Footprint { work, bytes }, &pace);
     limits.check(Limit::Budget, footprint.work)?;
     // Cells are numbered with 32 bits, whatever the limit says.
     let addressable = Limits { memory: limits.memory.min(u64::from(u32::MAX - 1) * 4), ..*limits };
     addressable.check(Limit::Memory, footprint.bytes)?;
-    Ok((analysis, draft, footprint))
+    Ok((analysis, draft, pace, footprint))
 }
 
 /// What a world would take, or why its limits would refuse it, without making it.
@@ -146,7 +157,7 @@ pub fn measure(program: &Program, options: &Options) -> Result<Footprint, LoadEr
 
 impl Executable {
     pub fn new(program: Arc<Program>, patches: &PatchTable, options: &Options) -> Result<(Self, Machine), LoadError> {
-        let (analysis, Draft { schedule, vars, first_jobs }, footprint) = admit(&program, patches, options)?;
+        let (analysis, Draft { schedule, vars, first_jobs }, pace, footprint) = admit(&program, patches, options)?;
         if !host::has_room_for(footprint.bytes) {
             return Err(LoadError::OutOfMemory { needed: footprint.bytes });
         }
@@ -168,9 +179,9 @@ impl Executable {
         let is_helped = is_helped(&program, options);
         let cell = |var: u32| machine.place(var).expect("the world's variables have cells");
         let totals = [Total::Load, Total::Intensity, Total::HighestLevel].map(|total| vars.id(Key::Total(total)));
-        let record = |deviation: u32| {
+        let opened = |deviation: u32| {
             let of = |part| cell(vars.id(Key::Deviation(deviation.into(), part)).expect("every deviation has it"));
-            RecordCells { intensity: of(OfDeviation::Intensity), opened: [0, 1].map(OfDeviation::Opened).map(of) }
+            [0, 1].map(OfDeviation::Opened).map(of)
         };
         let of_field = |field| {
             let place = |part| machine.place(vars.id(Key::Field(FieldId(field), part))?);
@@ -187,7 +198,7 @@ impl Executable {
             modifiable,
             open_modifiable: open_modifiable.into_iter().collect(),
             initialised: program.initial_formulas().map(|(field, _)| field).collect(),
-            records: (0..program.deviations.len() as u32).map(record).collect(),
+            opened: (0..program.deviations.len() as u32).map(opened).collect(),
             totals: totals[0].map(|_| totals.map(|var| var.map_or(0, cell))),
             ..CellMap::default()
         };
@@ -211,6 +222,7 @@ impl Executable {
                 edges: options.edges.clone(),
                 vars,
                 footprint,
+                pace,
                 cells,
                 is_helped,
                 first_jobs,
@@ -251,10 +263,7 @@ impl Executable {
 
     /// A machine for so many copies of a world with no populations, if the limits and the host have room for it.
     pub fn plan_copies(&self, patches: &PatchTable, count: usize) -> Option<Machine> {
-        let planner = planner(&self.program, self.is_helped).for_copies();
-        let (Draft { schedule, .. }, mut copies) =
-            (Draft::new(self.context(patches), planner, None).ok()?, Hierarchy::default());
-        copies.declare(COPIES, count.try_into().ok()?, None, Vec::new());
+        let (schedule, copies) = schedule_copies(self.context(patches), self.is_helped, count)?;
         let bytes = schedule.footprint(&copies).bytes;
         let fits = bytes <= self.limits.memory.min(u32::MAX.into()) && host::has_room_for(bytes);
         fits.then(|| schedule.finish(copies).ok())?

@@ -135,6 +135,6 @@ impl Simulation {
 }
 
 /// Uniform on \[0,1). Changing it would change what every stored image does with a given seed.
-fn fraction(bits: u64) -> f64 {
+pub(crate) fn fraction(bits: u64) -> f64 {
     (bits >> 11) as f64 / (1u64 << 53) as f64
 }

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{
-    DeviationId, Direction, EventId, FieldId, FormulaId, ParameterId, Program, Reg, RuleId, Scope, StateId, TextId,
-    TrackId,
+    DeviationId, Direction, EventId, FieldId, FormulaId, Objective, ParameterId, Program, Reg, RuleId, Scope, StateId,
+    TextId, TrackId,
 };
 use worldscript_lanes::{Planner, Population, Var};
 use worldscript_stdlib::{Automatic, Axis, Gauge, Level, Projection};
@@ -23,6 +23,7 @@ pub(crate) enum Key {
     Rank(FieldId, Direction),
     /// Whether a condition of an Evolve block holds for any instance.
     Holds(FormulaId),
+    Objective(Objective, OfObjective),
     /// The highest intensity among declared deviations of a type.
     Query(TextId, Level),
     /// Over all declared deviations, and what one of them adds to that.
@@ -43,6 +44,15 @@ pub(crate) enum Key {
     /// One of the two numbers that tell an instance's draws from those of the others.
     Identity(StateId, u8),
     Coordinate(StateId, Axis),
+}
+
+/// Sums over the instances that have a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum OfObjective {
+    Loss,
+    /// Of the rules that record a deviation.
+    Excess,
+    Count,
 }
 
 // Snapshots store the enums below that can be serialised by position, so a new variant goes at the end.
@@ -94,6 +104,8 @@ pub(crate) enum OfRule {
     Payload(Reg),
     /// Above 0 from the firing of a birth, death or move until that is committed. A move's is 1 less its draw.
     Pending(u32),
+    /// Where it fired, or with `true` its `否则` did, how far its comparisons were past their limits.
+    Excess(bool),
     Code(OfCode),
     /// Kept only for a traced rule.
     Probe(Probe),

@@ -12,6 +12,7 @@ use crate::executable::Executable;
 use crate::key::{Key, OfField};
 use crate::lower::salts;
 use crate::simulation::Simulation;
+use crate::tape::Edit;
 use crate::{FeedError, World};
 
 /// An instance that is about to leave, and the one that will take its row.
@@ -38,6 +39,7 @@ impl World {
             self.change(|simulation, _| simulation.refused += 1);
             return Ok(None);
         }
+        self.note(|| Edit::Admit(state, id.into()));
         self.instances.push(state, id);
         let Self { executable, live, evolver, instances, .. } = self;
         for simulation in with_twin(live, evolver) {
@@ -58,6 +60,7 @@ impl World {
             reading.instance = if row == Some(last) { instance } else { reading.instance };
             row != Some(instance)
         });
+        self.note(|| Edit::Remove(state, instance));
         self.instances.turn_over(state, &[instance], 0);
         self.change(|simulation, executable| simulation.leave(executable, state, instance));
         Ok(())
@@ -69,6 +72,9 @@ impl World {
         let parents = program.parent(state).ok_or_else(|| FeedError::NoParent(program.state_name(state).into()))?;
         self.check_instance(state, instance)?;
         self.check_instance(parents, parent)?;
+        if self.parent_of(state, instance) != Some(parent) {
+            self.note(|| Edit::Adopt(state, instance, parent));
+        }
         self.change(|simulation, executable| simulation.reparent(executable, state, instance, parent));
         Ok(())
     }
@@ -79,6 +85,7 @@ impl World {
             return Err(FeedError::Derived(self.program().field_name(field).to_string()));
         }
         self.check_instance(self.program().field(field).state, instance)?;
+        self.note(|| Edit::SetCell(field, instance, value));
         let cell = (instance, self.program().precision.round(value));
         self.change(|simulation, executable| simulation.take_cells(executable, field, [cell].into_iter()));
         Ok(())
@@ -91,6 +98,13 @@ impl World {
 
     fn ceiling(&self, state: StateId) -> Result<u32, FeedError> {
         self.program().ceiling(Some(state)).ok_or_else(|| FeedError::Closed(self.program().state_name(state).into()))
+    }
+
+    /// Tells the past that searches replay.
+    fn note(&mut self, edit: impl FnOnce() -> Edit) {
+        if let Some(evolver) = &mut self.evolver {
+            evolver.edited(&self.executable.program, edit());
+        }
     }
 
     pub(crate) fn change(&mut self, change: impl Fn(&mut Simulation, &Executable)) {

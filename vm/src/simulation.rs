@@ -216,7 +216,7 @@ impl Simulation {
         let (tick, mut count) = (self.health.tick as f64, 0);
         let parts = [Precision::Single.round(tick), tick - Precision::Single.round(tick)];
         self.machine.annotate(flag::OPENED, |cells, deviation, instance| {
-            let firsts = executable.cells.records[deviation as usize].opened;
+            let firsts = executable.cells.opened[deviation as usize];
             firsts.into_iter().zip(parts).for_each(|(first, part)| cells.set(first + instance as usize, part));
             count += 1;
         });

@@ -17,7 +17,6 @@ use crate::readings::Reading;
 use crate::sampler::Sampler;
 use crate::simulation::{PatchBuffers, Simulation};
 use crate::snapshot::InstanceTable;
-
 use crate::{Census, EdgeList, FeedError, LoadError, Values, flag, network};
 
 #[derive(Clone, Debug)]
@@ -137,20 +136,27 @@ impl World {
         let mut live = Simulation::new(&executable, machine, patches, (&instances, &options.census));
         let tables =
             options.census.into_iter().filter_map(|census| InstanceTable::new(&executable.program, &instances, census));
-        let tables = tables.collect();
-        Ok(Self {
-            evolver: Evolver::if_needed(&executable, &mut live),
+        let (tables, evolver) = (tables.collect(), Evolver::if_needed(&executable, &mut live));
+        let runner = Runner::new(options.vectors, options.threads, options.parallel_from);
+        Ok(Self { evolver, tables, ..Self::of(Arc::new(executable), live, instances, runner) })
+    }
+
+    /// One that does not evolve.
+    pub(crate) fn of(executable: Arc<Executable>, live: Simulation, instances: Instances, runner: Runner) -> Self {
+        let (evolver, buffers, readings, sampler, tables, graph) = Default::default();
+        Self {
+            executable,
             live,
-            executable: Arc::new(executable),
-            runner: Runner::new(options.vectors, options.threads, options.parallel_from),
-            buffers: PatchBuffers::default(),
-            readings: Vec::new(),
-            sampler: Sampler::default(),
+            evolver,
+            runner,
+            buffers,
+            readings,
+            sampler,
             instances,
             tables,
             has_ticked: false,
-            graph: OnceLock::new(),
-        })
+            graph,
+        }
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -244,10 +250,10 @@ impl World {
         }
         // Initial values may read a parameter.
         self.turn_over();
-        let Self { executable, live, buffers, .. } = self;
+        let Self { executable, live, buffers, instances, .. } = self;
         live.repatch(executable, buffers, forgotten, entries)?;
         if let Some(evolver) = &mut self.evolver {
-            evolver.patched(&mut Host { executable, live, buffers }, forgotten, entries);
+            evolver.patched(&mut Host { executable, live, buffers, instances }, forgotten, entries);
         }
         Ok(())
     }
@@ -304,9 +310,9 @@ impl World {
     pub fn step(&mut self) {
         self.turn_over();
         self.sample();
-        let Self { executable, live, buffers, runner, readings, .. } = self;
+        let Self { executable, live, buffers, instances, runner, readings, .. } = self;
         match &mut self.evolver {
-            Some(evolver) => evolver.step(&mut Host { executable, live, buffers }, runner, readings),
+            Some(evolver) => evolver.step(&mut Host { executable, live, buffers, instances }, runner, readings),
             None => live.tick(executable, runner, readings),
         }
         self.readings.clear();

@@ -4,16 +4,18 @@
 //! for granted, so the VM needs to know only one format.
 
 mod code;
+mod evolution;
 mod fingerprint;
 
 use serde::Deserialize;
 use worldscript_stdlib::{FloatVec, Precision, Setting};
 
 use self::code::Shape;
+use self::evolution::Evolution;
 pub use self::fingerprint::PrintedWords;
 use crate::{
-    Declared, Domain, Evolution, Experience, FieldId, Initial, LinkKind, Role, RuleName, ScaleId, Scope, ShapeId, Slew,
-    StateId, TextId, Texts, Track,
+    Declared, Domain, Experience, FieldId, Initial, LinkKind, Role, RuleName, ScaleId, Scope, ShapeId, Slew, StateId,
+    TextId, Texts, Track,
 };
 
 /// The length of a Tick is left to whoever runs the image, as it was.
@@ -159,7 +161,7 @@ impl Image {
             computed: self.computed,
             links: self.links.into_iter().map(link).collect(),
             tracks: self.tracks,
-            evolutions: self.evolutions,
+            evolutions: self.evolutions.into_iter().map(Into::into).collect(),
             experiences: self.experiences,
             intakes: Vec::new(),
             unit_clashes: self.unit_clashes,

@@ -48,6 +48,9 @@ pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
             InBlock::Period(nth) => {
                 image.evolutions.get(nth as usize).is_some_and(|it| matches!(it.schedule, Schedule::Every(_)))
             }
+            InBlock::Past(nth, line) => {
+                image.evolutions.get(nth as usize).is_some_and(|it| (line as usize) < it.searches.len())
+            }
         };
         require(exists, "it stands for a count that does not exist")
     })?;

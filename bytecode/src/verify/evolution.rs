@@ -3,7 +3,7 @@
 use super::declarations::text_exists;
 use super::{Verdict, each, require};
 use crate::patch::Bounds;
-use crate::{Change, Evolution, FormulaId, ImageError, Precision, Program, RuleSlot, Schedule, Slot, Step};
+use crate::{Change, Evolution, FormulaId, ImageError, Objective, Precision, Program, RuleSlot, Schedule, Slot, Step};
 
 pub(crate) fn evolutions(program: &Program) -> Result<(), ImageError> {
     each("Evolve block", &program.evolutions, |block| evolution(program, block))?;
@@ -34,7 +34,12 @@ fn evolution(program: &Program, block: &Evolution) -> Verdict {
     }
     block.searches.iter().try_for_each(|search| {
         guard(program, search.guard)?;
-        require(search.deviation.index() < program.deviations.len(), "it names a deviation that does not exist")?;
+        let exists = match search.objective {
+            Objective::Deviation(id) => id.index() < program.deviations.len(),
+            Objective::Expression(id) => id.index() < program.formulas.shapes.len(),
+        };
+        require(exists, "it searches by a deviation or an expression that does not exist")?;
+        require(search.window != Some(0) && !search.slots.is_empty(), "it searches over no Ticks, or for no numbers")?;
         slots(program, &search.slots, false)
     })
 }

@@ -116,6 +116,6 @@ fn the_summary_counts_the_verdicts_of_evolution() {
         "a.ws",
         format!("Param pace = 0.5 [0, 1]\nParam idle = 0\nWhen pace > 0.57: deviation[reckless]\n{blocks}"),
     );
-    project.ws("run a.ws -n 22").exits(0).prints("Evolution: 1 adopted, 1 refused (0 for no evidence), 0 rolled back");
-    assert_eq!(crate::json(&project.out("run a.ws -n 60 --format json"))["verdicts"]["no_evidence"], 1);
+    project.ws("run a.ws -n 22").exits(0).prints("Evolution: 1 adopted, 1 refused, 0 rolled back");
+    assert_eq!(crate::json(&project.out("run a.ws -n 60 --format json"))["verdicts"]["unchanged"], 1);
 }

@@ -13,7 +13,7 @@ use self::scales::Loose;
 use crate::diagnostics::{Checked, flowing_degree, no_initial_value, parentless_birth, shared_instance, slewed_stock};
 use crate::literal::{Literal, Suffix};
 use crate::names::{Lookup, Name};
-use crate::tree::{Action, ActionKind, Datum, NodeId, NodeKind, Tree};
+use crate::tree::{Action, ActionKind, Datum, NodeId, NodeKind, Purpose, Tree};
 
 /// What the trees so far have shown of the whole program.
 #[derive(Default)]
@@ -67,9 +67,11 @@ impl<'r, 'a> Checker<'r, 'a> {
     }
 
     fn root(&mut self, root: NodeId) -> Checked<()> {
-        let Some(field) = self.tree.derives else { return self.degree(root) };
-        let value = self.value(root)?;
-        self.assign(field, value)
+        match self.tree.purpose {
+            Purpose::Condition => self.degree(root),
+            Purpose::Field(field) => self.value(root).and_then(|value| self.assign(field, value)),
+            Purpose::Loss => self.whole_value(root),
+        }
     }
 
     fn action(&mut self, action: &Action) -> Checked<()> {

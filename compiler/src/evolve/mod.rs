@@ -3,9 +3,10 @@
 mod targets;
 
 use worldscript_bytecode::{
-    Change, Evolution, Experience, FormulaId, Image, InBlock, Recall, RuleId, RuleSlot, Schedule, Search, Slot, Step,
+    Change, Evolution, Experience, FormulaId, Image, InBlock, Objective, Recall, RuleId, RuleSlot, Schedule, Search,
+    Slot, Step,
 };
-use worldscript_grammar::ast::{self, EvolveStep, EvolveStepKind, Expr, Operator, Text};
+use worldscript_grammar::ast::{self, EvolveStep, EvolveStepKind, Expr, Goal, Operator, Text};
 use worldscript_grammar::{Span, message};
 use worldscript_stdlib::LARGEST;
 
@@ -18,6 +19,7 @@ use crate::literal::constant;
 use crate::module::Module;
 use crate::rows::Rows;
 use crate::rules::Site;
+use crate::tree::Purpose;
 
 /// What each line changes, if notes are wanted.
 pub type Evolved = Vec<(Span, Vec<Slot>)>;
@@ -50,6 +52,7 @@ pub fn compile<'a>(
         let evolution = blocks.block(block);
         blocks.module.image.evolutions.extend(evolution);
     }
+    blocks.module.image.durations.sort_unstable();
     blocks.evolved
 }
 
@@ -58,8 +61,8 @@ impl<'a> Blocks<'_, 'a> {
         Finder::new(self.module.lookup(self.cx), self.rows, &self.rules)
     }
 
-    fn guard(&mut self, condition: &'a Expr<'a>) -> Option<FormulaId> {
-        self.rows.formula(self.module.lookup(self.cx), None, condition)
+    fn formula(&mut self, purpose: Purpose, expr: &'a Expr<'a>) -> Option<FormulaId> {
+        self.rows.formula(self.module.lookup(self.cx), purpose, expr)
     }
 
     fn block(&mut self, written: &'a ast::Evolve<'a>) -> Option<Evolution> {
@@ -73,7 +76,7 @@ impl<'a> Blocks<'_, 'a> {
                 self.module.image.durations.extend(period.duration.map(|duration| (place, duration)));
                 Schedule::Every(period.ticks)
             }
-            ast::Schedule::When(condition) => Schedule::When(self.guard(condition)?),
+            ast::Schedule::When(condition) => Schedule::When(self.formula(Purpose::Condition, condition)?),
         };
         let mut evolution = Evolution {
             name: self.module.text(cx.qualified(written.target)),
@@ -90,6 +93,7 @@ impl<'a> Blocks<'_, 'a> {
         // A line may name numbers of something other than the header's target, and those are the block's too.
         let numeric = evolution.changes.iter().filter(|change| !matches!(change.step, Step::Switch(_)));
         evolution.slots.extend(numeric.flat_map(|change| &change.slots));
+        evolution.slots.extend(evolution.searches.iter().flat_map(|search| &search.slots));
         evolution.slots.sort_unstable();
         evolution.slots.dedup();
         Some(evolution)
@@ -122,26 +126,31 @@ impl<'a> Blocks<'_, 'a> {
         };
         match &step.kind {
             EvolveStepKind::When { condition, steps } => {
-                if let guard @ Some(_) = self.guard(condition) {
+                if let guard @ Some(_) = self.formula(Purpose::Condition, condition) {
                     self.steps(evolution, target, steps, guard);
                 }
             }
             EvolveStepKind::Adjust(adjustment) => {
-                let slots = self.finder().adjusted_slots(adjustment, target)?;
+                let slots = self.finder().adjusted_slots(adjustment.key, target, Some(1))?;
                 let amount = constant(self.module.lookup(cx), &adjustment.amount, -LARGEST..=LARGEST)?;
                 let step = match adjustment.operator {
                     Operator::Plus => Step::Add(amount),
                     Operator::Minus => Step::Add(-amount),
                     Operator::Times => Step::Multiply(amount),
                 };
-                self.note(adjustment.subject.span, &slots);
+                self.note(adjustment.key.subject.span, &slots);
                 evolution.changes.push(Change { guard, slots, step });
             }
-            EvolveStepKind::Search(phrase) => {
-                let (deviation, aspect) = self.finder().search(*phrase)?;
-                let slots = self.finder().searched_slots(target, (deviation, aspect), span)?;
+            EvolveStepKind::Search(search) => {
+                let names = self.module.lookup(cx);
+                let window =
+                    search.window.map(|it| Length::of(names, it, &Bounds::window(names, Search::SHORTEST_WINDOW)));
+                let window = window.transpose()?;
+                let Some((objective, slots)) = self.goal(&search.goal, target, span)? else { return Ok(()) };
                 self.note(span, &slots);
-                evolution.searches.push(Search { guard, deviation, slots });
+                let place = InBlock::Past(self.module.image.evolutions.len() as u32, evolution.searches.len() as u32);
+                self.module.image.durations.extend(window.and_then(|window| Some((place, window.duration?))));
+                evolution.searches.push(Search { guard, objective, slots, window: window.map(|window| window.ticks) });
             }
             EvolveStepKind::Store(_) | EvolveStepKind::Scenarios(_) if guard.is_some() => {
                 return Err(guarded(span, cx.text(span)));
@@ -159,6 +168,26 @@ impl<'a> Blocks<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// What a search lessens, and with which numbers. `None` if the faults of its expression have been reported.
+    fn goal(&mut self, goal: &'a Goal<'a>, target: &Evolvable, span: Span) -> Checked<Option<(Objective, Vec<Slot>)>> {
+        match goal {
+            Goal::Deviation(phrase) => {
+                let (deviation, aspect) = self.finder().search(*phrase)?;
+                let slots = self.finder().searched_slots(target, (deviation, aspect), span)?;
+                Ok(Some((Objective::Deviation(deviation), slots)))
+            }
+            Goal::Expression { loss, keys } => {
+                let (formula, mut slots) = (self.formula(Purpose::Loss, loss), Vec::new());
+                for &key in *keys {
+                    slots.extend(self.finder().adjusted_slots(key, target, None)?);
+                }
+                slots.sort_unstable();
+                slots.dedup();
+                Ok(formula.map(|formula| (Objective::Expression(formula), slots)))
+            }
+        }
     }
 
     fn note(&mut self, span: Span, slots: &[Slot]) {

@@ -7,9 +7,9 @@ use worldscript_bytecode::{
     Action, DeviationId, FieldId, Image, LinkId, Op, ParameterId, Role, Row, RuleId, RuleSlot, Shapes, Slot, Spelling,
     nearest,
 };
-use worldscript_grammar::ast::{Adjustment, Count, Evolve, EvolveStepKind, Path, Phrase};
+use worldscript_grammar::ast::{Evolve, EvolveStepKind, Goal, Key, Path, Phrase, Search};
 use worldscript_grammar::phrase::{self, Aspect, Subject};
-use worldscript_grammar::{Message, Span, message};
+use worldscript_grammar::{Language, Message, Span, message};
 
 use crate::binary::BinaryFields;
 use crate::diagnostics::{Checked, Fault, blind_search, list, no_target, nothing_to_evolve};
@@ -112,7 +112,7 @@ impl<'f, 'a> Finder<'f, 'a> {
     fn recording_rules(&self, block: &Evolve) -> Checked<Option<Evolvable>> {
         let mut deviations = Vec::new();
         for step in lines(block) {
-            if let EvolveStepKind::Search(phrase) = step.kind {
+            if let EvolveStepKind::Search(&Search { goal: Goal::Deviation(phrase), .. }) = step.kind {
                 deviations.push(self.search(phrase)?.0);
             }
         }
@@ -211,14 +211,14 @@ impl<'f, 'a> Finder<'f, 'a> {
         if slots.is_empty() { Err(blind_search(span, name)) } else { Ok(slots) }
     }
 
-    /// What a `修正` line changes.
-    pub fn adjusted_slots(&self, line: &Adjustment, header: &Evolvable) -> Checked<Vec<Slot>> {
-        let span = line.subject.span;
-        let readings = phrase::adjustments(self.names.cx.source(), line.subject);
+    /// What follows `修正`. Weights with no position stand for the `usual` one, or else for all.
+    pub fn adjusted_slots(&self, key: Key, header: &Evolvable, usual: Option<u32>) -> Checked<Vec<Slot>> {
+        let (span, index) = (key.subject.span, key.index.map(|index| index.value));
+        let readings = phrase::adjustments(self.names.cx.source(), key.subject);
         let of_header = readings.iter().find(|reading| reading.name.is_none()).map(|reading| reading.aspect);
         let weighed = readings.iter().find(|reading| reading.aspect == Some(Aspect::Weight)).and_then(|it| it.name);
         let own = self.first_target(readings)?;
-        if let Some(name) = weighed.filter(|_| own.is_none() && line.index.is_none())
+        if let Some(name) = weighed.filter(|_| own.is_none() && index.is_none())
             && let Some(Symbol::Field(field)) = self.names.find(name, None)?
         {
             return self.weights_of(field, header, span);
@@ -229,10 +229,10 @@ impl<'f, 'a> Finder<'f, 'a> {
             (None, None) => return Err(self.no_target(span)),
         };
         let (aspect, position) = match (target, aspect) {
-            (Evolvable::Parameter(_), _) => (Aspect::Threshold, line.index),
+            (Evolvable::Parameter(_), _) => (Aspect::Threshold, index),
             // All of a rule's amounts can change together, but weights only trade against each other.
-            (Evolvable::Rules(_), Some(aspect)) if aspect != Aspect::Weight => (aspect, line.index),
-            (_, Some(aspect)) => (aspect, line.index.or(Some(Count { span, value: 1 }))),
+            (Evolvable::Rules(_), Some(aspect)) if aspect != Aspect::Weight => (aspect, index),
+            (_, Some(aspect)) => (aspect, index.or(usual)),
             (_, None) => {
                 let name = self.names.cx.text(span);
                 let wanted =
@@ -240,7 +240,7 @@ impl<'f, 'a> Finder<'f, 'a> {
                 return Err(self.names.cx.expected(span, wanted));
             }
         };
-        self.required_slots(target, aspect, position.map(|position| position.value), span)
+        self.required_slots(target, aspect, position, span)
     }
 
     /// For `修正 湿度权重`: in each chain or fusion of the target, the weight of the one part that reads the field.
@@ -292,7 +292,9 @@ impl<'f, 'a> Finder<'f, 'a> {
         let (image, shapes) = (self.names.image, self.rows.shapes());
         match *target {
             Evolvable::Parameter(parameter) => vec![(0, Slot::Parameter(parameter))],
-            Evolvable::Field(_) if aspect == Aspect::Threshold => Vec::new(),
+            Evolvable::Field(_) if matches!(aspect, Aspect::Threshold | Aspect::Amount | Aspect::Constant) => {
+                Vec::new()
+            }
             Evolvable::Field(field) => match image.field(field).role {
                 Role::Derived(formula) => {
                     let count = self
@@ -354,17 +356,14 @@ fn index_within(slot: RuleSlot, aspect: Aspect) -> Option<u32> {
     match (slot, aspect) {
         (RuleSlot::Threshold, Aspect::Threshold) => Some(0),
         (RuleSlot::Weight(index), Aspect::Weight) => Some(index),
-        (RuleSlot::Amount(index), Aspect::Coefficient | Aspect::Step) => Some(index),
+        (RuleSlot::Amount(index), Aspect::Coefficient | Aspect::Amount | Aspect::Step) => Some(index),
+        (RuleSlot::Constant(index), Aspect::Constant) => Some(index),
         _ => None,
     }
 }
 
 fn numbers(aspect: Aspect, position: Option<u32>) -> Message {
     let index = position.map_or_else(String::new, |position| format!("[{position}]"));
-    match aspect {
-        Aspect::Threshold => message!("threshold{index}", "阈值{index}"),
-        Aspect::Weight => message!("weight{index}", "权重{index}"),
-        Aspect::Coefficient => message!("coefficient{index}", "系数{index}"),
-        Aspect::Step => message!("step{index}", "步长{index}"),
-    }
+    let [english, chinese] = [Language::English, Language::Chinese].map(|language| aspect.keyword().spelling(language));
+    message!("{english}{index}", "{chinese}{index}")
 }

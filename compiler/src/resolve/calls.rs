@@ -30,7 +30,7 @@ impl<'a> Resolver<'_, 'a> {
             SpecialForm::Fuse => {
                 let inverted = arguments.iter().map(|argument| argument.direction == Some(Direction::Down));
                 let fusion = self.apply(span, Op::Fuse(inverted.collect()), all)?;
-                Ok(self.offer_weights(fusion, self.tree.derives.is_some()))
+                Ok(self.offer_weights(fusion, self.tree.purpose.field().is_some()))
             }
             SpecialForm::Smooth => self.windowed(span, Op::Smooth, arguments),
             SpecialForm::Increase => self.windowed(span, rolling(Statistic::Increase), arguments),

@@ -20,7 +20,7 @@ use crate::literal::Literal;
 use crate::names::{Interner, Lookup};
 use crate::rules::{Origin, Site};
 use crate::tracks::{horizon_of, set_horizon};
-use crate::tree::{Action, NodeId, NodeKind, Operands, Tree};
+use crate::tree::{Action, NodeId, NodeKind, Operands, Purpose, Tree};
 
 pub struct Resolver<'r, 'a> {
     names: Lookup<'r, 'a>,
@@ -62,9 +62,10 @@ impl<'r, 'a> Resolver<'r, 'a> {
     }
 
     /// That of a derived field, or else a condition of an Evolve block.
-    pub fn formula(mut self, derives: Option<FieldId>, expr: &'a Expr<'a>) -> Checked<()> {
+    pub fn formula(mut self, purpose: Purpose, expr: &'a Expr<'a>) -> Checked<()> {
         self.tree.reset(expr.span);
-        (self.tree.derives, self.tree.scope) = (derives, derives.and_then(|field| self.names.image.scope(field)));
+        (self.tree.purpose, self.tree.scope) =
+            (purpose, purpose.field().and_then(|field| self.names.image.scope(field)));
         self.tree.root = Some(self.expression(expr)?);
         Ok(())
     }
@@ -144,7 +145,7 @@ impl<'r, 'a> Resolver<'r, 'a> {
     fn enter(&mut self, scope: Scope, span: Span) -> Checked<()> {
         let (names, image, current) = (self.names, self.names.image, self.tree.scope);
         let Some(named) = scope.filter(|_| !names.lies_within(current, scope)) else { return Ok(()) };
-        match (self.tree.derives, current) {
+        match (self.tree.purpose.field(), current) {
             (Some(field), _) => Err(finer_population(span, names.field_name(field), image.state_name(named))),
             (_, Some(other)) if !names.lies_within(scope, current) => {
                 Err(unrelated_populations(span, image.state_name(other), image.state_name(named)))

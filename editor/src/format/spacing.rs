@@ -63,7 +63,7 @@ impl Spacing {
             T::OpenBracket => (self.open_bracket(next_kind), true),
             // Chinese phrases are written as one word: `持续6个Tick`, `修正阈值`.
             T::Keyword(keyword) if is_chinese(&piece.text) => match keyword {
-                K::For | K::Every | K::Ahead => (false, next_kind == Some(T::Number)),
+                K::For | K::Every | K::Ahead | K::Over => (false, next_kind == Some(T::Number)),
                 K::Ticks | K::TicksOfTrend | K::TicksIterate | K::OfTrend | K::Iterate => {
                     (true, touches(&[T::Word, T::Path]))
                 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use worldscript_compiler::{Binding, Meaning};
 use worldscript_grammar::ast::{Path, Phrase, Verb};
-use worldscript_grammar::phrase::{self, Aspect};
+use worldscript_grammar::phrase;
 use worldscript_grammar::{Keyword, Language, Span, TokenKind as T};
 use worldscript_stdlib::fold;
 
@@ -114,7 +114,7 @@ impl<'s, 'b> Translator<'s, 'b> {
     fn adjustment(&self, span: Span, name: Option<Span>) -> Option<Vec<Part>> {
         let readings = phrase::adjustments(self.source, Phrase { span });
         let reading = readings.into_iter().find(|reading| reading.name.map(|path| path.span) == name)?;
-        Some(name.map(Part::Words).into_iter().chain([aspect(reading.aspect?)]).collect())
+        Some(name.map(Part::Words).into_iter().chain([Part::Keyword(reading.aspect?.keyword())]).collect())
     }
 
     fn search(&self, span: Span, name: Span) -> Option<Vec<Part>> {
@@ -123,7 +123,7 @@ impl<'s, 'b> Translator<'s, 'b> {
         let past = (name.start > span.start).then_some(Part::Keyword(Keyword::Past));
         let label = (!reading.label.span.is_empty()).then_some(Part::Words(reading.label.span));
         let parts = [past, Some(Part::Words(name)), Some(Part::Keyword(Keyword::Adjust)), label];
-        Some(parts.into_iter().flatten().chain([aspect(reading.aspect)]).collect())
+        Some(parts.into_iter().flatten().chain([Part::Keyword(reading.aspect.keyword())]).collect())
     }
 
     /// A phrase stays one token, as the lexer will read it again. An action becomes several.
@@ -143,13 +143,4 @@ impl<'s, 'b> Translator<'s, 'b> {
         }
         pieces
     }
-}
-
-fn aspect(aspect: Aspect) -> Part {
-    Part::Keyword(match aspect {
-        Aspect::Threshold => Keyword::Threshold,
-        Aspect::Weight => Keyword::Weight,
-        Aspect::Coefficient => Keyword::Coefficient,
-        Aspect::Step => Keyword::Step,
-    })
 }

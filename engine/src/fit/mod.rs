@@ -2,6 +2,7 @@
 
 mod report;
 
+use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -34,6 +35,8 @@ pub struct Fit {
     minimised: Vec<Watched>,
     /// By key: its ends, and whether it is whole.
     axes: Vec<([f64; 2], bool)>,
+    /// The positions of the keys that are weights of one chain, and whether they are all of it.
+    chains: Vec<(Vec<usize>, bool)>,
     start: Patch,
     holdout: f64,
 }
@@ -104,7 +107,7 @@ impl Fit {
     pub fn new(design: Design, holdout: f64) -> Result<Self> {
         let design = Design { freeze_evolution: true, ..design };
         let (world, program) = (design.check()?, &design.program);
-        let (mut axes, mut start) = (Vec::new(), Patch::new());
+        let (mut axes, mut start, mut tied) = (Vec::new(), Patch::new(), BTreeMap::<_, Vec<_>>::new());
         for (key, values) in &design.plan.vary {
             let (&Values::Between(low, high), slot) = (values, program.slot(key)?) else {
                 return Err(refusal(message!(
@@ -115,9 +118,15 @@ impl Fit {
             if low >= high {
                 return Err(refusal(message!("`{key}` needs its lower end first", "`{key}` 的下限应写在前面")));
             }
+            if let Some(first) = slot.weight(0) {
+                tied.entry(first).or_default().push(axes.len());
+            }
             axes.push(([low, high], program.is_whole(slot)));
             start.push((key.clone(), significant(world.vm().patches().value(program, slot), 12)));
         }
+        let chain =
+            |(first, positions): (_, Vec<_>)| (positions.clone(), positions.len() == program.tied(first).count());
+        let chains = tied.into_iter().map(chain).collect();
         let minimised = design.watch.iter().map(|name| one_value(&world, name)).collect::<Result<Vec<_>>>();
         let minimised = minimised.map_err(|error| error.at("--minimise"))?;
         let fault = if axes.is_empty() {
@@ -130,7 +139,7 @@ impl Fit {
         } else if !(0.0..1.0).contains(&holdout) {
             message!("--holdout is a share from 0 up to 1, such as 0.3", "--holdout 是 0 到 1 之间的比例，如 0.3")
         } else {
-            return Ok(Self { design, minimised, axes, start, holdout });
+            return Ok(Self { design, minimised, axes, chains, start, holdout });
         };
         Err(refusal(fault))
     }
@@ -170,7 +179,16 @@ impl Fit {
             true => (low + share * (high + 1.0 - low)).floor().clamp(low, high),
             false => Values::within(low, high, share),
         };
-        self.start.iter().map(|(key, _)| key.clone()).zip(point.iter().zip(&self.axes).map(value)).collect()
+        let mut values = Vec::from_iter(point.iter().zip(&self.axes).map(value));
+        // A chain's weights sum to 1, so some of them cannot exceed that, and all of them cannot be 0.
+        for (positions, is_complete) in &self.chains {
+            let sum: f64 = positions.iter().map(|&position| values[position]).sum();
+            for &position in positions.iter().filter(|_| *is_complete || sum > 1.0) {
+                values[position] =
+                    significant(if sum > 0.0 { values[position] / sum } else { 1.0 / positions.len() as f64 }, 9);
+            }
+        }
+        self.start.iter().map(|(key, _)| key.clone()).zip(values).collect()
     }
 }
 

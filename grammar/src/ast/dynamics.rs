@@ -98,8 +98,7 @@ pub enum EvolveStepKind<'a> {
         steps: &'a [EvolveStep<'a>],
     },
     Adjust(&'a Adjustment<'a>),
-    /// What follows `根据`; [`phrase::searches`](crate::phrase::searches) has at least one reading of it.
-    Search(Phrase),
+    Search(&'a Search<'a>),
     /// `沉淀 … 到经验库`, with the words between.
     Store(Text),
     /// `适配 工作日/节假日`
@@ -112,12 +111,34 @@ pub enum EvolveStepKind<'a> {
     Retire(Word),
 }
 
+/// `根据 … 回看500个Tick`
+#[derive(Clone, Copy, Debug)]
+pub struct Search<'a> {
+    pub goal: Goal<'a>,
+    pub window: Option<Length>,
+}
+
+/// What a search lessens, and with which numbers.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal<'a> {
+    /// `温度偏差修正步长`; [`phrase::searches`](crate::phrase::searches) has at least one reading of it.
+    Deviation(Phrase),
+    /// `(误差) 修正 增益, 加热.权重`
+    Expression { loss: Expr<'a>, keys: &'a [Key] },
+}
+
+/// `加热权重[2]`
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    /// See [`phrase::adjustments`](crate::phrase::adjustments).
+    pub subject: Phrase,
+    pub index: Option<Count>,
+}
+
 /// `修正 加热权重[2] +0.02`
 #[derive(Clone, Copy, Debug)]
 pub struct Adjustment<'a> {
-    /// `加热权重`; see [`phrase::adjustments`](crate::phrase::adjustments).
-    pub subject: Phrase,
-    pub index: Option<Count>,
+    pub key: Key,
     pub operator: Operator,
     pub amount: Expr<'a>,
 }

@@ -127,6 +127,12 @@ impl Scanner<'_> {
         }
     }
 
+    /// A text from its first token on. Within brackets, that may be on a later line.
+    fn next_in_line<'t>(&self, text: &'t str) -> &'t str {
+        let next_line = |rest: &&'t str| rest.strip_prefix(['\r', '\n']).filter(|_| self.depth > 0).map(after_gap);
+        std::iter::successors(Some(after_gap(text)), next_line).last().unwrap_or(text)
+    }
+
     /// Whether a text says how long a rule's condition must hold: `for 10min`.
     fn sustains(&self, text: &str) -> bool {
         self.opens == Some(Block::Rule)
@@ -159,7 +165,7 @@ impl Scanner<'_> {
                 self.push_empty(T::Newline);
             }
             let names_attribute =
-                !self.declares && ATTRIBUTES.contains(keyword) && strip_symbol(after_gap(after), '=').is_some();
+                !self.declares && ATTRIBUTES.contains(keyword) && strip_symbol(self.next_in_line(after), '=').is_some();
             return self.push_until(if names_attribute { T::Word } else { T::Keyword(keyword) }, after);
         }
         self.name(length, dotted);

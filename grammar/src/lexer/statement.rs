@@ -3,13 +3,11 @@
 //! Each function reads as far as the place matters and leaves the rest to the caller. None reports anything: where a
 //! phrase is incomplete, the grammar notices.
 
-use worldscript_stdlib::{TimeUnit, Vocabulary};
-
-use worldscript_stdlib::narrow;
+use worldscript_stdlib::{TimeUnit, Vocabulary, narrow};
 
 use super::characters::*;
 use super::scanner::{Scanner, after_gap, starts_comment};
-use crate::spelling::KeywordSet;
+use crate::spelling::{KeywordSet, may_start_at};
 use crate::{Block, Flaw, Keyword as K, TokenKind as T};
 
 macro_rules! any {
@@ -81,9 +79,9 @@ impl Scanner<'_> {
     pub fn awaited_in_word(&self, length: usize) -> Option<usize> {
         let rest = self.rest();
         let starts_phrase = |at: usize| match self.awaited.strip_prefix(&rest[at..]) {
-            Some((keyword @ (K::For | K::Every), after)) => {
+            Some((keyword @ (K::For | K::Every | K::Over), after)) => {
                 let number = after_gap(after);
-                let ticks = if keyword == K::For { K::Ticks } else { K::TicksIterate };
+                let ticks = if keyword == K::Every { K::TicksIterate } else { K::Ticks };
                 let ends_header = |rest: &str| K::Iterate.strip_prefix(rest).is_some() || ends_line(rest);
                 let complete =
                     counts_ticks(number, ticks) || after_duration(number).map(after_gap).is_some_and(ends_header);
@@ -91,6 +89,7 @@ impl Scanner<'_> {
                 complete || (at == 0 && !after.starts_with(is_word_start) && self.last_kind().is_some_and(is_name))
             }
             Some((K::Continuously | K::ThenIterate, after)) => ends_line(after_gap(after)),
+            Some((K::Adjust, _)) => at == 0 && self.depth == 0,
             Some((K::Set, after)) => at > 0 && !after.starts_with(is_word_start),
             found => found.is_some(),
         };
@@ -105,7 +104,8 @@ impl Scanner<'_> {
     pub fn awaited_phrase(&mut self) {
         let awaited = std::mem::replace(&mut self.awaited, KeywordSet::NONE);
         match self.eat(awaited) {
-            Some(K::For) => self.length(any!(Ticks), KeywordSet::NONE),
+            Some(K::Adjust) => self.awaited = any!(Over),
+            Some(K::For | K::Over) => self.length(any!(Ticks), KeywordSet::NONE),
             Some(K::Every) => self.length(any!(TicksIterate), any!(Iterate)),
             _ => {}
         }
@@ -200,9 +200,17 @@ impl Scanner<'_> {
                 let length = amount.map_or(words.len(), |(at, _)| at);
                 self.phrase(length);
             }
+            Some(K::Using) if self.token_if(|c| c == '(') => self.awaited = any!(Adjust),
             Some(K::Using) => {
-                let length = self.free_words(|_| false).len();
+                let words = self.free_words(|_| false);
+                let looks_back = |&at: &usize| {
+                    let rest = K::Over.strip_prefix(&words[at..]).filter(|_| may_start_at(words, at));
+                    rest.is_some_and(|rest| after_gap(rest).starts_with(is_digit))
+                };
+                let end = words.char_indices().map(|(at, _)| at).take(MAX_PHRASE_CHARS + 1).find(looks_back);
+                let length = words[..end.unwrap_or(words.len())].trim_end_matches(is_blank).len();
                 self.phrase(length);
+                self.awaited = any!(Over);
             }
             Some(K::Store) => {
                 if !self.token_if(is_quote) {

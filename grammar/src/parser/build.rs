@@ -132,15 +132,15 @@ impl<'a> Builder<'a> {
         self.lists.steps.push(EvolveStep { span: Span::new(start, end), kind });
     }
 
-    pub fn search(&self, phrase: Phrase) -> Built<EvolveStepKind<'a>> {
+    pub fn search(&self, phrase: Phrase) -> Built<Goal<'a>> {
         if !phrase::searches(self.source, phrase).is_empty() {
-            return Ok(EvolveStepKind::Search(phrase));
+            return Ok(Goal::Deviation(phrase));
         }
         let cause =
             message!("this search does not say what to adjust for which deviation", "看不出这一行根据哪个偏差修正什么");
         let fix = message!(
-            "write `using DEVIATION adjust step`, or end with `weight`, `threshold` or `coefficient`",
-            "写成 `根据某偏差修正步长`，结尾也可以是 `权重`、`阈值` 或 `系数`",
+            "write `using DEVIATION adjust step`, or end with `weight`, `threshold` or `coefficient`; to name the numbers, write `using (EXPRESSION) adjust a, b`",
+            "写成 `根据某偏差修正步长`，结尾也可以是 `权重`、`阈值` 或 `系数`；要指明数值，写成 `根据 (表达式) 修正 a, b`",
         );
         Err(Diagnostic::error("E0110", phrase.span, cause, fix).into())
     }

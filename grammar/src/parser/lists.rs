@@ -16,6 +16,7 @@ pub struct Lists<'a> {
     pub payload: Pending<PayloadItem<'a>>,
     pub track_items: Pending<TrackItem<'a>>,
     pub steps: Pending<EvolveStep<'a>>,
+    pub keys: Pending<Key>,
     pub scenarios: Pending<Text>,
 }
 

@@ -208,12 +208,16 @@ impl Outline<'_> {
             EvolveStepKind::When { condition, steps } => {
                 format!("when {} {}", self.expr(&condition), self.steps(steps))
             }
-            EvolveStepKind::Adjust(Adjustment { subject, index, operator, amount }) => spaced([
+            EvolveStepKind::Adjust(Adjustment { key: Key { subject, index }, operator, amount }) => spaced([
                 Some(format!("adjust {}", self.name(subject.span))),
                 index.map(|index| format!("[{}]", index.value)),
                 Some(format!("{operator:?} {}", self.expr(amount))),
             ]),
-            EvolveStepKind::Search(words) => {
+            EvolveStepKind::Search(&Search { goal: Goal::Expression { loss, keys }, .. }) => {
+                let keys = Vec::from_iter(keys.iter().map(|key| self.name(key.subject.span)));
+                format!("search {} {}", self.expr(&loss), keys.join(" "))
+            }
+            EvolveStepKind::Search(&Search { goal: Goal::Deviation(words), .. }) => {
                 let reading = *phrase::searches(self.0, words).last().unwrap();
                 format!(
                     "search {} {} {:?}",

@@ -13,8 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 use worldscript_bytecode::spec::StateKept;
 use worldscript_bytecode::{
-    Action, DeviationId, Direction, EventId, FieldId, Flow, Modification, Op, Place, Program, Recording, RefKind, Row,
-    RuleId, Scope, Shape, StateId, TextId,
+    Action, DeviationId, Direction, EventId, FieldId, Flow, Modification, Objective, Op, Place, Program, Recording,
+    RefKind, Row, RuleId, Scope, Shape, StateId, TextId,
 };
 use worldscript_lanes::Hierarchy;
 use worldscript_stdlib::{Level, fold};
@@ -106,6 +106,9 @@ pub(crate) struct Analysis {
     pub raisers: Lists<ActionId>,
     /// By deviation, in the order that settles ties.
     pub recorders: Lists<ActionId>,
+    pub objectives: Vec<Objective>,
+    /// The rules that record a deviation which a search is after.
+    pub detectors: HashSet<RuleId>,
     /// By the rule whose delays they cancel.
     pub cancellers: HashMap<RuleId, Vec<ActionId>>,
     /// The births, deaths and moves, in the order in which they are committed.
@@ -160,6 +163,8 @@ impl Analysis {
             restraints: Lists::default(),
             raisers: Lists::default(),
             recorders: Lists::default(),
+            objectives: program.objectives(),
+            detectors: HashSet::default(),
             cancellers: HashMap::default(),
             turnover: Vec::new(),
             connected: BTreeSet::new(),
@@ -189,6 +194,8 @@ impl Analysis {
                     Action::Cancel { rule, .. } => analysis.cancellers.entry(row.id(*rule)).or_default().push(id),
                     Action::Record(recording) => {
                         recorders.push((row.id(recording.deviation), id));
+                        let objective = Objective::Deviation(row.id(recording.deviation));
+                        analysis.detectors.extend(analysis.objectives.binary_search(&objective).ok().map(|_| rule));
                         let levels = id.restraining(row.shape).map(|it| it.recording(row.shape).0.level);
                         if let Some(level) = id.leads(row.shape).then(|| levels.max()).flatten() {
                             restraints.extend(row.shape.sources(otherwise).into_iter().map(|(place, worse)| {

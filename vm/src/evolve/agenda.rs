@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{Action, Evolution, FormulaId, Program, Recall, RuleId, Schedule, Shape, TextId};
+use worldscript_bytecode::{Action, Evolution, FormulaId, Program, Recall, RuleId, Schedule, Shape, Slot, TextId};
 
 use super::library::Library;
 use super::registry::{Registry, with_tied};
+use super::search::SearchMemory;
 use super::{Evidence, Evolver, Host, Name, Outcome};
 use crate::flag;
 use crate::key::Key;
@@ -29,6 +30,8 @@ pub(super) struct Block {
     pub is_on_call: bool,
     /// The target's numbers, in order.
     pub tunables: Vec<usize>,
+    /// The same for each search.
+    pub searched: Vec<Vec<usize>>,
     pub scenarios: Vec<Name>,
     deposits: Vec<Name>,
     pub is_waiting: bool,
@@ -42,16 +45,8 @@ pub(super) struct BlockMemory {
     /// Whose turn it is to propose: 0 for the lines that change numbers outright, and then each search.
     pub turn: usize,
     pub searches: Vec<SearchMemory>,
-    running: Period,
+    pub running: Period,
     pub last: Period,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct SearchMemory {
-    /// Which of its numbers it is tuning.
-    pub position: usize,
-    /// Whether it has finished with what the library had to offer.
-    pub has_consulted: bool,
 }
 
 /// The Ticks between two on which a block falls due.
@@ -89,10 +84,13 @@ impl Block {
         let mut names = |texts: &[TextId]| texts.iter().map(|&text| library.learn_name(program, text)).collect();
         let (scenarios, deposits): (Vec<Name>, _) = (names(&lines.scenarios), names(&lines.deposits));
         let searches = vec![SearchMemory::default(); lines.searches.len()];
-        let slots = with_tied(program, lines.slots.iter().copied());
+        let tunables = |slots: &[Slot]| {
+            with_tied(program, slots.iter().copied()).into_iter().map(|slot| registry.position(slot)).collect()
+        };
         Self {
             name: program.text(lines.name).into(),
-            tunables: slots.into_iter().map(|slot| registry.position(slot)).collect(),
+            tunables: tunables(&lines.slots),
+            searched: lines.searches.iter().map(|search| tunables(&search.slots)).collect(),
             memory: BlockMemory { scenario: scenarios.first().cloned(), searches, ..BlockMemory::default() },
             lines,
             scenarios,
@@ -177,6 +175,8 @@ impl Evolver {
             if block.is_due(host) {
                 block.memory.last = std::mem::take(&mut block.memory.running);
                 if self.pause.is_none() {
+                    let replaying = self.round.as_ref().filter(|round| round.block == position);
+                    block.ask_for_rounds(host, replaying.map(|round| round.line));
                     self.deposit(position, host.tick());
                     self.agenda.enqueue(position);
                 }

@@ -39,6 +39,15 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// For each of these tunables its value here, or else its present one.
+    pub fn values_of(&self, registry: &Registry, tunables: &[usize]) -> Vec<f64> {
+        let mut values = Vec::from_iter(tunables.iter().map(|&tunable| registry.tunables[tunable].memory.value));
+        for (tunable, value) in &self.values {
+            tunables.binary_search(tunable).into_iter().for_each(|position| values[position] = *value);
+        }
+        values
+    }
+
     pub fn would_move(&self, registry: &Registry, is_wanted: impl Fn(usize) -> bool) -> bool {
         self.values
             .iter()
@@ -128,8 +137,9 @@ impl Library {
         self.choose(self.entries.range((name.clone(), Name::default())..).take_while(|(label, _)| label.0 == *name))
     }
 
-    pub fn best(&self, is_useful: impl Fn(&Entry) -> bool) -> Option<(&Label, &Entry)> {
-        self.choose(self.entries.iter().filter(|(_, entry)| is_useful(entry)))
+    pub fn best_for(&self, registry: &Registry, tunables: &[usize]) -> Option<(&Label, &Entry)> {
+        let is_wanted = |tunable| tunables.binary_search(&tunable).is_ok();
+        self.choose(self.entries.iter().filter(|(_, entry)| entry.would_move(registry, is_wanted)))
     }
 
     /// Counts a use of the entry that a proposal cites, if it cites one.

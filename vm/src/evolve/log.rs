@@ -35,6 +35,8 @@ pub enum Outcome {
     RolledBack,
     /// A trial has ended with no verdict.
     Abandoned,
+    /// A search has found nothing to propose.
+    Unchanged,
     /// The library has a new or a better entry.
     Stored,
     /// A block has entered another scenario.
@@ -49,9 +51,10 @@ pub enum Outcome {
 pub enum Reason {
     #[serde(rename = "higher deviation rate")]
     HigherRate,
-    #[serde(rename = "higher intensity")]
-    HigherIntensity,
-    /// The twins tied.
+    /// All the candidates of a search tied.
+    #[serde(rename = "no effect")]
+    NoEffect,
+    /// None was better than the present beyond chance.
     #[serde(rename = "no evidence")]
     NoEvidence,
     #[serde(rename = "alarm")]
@@ -86,8 +89,21 @@ pub enum Evidence<Formula = FormulaId, Declared = DeviationId, Deviation = Devia
         ticks: u64,
         rate: f64,
     },
-    /// The candidate is a probe against this deviation.
+    /// What a search lessens: a deviation, or an expression.
     Search(Declared),
+    Minimise(Formula),
+    /// Its mean over the recent past, with the present numbers and with the best of so many candidates.
+    History {
+        ticks: u64,
+        candidates: usize,
+        present: f64,
+        best: f64,
+    },
+    /// How far the recording comparisons were past their limits, where that decided.
+    Excess {
+        present: f64,
+        best: f64,
+    },
     Experience {
         name: Arc<str>,
         scenario: Arc<str>,
@@ -96,12 +112,6 @@ pub enum Evidence<Formula = FormulaId, Declared = DeviationId, Deviation = Devia
     /// The deviation rates of the twins, with the change and without it.
     Rates {
         ticks: u32,
-        with: f64,
-        without: f64,
-    },
-    /// Their mean intensities of the deviation that a search is after.
-    Intensities {
-        deviation: Declared,
         with: f64,
         without: f64,
     },

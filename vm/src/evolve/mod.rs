@@ -3,21 +3,32 @@
 //! The [`registry`] holds the numbers that may evolve. A block on the [`agenda`] falls due and [`propose`]s a
 //! [`candidate`], which a twin of the world puts on [`trial`]. What is adopted goes through the patch table like an
 //! operator's patch, so the [`log`] can be replayed as patches.
+//!
+//! A [`search`] first has a [`round`], in which it draws a [`sample`] of candidates, runs a [`replay`] of the [`past`] under each
+//! at a bearable [`pace`], and compares their [`scores`].
 
 mod agenda;
 mod candidate;
 mod library;
 mod log;
 mod operator;
+mod pace;
+mod past;
 mod propose;
 mod registry;
+mod replay;
+mod round;
+mod sample;
 mod saved;
 mod scenario;
+mod scores;
+mod search;
 mod trial;
+pub(crate) mod v1;
 
 use std::sync::Arc;
 
-use worldscript_bytecode::{Program, Slot};
+use worldscript_bytecode::{Instances, Program, Slot};
 use worldscript_lanes::{Footprint, Runner};
 use worldscript_stdlib::{Automatic, Gauge, Setting};
 
@@ -26,7 +37,12 @@ use self::candidate::Draft;
 use self::library::Library;
 use self::log::Log;
 pub use self::log::{Evidence, EvolutionEntry, Outcome, Reason, Shift};
+pub(crate) use self::pace::Pace;
+use self::past::Past;
+pub(crate) use self::past::{Epoch, MOST_EPOCHS};
 use self::registry::Registry;
+use self::replay::Replay;
+use self::round::Round;
 pub(crate) use self::saved::Saved;
 use self::trial::{Adoption, Trial};
 use crate::executable::Executable;
@@ -44,6 +60,9 @@ pub(crate) struct Evolver {
     library: Library,
     log: Log,
     draft: Draft,
+    past: Past,
+    round: Option<Round>,
+    replay: Replay,
     /// What the trial is about.
     candidate: Vec<Shift>,
     trial: Option<Trial>,
@@ -61,9 +80,10 @@ pub(crate) struct Evolver {
 
 /// The parts of a world that evolution acts on.
 pub(crate) struct Host<'a> {
-    pub executable: &'a Executable,
+    pub executable: &'a Arc<Executable>,
     pub live: &'a mut Simulation,
     pub buffers: &'a mut PatchBuffers,
+    pub instances: &'a Instances,
 }
 
 impl Host<'_> {
@@ -95,6 +115,9 @@ impl Evolver {
             agenda,
             library,
             log: Log::default(),
+            past: Past::default(),
+            round: None,
+            replay: Replay::default(),
             candidate: Vec::new(),
             trial: None,
             trials: 0,
@@ -114,6 +137,7 @@ impl Evolver {
         self.log.clear();
         self.enter_scenario(host);
         self.drop_interrupted_trial();
+        self.record(host, readings);
         host.live.tick(host.executable, runner, readings);
         self.follow_trial(host, runner, readings);
 
@@ -124,6 +148,7 @@ impl Evolver {
             self.roll_back(host, Reason::Alarm, [Evidence::Alarm(deviation)]);
         }
         self.judge_trial(host);
+        self.follow_round(host, runner);
         if self.trial.is_none() && self.pause.is_none() {
             self.start_next_trial(host);
         }
@@ -143,6 +168,7 @@ impl Evolver {
             self.log.write(if pause.is_some() { Outcome::Paused } else { Outcome::Resumed }).because(pause);
         }
         if let Some(reason) = pause {
+            self.restart_searches();
             self.abandon_candidate(reason);
         }
     }
@@ -176,7 +202,7 @@ impl Evolver {
 
 /// What a world takes, given what one simulation of it does. A twin takes that again, and `沉淀` copies a block's numbers
 /// for each name and scenario.
-pub(crate) fn footprint(program: &Program, simulation: Footprint) -> Footprint {
+pub(crate) fn footprint(program: &Program, simulation: Footprint, pace: &Pace) -> Footprint {
     const BYTES_PER_VALUE: u64 = 16;
     let copies = if program.evolutions.is_empty() { 1 } else { 2 };
     let (mut work, mut bytes) = (simulation.work.saturating_mul(copies), simulation.bytes.saturating_mul(copies));
@@ -186,7 +212,7 @@ pub(crate) fn footprint(program: &Program, simulation: Footprint) -> Footprint {
         let kept = stored.saturating_add(numbers).saturating_mul(block.scenarios.len().max(1) as u64);
         (work, bytes) = (work.saturating_add(stored), bytes.saturating_add(kept.saturating_mul(BYTES_PER_VALUE)));
     }
-    Footprint { work, bytes }
+    Footprint { work: work.saturating_add(pace.footprint.work), bytes: bytes.saturating_add(pace.footprint.bytes) }
 }
 
 /// One of the deviations whose alarm began on this Tick.

@@ -73,6 +73,7 @@ impl Evolver {
         }
         self.release(|slot| slots.binary_search(&slot).is_ok(), Reason::Patched);
         self.patch_twin(host, forgotten, entries);
+        self.forget_past();
     }
 
     /// Lets go of numbers that something else has set: their trial ends, and no rollback will undo that.

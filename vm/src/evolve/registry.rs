@@ -38,13 +38,10 @@ pub(super) struct TunableMemory {
     /// What the source or the operator's last patch said.
     pub anchor: f64,
     /// The Ticks from which it may fall again, and rise again.
-    fall_from: u64,
-    rise_from: u64,
-    last_adopted: Option<Direction>,
-    reversals: u32,
-    /// The searches in a row that have found nothing better, and whether the next one looks lower.
-    pub failures: u32,
-    pub looks_lower: bool,
+    pub fall_from: u64,
+    pub rise_from: u64,
+    pub last_adopted: Option<Direction>,
+    pub reversals: u32,
     /// The scenario that `value` belongs to, and its values in those that it has left.
     pub scenario: Option<Name>,
     pub shelved: Vec<(Name, f64)>,

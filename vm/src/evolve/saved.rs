@@ -4,33 +4,36 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::{Experience, Program, Slot};
 
-use super::agenda::{Agenda, BlockMemory, SearchMemory};
-use super::propose::Method;
+use super::agenda::{Agenda, BlockMemory};
 use super::registry::{Registry, TunableMemory};
+use super::round::Round;
+use super::search::SearchMemory;
 use super::trial::{Adoption, Trial};
 use super::{Evolver, Name, Reason, Shift, scenario};
 use crate::World;
+use crate::executable::Executable;
 use crate::simulation::Simulation;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Saved {
-    tunables: Vec<(String, TunableMemory)>,
-    blocks: Vec<(Name, BlockMemory)>,
+    pub(super) tunables: Vec<(String, TunableMemory)>,
+    pub(super) blocks: Vec<(Name, BlockMemory)>,
     /// Each with whether it is still as it was imported.
-    library: Vec<(Experience, bool)>,
-    /// These two name blocks by their positions in `blocks`.
-    queue: Vec<usize>,
-    trial: Option<Trial>,
-    trials: u64,
-    candidate: Vec<SavedShift>,
-    latest: (u64, Name, Vec<SavedShift>),
-    frozen: bool,
-    pause: Option<Reason>,
-    selected: Option<Name>,
+    pub(super) library: Vec<(Experience, bool)>,
+    /// These three name blocks by their positions in `blocks`.
+    pub(super) queue: Vec<usize>,
+    pub(super) round: Option<Round>,
+    pub(super) trial: Option<Trial>,
+    pub(super) trials: u64,
+    pub(super) candidate: Vec<SavedShift>,
+    pub(super) latest: (u64, Name, Vec<SavedShift>),
+    pub(super) frozen: bool,
+    pub(super) pause: Option<Reason>,
+    pub(super) selected: Option<Name>,
 }
 
 /// A slot's key, its old value and its new one.
-type SavedShift = (String, f64, f64);
+pub(super) type SavedShift = (String, f64, f64);
 
 /// The slot that a saved key now names; `None` if it is gone, or the source has changed that number.
 type SlotOf<'a> = &'a dyn Fn(&str) -> Option<Slot>;
@@ -43,7 +46,7 @@ impl World {
         }
         let mut evolver = Evolver::new(&self.executable, &mut self.live);
         evolver.twin = twin;
-        evolver.restore(self.program(), saved, slot_of);
+        evolver.restore(&self.executable, saved, slot_of);
         evolver.publish(&self.executable, &mut self.live);
         self.evolver = Some(evolver);
     }
@@ -67,6 +70,7 @@ impl Evolver {
             blocks: self.agenda.blocks.iter().map(|block| (block.name.clone(), block.memory.clone())).collect(),
             library: self.library.export(program, &self.registry).collect(),
             queue: self.agenda.queue.iter().copied().collect(),
+            round: self.round.clone(),
             trial: self.trial,
             trials: self.trials,
             candidate: named(if self.trial.is_some() { &self.candidate } else { &[] }),
@@ -77,7 +81,8 @@ impl Evolver {
         }
     }
 
-    fn restore(&mut self, program: &Program, saved: Saved, slot_of: SlotOf) {
+    fn restore(&mut self, executable: &Executable, saved: Saved, slot_of: SlotOf) {
+        let program = &executable.program;
         (self.trials, self.frozen, self.pause, self.selected) =
             (saved.trials, saved.frozen, saved.pause, saved.selected);
         // A number with no scenario of its own takes the one that its block had come to.
@@ -105,11 +110,15 @@ impl Evolver {
         self.candidate = self.registry.resolve(slot_of, &saved.candidate);
         self.trial = saved.trial.and_then(|mut trial| {
             let block = position(trial.block)?;
-            let lines = self.agenda.blocks[block].lines.searches.len();
-            let has_method = !matches!(trial.method, Method::Search(line) if line >= lines);
-            let fits = has_method && self.twin.is_some() && self.candidate.len() == saved.candidate.len();
+            let fits = self.twin.is_some() && self.candidate.len() == saved.candidate.len();
             (trial.block, trial.interrupted) = (block, trial.interrupted.or((!fits).then_some(Reason::Reloaded)));
             Some(trial)
+        });
+        // It ends on the next Tick unless its past comes back too.
+        self.round = saved.round.and_then(|mut round| {
+            round.block = position(round.block)?;
+            let numbers = self.agenda.blocks[round.block].searched.get(round.line)?.len();
+            round.fits(numbers * executable.pace.candidates, self.registry.tunables.len()).then_some(round)
         });
     }
 }

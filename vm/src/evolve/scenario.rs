@@ -1,6 +1,6 @@
 //! `适配`: each scenario has its own values for a block's numbers, which start from the source's and evolve apart.
 
-use super::agenda::{Agenda, SearchMemory};
+use super::agenda::Agenda;
 use super::library::Library;
 use super::registry::{Registry, TunableMemory};
 use super::{Evidence, Evolver, Host, Name, Outcome, Reason, Shift};
@@ -42,6 +42,7 @@ impl Evolver {
             }
         }
         if has_switched {
+            self.forget_past();
             begin(&self.agenda, &mut self.registry, &mut self.library);
             self.publish(host.executable, host.live);
         }
@@ -50,7 +51,6 @@ impl Evolver {
     fn switch(&mut self, host: &mut Host, position: usize, scenario: &Name) {
         let block = &mut self.agenda.blocks[position];
         block.memory.scenario = Some(scenario.clone());
-        block.memory.searches.fill(SearchMemory::default());
         let enter = |&tunable: &usize| {
             let tunable = &mut self.registry.tunables[tunable];
             Shift { slot: tunable.slot, old: tunable.memory.value, new: tunable.memory.enter(scenario) }

@@ -3,19 +3,16 @@
 //! Both simulations get the same readings, so comparing them never blames the weather on a number.
 
 use serde::{Deserialize, Serialize};
-use worldscript_bytecode::{DeviationId, Schedule};
+use worldscript_bytecode::Schedule;
 use worldscript_lanes::Runner;
 use worldscript_stdlib::Setting;
 
 use super::propose::Method;
 use super::{Evidence, Evolver, Host, Name, Outcome, Reason, Shift};
-use crate::executable::Executable;
-use crate::key::population;
 use crate::readings::Reading;
 use crate::simulation::Simulation;
 
 const WATCH_TICKS: u32 = 5;
-const SHORTEST_SEARCH: u32 = 10;
 /// Means that are this close differ by rounding alone.
 const TIE: f64 = 1e-9;
 
@@ -26,16 +23,14 @@ pub(super) struct Trial {
     pub is_adopted: bool,
     /// Set between Ticks, for the next one to log.
     pub interrupted: Option<Reason>,
-    length: u32,
-    ticks: u32,
-    unrest: Pair,
-    /// Of the deviation that a search is after.
-    intensity: Pair,
+    pub length: u32,
+    pub ticks: u32,
+    pub unrest: Pair,
 }
 
 /// A figure of the simulation that has the candidate's values, and of the one that has not.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Pair {
+pub(super) struct Pair {
     with: f64,
     without: f64,
 }
@@ -57,118 +52,80 @@ impl Pair {
         Self { with: self.with / f64::from(ticks), without: self.without / f64::from(ticks) }
     }
 
-    fn excess(self) -> f64 {
-        self.with - self.without
-    }
-
-    /// Worse by over a fifth, and by over 0.01.
     fn is_much_worse(self) -> bool {
-        self.excess() > (0.2 * self.without).max(0.01) + TIE
+        is_much_worse(self.with, self.without)
     }
+}
+
+/// Whether a deviation rate is higher by over a fifth, and by over 0.01.
+pub(super) fn is_much_worse(with: f64, without: f64) -> bool {
+    with - without > (0.2 * without).max(0.01) + TIE
 }
 
 impl Trial {
     fn new(block: usize, method: Method, length: u32) -> Self {
-        let (unrest, intensity) = Default::default();
-        Self { block, method, is_adopted: false, interrupted: None, length, ticks: 0, unrest, intensity }
+        Self { block, method, is_adopted: false, interrupted: None, length, ticks: 0, unrest: Pair::default() }
     }
 
-    /// What speaks against the candidate after its shadow. A search must help, and not at the rest of the world's cost.
-    fn objection(&self) -> Option<Reason> {
-        let (rate, gain) = (self.unrest.mean(self.ticks), -self.intensity.mean(self.ticks).excess());
-        match self.method {
-            Method::Lines => (rate.excess() > TIE).then_some(Reason::HigherRate),
-            Method::Search(_) if gain < -TIE => Some(Reason::HigherIntensity),
-            Method::Search(_) if gain <= TIE => Some(Reason::NoEvidence),
-            Method::Search(_) => rate.is_much_worse().then_some(Reason::HigherRate),
+    /// What a search proposes has done well over a long past, so a short shadow refuses only plain harm.
+    fn is_harmful(&self) -> bool {
+        let rate = self.unrest.mean(self.ticks);
+        if self.is_adopted || self.method == Method::Search {
+            rate.is_much_worse()
+        } else {
+            rate.with - rate.without > TIE
         }
     }
 
-    fn evidence(&self, searched: Option<DeviationId>) -> impl Iterator<Item = Evidence> + use<> {
-        let (ticks, Pair { with, without }) = (self.ticks, self.unrest.mean(self.ticks));
-        let rates = Evidence::Rates { ticks, with, without };
-        let Pair { with, without } = self.intensity.mean(ticks);
-        [rates].into_iter().chain(searched.map(|deviation| Evidence::Intensities { deviation, with, without }))
+    fn evidence(&self) -> [Evidence; 1] {
+        let Pair { with, without } = self.unrest.mean(self.ticks);
+        [Evidence::Rates { ticks: self.ticks, with, without }]
     }
-}
-
-fn mean_intensity(executable: &Executable, simulation: &Simulation, deviation: DeviationId) -> f64 {
-    let (machine, scope) = (&simulation.machine, executable.program.deviations[deviation.index()].scope);
-    let count = machine.hierarchy().count(population(scope));
-    let first = executable.cells.records[deviation.index()].intensity;
-    machine.cells().slice(first..first + count as usize).iter().sum::<f64>() / f64::from(count.max(1))
 }
 
 impl Evolver {
-    /// Gives the twin to the first waiting block that has something to propose.
-    pub(super) fn start_next_trial(&mut self, host: &mut Host) {
-        while let Some(block) = self.agenda.dequeue() {
-            if let Some(method) = self.propose(host, block) {
-                return self.start_trial(host, block, method);
-            }
-        }
-    }
-
-    fn start_trial(&mut self, host: &mut Host, block: usize, method: Method) {
-        let length = match (method, self.agenda.blocks[block].lines.schedule) {
-            (Method::Lines, _) => host.setting(Setting::ShadowTicks) as u32,
-            (Method::Search(_), Schedule::Every(period)) => period.max(SHORTEST_SEARCH),
-            (Method::Search(_), Schedule::When(_)) => SHORTEST_SEARCH,
-        };
+    pub(super) fn start_trial(&mut self, host: &mut Host, position: usize, method: Method) {
         self.patch.clear();
         self.patch.extend(self.candidate.iter().map(|shift| (shift.slot, shift.new)));
         if fork(&mut self.twin, host.live).patch(host.executable, host.buffers, &self.patch).is_err() {
             return self.draft.grounds.clear();
         }
-        self.draft.grounds.iter().for_each(|ground| self.library.count_use(ground));
-        self.trials = self.trials.saturating_add(1);
-        self.trial = Some(Trial::new(block, method, length));
-        let entry = self.log.write(Outcome::Proposed).of_trial(self.trials, &self.agenda.blocks[block].name);
-        entry.shifting(self.candidate.iter().copied()).citing(self.draft.grounds.drain(..));
-    }
-
-    /// The deviation by which the trial's shadow is judged, if it is a search's.
-    fn searched(&self) -> Option<DeviationId> {
-        match self.trial.as_ref()? {
-            &Trial { block, method: Method::Search(line), is_adopted: false, .. } => {
-                Some(self.agenda.blocks[block].lines.searches[line].deviation)
-            }
-            _ => None,
+        let (block, grounds) = (&self.agenda.blocks[position], &mut self.draft.grounds);
+        if let Schedule::When(condition) = block.lines.schedule {
+            grounds.insert(0, Evidence::Condition(condition));
         }
+        grounds.push(block.memory.last.evidence());
+        grounds.iter().for_each(|ground| self.library.count_use(ground));
+        self.trials = self.trials.saturating_add(1);
+        self.trial = Some(Trial::new(position, method, host.setting(Setting::ShadowTicks) as u32));
+        let entry = self.log.write(Outcome::Proposed).of_trial(self.trials, &block.name);
+        entry.shifting(self.candidate.iter().copied()).citing(grounds.drain(..));
     }
 
     /// Runs the twin through the Tick that the world has just had.
     pub(super) fn follow_trial(&mut self, host: &Host, runner: &mut Runner, readings: &[Reading]) {
-        let searched = self.searched();
         let (Some(trial), Some(twin)) = (&mut self.trial, &mut self.twin) else { return };
         twin.tick(host.executable, runner, readings);
         let (with, without) = if trial.is_adopted { (&*host.live, &*twin) } else { (&*twin, &*host.live) };
         trial.ticks = trial.ticks.saturating_add(1);
         trial.unrest.add(with.health.unrest, without.health.unrest);
-        if let Some(deviation) = searched {
-            let intensity = |simulation| mean_intensity(host.executable, simulation, deviation);
-            trial.intensity.add(intensity(with), intensity(without));
-        }
     }
 
     pub(super) fn judge_trial(&mut self, host: &mut Host) {
         let Some(trial) = self.trial.filter(|trial| trial.ticks >= trial.length) else { return };
-        let (Trial { block, method, .. }, evidence) = (trial, trial.evidence(self.searched()));
-        if !trial.is_adopted {
-            let objection = trial.objection();
-            self.steer_search(block, method, objection.is_none());
-            match objection {
-                Some(_) => self.end_trial(Outcome::Refused, objection, evidence),
-                None => self.adopt(host, trial, evidence),
-            }
-        } else if trial.unrest.mean(trial.ticks).is_much_worse() {
-            self.steer_search(block, method, false);
-            self.roll_back(host, Reason::HigherRate, evidence);
-        } else {
-            self.end_trial(Outcome::Kept, None, evidence);
-            // An experience may be several strides of εmax away, and a rule may ask for it only once.
-            if self.agenda.blocks[block].is_on_call {
-                self.agenda.enqueue(block);
+        if trial.method == Method::Search && trial.is_harmful() {
+            self.agenda.blocks[trial.block].restart_searches();
+        }
+        match (trial.is_adopted, trial.is_harmful()) {
+            (false, false) => self.adopt(host, trial, trial.evidence()),
+            (false, true) => self.end_trial(Outcome::Refused, Some(Reason::HigherRate), trial.evidence()),
+            (true, true) => self.roll_back(host, Reason::HigherRate, trial.evidence()),
+            (true, false) => {
+                self.end_trial(Outcome::Kept, None, trial.evidence());
+                // An experience may be several strides of εmax away, and a rule may ask for it only once.
+                if self.agenda.blocks[trial.block].is_on_call {
+                    self.agenda.enqueue(trial.block);
+                }
             }
         }
     }

@@ -23,6 +23,7 @@ mod flow;
 mod fold;
 mod merge;
 mod neighbours;
+mod objective;
 mod prefetch;
 mod ramps;
 mod rule;

@@ -7,9 +7,10 @@ use worldscript_stdlib::{Gauge, TOLERANCE};
 use super::code::{Code, Owner};
 use super::contributions::is_left_to_reader;
 use super::expression::Expressions;
+use super::ramps::Term;
 use super::template::{Arguments, Number};
 use super::unit::Pattern;
-use super::{Builder, Context, fold, ramps, track};
+use super::{Builder, Context, fold, objective, ramps, track};
 use crate::analysis::announces;
 use crate::flag;
 use crate::key::{Key, OfField, OfRule, OfTrack, Probe};
@@ -26,7 +27,8 @@ pub(super) fn arguments(cx: Context, rule: RuleId, arguments: &mut Arguments) ->
     let (code, facts) = (Code::new(cx, Owner::Rule(rule)), cx.analysis.shapes.of(cx.program, rule));
     code.arguments(arguments);
     let is_short = code.row.shape.code().len() + code.row.refs.len() <= LONGEST_ROW;
-    (facts.rules >= MANY && facts.scope.is_none() && !code.is_traced && is_short).then_some(())?;
+    let is_plain = !code.is_traced && !cx.analysis.detectors.contains(&rule);
+    (facts.rules >= MANY && facts.scope.is_none() && is_plain && is_short).then_some(())?;
     Some(Pattern::Rule(code.row.shape_id, cx.analysis.traits.of_row(&code.row)?, code.patch_pattern()?))
 }
 
@@ -40,23 +42,24 @@ pub(super) fn rule(b: &mut Builder, rule: RuleId) {
             let full = b.load(full);
             live = Some(b.both(live, full));
         }
+        let terms = &Expressions::new(b, code).terms(shape.start_and_stop().0, false);
         let strength = match !shape.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
-            true => gate(b, code, live),
-            false => strength_in_steps(b, code, rule, live),
+            true => gate(b, code, terms, live),
+            false => strength_in_steps(b, code, rule, terms, live),
         };
-        actions(b, code, rule, false, strength);
+        actions(b, code, (rule, false), terms, strength);
     });
 }
 
 /// The strength with which a rule fires, in one instruction.
-fn gate<'a>(b: &mut Builder<'a>, code: &Code<'a>, live: Option<Val>) -> Val {
-    let (terms, least) = (Expressions::new(b, code).terms(code.row.shape.result, false), least_strength(b, code));
+fn gate<'a>(b: &mut Builder<'a>, code: &Code<'a>, terms: &[Term], live: Option<Val>) -> Val {
+    let least = least_strength(b, code);
     let least = match live {
         Some(live) => b.select(live, least, OUT_OF_REACH),
         None => b.load(least),
     };
     let head = [b.flag(flag::FIRED), least];
-    ramps::evaluate_with(b, Opcode::Gate, &head, &terms)
+    ramps::evaluate_with(b, Opcode::Gate, &head, terms)
 }
 
 /// The least strength with which a rule holds: above 0, and out of reach if it is switched off.
@@ -68,10 +71,9 @@ fn least_strength(b: &mut Builder, code: &Code) -> Number {
 }
 
 /// What [`gate`] does at once, with timers and `否则` in between.
-fn strength_in_steps<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, live: Option<Val>) -> Val {
+fn strength_in_steps<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, terms: &[Term], live: Option<Val>) -> Val {
     let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
-    let (start, stop) = shape.start_and_stop();
-    let condition = Expressions::new(b, code).condition(start);
+    let (condition, (_, stop)) = (ramps::evaluate(b, terms), shape.start_and_stop());
     let enabled = b.load(f64::from(code.is_enabled()));
     let live = b.both(live, enabled);
     let least = least_strength(b, code);
@@ -129,14 +131,14 @@ fn strength_in_steps<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, liv
         let lack = tie.map_or(lack, |(starts, stop)| b.select(starts, stop, lack));
         let strength = b.mul(lack, fails);
         b.raise(flag::OTHERWISE, strength);
-        actions(b, code, rule, true, strength);
+        actions(b, code, (rule, true), terms, strength);
     }
     b.raise(flag::FIRED, fires);
     b.mul(strength, fires)
 }
 
 /// Stores the strength of a rule or of its `否则`, and what the actions of that side compute.
-fn actions<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, otherwise: bool, strength: Val) {
+fn actions<'a>(b: &mut Builder<'a>, code: &Code<'a>, (rule, otherwise): (RuleId, bool), terms: &[Term], strength: Val) {
     let (shape, Context { program, analysis, .. }) = (code.row.shape, b.cx);
     let mut are_left = (analysis.shapes.effects(analysis.shapes.of(program, rule)).iter())
         .filter(|effect| effect.otherwise == otherwise)
@@ -177,6 +179,9 @@ fn actions<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, otherwise: bo
     if announces(if otherwise { &shape.otherwise } else { &shape.actions }) {
         let flag = b.side_flag(flag::ANNOUNCED, otherwise);
         b.emit::<0>(Opcode::Raise, &[flag, strength]);
+    }
+    if analysis.detectors.contains(&rule) {
+        objective::excess(b, (rule, otherwise), terms, strength);
     }
     b.keep(Key::strength(rule, otherwise), strength);
 }

@@ -1,15 +1,15 @@
 //! The units of a Tick: their order, what describes each, and which of them a patch reaches.
 
 use worldscript_bytecode::{
-    DeviationId, Direction, EventId, FieldId, FormulaId, Program, Role, RuleId, RuleSlot, Scope, Settings, ShapeId,
-    Slew, Slot, TextId, TrackId,
+    DeviationId, Direction, EventId, FieldId, FormulaId, Objective, Program, Role, RuleId, RuleSlot, Scope, Settings,
+    ShapeId, Slew, Slot, TextId, TrackId,
 };
 use worldscript_stdlib::{Level, Setting};
 
 use super::code::{Code, Owner};
 use super::contributions::is_left_to_reader;
 use super::template::Arguments;
-use super::{Builder, Context, aggregate, delay, deviation, event, field, flow, merge, rule, track};
+use super::{Builder, Context, aggregate, delay, deviation, event, field, flow, merge, objective, rule, track};
 use crate::Subject;
 use crate::analysis::{ActionId, Modifier};
 use crate::profile::{Phase, Purpose};
@@ -28,6 +28,7 @@ pub(crate) enum Unit {
     Track(TrackId),
     /// A condition of an Evolve block.
     Guard(FormulaId),
+    Objective(Objective),
     /// The queues of a rule that has delayed actions.
     Delays(RuleId),
     Deviation(DeviationId),
@@ -82,6 +83,7 @@ impl Unit {
                     .chain(program.guards().into_iter().map(Self::Guard))
                     .chain(analysis.shapes.rules(program, |facts| facts.delays).map(Self::Delays))
                     .chain(deviations().map(Self::Deviation))
+                    .chain(analysis.objectives.iter().copied().map(Self::Objective))
                     .chain(deviations().next().map(|_| Self::Totals))
                     .chain(deviations().flat_map(|id| analysis.leading_recorders(program, id)).map(Self::Rank))
                     .chain(analysis.queries.iter().map(|&(kind, level)| Self::Query(kind, level)))
@@ -123,6 +125,7 @@ impl Unit {
             Self::Rule(id) => rule::rule(b, id),
             Self::Track(id) => track::track(b, id),
             Self::Guard(formula) => rule::guard(b, formula),
+            Self::Objective(measured) => objective::objective(b, measured),
             Self::Delays(id) => delay::delays(b, id),
             Self::Deviation(id) => deviation::record(b, id),
             Self::Totals => deviation::totals(b),
@@ -163,7 +166,9 @@ impl Unit {
                 Role::Derived(formula) => of_code(Owner::Formula(formula, Some(id))),
                 Role::Aggregated => {}
             },
-            Self::Guard(formula) | Self::Initial(_, formula) => of_code(Owner::Formula(formula, None)),
+            Self::Guard(formula) | Self::Objective(Objective::Expression(formula)) | Self::Initial(_, formula) => {
+                of_code(Owner::Formula(formula, None))
+            }
             Self::Delays(id) => of_code(Owner::Rule(id)),
             _ => {}
         }
@@ -190,9 +195,12 @@ impl Unit {
             Self::Transfer(rule) => (Phase::Merge, Some(rule)),
             Self::Track(_) => (Phase::Trends, None),
             Self::Delays(rule) => (Phase::Delays, Some(rule)),
-            Self::Deviation(_) | Self::Totals | Self::Rank(_) | Self::Query(..) | Self::Restraint(..) => {
-                (Phase::Deviations, None)
-            }
+            Self::Deviation(_)
+            | Self::Objective(_)
+            | Self::Totals
+            | Self::Rank(_)
+            | Self::Query(..)
+            | Self::Restraint(..) => (Phase::Deviations, None),
             Self::EventWithin(..) | Self::Event(_) | Self::History(_) | Self::Age(_) => (Phase::Events, None),
         };
         Purpose { phase, rule }
@@ -218,7 +226,13 @@ impl Unit {
     pub(super) fn has_slots(self) -> bool {
         matches!(
             self,
-            Self::Initial(..) | Self::Update(_) | Self::Rule(_) | Self::Settle(_) | Self::Guard(_) | Self::Delays(_)
+            Self::Initial(..)
+                | Self::Update(_)
+                | Self::Rule(_)
+                | Self::Settle(_)
+                | Self::Guard(_)
+                | Self::Objective(_)
+                | Self::Delays(_)
         )
     }
 
@@ -266,6 +280,7 @@ impl Unit {
             .map(Self::Rule)
             .chain(fields)
             .chain(guards.map(Self::Guard))
+            .chain(analysis.objectives.iter().copied().take_while(move |_| reference).map(Self::Objective))
             .chain(Self::initials(program).take_while(move |_| reference))
     }
 }

@@ -12,7 +12,6 @@ use super::members::parents;
 use super::successor::Successor;
 use crate::evolve::Evolver;
 use crate::executable::Executable;
-
 use crate::readings::Reading;
 use crate::simulation::Simulation;
 use crate::turnover::Plan;
@@ -20,11 +19,11 @@ use crate::{LoadError, Options, Subject, World};
 
 /// It shares with its world all that Ticks do not change.
 pub struct Capture {
-    pub(super) executable: Arc<Executable>,
-    pub(super) live: Simulation,
+    pub(crate) executable: Arc<Executable>,
+    pub(crate) live: Simulation,
     pub(super) evolver: Option<Box<Evolver>>,
     pub(super) readings: Vec<Reading>,
-    pub(super) instances: Instances,
+    pub(crate) instances: Instances,
     pub(super) tables: Arc<[InstanceTable]>,
 }
 
@@ -57,6 +56,11 @@ impl World {
 }
 
 impl Capture {
+    /// Of a simulation alone, with nothing left to commit.
+    pub(crate) fn of(executable: Arc<Executable>, live: Simulation, instances: Instances) -> Self {
+        Self { executable, live, evolver: None, readings: Vec::new(), instances, tables: Arc::default() }
+    }
+
     fn turn_over(&mut self) {
         let Self { executable, live, evolver, readings, instances, .. } = self;
         if let Some(plan) = Plan::new(executable, live) {

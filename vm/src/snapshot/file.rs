@@ -11,6 +11,7 @@ use super::carry::Source;
 use super::catalogue::{Catalogue, Form, Inventory};
 use super::difference::Change;
 use super::members::parents;
+use super::past::{self, StoredEpoch};
 use super::patches::{Patched, Revision, Written};
 use super::successor::{CarryError, Successor, revised};
 use super::{Capture, InstanceTable, v1};
@@ -22,7 +23,7 @@ use crate::simulation::Simulation;
 use crate::{EdgeList, Options, World};
 
 /// All that a world is between two Ticks, but for its program.
-pub struct Snapshot(Content);
+pub struct Snapshot(Content, Vec<StoredEpoch>);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Content {
@@ -97,6 +98,11 @@ impl StoredSimulation {
 
 impl Capture {
     pub fn snapshot(&self) -> Snapshot {
+        let past = self.evolver.iter().flat_map(|evolver| evolver.epochs());
+        Snapshot(self.content(), past.map(StoredEpoch::of).collect())
+    }
+
+    pub(super) fn content(&self) -> Content {
         let (program, inventory) = (self.program(), self.inventory());
         let stored = |simulation: &Simulation, base| {
             StoredSimulation::of(simulation, &inventory, Patched::since(program, base, &simulation.patches))
@@ -114,7 +120,7 @@ impl Capture {
             });
         let (parents, readings, evolution) =
             (parents.collect(), self.readings.clone(), evolver.map(|it| it.save(program)));
-        Snapshot(Content {
+        Content {
             seed: self.executable.seed,
             catalogue,
             parents,
@@ -123,7 +129,7 @@ impl Capture {
             readings,
             evolution,
             tables: Some(self.tables.clone()),
-        })
+        }
     }
 }
 
@@ -136,18 +142,18 @@ impl Snapshot {
     };
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        Self::ENVELOPE.seal(&self.0)
+        Self::ENVELOPE.seal(&(&self.0, &self.1))
     }
 
     /// Whatever this accepts can be restored into any program, and runs there.
     pub fn from_bytes(bytes: &[u8], limits: &Limits) -> Result<Self, FileError> {
         let sealed = Self::ENVELOPE.open(bytes, limits)?;
-        let content: Content = match sealed.version {
-            1 => sealed.decode::<v1::Content>()?.into(),
+        let (content, past): (Content, Vec<StoredEpoch>) = match sealed.version {
+            1 => (sealed.decode::<v1::Content>()?.into(), Vec::new()),
             _ => sealed.decode()?,
         };
-        content.check().map_err(|cause| sealed.malformed(cause))?;
-        Ok(Self(content))
+        content.check().and_then(|()| past::check(&past)).map_err(|cause| sealed.malformed(cause))?;
+        Ok(Self(content, past))
     }
 
     /// How many Ticks had run.
@@ -160,12 +166,12 @@ impl Snapshot {
     }
 }
 
-fn ensure(holds: bool, flaw: &'static str) -> Result<(), &'static str> {
+pub(super) fn ensure(holds: bool, flaw: &'static str) -> Result<(), &'static str> {
     if holds { Ok(()) } else { Err(flaw) }
 }
 
 impl Content {
-    fn check(&self) -> Result<(), &'static str> {
+    pub fn check(&self) -> Result<(), &'static str> {
         let Catalogue { precision, populations, forms, holders, .. } = &self.catalogue;
         ensure(self.parents.len() == populations.len(), "a population has no list of parents")?;
         for (members, Parents(parents)) in populations.iter().zip(&self.parents) {
@@ -215,9 +221,25 @@ impl World {
     pub fn restore(
         program: Arc<Program>,
         options: Options,
-        Snapshot(content): &Snapshot,
+        Snapshot(content, past): &Snapshot,
         allow_drop: bool,
     ) -> Result<(Self, Vec<Change>), CarryError> {
+        let of_past =
+            Options { census: Vec::new(), edges: options.edges.clone(), traced: Vec::new(), threads: 1, ..options };
+        let (mut world, changes, keeps_fields) = Self::from_content(program, options, content, allow_drop)?;
+        if changes.is_empty() && keeps_fields {
+            world.restore_past(past, &of_past);
+        }
+        Ok((world, changes))
+    }
+
+    /// Also tells whether every field has the id that it had.
+    pub(super) fn from_content(
+        program: Arc<Program>,
+        options: Options,
+        content: &Content,
+        allow_drop: bool,
+    ) -> Result<(Self, Vec<Change>, bool), CarryError> {
         let written = Written { scheme: content.catalogue.scheme, precision: content.catalogue.precision };
         let (program, revisions, patches) = revised(program, &options.limits, |program| {
             let revisions = Patched::revise_all(&content.live.patches, program, written);
@@ -246,6 +268,7 @@ impl World {
             world.inherit_evolution(saved.clone(), twin, &changes);
         }
         changes.append(&mut world.take_edits(content.tables.as_deref()));
-        Ok((world, changes))
+        let keeps_fields = transfer.fields.iter().zip(0..).all(|(new, old)| new.is_some_and(|(new, _)| new.0 == old));
+        Ok((world, changes, keeps_fields))
     }
 }

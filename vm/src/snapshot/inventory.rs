@@ -78,7 +78,8 @@ impl Inventory<'_> {
         for (_, rule) in program.rules.shapes.iter().zip(0..).filter(|(shape, _)| remembering[shape.index()]) {
             builder.rule(RuleId(rule));
         }
-        program.guards().into_iter().for_each(|formula| builder.guard(formula));
+        let losses = executable.analysis.objectives.iter().filter_map(|objective| objective.formula());
+        program.guards().into_iter().chain(losses).for_each(|formula| builder.guard(formula));
         (0..program.events.len() as u32).for_each(|event| builder.event(event.into()));
         (0..program.deviations.len() as u32).for_each(|deviation| builder.deviation(deviation.into()));
         Self::new(Cow::Owned(builder.catalogue), builder.blocks)

@@ -13,6 +13,7 @@ mod fingerprints;
 mod instance_table;
 mod inventory;
 mod members;
+mod past;
 mod patches;
 mod reload;
 mod rings;

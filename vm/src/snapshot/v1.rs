@@ -10,7 +10,7 @@ use super::catalogue::{self, Holder, Part};
 use super::file::{self, Parents};
 use super::fingerprints::Scheme;
 use super::patches::Patched;
-use crate::evolve::Saved;
+use crate::evolve::v1::Saved;
 use crate::health::{self, Learning};
 use crate::readings;
 
@@ -116,7 +116,7 @@ impl From<Content> for file::Content {
             live: live.into(),
             twin: twin.map(Into::into),
             readings: readings.into_iter().map(reading).collect(),
-            evolution,
+            evolution: evolution.map(Into::into),
             tables: None,
         }
     }

@@ -89,8 +89,13 @@ fn the_log_replays_as_patches() {
 }
 
 #[test]
-fn once_its_buffers_have_grown_evolution_allocates_only_for_patches() {
-    let (mut lab, _) = original();
+fn once_its_buffers_have_grown_evolution_allocates_only_for_patches_and_searches() {
+    let mut lab = Lab::new(&MILL.replace("根据偏离修正步长\n    根据偏离修正权重", "修正系数 +0.001"));
+    for tick in 1..=TICKS {
+        change_season(&mut lab.world);
+        drive(&mut lab.world);
+        lab.until(tick);
+    }
     let mut steady = 0;
     for _ in 0..TICKS {
         drive(&mut lab.world);

@@ -27,6 +27,7 @@ const OUTCOMES = {
   kept: ["kept", "保留", "good"],
   rolled_back: ["rolled back", "回滚", "bad"],
   abandoned: ["abandoned", "放弃", ""],
+  unchanged: ["unchanged", "维持不变", ""],
   stored: ["stored", "沉淀", "info"],
   switched: ["switched", "切换场景", "info"],
   paused: ["paused", "暂停", "warn"],
@@ -38,6 +39,7 @@ const OUTCOMES = {
 const REASONS = {
   "higher deviation rate": ["higher deviation rate", "偏差率更高"],
   "higher intensity": ["higher intensity", "偏差强度更高"],
+  "no effect": ["the numbers make no difference", "各候选值毫无差别"],
   "no evidence": ["no evidence", "没有证据"],
   alarm: ["an alarm stands", "存在告警"],
   "conservative mode": ["conservative mode", "保守模式"],
@@ -59,7 +61,18 @@ const EVIDENCE = {
   condition: (words) => t(`${words} held`, `${words} 成立`),
   period: ({ ticks, rate }) =>
     t(`deviation rate ${figure(rate)} over ${ticks} Ticks`, `${ticks} 个 Tick 内偏差率 ${figure(rate)}`),
-  search: (name) => t(`a probe against ${name}`, `针对 ${name} 的试探`),
+  search: (name) => t(`a search to lessen ${name}`, `为减小 ${name} 而搜索`),
+  minimise: (loss) => EVIDENCE.search(loss),
+  history: ({ ticks, candidates, present, best }) =>
+    t(
+      `${figure(present)} over the last ${figure(ticks)} Ticks, and ${figure(best)} with the best of ${candidates} candidates`,
+      `最近 ${figure(ticks)} 个 Tick 为 ${figure(present)}，${candidates} 个候选中最好的为 ${figure(best)}`,
+    ),
+  excess: ({ present, best }) =>
+    t(
+      `${figure(present)} past the limits, and ${figure(best)} with that candidate`,
+      `超出界限 ${figure(present)}，该候选为 ${figure(best)}`,
+    ),
   experience: ({ name, score }) =>
     t(`experience ${name}, score ${figure(score)}`, `经验 ${name}，评分 ${figure(score)}`),
   rates: (twins) => `${t("deviation rate", "偏差率")} ${compared(twins)}`,
