@@ -27,6 +27,7 @@ pub struct Ensemble {
     executable: Arc<Executable>,
     copies: Copies,
     lead: Simulation,
+    vectors: Vectors,
     runner: Runner,
     buffers: PatchBuffers,
     /// The rest go by copy.
@@ -61,10 +62,11 @@ impl Ensemble {
     }
 
     fn of(executable: Arc<Executable>, copies: Copies, lead: Simulation) -> Self {
-        let (runner, count) = (Runner::new(Vectors::default(), 1, Runner::PARALLEL_FROM), copies.count());
+        let (vectors, count) = (Vectors::default(), copies.count());
+        let runner = Runner::new(vectors, 1, Runner::PARALLEL_FROM);
         let (patches, thresholds) = (vec![PatchTable::default(); count], vec![0.0; count]);
         let (buffers, unrest, unstable_ticks) = (PatchBuffers::default(), vec![0.0; count], vec![0; count]);
-        Self { executable, copies, lead, runner, buffers, patches, thresholds, unrest, unstable_ticks }
+        Self { executable, copies, lead, vectors, runner, buffers, patches, thresholds, unrest, unstable_ticks }
     }
 
     pub fn shows(readable: Readable) -> bool {
@@ -123,10 +125,14 @@ impl Ensemble {
         copies.machine.run(&mut self.runner, clock, occasion);
         lead.health.finished = clock.tick;
         if executable.cells.modifiable > 0 || executable.cells.totals.is_some() {
-            self.assess();
+            self.vectors.run(
+                #[inline(always)]
+                || self.assess(),
+            );
         }
     }
 
+    #[inline(always)]
     fn assess(&mut self) {
         let (program, cells) = (&self.executable.program, &self.executable.cells);
         let (deviations, modifiable) = (program.deviations.len() as f64, cells.modifiable.max(1) as f64);

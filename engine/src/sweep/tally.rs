@@ -1,5 +1,7 @@
 //! What runs keep of a value over their Ticks. Each number is in a list by run, so that a Tick of many is one pass.
 
+use worldscript_vm::Vectors;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
     /// These three leave out the Ticks on which it had no value, and are NaN if it never had one.
@@ -25,6 +27,7 @@ pub(super) struct Tally {
     counts: Vec<f64>,
     /// The sum and two more numbers: the least and the greatest, or of errors the sums of sizes and of squares.
     sums: [Vec<f64>; 3],
+    vectors: Vectors,
 }
 
 impl Tally {
@@ -37,18 +40,25 @@ impl Tally {
     }
 
     fn new(runs: usize, starts: [f64; 3]) -> Self {
-        Self { values: vec![f64::NAN; runs], counts: vec![0.0; runs], sums: starts.map(|start| vec![start; runs]) }
+        let sums = starts.map(|start| vec![start; runs]);
+        Self { values: vec![f64::NAN; runs], counts: vec![0.0; runs], sums, vectors: Vectors::default() }
     }
 
     #[inline(always)]
     fn add(&mut self, less: f64, join: impl Fn([f64; 2], [f64; 2]) -> [f64; 2]) {
-        let Self { values, counts, sums: [sums, seconds, thirds] } = self;
-        for ((((value, count), sum), second), third) in values.iter().zip(counts).zip(sums).zip(seconds).zip(thirds) {
-            let value = value - less;
-            let [weight, known] = if value.is_nan() { [0.0; 2] } else { [1.0, value] };
-            (*count, *sum, [*second, *third]) =
-                (*count + weight, *sum + known, join([*second, *third], [value, known]));
-        }
+        let Self { values, counts, sums: [sums, seconds, thirds], vectors } = self;
+        let each = values.iter().zip(counts).zip(sums).zip(seconds).zip(thirds);
+        vectors.run(
+            #[inline(always)]
+            || {
+                for ((((value, count), sum), second), third) in each {
+                    let value = value - less;
+                    let [weight, known] = if value.is_nan() { [0.0; 2] } else { [1.0, value] };
+                    (*count, *sum, [*second, *third]) =
+                        (*count + weight, *sum + known, join([*second, *third], [value, known]));
+                }
+            },
+        );
     }
 
     /// A comparison with NaN fails, which leaves the extremes alone.

@@ -12,6 +12,7 @@ use super::pack::Pack;
 use super::tile::Tile;
 use super::vector::Strip;
 use super::{Executor, chance, deviations, math, merge, neighbours, ramps, reduce, transfer, windows};
+use crate::Vectors;
 use crate::opcode::{Opcode, decode};
 use crate::plan::{Batch, Operand, Space};
 
@@ -30,6 +31,14 @@ macro_rules! with_simd {
 #[inline(never)]
 pub(super) fn outline<S: Simd>(simd: S, kernel: impl FnOnce()) {
     simd.vectorize(kernel);
+}
+
+impl Vectors {
+    /// Lets the compiler use these instructions for the plain loops of a closure that is `#[inline(always)]`.
+    #[inline(always)]
+    pub fn run(self, loops: impl FnOnce()) {
+        with_simd!(self.0, [as_avx512, as_avx2, as_sse2], simd => simd.vectorize(loops));
+    }
 }
 
 pub(super) fn run(executor: &Executor, level: Level, batches: &[Batch], lanes: Range<usize>, registers: *mut u8) {
