@@ -66,6 +66,16 @@ fn an_expression_is_minimised_over_populations_and_whole_numbers_too() {
 }
 
 #[test]
+fn all_the_weights_of_a_chain_can_vary_together() {
+    let project = Project::new();
+    let source = "State s [a = 1, b = 0, c = 0]\nWhen[r, threshold=0.7] a > 0.5 & b > 0.5 & c > 0.5: emerge e";
+    project.write("vote.ws", source);
+    let varied = "--vary r.weight[1] --vary r.weight[2] --vary r.weight[3]";
+    let found = json(&project.out(&format!("fit vote.ws -n 5 {varied} --minimise 1-e --format json")));
+    assert!(found["loss"].as_f64().unwrap() < 0.3, "{found}");
+}
+
+#[test]
 fn what_cannot_be_fitted_is_refused_with_its_cause() {
     let project = room();
     let refusals = [

@@ -7,7 +7,7 @@ use worldscript_bytecode::{
     Action, DeviationId, FieldId, Image, LinkId, Op, ParameterId, Role, Row, RuleId, RuleSlot, Shapes, Slot, Spelling,
     nearest,
 };
-use worldscript_grammar::ast::{Evolve, EvolveStepKind, Goal, Key, Path, Phrase, Search};
+use worldscript_grammar::ast::{Evolve, EvolveStepKind, Goal, Key, Path, Phrase, Search, Word};
 use worldscript_grammar::phrase::{self, Aspect, Subject};
 use worldscript_grammar::{Language, Message, Span, message};
 
@@ -167,6 +167,16 @@ impl<'f, 'a> Finder<'f, 'a> {
             });
             Some((deviation, reading.aspect))
         });
+        let is_value =
+            |word: Word| matches!(self.names.find(Path { span: word.span }, None), Ok(Some(Symbol::Field(_))));
+        if let Some(field) = readings.iter().map(|it| it.deviation).find(|&word| found.is_none() && is_value(word)) {
+            let name = self.names.cx.text(field);
+            let wanted = message!(
+                "a deviation, or this field in brackets and then keys: `using ({name}) adjust a, b`",
+                "一个偏差，或给这个字段加上括号并列出要修正的键：`根据 ({name}) 修正 a, b`"
+            );
+            return Err(self.names.cx.expected(field.span, wanted));
+        }
         found.ok_or_else(|| {
             let span = readings.last().map_or(phrase.span, |reading| reading.deviation.span);
             suggest::among(
@@ -236,7 +246,7 @@ impl<'f, 'a> Finder<'f, 'a> {
             (_, None) => {
                 let name = self.names.cx.text(span);
                 let wanted =
-                    message!("`{name} threshold`, `… weight` or `… coefficient`", " `{name}阈值`、`…权重` 或 `…系数`");
+                    message!("`{name}.threshold`, `….weight` or `….coefficient`", " `{name}阈值`、`…权重` 或 `…系数`");
                 return Err(self.names.cx.expected(span, wanted));
             }
         };

@@ -37,7 +37,7 @@ fn each_line_changes_the_numbers_that_it_names() {
         ("温控", "根据历史热修正调节步长", "乙.幅度[1] 甲.幅度[1] 甲.幅度[3]"),
         ("线", "using (a - 线) adjust 线, 甲.weight, 线", "甲.权重[1] 甲.权重[2] 线"),
         ("线", "根据（风险）修正甲.幅度[3]，风险系数[2]回看50个Tick", "s.风险.系数[2] 甲.幅度[3]"),
-        ("甲", "using (a) adjust threshold, 甲.constant[1] over 50 ticks", "甲.阈值 甲.常数[1]"),
+        ("甲", "using (a) adjust threshold, 甲.constant[1] over 50 ticks", "甲.常数[1] 甲.阈值"),
         ("甲", "根据冷修正权重回看50个Tick", "甲.权重[1] 甲.权重[2]"),
         ("甲", "淘汰 乙", "乙.启用"),
     ] {

@@ -86,6 +86,7 @@ impl Spacing {
                 | K::Settings
                 | K::Flow
                 | K::Adapt
+                | K::Using
                 | K::Emerge
                 | K::Set
                 | K::Spawn
@@ -105,6 +106,7 @@ impl Spacing {
     /// Returns whether it clings to what it follows.
     fn open_bracket(&mut self, next: Option<T>) -> bool {
         let (bracket, clings) = match (self.statement, self.last) {
+            (Some(K::Using), _) => (Bracket::Other, true),
             (Some(K::Parameter), _) => (Bracket::Other, false),
             (Some(K::Settings), _) => (Bracket::Fields, false),
             (Some(K::State), Some(T::Word | T::Number)) if next == Some(T::Word) => (Bracket::Fields, false),

@@ -139,3 +139,9 @@ fn quantities_and_their_conditions() {
     assert_eq!(rewritten(&chinese, Language::English), english);
     assert_eq!(rewritten("State a\n当 a 且 a: 涌现 e\n", Language::English), "State a\nWhen a & a: emerge e\n");
 }
+
+#[test]
+fn the_keys_of_a_search_keep_their_indexes() {
+    let rule = "When[r] a > 0.5 & b > 0.5: emerge e\nEvolve r every 10 ticks:\n";
+    becomes(&format!("{rule} using(a)adjust r.weight [2]"), &format!("{rule}    using (a) adjust r.weight[2]\n"));
+}
