@@ -33,7 +33,7 @@ When[too_hot, reference=0.8] room.temperature > room.target + 1: deviation[disco
 When[settled, sustain=10, trigger=rising_edge] abs(room.temperature - room.target) < 1.5:
     emerge comfortable(room.temperature)
 
-// Look for the step that leaves the least discomfort. Each candidate is tried on a twin of the world first.
+// Look for the step that leaves the least discomfort. The search replays the last 20 hours under many steps.
 Evolve warm_up every 60 ticks:
     using discomfort adjust step
 

@@ -8,7 +8,7 @@ use super::trial::is_much_worse;
 const SEGMENTS: u64 = 32;
 /// How many standard errors a gain must be, since the best of many candidates looks good by luck more often than one would.
 /// One that takes away a large share of the loss needs fewer, but more than the 1 that a single segment can give.
-const CONFIDENCE: f64 = 2.5;
+const CONFIDENCE: f64 = 3.0;
 const LEAST_CONFIDENCE: f64 = 1.2;
 /// A gain must also be this share of how much the candidates differ, or a search would polish for ever.
 const LEAST_GAIN: f64 = 0.01;

@@ -28,6 +28,9 @@ Evolve 线 每7个Tick迭代:
     沉淀 水线
 Evolve 险 当 位 > 0.5 时迭代:
     修正系数 +0.01
+参数 限 = 0.5
+When[超] 限 > 0.51: 偏差[超限]
+Evolve 限 每110个Tick迭代: 修正 限 +0.04
 ";
 const TICKS: u64 = 900;
 
@@ -65,9 +68,10 @@ fn original() -> (Lab, Vec<Vec<u64>>) {
 #[test]
 fn the_mill_meets_every_outcome() {
     let (lab, _) = original();
-    for outcome in
-        [Proposed, Adopted, Refused, Kept, RolledBack, Abandoned, Stored, Switched, Paused, Resumed, Eliminated]
-    {
+    for outcome in [
+        Proposed, Adopted, Refused, Kept, RolledBack, Abandoned, Unchanged, Stored, Switched, Paused, Resumed,
+        Eliminated,
+    ] {
         assert!(!lab.ticks(outcome).is_empty(), "{outcome:?}");
     }
 }
