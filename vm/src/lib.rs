@@ -44,7 +44,7 @@ pub use network::EdgeList;
 pub use notices::{Datum, DeviationName, DeviationRecord, Notice};
 pub use profile::{Phase, Profile, Profiler};
 pub use sampler::Sampler;
-pub use snapshot::{Capture, CarryError, Change, ChangeKind, Reload, Snapshot};
+pub use snapshot::{Capture, CarryError, Change, ChangeKind, Reload, Snapshot, context_finder};
 pub use tape::Tape;
 pub use values::{Location, Values};
 pub use world::{Options, Subject, World};

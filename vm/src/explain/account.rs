@@ -113,6 +113,23 @@ pub struct Term {
 pub struct Named {
     pub words: String,
     pub value: f64,
+    pub cause: Option<Cause>,
+}
+
+/// What to explain next, to learn where a value came from.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Cause {
+    pub kind: CauseKind,
+    pub name: String,
+    /// Its id, or else its number.
+    pub instance: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CauseKind {
+    Rule,
+    Field,
 }
 
 /// How many parts of a chain reach the threshold by holding fully: the heaviest, or whichever.
@@ -128,6 +145,8 @@ pub struct Act {
     pub words: String,
     /// The change that a modification asks for.
     pub amount: Option<f64>,
+    /// What that amount reads.
+    pub causes: Vec<Cause>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -180,6 +199,8 @@ pub struct Merge {
     pub idle: usize,
     /// Those that brought none at all.
     pub idle_rules: Vec<String>,
+    /// The same, each for this instance.
+    pub idle_causes: Vec<Cause>,
     /// `叠加=求和`.
     pub sums: bool,
     /// Whether rises and falls were so even that the net change was halved.
@@ -203,6 +224,8 @@ pub struct Contribution {
     pub rule: String,
     pub words: String,
     pub instances: u32,
+    /// The one of them that brings the most.
+    pub instance: Option<String>,
     /// Their total, and their mean by it.
     pub strength: f64,
     pub amount: f64,

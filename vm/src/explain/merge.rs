@@ -16,6 +16,8 @@ struct Push {
     instances: u32,
     strength: f64,
     weighted: f64,
+    /// The instance that brings the most, and how much.
+    foremost: (u32, f64),
 }
 
 impl Explainer<'_> {
@@ -49,6 +51,7 @@ impl Explainer<'_> {
                 rule: program.rule_name(push.action.rule).to_string(),
                 words: words.modification(push.action.modification(words.row().shape).0),
                 instances: push.instances,
+                instance: self.label(words.row().shape.scope, push.foremost.0),
                 strength: self.tidy(push.strength),
                 amount: self.tidy(push.weighted / push.strength),
                 fate: fate(push),
@@ -58,12 +61,15 @@ impl Explainer<'_> {
         let [value, goal] = [Key::value(field), Key::goal(field)].map(|key| world.get(key, self.instance));
         let net = (probe(Probe::Strength) > 0.0).then(|| self.tidy(probe(Probe::Net)));
         let mut listed: HashSet<_> = pushes.iter().map(|push| push.action.rule).collect();
-        let idle_rules = idle.iter().copied().filter(|&rule| listed.insert(rule));
+        let idle_rules = idle.iter().copied().filter(|&rule| listed.insert(rule)).take(MOST);
+        let own = |rule| (program.rule(rule).shape.scope == program.scope(field)).then_some(self.instance);
+        let idle_causes = Vec::from_iter(idle_rules.map(|rule| self.rule_cause(rule, own(rule))));
         Some(Merge {
             contributions: pushes.iter().take(MOST).map(contribution).collect(),
             contributing: pushes.len(),
             idle: idle.len(),
-            idle_rules: idle_rules.take(MOST).map(|rule| program.rule_name(rule).to_string()).collect(),
+            idle_rules: idle_causes.iter().map(|cause| cause.name.clone()).collect(),
+            idle_causes,
             sums: program.field(field).sums,
             opposed: world.live.machine.raised(flag::OPPOSED).any(|raised| raised == (field.0, self.instance)),
             net,
@@ -90,6 +96,7 @@ impl Explainer<'_> {
             instances: 0,
             strength: 0.0,
             weighted: 0.0,
+            foremost: (0, -1.0),
         });
         for member in self.members(&row, world.program().scope(field), modification.target.instance) {
             let due = |part| world.get(Key::Rule(action.rule, OfRule::Due(action.index, part)), member);
@@ -105,6 +112,9 @@ impl Explainer<'_> {
                 push.instances += 1;
                 push.strength += strength;
                 push.weighted += strength * amount;
+                if (strength * amount).abs() > push.foremost.1 {
+                    push.foremost = (member, (strength * amount).abs());
+                }
             }
         }
         pushes.into_iter().filter(|push| push.instances > 0)

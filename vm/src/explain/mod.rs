@@ -4,6 +4,7 @@
 //! Tick, and those steps are read off. So an explanation cannot disagree with the world, and costs it nothing.
 
 mod account;
+mod causes;
 mod field;
 mod merge;
 mod rule;

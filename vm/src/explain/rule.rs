@@ -38,7 +38,9 @@ impl Explainer<'_> {
         let act = |((action, _), index): ((&Action, bool), u32)| {
             let is_change = matches!(action, Action::Modify(it) if it.verb != Verb::Set || !matches!(it.timing, Timing::Delayed { .. }));
             let amount = is_change.then(|| self.tidy(self.asked(&words, ActionId { rule, index }, self.instance)));
-            Act { words: words.action(action), amount }
+            let causes =
+                if let Action::Modify(it) = action { self.causes(&words.row(), it.amount) } else { Vec::new() };
+            Act { words: words.action(action), amount, causes }
         };
         let amount = shape.flow().map(|flow| self.number(Key::Rule(rule, OfRule::Code(OfCode::Value(flow.amount)))));
         let terms = reader.terms(amount.unwrap_or(strength));

@@ -95,7 +95,9 @@ impl Reader<'_> {
                 let words =
                     self.words.expression(reg) + if matches!(shape.op(reg), Op::Forecast(..)) { suffix } else { "" };
                 if values.iter().all(|known| known.words != words) {
-                    values.push(Named { words, value: self.unless_waiting(reg, value) });
+                    let cause =
+                        shape.op(reg).spec().reference.and_then(|it| self.explainer.cause(&self.words.row(), it));
+                    values.push(Named { words, value: self.unless_waiting(reg, value), cause });
                 }
             }
         }

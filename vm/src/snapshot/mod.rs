@@ -26,5 +26,6 @@ pub use difference::{Change, ChangeKind};
 pub use file::Snapshot;
 
 pub(crate) use self::instance_table::InstanceTable;
+pub use patches::context_finder;
 pub use reload::Reload;
 pub use successor::CarryError;

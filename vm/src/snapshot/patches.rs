@@ -75,16 +75,19 @@ pub(super) struct Revision {
 }
 
 impl Owner {
-    /// Those of which two tables say different things, in order.
-    pub fn differing(program: &Program, one: &PatchTable, other: &PatchTable) -> Vec<Self> {
-        let owner = |slot| match slot {
+    fn of(program: &Program, slot: Slot) -> Self {
+        match slot {
             Slot::Setting(setting) => Self::Setting(setting),
             Slot::Parameter(parameter) => Self::Parameter(parameter),
             Slot::Rule(rule, _) => Self::Rule(rule),
             Slot::DeltaMax(field) | Slot::Fusion(field, _) | Slot::Point(field, _) => Self::Field(field),
             Slot::Link(link) => Self::Field(program.links[link.index()].target),
-        };
-        let mut owners: Vec<_> = one.differences(other).map(owner).collect();
+        }
+    }
+
+    /// Those of which two tables say different things, in order.
+    pub fn differing(program: &Program, one: &PatchTable, other: &PatchTable) -> Vec<Self> {
+        let mut owners: Vec<_> = one.differences(other).map(|slot| Self::of(program, slot)).collect();
         owners.sort_unstable();
         owners.dedup();
         owners
@@ -104,6 +107,17 @@ impl Owner {
         let mut seen = Occurrences::default();
         contexts.iter_mut().for_each(|(_, context)| *context = seen.next(*context));
         contexts
+    }
+}
+
+/// Gives the fingerprint of what is around a slot's number. While that stays, the slot's key means the same thing.
+pub fn context_finder(program: &Program) -> impl FnMut(Slot) -> u64 {
+    let mut known = HashMap::<Slot, u64>::default();
+    move |slot| {
+        if !known.contains_key(&slot) {
+            known.extend(Owner::of(program, slot).contexts(program, Scheme::default()));
+        }
+        known.get(&slot).copied().unwrap_or_default()
     }
 }
 
