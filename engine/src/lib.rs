@@ -53,6 +53,8 @@ pub mod sweep;
 mod table;
 mod testing;
 mod text;
+#[doc(hidden)]
+pub mod uplot;
 pub mod workload;
 mod world;
 
@@ -92,7 +94,7 @@ pub use self::score::{Score, Scorer};
 pub use self::script::{CompileOptions, Finding, Loaded, ProgramFile, Script, load, read_import};
 pub use self::settings::{parse_limits, parse_settings, parse_sinks};
 pub use self::snapshot::{Capture, Reload, Snapshot};
-pub use self::summary::{Ending, History, Recorder, Series, Summary, Timeline, TimelineKind, Verdicts};
+pub use self::summary::{Ending, History, Raster, Recorder, Series, Summary, Timeline, TimelineKind, Verdicts};
 pub use self::table::{Column, Decimal, Format, Frame, KeptSource, MOST_UNPACKED, Reason, Skipped, Source};
 pub use self::testing::{Failure, TestReport};
 pub use self::text::LONGEST_ROW;

@@ -35,7 +35,7 @@ fn it_finds_the_numbers_behind_a_column_that_has_its_fields_name() {
     assert!(is_near(&fitted["best"]["gain"], 8.0) && is_near(&fitted["best"]["leak"], 0.05), "{fitted}");
     assert_eq!((&fitted["ticks"], &fitted["holdout"]["ticks"]), (&210.into(), &90.into()));
     assert!(fitted["holdout"]["loss"].as_f64() < Some(0.1) && fitted["holdout"]["start_loss"].as_f64() > Some(100.0));
-    assert!(project.text("fit.html").contains(r#"<g class="measured"><polygon"#));
+    assert!(project.text("fit.html").contains(r#""measured":["#));
     assert_eq!(project.out(&format!("{FIT} --holdout 0.3 --format json --threads 1")), text);
 }
 

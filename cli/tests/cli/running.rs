@@ -35,7 +35,7 @@ fn the_summary_scores_and_the_report_stands_alone() {
         .prints("100.0%");
     let page = project.text("page.html");
     assert!(
-        page.contains("<polyline") && page.contains("将满 = 溢") && !page.contains("http:") && !page.contains("src=")
+        page.contains("plot series") && page.contains("将满 = 溢") && !page.contains("http:") && !page.contains("src=")
     );
     assert_eq!(json(&project.out("run tank.ws -i levels.csv --score 将满=溢 --format json"))["scores"][0]["hits"], 2);
     project.ws("run tank.ws --ticks 2 --lang zh").exits(0).prints("运行了 2 个 Tick");

@@ -110,7 +110,7 @@ fn both_tutorials_run_as_written() {
     for (page, stem) in [english, chinese] {
         let mut reader = Reader::new();
         reader.follow(page, stem);
-        assert!(reader.project.text("report.html").contains("<svg"));
+        assert!(reader.project.text("report.html").contains("plot series"));
         assert_eq!(reader.server.unwrap().stop(), Some(0));
     }
 }

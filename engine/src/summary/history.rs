@@ -1,14 +1,18 @@
-//! A run of any length in bounded memory: Ticks are gathered into at most [`POINTS`] points.
+//! A run of any length in bounded memory: its Ticks are gathered into points.
 
 use serde::Serialize;
 use worldscript_bytecode::{FieldId, Program};
 use worldscript_grammar::{Message, message};
+use worldscript_stdlib::Stamp;
 
+use super::episodes::Episodes;
 use super::heat_map::HeatMap;
 use super::verdicts::Verdicts;
 
 /// When there are this many, neighbours merge and each point covers twice the Ticks.
-pub(super) const POINTS: usize = 1024;
+pub(super) const POINTS: u64 = 1024;
+/// The same for a report, which can zoom in.
+pub(super) const POINTS_IN_DETAIL: u64 = 8192;
 /// The most fields that are named for one deviation.
 const MOST_FIELDS: usize = 8;
 
@@ -30,9 +34,9 @@ pub struct History {
     /// The Ticks in each point.
     #[serde(skip)]
     pub(super) stride: u64,
-    /// The time at which each point starts.
+    /// The time at which each point starts: as the input gave it, and on the calendar.
     #[serde(skip)]
-    pub(super) times: Vec<String>,
+    pub(super) times: Vec<(String, Option<Stamp>)>,
     #[serde(skip)]
     pub(super) heat_maps: Vec<HeatMap>,
 }
@@ -69,14 +73,6 @@ pub(super) struct Point {
     pub max: f64,
     sum: f64,
     ticks: f64,
-}
-
-impl Series {
-    /// The least and the greatest value that its plot shows.
-    pub(super) fn extent(&self) -> [f64; 2] {
-        let instances = Point::all(&self.spread[0]).merge(Point::all(&self.measured));
-        if self.min.is_nan() { [f64::NAN; 2] } else { [self.min.min(instances.min), self.max.max(instances.max)] }
-    }
 }
 
 impl Point {
@@ -139,6 +135,8 @@ pub struct Timeline {
     /// The Ticks of each point on which it was present.
     #[serde(skip)]
     pub(super) points: Vec<u64>,
+    #[serde(skip)]
+    pub(super) episodes: Episodes,
 }
 
 impl Timeline {
@@ -153,6 +151,7 @@ impl Timeline {
             first_tick: None,
             last_tick: None,
             points: Vec::new(),
+            episodes: Episodes::default(),
         }
     }
 

@@ -1,9 +1,11 @@
 //! What happened in a run: as data, for a terminal, and as a page.
 
+mod episodes;
 mod heat_map;
 mod history;
 mod page;
-mod plot;
+mod plot_data;
+mod raster;
 mod recorder;
 mod sections;
 mod terminal;
@@ -13,6 +15,7 @@ use serde::Serialize;
 use worldscript_grammar::Message;
 
 pub use self::history::{History, Series, Timeline, TimelineKind};
+pub use self::raster::Raster;
 pub use self::recorder::Recorder;
 pub(crate) use self::sections::short;
 pub use self::verdicts::Verdicts;

@@ -3,11 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use worldscript_bytecode::{EventId, Field, Program, Readable, Slew, Slot, StateId, TextId};
 use worldscript_stdlib::{Automatic, SpecialForm, Status};
-use worldscript_vm::{Departure, DeviationName, Notice};
+use worldscript_vm::{Departure, DeviationName, DeviationRecord, Notice};
 
+use super::episodes::MOST_IN_ALL;
 use super::heat_map::HeatMap;
-use super::history::{History, POINTS, Point, Series, Timeline, TimelineKind};
-use crate::event::deviation_name;
+use super::history::{History, POINTS, POINTS_IN_DETAIL, Point, Series, Timeline, TimelineKind};
+use crate::event::{deviation_name, deviation_scope};
 use crate::names::{as_declared, unit_of};
 use crate::number::significant;
 use crate::output::Watched;
@@ -32,6 +33,8 @@ pub struct Recorder {
     /// The open populations, whose counts come before the fields.
     counted: Vec<StateId>,
     has_detail: bool,
+    /// How many more episodes may be listed.
+    room: usize,
     slots: Vec<Slot>,
     timelines: HashMap<Subject, usize>,
     /// Those of automatic deviations, which are looked at on every Tick.
@@ -84,8 +87,18 @@ impl Recorder {
             ..History::default()
         };
         let (timelines, automatic, standing) = Default::default();
-        let mut recorder =
-            Self { history, fields, counted, has_detail: false, slots, timelines, automatic, standing, ticks: 0 };
+        let mut recorder = Self {
+            history,
+            fields,
+            counted,
+            has_detail: false,
+            room: MOST_IN_ALL,
+            slots,
+            timelines,
+            automatic,
+            standing,
+            ticks: 0,
+        };
         // That an event never emerged is news too.
         for event in (0..program.events.len().min(MOST_SERIES) as u32).map(EventId) {
             recorder.timeline(world, Subject::Event(event));
@@ -93,7 +106,7 @@ impl Recorder {
         recorder
     }
 
-    /// Also records what only a report shows: the spread of populations, and grids as heat maps.
+    /// Also records what only a report shows: episodes, the spread of populations, and grids as heat maps.
     pub fn in_detail(mut self, world: &World) -> Self {
         let maps = self.fields.iter().filter_map(|watched| HeatMap::new(world, &watched.probe.name, watched.each?));
         (self.history.heat_maps, self.has_detail) = (maps.take(MOST_HEAT_MAPS).collect(), true);
@@ -102,11 +115,11 @@ impl Recorder {
 
     /// Call it after each Tick.
     pub fn observe(&mut self, world: &World, time: &str) {
-        if self.ticks == self.history.stride * POINTS as u64 {
+        if self.ticks == self.history.stride * if self.has_detail { POINTS_IN_DETAIL } else { POINTS } {
             self.history.halve();
         }
         if self.ticks.is_multiple_of(self.history.stride) {
-            self.history.times.push(time.to_owned());
+            self.history.times.push((time.to_owned(), world.vm().time().filter(|_| !time.is_empty())));
         }
         if !time.is_empty() {
             self.history.first_time.get_or_insert_with(|| time.to_owned());
@@ -114,7 +127,7 @@ impl Recorder {
         }
         self.ticks += 1;
         self.observe_values(world);
-        self.observe_stream(world);
+        self.observe_stream(world, time);
         if self.has_detail {
             self.observe_detail(world);
         }
@@ -130,7 +143,8 @@ impl Recorder {
     }
 
     /// Call it before an instance leaves.
-    pub fn retire(&mut self, world: &World, Departure { state, row, last }: Departure) {
+    pub fn retire(&mut self, world: &World, departure @ Departure { state, row, last }: Departure) {
+        self.history.timelines.iter_mut().for_each(|timeline| timeline.episodes.retire(departure));
         let deviations = world.program().deviations.iter().zip(0u32..).filter(|(it, _)| it.scope == Some(state));
         let names = deviations.map(|(_, id)| DeviationName::Declared(id.into()));
         for subject in names.flat_map(|name| [Subject::Deviation(name), Subject::Alarm(name)]) {
@@ -174,35 +188,46 @@ impl Recorder {
         }
     }
 
-    fn observe_stream(&mut self, world: &World) {
+    fn observe_stream(&mut self, world: &World, time: &str) {
         let (tick, point) = (world.tick(), self.history.times.len() - 1);
-        let mut previous = None;
+        let (mut previous, scope_of) = (None, |name| deviation_scope(world.program(), name));
         world.vm().notices(|notice| {
             let mut sources = Vec::new();
-            let (subject, change) = match notice {
-                Notice::Event { event, .. } => (Subject::Event(event), None),
-                Notice::Mark { text, .. } => (Subject::Mark(text), None),
-                Notice::Deviation(record) => {
-                    sources = record.sources;
-                    (Subject::Deviation(record.name), Some((record.instance, record.status == Status::Observed)))
+            // The stream tells of an event on each of its Ticks, and of the others whether they stand from now on.
+            let (subject, (scope, row), stands) = match notice {
+                Notice::Event { event, scope, instance, .. } => (Subject::Event(event), (scope, instance), None),
+                Notice::Mark { text, scope, instance, .. } => (Subject::Mark(text), (scope, instance), None),
+                Notice::Deviation(DeviationRecord { name, instance, status, sources: own, .. }) => {
+                    sources = own;
+                    (Subject::Deviation(name), (scope_of(name), instance), Some(status == Status::Observed))
                 }
                 Notice::Evolution(entry) => return self.history.verdicts.count(entry),
                 Notice::Alarm { deviation, instance, standing, .. } => {
-                    (Subject::Alarm(deviation), Some((instance, standing)))
+                    (Subject::Alarm(deviation), (scope_of(deviation), instance), Some(standing))
                 }
             };
             // A population raises one event many times over.
-            if change.is_none() && previous.replace(subject) == Some(subject) {
+            let known = previous.filter(|&(before, _)| before == subject && stands.is_none());
+            let Some(at) = known.map(|(_, at)| at).or_else(|| self.timeline(world, subject)) else { return };
+            previous = Some((subject, at));
+            let timeline = &mut self.history.timelines[at];
+            if self.has_detail {
+                let until = stands.map_or(tick, |stands| if stands { u64::MAX } else { tick - 1 });
+                timeline.episodes.note(world, time, (scope, row), until, &mut self.room);
+            }
+            if known.is_some() {
                 return;
             }
-            let Some(at) = self.timeline(world, subject) else { return };
-            self.history.timelines[at].note_fields(world.program(), sources);
-            match change {
-                None => self.history.timelines[at].note(tick, point),
-                Some((instance, true)) => _ = self.standing.entry(at).or_default().insert(instance),
-                Some((instance, false)) => _ = self.standing.entry(at).or_default().remove(&instance),
+            timeline.note_fields(world.program(), sources);
+            match stands {
+                None => timeline.note(tick, point),
+                Some(true) => _ = self.standing.entry(at).or_default().insert(row),
+                Some(false) => _ = self.standing.entry(at).or_default().remove(&row),
             }
         });
+        if self.has_detail {
+            self.history.timelines.iter_mut().for_each(|timeline| timeline.episodes.end_tick(tick, time));
+        }
         for (&at, _) in self.standing.iter().filter(|(_, instances)| !instances.is_empty()) {
             self.history.timelines[at].note(tick, point);
         }

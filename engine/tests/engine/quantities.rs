@@ -87,7 +87,9 @@ fn an_english_summary_is_all_in_english_and_names_the_field_at_fault() {
     let summary = run.complete().unwrap();
     let text = summary.to_text(Language::English);
     assert_mentions(&text, &["state_jump (s.x)", "out_of_range (s.twice)", "bad_input (input.y)"]);
-    for text in [text, summary.to_html("run", Language::English), explanation] {
+    // The script has its own words in both languages.
+    let page = summary.to_html("run", Language::English).split("<script>").next().unwrap().to_owned();
+    for text in [text, page, explanation] {
         assert!(!text.contains(|letter| ('\u{4E00}'..='\u{9FFF}').contains(&letter)), "{text}");
     }
 }

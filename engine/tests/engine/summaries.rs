@@ -1,6 +1,7 @@
 //! Scores, histories and their renderings.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
 use worldscript::{InputOptions, Language, Recorder, Run, Schedule, Scorer, Summary};
 
 use crate::{assert_mentions, run_on, world};
@@ -65,8 +66,12 @@ fn a_long_run_keeps_its_one_spike_in_a_page_that_does_not_grow() {
     let history = long.history.as_ref().unwrap();
     assert_eq!((history.fields[0].max, history.timelines[0].first_tick), (1.0, Some(16_001)));
     let [short, long] = [short, long].map(|summary| summary.to_html("t", Language::Chinese));
-    assert!(long.len() < short.len() + 100);
-    assert_mentions(long, &["<rect x=\"500\" width=\"1\""]);
+    assert!(long.len() < short.len() + 4000);
+    let data = plot_data(&long);
+    assert_eq!(
+        (&data["series"][0]["band"][1][500], &data["timelines"][0]["shares"][500]),
+        (&json!(1.0), &json!(0.031))
+    );
 }
 
 #[test]
@@ -74,8 +79,30 @@ fn text_from_users_stays_text_in_the_page() {
     let options = InputOptions { time: vec!["t".into()], ..InputOptions::default() };
     let run = run_on(world(ALARM), "t,x,<script>\n<img src=x>,1,1\n<img>,<img>,1\n", options).unwrap();
     let page = recorded(run).to_html("</title><script>", Language::English);
-    assert!(!page.contains("<script") && !page.contains("<img"), "{page}");
+    assert!(page.matches("<script").count() == 3 && !page.contains("<img"), "{page}");
+    assert_eq!(plot_data(&page)["times"], json!(["<img src=x>", "<img>"]));
     assert_mentions(page, &["&lt;img src=x&gt;", "not used: &lt;script&gt;"]);
+}
+
+fn plot_data(page: &str) -> serde_json::Value {
+    serde_json::from_str(page.split(r#"id="data">"#).nth(1).unwrap().split("</script>").next().unwrap()).unwrap()
+}
+
+#[test]
+fn an_episode_stays_with_its_instance_when_another_leaves() {
+    let source = "State ant ×1~9 [age[0,99] = 0 (merge=sum)]\nWhen all(age < 0.5, time.tick < 3): spawn ant
+When always: age + 1\nWhen age > 1.5: emerge old\nWhen age > 2.5: deviation[frail]\nWhen age > 3.5: remove ant";
+    let mut run = Run::new(world(source));
+    (run.recorder, run.ticks) = (Some(Recorder::new(&run.world, None, &run.patches).in_detail(&run.world)), Some(7));
+    let data = plot_data(&run.complete().unwrap().to_html("t", Language::English));
+    let episodes = |name: &str| {
+        let timeline =
+            data["timelines"].as_array().unwrap().iter().find(|it| it["name"].as_str().unwrap().starts_with(name));
+        let each = timeline.unwrap()["episodes"].as_array().unwrap().iter();
+        json!(Vec::from_iter(each.map(|it| [&it["instance"], &it["began"][0], &it["ended"][0]])))
+    };
+    assert_eq!(episodes("old"), json!([["0", 3, 6], ["1", 4, 7], ["2", 5, null]]));
+    assert_eq!(episodes("frail"), json!([["0", 4, 6], ["1", 5, 7], ["2", 6, null]]));
 }
 
 #[test]
