@@ -62,8 +62,7 @@ async fn apply_changed_settings(server: &Server) -> Result<(), Fault> {
     }
     let changed = edits.clone();
     server.act(move |driver| driver.retime_for(&changed)).await?;
-    let intent =
-        Intent { change: Change::Patch { edits, reverts: None }, by: Author::named("--set"), base_version: None };
+    let intent = Intent::new(Change::Patch { edits, reverts: None }, Author::named("--set"), None);
     server.request(|driver, reply| driver.propose(intent, None, reply)).await?;
     server.note_launch(Launch { set: set.clone(), ..last }).await
 }

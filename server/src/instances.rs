@@ -31,7 +31,7 @@ pub struct Sync {
 
 impl Server {
     pub async fn change_instances(&self, roster: Roster, by: Author, dry_run: bool) -> Outcome<Applied> {
-        let intent = Intent { change: Change::Roster(roster), by, base_version: None };
+        let intent = Intent::new(Change::Roster(roster), by, None);
         self.request(move |driver, reply| driver.submit(intent, dry_run, reply)).await
     }
 

@@ -20,6 +20,7 @@ mod config;
 mod dashboard;
 mod driver;
 mod episodes;
+mod expectation;
 mod fault;
 mod feed;
 mod history;

@@ -4,9 +4,11 @@
 //! change that has been promised and has no record yet.
 
 use serde::{Deserialize, Serialize};
-use worldscript::bytecode::{Envelope, FieldId, FloatVec, Noun, Precision, column};
+use worldscript::bytecode::{Envelope, FieldId, FileError, FloatVec, Noun, Precision, Sealed, column};
 use worldscript::stdlib::Stamp;
 use worldscript::{Limit, Patch, Roster};
+
+use crate::expectation::Expectation;
 
 pub const ENGINE: &str = env!("CARGO_PKG_VERSION");
 
@@ -125,6 +127,8 @@ pub struct Intent {
     pub by: Author,
     /// The version that the author saw.
     pub base_version: Option<u64>,
+    /// By key. Format version 1 has none.
+    pub expected: Vec<(String, Expectation)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -140,6 +144,19 @@ pub struct Author {
     pub by: String,
     pub address: Option<String>,
     pub note: Option<String>,
+}
+
+impl Intent {
+    pub fn new(change: Change, by: Author, base_version: Option<u64>) -> Self {
+        Self { change, by, base_version, expected: Vec::new() }
+    }
+
+    pub fn decode(sealed: Sealed) -> Result<Self, FileError> {
+        match sealed.version {
+            1 => sealed.decode().map(|(change, by, base_version)| Self::new(change, by, base_version)),
+            _ => sealed.decode(),
+        }
+    }
 }
 
 impl Author {
@@ -202,5 +219,18 @@ impl Batch {
         let mut kept = Self::new(self.values.as_slice().precision());
         self.iter().filter(|it| keeps((it.0, it.1))).for_each(|(field, row, value)| kept.push(field, row, value));
         kept
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_intent_of_version_1_expects_nothing() {
+        let change = Change::Patch { edits: vec![("line".into(), Some(0.5))], reverts: None };
+        let bytes = Envelope { version: 1, ..ENVELOPE }.seal(&(change, Author::named("night shift"), Some(7u64)));
+        let intent = Intent::decode(ENVELOPE.open(&bytes, &Default::default()).unwrap()).unwrap();
+        assert_eq!((&*intent.by.by, intent.base_version, intent.expected.len()), ("night shift", Some(7), 0));
     }
 }

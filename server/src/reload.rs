@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::OwnedMutexGuard;
 use tokio::task::block_in_place;
+use worldscript::vm::ChangeKind::{PatchDropped, PatchMoved, PatchReplaced};
 use worldscript::{Difference, Error, Program, ProgramFile, Result};
 
 use crate::config::Config;
@@ -55,7 +56,9 @@ impl ProgramText {
 
 pub fn summary(difference: &Difference) -> Value {
     let (changes, losses, text) = (&difference.changes, || difference.losses(), difference.list());
+    let patches = changes.iter().filter(|change| matches!(change.kind, PatchReplaced | PatchMoved | PatchDropped));
     json!({
+        "patches": patches.take(MOST_LISTED).collect::<Vec<_>>(),
         "changes": changes[..changes.len().min(MOST_LISTED)],
         "text": text.english,
         "text_zh": text.chinese,
@@ -98,7 +101,7 @@ impl Server {
             }
             let stored = self.is_durable().then(|| block_in_place(|| self.folder.save_program(&loaded.program)));
             let program = stored.and_then(Result::ok).ok_or_else(Fault::not_durable)?;
-            let intent = Intent { change: Change::Reload { program, allow_drop }, by, base_version };
+            let intent = Intent::new(Change::Reload { program, allow_drop }, by, base_version);
             let answer = self.request(|driver, reply| driver.propose(intent, Some(prepared), reply)).await;
             answer.inspect(|answer| log::info("reloaded", json!({"version": answer.value.version})))
         };

@@ -2,6 +2,7 @@
 
 mod fields;
 mod files;
+mod grid;
 mod rules;
 mod search;
 
@@ -25,6 +26,7 @@ pub fn routes() -> Router<Server> {
         .route("/v1/rules", get(rules::list).layer(Extension(Arc::new(search::Search::default()))))
         .route("/v1/rule", get(rules::one))
         .route("/v1/fields", get(fields::list))
+        .route("/v1/grid", get(grid::picture))
         .route("/v1/alarms", get(alarms))
 }
 

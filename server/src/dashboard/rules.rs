@@ -1,18 +1,20 @@
 //! Rules, with what they did on the last Tick and the numbers that they have now.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::Extension;
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
-use worldscript::bytecode::{PatchTable, RuleId, RuleSlot, Slot};
+use worldscript::bytecode::{PatchTable, RefKind, RuleId, RuleSlot, Slot};
 use worldscript::vm::{self, Activity};
-use worldscript::{Directory, Error, ErrorKind, Parameter, Program, message, shorten};
+use worldscript::{Directory, Error, ErrorKind, Program, message, shorten};
 
 use super::search::Search;
 use super::{Paging, Window};
 use crate::driver::Driver;
+use crate::expectation::{Described, describe};
 use crate::routes::Query;
 use crate::server::{Outcome, Server};
 
@@ -61,7 +63,7 @@ pub struct Detail {
     #[serde(flatten)]
     summary: Summary,
     text: String,
-    params: Vec<Parameter>,
+    params: Vec<Described>,
 }
 
 #[derive(Serialize)]
@@ -119,13 +121,20 @@ pub async fn one(State(server): State<Server>, Query(Named { name }): Query<Name
             version,
             summary: sample.summary(rule, activity),
             text: program.rule_words(rule, patches).rule(),
-            params: slots(program, rule).map(|slot| Parameter::of(program, patches, slot)).collect(),
+            params: describe(program, patches, parameters(program, rule).chain(slots(program, rule))),
         })
     }))
 }
 
 fn slots(program: &Program, rule: RuleId) -> impl Iterator<Item = Slot> {
     program.rule(rule).shape.slots().map(move |slot| Slot::Rule(rule, slot))
+}
+
+/// Those that the rule reads.
+fn parameters(program: &Program, rule: RuleId) -> impl Iterator<Item = Slot> {
+    let row = program.rule(rule);
+    let read = row.shape.refs.iter().zip(row.refs).filter(|(kind, _)| **kind == RefKind::Parameter);
+    BTreeSet::from_iter(read.map(|(_, &id)| Slot::Parameter(id.into()))).into_iter()
 }
 
 impl Only {

@@ -10,6 +10,7 @@ use worldscript::bytecode::{PatchError, PatchTable, Slot};
 use worldscript::{Error, Program, Reload, message};
 
 use super::{Alarm, Driver, Reason, members};
+use crate::expectation;
 use crate::fault::Fault;
 use crate::record::{Change, Edits, Intent, Record, Trigger};
 use crate::server::{Answer, Reply};
@@ -29,6 +30,8 @@ pub struct Edit {
     pub to: f64,
     /// If not, a revert lets it follow the source and the settings again.
     pub was_patched: bool,
+    /// The audit of format version 1 has none.
+    pub context: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -105,6 +108,7 @@ impl Driver {
         }
         if let Change::Patch { edits, .. } = &intent.change {
             let world = &self.served.world;
+            expectation::check(world.program(), world.vm().patches(), &intent.expected)?;
             let set: Vec<_> =
                 slots(world.program(), edits)?.into_iter().filter_map(|(slot, to)| Some((slot, to?))).collect();
             world.vm().patches().check(world.program(), &set).map_err(Error::from)?;
@@ -222,11 +226,13 @@ fn touched(program: &Program, table: &PatchTable, entries: &[(Slot, Option<f64>)
 }
 
 fn compare(program: &Program, table: &PatchTable, before: Vec<(Slot, f64, bool)>) -> Vec<Edit> {
+    let mut context = expectation::contexts(program);
     let edit = |(slot, from, was_patched)| Edit {
         key: program.spelled_key(slot),
         from,
         to: table.value(program, slot),
         was_patched,
+        context: Some(context(slot)),
     };
     before.into_iter().map(edit).collect()
 }

@@ -18,7 +18,7 @@ use tokio::sync::oneshot;
 use worldscript::Result;
 use worldscript::stdlib::SECOND;
 
-use self::frame::Frame;
+use self::frame::{Frame, Span};
 pub use self::query::{Past, Question, Series};
 pub use self::recorder::Recorder;
 use self::store::Store;
@@ -38,6 +38,8 @@ pub const MOST_BYTES: u64 = (2 * MOST_VALUES * size_of::<frame::Cell>()) as u64;
 enum Task {
     Store(Box<Frame>),
     Answer(Box<Question>, oneshot::Sender<Result<Past>>),
+    /// Some Ticks, and the open frame.
+    Date(Vec<u64>, Option<Span>, oneshot::Sender<Vec<Option<i64>>>),
 }
 
 /// What both threads know.
@@ -86,6 +88,10 @@ impl Historian {
                     if let Some(error) = stored.err().filter(|_| log::is_sampled(failures)) {
                         log::warn("history_failed", json!({"cause": error.to_string(), "count": failures}));
                     }
+                }
+                Task::Date(ticks, open, reply) => {
+                    let starts = opened.map(|opened| query::starts(store.insert(opened), open, &ticks));
+                    drop(reply.send(starts.unwrap_or_default()));
                 }
                 Task::Answer(question, reply) => {
                     drop(reply.send(opened.and_then(|opened| question.answer(store.insert(opened)))))

@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 use worldscript::bytecode::FieldId;
+use worldscript::stdlib::SECOND;
 use worldscript::{Probe, Program, Result};
 
 use super::TIERS;
@@ -30,6 +31,10 @@ pub struct Past {
     /// The first Tick of each point, and when that started.
     ticks: Vec<u64>,
     times: Vec<String>,
+    /// When the last point ended.
+    end: Option<String>,
+    /// The positions of the points after which Ticks were not kept, or time passed with no Ticks.
+    gaps: Vec<usize>,
     #[serde(serialize_with = "as_map")]
     values: Vec<(String, Values)>,
 }
@@ -93,6 +98,10 @@ impl Question {
         Ok(Past {
             ticks: firsts().map(|it| it.ticks[0]).collect(),
             times: firsts().map(|it| utc(it.times[0])).collect(),
+            end: whole.map(|whole| utc(whole.times[1])),
+            gaps: gaps(&Vec::from_iter(
+                points().map(|parts| (spans[parts[0]], parts.iter().map(|&nth| spans[nth].length()).sum())),
+            )),
             values,
         })
     }
@@ -149,4 +158,30 @@ impl Question {
 
 fn overlaps(span: Span, [from, to]: [u64; 2]) -> bool {
     from <= to && span.ticks[0] <= to && span.ticks[1] >= from
+}
+
+/// Given the first frame of each point, and all the Ticks that it has. A point may hide downtime, and is then slow beside its
+/// neighbours.
+fn gaps(points: &[(Span, u64)]) -> Vec<usize> {
+    let elapsed = |at: usize| Some(points.get(at + 1)?.0.times[0] - points[at].0.times[0]);
+    let pace = |at: usize| Some(elapsed(at)? as f64 / points[at].1 as f64);
+    let is_gap = |&at: &usize| {
+        let (first, ticks) = points[at];
+        let own = (first.times[1] - first.times[0]) as f64 / first.length() as f64;
+        let around = [at.checked_sub(1).and_then(pace), pace(at + 1)].into_iter().flatten().reduce(f64::max);
+        let due = ticks as f64 * around.map_or(own, |around| around.min(own));
+        first.ticks[0] + ticks < points[at + 1].0.ticks[0] || elapsed(at) > Some((1.5 * due) as i64 + SECOND)
+    };
+    (0..points.len().saturating_sub(1)).filter(is_gap).collect()
+}
+
+/// When each of these Ticks started, if it is within what is kept.
+pub(super) fn starts(store: &Store, open: Option<Span>, ticks: &[u64]) -> Vec<Option<i64>> {
+    let start = |&tick: &u64| {
+        let stored = store.tiers.iter().filter_map(|tier| tier.get(tier.partition_point(|it| it.span.ticks[1] < tick)));
+        let span = stored.map(|frame| frame.span).chain(open).find(|&span| overlaps(span, [tick; 2]))?;
+        let share = (tick - span.ticks[0]) as f64 / span.length() as f64;
+        Some(span.times[0] + (share * (span.times[1] - span.times[0]) as f64) as i64)
+    };
+    ticks.iter().map(start).collect()
 }

@@ -14,6 +14,8 @@ use super::{JOINED, MOST_FRAMES, MOST_VALUES, Past, Question, Series, Shared, TI
 
 /// While more than this waits to be stored, the open frame grows longer.
 const MOST_QUEUED: u64 = 8 << 20;
+/// A frame ends at so long a pause, which it would otherwise hide.
+const DOWNTIME: i64 = 10 * SECOND;
 
 pub struct Recorder {
     tasks: mpsc::Sender<Task>,
@@ -59,6 +61,11 @@ impl Recorder {
         let (vm, span) = (world.vm(), Span { ticks: [world.tick(); 2], times });
         if self.locations.len() < self.singles.len() {
             self.locations = self.singles.iter().filter_map(|&field| vm.locate(field)).collect();
+        }
+        // Ticks on request take no time, and a pause between them is no downtime.
+        if times[0] < times[1] && self.open.as_ref().is_some_and(|(frame, _)| frame.span.times[1] + DOWNTIME < times[0])
+        {
+            self.close(world);
         }
         let (mut frame, length) = self.open.take().unwrap_or_else(|| self.begin(world, span));
         frame.span = frame.span.to(span);
@@ -115,6 +122,13 @@ impl Recorder {
 
     pub fn keeps(&self, field: FieldId) -> bool {
         self.singles.binary_search(&field).or(self.of_populations.binary_search(&field)).is_ok()
+    }
+
+    /// When each of these Ticks started, in microseconds.
+    pub fn date(&self, ticks: Vec<u64>) -> oneshot::Receiver<Vec<Option<i64>>> {
+        let (reply, answer) = oneshot::channel();
+        let _ = self.tasks.send(Task::Date(ticks, self.open.as_ref().map(|(frame, _)| frame.span), reply));
+        answer
     }
 
     /// Adds the open frame to a question, and sends it after the frames that wait to be stored.

@@ -1,15 +1,18 @@
 //! What an operator changes, and the audit records: patches, reverts, reloads and the freezing of evolution.
 
+use std::collections::BTreeMap;
+
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::task::block_in_place;
-use worldscript::{Error, ProgramFile, message};
+use worldscript::{Error, Message, ProgramFile, message};
 
 use super::extract::{JsonBody, Query, read_body};
 use crate::driver::{Applied, Driver, Edit};
+use crate::expectation::{CHANGED_SINCE, Expectation};
 use crate::fault::Fault;
 use crate::inputs::number;
 use crate::record::{Author, Change, Edits, Intent};
@@ -23,6 +26,8 @@ const MOST_KEYS: usize = 10_000;
 #[serde(deny_unknown_fields)]
 pub struct PatchBody {
     set: Map<String, Value>,
+    #[serde(default)]
+    expect: BTreeMap<String, Expectation>,
     base_version: Option<u64>,
     #[serde(default)]
     dry_run: bool,
@@ -56,8 +61,8 @@ pub async fn patch(
     Query(options): Query<Options>,
     JsonBody(body): JsonBody<PatchBody>,
 ) -> Outcome<Applied> {
-    if !(1..=MOST_KEYS).contains(&body.set.len()) {
-        return Err(Fault::malformed(format_args!("`set` needs from 1 to {MOST_KEYS} keys")));
+    if !(1..=MOST_KEYS).contains(&body.set.len()) || body.expect.len() > MOST_KEYS {
+        return Err(Fault::malformed(format_args!("`set` needs from 1 to {MOST_KEYS} keys, and `expect` no more")));
     }
     let edit = |(key, value): (String, Value)| {
         let value = (!value.is_null()).then(|| number(&key, &value)).transpose()?;
@@ -68,8 +73,8 @@ pub async fn patch(
     let directory = server.directory();
     edits.iter().try_for_each(|(key, _)| directory.program().slot(key).map(drop)).map_err(Error::from)?;
     let (by, base_version) = (author.noting(body.note.or(options.note)), body.base_version.or(options.base_version));
-    let (intent, dry_run) =
-        (Intent { change: Change::Patch { edits, reverts: None }, by, base_version }, body.dry_run || options.dry_run);
+    let (expected, dry_run) = (Vec::from_iter(body.expect), body.dry_run || options.dry_run);
+    let intent = Intent { change: Change::Patch { edits, reverts: None }, by, base_version, expected };
     server.request(move |driver, reply| driver.submit(intent, dry_run, reply)).await
 }
 
@@ -90,28 +95,34 @@ pub async fn revert(
     })?;
     let edits = changes.iter().map(|edit| (edit.key.clone(), edit.was_patched.then_some(edit.from))).collect();
     let (by, base_version) = (author.noting(body.note.or(query.note)), body.base_version.or(query.base_version));
-    let intent = Intent { change: Change::Patch { edits, reverts: Some(version) }, by, base_version };
     let (force, dry_run) = (body.force || query.force, body.dry_run || query.dry_run);
-    let job = move |driver: &mut Driver, reply| match check_unchanged(driver, &changes) {
-        Err(fault) if !force => driver.answer(reply, Err(fault)),
-        _ => driver.submit(intent, dry_run, reply),
+    // Force overrides a later value, but never puts a number where its key now means something else.
+    let expect = |edit: &Edit| Expectation { context: edit.context.clone(), value: (!force).then_some(edit.to) };
+    let expected = changes.iter().map(|edit| (edit.key.clone(), expect(edit))).collect();
+    let intent = Intent { change: Change::Patch { edits, reverts: Some(version) }, by, base_version, expected };
+    let job = move |driver: &mut Driver, reply| match force || has_effect(driver, &changes) {
+        true => driver.submit(intent, dry_run, reply),
+        false => {
+            let fault = message!(
+                "undoing that patch would change nothing: it has been undone, or a reload has taken its numbers over",
+                "撤销该补丁不会改变任何东西：它已被撤销，或者它的数字已被重载的源文件接管"
+            );
+            driver.answer(reply, Err(Fault::new(StatusCode::CONFLICT, "nothing_to_undo", fault)));
+        }
     };
-    server.request(job).await
+    server.request(job).await.map_err(|fault| {
+        let Message { english, chinese } = &fault.message;
+        let advice =
+            message!("{english}; force the revert to undo that as well", "{chinese}；要一并撤销，请强制回滚（force）");
+        if fault.code == CHANGED_SINCE { Fault { message: advice, ..fault } } else { fault }
+    })
 }
 
-/// A revert must not undo, unasked, what someone has done since.
-fn check_unchanged(driver: &Driver, changes: &[Edit]) -> Result<(), Fault> {
+/// Whether undoing these would change a number, or let one follow the source again.
+fn has_effect(driver: &Driver, changes: &[Edit]) -> bool {
     let (program, table) = (driver.served().world.program(), driver.served().world.vm().patches());
-    let now = |edit: &Edit| program.find_slot(&edit.key).map(|slot| table.value(program, slot));
-    let moved = changes.iter().find_map(|edit| {
-        Some((edit, now(edit).filter(|&now| program.precision.round(now) != program.precision.round(edit.to))?))
-    });
-    let Some((Edit { key, to, .. }, now)) = moved else { return Ok(()) };
-    let fault = message!(
-        "that patch set `{key}` to {to}, and it has since become {now}; force the revert to undo that as well",
-        "该补丁把 `{key}` 设为 {to}，之后它又变成了 {now}；要一并撤销，请强制回滚（force）"
-    );
-    Err(Fault::new(StatusCode::CONFLICT, "changed_since", fault))
+    let is_as_before = |edit: &Edit, slot| table.get(slot) == edit.was_patched.then_some(edit.from);
+    changes.iter().any(|edit| program.find_slot(&edit.key).is_none_or(|slot| !is_as_before(edit, slot)))
 }
 
 pub async fn reload(

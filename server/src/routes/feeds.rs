@@ -14,13 +14,12 @@ use tokio::task::block_in_place;
 use worldscript::message;
 
 use super::extract::{Query, page_size};
-use super::filter::RecordFilter;
+use super::filter::{MOST_SCANNED, RecordFilter};
 use crate::fault::Fault;
 use crate::server::Server;
 use crate::store::{Row, Stream};
 
-/// A page ends early when a filter has passed over this many entries, or when it has grown this large.
-const MOST_SCANNED: usize = 100_000;
+/// A page ends early when it has grown this large.
 const MOST_BYTES: usize = 16 << 20;
 const AT_ONCE: usize = 512;
 

@@ -8,6 +8,9 @@ use worldscript::{Error, Limits};
 
 use crate::fault::Fault;
 
+/// A page ends early when a filter has passed over this many entries.
+pub const MOST_SCANNED: usize = 100_000;
+
 /// That of `ws run --events`, with what the server adds.
 static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     let [mut schema, added] = [Schema::EVENTS, include_str!("filter.json")]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use worldscript::parse_duration;
 
 use super::extract::{JsonBody, Query, page_size};
-use super::filter::RecordFilter;
+use super::filter::{MOST_SCANNED, RecordFilter};
 use crate::driver::Listed;
 use crate::fault::Fault;
 use crate::record::Author;
@@ -60,16 +60,23 @@ impl Server {
 pub async fn list(State(server): State<Server>, Query(page): Query<Page>) -> Outcome<Value> {
     let mut filter = RecordFilter::new(page.r#where.as_deref(), &server.config.compile.limits)?;
     let limit = page_size(page.limit, 1000, 10_000)?;
-    let Answer { value: mut found, durable } = server.incidents(page.after, limit + 1).await?;
-    let more = found.len() > limit;
-    found.truncate(limit);
-    let (next, mut kept) = (found.last().map_or(page.after, |last| last.incident.id), Vec::new());
-    for listed in found {
-        if filter.keeps(|| json!(listed))? {
-            kept.push(listed);
+    let (mut next, mut kept, mut scanned) = (page.after, Vec::new(), 0);
+    loop {
+        let wanted = if page.r#where.is_some() { AT_ONCE } else { limit + 1 };
+        let Answer { value: found, durable } = server.incidents(next, wanted).await?;
+        let (is_last, mut more) = (found.len() < wanted, false);
+        for listed in found {
+            more = kept.len() == limit || scanned == MOST_SCANNED;
+            if more {
+                break;
+            }
+            (next, scanned) = (listed.incident.id, scanned + 1);
+            kept.extend(filter.keeps(|| json!(listed))?.then_some(listed));
+        }
+        if more || is_last {
+            return Ok(Answer { value: json!({"incidents": kept, "next": next, "more": more}), durable });
         }
     }
-    Ok(Answer { value: json!({"incidents": kept, "next": next, "more": more}), durable })
 }
 
 fn number(id: &str) -> Result<u64, Fault> {

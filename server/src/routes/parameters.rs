@@ -4,10 +4,11 @@ use axum::extract::State;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
+use worldscript::key_contains;
 use worldscript::stdlib::fold;
-use worldscript::{Parameter, key_contains};
 
 use super::extract::{Query, page_size};
+use crate::expectation::describe;
 use crate::server::{Outcome, Server};
 
 #[derive(Deserialize)]
@@ -36,7 +37,7 @@ pub async fn list(State(server): State<Server>, Query(listing): Query<Listing>) 
             let mut slots = slots
                 .filter(|&slot| filter.is_empty() || key_contains(&program.spelled_key(slot), &filter))
                 .skip(offset);
-            let page: Vec<_> = slots.by_ref().take(limit).map(|slot| Parameter::of(&program, &table, slot)).collect();
+            let page = describe(&program, &table, slots.by_ref().take(limit));
             json!({"version": version, "next": offset + page.len(), "more": slots.next().is_some(), "params": page})
         })
     }))

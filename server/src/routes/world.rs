@@ -15,6 +15,7 @@ use crate::driver::{Delivery, Driver, Receipt};
 use crate::fault::Fault;
 use crate::inputs::parse_json;
 use crate::server::{Answer, Outcome, Server};
+use crate::time::utc;
 
 const MOST_TICKS: u64 = 1_000_000;
 const MOST_REFUSALS: usize = 1000;
@@ -55,6 +56,14 @@ pub struct Page {
     #[serde(default)]
     offset: usize,
     limit: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Dated {
+    #[serde(flatten)]
+    deviation: Deviation,
+    /// When it opened, as far as the history tells.
+    since: Option<String>,
 }
 
 fn rounded<Output: Serializer>(
@@ -141,13 +150,16 @@ pub async fn deviations(State(server): State<Server>, Query(page): Query<Page>) 
     let list = server.act(move |driver| {
         let (world, silences) = (driver.served().world.vm(), driver.silences().count());
         let own = world.deviations().skip(offset.saturating_sub(silences)).map(|record| Deviation::new(world, &record));
-        Ok((world.tick(), driver.silences().skip(offset).chain(own).take(limit + 1).collect::<Vec<_>>()))
+        let found = Vec::from_iter(driver.silences().skip(offset).chain(own).take(limit + 1));
+        Ok((world.tick(), driver.history.date(found.iter().map(|it| it.opened).collect()), found))
     });
-    let Answer { value: (tick, mut found), durable } = list.await?;
+    let Answer { value: (tick, starts, mut found), durable } = list.await?;
     let more = found.len() > limit;
     found.truncate(limit);
     let (next, mut kept) = (offset.saturating_add(found.len()), Vec::new());
+    let mut starts = starts.await.unwrap_or_default().into_iter();
     for deviation in found {
+        let deviation = Dated { deviation, since: starts.next().flatten().map(utc) };
         if filter.keeps(|| json!(deviation))? {
             kept.push(deviation);
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, params};
 use serde::de::DeserializeOwned;
+use worldscript::bytecode::{FileError, Sealed};
 use worldscript::{Error, ErrorKind, Limits, Result, message};
 
 use super::folder::{DRAFT, sync_folder, write_durably};
@@ -223,7 +224,7 @@ impl Database {
     }
 
     pub fn intents(&self) -> Result<Vec<(u64, Intent)>> {
-        self.sealed("SELECT * FROM intents ORDER BY id", [])
+        self.decoded("SELECT * FROM intents ORDER BY id", [], Intent::decode)
     }
 
     pub fn drop_intent(&self, id: u64) -> Result<()> {
@@ -268,11 +269,17 @@ impl Database {
     }
 
     fn sealed<T: DeserializeOwned>(&self, sql: &str, parameters: impl Params) -> Result<Vec<(u64, T)>> {
+        self.decoded(sql, parameters, |sealed| sealed.decode())
+    }
+
+    fn decoded<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        decode: fn(Sealed) -> Result<T, FileError>,
+    ) -> Result<Vec<(u64, T)>> {
         let rows = self.query(sql, parameters, |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?)))?;
-        let open = |(number, body): (u64, Vec<u8>)| match ENVELOPE
-            .open(&body, &Limits::default())
-            .and_then(|sealed| sealed.decode())
-        {
+        let open = |(number, body): (u64, Vec<u8>)| match ENVELOPE.open(&body, &Limits::default()).and_then(decode) {
             Ok(content) => Ok((number, content)),
             Err(error) => Err(self.damaged(format_args!("at number {number}, {error}"))),
         };

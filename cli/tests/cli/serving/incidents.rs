@@ -90,3 +90,15 @@ fn a_replay_shows_what_another_program_would_have_raised() {
     let same = crate::json(&project.out("replay fleet.ws --program fleet.ws --diff --format json"));
     assert_eq!(same, json!({"added": [], "lost": [], "changed": [], "same": 2}));
 }
+
+#[test]
+fn a_filter_looks_past_a_page_of_others() {
+    let project = Project::new();
+    project.write("herd.ws", "State cow ×1500 [x = 1]\nWhen x > 0.5: emerge fed");
+    let server = project.serve("herd.ws --tick manual");
+    server.send("POST /v1/tick", "");
+    let page = server.get("/v1/incidents?limit=2&where=instance in [1200, 1202]");
+    assert_eq!(each(page["incidents"].as_array().unwrap(), "instance"), json!([1200, 1201]));
+    let rest = server.get(&format!("/v1/incidents?limit=2&where=instance in [1200, 1202]&after={}", page["next"]));
+    assert_eq!((&rest["incidents"][0]["instance"], &rest["more"]), (&json!(1202), &json!(false)));
+}

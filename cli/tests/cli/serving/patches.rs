@@ -13,7 +13,8 @@ fn a_patch_is_checked_versioned_and_audited() {
     let post = "POST /v1/patches";
     server.refused(post, r#"{"set": {"闷.阈值": 0.9, "闷.权重[1]": 7}}"#, (400, "bad_patch"));
     let rehearsal = server.send(post, r#"{"set": {"闷.权重[1]": 0.75}, "dry_run": true}"#);
-    assert_eq!(rehearsal["changes"][0], json!({"key": "闷.权重[1]", "from": 0.5, "to": 0.75, "was_patched": false}));
+    let change = |key: &str, from: f64, to: f64| json!({"key": key, "from": from, "to": to, "was_patched": false, "context": as_seen(&server, key)["context"]});
+    assert_eq!(rehearsal["changes"][0], change("闷.权重[1]", 0.5, 0.75));
     assert_eq!((&rehearsal["version"], rehearsal["changes"].as_array().unwrap().len()), (&json!(0), 3));
     assert_eq!(server.get("/v1/params?patched=true")["params"], json!([]));
 
@@ -27,7 +28,45 @@ fn a_patch_is_checked_versioned_and_audited() {
     let audit = server.get(r#"/v1/audit?where=by == "甲" and version == 1"#);
     let entry = &audit["entries"][0];
     assert_eq!((&entry["address"], &entry["note"], &entry["tick"]), (&json!("127.0.0.1"), &json!("太敏感"), &json!(1)));
-    assert_eq!(entry["changes"], json!([{"key": "闷.阈值", "from": 0.6, "to": 0.9, "was_patched": false}]));
+    assert_eq!(entry["changes"], json!([change("闷.阈值", 0.6, 0.9)]));
+}
+
+fn as_seen(server: &Served, key: &str) -> Value {
+    let listed = server.get("/v1/params")["params"].take();
+    let own = listed.as_array().unwrap().iter().find(|it| it["key"] == key).unwrap();
+    json!({"context": own["context"], "value": own["value"]})
+}
+
+#[test]
+fn of_patches_that_expect_one_value_only_one_lands_and_others_merge() {
+    let project = Project::new();
+    project.write("room.ws", CHAIN);
+    let server = project.serve("room.ws --tick manual");
+    let body = |key: &str| json!({"set": {key: 0.9}, "expect": {key: as_seen(&server, key)}}).to_string();
+    let [threshold, weight] = ["闷.阈值", "闷.权重[1]"].map(body);
+    let send = || server.try_send("POST /v1/patches", &threshold).unwrap().0;
+    let mut statuses = thread::scope(|scope| [(); 6].map(|()| scope.spawn(send)).map(|thread| thread.join().unwrap()));
+    statuses.sort();
+    assert_eq!(statuses, [200, 409, 409, 409, 409, 409]);
+    assert_eq!(server.send("POST /v1/patches", &weight)["version"], 2);
+    server.refused("POST /v1/patches", &weight, (409, "changed_since"));
+}
+
+#[test]
+fn neither_a_patch_nor_a_forced_revert_lands_in_another_comparison() {
+    let source = |condition| format!("State s [heat[0,200] = 1, load[0,200] = 1]\nWhen[r] all({condition}): emerge e");
+    let project = Project::new();
+    project.write("r.ws", source("heat > 100, load > 110"));
+    let server = project.serve("r.ws --tick manual");
+    server.patch(json!({"r.constant[1]": 110}));
+    let edit = json!({"set": {"r.constant[1]": 120}, "expect": {"r.constant[1]": as_seen(&server, "r.constant[1]")}});
+    let reloaded = server.send("PUT /v1/program?allow_drop=true", source("load > 110, heat > 100"));
+    assert_eq!(each(reloaded["patches"].as_array().unwrap(), "detail"), json!(["r.constant[2]"]));
+    server.refused("POST /v1/patches", edit.to_string(), (409, "key_moved"));
+    server.refused("POST /v1/patches/1/revert?force=true", "", (409, "key_moved"));
+
+    server.send("PUT /v1/program", source("heat > 110, load > 110"));
+    server.refused("POST /v1/patches/1/revert", "", (409, "nothing_to_undo"));
 }
 
 #[test]
