@@ -4,30 +4,45 @@ import { t } from "./language.js";
 
 /** @typedef {Record<string, string | number | boolean | undefined>} Query */
 /** @typedef {{next: number, more: boolean, total?: number}} Paging */
-/** @typedef {{key: string, value: number, original: number, low: number, high: number}} Parameter */
+/** @typedef {{key: string, value: number, original: number, low: number, high: number, context: string}} Parameter */
+/** @typedef {{key: string, from: number, to: number}} Change */
 
-/** A refusal by the server, in the reader's language. */
-export class Fault extends Error {}
+const PATIENCE = 60_000;
+
+/** A refusal by the server, in the reader's language. It means that nothing has changed. */
+export class Fault extends Error {
+  /** @param {string} message */
+  constructor(message, code = "") {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** An answer from something that stands before the server. */
+class ProxyError extends Error {}
 
 export const hasToken = () => sessionStorage.getItem("token") !== null;
 
+/** What the audit calls the reader. */
+export const userName = () => sessionStorage.getItem("user") ?? "";
+
 /**
- * Starts the page afresh with another token, or with none.
- * @param {string | null} token
+ * @param {string} token
+ * @param {string} user
  */
-export function useToken(token) {
-  if (token === null) sessionStorage.removeItem("token");
-  else sessionStorage.setItem("token", token);
+export async function signIn(token, user) {
+  const wrong = new Fault(t("That is not this server's token.", "这不是本服务器的令牌。"));
+  if (!/^[ -~]+$/.test(token)) throw wrong;
+  await request("access", {}, token).catch((error) => Promise.reject(error.code === "unauthorized" ? wrong : error));
+  sessionStorage.setItem("token", token);
+  sessionStorage.setItem("user", user);
+  localStorage.setItem("user", user);
   dispatchEvent(new Event("restart"));
 }
 
-/**
- * Whether the server takes this token.
- * @param {string} token
- */
-export async function accepts(token) {
-  const fitsHeader = /^[ -~]+$/.test(token);
-  return fitsHeader && (await fetch("v1/access", { headers: { authorization: `Bearer ${token}` } })).ok;
+export function signOut() {
+  sessionStorage.clear();
+  dispatchEvent(new Event("restart"));
 }
 
 /**
@@ -51,15 +66,27 @@ export const post = (route, body) => request(route, { method: "POST", body: JSON
  * @param {RequestInit} options
  * @returns {Promise<any>} As `/openapi.json` describes it.
  */
-async function request(address, options) {
-  const headers = { authorization: `Bearer ${sessionStorage.getItem("token")}`, "x-actor": "dashboard" };
-  const response = await fetch(`v1/${address}`, { ...options, headers, signal: AbortSignal.timeout(60_000) });
-  if (response.status === 401 && hasToken()) useToken(null);
-  const answer = await response.json();
-  if (!response.ok) throw new Fault(t(answer.error.message, answer.error.message_zh));
-  return answer;
+async function request(address, options, token = sessionStorage.getItem("token")) {
+  const headers = { authorization: `Bearer ${token}`, "x-actor": encodeURIComponent(userName()) };
+  const response = await fetch(`v1/${address}`, { ...options, headers, signal: AbortSignal.timeout(PATIENCE) });
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  if (!answer?.error?.message_zh) throw response.ok ? new Error() : new ProxyError(String(response.status));
+  // The edits that wait stay, for when the reader has signed in again.
+  if (response.status === 401 && hasToken()) {
+    sessionStorage.removeItem("token");
+    dispatchEvent(new Event("restart"));
+  }
+  throw new Fault(t(answer.error.message, answer.error.message_zh), answer.error.code);
 }
 
 /** @param {unknown} error */
-export const describe = (error) =>
-  error instanceof Fault ? error.message : t("The server does not answer.", "服务器没有响应。");
+export function describe(error) {
+  if (error instanceof Fault) return error.message;
+  return error instanceof ProxyError
+    ? t(
+        `A proxy answers in the server's place, with ${error.message}.`,
+        `代理代替服务器作答，状态码 ${error.message}。`,
+      )
+    : t("The server does not answer.", "服务器没有响应。");
+}

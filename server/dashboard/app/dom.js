@@ -23,20 +23,27 @@ export function h(tag, attributes = {}, ...children) {
 
 /**
  * Gives an element these children. Nodes that are already there are kept where they can be, so that focus, a selection
- * or a half-made click outlasts a live update.
+ * or a half-made click outlasts a live update. One with a `data-key` only ever stands for that one thing.
  * @param {Element} parent
  * @param {Child[]} children
  */
 export function show(parent, children) {
   const fresh = nodes(children);
+  const keys = new Set(fresh.map(keyOf));
+  for (const old of [...parent.childNodes]) if (keyOf(old) !== undefined && !keys.has(keyOf(old))) old.remove();
   for (const [index, node] of fresh.entries()) {
-    const old = parent.childNodes[index];
-    if (!old) parent.append(node);
-    else if (old.nodeName !== node.nodeName) old.replaceWith(node);
-    else if (old !== node) imitate(old, node);
+    const [there, key] = [parent.childNodes[index], keyOf(node)];
+    const old = key === undefined ? there : [...parent.childNodes].slice(index).find((old) => keyOf(old) === key);
+    const isAlike = old?.nodeName === node.nodeName && keyOf(old) === key;
+    if (!isAlike && there && keyOf(there) === undefined) there.replaceWith(node);
+    else if (!isAlike || old !== there) parent.insertBefore(isAlike ? old : node, there ?? null);
+    if (isAlike && old !== node) imitate(old, node);
   }
   while (parent.childNodes.length > fresh.length) parent.lastChild?.remove();
 }
+
+/** @param {Node} node */
+const keyOf = (node) => (node instanceof HTMLElement ? node.dataset.key : undefined);
 
 /**
  * @param {Node} old

@@ -1,137 +1,158 @@
-// Edits slots of the patch table. Nothing changes until the reader applies, and then all edits land as one patch.
+// Edits slots of the patch table. Nothing changes until the reader applies, and then the edits on screen land as one patch.
 
-import { post } from "./api.js";
-import { h } from "./dom.js";
-import { figure, label, t } from "./language.js";
-import { empty, outcome } from "./widgets.js";
+import { Fault, post } from "./api.js";
+import { patch, undo } from "./changes.js";
+import { h, show } from "./dom.js";
+import { conflictOf } from "./drafts.js";
+import { t } from "./language.js";
+import { label } from "./names.js";
+import { slot } from "./slot.js";
+import { changeLines, empty, joined, note, outcome } from "./widgets.js";
 
 /** @typedef {import("./api.js").Parameter} Parameter */
+/** @typedef {import("./api.js").Change} Change */
 
-/** Wider bounds than this are no use on a slider. */
-const WIDEST_SLIDER = 1e4;
+const TYPING_PAUSE = 200;
 
 /**
- * @param {boolean} readOnly
+ * @param {import("./session.js").Session} session
  * @param {string} prefix Of the keys, which labels leave out.
  * @param {() => void} changed
  */
-export function editor(readOnly, prefix, changed) {
-  /** @type {Map<string, string | null>} As typed, for the server to read; `null` goes back to the source. */
-  const drafts = new Map();
+export function editor({ readOnly, drafts }, prefix, changed) {
   /** @type {Map<string, ReturnType<typeof slot>>} */
   let slots = new Map();
   /** @type {Parameter[]} */
   let latest = [];
 
-  const result = outcome();
+  const [result, rehearsal] = [outcome(), dryRun(update)];
   const rows = h("fieldset", { class: "slots", disabled: readOnly });
   const why = h("input", { placeholder: t("Note for the audit", "审计备注"), "aria-label": t("Note", "备注") });
-  const discard = h("button", { type: "button", onclick: forget }, t("Discard", "放弃"));
-  const apply = h("button", { class: "primary" }, t("Apply", "应用"));
-  const footer = h(
-    "footer",
-    {},
-    ...(readOnly ? [h("small", {}, t("This token can only read.", "这个令牌只能读取。"))] : [why, discard, apply]),
-  );
+  const discard = h("button", { type: "button", onclick: () => drop(slots.keys()) }, t("Discard", "放弃"));
+  const apply = h("button", { class: "primary" });
+  const tools = readOnly ? [note(t("This token can only read.", "这个令牌只能读取。"))] : [why, discard, apply];
+  const [effect, elsewhere] = [note(), h("p", { class: "notice" })];
 
-  function forget() {
-    drafts.clear();
-    why.value = "";
-    update(latest);
+  const onScreen = () => [...drafts].filter(([key]) => slots.has(key));
+  const edits = () => Object.fromEntries(onScreen().map(([key, { text }]) => [key, text]));
+
+  /** @param {Iterable<string>} keys */
+  function drop(keys) {
+    drafts.drop(keys);
+    update();
   }
 
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
     result.attempt(async () => {
-      const { version } = await post("patches", { set: Object.fromEntries(drafts), note: why.value || undefined });
-      forget();
-      changed();
-      const undo = h(
-        "button",
-        { type: "button", onclick: () => result.attempt(() => revert(version, changed)) },
-        t("Undo", "撤销"),
-      );
-      return [t(`Applied as version ${version}.`, `已应用，版本 ${version}。`), undo];
+      const [sent, said] = [onScreen(), why.value];
+      // Of two drafts that rest on one number, the older has the last word.
+      const basis = Object.assign({}, ...sent.map(([, { basis }]) => basis).toReversed());
+      const { version, changes } = await patch(edits(), basis, said).catch(advise).finally(changed);
+      drafts.settle(sent, changes);
+      if (why.value === said) why.value = "";
+      update(latest.map((it) => ({ ...it, value: changes.find(({ key }) => key === it.key)?.to ?? it.value })));
+      const onclick = () => result.attempt(() => undo(version, changed));
+      const button = h("button", { type: "button", onclick }, t("Undo", "撤销"));
+      return [t(`Applied as version ${version}.`, `已应用，版本 ${version}。`), button];
     });
   }
 
-  /** @param {Parameter[]} parameters */
-  function update(parameters) {
+  /** @param {Parameter} parameter */
+  function newSlot(parameter) {
+    const { key } = parameter;
+    /** @param {string | null} text */
+    const edit = (text) => {
+      drafts.edit(key, text, latest);
+      update();
+    };
+    const keep = () => {
+      const text = drafts.get(key)?.text ?? null;
+      drafts.drop([key]);
+      edit(text);
+    };
+    return slot(parameter, prefix, { edit, keep, drop: () => drop([key]) });
+  }
+
+  function update(parameters = latest) {
     const keysOf = (/** @type {Parameter[]} */ list) => list.map(({ key, low, high }) => [key, low, high]).join();
     if (keysOf(parameters) !== keysOf(latest) || !rows.hasChildNodes()) {
-      slots = new Map(parameters.map((parameter) => [parameter.key, slot(parameter, prefix, draft)]));
+      slots = new Map(parameters.map((parameter) => [parameter.key, newSlot(parameter)]));
       rows.replaceChildren(...[...slots.values()].map(({ node }) => node));
       if (slots.size === 0) rows.append(empty(t("Nothing matches.", "没有匹配项。")));
     }
     latest = parameters;
-    for (const parameter of parameters) slots.get(parameter.key)?.update(parameter, drafts.get(parameter.key));
-    apply.disabled = discard.disabled = drafts.size === 0;
-    apply.textContent = t("Apply", "应用") + (drafts.size > 0 ? ` (${drafts.size})` : "");
+    const [count, changes] = [onScreen().length, rehearsal(edits(), latest)];
+    for (const parameter of latest) {
+      const [draft, next] = [drafts.get(parameter.key), changes.find(({ key }) => key === parameter.key)?.to];
+      slots
+        .get(parameter.key)
+        ?.update(parameter, { text: draft?.text, next, conflict: draft && conflictOf(draft, latest) });
+    }
+    apply.disabled = discard.disabled = count === 0;
+    apply.textContent = t("Apply", "应用") + (count > 0 ? ` (${count})` : "");
+    show(effect, changeLines(changes));
+
+    const others = [...drafts].filter(([key]) => !slots.has(key));
+    const links = others.map(([key, { home }]) => h("a", { href: home }, label(key)));
+    const onclick = () => drop(others.map(([key]) => key));
+    const parts = [
+      h(
+        "span",
+        {},
+        t("Not on screen, and so not applied: ", "以下编辑不在屏幕上，不会被应用："),
+        ...joined(links, ", "),
+      ),
+      h("button", { type: "button", onclick }, t("Discard them", "放弃它们")),
+    ];
+    show(elsewhere, others.length > 0 ? parts : []);
   }
 
-  /**
-   * @param {string} key
-   * @param {string | null} text
-   */
-  function draft(key, text) {
-    drafts.set(key, text);
-    update(latest);
-  }
-
-  return { node: h("form", { class: "editor", onsubmit }, rows, footer, result.node), update };
+  const parts = [rows, h("footer", {}, ...tools), result.node, effect, elsewhere];
+  return { node: h("form", { class: "editor", "data-key": "editor", onsubmit }, ...parts), update };
 }
 
 /**
- * @param {number} version
- * @param {() => void} changed
+ * @param {unknown} error
+ * @returns {never}
  */
-export async function revert(version, changed) {
-  await post(`patches/${version}/revert`, {});
-  changed();
-  return [t(`Version ${version} has been undone.`, `已撤销版本 ${version}。`)];
+function advise(error) {
+  if (!(error instanceof Fault && ["changed_since", "key_moved"].includes(error.code))) throw error;
+  throw new Fault(
+    error.message + t(". Nothing was applied: see the marked edits.", "。未应用任何更改：请查看标出的编辑。"),
+  );
 }
 
 /**
- * @param {Parameter} parameter
- * @param {string} prefix
- * @param {(key: string, text: string | null) => void} draft
+ * Only the server knows what some edits come to, as when weights are rescaled. The function that this gives has its
+ * answer, or nothing until that has come.
+ * @param {() => void} answered
  */
-function slot({ key, low, high }, prefix, draft) {
-  const isSwitch = /\.(enabled|启用)$/.test(key);
-  /** @type {HTMLInputElement} */
-  const box = h("input", {
-    inputmode: "decimal",
-    class: isSwitch && "unused",
-    "aria-label": key,
-    oninput: () => draft(key, box.value),
-  });
-  const step = 10 ** Math.round(Math.log10((high - low) / 200));
-  /** @type {HTMLInputElement} */
-  const handle = h("input", {
-    ...(isSwitch ? { type: "checkbox" } : { type: "range", min: Math.ceil(low / step) * step, max: high, step }),
-    "aria-label": key,
-    hidden: high - low > WIDEST_SLIDER || high === low,
-    oninput: () =>
-      draft(key, isSwitch ? String(Number(handle.checked)) : String(Number(handle.valueAsNumber.toPrecision(9)))),
-  });
-  const title = t("Go back to what the program says", "恢复为程序里的值");
-  const reset = h("button", { type: "button", class: "quiet", title, onclick: () => draft(key, null) });
-  const name = h("code", { title: key }, label(key.startsWith(prefix) ? key.slice(prefix.length) : key));
-  const node = h("div", { class: "slot" }, name, h("span", {}, handle), box, reset);
-
+function dryRun(answered) {
+  /** @type {Change[]} */
+  let changes = [];
+  let [asked, timer] = ["", 0];
   /**
-   * @param {Parameter} parameter
-   * @param {string | null | undefined} drafted
+   * @param {Record<string, string | null>} set
+   * @param {Parameter[]} parameters
    */
-  function update({ value, original }, drafted) {
-    const text =
-      drafted ?? String(Number((drafted === null ? original : value).toPrecision(Number.isInteger(value) ? 15 : 6)));
-    if (box.value !== text) box.value = text;
-    Object.assign(handle, isSwitch ? { checked: Number(text) !== 0 } : { value: text });
-    node.classList.toggle("drafted", drafted !== undefined);
-    reset.textContent = `↺ ${figure(original)}`;
-    reset.hidden = value === original || drafted === null;
-  }
-  return { node, update };
+  return (set, parameters) => {
+    const question = JSON.stringify([set, parameters.map(({ value }) => value)]);
+    async function ask() {
+      const answer = await post("patches", { set, dry_run: true }).catch((error) => {
+        // Apply tells of a refusal, which half-typed text would only flash.
+        if (!(error instanceof Fault)) asked = "";
+      });
+      if (question !== asked) return;
+      changes = answer?.changes ?? [];
+      answered();
+    }
+    if (question !== asked) {
+      [asked, changes] = [question, []];
+      clearTimeout(timer);
+      if (Object.keys(set).length > 0) timer = setTimeout(ask, TYPING_PAUSE);
+    }
+    return changes;
+  };
 }

@@ -22,13 +22,6 @@ export const t = (inEnglish, inChinese) => (chinese ? inChinese : inEnglish);
  */
 export const word = (table, key) => (Object.hasOwn(table, key) ? t(table[key][0], table[key][1]) : key);
 
-/**
- * A name or a key of the server's, with the words that the toolchain puts there in the reader's language.
- * @param {string} name
- */
-export const label = (name) =>
-  t(name.replace(/^规则_(?=[0-9a-f]{12})/, "rule_").replace(/^外部输入(?=\.\w)/, "input"), name);
-
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const FULL = new Intl.NumberFormat("en", { maximumSignificantDigits: 12, signDisplay: "negative" });
 const BRIEF = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, signDisplay: "negative" });
@@ -55,3 +48,44 @@ export const exact = (value) =>
 
 /** @param {number} value */
 export const signed = (value) => (value > 0 ? "+" : "") + figure(value);
+
+/**
+ * With every digit, since a patch may change only the last.
+ * @param {number} from
+ * @param {number} to
+ */
+export function shift(from, to) {
+  const isPlain = [from, to].every((value) => Number(value.toPrecision(10)) === value && Math.abs(value) < 1e15);
+  const [before, after] = [from, to].map(figure);
+  return isPlain || before === after ? `${FULL.format(from)} → ${FULL.format(to)}` : `${before} → ${after}`;
+}
+
+/**
+ * On the browser's clock, with its date unless that is today's.
+ * @param {string | number} time As JSON has it, or in milliseconds.
+ */
+export function moment(time) {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(locale(), {
+    dateStyle: isToday ? undefined : "medium",
+    timeStyle: "medium",
+    hour12: false,
+  });
+}
+
+/** @type {[seconds: number, english: string, chinese: string][]} */
+const UNITS = [
+  [86_400, "d", "天"],
+  [3600, "h", "小时"],
+  [60, "min", "分钟"],
+  [1, "s", "秒"],
+  [1e-3, "ms", "毫秒"],
+  [1e-6, "µs", "微秒"],
+];
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const [size, english, chinese] = UNITS.find(([size]) => seconds >= size) ?? UNITS[UNITS.length - 1];
+  return `${figure(Number((seconds / size).toPrecision(3)))} ${t(english, chinese)}`;
+}

@@ -7,7 +7,8 @@ import { h, show } from "./dom.js";
 const RESTS = 4;
 
 /**
- * Asks again and again until the signal is aborted. Only the answer to the latest question is taken.
+ * Asks again and again until the signal is aborted, but not while the page is hidden. Only the answer to the latest
+ * question is taken.
  * @template Answer
  * @param {AbortSignal} signal
  * @param {number} interval In milliseconds.
@@ -17,17 +18,21 @@ const RESTS = 4;
  * @returns {() => void} Asks at once.
  */
 export function poll(signal, interval, ask, take, fail = () => {}) {
-  let [latest, timer] = [0, 0];
+  let [latest, timer, tookBefore] = [0, 0, 0];
   async function round() {
     clearTimeout(timer);
-    if (signal.aborted) return;
+    if (signal.aborted || document.hidden) return;
     const [turn, start] = [++latest, performance.now()];
-    const [outcome] = document.hidden ? [] : await Promise.allSettled([ask()]);
+    const [outcome] = await Promise.allSettled([ask()]);
     if (turn !== latest || signal.aborted) return;
-    timer = setTimeout(round, Math.max(interval, RESTS * (performance.now() - start)));
-    if (outcome?.status === "fulfilled") take(outcome.value);
-    else if (outcome) fail(outcome.reason);
+    // One slow answer is a stall, and only two in a row tell of a costly question.
+    const took = outcome.status === "fulfilled" ? performance.now() - start : 0;
+    timer = setTimeout(round, Math.max(interval, RESTS * Math.min(took, tookBefore)));
+    tookBefore = took;
+    if (outcome.status === "fulfilled") take(outcome.value);
+    else fail(outcome.reason);
   }
+  document.addEventListener("visibilitychange", round, { signal });
   queueMicrotask(round);
   return round;
 }
@@ -38,10 +43,12 @@ export function poll(signal, interval, ask, take, fail = () => {}) {
  * @param {AbortSignal} signal
  * @param {() => Promise<Answer>} ask
  * @param {(answer: Answer) => import("./dom.js").Child[]} render
+ * @returns {{node: HTMLElement, refresh: () => void}}
  */
 export function live(signal, ask, render, interval = 500) {
   const node = h("div", { class: "live" });
   /** @param {unknown} error */
-  const fail = (error) => error instanceof Fault && show(node, [h("p", { class: "notice bad" }, error.message)]);
+  const fail = (error) =>
+    error instanceof Fault && show(node, [h("p", { class: "notice bad", "data-key": "fault" }, error.message)]);
   return { node, refresh: poll(signal, interval, ask, (answer) => show(node, render(answer)), fail) };
 }

@@ -1,9 +1,10 @@
 // The frame: signing in, the tabs, and the view that the address names.
 
-import { accepts, describe, Fault, get, hasToken, useToken } from "./api.js";
+import { describe, hasToken, signIn, signOut, userName } from "./api.js";
 import { h, show } from "./dom.js";
-import { figure, locale, switchLanguage, t } from "./language.js";
+import { locale, switchLanguage, t } from "./language.js";
 import { poll } from "./live.js";
+import { pulse } from "./pulse.js";
 import { openSession } from "./session.js";
 import { deviations } from "./views/deviations.js";
 import { evolution } from "./views/evolution.js";
@@ -11,7 +12,7 @@ import { fields } from "./views/fields.js";
 import { overview } from "./views/overview.js";
 import { patches } from "./views/patches.js";
 import { rules } from "./views/rules.js";
-import { badge, note, outcome } from "./widgets.js";
+import { note, outcome } from "./widgets.js";
 
 /** @typedef {import("./session.js").Session} Session */
 
@@ -25,10 +26,8 @@ const VIEWS = [
   ["patches", patches, "Patches", "补丁"],
 ];
 
-const SAMPLE_INTERVAL = 200;
-
 let page = new AbortController();
-/** @type {Session | null} It outlasts a change of language, and so do the plots. */
+/** @type {Session | null} It outlasts a change of language. */
 let session = null;
 
 function start() {
@@ -36,7 +35,7 @@ function start() {
   page = new AbortController();
   const { signal } = page;
   document.documentElement.lang = locale();
-  if (!hasToken()) return signIn();
+  if (!hasToken()) return signInForm();
   if (session) return frame(session, signal);
   const opened = (/** @type {Session} */ value) => {
     session = value;
@@ -58,18 +57,24 @@ function languageButton() {
   return h("button", { type: "button", class: "quiet", onclick }, t("中文", "English"));
 }
 
-function signIn() {
+function signInForm() {
   session = null;
   // With no name, the token could not reach an address even if the form were sent.
   const box = h("input", { type: "password", autocomplete: "current-password", required: true });
+  const known = localStorage.getItem("user") ?? "";
+  const user = h("input", {
+    autocomplete: "username",
+    required: true,
+    pattern: ".*\\S.*",
+    maxlength: 64,
+    value: known,
+  });
   const result = outcome();
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
     result.attempt(async () => {
-      const token = box.value.trim();
-      if (!(await accepts(token))) throw new Fault(t("That is not this server's token.", "这不是本服务器的令牌。"));
-      useToken(token);
+      await signIn(box.value.trim(), user.value.trim());
       return [];
     });
   }
@@ -80,13 +85,14 @@ function signIn() {
   const submit = h("button", { class: "primary" }, t("Sign in", "登录"));
   const parts = [
     h("header", {}, brand(), languageButton()),
+    h("label", {}, t("Your name, for the audit", "你的名字（记入审计）"), user),
     h("label", {}, t("Token", "令牌"), box),
     note(help),
     result.node,
     submit,
   ];
   document.body.replaceChildren(h("form", { class: "card sign-in", onsubmit }, ...parts));
-  box.focus();
+  (known ? box : user).focus();
 }
 
 /**
@@ -96,17 +102,11 @@ function signIn() {
 function frame(session, signal) {
   document.title = `${session.status.name} · ${t("WorldScript", "元序")}`;
   const [tabs, main] = [h("nav"), h("main")];
-  const signOut = h("button", { class: "quiet", onclick: () => useToken(null) }, t("Sign out", "退出"));
-  const bar = h("header", { class: "top" }, brand(), tabs, pulse(session, signal), languageButton(), signOut);
+  const leave = h("button", { class: "quiet", title: userName(), onclick: signOut }, t("Sign out", "退出"));
+  const bar = h("header", { class: "top" }, brand(), tabs, pulse(session, signal), languageButton(), leave);
   document.body.replaceChildren(bar, main);
-  poll(
-    signal,
-    SAMPLE_INTERVAL,
-    () => session.watch.sample(),
-    () => {},
-  );
 
-  /** @type {{key: string, life: AbortController, select?: (name: string | null) => void} | undefined} */
+  /** @type {{key: string, life: AbortController, select?: import("./session.js").Select} | undefined} */
   let open;
   function route() {
     const [asked, query] = location.hash.slice(1).split("?");
@@ -118,7 +118,8 @@ function frame(session, signal) {
       main.replaceChildren(node);
       open = { key, life, select };
     }
-    open.select?.(new URLSearchParams(query).get("name"));
+    const named = new URLSearchParams(query);
+    open.select?.(named.get("name"), named.get("instance"));
     show(
       tabs,
       VIEWS.map(([own, , english, chinese]) =>
@@ -131,31 +132,15 @@ function frame(session, signal) {
 }
 
 /**
- * What must be seen from every view: the Tick, alarms, and whether the server still answers.
- * @param {Session} session
- * @param {AbortSignal} signal
+ * By the second click of a double click, another button may have taken the place of the first.
+ * @param {MouseEvent} event
  */
-function pulse(session, signal) {
-  const node = h("div", { class: "pulse" });
-  const ask = () => Promise.all([get("status"), get("alarms", { limit: 1 })]);
-  /** @param {[import("./session.js").Status, {total: number}]} answers */
-  function take([status, { total }]) {
-    session.status = status;
-    const alarms = total + status.alarms.length;
-    document.body.classList.remove("stale");
-    show(node, [
-      alarms > 0 && h("a", { href: "#deviations" }, badge(`${t("Alarms", "告警")} ${figure(alarms)}`, "bad")),
-      session.readOnly && badge(t("Read only", "只读")),
-      h("b", {}, status.name),
-      h("span", { class: "tick" }, `Tick ${figure(status.tick)}`),
-    ]);
-  }
-  poll(signal, 500, ask, take, (error) => {
-    document.body.classList.add("stale");
-    show(node, [badge(describe(error), "bad")]);
-  });
-  return node;
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !(event.target instanceof Element && event.target.closest("button:not(.repeats)"))) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
+addEventListener("click", ignoreSecondClick, { capture: true });
 addEventListener("restart", start);
 start();

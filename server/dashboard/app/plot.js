@@ -1,183 +1,195 @@
-// A line over Ticks, with a band from the least to the most of a population. Its colours come from the style sheet.
+// A line over time, in a band from the least to the most of each point. Its colours come from the style sheet.
 
-import { h } from "./dom.js";
-import { exact, figure } from "./language.js";
+import { h, show } from "./dom.js";
+import { exact, figure, locale, moment } from "./language.js";
 
-/** @typedef {{tick: number, value: number | null, least: number | null, most: number | null}} Sample */
-/** @typedef {{tick: number, value: number, least: number, most: number, follows: boolean}} Point */
-/** @typedef {{range?: [number, number], level?: number}} Options A fixed scale, and a dashed line across. */
-/** @typedef {{x: (tick: number) => number, y: (value: number) => number}} Scales */
+/** @typedef {import("./past.js").Point} Point */
+/** @typedef {{time: number, text: string, isAlarm: boolean}} Mark */
 
-const MARGIN = { top: 8, right: 10, bottom: 20 };
+/**
+ * @typedef {object} Options
+ * @property {[number, number] | null} [span] The times at its ends, if not those of the points.
+ * @property {[number, number]} [range] A fixed scale.
+ * @property {number} [level] A dashed line across.
+ * @property {Mark[]} [marks]
+ */
+
+/** How near to a mark the pointer must be, in pixels. */
+const REACH = 5;
+const MOST_NAMED = 3;
+const DAY = 86_400_000;
 
 export class Plot {
-  node = h("canvas", { class: "plot", "aria-hidden": "true" });
-  #pen = /** @type {CanvasRenderingContext2D} */ (this.node.getContext("2d"));
+  node = h("div", { class: "plot" });
+  #caption = h("div", { class: "caption" });
   /** @type {Point[]} */
   #points = [];
   /** @type {Options} */
   #options = {};
-  /** @type {number | null} */
-  #pointer = null;
+  #chart;
 
-  constructor() {
-    this.node.onpointermove = this.node.onpointerleave = ({ type, offsetX }) => {
-      this.#pointer = type === "pointermove" ? offsetX : null;
-      this.#paint();
+  /**
+   * @param {AbortSignal} signal
+   * @param {(span: [number, number] | null) => void} [zoom] After a drag across it, or a double click.
+   */
+  constructor(signal, zoom) {
+    const colour = (/** @type {string} */ property) => () => getComputedStyle(this.node).getPropertyValue(property);
+    const [line, band] = [colour("color"), colour("outline-color")];
+    const axis = { stroke: colour("caret-color"), font: "11px system-ui", ticks: { show: false }, gap: 3 };
+    const edge = { stroke: band, width: 0.5, points: { show: false } };
+    const settings = {
+      width: 0,
+      height: 0,
+      ms: /** @type {const} */ (1),
+      padding: /** @type {uPlot.Padding} */ ([8, 28, 0, 0]),
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { x: Boolean(zoom), setScale: false, dist: 5 } },
+      bands: [{ series: /** @type {[number, number]} */ ([3, 2]), fill: band }],
     };
-    new ResizeObserver(() => this.#paint()).observe(this.node);
+    this.#chart = new uPlot(
+      {
+        ...settings,
+        scales: {
+          x: { range: (_, low, high) => this.#options.span ?? [Math.min(low, high - 1000), high] },
+          y: { range: (_, low, high) => this.#options.range ?? (low === null ? [null, null] : roomy(low, high)) },
+        },
+        axes: [
+          {
+            ...axis,
+            size: 22,
+            space: 85,
+            grid: { show: false },
+            values: (_, times, __, ___, step) => clock(times, step),
+          },
+          { ...axis, size: widthOf, space: 28, grid: { stroke: colour("border-color"), width: 1 }, values: scaleMarks },
+        ],
+        series: [
+          {},
+          { stroke: line, width: 2, points: { show: false, size: 4, fill: line, filter: lone } },
+          edge,
+          edge,
+        ],
+        hooks: {
+          draw: [() => this.#overlay(colour)],
+          setCursor: [() => this.#describe()],
+          setSelect: [
+            (chart) => {
+              const { left, width } = chart.select;
+              if (width > 0) zoom?.([chart.posToVal(left, "x"), chart.posToVal(left + width, "x")]);
+              chart.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+            },
+          ],
+        },
+      },
+      [[], [], [], []],
+      this.node,
+    );
+    this.node.append(this.#caption);
+    this.node.ondblclick = () => zoom?.(null);
+    const watcher = new ResizeObserver(
+      ([{ contentRect }]) => contentRect.width > 0 && this.#chart.setSize(contentRect),
+    );
+    watcher.observe(this.node);
+    signal.addEventListener("abort", () => {
+      watcher.disconnect();
+      this.#chart.destroy();
+    });
   }
 
   /**
-   * @param {Sample[]} samples Those with no value leave a gap.
+   * @param {Point[]} points
    * @param {Options} options
    */
-  draw(samples, options = {}) {
-    const points = samples.flatMap(({ tick, value, least, most }, index) => {
-      const follows = typeof samples[index - 1]?.value === "number";
-      return value === null ? [] : [{ tick, value, least: least ?? value, most: most ?? value, follows }];
-    });
+  draw(points, options = {}) {
     [this.#points, this.#options] = [points, options];
-    this.#paint();
+    const column = (/** @type {"value" | "least" | "most"} */ part) => points.map((point) => point[part]);
+    this.#chart.setData([points.map(({ time }) => time), column("value"), column("least"), column("most")]);
   }
 
-  #paint() {
-    const [pen, points, { clientWidth: width, clientHeight: height }] = [this.#pen, this.#points, this.node];
-    Object.assign(this.node, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-    const last = points.at(-1);
-    if (!last || width === 0) return;
-    const style = getComputedStyle(this.node);
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { font: `11px ${style.fontFamily}`, textBaseline: "middle", lineJoin: "round" });
-    const scales = this.#axes(style, width, height, last.tick);
-    const starts = points.flatMap(({ follows }, index) => (follows ? [] : [index]));
-    for (const [nth, start] of starts.entries()) {
-      this.#series(style, scales, height - MARGIN.bottom, points.slice(start, starts[nth + 1]));
-    }
-
-    const pointer = this.#pointer;
-    const focus = pointer === null ? last : (points.find(({ tick }) => scales.x(tick) >= pointer) ?? last);
-    const [x, y] = [scales.x(focus.tick), scales.y(focus.value)];
-    pen.beginPath();
-    pen.arc(x, y, 3.5, 0, 2 * Math.PI);
-    pen.fill();
-    if (pointer !== null) this.#caption(style, `${exact(focus.value)} · Tick ${figure(focus.tick)}`, x, width);
-  }
-
-  /**
-   * @param {CSSStyleDeclaration} style
-   * @param {number} width
-   * @param {number} height
-   * @param {number} lastTick
-   * @returns {Scales}
-   */
-  #axes(style, width, height, lastTick) {
-    const [pen, { range = extent(this.#points), level }] = [this.#pen, this.#options];
-    const values = marks(...range, 3);
-    const left = 10 + Math.max(20, ...values.map(({ label }) => pen.measureText(label).width));
-    const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
-    const firstTick = Math.min(this.#points[0].tick, lastTick - 1);
-    const [x, y] = [scale([firstTick, lastTick], [left, right]), scale(range, [bottom, MARGIN.top])];
-
-    Object.assign(pen, { strokeStyle: style.borderColor, fillStyle: style.caretColor, textAlign: "right" });
-    for (const { at, label } of values) {
-      this.#rule(left, right, y(at));
-      pen.fillText(label, left - 8, y(at));
-    }
-    pen.textAlign = "center";
-    for (const { at, label } of marks(firstTick, lastTick, width / 110)) {
-      const fits = x(at) + pen.measureText(label).width / 2 < width;
-      if (fits && at >= 0 && Number.isInteger(at)) pen.fillText(label, x(at), bottom + 13);
+  /** @param {(property: string) => () => string} colour */
+  #overlay(colour) {
+    const [chart, { level, marks = [] }] = [this.#chart, this.#options];
+    const [pen, { left, top, width, height }, size] = [chart.ctx, chart.bbox, 4 * devicePixelRatio];
+    pen.save();
+    pen.lineWidth = devicePixelRatio;
+    for (const { time, isAlarm } of marks.toSorted((one, other) => Number(one.isAlarm) - Number(other.isAlarm))) {
+      const x = chart.valToPos(time, "x", true);
+      if (!(x >= left && x <= left + width)) continue;
+      pen.fillStyle = colour(isAlarm ? "text-decoration-color" : "column-rule-color")();
+      pen.fill(new Path2D(`M${x} ${top + height - 2 * size}l${size} ${2 * size}h${-2 * size}`));
     }
     if (level !== undefined) {
-      pen.strokeStyle = style.caretColor;
-      pen.setLineDash([5, 4]);
-      this.#rule(left, right, y(level));
-      pen.setLineDash([]);
+      pen.strokeStyle = colour("caret-color")();
+      pen.setLineDash([size, size]);
+      pen.stroke(new Path2D(`M${left} ${chart.valToPos(level, "y", true)}h${width}`));
     }
-    return { x, y };
+    pen.restore();
   }
 
-  /**
-   * @param {CSSStyleDeclaration} style
-   * @param {Scales} scales
-   * @param {number} bottom
-   * @param {Point[]} points
-   */
-  #series(style, { x, y }, bottom, points) {
-    const pen = this.#pen;
-    const hasBand = points.some(({ least, most }) => least < most);
-    Object.assign(pen, { fillStyle: style.color, strokeStyle: style.color, lineWidth: 2, globalAlpha: 0.12 });
-    pen.beginPath();
-    for (const { tick, most } of points) pen.lineTo(x(tick), y(most));
-    for (const { tick, least } of points.toReversed()) pen.lineTo(x(tick), hasBand ? y(least) : bottom);
-    pen.fill();
-    pen.globalAlpha = 1;
-    pen.beginPath();
-    for (const { tick, value } of points) pen.lineTo(x(tick), y(value));
-    pen.stroke();
-  }
-
-  /**
-   * @param {CSSStyleDeclaration} style
-   * @param {string} text
-   * @param {number} x
-   * @param {number} width
-   */
-  #caption(style, text, x, width) {
-    const pen = this.#pen;
-    const half = pen.measureText(text).width / 2 + 7;
-    const middle = Math.max(half, Math.min(x, width - half));
-    pen.fillRect(x - 0.5, 0, 1, this.node.clientHeight - MARGIN.bottom);
-    pen.beginPath();
-    pen.roundRect(middle - half, 0, 2 * half, 20, 5);
-    pen.fill();
-    pen.fillStyle = style.backgroundColor;
-    pen.fillText(text, middle, 10.5);
-  }
-
-  /**
-   * @param {number} left
-   * @param {number} right
-   * @param {number} y
-   */
-  #rule(left, right, y) {
-    this.#pen.stroke(new Path2D(`M${left} ${Math.round(y) + 0.5}H${right}`));
+  #describe() {
+    const [chart, { idx, left = 0 }] = [this.#chart, this.#chart.cursor];
+    const point = this.#points[idx ?? -1];
+    if (!point) return show(this.#caption, []);
+    const { time, tick, value, least, most } = point;
+    const near = this.#options.marks?.filter((mark) => Math.abs(chart.valToPos(mark.time, "x") - left) <= REACH) ?? [];
+    const lines = near.slice(0, MOST_NAMED).map((mark) => `${mark.text} · ${moment(mark.time)}`);
+    if (near.length > MOST_NAMED) lines.push(`… +${figure(near.length - MOST_NAMED)}`);
+    const spread = least === most ? "" : ` (${exact(least)} – ${exact(most)})`;
+    const text = ` ${spread} · ${moment(time)} · Tick ${figure(tick)}`;
+    show(this.#caption, [h("b", {}, exact(value)), text, ...lines.map((line) => h("div", {}, line))]);
   }
 }
 
 /**
- * @param {[number, number]} from
- * @param {[number, number]} to
- * @returns {(value: number) => number}
+ * The points that no line would show, having a gap on both sides.
+ * @param {uPlot} chart
+ * @param {number} series
  */
-function scale([low, high], [start, end]) {
-  return (value) => start + ((value - low) / (high - low)) * (end - start);
+function lone(chart, series) {
+  const values = [...chart.data[series]];
+  const has = (/** @type {number} */ index) => typeof values[index] === "number";
+  return [...values.keys()].filter((index) => has(index) && !has(index - 1) && !has(index + 1));
 }
 
 /**
- * What the points cover, and a little more: enough that a flat line has room, and rounding noise looks flat.
- * @param {Point[]} points
+ * A little more than the values cover: enough that a flat line has room, and rounding noise looks flat.
+ * @param {number} low
+ * @param {number} high
  * @returns {[number, number]}
  */
-function extent(points) {
-  const low = Math.min(...points.map(({ least }) => least));
-  const high = Math.max(...points.map(({ most }) => most));
+function roomy(low, high) {
   const room = Math.max((high - low) * 0.08, Math.abs(high) * 0.005, high === low ? 0.01 : 1e-6);
   return [low - room, high + room];
 }
 
 /**
- * About so many round numbers between two others.
- * @param {number} low
- * @param {number} high
- * @param {number} count
+ * @param {uPlot} _
+ * @param {number[]} values
  */
-function marks(low, high, count) {
-  const rough = (high - low) / count;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * power * 1.5 >= rough) ?? 10);
-  const first = Math.ceil(low / step);
-  const values = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
-  return values.map((at) => ({ at, label: figure(at) }));
+const scaleMarks = (_, values) => values.map((value) => exact(Number(value.toPrecision(10))));
+
+/**
+ * @param {uPlot} _
+ * @param {string[] | null} labels
+ */
+const widthOf = (_, labels) => 12 + 6.5 * Math.max(3, ...(labels ?? []).map(({ length }) => length));
+
+/**
+ * Marks of the time axis, which are so many milliseconds apart. Midnight shows its date.
+ * @param {number[]} times
+ * @param {number} step
+ */
+function clock(times, step) {
+  return times.map((time) => {
+    const date = new Date(time);
+    if (step >= DAY || new Date(time).setHours(0, 0, 0, 0) === time) {
+      return date.toLocaleDateString(locale(), { month: "short", day: "numeric" });
+    }
+    const seconds = {
+      second: step < 60_000 ? "2-digit" : undefined,
+      fractionalSecondDigits: step < 1000 ? 3 : undefined,
+    };
+    const parts = /** @type {Intl.DateTimeFormatOptions} */ ({ hour: "2-digit", minute: "2-digit", ...seconds });
+    return date.toLocaleTimeString(locale(), { ...parts, hourCycle: "h23" });
+  });
 }

@@ -1,6 +1,8 @@
-// The names that are plotted, and what has been seen of them since the page was opened.
+// The names that are plotted on the overview.
 
 import { get } from "./api.js";
+import { h } from "./dom.js";
+import { t } from "./language.js";
 
 /**
  * @typedef {object} Field
@@ -9,6 +11,10 @@ import { get } from "./api.js";
  * @property {string | null} [unit]
  * @property {number | null} [low] An open end is null.
  * @property {number | null} [high]
+ * @property {string} [field] Its name with no instance.
+ * @property {string | null} [instance] If the name has one.
+ * @property {boolean} has_history
+ * @property {Population | null} population If it stands for all instances.
  * @property {number} instances
  * @property {number} waiting How many of them have no value.
  * @property {number | null} value The mean over the others.
@@ -16,23 +22,18 @@ import { get } from "./api.js";
  * @property {number | null} most
  */
 
-/** @typedef {Field & {tick: number}} Sample */
+/**
+ * @typedef {object} Population
+ * @property {string} name
+ * @property {string} member What it calls the field.
+ * @property {string | null} parent
+ * @property {boolean} is_grid
+ * @property {string | null} least The ids of the instances that have the least and the most.
+ * @property {string | null} most
+ */
 
 export const MOST_PLOTS = 24;
-export const MOST_SAMPLES = 3000;
 const FIRST_PLOTS = 6;
-
-/**
- * Adds a sample to a history, which has one for each Tick that was seen.
- * @template {{tick: number}} Sample
- * @param {Sample[]} history
- * @param {Sample} sample
- */
-export function remember(history, sample) {
-  // A server that was started afresh counts from 0 again.
-  history.length = history.findLastIndex(({ tick }) => tick < sample.tick) + 1;
-  if (history.push(sample) > MOST_SAMPLES) history.shift();
-}
 
 export class Watch extends EventTarget {
   #key;
@@ -44,8 +45,8 @@ export class Watch extends EventTarget {
   constructor(key, names) {
     super();
     this.#key = key;
-    /** @type {Map<string, Sample[]>} */
-    this.histories = new Map(names.map((name) => [name, []]));
+    /** @type {Map<string, import("./past.js").Point[]>} Each with the page's own samples, if it needs them. */
+    this.names = new Map(names.map((name) => [name, []]));
   }
 
   /**
@@ -66,16 +67,19 @@ export class Watch extends EventTarget {
 
   /** @param {string} name */
   toggle(name) {
-    if (!this.histories.delete(name) && this.histories.size < MOST_PLOTS) this.histories.set(name, []);
-    localStorage.setItem(this.#key, JSON.stringify([...this.histories.keys()]));
+    if (!this.names.delete(name) && this.names.size < MOST_PLOTS) this.names.set(name, []);
+    localStorage.setItem(this.#key, JSON.stringify([...this.names.keys()]));
     this.dispatchEvent(new Event("change"));
   }
 
-  async sample() {
-    if (this.histories.size === 0) return;
-    /** @type {{tick: number, fields: Field[]}} */
-    const { tick, fields } = await get("fields", { names: [...this.histories.keys()].join() });
-    for (const field of fields) remember(this.histories.get(field.name) ?? [], { ...field, tick });
-    this.dispatchEvent(new Event("change"));
+  /** @param {string} name */
+  button(name) {
+    const isPlotted = this.names.has(name);
+    const disabled = !isPlotted && this.names.size >= MOST_PLOTS;
+    return h(
+      "button",
+      { "aria-pressed": String(isPlotted), disabled, onclick: () => this.toggle(name) },
+      t("Plot", "绘图"),
+    );
   }
 }

@@ -1,4 +1,4 @@
-// A real `ws serve` on a free port of 127.0.0.1, whose Ticks run on request.
+// A real `ws serve` on a free port of 127.0.0.1, whose Ticks run on request unless they are given a length.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -9,11 +9,11 @@ import { join } from "node:path";
 export const TOKEN = "full-token-for-the-dashboard-test";
 export const READ_TOKEN = "read-token-for-the-dashboard-test";
 
-export async function serve(source, [state, table] = []) {
+export async function serve(source, { instances: [state, table] = [], tick = "manual", more = [] } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "dashboard-"));
   const program = join(folder, "<i id=planted>.ws");
   writeFileSync(program, source);
-  const options = ["--listen", "127.0.0.1:0", "--tick", "manual"];
+  const options = ["--listen", "127.0.0.1:0", "--tick", tick, ...more];
   if (state) {
     writeFileSync(join(folder, "instances.csv"), table);
     options.push("--instances", `${state}=${join(folder, "instances.csv")}`);
@@ -41,10 +41,23 @@ export async function serve(source, [state, table] = []) {
   }
 
   async function stop() {
+    child.kill("SIGCONT");
     child.kill();
     await exited;
     rmSync(folder, { recursive: true, force: true });
   }
 
-  return { url, call, stop, log: () => log, tick: (count) => call("tick", JSON.stringify({ count })) };
+  return {
+    url,
+    call,
+    stop,
+    log: () => log,
+    signal: (name) => child.kill(name),
+    tick: (count) => call("tick", JSON.stringify({ count })),
+    feed: (readings) => call("inputs", JSON.stringify(readings)),
+    patch: (set) => call("patches", JSON.stringify({ set })),
+    reload: (source) => call("program?allow_drop=true", source, "PUT"),
+    valueOf: async (key) => (await call(`params?filter=${key}`)).params[0].value,
+    version: async () => (await call("status")).version,
+  };
 }

@@ -3,6 +3,7 @@
 use axum::Router;
 use axum::http::header;
 use axum::routing::get;
+use worldscript::uplot;
 
 use crate::server::Server;
 
@@ -17,21 +18,26 @@ macro_rules! embed {
     };
 }
 
-const INDEX: (&str, &str, &str) = ("/", "text/html", include_str!("../../dashboard/app/index.html"));
+const OTHERS: &[(&str, &str, &str)] = &[
+    ("/", "text/html", include_str!("../../dashboard/app/index.html")),
+    ("/dashboard/uplot.js", "text/javascript", uplot::SCRIPT),
+    ("/dashboard/uplot.css", "text/css", uplot::STYLE),
+];
 
 const FILES: &[(&str, &str, &str)] = embed! {
     "image/svg+xml": ["icon.svg"],
     "text/css": ["frame.css", "parts.css"],
     "text/javascript": [
-        "api.js", "dom.js", "editor.js", "explanation.js", "language.js", "list.js", "live.js", "main.js", "plot.js",
-        "session.js", "watch.js", "widgets.js",
-        "views/deviations.js", "views/evolution.js", "views/fields.js", "views/overview.js", "views/patches.js",
-        "views/rules.js",
+        "api.js", "changes.js", "dom.js", "drafts.js", "editor.js", "explanation.js", "feed.js", "heat-map.js",
+        "instances.js", "language.js", "list.js", "live.js", "main.js", "names.js", "past.js", "plot.js", "pulse.js",
+        "session.js", "slot.js", "watch.js", "widgets.js",
+        "views/charts.js", "views/deviations.js", "views/evolution.js", "views/fields.js", "views/incidents.js",
+        "views/overview.js", "views/patches.js", "views/rules.js",
     ],
 };
 
 pub fn files() -> Router<Server> {
-    FILES.iter().chain([&INDEX]).fold(Router::new(), |router, &(route, media, text)| {
+    FILES.iter().chain(OTHERS).fold(Router::new(), |router, &(route, media, text)| {
         let headers = [
             (header::CONTENT_TYPE, format!("{media}; charset=utf-8")),
             (header::CONTENT_SECURITY_POLICY, POLICY.into()),

@@ -1,11 +1,13 @@
-// The alarms that stand and the deviations that are active.
+// The alarms that stand, the deviations that are active, and those of the past.
 
 import { h } from "../dom.js";
-import { figure, t, word } from "../language.js";
-import { feed, ofKinds, pagedList } from "../list.js";
-import { badge, card, instanced, link, meter, note, row, table } from "../widgets.js";
+import { feed, ofKinds, stamp } from "../feed.js";
+import { t, word } from "../language.js";
+import { pagedList, pagesOf } from "../list.js";
+import { builtIn, title } from "../names.js";
+import { badge, card, joined, link, meter, note, pane, row, segments, table } from "../widgets.js";
 
-/** @typedef {{name: string, rule?: string | null, instance?: string | number | null}} Alarm */
+/** @typedef {import("../names.js").Subject} Subject */
 
 /**
  * @typedef {object} Record
@@ -14,35 +16,9 @@ import { badge, card, instanced, link, meter, note, row, table } from "../widget
  * @property {string} status
  * @property {number} intensity
  * @property {number} opened
+ * @property {string | null} since
  * @property {string[]} sources
  */
-
-/**
- * The server gives levels, statuses and the names of automatic deviations in Chinese.
- * @type {{[chinese: string]: string}}
- */
-const ENGLISH = {
-  低: "low",
-  中: "medium",
-  高: "high",
-  最高: "highest",
-  观测中: "observed",
-  收敛中: "converging",
-  已收敛: "converged",
-  已消除: "eliminated",
-  状态跳变: "state_jump",
-  因果失效: "no_effect",
-  趋势异常: "trend_anomaly",
-  因果对抗: "opposition",
-  量纲偏差: "unit_clash",
-  输入异常: "bad_input",
-  算术饱和: "saturation",
-  层级失配: "level_mismatch",
-  演化震荡: "oscillation",
-  系统临界: "critical",
-  超出量程: "out_of_range",
-  传感器静默: "sensor_silent",
-};
 
 /** @type {{[level: string]: string}} */
 const TONES = { 低: "info", 中: "warn", 高: "bad", 最高: "bad" };
@@ -50,77 +26,63 @@ const TONES = { 低: "info", 中: "warn", 高: "bad", 最高: "bad" };
 /** @type {{[kind: string]: [string, string]}} */
 const KINDS = { alarm: ["raised", "告警"], alarm_end: ["ended", "解除"] };
 
-/** @param {string} chinese */
-const builtIn = (chinese) => t(Object.hasOwn(ENGLISH, chinese) ? ENGLISH[chinese] : chinese, chinese);
-
-/** @param {Alarm} alarm */
-const title = ({ name, rule, instance }) => h("b", {}, instanced(rule ? name : builtIn(name), instance));
+/** @param {Subject} subject */
+const cause = ({ rule, instance }) => rule && link("rules", rule, instance);
 
 /** @type {import("../session.js").View} */
 export function deviations(session, signal) {
-  const standing = pagedList(signal, "alarms", { limit: 10 }, (/** @type {{alarms: Alarm[]}} */ { alarms }) => {
+  const standing = pagedList(signal, { limit: 10 }, pagesOf("alarms"), (/** @type {Subject[]} */ alarms) => {
     const own = session.status.alarms.map((alarm) =>
-      row([title(alarm), t(alarm.message, alarm.message_zh)], { class: "alarm" }),
+      row([h("b", {}, title(alarm)), t(alarm.message, alarm.message_zh)], { class: "alarm" }),
     );
-    const rows = alarms.map((alarm) =>
-      row([title(alarm), alarm.rule && link("rules", alarm.rule)], { class: "alarm" }),
-    );
+    const rows = alarms.map((alarm) => row([h("b", {}, title(alarm)), cause(alarm)], { class: "alarm" }));
     return table([t("Alarm", "告警"), t("Cause", "起因")], [...own, ...rows], t("No alarm stands.", "当前没有告警。"));
   });
-  const active = pagedList(
-    signal,
-    "deviations",
-    { limit: 25 },
-    (/** @type {{deviations: (Alarm & Record)[]}} */ page) => {
-      const headings = [
-        t("Deviation", "偏差"),
-        t("Level", "等级"),
-        t("Status", "状态"),
-        t("Since Tick", "起始 Tick"),
-        t("Intensity", "强度"),
-      ];
-      return table(headings, page.deviations.map(deviationRow), t("No deviation is active.", "当前没有活跃的偏差。"));
-    },
+  const headings = [
+    t("Deviation", "偏差"),
+    t("Level", "等级"),
+    t("Status", "状态"),
+    t("Since", "始于"),
+    t("Intensity", "强度"),
+  ];
+  const active = pagedList(signal, { limit: 25 }, pagesOf("deviations"), (all) =>
+    table(headings, all.map(deviationRow), t("No deviation is active.", "当前没有活跃的偏差。")),
   );
-  const options = { where: ofKinds(KINDS), ifEmpty: t("There has been no alarm.", "还没有出现过告警。") };
-  const past = feed(
-    signal,
-    { route: "events", ...options },
-    (/** @type {Alarm & {id: number, kind: string, tick: number}} */ entry) => [
-      badge(word(KINDS, entry.kind), entry.kind === "alarm" ? "bad" : ""),
-      h("div", {}, title(entry), entry.rule && note(link("rules", entry.rule))),
-      note(figure(entry.tick)),
-    ],
-  );
-  const now = h(
-    "div",
-    { class: "stack" },
-    card(t("Alarms", "告警"), [], standing.node),
-    card(t("Active deviations", "活跃偏差"), [], active.node),
-  );
-  return {
-    node: h(
-      "div",
-      { class: "split wide" },
-      now,
-      h("div", { class: "pane" }, card(t("Alarm history", "告警记录"), [], past.node)),
-    ),
-  };
+
+  const ifEmpty = t("There has been none.", "还没有出现过。");
+  const past = pane(signal, "", (where, signal) => ({
+    nodes: [feed(signal, { route: "events", where, ifEmpty }, entry).node],
+  }));
+  /** @type {[string, string][]} */
+  const choices = [
+    [ofKinds(KINDS), t("Alarms", "告警")],
+    ['kind == "deviation"', t("Deviations", "偏差")],
+  ];
+  past.select(choices[0][0]);
+  const now = [card(t("Alarms", "告警"), [], standing.node), card(t("Active deviations", "活跃偏差"), [], active.node)];
+  const history = h("div", { class: "pane" }, card(t("History", "记录"), [segments(choices, past.select)], past.node));
+  return { node: h("div", { class: "split wide" }, h("div", { class: "stack" }, ...now), history) };
 }
 
-/** @param {Alarm & Record} deviation */
+/** @param {import("../feed.js").Stamped & Subject & Record & {kind: string}} entry */
+function entry(entry) {
+  const { kind, status, level } = entry;
+  const what =
+    kind === "deviation"
+      ? badge(builtIn(status), status === "观测中" ? TONES[level] : "")
+      : badge(word(KINDS, kind), kind === "alarm" ? "bad" : "");
+  return [what, h("div", {}, h("b", {}, title(entry)), note(cause(entry)))];
+}
+
+/** @param {Subject & Record} deviation */
 function deviationRow(deviation) {
-  const { name, type, rule, level, status, intensity, opened, sources } = deviation;
-  const causes = [...(rule ? [link("rules", rule)] : []), ...sources.map((source) => link("fields", source))];
+  const { name, type, level, status, intensity, opened, since, sources } = deviation;
+  const causes = joined([cause(deviation), ...sources.map((source) => link("fields", source))]);
   return row([
-    [
-      title(deviation),
-      type !== name && badge(type),
-      note(...causes.flatMap((cause, index) => [index > 0 && " · ", cause])),
-    ],
+    [h("b", {}, title(deviation)), type !== name && badge(builtIn(type)), note(...causes)],
     badge(builtIn(level), TONES[level]),
     builtIn(status),
-    figure(opened),
+    stamp({ tick: opened, time: since }),
     meter(intensity, { tone: TONES[level] }),
   ]);
 }

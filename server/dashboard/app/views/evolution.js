@@ -2,15 +2,17 @@
 
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { figure, label, t, word } from "../language.js";
-import { feed } from "../list.js";
+import { feed } from "../feed.js";
+import { figure, t, word } from "../language.js";
 import { live } from "../live.js";
-import { badge, card, note, outcome, pane, segments } from "../widgets.js";
+import { builtIn, label } from "../names.js";
+import { badge, card, changeLines, joined, note, outcome, pane, segments } from "../widgets.js";
 
 /**
  * @typedef {object} Entry
  * @property {number} id
  * @property {number} tick
+ * @property {string} time
  * @property {string | null} name
  * @property {string} outcome
  * @property {string} [reason]
@@ -77,31 +79,41 @@ const EVIDENCE = {
     t(`experience ${name}, score ${figure(score)}`, `经验 ${name}，评分 ${figure(score)}`),
   rates: (twins) => `${t("deviation rate", "偏差率")} ${compared(twins)}`,
   intensities: (twins) => `${twins.deviation} ${compared(twins)}`,
-  alarm: (name) => t(`alarm ${name}`, `告警 ${name}`),
+  alarm: (name) => t(`alarm ${builtIn(name)}`, `告警 ${builtIn(name)}`),
   scenario: (name) => t(`scenario ${name}`, `场景 ${name}`),
   deviation: ({ name, opened }) =>
-    t(`${name}, open since Tick ${figure(opened)}`, `${name}，始于 Tick ${figure(opened)}`),
+    t(`${builtIn(name)}, open since Tick ${figure(opened)}`, `${builtIn(name)}，始于 Tick ${figure(opened)}`),
 };
 
 /** @type {import("../session.js").View} */
 export function evolution({ readOnly }, signal) {
   const result = outcome();
+  /** @type {ReturnType<typeof live>} */
   const freezer = live(
     signal,
     () => get("status"),
     ({ frozen }) => {
-      const onclick = () =>
-        result.attempt(async () => {
-          await post("evolution", { frozen: !frozen });
-          freezer.refresh();
-          return [];
-        });
-      const text = frozen ? t("Resume evolution", "恢复演化") : t("Freeze evolution", "冻结演化");
-      return [frozen && badge(t("frozen", "已冻结"), "warn"), h("button", { disabled: readOnly, onclick }, text)];
+      // Each button does one thing, whatever a colleague has done since it was drawn.
+      const button = (/** @type {boolean} */ wanted, /** @type {string} */ text) => {
+        const onclick = () =>
+          result.attempt(() =>
+            post("evolution", { frozen: wanted })
+              .finally(freezer.refresh)
+              .then(() => []),
+          );
+        return h("button", { "data-key": text, disabled: readOnly || frozen === wanted, onclick }, text);
+      };
+      return [
+        frozen && badge(t("frozen", "已冻结"), "warn"),
+        button(true, t("Freeze evolution", "冻结演化")),
+        button(false, t("Resume evolution", "恢复演化")),
+      ];
     },
   );
   const ifEmpty = t("Nothing has evolved yet.", "还没有发生演化。");
-  const log = pane(signal, "", (where, signal) => [feed(signal, { route: "audit", where, ifEmpty }, logged).node]);
+  const log = pane(signal, "", (where, signal) => ({
+    nodes: [feed(signal, { route: "audit", where, ifEmpty }, logged).node],
+  }));
   // A population's eliminated deviations would bury everything else.
   /** @type {[string, string][]} */
   const choices = [
@@ -114,15 +126,16 @@ export function evolution({ readOnly }, signal) {
 }
 
 /** @param {Entry} entry */
-function logged({ tick, name, outcome, reason, trial, changes, evidence }) {
-  const shifts = changes.map((change) =>
-    h("code", { class: "change" }, `${label(change.key)}  ${figure(change.old)} → ${figure(change.new)}`),
-  );
+function logged({ name, outcome, reason, trial, changes, evidence }) {
+  const shifts = changeLines(changes.map((change) => ({ key: change.key, from: change.old, to: change.new })));
   const grounds = evidence.flatMap(Object.entries).map(([kind, facts]) => EVIDENCE[kind]?.(facts) ?? kind);
-  const remarks = [trial && t(`trial ${trial}`, `试验 ${trial}`), reason && word(REASONS, reason), ...grounds];
+  const remarks = [
+    trial !== undefined && t(`trial ${trial}`, `试验 ${trial}`),
+    reason && word(REASONS, reason),
+    ...grounds,
+  ];
   return [
     badge(word(OUTCOMES, outcome), OUTCOMES[outcome]?.[2]),
-    h("div", {}, name && h("b", {}, name), ...shifts, note(remarks.filter(Boolean).join(" · "))),
-    note(`Tick ${figure(tick)}`),
+    h("div", {}, name && h("b", {}, label(name)), ...shifts, note(...joined(remarks))),
   ];
 }

@@ -1,23 +1,27 @@
-// The state of the world at a glance: a few figures, the plots, and the latest events.
+// The state of the world at a glance: a few figures, what needs a person, the plots, and the latest events.
 
 import { get } from "../api.js";
-import { h, show } from "../dom.js";
-import { exact, figure, label, t, word } from "../language.js";
-import { feed, ofKinds } from "../list.js";
+import { h } from "../dom.js";
+import { feed, ofKinds } from "../feed.js";
+import { duration, figure, t, word } from "../language.js";
 import { live } from "../live.js";
-import { Plot } from "../plot.js";
-import { MOST_PLOTS, MOST_SAMPLES } from "../watch.js";
-import { badge, card, instanced, link, note, outcome, segments } from "../widgets.js";
+import { title } from "../names.js";
+import { badge, card, joined, link, note } from "../widgets.js";
+import { charts } from "./charts.js";
+import { details, incidents } from "./incidents.js";
 
 /**
  * @typedef {object} Happening
  * @property {number} id
  * @property {number} tick
+ * @property {string} time
  * @property {string} kind
  * @property {string} [name]
  * @property {string | null} [rule]
  * @property {string | number | null} [instance]
  * @property {number} [version]
+ * @property {number} [seconds] Of an incident that has ended.
+ * @property {string} [reason]
  * @property {Record<string, string | number>} [payload]
  * @property {Record<string, number>} [set]
  */
@@ -25,6 +29,7 @@ import { badge, card, instanced, link, note, outcome, segments } from "../widget
 /** @type {Record<string, [string, string, tone: string]>} */
 const KINDS = {
   event: ["event", "涌现", "good"],
+  event_end: ["ended", "结束", ""],
   mark: ["mark", "标记", "info"],
   alarm: ["alarm", "告警", "bad"],
   alarm_end: ["all clear", "告警解除", ""],
@@ -32,8 +37,14 @@ const KINDS = {
   reload: ["reload", "重载", "warn"],
 };
 
-const SPANS = [150, 600, MOST_SAMPLES];
-const MOST_DETAILS = 8;
+/** @type {Record<string, [string, string]>} */
+const REASONS = {
+  recovered: ["", ""],
+  rule_disabled: ["its rule was switched off", "规则已停用"],
+  retired: ["its instance was removed", "实例已移除"],
+  reloaded: ["a reload dropped it", "重载后不再存在"],
+  backlog_ended: ["the late readings ended", "迟到的读数已结束"],
+};
 
 /** @type {import("../session.js").View} */
 export function overview(session, signal) {
@@ -42,7 +53,7 @@ export function overview(session, signal) {
   const below = h(
     "div",
     { class: "split wide" },
-    plots(session.watch, signal),
+    h("div", { class: "stack" }, incidents(session, signal), charts(session, signal)),
     h("div", { class: "pane" }, card(t("Latest events", "最新事件"), [], events.node)),
   );
   return { node: h("div", { class: "stack" }, tiles(session, signal), below) };
@@ -60,7 +71,7 @@ function tiles(session, signal) {
     const pace =
       tick_seconds === null
         ? t("on request", "手动推进")
-        : t(`every ${duration(tick_seconds * 1000)}`, `每 ${duration(tick_seconds * 1000)} 一次`);
+        : t(`every ${duration(tick_seconds)}`, `每 ${duration(tick_seconds)} 一次`);
     const late = overruns > 0 ? t(`, ${figure(overruns)} late`, `，超时 ${figure(overruns)} 次`) : "";
     const health =
       stability < 0.3
@@ -84,7 +95,7 @@ function tiles(session, signal) {
         frozen ? t("frozen", "已冻结") : t("adopted", "已采纳"),
       ],
       ["patches", t("Version", "版本"), figure(version), t("patches and reloads", "补丁与重载")],
-      ["overview", t("A Tick takes", "Tick 耗时"), duration(tick_ms.median), pace + late],
+      ["overview", t("A Tick takes", "Tick 耗时"), duration(tick_ms.median / 1000), pace + late],
     ];
     return all.map(([view, title, value, remark, tone = ""]) =>
       h("a", { class: `card tile ${tone}`, href: `#${view}` }, note(title), h("strong", {}, value), note(remark)),
@@ -94,103 +105,16 @@ function tiles(session, signal) {
   return node;
 }
 
-/** @param {number} milliseconds */
-function duration(milliseconds) {
-  if (milliseconds < 1) return `${figure(milliseconds * 1000)} µs`;
-  return milliseconds < 1000 ? `${figure(milliseconds)} ms` : `${figure(milliseconds / 1000)} s`;
-}
-
-/**
- * @param {import("../watch.js").Watch} watch
- * @param {AbortSignal} signal
- */
-function plots(watch, signal) {
-  const grid = h("div", { class: "plots" });
-  /** @type {Map<string, ReturnType<typeof chart>>} */
-  const charts = new Map();
-  let span = SPANS[0];
-
-  function update() {
-    for (const [name, { node }] of charts) if (!watch.histories.has(name) && charts.delete(name)) node.remove();
-    for (const [name, history] of watch.histories) {
-      const shown = charts.get(name) ?? chart(name, () => watch.toggle(name));
-      if (!charts.has(name)) grid.append(shown.node);
-      charts.set(name, shown);
-      shown.update(history.slice(-span));
-    }
-    box.disabled = watch.histories.size >= MOST_PLOTS;
-  }
-
-  const placeholder = t("Plot any readable name", "输入任意可读的名字来绘图");
-  const [box, result] = [
-    h("input", { type: "search", placeholder, "aria-label": placeholder, required: true }),
-    outcome(),
-  ];
-  /** @param {Event} event */
-  function onsubmit(event) {
-    event.preventDefault();
-    result.attempt(async () => {
-      /** @type {{fields: {name: string}[]}} */
-      const { fields } = await get("fields", { names: box.value });
-      // This route's refusal says what is wrong with the name, and offers a near one.
-      if (fields.length === 0) await get("state", { fields: box.value });
-      for (const { name } of fields) if (!watch.histories.has(name)) watch.toggle(name);
-      box.value = "";
-      return [];
-    });
-  }
-  const spans = segments(
-    SPANS.map((count) => [count, figure(count)]),
-    (count) => {
-      span = count;
-      update();
-    },
-  );
-
-  watch.addEventListener("change", update, { signal });
-  update();
-  const tools = h("div", { class: "tools" }, h("form", { onsubmit }, box), note(t("Samples", "采样数")), spans);
-  return h("div", { class: "stack" }, tools, result.node, grid);
-}
-
-/**
- * @param {string} name
- * @param {() => void} remove
- */
-function chart(name, remove) {
-  const [plot, heading] = [new Plot(), h("header")];
-  /** @param {import("../watch.js").Sample[]} samples */
-  function update(samples) {
-    const last = samples.at(-1);
-    const mean =
-      last &&
-      last.instances > 1 &&
-      note(
-        t(`mean of ${figure(last.instances - last.waiting)}`, `${figure(last.instances - last.waiting)} 个实例的均值`),
-      );
-    show(heading, [
-      h("h2", {}, last?.role ? link("fields", name) : name, mean),
-      h("strong", {}, exact(last?.value ?? null), last?.unit && note(last.unit)),
-      h("button", { class: "quiet", "aria-label": t(`Remove ${name}`, `移除 ${name}`), onclick: remove }, "×"),
-    ]);
-    plot.draw(samples);
-  }
-  return { node: h("section", { class: "card chart" }, heading, plot.node), update };
-}
-
 /** @param {Happening} entry */
-function happening({ tick, kind, name, rule, instance, version, payload, set }) {
-  const details = Object.entries(payload ?? set ?? {}).slice(0, MOST_DETAILS);
-  const words = details.map(([key, value]) => `${label(key)} = ${typeof value === "number" ? exact(value) : value}`);
-  const title = name === undefined ? t(`Version ${version}`, `版本 ${version}`) : instanced(name, instance);
-  return [
-    badge(word(KINDS, kind), KINDS[kind][2]),
-    h(
-      "div",
-      {},
-      h("b", {}, title),
-      note(rule && link("rules", rule), rule && words.length > 0 && " · ", words.join(", ")),
-    ),
-    note(figure(tick)),
+function happening({ kind, name, rule, instance, version, payload, set, seconds, reason }) {
+  const remarks = [
+    rule && link("rules", rule, instance),
+    seconds !== undefined && t(`after ${duration(seconds)}`, `持续了 ${duration(seconds)}`),
+    reason && word(REASONS, reason),
+    seconds === undefined && details(payload ?? set ?? {}),
   ];
+  // The end of an event names no rule, though one raised it.
+  const subject = name !== undefined && title({ name, instance, rule: kind === "event_end" ? name : rule });
+  const heading = subject || t(`Version ${version}`, `版本 ${version}`);
+  return [badge(word(KINDS, kind), KINDS[kind][2]), h("div", {}, h("b", {}, heading), note(...joined(remarks)))];
 }

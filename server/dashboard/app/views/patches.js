@@ -1,10 +1,13 @@
 // The whole patch table to edit, and who changed what.
 
+import { undo } from "../changes.js";
 import { h } from "../dom.js";
-import { editor, revert } from "../editor.js";
-import { figure, label, locale, t, word } from "../language.js";
-import { feed, ofKinds, pagedList } from "../list.js";
-import { badge, card, note, outcome } from "../widgets.js";
+import { editor } from "../editor.js";
+import { feed, ofKinds } from "../feed.js";
+import { t, word } from "../language.js";
+import { pagedList, pagesOf } from "../list.js";
+import { label } from "../names.js";
+import { badge, card, changeLines, codeLines, joined, note, outcome } from "../widgets.js";
 
 /**
  * @typedef {object} Entry
@@ -17,61 +20,60 @@ import { badge, card, note, outcome } from "../widgets.js";
  * @property {number} version
  * @property {unknown} [to] Of a freeze: whether evolution is frozen after it.
  * @property {number | null} [reverts]
- * @property {{key: string, from: number, to: number}[]} changes Of a patch.
+ * @property {import("../api.js").Change[]} changes Of a patch.
+ * @property {{kind: string, name: string, detail: string}[]} [patches] What a reload did to them.
  */
 
 /** @type {Record<string, [string, string]>} */
 const KINDS = { patch: ["patch", "补丁"], reload: ["reload", "重载"], freeze: ["evolution", "演化"] };
 
-const MOST_CHANGES = 8;
+/** @type {Record<string, (detail: string) => string>} */
+const FATES = {
+  patch_replaced: (value) => t(`the source's new number replaces ${value}`, `源文件的新数字取代了 ${value}`),
+  patch_moved: (key) => t(`its patch is now ${label(key)}`, `它的补丁现在是 ${label(key)}`),
+  patch_dropped: (value) => t(`its patch, ${value}, is dropped`, `它的补丁 ${value} 被丢弃`),
+};
 
 /** @type {import("../session.js").View} */
-export function patches({ readOnly }, signal) {
+export function patches(session, signal) {
   const changed = () => [list, history].forEach(({ refresh }) => refresh());
-  const [numbers, result] = [editor(readOnly, "", changed), outcome()];
+  const [numbers, result] = [editor(session, "", changed), outcome()];
   /** @type {[import("../api.js").Query, string][]} */
   const choices = [
     [{}, t("All", "全部")],
     [{ patched: true }, t("Patched", "已修改")],
   ];
   const options = { limit: 15, search: t("Search keys", "搜索键"), choices };
-  const list = pagedList(signal, "params", options, (/** @type {{params: import("../api.js").Parameter[]}} */ page) => {
-    numbers.update(page.params);
+  const list = pagedList(signal, options, pagesOf("params"), (parameters) => {
+    numbers.update(parameters);
     return numbers.node;
   });
 
-  /** @param {Entry} entry */
-  function audited(entry) {
-    const { tick, kind, time, by, version, reverts } = entry;
-    const changes = kind === "patch" ? entry.changes : [];
-    const shifts = changes
-      .slice(0, MOST_CHANGES)
-      .map(({ key, from, to }) => `${label(key)}  ${figure(from)} → ${figure(to)}`);
-    if (changes.length > MOST_CHANGES) shifts.push(`… +${figure(changes.length - MOST_CHANGES)}`);
-    const title =
-      kind !== "freeze"
-        ? t(`Version ${version}`, `版本 ${version}`)
-        : entry.to
-          ? t("Frozen", "冻结")
-          : t("Resumed", "恢复");
+  /**
+   * @param {Entry} entry
+   * @param {Entry[]} all
+   */
+  function audited(entry, all) {
+    const { kind, by, version, reverts, patches = [] } = entry;
+    const lines =
+      kind === "patch"
+        ? changeLines(entry.changes)
+        : codeLines(patches.map(({ kind, name, detail }) => `${label(name)}: ${FATES[kind](detail)}`));
+    const freezing = entry.to ? t("Frozen", "冻结") : t("Resumed", "恢复");
+    const title = kind === "freeze" ? freezing : t(`Version ${version}`, `版本 ${version}`);
+    const undoer = kind === "patch" && all.find((other) => other.reverts === version)?.version;
     const remarks = [
       by,
-      new Date(time).toLocaleString(locale()),
-      `Tick ${figure(tick)}`,
-      reverts && t(`undoes ${reverts}`, `撤销 ${reverts}`),
+      typeof reverts === "number" && t(`undoes ${reverts}`, `撤销 ${reverts}`),
+      typeof undoer === "number" && t(`undone by ${undoer}`, `已被 ${undoer} 撤销`),
       entry.note,
     ];
-    const onclick = () => result.attempt(() => revert(version, changed));
+    const onclick = () => result.attempt(() => undo(version, changed));
+    const attributes = { "aria-label": t(`Undo version ${version}`, `撤销版本 ${version}`), onclick };
+    const button = kind === "patch" && !session.readOnly && h("button", attributes, t("Undo", "撤销"));
     return [
       badge(word(KINDS, kind), kind === "patch" ? "warn" : "info"),
-      h(
-        "div",
-        {},
-        h("b", {}, title),
-        ...shifts.map((shift) => h("code", { class: "change" }, shift)),
-        note(remarks.filter(Boolean).join(" · ")),
-      ),
-      kind === "patch" && !readOnly && h("button", { onclick }, t("Undo", "撤销")),
+      h("div", {}, button, h("b", {}, title), ...lines, note(...joined(remarks))),
     ];
   }
   const ifEmpty = t("Nothing has been changed yet.", "还没有任何更改。");

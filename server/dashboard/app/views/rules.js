@@ -5,8 +5,10 @@ import { h } from "../dom.js";
 import { editor } from "../editor.js";
 import { explanation } from "../explanation.js";
 import { figure, t } from "../language.js";
-import { pagedList } from "../list.js";
+import { pagedList, pagesOf } from "../list.js";
 import { live } from "../live.js";
+import { remember } from "../past.js";
+import { Plot } from "../plot.js";
 import { address, badge, card, link, meter, note, pane, row, table } from "../widgets.js";
 
 /**
@@ -23,7 +25,7 @@ import { address, badge, card, link, meter, note, pane, row, table } from "../wi
  */
 
 /** @type {import("../session.js").View} */
-export function rules({ readOnly }, signal) {
+export function rules(session, signal) {
   /** @type {string | null} */
   let selected = null;
   /** @type {[import("../api.js").Query, string][]} */
@@ -33,21 +35,21 @@ export function rules({ readOnly }, signal) {
     [{ only: "patched" }, t("Patched", "已修改")],
   ];
   const search = t("Search rules", "搜索规则");
-  const list = pagedList(signal, "rules", { limit: 25, search, choices }, (/** @type {{rules: Rule[]}} */ page) =>
+  const list = pagedList(signal, { limit: 25, search, choices }, pagesOf("rules"), (/** @type {Rule[]} */ all) =>
     table(
       [t("Rule", "规则"), t("Fired with", "触发强度")],
-      page.rules.map((rule) => ruleRow(rule, rule.name === selected)),
+      all.map((rule) => ruleRow(rule, rule.name === selected)),
     ),
   );
   const invitation = t(
     "Choose a rule to see why it fires, and to change its numbers.",
     "选择一条规则，查看它为何触发，并修改它的数字。",
   );
-  const detail = pane(signal, invitation, (name, signal) => ruleDetail(name, readOnly, signal));
-  /** @param {string | null} name */
-  function select(name) {
+  const detail = pane(signal, invitation, (name, signal) => ruleDetail(session, name, signal));
+  /** @type {import("../session.js").Select} */
+  function select(name, instance) {
     selected = name;
-    detail.select(name);
+    detail.select(name, instance);
     list.refresh();
   }
   return {
@@ -74,17 +76,28 @@ function ruleRow({ name, condition, threshold, enabled, patched, instances, fire
   ];
   const onclick = () => (location.hash = address("rules", name));
   const bar = strength !== null && meter(strength, { mark: threshold, tone: "good" });
-  return row([title, [bar, state && h("div", {}, state)]], { "aria-current": String(isSelected), onclick });
+  return row([title, [bar, state && h("div", {}, state)]], {
+    "data-key": name,
+    "aria-current": String(isSelected),
+    onclick,
+  });
 }
 
 /**
+ * @param {import("../session.js").Session} session
  * @param {string} name
- * @param {boolean} readOnly
  * @param {AbortSignal} signal
+ * @returns {import("../widgets.js").Opened}
  */
-function ruleDetail(name, readOnly, signal) {
-  const why = explanation(signal, name);
-  const numbers = editor(readOnly, `${name}.`, () => [why, source].forEach(({ refresh }) => refresh()));
+function ruleDetail(session, name, signal) {
+  /** @type {import("../past.js").Point[]} */
+  const strengths = [];
+  const plot = new Plot(signal);
+  const why = explanation(signal, "rules", name, plot.node, ({ tick, strength, threshold }) => {
+    remember(strengths, { tick, value: strength, least: strength, most: strength });
+    plot.draw(strengths, { range: [0, 1], level: threshold });
+  });
+  const numbers = editor(session, `${name}.`, () => [why, source].forEach(({ refresh }) => refresh()));
   const source = live(
     signal,
     () => get("rule", { name }),
@@ -93,5 +106,10 @@ function ruleDetail(name, readOnly, signal) {
       return [numbers.node, h("pre", {}, text)];
     },
   );
-  return [why.node, card(t("Numbers", "数字"), [], source.node)];
+  /** @param {string | null} instance */
+  function choose(instance) {
+    strengths.length = 0;
+    why.choose(instance);
+  }
+  return { nodes: [why.node, card(t("Numbers", "数字"), [], source.node)], choose };
 }
