@@ -8,7 +8,7 @@ use worldscript::bytecode::{Envelope, FieldId, FileError, FloatVec, Noun, Precis
 use worldscript::stdlib::Stamp;
 use worldscript::{Limit, Patch, Roster};
 
-use crate::expectation::Expectation;
+use crate::precondition::Precondition;
 
 pub const ENGINE: &str = env!("CARGO_PKG_VERSION");
 
@@ -128,7 +128,7 @@ pub struct Intent {
     /// The version that the author saw.
     pub base_version: Option<u64>,
     /// By key. Format version 1 has none.
-    pub expected: Vec<(String, Expectation)>,
+    pub expected: Vec<(String, Precondition)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

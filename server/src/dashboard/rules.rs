@@ -14,7 +14,7 @@ use worldscript::{Directory, Error, ErrorKind, Program, message, shorten};
 use super::search::Search;
 use super::{Paging, Window};
 use crate::driver::Driver;
-use crate::expectation::{Described, describe};
+use crate::precondition::{Described, describe};
 use crate::routes::Query;
 use crate::server::{Outcome, Server};
 

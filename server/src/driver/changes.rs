@@ -10,8 +10,8 @@ use worldscript::bytecode::{PatchError, PatchTable, Slot};
 use worldscript::{Error, Program, Reload, message};
 
 use super::{Alarm, Driver, Reason, members};
-use crate::expectation;
 use crate::fault::Fault;
+use crate::precondition;
 use crate::record::{Change, Edits, Intent, Record, Trigger};
 use crate::server::{Answer, Reply};
 use crate::store::Stream;
@@ -108,7 +108,7 @@ impl Driver {
         }
         if let Change::Patch { edits, .. } = &intent.change {
             let world = &self.served.world;
-            expectation::check(world.program(), world.vm().patches(), &intent.expected)?;
+            precondition::check(world.program(), world.vm().patches(), &intent.expected)?;
             let set: Vec<_> =
                 slots(world.program(), edits)?.into_iter().filter_map(|(slot, to)| Some((slot, to?))).collect();
             world.vm().patches().check(world.program(), &set).map_err(Error::from)?;
@@ -226,7 +226,7 @@ fn touched(program: &Program, table: &PatchTable, entries: &[(Slot, Option<f64>)
 }
 
 fn compare(program: &Program, table: &PatchTable, before: Vec<(Slot, f64, bool)>) -> Vec<Edit> {
-    let mut context = expectation::contexts(program);
+    let mut context = precondition::contexts(program);
     let edit = |(slot, from, was_patched)| Edit {
         key: program.spelled_key(slot),
         from,

@@ -12,9 +12,9 @@ use worldscript::{Error, Message, ProgramFile, message};
 
 use super::extract::{JsonBody, Query, read_body};
 use crate::driver::{Applied, Driver, Edit};
-use crate::expectation::{CHANGED_SINCE, Expectation};
 use crate::fault::Fault;
 use crate::inputs::number;
+use crate::precondition::{CHANGED_SINCE, Precondition};
 use crate::record::{Author, Change, Edits, Intent};
 use crate::reload::Terms;
 use crate::server::{Outcome, Server};
@@ -27,7 +27,7 @@ const MOST_KEYS: usize = 10_000;
 pub struct PatchBody {
     set: Map<String, Value>,
     #[serde(default)]
-    expect: BTreeMap<String, Expectation>,
+    expect: BTreeMap<String, Precondition>,
     base_version: Option<u64>,
     #[serde(default)]
     dry_run: bool,
@@ -97,7 +97,7 @@ pub async fn revert(
     let (by, base_version) = (author.noting(body.note.or(query.note)), body.base_version.or(query.base_version));
     let (force, dry_run) = (body.force || query.force, body.dry_run || query.dry_run);
     // Force overrides a later value, but never puts a number where its key now means something else.
-    let expect = |edit: &Edit| Expectation { context: edit.context.clone(), value: (!force).then_some(edit.to) };
+    let expect = |edit: &Edit| Precondition { context: edit.context.clone(), value: (!force).then_some(edit.to) };
     let expected = changes.iter().map(|edit| (edit.key.clone(), expect(edit))).collect();
     let intent = Intent { change: Change::Patch { edits, reverts: Some(version) }, by, base_version, expected };
     let job = move |driver: &mut Driver, reply| match force || has_effect(driver, &changes) {

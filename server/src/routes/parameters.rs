@@ -8,7 +8,7 @@ use worldscript::key_contains;
 use worldscript::stdlib::fold;
 
 use super::extract::{Query, page_size};
-use crate::expectation::describe;
+use crate::precondition::describe;
 use crate::server::{Outcome, Server};
 
 #[derive(Deserialize)]

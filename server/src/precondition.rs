@@ -13,7 +13,7 @@ pub const CHANGED_SINCE: &str = "changed_since";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Expectation {
+pub struct Precondition {
     pub context: Option<String>,
     pub value: Option<f64>,
 }
@@ -37,9 +37,9 @@ pub fn describe(program: &Program, table: &PatchTable, slots: impl Iterator<Item
     slots.map(|slot| Described { parameter: Parameter::of(program, table, slot), context: context(slot) }).collect()
 }
 
-pub fn check(program: &Program, table: &PatchTable, expected: &[(String, Expectation)]) -> Result<(), Fault> {
+pub fn check(program: &Program, table: &PatchTable, expected: &[(String, Precondition)]) -> Result<(), Fault> {
     let mut context_of = contexts(program);
-    for (key, Expectation { context, value }) in expected {
+    for (key, Precondition { context, value }) in expected {
         let slot = program.find_slot(key).filter(|&slot| context.as_ref().is_none_or(|it| *it == context_of(slot)));
         let Some(slot) = slot else {
             let fault = message!(
