@@ -200,10 +200,10 @@ impl Deviation {
                 .iter()
                 .map(|&(field, instance)| program.readable_name(Readable::Field(field, instance), world.instances()))
                 .collect(),
-            spread: record
-                .spread
-                .iter()
-                .map(|&(field, reach)| (program.field_name(field).to_string(), tidy(reach)))
+            spread: world
+                .spread(record)
+                .into_iter()
+                .map(|(field, reach)| (program.field_name(field).to_string(), tidy(reach)))
                 .collect(),
         }
     }

@@ -293,9 +293,20 @@ impl World {
 
     /// As [`events`](Self::events), without holding them all at once.
     pub fn for_each_event(&self, mut take: impl FnMut(Event)) {
-        let mut take = |what| take(Event { tick: self.tick(), time: None, what });
-        self.landed.iter().for_each(|slots| take(event::of_patch(self.program(), slots)));
-        self.vm.notices(|notice| take(event::of_notice(&self.vm, notice)));
+        self.patch_events().for_each(&mut take);
+        self.vm.notices(|notice| take(self.event_of(notice)));
+    }
+
+    pub(crate) fn patch_events(&self) -> impl Iterator<Item = Event> {
+        self.landed.iter().map(|slots| Event {
+            tick: self.tick(),
+            time: None,
+            what: event::of_patch(self.program(), slots),
+        })
+    }
+
+    pub(crate) fn event_of(&self, notice: vm::Notice) -> Event {
+        Event { tick: self.tick(), time: None, what: event::of_notice(&self.vm, notice) }
     }
 
     /// After a reload. The patches that the next Tick is to report keep their keys.

@@ -216,6 +216,46 @@ impl FlagIndex {
         let open = |it: &'a OpenColumn| positions(it.raised(bits, hierarchy)).map(|lane| (it.subject, lane as u32));
         closed.chain(self.open(flag).iter().flat_map(open))
     }
+
+    /// As [`list`](Self::list), which leaves a column of instances after as many as `most` gives for its subject.
+    pub fn list_some(
+        &self,
+        flag: Flag,
+        (bits, hierarchy): (&[u64], &Hierarchy),
+        mut most: impl FnMut(u32) -> usize,
+        mut take: impl FnMut((u32, u32)),
+    ) {
+        let Some(Kind { words, columns, open }) = self.kinds.get(usize::from(flag.0)) else { return };
+        let mut from = words.start * WORD;
+        while let Some(bit) = self.next_raised(bits, from..words.end * WORD) {
+            let at = columns.partition_point(|column| column.first_bit <= bit) - 1;
+            let Column { first_bit, subjects } = &columns[at];
+            from = columns.get(at + 1).map_or(words.end * WORD, |next| next.first_bit);
+            let raised = std::iter::successors(Some(bit), |bit| self.next_raised(bits, bit + 1..from));
+            let lanes = raised.map(|bit| bit - first_bit);
+            if subjects.len() == 1 {
+                lanes.take(most(subjects.get(0))).for_each(|lane| take((subjects.get(0), lane as u32)));
+            } else {
+                lanes.map(|lane| subjects.get(lane)).filter(|&it| most(it) > 0).for_each(|subject| take((subject, 0)));
+            }
+        }
+        for column in open {
+            let lanes = positions(column.raised(bits, hierarchy)).take(most(column.subject));
+            lanes.for_each(|lane| take((column.subject, lane as u32)));
+        }
+    }
+
+    #[inline]
+    fn next_raised(&self, bits: &[u64], within: Range<usize>) -> Option<usize> {
+        let words = within.start / WORD..within.end.div_ceil(WORD);
+        let mut wanted = u64::MAX << (within.start % WORD);
+        let mut raised = bits[words.clone()].iter().zip(&self.lanes[words.clone()]).zip(words);
+        let first = raised.find_map(|((bits, lanes), word)| {
+            let raised = u64::from_le(bits & lanes) & std::mem::replace(&mut wanted, u64::MAX);
+            (raised != 0).then(|| word * WORD + raised.trailing_zeros() as usize)
+        });
+        first.filter(|&bit| bit < within.end)
+    }
 }
 
 #[inline(always)]

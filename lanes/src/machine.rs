@@ -309,4 +309,9 @@ impl Machine {
     pub fn raised(&self, flag: Flag) -> impl Iterator<Item = (u32, u32)> + '_ {
         self.plan.flags.list(flag, &self.flags, &self.hierarchy)
     }
+
+    /// The same, with at most so many instances for each subject of each job.
+    pub fn some_raised(&self, flag: Flag, most: impl FnMut(u32) -> usize, take: impl FnMut((u32, u32))) {
+        self.plan.flags.list_some(flag, (&self.flags, &self.hierarchy), most, take);
+    }
 }

@@ -74,27 +74,30 @@ pub struct DeviationRecord {
     pub count: u64,
     /// Fields, each with its instance.
     pub sources: Vec<(FieldId, u32)>,
-    /// The fields downstream of those, with the intensity that reaches them.
-    pub spread: Vec<(FieldId, f64)>,
 }
 
 impl DeviationRecord {
     /// As it is shown when something cuts it short.
     pub fn eliminated(self) -> Self {
-        Self { status: Status::Eliminated, intensity: 0.0, spread: Vec::new(), ..self }
+        Self { status: Status::Eliminated, intensity: 0.0, ..self }
     }
 }
 
 impl World {
     /// What the last Tick put into the event stream: events and marks by rule and instance, then deviations, alarms and
     /// the evolution log.
-    pub fn notices(&self, mut notify: impl FnMut(Notice)) {
-        let mut sides = self.raised_in_order(flag::ANNOUNCED);
-        if self.live.machine.any(flag::FELL_DUE) {
-            sides.extend(self.live.machine.raised(flag::FELL_DUE));
-            sides.sort();
-            sides.dedup();
+    pub fn notices(&self, notify: impl FnMut(Notice)) {
+        self.some_notices(|_| usize::MAX, notify);
+    }
+
+    /// The same, with the events and marks of only so many instances of each rule. Those of the others cost nothing.
+    pub fn some_notices(&self, mut most: impl FnMut(RuleId) -> usize, mut notify: impl FnMut(Notice)) {
+        let mut sides = SmallVec::<[_; 16]>::new();
+        for flag in [flag::ANNOUNCED, flag::FELL_DUE] {
+            self.live.machine.some_raised(flag, |side| most(RuleId(side / 2)), |raised| sides.push(raised));
         }
+        sides.sort();
+        sides.dedup();
         for (side, instance) in sides {
             self.announce(RuleId(side / 2), side % 2 == 1, instance, &mut notify);
         }
@@ -128,6 +131,16 @@ impl World {
             let automatic = automatic().filter(|(record, _)| record.changed);
             self.evolution_notices(declared.chain(automatic.filter_map(|it| self.automatic_record(it.1))), &mut notify);
         }
+    }
+
+    /// The fields downstream of a record's sources, each with the intensity that reaches it.
+    pub fn spread(&self, record: &DeviationRecord) -> Vec<(FieldId, f64)> {
+        if record.radius == 0 || record.status == Status::Eliminated {
+            return Vec::new();
+        }
+        let fields: Vec<_> = record.sources.iter().map(|source| source.0).collect();
+        let reached = self.graph().downstream(&fields, record.radius).into_iter();
+        reached.map(|(field, steps)| (field, record.intensity * 0.5f64.powi(steps as i32))).collect()
     }
 
     /// Every record that is not yet eliminated.
@@ -223,12 +236,6 @@ impl World {
             .collect();
         sources.dedup();
         sources.retain(|&(_, row)| row != NO_PARENT);
-        let mut spread = Vec::new();
-        if recording.radius > 0 {
-            let fields: Vec<_> = sources.iter().map(|source| source.0).collect();
-            let reached = self.graph().downstream(&fields, recording.radius).into_iter();
-            spread.extend(reached.map(|(field, steps)| (field, intensity * 0.5f64.powi(steps as i32))));
-        }
         Some(DeviationRecord {
             name: DeviationName::Declared(id),
             instance,
@@ -243,7 +250,6 @@ impl World {
             converged: self.converged(status),
             count: 1,
             sources,
-            spread,
         })
     }
 
@@ -275,7 +281,6 @@ impl World {
             converged: self.converged(status),
             count: count.max(u64::from(status == Status::Observed)),
             sources: self.automatic_sources(kind).collect(),
-            spread: Vec::new(),
         })
     }
 }

@@ -53,6 +53,16 @@ impl Filter {
     pub fn keeps(&self, record: &Value, budget: &mut Budget) -> Result<bool> {
         self.root.holds(record, budget)
     }
+
+    /// The verdict on every record that differs from this one only under the `varying` keys, if that is one verdict.
+    pub(crate) fn decides(&self, record: &Value, varying: &[&str]) -> Option<bool> {
+        self.root.decides(record, &|field| varying.iter().any(|key| field.is_under(key)))
+    }
+
+    /// The same for every record that has these fields, and any others.
+    pub(crate) fn decides_from(&self, known: &Value) -> Option<bool> {
+        self.root.decides(known, &|field| field.find(known).is_none())
+    }
 }
 
 impl fmt::Display for Filter {

@@ -25,6 +25,11 @@ impl Field {
         (self.folded == "tag").then_some("tags")
     }
 
+    /// Whether it is this key, or lies inside it.
+    pub fn is_under(&self, key: &str) -> bool {
+        self.folded.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
     /// Past a list of objects, it is the list of what they hold.
     pub fn find<'r>(&self, record: &'r Value) -> Option<Cow<'r, Value>> {
         let exact = record.get(&self.name).map(Cow::Borrowed);

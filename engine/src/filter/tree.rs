@@ -46,6 +46,25 @@ impl Node {
         Ok(!decisive)
     }
 
+    /// Whether it holds whatever the unknown fields are; `None` if that may depend on them.
+    pub fn decides(&self, record: &Value, is_unknown: &impl Fn(&Field) -> bool) -> Option<bool> {
+        let (operands, decisive) = match self {
+            Self::Test(test) => return (!is_unknown(&test.field)).then(|| test.holds(record)),
+            Self::Not(operand) => return operand.decides(record, is_unknown).map(|holds| !holds),
+            Self::Or(operands) => (operands, true),
+            Self::And(operands) => (operands, false),
+        };
+        let mut verdict = Some(!decisive);
+        for operand in operands {
+            match operand.decides(record, is_unknown) {
+                Some(holds) if holds == decisive => return Some(decisive),
+                Some(_) => {}
+                None => verdict = None,
+            }
+        }
+        verdict
+    }
+
     /// From left to right.
     pub fn tests(&self) -> Vec<&Test> {
         match self {

@@ -1,49 +1,56 @@
 //! The event stream as JSON Lines.
 
 use super::Sink;
+use super::screen::Screen;
 use crate::filter::{Budget, Filter};
 use crate::{Event, Result, World};
 
 pub struct EventLog {
     sink: Sink,
-    filter: Option<Filter>,
+    screen: Option<Screen>,
 }
 
 impl EventLog {
     pub fn new(sink: Sink) -> Self {
-        Self { sink, filter: None }
+        Self { sink, screen: None }
     }
 
     /// With a filter, only the events that it keeps are written.
     #[must_use]
     pub fn keeping(self, filter: Option<Filter>) -> Self {
-        Self { filter, ..self }
+        Self { screen: filter.map(Screen::new), ..self }
     }
 
     /// Writes the last Tick's events, with its time unless that is empty.
     pub fn write(&mut self, world: &World, time: &str) -> Result<()> {
-        let mut written = Ok(());
-        world.for_each_event(|event| {
-            if written.is_ok() {
-                let time = (!time.is_empty()).then(|| time.to_owned());
-                written = self.write_event(&Event { time, ..event });
-            }
+        let (Self { sink, screen }, mut written) = (self, Ok(()));
+        screen.iter_mut().for_each(|screen| screen.follow(world.program()));
+        let screen = screen.as_ref();
+        let mut write = |event: Event, filter: Option<&Filter>| {
+            let event = Event { time: (!time.is_empty()).then(|| time.to_owned()), ..event };
+            written = std::mem::replace(&mut written, Ok(())).and_then(|()| write_event(sink, &event, filter));
+        };
+        world.patch_events().for_each(|event| write(event, screen.map(Screen::filter)));
+        let most = |rule| if screen.is_none_or(|screen| screen.may_keep(rule)) { usize::MAX } else { 0 };
+        world.vm().some_notices(most, |notice| match screen.map_or(Some(true), |screen| screen.decides(&notice)) {
+            Some(false) => {}
+            verdict => write(world.event_of(notice), screen.map(Screen::filter).filter(|_| verdict.is_none())),
         });
         written
-    }
-
-    fn write_event(&mut self, event: &Event) -> Result<()> {
-        // A stream has no end for a budget to cover, and the size of the filter bounds the visits for one event.
-        if let Some(filter) = &self.filter
-            && !filter.keeps(&serde_json::json!(event), &mut Budget::new(u64::MAX))?
-        {
-            return Ok(());
-        }
-        self.sink.push_json(event)?;
-        self.sink.end_line()
     }
 
     pub fn flush(&mut self) -> Result<()> {
         self.sink.flush()
     }
+}
+
+fn write_event(sink: &mut Sink, event: &Event, filter: Option<&Filter>) -> Result<()> {
+    // A stream has no end for a budget to cover, and the size of the filter bounds the visits for one event.
+    if let Some(filter) = filter
+        && !filter.keeps(&serde_json::json!(event), &mut Budget::new(u64::MAX))?
+    {
+        return Ok(());
+    }
+    sink.push_json(event)?;
+    sink.end_line()
 }

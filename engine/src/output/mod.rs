@@ -5,6 +5,7 @@ mod events;
 mod frame;
 mod parquet;
 mod rows;
+mod screen;
 mod table;
 mod text;
 mod watch;

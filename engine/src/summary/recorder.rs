@@ -191,40 +191,45 @@ impl Recorder {
     fn observe_stream(&mut self, world: &World, time: &str) {
         let (tick, point) = (world.tick(), self.history.times.len() - 1);
         let (mut previous, scope_of) = (None, |name| deviation_scope(world.program(), name));
-        world.vm().notices(|notice| {
-            let mut sources = Vec::new();
-            // The stream tells of an event on each of its Ticks, and of the others whether they stand from now on.
-            let (subject, (scope, row), stands) = match notice {
-                Notice::Event { event, scope, instance, .. } => (Subject::Event(event), (scope, instance), None),
-                Notice::Mark { text, scope, instance, .. } => (Subject::Mark(text), (scope, instance), None),
-                Notice::Deviation(DeviationRecord { name, instance, status, sources: own, .. }) => {
-                    sources = own;
-                    (Subject::Deviation(name), (scope_of(name), instance), Some(status == Status::Observed))
+        // Only episodes tell instances apart.
+        let most = if self.has_detail { usize::MAX } else { 1 };
+        world.vm().some_notices(
+            |_| most,
+            |notice| {
+                let mut sources = Vec::new();
+                // The stream tells of an event on each of its Ticks, and of the others whether they stand from now on.
+                let (subject, (scope, row), stands) = match notice {
+                    Notice::Event { event, scope, instance, .. } => (Subject::Event(event), (scope, instance), None),
+                    Notice::Mark { text, scope, instance, .. } => (Subject::Mark(text), (scope, instance), None),
+                    Notice::Deviation(DeviationRecord { name, instance, status, sources: own, .. }) => {
+                        sources = own;
+                        (Subject::Deviation(name), (scope_of(name), instance), Some(status == Status::Observed))
+                    }
+                    Notice::Evolution(entry) => return self.history.verdicts.count(entry),
+                    Notice::Alarm { deviation, instance, standing, .. } => {
+                        (Subject::Alarm(deviation), (scope_of(deviation), instance), Some(standing))
+                    }
+                };
+                // A population raises one event many times over.
+                let known = previous.filter(|&(before, _)| before == subject && stands.is_none());
+                let Some(at) = known.map(|(_, at)| at).or_else(|| self.timeline(world, subject)) else { return };
+                previous = Some((subject, at));
+                let timeline = &mut self.history.timelines[at];
+                if self.has_detail {
+                    let until = stands.map_or(tick, |stands| if stands { u64::MAX } else { tick - 1 });
+                    timeline.episodes.note(world, time, (scope, row), until, &mut self.room);
                 }
-                Notice::Evolution(entry) => return self.history.verdicts.count(entry),
-                Notice::Alarm { deviation, instance, standing, .. } => {
-                    (Subject::Alarm(deviation), (scope_of(deviation), instance), Some(standing))
+                if known.is_some() {
+                    return;
                 }
-            };
-            // A population raises one event many times over.
-            let known = previous.filter(|&(before, _)| before == subject && stands.is_none());
-            let Some(at) = known.map(|(_, at)| at).or_else(|| self.timeline(world, subject)) else { return };
-            previous = Some((subject, at));
-            let timeline = &mut self.history.timelines[at];
-            if self.has_detail {
-                let until = stands.map_or(tick, |stands| if stands { u64::MAX } else { tick - 1 });
-                timeline.episodes.note(world, time, (scope, row), until, &mut self.room);
-            }
-            if known.is_some() {
-                return;
-            }
-            timeline.note_fields(world.program(), sources);
-            match stands {
-                None => timeline.note(tick, point),
-                Some(true) => _ = self.standing.entry(at).or_default().insert(row),
-                Some(false) => _ = self.standing.entry(at).or_default().remove(&row),
-            }
-        });
+                timeline.note_fields(world.program(), sources);
+                match stands {
+                    None => timeline.note(tick, point),
+                    Some(true) => _ = self.standing.entry(at).or_default().insert(row),
+                    Some(false) => _ = self.standing.entry(at).or_default().remove(&row),
+                }
+            },
+        );
         if self.has_detail {
             self.history.timelines.iter_mut().for_each(|timeline| timeline.episodes.end_tick(tick, time));
         }

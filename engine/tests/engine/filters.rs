@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use worldscript::filter::{Budget, Filter, Schema, select};
-use worldscript::{ErrorKind, Limit, Limits, Result, Source};
+use worldscript::{ErrorKind, EventLog, Limit, Limits, Result, Source};
 
 const TASKS: &str = include_str!("../../../examples/filters/tasks.jsonl");
 const EXAMPLE: &str = r#"status == "done" or priority >= 4 and tag == "ruby""#;
@@ -252,5 +252,40 @@ fn the_event_schema_knows_every_key_of_the_stream() {
                 Filter::parse(&format!("{key} == null"), Some(Schema::events()), &Limits::default()).unwrap();
             }
         }
+    }
+}
+
+#[test]
+fn a_log_keeps_what_its_filter_would_of_all_events() {
+    let source = r#"State pump ×5 [heat[0,99] = 10 * mod(time.tick, 9) * random()]
+When[hot] heat > 30:
+    emerge warm(heat)
+    emerge noted
+    mark "hot"
+    deviation[worn] level=highest
+When[later] heat > 50: delay→ emerge burnt (delay=2 ticks)"#;
+    let logged = |filter: Option<Filter>| {
+        let (mut world, captured) = (crate::world(source), crate::Captured::default());
+        let mut log = EventLog::new(captured.sink()).keeping(filter);
+        for _ in 0..40 {
+            world.step();
+            log.write(&world, "noon").unwrap();
+        }
+        log.flush().unwrap();
+        Vec::from_iter(captured.text().lines().map(|line| serde_json::from_str::<Value>(line).unwrap()))
+    };
+    let all = logged(None);
+    for text in [
+        r#"kind == "mark""#,
+        r#"KIND != "event" and not rule == "later""#,
+        r#"name == "noted" or name == "burnt""#,
+        r#"onset and name == "warm" or status == "已消除""#,
+        r#"payload.heat > 60 or instance == 2 and time == "noon""#,
+        "level == null and not onset and tick > 20",
+    ] {
+        let kept = all.iter().filter(|event| parse(text).keeps(event, &mut Budget::new(99)).unwrap());
+        let kept = Vec::from_iter(kept.cloned());
+        assert!(!kept.is_empty() && kept.len() < all.len(), "{text}");
+        assert_eq!(logged(Some(parse(text))), kept, "{text}");
     }
 }
