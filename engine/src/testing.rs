@@ -1,18 +1,18 @@
 //! Runs a source's `//!` expectations.
 
-use std::sync::Arc;
-
 use worldscript_bytecode::{PatchTable, Program, Readable, RuleId};
 use worldscript_compiler::Compilation;
 use worldscript_grammar::{Message, Severity, message};
 use worldscript_stdlib::{Automatic, fold};
+use worldscript_vm::{DeviationRecord, Notice};
 
+use crate::event::deviation_name;
 use crate::expectation::{Directive, Expected, Step, directives};
 use crate::files::confine;
 use crate::script::draw;
 use crate::{
-    CompileOptions, Error, ErrorKind, Format, Happening, Patch, Probe, Result, Script, Source, TimelineKind, World,
-    WorldOptions, read_edges,
+    CompileOptions, Error, ErrorKind, Format, Patch, Probe, Result, Script, Source, TimelineKind, World, WorldOptions,
+    read_edges,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -75,9 +75,10 @@ impl Script {
             read_edges(&program, edges.into_iter().map(open).collect::<Result<_>>()?, &Format::default(), &limits)?;
         let options = WorldOptions { edges, allow_rule_evolution, limits, ..WorldOptions::default() };
         let mut fired = vec![cases.is_empty(); program.rule_count() as usize];
-        for case in &mut cases {
+        let fresh = (!cases.is_empty()).then(|| World::new(program.clone(), options.clone())).transpose()?;
+        for (case, fresh) in cases.iter_mut().zip(fresh.iter().cycle()) {
             case.steps.sort_by_key(|&(_, tick, _)| tick);
-            run_case(&program, case, &options, &mut fired, &mut report)?;
+            run_case(fresh.vm().duplicate(&options).into(), case, &mut fired, &mut report)?;
         }
         let unfired = (0..).zip(fired).filter(|(_, fired)| !fired);
         report.unfired = unfired.map(|(rule, _)| describe_rule(&program, RuleId(rule))).collect();
@@ -138,14 +139,7 @@ fn read_cases(source: &str, report: &mut TestReport) -> (Vec<Case>, Vec<(String,
     (cases, edges)
 }
 
-fn run_case(
-    program: &Arc<Program>,
-    case: &Case,
-    options: &WorldOptions,
-    fired: &mut [bool],
-    report: &mut TestReport,
-) -> Result<()> {
-    let mut world = World::new(program.clone(), options.clone())?;
+fn run_case(mut world: World, case: &Case, fired: &mut [bool], report: &mut TestReport) -> Result<()> {
     world.check_time()?;
     let mut step = |world: &mut World| {
         world.step();
@@ -228,17 +222,22 @@ fn is_known(program: &Program, kind: TimelineKind, name: &str) -> bool {
 }
 
 fn is_in_stream(world: &World, kind: TimelineKind, name: &str) -> bool {
-    let automatic = Automatic::from_name(name).map(Automatic::chinese);
-    let mut seen = false;
-    world.for_each_event(|event| {
-        let found = match (&event.what, kind) {
-            (Happening::Event { name, .. }, TimelineKind::Event)
-            | (Happening::Mark { name, .. }, TimelineKind::Mark) => name,
-            (Happening::Deviation(deviation), TimelineKind::Deviation) => &deviation.name,
-            (Happening::Alarm(alarm), TimelineKind::Alarm) => &alarm.name,
-            _ => return,
-        };
-        seen |= fold(found) == fold(name) || automatic == Some(found);
-    });
+    let (program, automatic) = (world.program(), Automatic::from_name(name).map(Automatic::chinese));
+    let (event, name, mut seen) = (program.find_event(name), fold(name), false);
+    let is_named = |found: &str| fold(found) == name || automatic == Some(found);
+    world.vm().some_notices(
+        |_| 1,
+        |notice| {
+            seen |= match (notice, kind) {
+                (Notice::Event { event: found, .. }, TimelineKind::Event) => event == Some(found),
+                (Notice::Mark { text, .. }, TimelineKind::Mark) => is_named(program.text(text)),
+                (Notice::Deviation(DeviationRecord { name, .. }), TimelineKind::Deviation)
+                | (Notice::Alarm { deviation: name, standing: true, .. }, TimelineKind::Alarm) => {
+                    is_named(deviation_name(program, name))
+                }
+                _ => false,
+            };
+        },
+    );
     seen
 }

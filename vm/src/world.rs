@@ -141,6 +141,14 @@ impl World {
         Ok(Self { evolver, tables, ..Self::of(Arc::new(executable), live, instances, runner) })
     }
 
+    /// A world that goes on from here, and shares its plan. Of the options only those for threads and vectors count.
+    pub fn duplicate(&self, options: &Options) -> Self {
+        let runner = Runner::new(options.vectors, options.threads, options.parallel_from);
+        let plain = Self::of(self.executable.clone(), self.live.clone(), self.instances.clone(), runner);
+        let (evolver, readings, tables) = (self.evolver.clone(), self.readings.clone(), self.tables.clone());
+        Self { evolver, readings, tables, has_ticked: self.has_ticked, ..plain }
+    }
+
     /// One that does not evolve.
     pub(crate) fn of(executable: Arc<Executable>, live: Simulation, instances: Instances, runner: Runner) -> Self {
         let (evolver, buffers, readings, sampler, tables, graph) = Default::default();
