@@ -38,6 +38,11 @@ impl World {
         self.capture().into_bytes()
     }
 
+    /// The same in less memory.
+    pub fn into_snapshot(self) -> Vec<u8> {
+        Capture(self.vm.into_capture()).into_bytes()
+    }
+
     /// Goes on from a snapshot, with its seed and its instances. The program may have changed since, but without
     /// `allow_drop` not so that anything is [lost](Difference::losses).
     pub fn restore(

@@ -69,9 +69,10 @@ impl RunCommand {
         }
         let ending = self.drive(&mut run, console)?;
         let mut summary = run.finish(ending)?;
-        self.save(&run.world, ending, console)?;
-        if let Some(path) = &self.outputs.export_experience {
-            write_atomically(path, run.world.experience().to_json().as_bytes())?;
+        let experience = self.outputs.export_experience.as_ref().map(|path| (path, run.world.experience()));
+        self.save(run.world, ending, console)?;
+        if let Some((path, experience)) = experience {
+            write_atomically(path, experience.to_json().as_bytes())?;
         }
         summary.inputs.splice(..0, instance_reports);
         self.present(&summary, console)?;
@@ -127,14 +128,14 @@ impl RunCommand {
     }
 
     /// A world that has collapsed is saved even if nobody asked, in the current folder.
-    fn save(&self, world: &World, ending: Ending, console: &Console) -> Result<()> {
+    fn save(&self, world: World, ending: Ending, console: &Console) -> Result<()> {
         if let Some(path) = &self.outputs.save {
-            return write_atomically(path, &world.snapshot());
+            return write_atomically(path, &world.into_snapshot());
         }
         if ending == Ending::Collapsed {
             let program = self.setup.world.program.file_stem().unwrap_or_default().display();
             let name = format!("{program}.tick-{}.wss", world.tick());
-            match write_atomically(Path::new(&name), &world.snapshot()) {
+            match write_atomically(Path::new(&name), &world.into_snapshot()) {
                 Ok(()) => console.aside_line(&message!("The final snapshot is {name}.", "最终快照已写入 {name}。")),
                 Err(error) => console.warn(&error.message),
             }

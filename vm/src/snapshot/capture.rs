@@ -42,6 +42,14 @@ impl World {
         capture
     }
 
+    /// The same with no copy.
+    pub fn into_capture(self) -> Capture {
+        let Self { executable, live, evolver, readings, instances, tables, .. } = self;
+        let mut capture = Capture { executable, live, evolver, readings, instances, tables };
+        capture.turn_over();
+        capture
+    }
+
     /// The same, into the memory of an earlier capture.
     pub fn recapture(&self, capture: &mut Capture) {
         let Capture { executable, live, evolver, readings, instances, tables } = capture;
