@@ -50,7 +50,7 @@ pub use hierarchy::{Hierarchy, NO_PARENT, Turnover};
 pub use job::{Flag, Job, Occasion, Population, Val, Var};
 pub use kernels::{Clock, fade, prefetch, prefetch_slice, release_freed_memory};
 pub use machine::Machine;
-pub use opcode::{Fold, Join, MOST_PAIRS, MOST_RAMPS, NeighbourFold, Opcode, SHIFT_BIAS, Summary};
+pub use opcode::{Fold, Join, MOST_PAIRS, MOST_PLACES, MOST_RAMPS, NeighbourFold, Opcode, SHIFT_BIAS, Summary};
 pub use packed::Packed;
 pub use planner::{Form, JobId, Planner};
 pub use runner::{Runner, Vectors};

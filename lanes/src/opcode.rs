@@ -34,8 +34,9 @@ pub enum Opcode {
     Select,
     /// `out, high, low, wanted`: the share of what is wanted that fits between the two, and 1 if all of it does.
     Share,
-    /// `out, #lane`: 1 in that lane of the population, else 0.
-    Only,
+    /// `out, rest`, and pairs of `#lane, value` in order of lane: `rest`, but for those values in those lanes of the population.
+    /// Each value must be the same for all lanes.
+    Place,
     /// `flag, test`: raised where `test > 0`.
     Raise,
     /// `flag, x, limit`: raised where `|x| > limit`.
@@ -88,7 +89,8 @@ pub enum Opcode {
     /// `level, slope, curvature, r², full, ring, #length, y, live`: least squares over the window. The
     /// squares of `y` must not overflow.
     Fit,
-    /// `out, ring, #length, value, delay, keep`: scales what waits by `keep`, queues the value, and gives what is due.
+    /// `out, ring, #length, value, delay, keep, empty`: scales what waits by `keep`, queues the value, and gives what is
+    /// due. Nothing may be waiting for the first `empty` Ticks, counting this one.
     Queue,
     /// `out, salt, salt, #shortest, #choices, #by lane`: a whole number drawn from the seed and the Tick.
     Draw,
@@ -175,6 +177,9 @@ pub(crate) struct Signature {
     cost: Option<usize>,
 }
 
+/// For one [`Opcode::Place`], whose operands must be few enough for a byte to count.
+pub const MOST_PLACES: usize = 126;
+
 /// The cost of fetching or storing one scattered cell.
 pub(crate) const TRANSFER_COST: usize = 12;
 
@@ -205,7 +210,7 @@ impl Opcode {
             Self::Copy => of(&[Out, In]),
             Self::Above | Self::Same | Self::Damping => of(&[Out, In, In]),
             Self::Select | Self::Share | Self::Step | Self::Damp => of(&[Out, In, In, In]),
-            Self::Only => Signature { is_pure: false, ..of(&[Out, Immediate]) },
+            Self::Place => Signature { repeated: (&[Immediate, In], MOST_PLACES), ..stateful(&[Out, In], 0, 2) },
             Self::Raise => of(&[Flag, In]),
             Self::RaiseBeyond => of(&[Flag, In, In]),
             Self::Ramps => Signature { repeated: RAMPS, ..of(&[Out, Immediate]) },
@@ -225,7 +230,7 @@ impl Opcode {
             Self::Mean => stateful(&[Out, Ring, Immediate, In, In], crate::rings::MEAN_ROWS, 12),
             Self::Rolling(_) => stateful(&[Out, Ring, Immediate, In, In], crate::rings::ROLLING_ROWS, 24),
             Self::Fit => stateful(&[Out, Out, Out, Out, Out, Ring, Immediate, In, In], crate::rings::FIT_ROWS, 120),
-            Self::Queue => stateful(&[Out, Ring, Immediate, In, In, In], 0, 12),
+            Self::Queue => stateful(&[Out, Ring, Immediate, In, In, In, In], 0, 12),
             Self::Draw => stateful(&[Out, In, In, Immediate, Immediate, Immediate], 0, 12),
             Self::Uniform => stateful(&[Out, In, In, In, In, In], 0, 12),
             Self::Neighbours(_) => stateful(&[Out, Kind::Column], 0, 2 * TRANSFER_COST),

@@ -62,3 +62,15 @@ fn experience_is_imported_only_from_under_the_source() {
     }
     assert!(Script::new("no folder", source("own.json")).load(&CompileOptions::default()).is_err());
 }
+
+#[test]
+fn hundreds_of_rules_on_single_instances_reach_only_those() {
+    let named = |nth: usize| nth * 23;
+    let rule = |nth| format!("When always: car[{}].v + {}\n", named(nth % 300), nth + 2);
+    let source = "State car ×9000 [v[0,9999] = 0 (merge=sum)]\nWhen always: car.v + 1\n".to_owned();
+    let mut world = crate::world(&(source + &String::from_iter((0..310).map(rule))));
+    (0..2).for_each(|_| world.step());
+    let mut expected = vec![1.0; 9000];
+    (0..310).for_each(|nth| expected[named(nth % 300)] += nth as f64 + 2.0);
+    assert_eq!(crate::column(&world, "car.v"), expected);
+}

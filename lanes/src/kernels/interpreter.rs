@@ -126,7 +126,7 @@ fn execute<V: Strip>(tile: &Tile<V>, opcode: Opcode, operands: &[Operand]) {
         Opcode::Peak => outlined!(tile, math::peak(tile, operands)),
         Opcode::Select => math::select(tile, operands),
         Opcode::Share => outlined!(tile, math::share(tile, operands)),
-        Opcode::Only => math::only(tile, operands),
+        Opcode::Place => outlined!(tile, math::place(tile, operands)),
         Opcode::Raise => math::raise(tile, operands),
         Opcode::RaiseBeyond => math::raise_beyond(tile, operands),
         Opcode::Ramps | Opcode::Gate => ramps::ramps(tile, operands, opcode == Opcode::Gate),

@@ -167,12 +167,17 @@ pub(super) fn share<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
 }
 
 #[inline(always)]
-pub(super) fn only<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
-    let (out, chosen) = (tile.column(operands[0]), operands[1].offset as usize);
-    for at in tile.strips() {
-        let first = tile.lanes.start + at.lane;
-        out.store(at, V::generate(tile.simd, |lane| V::Float::nearest(f64::from(first + lane == chosen))));
+pub(super) fn place<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
+    let (out, places) = (tile.column(operands[0]), operands[2..].as_chunks().0);
+    let is_zero =
+        tile.is_all_zeros(operands[1]) || operands[1].is_uniform() && tile.column(operands[1]).scalar.into() == 0.0;
+    copy(tile, operands);
+    let before = |lane: usize| places.partition_point(|[own, _]| (own.offset as usize) < lane);
+    let own = &places[before(tile.lanes.start)..before(tile.lanes.end)];
+    for &[lane, value] in own {
+        tile.store_lane(out, lane.offset as usize, tile.column(value).scalar.into());
     }
+    tile.set_all_zeros(operands[0], is_zero && own.is_empty());
 }
 
 #[inline(always)]

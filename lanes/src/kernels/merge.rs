@@ -162,8 +162,9 @@ pub(super) fn aim<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
 #[inline(always)]
 fn are_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand]) -> bool {
     let size = |operand| tile.column(operand).scalar.into().abs();
-    let is_shared =
-        |&[strength, amount]: &Pair| strength.is_plain() && amount.is_uniform() && size(amount) >= size(operands[1]);
+    let is_shared = |&[strength, amount]: &Pair| {
+        strength.is_plain() && amount.is_uniform() && size(amount) >= size(operands[1]) || tile.is_all_zeros(strength)
+    };
     !V::IS_SHORT && operands[1].is_uniform() && operands[2..].as_chunks().0.iter().all(is_shared)
 }
 

@@ -268,12 +268,18 @@ pub(super) fn queue<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     /// Up to this length, visiting every row costs less than the branches that find the right ones.
     const SHORT: usize = 8;
     let (out, ring) = (tile.column(operands[0]), Ring::new(tile, &operands[1..]));
-    let [value, delay, keep] = tile.columns(&operands[3..]);
+    let [value, delay, keep, empty] = tile.columns(&operands[3..]);
     if !operands[5].is_uniform() || keep.scalar.into() != 1.0 {
         for at in tile.strips() {
-            let keep = keep.load(at);
-            for row in 0..if (!keep.same(at.splat(1.0))).any() { ring.length } else { 0 } {
-                ring.store(row, at, saturate(ring.load(row, at) * keep));
+            let (keep, empty) = (keep.load(at), empty.load(at));
+            let (mut scaled, mut first) = ((!keep.same(at.splat(1.0))).bits(), ring.length);
+            while scaled != 0 {
+                first = first.min(empty.lane(scaled.trailing_zeros() as usize).into() as usize);
+                scaled &= scaled - 1;
+            }
+            for ticks in first..ring.length {
+                let row = ring.due(ticks + 1);
+                row.store(at, saturate(row.load_plain(at) * keep));
             }
         }
     }

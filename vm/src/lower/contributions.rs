@@ -60,10 +60,12 @@ impl Pair {
 }
 
 /// An amount that is just a number belongs to the job that uses it: a queue, or else the merge, unless patching it
-/// would mean lowering a long merge.
+/// would mean lowering a long merge. For a whole population that is still cheaper than a column of equal amounts.
 #[inline(always)]
 pub(super) fn is_left_to_reader(analysis: &Analysis, field: FieldId, effect: &Effect) -> bool {
-    effect.literal.is_some() && (effect.is_delayed || !analysis.traits.of(field).is_crowded)
+    let traits = analysis.traits.of(field);
+    let is_for_many = traits.scope.is_some() && effect.target.instance.is_none();
+    effect.literal.is_some() && (effect.is_delayed || is_for_many || !traits.is_crowded)
 }
 
 /// So many contributions, whose rules and amounts are the unit's arguments.
@@ -104,7 +106,7 @@ fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifie
 pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: Amount) -> Pairs {
     let kind = |it: &Contribution| (it.is_urgent, it.instance, it.strength.scope);
     contributions.sort_by_key(kind);
-    let mut pairs = Pairs::new();
+    let (mut pairs, mut for_one) = (Pairs::new(), [Vec::new(), Vec::new()]);
     for alike in contributions.chunk_by(|a, b| kind(a) == kind(b)) {
         let (is_urgent, instance, scope) = kind(&alike[0]);
         let destination = if instance.is_some() { None } else { b.scope() };
@@ -117,7 +119,18 @@ pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: 
         }
         for contribution in few.iter() {
             let (strength, amount) = (b.load(contribution.strength), b.load(contribution.amount));
-            pairs.push(Pair { strength: fold::only(b, instance, strength), amount, is_urgent });
+            match instance {
+                Some(instance) => for_one[usize::from(is_urgent)].push((instance, [strength, amount])),
+                None => pairs.push(Pair { strength, amount, is_urgent }),
+            }
+        }
+    }
+    // Those for different instances share a pair.
+    for (of_kind, is_urgent) in for_one.iter().zip([false, true]) {
+        for layer in fold::layers(of_kind) {
+            let column = |part: usize| Vec::from_iter(layer.iter().map(|&(instance, pair)| (instance, pair[part])));
+            let [strength, amount] = [0, 1].map(|part| fold::placed(b, &column(part)));
+            pairs.push(Pair { strength, amount, is_urgent });
         }
     }
     pairs

@@ -34,6 +34,9 @@ pub(super) fn delays(b: &mut Builder, rule: RuleId) {
                 true => event(b, code, queues, [fired, weight]),
                 false => change(b, code, effects.next().expect("it is a modification"), queues, [fired, weight]),
             }
+            if cancellation[0].is_some() {
+                queues.note_empty_rows(b, ends[0]);
+            }
         });
     }
 }
@@ -47,6 +50,8 @@ struct Queues {
     /// What this Tick's cancellations leave of the firings that wait, and of their size.
     survives: Val,
     scaling: Val,
+    /// The Ticks to come for which nothing waits, and whose rows a cancellation can pass over.
+    empty: Val,
 }
 
 impl Queues {
@@ -56,13 +61,23 @@ impl Queues {
             let left = left.map(|left| b.load(left));
             b.or_yes(left)
         });
-        Self { action, longest, ticks, survives, scaling }
+        let empty = cancellation[0].map(|_| b.local(Key::Rule(action.rule, OfRule::Empty(action.index))));
+        let empty = if let Some(empty) = empty { b.load(empty) } else { b.load(0.0) };
+        Self { action, longest, ticks, survives, scaling, empty }
+    }
+
+    /// After a drop, only this Tick's firing waits. So dropping costs as much as has been queued since the last time.
+    fn note_empty_rows(self, b: &mut Builder, shortest: u32) {
+        let fewer = b.sub(self.empty, 1.0);
+        let next = b.select(self.survives, fewer, f64::from(shortest) - 2.0);
+        let next = b.max(next, 0.0);
+        b.keep(Key::Rule(self.action.rule, OfRule::Empty(self.action.index)), next);
     }
 
     /// Queues a value, and gives what is due.
     fn pass(self, b: &mut Builder, part: Queued, value: Val, keep: Val) -> Val {
         let ring = Key::Rule(self.action.rule, OfRule::Queue(self.action.index, part));
-        b.windowed::<1>(Opcode::Queue, (ring, self.longest), &[value, self.ticks, keep])[0]
+        b.windowed::<1>(Opcode::Queue, (ring, self.longest), &[value, self.ticks, keep, self.empty])[0]
     }
 
     fn due(self, part: Queued) -> Key {

@@ -1,7 +1,7 @@
 //! Makes one value of many: of many rules, and of many instances.
 
 use worldscript_bytecode::Scope;
-use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val};
+use worldscript_lanes::{Fold, MOST_PAIRS, MOST_PLACES, Opcode, Val};
 use worldscript_stdlib::Math;
 
 use super::Builder;
@@ -73,21 +73,40 @@ pub(super) fn lift_to(b: &mut Builder, mut fold: Fold, mut var: Var, ancestor: S
     var
 }
 
-/// The value for one given instance of the job in hand, and 0 for the others.
-pub(super) fn only(b: &mut Builder, instance: Option<u32>, value: Val) -> Val {
-    let Some(instance) = instance.filter(|_| b.scope().is_some()) else { return value };
-    let chosen = b.op(Opcode::Only, &[Val::immediate(instance)]);
-    b.mul(value, chosen)
+/// Values of the world, each for one instance of the job in hand, and 0 for the others. They come in order of instance.
+pub(super) fn placed(b: &mut Builder, values: &[(u32, Val)]) -> Val {
+    if let (None, &[(_, value)]) = (b.scope(), values) {
+        return value;
+    }
+    let zero = b.load(0.0);
+    values.chunks(MOST_PLACES).fold(zero, |rest, chunk| {
+        let places = chunk.iter().flat_map(|&(instance, value)| [Val::immediate(instance), value]);
+        b.op(Opcode::Place, &Vec::from_iter([rest].into_iter().chain(places)))
+    })
+}
+
+/// Deals items that are sorted by instance into as few lists as can be, with no instance twice in one.
+pub(super) fn layers<T: Copy>(items: &[(u32, T)]) -> Vec<Vec<(u32, T)>> {
+    let mut layers = Vec::<Vec<_>>::new();
+    for of_one in items.chunk_by(|one, other| one.0 == other.0) {
+        layers.resize(layers.len().max(of_one.len()), Vec::new());
+        layers.iter_mut().zip(of_one).for_each(|(layer, &item)| layer.push(item));
+    }
+    layers
 }
 
 /// Folds variables with `Sum`, or with `Max` if none is below 0. Each is for all instances of the job in hand or for one.
 pub(super) fn for_places(b: &mut Builder, how: Fold, vars: Vec<(Var, Option<u32>)>) -> Option<Val> {
-    let (for_one, for_all): (Vec<_>, Vec<_>) = vars.into_iter().partition(|(_, instance)| instance.is_some());
-    let of_all = fold(b, how, for_all.into_iter().map(|(var, _)| var).collect());
-    for_one.into_iter().fold(of_all, |so_far, (var, instance)| {
-        let anywhere = lift_to(b, how, var, None);
-        let anywhere = b.load(anywhere);
-        let here = only(b, instance, anywhere);
+    let of_all = fold(b, how, vars.iter().filter(|(_, instance)| instance.is_none()).map(|&(var, _)| var).collect());
+    let mut for_one = Vec::from_iter(vars.into_iter().filter_map(|(var, instance)| Some((instance?, var))));
+    for_one.sort_by_key(|&(instance, _)| instance);
+    layers(&for_one).into_iter().fold(of_all, |so_far, layer| {
+        let anywhere = layer.into_iter().map(|(instance, var)| {
+            let anywhere = lift_to(b, how, var, None);
+            (instance, b.load(anywhere))
+        });
+        let values = Vec::from_iter(anywhere);
+        let here = placed(b, &values);
         Some(so_far.map_or(here, |so_far| if how == Fold::Sum { b.add(so_far, here) } else { b.max(so_far, here) }))
     })
 }

@@ -1,5 +1,7 @@
 //! Makes one goal of all that a Tick asks of a field: priority, convergence, the mean, opposition, and then pulls.
 
+use std::collections::BTreeSet;
+
 use smallvec::SmallVec;
 use worldscript_bytecode::{Direction, FieldId, RuleSlot};
 use worldscript_lanes::{MOST_PAIRS, Opcode, Val};
@@ -78,9 +80,11 @@ pub(super) fn merge(b: &mut Builder, field: FieldId) {
             let offset = b.sub(next, value);
             let distance = b.abs(offset);
             let turbulent = b.at_least(distance, turbulence);
-            let each: Vec<_> =
-                few.into_iter().flatten().map(|instance| fold::only(b, Some(instance), turbulent)).collect();
-            let counted = each.into_iter().reduce(|one, other| b.max(one, other)).unwrap_or(turbulent);
+            let counted = few.map_or(turbulent, |few| {
+                let (one, few) = (b.load(1.0), BTreeSet::from_iter(few));
+                let is_modified = fold::placed(b, &Vec::from_iter(few.into_iter().map(|instance| (instance, one))));
+                b.mul(turbulent, is_modified)
+            });
             b.raise(flag::TURBULENT, counted);
         }
         if b.cx.is_traced(Subject::Field(field)) {
