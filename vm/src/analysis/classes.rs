@@ -36,6 +36,10 @@ pub(crate) struct Classes {
     nodes: Vec<Node>,
 }
 
+pub(crate) fn is_rare(program: &Program, shape: &Facts) -> bool {
+    program.rule_count() >= LARGE && shape.scope.is_none() && shape.rules < COMMON
+}
+
 fn joins_conditions(op: &Op) -> bool {
     matches!(op, Op::Chain | Op::Any | Op::All)
 }

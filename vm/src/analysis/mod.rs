@@ -19,7 +19,7 @@ use worldscript_bytecode::{
 use worldscript_lanes::Hierarchy;
 use worldscript_stdlib::{Level, fold};
 
-pub(crate) use classes::Classes;
+pub(crate) use classes::{Classes, is_rare};
 pub(crate) use families::Families;
 pub(crate) use modifiers::{Modifier, Modifiers};
 pub(crate) use shapes::{Effect, Facts, Shapes, announces};

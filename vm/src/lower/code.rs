@@ -15,7 +15,7 @@ use super::ancestry::with_ancestor;
 use super::template::{Arguments, Number, Var};
 use super::{Builder, Context, neighbours};
 use crate::Subject;
-use crate::analysis::needed_ancestor;
+use crate::analysis::{is_rare, needed_ancestor};
 use crate::key::{Key, OfCode, OfField, OfRule};
 
 #[derive(Clone, Copy)]
@@ -99,6 +99,12 @@ impl<'a> Code<'a> {
             };
             Some(bits | 1u64.checked_shl(bit)?)
         })
+    }
+
+    /// Whether it is a rule of the world that too few others resemble to fill a batch.
+    pub fn is_rare(&self) -> bool {
+        let Context { program, analysis, .. } = self.cx;
+        matches!(self.owner, Owner::Rule(rule) if is_rare(program, analysis.shapes.of(program, rule)))
     }
 
     /// What its draws follow from, so that an edit elsewhere in the program leaves them as they are.

@@ -31,11 +31,26 @@ impl<'e, 'a> Expressions<'e, 'a> {
     }
 
     pub fn value(&mut self, reg: Reg) -> Val {
-        let value = self.compute(reg);
+        let value = if self.stands_apart(reg) {
+            let own = self.b.aside(None, |b| Expressions::new(b, self.code).compute(reg));
+            self.b.load(own)
+        } else {
+            self.compute(reg)
+        };
         if self.code.is_traced {
             self.b.keep(self.code.key(OfCode::Value(reg)), value);
         }
         value
+    }
+
+    /// The length of a window is part of its job's code. In a job of its own it meets its like from other rules, and leaves
+    /// its rule with the code of one that reads a field.
+    fn stands_apart(&self, reg: Reg) -> bool {
+        let shape = self.code.row.shape;
+        let can_fault = |reg| matches!(shape.op(reg), Op::Math(math) if math.definition().is_partial);
+        matches!(shape.op(reg), Op::Past(..) | Op::Smooth(_) | Op::Rolling(..))
+            && self.code.is_rare()
+            && !(self.watches_faults && shape.subtree(reg).any(can_fault))
     }
 
     fn compute(&mut self, reg: Reg) -> Val {
