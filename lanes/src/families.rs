@@ -84,7 +84,11 @@ impl Families {
     pub fn lists_mut(&mut self, parents: &[u32]) -> &mut Vec<Vec<u32>> {
         match self {
             Self::Lists(lists) => lists,
-            Self::Runs(starts) | Self::Sorted { starts, .. } => {
+            Self::Runs(starts) => {
+                *self = Self::Lists(starts.windows(2).map(|ends| (ends[0]..ends[1]).collect()).collect());
+                self.lists_mut(parents)
+            }
+            Self::Sorted { starts, .. } => {
                 *self = Self::lists(parents, starts.len() - 1);
                 self.lists_mut(parents)
             }

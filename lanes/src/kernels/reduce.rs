@@ -111,7 +111,13 @@ fn fold<S: Simd, F: Float>(
         Family::List(list) => {
             let (rows, rest) = list.as_chunks::<PARTIALS>();
             for row in rows {
-                partial = join(partial, f64x8::simd_from(simd, from_fn(|lane| values[row[lane] as usize].into())));
+                // A list is in order, and after a few moves most of it is still in runs.
+                let (first, last) = (row[0] as usize, row[PARTIALS - 1] as usize);
+                let members = match <&[F; PARTIALS]>::try_from(&values[first..=last]) {
+                    Ok(run) => f64x8::simd_from(simd, from_fn(|lane| run[lane].into())),
+                    Err(_) => f64x8::simd_from(simd, from_fn(|lane| values[row[lane] as usize].into())),
+                };
+                partial = join(partial, members);
             }
             from_fn(|lane| rest.get(lane).map_or(identity, |&instance| values[instance as usize].into()))
         }
