@@ -44,6 +44,11 @@ impl Clone for Ensemble {
 }
 
 impl World {
+    /// How many rules and fields a batch has on average. Fewer copies than this fill their batches no better.
+    pub fn batch_size(&self) -> usize {
+        (self.program().rule_count() as usize + self.program().fields.len()) / self.live.machine.batches().max(1)
+    }
+
     /// Room for so many copies. `None` if the limits have none, or the program has populations, which are lanes already, or
     /// reads the automatic deviations, which are not kept by lane. Copies do not evolve.
     pub fn ensemble(&self, count: usize) -> Option<Ensemble> {

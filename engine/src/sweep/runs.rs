@@ -75,12 +75,12 @@ impl<'a> Runs<'a> {
         let matched = design.job.input.matches.iter().map(|(name, _)| one_value(&pilot.world, name));
         let matched = matched.collect::<Result<Vec<_>>>().map_err(|error| error.at("--match"))?;
         let (program, vm) = (&design.program, pilot.world.vm());
-        let can_share = count >= FEWEST_LANES
+        let lanes = count.min(((CACHE / vm.footprint().bytes.max(1)) as usize).clamp(STRIP, MOST_LANES));
+        let can_share = lanes >= FEWEST_LANES.max(vm.batch_size())
             && design.job.patches.iter().next().is_none()
             && (program.evolutions.is_empty() || design.freeze_evolution && vm.scenarios().next().is_none())
             && watched.iter().chain(&matched).all(|it| Ensemble::shows(it.probe.readable))
             && keys.iter().all(|key| program.find_slot(key).is_some_and(Ensemble::can_vary));
-        let lanes = count.min(((CACHE / vm.footprint().bytes.max(1)) as usize).clamp(STRIP, MOST_LANES));
         let world = can_share.then(|| design.world(design.plan.seed)).transpose()?;
         let shared = world.and_then(|world| Some((world.vm().ensemble(lanes)?, world)));
         let shared = shared.map(|(ensemble, world)| Shared::new(world, ensemble, pilot, matched.len())).transpose()?;
