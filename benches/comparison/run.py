@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time `ws` beside a hand-written kernel and fuzzylite, having checked that all compute the same values.
+"""Time `ws` beside fuzzylite, having checked that both compute the same values.
 
 Usage: run.py [WS]
 
@@ -14,9 +14,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WS = sys.argv[1] if len(sys.argv) > 1 else HERE.parent.parent / "target" / "release" / "ws"
-SIZES = (1_000, 100_000)
-# Its time to load grows with the square of the size.
-MOST_FOR_FUZZYLITE = 10_000
+# The time that fuzzylite takes to load grows with the square of this.
+RULES = 1_000
 TICKS, CHECKED_TICKS = 200, 30
 
 
@@ -24,25 +23,17 @@ def output(*words: object) -> str:
     return subprocess.run([str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def compare(rivals: Path, rules: int, folder: Path) -> list[float]:
-    options = ["--rules", rules, "--ticks", TICKS, "--threads", 1, "--keep", folder, "--json"]
-    ours = json.loads(output(WS, "bench", "--generate", "flat", *options))["ns_per_evaluation"]
-    program, history = next(folder.glob("*.ws")), folder / "history.csv"
-    output(WS, "run", program, "--ticks", CHECKED_TICKS, "--output", history)
-    engines = ["native", "fuzzylite"] if rules <= MOST_FOR_FUZZYLITE else ["native"]
-    return [ours, *(float(output(rivals, engine, program, history, TICKS)) for engine in engines)]
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        rivals = Path(scratch) / "rivals"
-        output(
-            "c++", "-std=c++17", "-O3", "-march=native", "-ffast-math", HERE / "rivals.cpp", "-lfuzzylite", "-o", rivals
-        )
-        rows = {rules: compare(rivals, rules, Path(scratch) / str(rules)) for rules in SIZES}
-    print("| ns a rule | `ws` | native kernel | fuzzylite |\n|---|--:|--:|--:|")
-    for rules, costs in rows.items():
-        print(f"| {rules:,} rules |", *(f"{ns:.2f} |" for ns in costs))
+        folder = Path(scratch)
+        rival, history = folder / "fuzzy", folder / "history.csv"
+        output("c++", "-std=c++17", "-O3", "-march=native", HERE / "main.cpp", "-lfuzzylite", "-o", rival)
+        options = ["--rules", RULES, "--ticks", TICKS, "--threads", 1, "--keep", folder, "--json"]
+        ours = json.loads(output(WS, "bench", "--generate", "flat", *options))["ns_per_evaluation"]
+        program = next(folder.glob("*.ws"))
+        output(WS, "run", program, "--ticks", CHECKED_TICKS, "--output", history)
+        theirs = float(output(rival, program, history, TICKS))
+    print(f"ns a rule, of {RULES:,}: ws {ours:.2f}, fuzzylite {theirs:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measure how much of the way to the best fixed values Evolve's search goes, with default settings.
 
-Each problem has a field `loss`. Its mean over the second half of a run is taken with evolution frozen, with evolution, and
-with the values that `ws fit` finds for that very half.
+Each problem has a field `loss`. Its mean over the second half of a run is taken with evolution frozen, with evolution,
+and with the values that `ws fit` finds for that very half.
 
 Usage: run.py [--ws WS] [FOLDER...]
 """
@@ -49,7 +49,8 @@ def main() -> None:
     parser.add_argument("--ws", type=Path, default=HERE.parents[1] / "target" / "release" / "ws")
     parser.add_argument("folders", nargs="*", default=["tuning", "held-out"])
     given = parser.parse_args()
-    print("| Problem | Frozen | Evolving | Best fixed | Closed | Worst seed, evolving ÷ frozen |\n|---|--:|--:|--:|--:|--:|")
+    print("| Problem | Frozen | Evolving | Best fixed | Closed | Worst seed, evolving ÷ frozen |")
+    print("|---|--:|--:|--:|--:|--:|")
     for problem in (path for folder in given.folders for path in sorted((HERE / folder).glob("*.ws"))):
         frozen = [late_loss(given.ws, problem, seed, "--freeze-evolution") for seed in SEEDS]
         evolving = [late_loss(given.ws, problem, seed) for seed in SEEDS]
@@ -57,7 +58,10 @@ def main() -> None:
         can_help = "Nothing can help" not in problem.read_text(encoding="utf-8")
         closed = f"{(start - end) / (start - best):.0%}" if can_help else ""
         worst = max(own / fixed for own, fixed in zip(evolving, frozen, strict=True))
-        print(f"| {problem.parent.name}/{problem.stem} | {start:.4g} | {end:.4g} | {best:.4g} | {closed} | {worst:.3f} |", flush=True)
+        print(
+            f"| {problem.parent.name}/{problem.stem} | {start:.4g} | {end:.4g} | {best:.4g} | {closed} | {worst:.3f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
-// rivals native|fuzzylite PROGRAM.ws HISTORY.csv TICKS
+// fuzzy PROGRAM.ws HISTORY.csv TICKS
 //
-// Checks an engine against the history that `ws run` wrote, and prints its median nanoseconds for a rule.
+// Checks fuzzylite against the history that `ws run` wrote, and prints its median nanoseconds for a rule.
 #include <chrono>
 
 #include "fuzzy.h"
-#include "native.h"
 
 static std::vector<Values> read_history(const char* path) {
     std::ifstream file(path);
@@ -23,7 +22,7 @@ static std::vector<Values> read_history(const char* path) {
 
 // The world is chaotic, and would soon magnify a difference in rounding. So each Tick starts from the values of `ws`.
 // Even then, rounding now and again puts a strength on the other side of its threshold.
-template <class Engine> static bool agrees(Engine& engine, const std::vector<Values>& history) {
+static bool agrees(Fuzzy& engine, const std::vector<Values>& history) {
     size_t compared = 0, different = 0;
     for (size_t tick = 1; tick < history.size(); tick++) {
         Values values = history[tick - 1];
@@ -35,9 +34,9 @@ template <class Engine> static bool agrees(Engine& engine, const std::vector<Val
     return compared > 0 && different * 10000 <= compared;
 }
 
-template <class Engine> static int run(const std::vector<Rule>& rules, const std::vector<Values>& history, int ticks) {
+static int run(const std::vector<Rule>& rules, const std::vector<Values>& history, int ticks) {
     Values values = history.at(0);
-    Engine engine(rules, values.size());
+    Fuzzy engine(rules, values.size());
     if (!agrees(engine, history)) return 1;
     std::vector<std::chrono::duration<double, std::nano>> times;
     while (ticks--) {
@@ -51,7 +50,6 @@ template <class Engine> static int run(const std::vector<Rule>& rules, const std
 }
 
 int main(int count, char** words) {
-    if (count != 5) return 2;
-    auto engine = std::string(words[1]) == "native" ? run<Native> : run<Fuzzy>;
-    return engine(read_rules(words[2]), read_history(words[3]), std::stoi(words[4]));
+    if (count != 4) return 2;
+    return run(read_rules(words[1]), read_history(words[2]), std::stoi(words[3]));
 }
