@@ -61,7 +61,7 @@ impl<'r, 'a> Resolver<'r, 'a> {
         is_sound
     }
 
-    /// That of a derived field, or else a condition of an Evolve block.
+    /// That of a field, a condition of an Evolve block, or what a search lessens.
     pub fn formula(mut self, purpose: Purpose, expr: &'a Expr<'a>) -> Checked<()> {
         self.tree.reset(expr.span);
         (self.tree.purpose, self.tree.scope) =

@@ -66,7 +66,7 @@ fn experience_is_imported_only_from_under_the_source() {
 #[test]
 fn hundreds_of_rules_on_single_instances_reach_only_those() {
     let named = |nth: usize| nth * 23;
-    let rule = |nth| format!("When always: car[{}].v + {}\n", named(nth % 300), nth + 2);
+    let rule = |nth: usize| format!("When always: car[{}].v + {}\n", named(nth % 300), nth + 2);
     let source = "State car ×9000 [v[0,9999] = 0 (merge=sum)]\nWhen always: car.v + 1\n".to_owned();
     let mut world = crate::world(&(source + &String::from_iter((0..310).map(rule))));
     (0..2).for_each(|_| world.step());
