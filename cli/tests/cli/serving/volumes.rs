@@ -114,9 +114,11 @@ fn a_start_on_a_full_disk_makes_room_before_the_flood_goes_on() {
     volume.fill();
     fs::remove_file(volume.0.join("data/reserve")).unwrap();
 
+    let before = fs::metadata(volume.0.join("data/store.sqlite")).unwrap().len();
     let server = project.serve("grid.ws --tick 10ms --data volume/data --retain-size 4MiB");
     eventually(|| server.has_alarm("events_thinned"));
     server.patch(json!({"report.constant": 0.95}));
-    eventually(|| fs::metadata(volume.0.join("data/store.sqlite")).unwrap().len() < 8 << 20);
+    // The store gives room back only until the margin is free, which is a quarter of so small a volume.
+    eventually(|| fs::metadata(volume.0.join("data/store.sqlite")).unwrap().len() < before - (12 << 20));
     assert!(!project.text("log").contains("not_durable"));
 }
