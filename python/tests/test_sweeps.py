@@ -93,4 +93,4 @@ def test_a_fit_is_that_of_the_command(command, levels, tank):
     line = "fit tank.ws -i levels.csv --vary 满.常数[1]=10:20 --score 将满=溢 --holdout 0.25 --format json"
     assert asdict(fitted) == json.loads(command(line))
     assert fitted.loss == 0 < fitted.start_loss
-    assert "<polyline" in Path("fit.html").read_text(encoding="utf-8")
+    assert "plot series" in Path("fit.html").read_text(encoding="utf-8")

@@ -4,7 +4,7 @@
 Each problem has a field `loss`. Its mean over the second half of a run is taken with evolution frozen, with evolution,
 and with the values that `ws fit` finds for that very half.
 
-Usage: run.py [--ws WS] [FOLDER...]
+Usage: score.py [--ws WS] [FOLDER...]
 """
 
 import argparse
