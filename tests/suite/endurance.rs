@@ -1,27 +1,30 @@
 //! Months of Ticks, which need an optimised build:
 //! `cargo test --profile endurance -p worldscript-tests endurance -- --ignored`.
 
-use crate::vineyard::{feed, vineyard, world_of};
+use crate::vineyard::{SOURCE, advance, vineyard, world_of};
 
 const TEN_MILLION: u64 = 10_000_000;
 
 #[test]
 #[ignore = "ten million Ticks"]
 fn memory_stays_flat() {
-    let mut world = vineyard();
-    let mut run = |ticks| {
-        allocation_counter::measure(|| {
-            for _ in 0..ticks {
-                feed(&mut world);
-                world.step();
-            }
-        })
-    };
-    run(10_000);
-    let allocations = run(TEN_MILLION);
+    let mut world = world_of(&SOURCE.replace("    根据历史干旱修正阀门步长\n", ""));
+    advance(&mut world, 10_000);
+    let allocations = allocation_counter::measure(|| advance(&mut world, TEN_MILLION));
     assert!(allocations.bytes_max < 4096, "{allocations:?}");
     assert!(world.read("系统.演化次数").unwrap() > 100.0);
     assert!(world.snapshot().len() < 8192);
+}
+
+/// A search takes memory for each round and each epoch, and has to give it all back.
+#[test]
+#[ignore = "tens of thousands of rounds"]
+fn a_search_keeps_only_its_recent_past() {
+    let mut world = vineyard();
+    advance(&mut world, 10_000);
+    let allocations = allocation_counter::measure(|| advance(&mut world, 500_000));
+    assert!(allocations.count_total > 10_000 && allocations.bytes_max < 128 << 10, "{allocations:?}");
+    assert!(world.snapshot().len() < 64 << 10);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use worldscript::{Limits, Program, Script, Snapshot, World, WorldOptions};
 
-const SOURCE: &str = include_str!("../stored/vineyard.ws");
+pub const SOURCE: &str = include_str!("../stored/vineyard.ws");
 
 pub fn world_of(source: &str) -> World {
     let program = Script::new("test.ws", source).load(&Default::default()).unwrap().program;
