@@ -74,7 +74,7 @@ export class Period extends EventTarget {
       this.length > 0 ? `-${this.length}s` : "",
     ];
     /** @typedef {Record<"min" | "mean" | "max", (number | null)[]>} Values */
-    /** @type {{ticks: number[], times: string[], end: string, gaps: number[], values: Record<string, Values>}} */
+    /** @type {{ticks: number[], times: string[], end: string, gaps: {after: number, from: string}[], values: Record<string, Values>}} */
     const { ticks, times, end, gaps, values } = await get("history", {
       fields: names.join(),
       from,
@@ -85,9 +85,11 @@ export class Period extends EventTarget {
     const points = ({ min, mean, max }) =>
       ticks.flatMap((tick, at) => {
         const point = { time: Date.parse(times[at]), tick, value: mean[at], least: min[at], most: max[at] };
-        // The last point of a large fleet may be minutes long.
-        if (at === ticks.length - 1 && end !== times[at]) return [point, { ...point, time: Date.parse(end) }];
-        return gaps.includes(at) ? [point, gapAfter(point)] : [point];
+        // A point of a large fleet may be minutes long, so one that has no successor is drawn to its end.
+        const gap = gaps.find(({ after }) => after === at);
+        const time = Date.parse(at === ticks.length - 1 ? end : (gap?.from ?? times[at]));
+        const whole = time > point.time ? [point, { ...point, time }] : [point];
+        return gap ? [...whole, gapAfter({ ...point, time })] : whole;
       });
 
     const first = this.span && end ? await tickAfter(names[0], end) : undefined;

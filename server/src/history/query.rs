@@ -33,10 +33,17 @@ pub struct Past {
     times: Vec<String>,
     /// When the last point ended.
     end: Option<String>,
-    /// The positions of the points after which Ticks were not kept, or time passed with no Ticks.
-    gaps: Vec<usize>,
+    gaps: Vec<Gap>,
     #[serde(serialize_with = "as_map")]
     values: Vec<(String, Values)>,
+}
+
+/// Ticks that were not kept, or time that passed with no Ticks.
+#[derive(Serialize)]
+struct Gap {
+    /// The position of the point before it.
+    after: usize,
+    from: String,
 }
 
 /// NaN where there was no value.
@@ -162,17 +169,19 @@ fn overlaps(span: Span, [from, to]: [u64; 2]) -> bool {
 
 /// Given the first frame of each point, and all the Ticks that it has. A point may hide downtime, and is then slow beside its
 /// neighbours.
-fn gaps(points: &[(Span, u64)]) -> Vec<usize> {
+fn gaps(points: &[(Span, u64)]) -> Vec<Gap> {
     let elapsed = |at: usize| Some(points.get(at + 1)?.0.times[0] - points[at].0.times[0]);
     let pace = |at: usize| Some(elapsed(at)? as f64 / points[at].1 as f64);
-    let is_gap = |&at: &usize| {
+    let gap = |at: usize| {
         let (first, ticks) = points[at];
         let own = (first.times[1] - first.times[0]) as f64 / first.length() as f64;
         let around = [at.checked_sub(1).and_then(pace), pace(at + 1)].into_iter().flatten().reduce(f64::max);
         let due = ticks as f64 * around.map_or(own, |around| around.min(own));
-        first.ticks[0] + ticks < points[at + 1].0.ticks[0] || elapsed(at) > Some((1.5 * due) as i64 + SECOND)
+        let is_gap = first.ticks[0] + ticks < points[at + 1].0.ticks[0] || elapsed(at)? > (1.5 * due) as i64 + SECOND;
+        let from = first.times[0] + elapsed(at)?.min(due as i64).max(0);
+        is_gap.then(|| Gap { after: at, from: utc(from) })
     };
-    (0..points.len().saturating_sub(1)).filter(is_gap).collect()
+    (0..points.len().saturating_sub(1)).filter_map(gap).collect()
 }
 
 /// When each of these Ticks started, if it is within what is kept.
