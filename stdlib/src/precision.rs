@@ -192,10 +192,11 @@ impl<'a> Floats<'a> {
     pub fn mean(self) -> f64 {
         fn sum(numbers: &[impl Copy + Into<f64>]) -> f64 {
             // Independent sums, so that the compiler can use vector instructions.
-            let mut sums = [0.0; 8];
-            for some in numbers.chunks(sums.len()) {
-                sums.iter_mut().zip(some).for_each(|(sum, &number)| *sum += number.into());
+            let (mut sums, (rows, rest)) = ([0.0f64; 8], numbers.as_chunks::<8>());
+            for row in rows {
+                sums = std::array::from_fn(|lane| sums[lane] + row[lane].into());
             }
+            sums.iter_mut().zip(rest).for_each(|(sum, &number)| *sum += number.into());
             sums.iter().sum()
         }
         let total = match self {
