@@ -98,7 +98,7 @@ pub(crate) enum OfRule {
     /// A delayed action's ring, and what comes out of it on this Tick.
     Queue(u32, Queued),
     Due(u32, Queued),
-    /// For how many Ticks nothing is known to wait in that action's rings. Snapshots leave it out, since 0 is always true.
+    /// For how many Ticks that action's rings are known to be empty. Snapshots leave it out, since 0 is always true.
     Empty(u32),
     /// How strongly the deviation that this action records holds its sources back.
     Rank(u32),

@@ -1,7 +1,7 @@
 //! Where each name in an explanation leads, for the instance that is asked about.
 
 use worldscript_bytecode::spec::Reference;
-use worldscript_bytecode::{Action, EventId, FieldId, RefKind, Reg, Row, RuleId, Scope};
+use worldscript_bytecode::{EventId, FieldId, RefKind, Reg, Row, RuleId, Scope};
 use worldscript_lanes::NO_PARENT;
 
 use super::{Cause, CauseKind, Explainer, MOST};
@@ -32,7 +32,7 @@ impl Explainer<'_> {
     /// Seen from the instance that is asked about, which is of this scope. A field of its members names none of them.
     pub(super) fn field_cause(&self, scope: Scope, field: FieldId, named: Option<u32>) -> Cause {
         let (program, own) = (self.world.program(), self.world.program().scope(field));
-        let is_above = std::iter::successors(scope, |&state| program.parent(state)).any(|state| Some(state) == own);
+        let is_above = program.lineage(scope).any(|above| above == own);
         let row = named.or_else(|| is_above.then(|| self.world.row_in(scope, self.instance, own)));
         let instance = row.and_then(|row| self.label(own, row));
         Cause { kind: CauseKind::Field, name: program.field_name(field).to_string(), instance }
@@ -47,14 +47,9 @@ impl Explainer<'_> {
     /// Of the rules that can raise an event, the strongest.
     fn raiser(&self, reader: &Row, event: EventId) -> Option<Cause> {
         let program = self.world.program();
-        let raises = |&rule: &RuleId| {
-            let row = program.rule(rule);
-            let mut actions = row.shape.all_actions();
-            actions.any(|(action, _)| matches!(action, Action::Emerge { event: at, .. } if event == row.id(*at)))
-        };
         let row = |rule| (program.rule(rule).shape.scope == reader.shape.scope).then_some(self.instance);
         let strength = |&rule: &RuleId| row(rule).and_then(|_| self.get(Key::strength(rule, false))).unwrap_or(0.0);
-        let rules = (0..program.rule_count()).rev().map(RuleId).filter(raises);
+        let rules = self.world.executable.analysis.raisers.get(event.index()).iter().rev().map(|action| action.rule);
         let rule = rules.max_by(|one, other| strength(one).total_cmp(&strength(other)))?;
         Some(self.rule_cause(rule, row(rule)))
     }

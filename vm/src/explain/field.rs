@@ -88,9 +88,9 @@ impl Explainer<'_> {
     fn flows(&self, field: FieldId) -> Vec<Named> {
         let (world, program) = (self.world, self.world.program());
         let change = |end: &End| {
-            let members = Vec::from_iter(self.members(&program.rule(end.rule), program.scope(field), end.instance));
-            let moved: f64 = members.iter().map(|&member| world.get(Key::Rule(end.rule, OfRule::Moved), member)).sum();
-            let cause = Some(self.rule_cause(end.rule, members.first().copied()));
+            let members = || self.members(&program.rule(end.rule), program.scope(field), end.instance);
+            let moved: f64 = members().map(|member| world.get(Key::Rule(end.rule, OfRule::Moved), member)).sum();
+            let cause = Some(self.rule_cause(end.rule, members().next()));
             Named { words: self.words(end.rule).header(), value: self.tidy(end.direction.sign() * moved + 0.0), cause }
         };
         world.executable.analysis.stocks.get(&field).into_iter().flatten().take(MOST).map(change).collect()

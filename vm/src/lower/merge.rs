@@ -1,7 +1,5 @@
 //! Makes one goal of all that a Tick asks of a field: priority, convergence, the mean, opposition, and then pulls.
 
-use std::collections::BTreeSet;
-
 use smallvec::SmallVec;
 use worldscript_bytecode::{Direction, FieldId, RuleSlot};
 use worldscript_lanes::{MOST_PAIRS, Opcode, Val};
@@ -81,7 +79,7 @@ pub(super) fn merge(b: &mut Builder, field: FieldId) {
             let distance = b.abs(offset);
             let turbulent = b.at_least(distance, turbulence);
             let counted = few.map_or(turbulent, |few| {
-                let (one, few) = (b.load(1.0), BTreeSet::from_iter(few));
+                let one = b.load(1.0);
                 let is_modified = fold::placed(b, &Vec::from_iter(few.into_iter().map(|instance| (instance, one))));
                 b.mul(turbulent, is_modified)
             });
