@@ -75,10 +75,12 @@ impl Script {
             read_edges(&program, edges.into_iter().map(open).collect::<Result<_>>()?, &Format::default(), &limits)?;
         let options = WorldOptions { edges, allow_rule_evolution, limits, ..WorldOptions::default() };
         let mut fired = vec![cases.is_empty(); program.rule_count() as usize];
-        let fresh = (!cases.is_empty()).then(|| World::new(program.clone(), options.clone())).transpose()?;
-        for (case, fresh) in cases.iter_mut().zip(fresh.iter().cycle()) {
-            case.steps.sort_by_key(|&(_, tick, _)| tick);
-            run_case(fresh.vm().duplicate(&options).into(), case, &mut fired, &mut report)?;
+        if !cases.is_empty() {
+            let fresh = World::new(program.clone(), options.clone())?;
+            for case in &mut cases {
+                case.steps.sort_by_key(|&(_, tick, _)| tick);
+                run_case(fresh.vm().duplicate(&options).into(), case, &mut fired, &mut report)?;
+            }
         }
         let unfired = (0..).zip(fired).filter(|(_, fired)| !fired);
         report.unfired = unfired.map(|(rule, _)| describe_rule(&program, RuleId(rule))).collect();

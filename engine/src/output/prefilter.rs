@@ -15,7 +15,7 @@ const VARYING: [&str; 5] = ["tick", "time", "strength", "instance", "payload"];
 /// `None` where each entry has to be looked at.
 type Verdict = Option<bool>;
 
-pub(super) struct Screen {
+pub(super) struct Prefilter {
     filter: Filter,
     program: Option<Arc<Program>>,
     /// By rule, once it has raised anything: the verdict on all that it raises, with no onset and with one.
@@ -24,7 +24,7 @@ pub(super) struct Screen {
     kinds: [Verdict; 3],
 }
 
-impl Screen {
+impl Prefilter {
     pub fn new(filter: Filter) -> Self {
         let kinds = ["deviation", "alarm", "alarm_end"].map(|kind| filter.decides_from(&json!({"kind": kind})));
         Self { filter, program: None, rules: Vec::new(), kinds }

@@ -144,7 +144,9 @@ impl Recorder {
 
     /// Call it before an instance leaves.
     pub fn retire(&mut self, world: &World, departure @ Departure { state, row, last }: Departure) {
-        self.history.timelines.iter_mut().for_each(|timeline| timeline.episodes.retire(departure));
+        if self.has_detail {
+            self.history.timelines.iter_mut().for_each(|timeline| timeline.episodes.retire(departure));
+        }
         let deviations = world.program().deviations.iter().zip(0u32..).filter(|(it, _)| it.scope == Some(state));
         let names = deviations.map(|(_, id)| DeviationName::Declared(id.into()));
         for subject in names.flat_map(|name| [Subject::Deviation(name), Subject::Alarm(name)]) {
