@@ -67,13 +67,13 @@ export function patch(set, expect, why) {
  */
 export async function undo(version, changed) {
   const route = `patches/${version}/revert`;
-  /** @type {Fault | null} */
-  const conflict = await post(route, { dry_run: true }).then(
-    () => null,
-    (error) => (error.code === "changed_since" ? error : Promise.reject(error)),
+  /** @type {Landed | null} */
+  const plain = await post(route, { dry_run: true }).catch((error) =>
+    error.code === "changed_since" ? null : Promise.reject(error),
   );
+  const conflict = plain === null;
   /** @type {Landed} */
-  const { changes, version: seen } = await post(route, { dry_run: true, force: conflict !== null });
+  const { changes, version: seen } = plain ?? (await post(route, { dry_run: true, force: true }));
   const warning = t(
     "These numbers have changed again since. Undoing it undoes that as well.",
     "这些数字此后又被改过，撤销它会一并撤销那些更改。",
