@@ -6,15 +6,17 @@ use crate::flags::FlagIndex;
 use crate::group::{ChunkPool, Group};
 use crate::job::Use;
 use crate::layout::{Layout, NOWHERE};
+use crate::numbering::Numbering;
 use crate::opcode::{Instruction, Kind, Opcode, TRANSFER_COST, decode};
 use crate::operands::code_of;
-use crate::plan::{Access, Batch, Operand, Plan, Reduction, Space, Stage};
-use crate::readers::Readers;
+use crate::plan::{Access, Batch, Operand, Plan, RampRead, Reduction, Space, Stage};
+use crate::ramp_index::ramps_on_variables;
 use crate::registers::{RegisterAllocator, Value};
 use crate::schedule::{Member, Schedule, population_of};
 use crate::{Fold, Hierarchy, Machine, Packed, PlanError, STRIP, tile_lanes};
 
 pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<Machine, PlanError> {
+    check_picks(&schedule, &hierarchy)?;
     let layout = Layout::new(&schedule, &hierarchy);
     let Schedule { precision, members, groups, chunks, locations, is_of_copies, .. } = schedule;
     let (flags, flag_bytes) = FlagIndex::new(&groups, &chunks, &hierarchy);
@@ -23,12 +25,13 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         let wanted = |group: &Group| group.job.uses.iter().filter(|&&usage| is_wanted(usage)).count();
         groups.iter().map(|group| wanted(group) * (group.lanes + STRIP)).sum::<usize>()
     };
-    let indexes = Buffer::with_room(size_of::<u32>() * room(|it| matches!(it, Use::Read | Use::Write | Use::Pick(_))));
+    let indexes = Buffer::with_room(
+        size_of::<u32>() * room(|it| matches!(it, Use::Read | Use::Write | Use::Inherit(None) | Use::Pick)),
+    );
     let mut plan = Plan { precision, locations, flags, indexes, world_cells: layout.world_cells, ..Plan::default() };
     let mut constants = ConstantPool::new(precision, room(|usage| usage == Use::Number));
     let mut flag_bytes = flag_bytes.into_iter();
     for group in groups {
-        check_picks(&group, &chunks, &members, &hierarchy)?;
         let (population, lanes) = (group.job.population, group.lanes(&hierarchy));
         let batch = Batch {
             population,
@@ -38,10 +41,9 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
             code: plan.code.len()..plan.code.len(),
             operands: constants.operands.len()..constants.operands.len(),
             first_argument: constants.arguments.len(),
-            reads: Vec::new(),
-            writes: Vec::new(),
-            reduction: None,
+            instances: group.packed_instances(),
             work: group.work(&hierarchy),
+            ..Batch::default()
         };
         let (code, values) = code_of(&group, &layout);
         let mut registers = RegisterAllocator::new(batch.width().min(tile_lanes(precision)), values.iter().copied());
@@ -54,6 +56,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         let has_invariants = population.is_some() && !is_of_copies;
         Assembler {
             has_invariants,
+            ramps: if batch.always_runs { Vec::new() } else { ramps_on_variables(&group.job) },
             group,
             chunks,
             layout,
@@ -74,7 +77,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         plan.stages.push(stage);
         first += size;
     }
-    plan.readers = Readers::new(&plan);
+    plan.numbering = Numbering::new(&plan);
     plan.places = Packed::new(layout.places.iter().map(|&cell| if cell == NOWHERE { 0 } else { cell + 1 }));
     (plan.rings, plan.cells) = (layout.rings, layout.cells.next_multiple_of(STRIP));
     plan.open_columns = layout.open_columns;
@@ -82,12 +85,14 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
     Machine::new(plan, constants, hierarchy)
 }
 
-fn check_picks(group: &Group, chunks: &ChunkPool, members: &[Member], hierarchy: &Hierarchy) -> Result<(), PlanError> {
-    let exists = |(index, usage): (usize, &Use)| {
-        let Use::Pick(lane) = *usage else { return true };
-        group.ids(index, chunks).into_iter().all(|var| lane < hierarchy.capacity(population_of(members, var)))
+fn check_picks(schedule: &Schedule, hierarchy: &Hierarchy) -> Result<(), PlanError> {
+    let are_there = |group: &Group| {
+        (0..group.job.uses.len()).filter(|&index| group.job.uses[index] == Use::Pick).all(|index| {
+            let mut picks = group.ids(index, &schedule.chunks).into_iter().zip(group.rows(index, &schedule.chunks));
+            picks.all(|(var, lane)| lane < schedule.lanes_of(var, hierarchy))
+        })
     };
-    PlanError::unless(group.job.uses.iter().enumerate().all(exists), "a job picks a lane that its population lacks")
+    PlanError::unless(schedule.groups.iter().all(are_there), "a job picks a lane that its population lacks")
 }
 
 /// The columns that one instruction is the first to use, by argument, and what it writes to scattered cells.
@@ -101,6 +106,7 @@ struct Pending {
 struct Assembler<'a> {
     /// Whether the numbers that all lanes share are sure to stay so.
     has_invariants: bool,
+    ramps: Vec<(usize, [usize; 3])>,
     group: &'a Group,
     chunks: &'a ChunkPool,
     layout: &'a Layout,
@@ -152,6 +158,7 @@ impl Assembler<'_> {
             let place = match value {
                 _ if self.registers.place(value).is_some() => None,
                 Value::Immediate(value) => Some(immediate(value)),
+                Value::Temp(_) if opcode == Opcode::Place => Some(self.registers.reserve(value)),
                 Value::Temp(_) | Value::Local(_) => Some(self.registers.allocate()),
                 Value::Arg(index) if pending.numbers.0.contains(&index) => None,
                 Value::Arg(index) if self.group.job.uses[index] == Use::Number => {
@@ -186,7 +193,7 @@ impl Assembler<'_> {
             self.registers.bind(Value::Arg(index), operand);
         }
         for (&index, operand) in lists.0.iter().zip(self.plan.indexes.interleave(Space::Gathered, &lists.1)) {
-            self.note(self.group.job.uses[index], Access::Listed(operand));
+            self.note(index, Access::Listed(operand));
             self.registers.bind(Value::Arg(index), operand);
         }
     }
@@ -208,9 +215,10 @@ impl Assembler<'_> {
     /// Where a variable is, unless it has become one of the pending columns.
     fn variable(&mut self, index: usize, kind: Kind, pending: &mut Pending) -> Option<Operand> {
         let usage = self.group.job.uses[index];
-        let row = if let Use::Pick(lane) = usage { lane } else { 0 };
         let mut cells = self.group.ids(index, self.chunks);
-        cells.iter_mut().for_each(|var| *var = self.layout.places[*var as usize] + row);
+        cells.iter_mut().for_each(|var| *var = self.layout.places[*var as usize]);
+        cells.iter_mut().zip(self.group.rows(index, self.chunks)).for_each(|(cell, row)| *cell += row);
+        self.batch.always_runs |= usage == Use::Pick && cells.iter().any(|&it| it as usize >= self.layout.world_cells);
         let access = match (usage, self.batch.population) {
             (Use::Ring(_) | Use::Across, _) | (Use::Read | Use::Write, Some(_)) => {
                 return Some(Operand::new(Space::Cells, cells[0]));
@@ -227,7 +235,7 @@ impl Assembler<'_> {
             }
             _ => Access::Listed(self.plan.indexes.interleave(Space::Gathered, &[cells])[0]),
         };
-        self.note(usage, access);
+        self.note(index, access);
         Some(match access {
             Access::Run(offset) => Operand::new(Space::Cells, offset),
             Access::Cell(offset) => Operand { space: Space::Cells, stride: 0, offset },
@@ -240,11 +248,12 @@ impl Assembler<'_> {
         })
     }
 
-    fn note(&mut self, usage: Use, access: Access) {
-        match usage {
+    fn note(&mut self, index: usize, access: Access) {
+        let ramps = self.ramps.iter().filter(|ramp| ramp.0 == index).map(|&(_, numbers)| RampRead { access, numbers });
+        match self.group.job.uses[index] {
             Use::Write => self.batch.writes.push(access),
-            Use::Read => self.batch.reads.push(access),
-            _ => self.batch.always_runs = true,
+            _ if ramps.clone().next().is_some() => self.batch.ramps.extend(ramps),
+            _ => self.batch.reads.push(access),
         }
     }
 

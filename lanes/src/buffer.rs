@@ -102,6 +102,14 @@ impl Buffer {
     }
 }
 
+/// A table for scattered reads.
+pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Vec<T> {
+    let mut table = Vec::with_capacity(length);
+    prefer_huge_pages(table.spare_capacity_mut());
+    table.resize(length, value);
+    table
+}
+
 /// Numbers of either precision, to be changed. Each is rounded as it is stored.
 pub enum FloatsMut<'a> {
     Single(&'a mut [f32]),

@@ -107,17 +107,19 @@ impl ConstantPool {
     }
 
     /// Sets one argument in one lane, or with no lane in all. Where lanes share a number, that waits for
-    /// [`commit`](Self::commit), and no lane may be set twice before then.
+    /// [`commit`](Self::commit), and no lane may be set twice before then. Returns whether that is a change.
     #[inline]
-    pub fn set(&mut self, batches: &[Batch], (batch, arg): (usize, usize), lane: Option<usize>, number: f64) {
-        let Some(operand) = self.arguments[batches[batch].first_argument + arg] else { return };
+    pub fn set(&mut self, batches: &[Batch], (batch, arg): (usize, usize), lane: Option<usize>, number: f64) -> bool {
+        let Some(operand) = self.arguments[batches[batch].first_argument + arg] else { return false };
         let number = self.precision.round(number);
+        let is_new = self.get(operand, lane.unwrap_or(0)).to_bits() != number.to_bits();
         match lane {
+            _ if !is_new => {}
             None => self.scalars.floats_mut(self.precision).set(operand.offset as usize, number),
             Some(lane) if operand.stride > 0 => self.columns.floats_mut(self.precision).set(operand.word(lane), number),
-            Some(lane) if self.get(operand, lane).to_bits() == number.to_bits() => {}
             Some(lane) => self.pending.entry((batch, arg)).or_default().push((lane as u32, number)),
         }
+        is_new
     }
 
     /// A shared number stays one if all its lanes have changed alike, and otherwise becomes a column. Returns the

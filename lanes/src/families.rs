@@ -8,7 +8,9 @@ use crate::{NO_PARENT, prefetch};
 pub(crate) enum Families {
     /// Where each parent's members start, and where the last one's end, for as long as they lie in that order.
     Runs(Vec<u32>),
-    /// The same in a list of all rows. It is quick to make afresh when many instances have moved.
+    /// The same after some have moved, with a list for each parent that has gained or lost one.
+    Edited { starts: Vec<u32>, lists: Vec<Option<Vec<u32>>> },
+    /// Where they start in a list of all rows. It is quick to make afresh when many instances have moved.
     Sorted { starts: Vec<u32>, rows: Vec<u32> },
     /// These are quick to change one instance at a time.
     Lists(Vec<Vec<u32>>),
@@ -69,7 +71,7 @@ impl Families {
     pub fn sort(&mut self, parents: &[u32], count: usize) {
         let (mut starts, mut rows) = match std::mem::take(self) {
             Self::Sorted { starts, rows } => (starts, rows),
-            Self::Runs(_) | Self::Lists(_) => Default::default(),
+            Self::Runs(_) | Self::Edited { .. } | Self::Lists(_) => Default::default(),
         };
         count_into(&mut starts, 2, parents, count);
         rows.resize(starts.pop().unwrap_or(0) as usize, 0);
@@ -84,15 +86,20 @@ impl Families {
     pub fn lists_mut(&mut self, parents: &[u32]) -> &mut Vec<Vec<u32>> {
         match self {
             Self::Lists(lists) => lists,
-            Self::Runs(starts) => {
-                *self = Self::Lists(starts.windows(2).map(|ends| (ends[0]..ends[1]).collect()).collect());
-                self.lists_mut(parents)
-            }
-            Self::Sorted { starts, .. } => {
+            Self::Runs(starts) | Self::Edited { starts, .. } | Self::Sorted { starts, .. } => {
                 *self = Self::lists(parents, starts.len() - 1);
                 self.lists_mut(parents)
             }
         }
+    }
+
+    /// The same for one parent, if there is such.
+    pub fn list_mut(&mut self, parents: &[u32], parent: usize) -> Option<&mut Vec<u32>> {
+        if let Self::Runs(starts) = self {
+            *self = Self::Edited { lists: vec![None; starts.len() - 1], starts: std::mem::take(starts) };
+        }
+        let Self::Edited { starts, lists } = self else { return self.lists_mut(parents).get_mut(parent) };
+        Some(lists.get_mut(parent)?.get_or_insert_with(|| (starts[parent]..starts[parent + 1]).collect()))
     }
 
     #[inline(always)]
@@ -100,6 +107,7 @@ impl Families {
         let run = |starts: &[u32]| starts[parent] as usize..starts[parent + 1] as usize;
         match self {
             Self::Runs(starts) => Family::Run(run(starts)),
+            Self::Edited { starts, lists } => lists[parent].as_deref().map_or(Family::Run(run(starts)), Family::List),
             Self::Sorted { starts, rows } => Family::List(&rows[run(starts)]),
             Self::Lists(lists) => match lists[parent][..] {
                 [first, .., last] if (last - first) as usize + 1 == lists[parent].len() => {

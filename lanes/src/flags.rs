@@ -48,6 +48,21 @@ struct Column {
     first_bit: usize,
     /// Lane by lane, or one for all the instances of a population.
     subjects: Packed,
+    /// Lane by lane, for unrolled populations.
+    instances: Packed,
+}
+
+impl Column {
+    /// The subject and instance of a bit.
+    #[inline]
+    fn about(&self, bit: usize) -> (u32, u32) {
+        let lane = bit - self.first_bit;
+        match (self.subjects.len(), self.instances.len()) {
+            (1, _) => (self.subjects.get(0), lane as u32),
+            (_, 0) => (self.subjects.get(lane), 0),
+            _ => (self.subjects.get(lane), self.instances.get(lane)),
+        }
+    }
 }
 
 impl FlagIndex {
@@ -78,7 +93,8 @@ impl FlagIndex {
                     own[lanes / BYTE] = (1 << (lanes % BYTE)) - 1;
                 }
                 bytes[position] = (first_bit / BYTE).try_into().expect("the caller checks the footprint");
-                columns.push(Column { first_bit, subjects: Packed::new(group.ids(index, chunks).iter().copied()) });
+                let subjects = Packed::new(group.ids(index, chunks).iter().copied());
+                columns.push(Column { first_bit, subjects, instances: group.packed_instances() });
                 first_bit += lanes.next_multiple_of(STRIP);
             }
             let words = first_word..flags.lanes.len();
@@ -182,7 +198,7 @@ impl FlagIndex {
         bits[words.clone()].iter().zip(&self.lanes[words]).map(|(bits, lanes)| u64::from_le(bits & lanes))
     }
 
-    /// How many instances raised a flag about this subject, whose job must run over a population.
+    /// How many instances raised a flag about this subject, whose job must run over a population that is not unrolled.
     pub fn count_about(&self, flag: Flag, subject: u32, bits: &[u64], hierarchy: &Hierarchy) -> usize {
         if let Some(column) = self.open(flag).iter().find(|column| column.subject == subject) {
             return column.count(bits, hierarchy) as usize;
@@ -209,9 +225,7 @@ impl FlagIndex {
             while columns.get(column + 1).is_some_and(|next| next.first_bit <= bit) {
                 column += 1;
             }
-            let lane = bit - columns[column].first_bit;
-            let subjects = &columns[column].subjects;
-            if subjects.len() == 1 { (subjects.get(0), lane as u32) } else { (subjects.get(lane), 0) }
+            columns[column].about(bit)
         });
         let open = |it: &'a OpenColumn| positions(it.raised(bits, hierarchy)).map(|lane| (it.subject, lane as u32));
         closed.chain(self.open(flag).iter().flat_map(open))
@@ -229,14 +243,17 @@ impl FlagIndex {
         let mut from = words.start * WORD;
         while let Some(bit) = self.next_raised(bits, from..words.end * WORD) {
             let at = columns.partition_point(|column| column.first_bit <= bit) - 1;
-            let Column { first_bit, subjects } = &columns[at];
             from = columns.get(at + 1).map_or(words.end * WORD, |next| next.first_bit);
-            let raised = std::iter::successors(Some(bit), |bit| self.next_raised(bits, bit + 1..from));
-            let lanes = raised.map(|bit| bit - first_bit);
-            if subjects.len() == 1 {
-                lanes.take(most(subjects.get(0))).for_each(|lane| take((subjects.get(0), lane as u32)));
-            } else {
-                lanes.map(|lane| subjects.get(lane)).filter(|&it| most(it) > 0).for_each(|subject| take((subject, 0)));
+            let (mut last, mut left) = (None, 0);
+            for bit in std::iter::successors(Some(bit), |bit| self.next_raised(bits, bit + 1..from)) {
+                let (subject, instance) = columns[at].about(bit);
+                left = if last.replace(subject) == Some(subject) { left } else { most(subject) };
+                if left > 0 {
+                    take((subject, instance));
+                    left -= 1;
+                } else if columns[at].subjects.len() == 1 {
+                    break;
+                }
             }
         }
         for column in open {

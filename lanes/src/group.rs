@@ -9,7 +9,7 @@ use worldscript_stdlib::Precision;
 
 use crate::job::{Job, Use};
 use crate::opcode::Fold;
-use crate::{Hierarchy, STRIP, prefetch_slice};
+use crate::{Hierarchy, Packed, STRIP, prefetch_slice};
 
 /// The lanes of one chunk.
 pub(crate) const CHUNK: usize = 32;
@@ -39,6 +39,8 @@ pub(crate) struct Group {
     pub fold: Option<Fold>,
     /// For a group of the world: its jobs so far.
     pub lanes: usize,
+    /// The instance of each lane, if the jobs are those of unrolled populations.
+    pub instances: Vec<u8>,
     precision: Precision,
     /// The arguments of the lanes that are in no chunk yet.
     rows: Vec<u64>,
@@ -51,7 +53,7 @@ impl Group {
         let mut job = form.clone();
         job.args.copy_from_slice(args);
         let rows = if job.population.is_none() { args.to_vec() } else { Vec::new() };
-        Self { stage, job, fold, lanes: 1, precision, rows, chunks: Vec::new() }
+        Self { stage, job, fold, lanes: 1, instances: Vec::new(), precision, rows, chunks: Vec::new() }
     }
 
     /// Gives a job its place in the batch.
@@ -119,6 +121,24 @@ impl Group {
     /// A variable or a flag's subject, lane by lane.
     pub fn ids(&self, index: usize, pool: &ChunkPool) -> Vec<u32> {
         self.words(index, 0, pool)
+    }
+
+    pub fn packed_instances(&self) -> Packed {
+        Packed::new(self.instances.iter().map(|&instance| instance.into()))
+    }
+
+    /// The row of a variable that each lane touches, unless those are all 0.
+    pub fn rows(&self, index: usize, pool: &ChunkPool) -> Vec<u32> {
+        match self.job.uses[index] {
+            Use::Pick => self.ids(index + 1, pool),
+            Use::Inherit(_) => Vec::new(),
+            _ => self.instances.iter().map(|&instance| instance.into()).collect(),
+        }
+    }
+
+    /// Each variable that starts in a lane, after that lane.
+    pub fn starts<'a>(&'a self, vars: &'a [u32]) -> impl Iterator<Item = (u32, u32)> {
+        (0..).zip(vars.iter().copied()).filter(|&(lane, _)| self.instances.get(lane as usize).is_none_or(|&it| it == 0))
     }
 
     /// A number, lane by lane.

@@ -193,19 +193,18 @@ impl Hierarchy {
         }
     }
 
-    /// It takes time in proportion to the two families and the instance's descendants, but for the first move.
+    /// It takes time in proportion to the two families and the instance's descendants.
     pub(crate) fn reparent(&mut self, population: u32, instance: u32, parent: u32) {
         let count = self.count(self.members(population).parent);
         assert!(parent < count || parent == NO_PARENT);
-        let members = &mut self.populations[population as usize];
-        let (former, lists) = (members.parents[instance as usize], members.lists_mut());
-        if let Some(list) = lists.get_mut(former as usize) {
+        let Members { parents, families, .. } = &mut self.populations[population as usize];
+        if let Some(list) = families.list_mut(parents, parents[instance as usize] as usize) {
             list.remove(list.partition_point(|&row| row < instance));
         }
-        if let Some(list) = lists.get_mut(parent as usize) {
+        if let Some(list) = families.list_mut(parents, parent as usize) {
             list.insert(list.partition_point(|&row| row < instance), instance);
         }
-        members.parents[instance as usize] = parent;
+        parents[instance as usize] = parent;
         self.retrace(population, instance);
     }
 

@@ -79,8 +79,9 @@ pub(crate) enum Use {
     Read,
     /// A variable of the world, or of this ancestor, read from a population.
     Inherit(Population),
-    /// One given lane of a population's variable.
-    Pick(u32),
+    /// One lane of a population's variable, which the next argument gives.
+    Pick,
+    Lane,
     /// Any lanes of a variable of the job's population.
     Across,
     Write,
@@ -91,8 +92,16 @@ pub(crate) enum Use {
 
 impl Use {
     fn is_read(self) -> bool {
-        matches!(self, Self::Read | Self::Inherit(_) | Self::Pick(_) | Self::Across)
+        matches!(self, Self::Read | Self::Inherit(_) | Self::Pick | Self::Across)
     }
+}
+
+/// An argument that is a variable.
+pub(crate) struct Touch {
+    pub arg: usize,
+    pub writes: bool,
+    /// Whether a lane of a population touches only its own, in a program that runs in order.
+    pub own_lane: bool,
 }
 
 /// A job under construction. It writes a variable once at most, and after that must not use what it read from it before.
@@ -106,7 +115,7 @@ pub struct Job {
     pub(crate) code: Vec<Instruction>,
     pub(crate) operands: Vec<Val>,
     pub(crate) uses: Vec<Use>,
-    /// One for each use: the bits of an `f64`, the id of a variable or the subject of a flag.
+    /// One for each use: the bits of an `f64`, the id of a variable, a lane or the subject of a flag.
     pub(crate) args: Vec<u64>,
     pub(crate) temps: usize,
     /// A hash of the uses that can differ without end.
@@ -167,10 +176,10 @@ impl Job {
             .max(2)
     }
 
-    /// Whether the two differ only in their arguments and families.
+    /// Whether the two differ only in their arguments, families and populations.
     #[inline]
     pub(crate) fn has_form_of(&self, other: &Self) -> bool {
-        (self.population, self.occasion) == (other.population, other.occasion)
+        self.occasion == other.occasion
             && bytemuck::cast_slice::<_, u32>(&self.operands) == bytemuck::cast_slice::<_, u32>(&other.operands)
             && self.code == other.code
             && self.uses == other.uses
@@ -186,7 +195,7 @@ impl Job {
         let position = self.args.len() as u32;
         match usage {
             Use::Number => {}
-            Use::Pick(size) | Use::Ring(size) | Use::Inherit(Some(size)) => self.mark(size << 8 ^ position),
+            Use::Ring(size) | Use::Inherit(Some(size)) => self.mark(size << 8 ^ position),
             _ => self.mark(position),
         }
         self.uses.push(usage);
@@ -208,7 +217,9 @@ impl Job {
     }
 
     pub fn pick(&mut self, var: Var, lane: u32) -> Val {
-        self.argument(Use::Pick(lane), var.id)
+        let picked = self.argument(Use::Pick, var.id);
+        self.argument(Use::Lane, lane);
+        picked
     }
 
     /// Reads a variable of this job's population at each instance's neighbours.
@@ -266,7 +277,8 @@ impl Job {
                 Source::Temp(_) => return matches!(kind, Kind::Output | Kind::Input | Kind::Gatherable | Kind::Slope),
                 Source::Immediate(_) => Kind::Immediate,
                 Source::Arg(index) => match self.uses[index] {
-                    Use::Number | Use::Read | Use::Inherit(_) | Use::Pick(_) => Kind::Input,
+                    Use::Number | Use::Read | Use::Inherit(_) | Use::Pick => Kind::Input,
+                    Use::Lane => return false,
                     Use::Across => Kind::Column,
                     Use::Write => Kind::Output,
                     Use::Ring(_) => Kind::Ring,
@@ -278,6 +290,21 @@ impl Job {
         decode(&self.code, &self.operands).all(|(opcode, operands)| {
             let signature = opcode.signature();
             signature.admits(operands.len()) && operands.iter().zip(signature.kinds()).all(fits)
+        })
+    }
+
+    /// Whether it can run in order with the others of its population, as one program. A reduction has no code, and cannot.
+    pub(crate) fn is_joinable(&self) -> bool {
+        self.population.is_some() && self.occasion == Occasion::Tick && !self.code.is_empty()
+    }
+
+    pub(crate) fn touches(&self) -> impl Iterator<Item = Touch> {
+        let joinable = self.is_joinable();
+        self.uses.iter().enumerate().filter_map(move |(arg, usage)| match usage {
+            Use::Number | Use::Lane | Use::Flag(_) => None,
+            Use::Read => Some(Touch { arg, writes: false, own_lane: joinable }),
+            Use::Inherit(_) | Use::Pick | Use::Across => Some(Touch { arg, writes: false, own_lane: false }),
+            Use::Write | Use::Ring(_) => Some(Touch { arg, writes: true, own_lane: joinable }),
         })
     }
 

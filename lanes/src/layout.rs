@@ -5,6 +5,7 @@
 
 use foldhash::HashSet;
 
+use crate::group::Group;
 use crate::job::Use;
 use crate::plan::{OpenColumns, Ring};
 use crate::schedule::Schedule;
@@ -39,13 +40,13 @@ impl Layout {
         let of_the_world = || groups.iter().filter(|group| group.job.population.is_none());
         for group in of_the_world() {
             for (index, _) in group.job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Write) {
-                layout.place_block(&group.ids(index, chunks));
+                layout.place_block(group, &group.ids(index, chunks));
             }
         }
         let later: HashSet<u32> = ring_vars(schedule).chain(schedule.members.iter().map(|it| it.var.id)).collect();
         for id in 0..schedule.vars {
             if layout.places[id] == NOWHERE && !later.contains(&(id as u32)) {
-                layout.places[id] = layout.take(1);
+                layout.places[id] = layout.take(schedule.lanes_of(id as u32, hierarchy) as usize);
             }
         }
         layout.cells = layout.cells.next_multiple_of(STRIP);
@@ -56,7 +57,7 @@ impl Layout {
             for (index, usage) in group.job.uses.iter().enumerate() {
                 if let Use::Ring(rows) = *usage {
                     layout.note(group.job.population, rows as usize, hierarchy);
-                    layout.place_ring(&group.ids(index, chunks), rows as usize, width);
+                    layout.place_ring(group.starts(&group.ids(index, chunks)), rows as usize, width);
                 }
             }
         }
@@ -84,18 +85,18 @@ impl Layout {
         (self.cells - cells) as u32
     }
 
-    fn place_block(&mut self, vars: &[u32]) {
+    fn place_block(&mut self, group: &Group, vars: &[u32]) {
         if vars.iter().all(|&var| self.places[var as usize] == NOWHERE) {
             let first = self.take(vars.len().next_multiple_of(STRIP));
-            vars.iter().zip(first..).for_each(|(&var, cell)| self.places[var as usize] = cell);
+            group.starts(vars).for_each(|(lane, var)| self.places[var as usize] = first + lane);
             self.block_ends.insert(first as usize + vars.len());
         }
     }
 
-    fn place_ring(&mut self, vars: &[u32], rows: usize, width: u32) {
+    fn place_ring(&mut self, starts: impl Iterator<Item = (u32, u32)>, rows: usize, width: u32) {
         let first = self.take(rows * width as usize);
-        for (&var, cell) in vars.iter().zip(first..) {
-            assert_eq!(std::mem::replace(&mut self.places[var as usize], cell), NOWHERE, "a ring has one job");
+        for (lane, var) in starts {
+            assert_eq!(std::mem::replace(&mut self.places[var as usize], first + lane), NOWHERE, "a ring has one job");
             self.rings.push((var, Ring { rows, stride: width as usize }));
         }
     }
@@ -130,7 +131,7 @@ fn stored_columns(schedule: &Schedule) -> impl Iterator<Item = Var> {
             match (usage, group.job.population, group.fold) {
                 (Use::Write, Some(_), None) if *writer.entry(group.job.id(index)).or_insert(batch) == batch => {}
                 (Use::Read, Some(_), None) if writer.get(&group.job.id(index)) == Some(&batch) => {}
-                (Use::Read | Use::Write | Use::Inherit(_) | Use::Across, Some(_), _) | (Use::Pick(_), ..) => {
+                (Use::Read | Use::Write | Use::Inherit(_) | Use::Across, Some(_), _) | (Use::Pick, ..) => {
                     escapes.extend(lanes())
                 }
                 _ => {}
@@ -150,11 +151,12 @@ pub(crate) fn bytes_needed(schedule: &Schedule, hierarchy: &Hierarchy) -> u64 {
             Use::Flag(_) => width / 16 + group.lanes as u64,
             // A patch can turn a number that all lanes share into a column.
             Use::Number if group.job.population.is_none() || schedule.is_of_copies => width + STRIP as u64,
-            _ if group.varies(index) => width,
+            _ if group.varies(index) || !group.instances.is_empty() => width,
             Use::Number => 1,
             _ => STRIP as u64,
         })
     });
-    let cells = columns.chain(batches).fold(schedule.vars as u64, u64::saturating_add);
+    let short_columns = schedule.short_columns.iter().map(|&(_, instances)| u64::from(instances));
+    let cells = columns.chain(short_columns).chain(batches).fold(schedule.vars as u64, u64::saturating_add);
     cells.saturating_mul(schedule.precision.bytes() as u64)
 }

@@ -5,6 +5,7 @@
 //!
 //! - Jobs of the world that have the same code become the lanes of one batch.
 //! - Jobs of a population are joined into one long program, whose lanes are the instances.
+//! - Those of many small populations can be unrolled into jobs of the world instead.
 //!
 //! The [`Planner`] sorts batches into stages, and a [`Machine`] runs them, a tile of lanes for each dispatch, on several
 //! threads when that pays, and skipping lanes whose inputs have not changed. No lane ever reads what another lane of its
@@ -21,17 +22,21 @@ mod copies;
 mod error;
 mod families;
 mod flags;
+mod fusion;
 mod group;
 mod hierarchy;
 mod job;
 mod kernels;
 mod layout;
+mod lists;
 mod machine;
+mod numbering;
 mod opcode;
 mod operands;
 mod packed;
 mod plan;
 mod planner;
+mod ramp_index;
 mod readers;
 mod registers;
 pub mod rings;
@@ -41,6 +46,7 @@ mod scheduler;
 mod skipping;
 mod stopwatch;
 mod topology;
+mod tuner;
 
 pub use buffer::FloatsMut;
 pub use copies::{COPIES, Copies};
@@ -49,8 +55,11 @@ pub use flags::positions;
 pub use hierarchy::{Hierarchy, NO_PARENT, Turnover};
 pub use job::{Flag, Job, Occasion, Population, Val, Var};
 pub use kernels::{Clock, fade, prefetch, prefetch_slice, release_freed_memory};
+pub use lists::Lists;
 pub use machine::Machine;
-pub use opcode::{Fold, Join, MOST_PAIRS, MOST_PLACES, MOST_RAMPS, NeighbourFold, Opcode, SHIFT_BIAS, Summary};
+pub use opcode::{
+    Fold, Join, MOST_PAIRS, MOST_PLACES, MOST_RAMPS, MOST_UNROLLED, NeighbourFold, Opcode, SHIFT_BIAS, Summary,
+};
 pub use packed::Packed;
 pub use planner::{Form, JobId, Planner};
 pub use runner::{Runner, Vectors};

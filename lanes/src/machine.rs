@@ -10,6 +10,7 @@ use crate::constants::ConstantPool;
 use crate::job::Occasion;
 use crate::kernels::{Clock, Executor, NarrowColumns, audit, prefetch};
 use crate::plan::{Plan, Ring, Space};
+use crate::ramp_index::Change;
 use crate::schedule::Location;
 use crate::skipping::Tracker;
 use crate::{Flag, FloatsMut, Hierarchy, JobId, PlanError, Runner, STRIP, Topology, Turnover};
@@ -80,9 +81,11 @@ impl Machine {
             }
             return;
         }
-        let skipping = plan.readers.as_ref().filter(|_| tracker.worth_trying(occasion != Occasion::Tick));
-        let first = skipping.map_or(0, |readers| tracker.run(readers, plan, &mut executor, runner));
+        let started = runner.start_clock(plan);
+        let skipping = plan.numbering.as_ref().filter(|_| tracker.worth_trying(occasion != Occasion::Tick));
+        let first = skipping.map_or(0, |numbering| tracker.run(numbering, plan, &mut executor, runner));
         runner.run_from(&mut executor, plan, first);
+        started.into_iter().for_each(|started| runner.tuner.record(started.elapsed()));
     }
 
     /// The share of the lanes that can be skipped which the last run did skip.
@@ -205,8 +208,8 @@ impl Machine {
         let old = cells.get(cell);
         cells.set(cell, value);
         self.journal.iter_mut().for_each(|journal| journal.push(cell));
-        if self.plan.readers.is_some() && old.to_bits() != cells.get(cell).to_bits() {
-            self.tracker.changed(&self.plan, cell);
+        if self.plan.numbering.is_some() && cell < self.plan.world_cells && old.to_bits() != cells.get(cell).to_bits() {
+            self.tracker.changed(&[Change { cell, before: old }]);
         }
     }
 
@@ -237,15 +240,17 @@ impl Machine {
     pub fn set_numbers(&mut self, id: JobId, numbers: impl Iterator<Item = (usize, f64)>) {
         let Location { batch: index, at } = self.plan.locations.get(id).expect("the job was submitted");
         let batch = &self.plan.batches[index as usize];
-        let (first, lane) = match batch.population {
-            Some(_) => (at as usize, None),
-            None => (0, Some(at as usize).filter(|_| batch.lanes > 1)),
+        let (first, lanes) = match batch.population {
+            Some(_) => (at as usize, 0..1),
+            None => (0, batch.lanes_of_job(at as usize)),
         };
-        for (arg, number) in numbers {
-            self.constants.set(&self.plan.batches, (index as usize, first + arg), lane, number);
-        }
-        if let Some(readers) = &self.plan.readers {
-            self.tracker.mark(readers.lane(index as usize, lane.unwrap_or(0)));
+        let is_shared = batch.population.is_some() || batch.lanes == 1;
+        for (arg, number) in numbers.map(|(arg, number)| ((index as usize, first + arg), number)) {
+            for lane in lanes.clone() {
+                if self.constants.set(&self.plan.batches, arg, Some(lane).filter(|_| !is_shared), number) {
+                    self.tracker.patch(&self.plan, arg, lane);
+                }
+            }
         }
     }
 
@@ -254,6 +259,7 @@ impl Machine {
             let verdict = audit::operands(&self.plan, &self.plan.batches[batch], &self.constants, &self.hierarchy);
             verdict.expect("a number that becomes a column is still an input");
         }
+        self.tracker.commit(&self.plan, &self.constants);
     }
 
     /// Whether any job can raise it.
@@ -290,7 +296,7 @@ impl Machine {
         runner.sum(|part, parts| self.plan.flags.count_part(flag, &self.flags, part, parts)) + self.count_open(flag)
     }
 
-    /// How many instances raised a flag about this subject, whose job must run over a population.
+    /// How many instances raised a flag about this subject, whose job must run over a population that is not unrolled.
     pub fn count_about(&self, flag: Flag, subject: u32) -> usize {
         self.plan.flags.count_about(flag, subject, &self.flags, &self.hierarchy)
     }

@@ -10,6 +10,9 @@ pub const MOST_RAMPS: usize = 8;
 /// The most `(strength, amount)` pairs of one instruction.
 pub const MOST_PAIRS: usize = 16;
 
+/// The most instances of a population that is [unrolled](crate::Planner::unroll).
+pub const MOST_UNROLLED: u32 = 64;
+
 /// An immediate has no sign.
 pub const SHIFT_BIAS: i32 = 1 << 29;
 
@@ -61,6 +64,8 @@ pub enum Opcode {
     Greatest,
     /// `out, x+`, saturating.
     Total,
+    /// `out, x+`: what a reduction makes of a population whose members have these values.
+    Reduce(Fold),
     /// `score, a, b, (score, a, b)+`: the first of those with the highest score.
     Best,
     /// `intensity, status, active flag, opened flag, changed flag, strength, intensity, status`: one Tick of
@@ -220,6 +225,7 @@ impl Opcode {
             Self::Aim => of(&[Out, Flag, Flag, In, In, In, In, In, In, In, In]),
             Self::Merge => Signature { repeated: PAIRS, ..of(&[Out, Flag, Flag, In, In, In, In, In, Flag, In]) },
             Self::Greatest | Self::Total => Signature { repeated: (&[Gatherable], MOST_PAIRS + 1), ..of(&[Out]) },
+            Self::Reduce(_) => Signature { repeated: (&[Gatherable], MOST_UNROLLED as usize), ..of(&[Out]) },
             Self::Best => Signature { repeated: (&[Gatherable, In, In], MOST_PAIRS + 1), ..of(&[Out, Out, Out]) },
             Self::Fade => of(&[Out, Out, Flag, Flag, Flag, In, In, In]),
             Self::Streak => of(&[Out, Flag, Flag, Flag, In, In, In, In, In]),
@@ -241,6 +247,11 @@ impl Opcode {
         }
     }
 
+    /// Whether it may take the number of a lane for that of an instance.
+    pub(crate) const fn counts_lanes(self) -> bool {
+        matches!(self, Self::Place | Self::Draw | Self::Neighbours(_) | Self::Shift)
+    }
+
     /// The rows of its ring, for a window of this length.
     pub const fn ring_rows(self, length: u32) -> u32 {
         let windows = if let Self::Rolling(Summary::StandardDeviation) = self { 2 } else { 1 };
@@ -258,6 +269,11 @@ impl Signature {
     #[inline]
     pub fn kinds(&self) -> impl Iterator<Item = Kind> + use<> {
         self.head.iter().chain(self.repeated.0.iter().cycle()).copied()
+    }
+
+    /// The operands that follow its head.
+    pub fn repeats<'a, T>(&self, operands: &'a [T]) -> &'a [T] {
+        &operands[self.head.len()..]
     }
 
     pub fn admits(&self, operands: usize) -> bool {

@@ -7,8 +7,8 @@ use worldscript_stdlib::Precision;
 use crate::buffer::Buffer;
 use crate::flags::FlagIndex;
 use crate::job::Occasion;
+use crate::numbering::Numbering;
 use crate::opcode::{Fold, Instruction};
-use crate::readers::Readers;
 use crate::schedule::Locations;
 use crate::{Hierarchy, Packed, Population, STRIP};
 
@@ -35,7 +35,8 @@ pub(crate) struct Plan {
     pub open_columns: Vec<OpenColumns>,
     pub locations: Locations,
     pub flags: FlagIndex,
-    pub readers: Option<Readers>,
+    /// Unless too few lanes could be skipped.
+    pub numbering: Option<Numbering>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +54,7 @@ pub(crate) struct OpenColumns {
     pub stride: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Batch {
     pub population: Population,
     /// Of an open population, all that it may come to have.
@@ -65,7 +67,10 @@ pub(crate) struct Batch {
     pub operands: Range<usize>,
     /// Where its arguments start in [`ConstantPool::arguments`](crate::constants::ConstantPool::arguments).
     pub first_argument: usize,
-    /// The world's cells that it reads and writes.
+    /// The instance of each lane, if the jobs are those of unrolled populations.
+    pub instances: Packed,
+    /// The world's cells that only its ramps read, the others that it reads, and those that it writes.
+    pub ramps: Vec<RampRead>,
     pub reads: Vec<Access>,
     pub writes: Vec<Access>,
     pub reduction: Option<Reduction>,
@@ -81,6 +86,12 @@ pub(crate) enum Access {
     Cell(u32),
     /// Those in a column of [`Plan::indexes`].
     Listed(Operand),
+}
+
+pub(crate) struct RampRead {
+    pub access: Access,
+    /// The arguments that are the ramp's foot, slope and top.
+    pub numbers: [usize; 3],
 }
 
 /// A batch whose lanes are the parents of a population, or whose one lane takes in all of it.
@@ -199,15 +210,17 @@ impl Batch {
         self.population.map_or(self.lanes, |_| self.lanes.min(hierarchy.count(self.population) as usize))
     }
 
-    /// A copy without `reads` and `writes`, which allocates nothing.
+    /// A copy with only what kernels read, which allocates nothing.
     pub fn without_accesses(&self) -> Self {
-        Self {
-            code: self.code.clone(),
-            operands: self.operands.clone(),
-            reads: Vec::new(),
-            writes: Vec::new(),
-            ..*self
-        }
+        let (instances, ramps, reads, writes) = Default::default();
+        Self { code: self.code.clone(), operands: self.operands.clone(), instances, ramps, reads, writes, ..*self }
+    }
+
+    /// The lanes of the job that starts in this one.
+    #[inline]
+    pub fn lanes_of_job(&self, first: usize) -> Range<usize> {
+        let others = (first + 1..self.instances.len()).take_while(|&lane| self.instances.get(lane) > 0);
+        first..first + 1 + others.count()
     }
 
     pub fn width(&self) -> usize {
@@ -268,14 +281,8 @@ mod tests {
             population: Some(0),
             lanes,
             occasion,
-            always_runs: true,
-            code: 0..0,
-            operands: 0..0,
-            first_argument: 0,
-            reads: Vec::new(),
-            writes: Vec::new(),
-            reduction: None,
             work: 30 * lanes as u64,
+            ..Batch::default()
         };
         let stage = Stage::new(&[batch(100_000_000, Occasion::Start), batch(10_000, Occasion::Tick)], 0..2);
         assert!(stage.tasks.len() <= u16::MAX.into(), "{} tasks", stage.tasks.len());

@@ -12,7 +12,7 @@ use hashbrown::HashTable;
 use worldscript_stdlib::Precision;
 
 use crate::job::{Job, Occasion, Population, Use, Var};
-use crate::opcode::Fold;
+use crate::opcode::{Fold, MOST_UNROLLED, Opcode};
 use crate::schedule::{Member, Schedule};
 use crate::scheduler::{Order, Scheduler, Tape};
 use crate::{COPIES, PlanError};
@@ -21,6 +21,9 @@ use crate::{COPIES, PlanError};
 const TAPE: usize = 1024;
 /// How many tapes may wait for another core.
 const BACKLOG: usize = 16;
+
+/// Stands for the population of a form that all unrolled ones share.
+const ANY_UNROLLED: u32 = u32::MAX;
 
 /// Jobs are numbered in the order in which they were submitted.
 pub type JobId = u32;
@@ -32,6 +35,7 @@ pub struct Form(u32);
 pub struct Planner {
     vars: u32,
     members: Vec<Member>,
+    short_columns: Vec<(u32, u8)>,
     jobs: JobId,
     /// Each form with its hash and number.
     forms: HashTable<(u64, Job, u32)>,
@@ -40,6 +44,8 @@ pub struct Planner {
     is_well_formed: bool,
     /// What the variables and jobs of the world are planned as.
     world: Population,
+    /// By population, its instances if it is unrolled and else 0.
+    unrolled: Vec<u8>,
 }
 
 /// Who reads the tapes. Both make the same schedule.
@@ -68,12 +74,14 @@ impl Planner {
         Self {
             vars: 0,
             members: Vec::new(),
+            short_columns: Vec::new(),
             jobs: 0,
             forms: HashTable::new(),
             tape: Tape::default(),
             reader,
             is_well_formed: true,
             world: None,
+            unrolled: Vec::new(),
         }
     }
 
@@ -82,14 +90,29 @@ impl Planner {
         Self { world: Some(COPIES), ..self }
     }
 
+    /// Plans each job of a small population as one of the world for each instance, so that it shares a batch with its like
+    /// from other populations. This one must be closed, with no parent and no members, and no job of it may
+    /// take its lane for its instance.
+    pub fn unroll(&mut self, population: u32, count: u32) {
+        assert!((1..=MOST_UNROLLED).contains(&count) && self.vars == 0);
+        self.unrolled.resize(self.unrolled.len().max(population as usize + 1), 0);
+        self.unrolled[population as usize] = count as u8;
+    }
+
+    #[inline]
+    fn instances(&self, population: Population) -> u8 {
+        population.and_then(|population| self.unrolled.get(population as usize)).map_or(0, |&count| count)
+    }
+
     /// A new variable, 0 until something writes it. One that is not `kept` must be written before it is read on each
     /// Tick, and may then live in a register.
     #[inline]
     pub fn var(&mut self, population: Population, kept: bool) -> Var {
         let var = Var { id: self.vars, population: population.or(self.world) };
         self.vars += 1;
-        if var.population.is_some() {
-            self.members.push(Member { var, kept });
+        match self.instances(population) {
+            0 => self.members.extend(var.population.map(|_| Member { var, kept })),
+            instances => self.short_columns.push((var.id, instances)),
         }
         var
     }
@@ -108,27 +131,41 @@ impl Planner {
     #[inline]
     pub fn submit(&mut self, Form(form): Form, job: &Job) {
         self.jobs += 1;
-        self.write(Order::Job { form, family: job.family }, &job.args);
+        self.write(Order::Job { form, family: job.family, instances: self.instances(job.population) }, &job.args);
     }
 
     /// Folds the members' values of `from` into `to`, a variable of their parent.
     pub fn reduce(&mut self, fold: Fold, from: Var, to: Var, occasion: Occasion) {
-        let (uses, args) = (vec![Use::Read, Use::Write], vec![from.id.into(), to.id.into()]);
-        let job = Job { population: from.population, occasion, uses, args, ..Job::default() };
+        let (mut job, instances) = (Job { occasion, ..Job::default() }, u32::from(self.instances(from.population)));
+        if instances == 0 {
+            (job.uses, job.args) = (vec![Use::Read, Use::Write], vec![from.id.into(), to.id.into()]);
+            job.population = from.population;
+        } else if fold == Fold::Count {
+            let count = job.number(instances.into());
+            job.write(to, count);
+        } else {
+            let members = Vec::from_iter((0..instances).map(|instance| job.pick(from, instance)));
+            let folded = job.op(Opcode::Reduce(fold), &members);
+            job.write(to, folded);
+        }
         let Form(form) = self.form_of(&job);
         self.write(Order::Reduce { form, fold }, &job.args);
     }
 
     pub fn form_of(&mut self, job: &Job) -> Form {
+        let is_unrolled = self.instances(job.population) > 0;
+        let owner = if is_unrolled { Some(ANY_UNROLLED) } else { job.population };
         let operands: &[u8] = bytemuck::cast_slice(&job.operands);
-        let hash = FixedState::default().hash_one((job.digest, job.population, &job.code, operands));
-        if let Some(&(.., number)) = self.forms.find(hash, |(_, form, _)| form.has_form_of(job)) {
+        let hash = FixedState::default().hash_one((job.digest, owner, &job.code, operands));
+        if let Some(&(.., number)) = self.forms.find(hash, |(_, it, _)| it.population == owner && it.has_form_of(job)) {
             return Form(number);
         }
         let number = self.forms.len() as u32;
-        self.forms.insert_unique(hash, (hash, job.clone(), number), |form| form.0);
+        self.forms.insert_unique(hash, (hash, Job { population: owner, ..job.clone() }, number), |form| form.0);
         self.is_well_formed &= job.is_well_formed();
-        self.tape.forms.push(Job { population: job.population.or(self.world), ..job.without_copies() });
+        assert!(!is_unrolled || !job.code.iter().any(|instruction| instruction.opcode.counts_lanes()));
+        let population = job.population.filter(|_| !is_unrolled).or(self.world);
+        self.tape.forms.push(Job { population, ..job.without_copies() });
         Form(number)
     }
 
@@ -163,6 +200,7 @@ impl Planner {
             }
         };
         PlanError::unless(self.is_well_formed, "an instruction lacks the operands of its signature")?;
-        Ok(Schedule { is_of_copies: self.world.is_some(), ..scheduler.close(self.members)? })
+        let (is_of_copies, short_columns) = (self.world.is_some(), self.short_columns);
+        Ok(Schedule { is_of_copies, short_columns, ..scheduler.close(self.members)? })
     }
 }

@@ -36,10 +36,21 @@ impl RegisterAllocator {
 
     /// The one that was freed last is the likeliest to be in the cache.
     pub fn allocate(&mut self) -> Operand {
-        self.free.pop().unwrap_or_else(|| {
-            self.used += self.size;
-            Operand::new(Space::Register, (self.used - self.size) as u32)
-        })
+        self.free.pop().unwrap_or_else(|| self.add())
+    }
+
+    /// One that no other value uses, so that it stays as it is from tile to tile. Only the first few are worth that.
+    pub fn reserve(&mut self, value: Value) -> Operand {
+        if self.used >= u64::BITS as usize * self.size {
+            return self.allocate();
+        }
+        *self.uses_left.entry(value).or_default() += 1;
+        self.add()
+    }
+
+    fn add(&mut self) -> Operand {
+        self.used += self.size;
+        Operand::new(Space::Register, (self.used - self.size) as u32)
     }
 
     pub fn bind(&mut self, value: Value, place: Operand) {

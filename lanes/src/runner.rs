@@ -1,6 +1,7 @@
 //! The processor's side of a run: vector instructions, threads and scratch space.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use fearless_simd::Level;
 
@@ -8,6 +9,7 @@ use crate::Stopwatch;
 use crate::kernels::{Executor, Scratch, ThreadPool};
 use crate::plan::{Plan, Stage};
 use crate::skipping::Buffers;
+use crate::tuner::Tuner;
 
 /// A set of vector instructions that this processor has. All give the same bits.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +45,7 @@ pub struct Runner {
     parallel_from: u64,
     /// Started by the first stage that is worth it.
     pool: Option<ThreadPool>,
+    pub(crate) tuner: Tuner,
     pub stopwatch: Option<Stopwatch>,
 }
 
@@ -50,7 +53,8 @@ impl Runner {
     /// The work of a stage, as a [`Footprint`](crate::Footprint) counts it, from which threads are faster than one.
     pub const PARALLEL_FROM: u64 = 200_000;
 
-    /// With 0 threads it takes as many as there are cores.
+    /// With 0 threads it takes as many as there are cores. It leaves them idle while one proves faster, unless
+    /// `parallel_from` is 0.
     pub fn new(vectors: Vectors, threads: usize, parallel_from: u64) -> Self {
         Self {
             scratch: Scratch::new(vectors),
@@ -58,8 +62,15 @@ impl Runner {
             threads,
             parallel_from,
             pool: None,
+            tuner: Tuner::default(),
             stopwatch: None,
         }
+    }
+
+    /// For a run that the tuner needs to know of.
+    #[inline]
+    pub(crate) fn start_clock(&self, plan: &Plan) -> Option<Instant> {
+        (self.pool.is_some() && (1..=plan.peak_work).contains(&self.parallel_from)).then(Instant::now)
     }
 
     /// Runs all lanes of the batches from `first` on.
@@ -83,14 +94,14 @@ impl Runner {
 
     /// Adds up `count(part, parts)` over all parts: one for each thread that is at work.
     pub(crate) fn sum(&mut self, count: impl Fn(usize, usize) -> u64 + Sync) -> u64 {
-        let Some(pool) = &mut self.pool else { return count(0, 1) };
+        let Some(pool) = self.pool.as_mut().filter(|_| !self.tuner.is_alone) else { return count(0, 1) };
         let (parts, sum) = (pool.threads(), AtomicU64::new(0));
         pool.run(parts, &mut self.scratch, &|part, _| _ = sum.fetch_add(count(part.index, parts), Ordering::Relaxed));
         sum.into_inner()
     }
 
     pub(crate) fn is_worth_threads(&self, work: u64) -> bool {
-        self.threads != 1 && work >= self.parallel_from
+        self.threads != 1 && work >= self.parallel_from && !self.tuner.is_alone
     }
 
     pub(crate) fn run_in_parallel(&mut self, executor: &mut Executor, stage: &Stage) {

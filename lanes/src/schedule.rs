@@ -11,6 +11,8 @@ pub struct Schedule {
     pub(crate) vars: usize,
     /// Those that belong to populations, in order.
     pub(crate) members: Vec<Member>,
+    /// Those of unrolled populations instead, each with its number of instances.
+    pub(crate) short_columns: Vec<(u32, u8)>,
     /// In the order in which they run.
     pub(crate) groups: Vec<Group>,
     pub(crate) chunks: ChunkPool,
@@ -40,6 +42,14 @@ impl Schedule {
         Footprint { work, bytes: crate::layout::bytes_needed(self, hierarchy) }
     }
 
+    /// How many lanes a variable has.
+    pub(crate) fn lanes_of(&self, var: u32, hierarchy: &Hierarchy) -> u32 {
+        match self.short_columns.binary_search_by_key(&var, |column| column.0) {
+            Ok(at) => self.short_columns[at].1.into(),
+            Err(_) => hierarchy.capacity(population_of(&self.members, var)),
+        }
+    }
+
     /// # Panics
     /// If the [`footprint`](Self::footprint) is 16 GiB or more, since cells are numbered with 32 bits.
     pub fn finish(self, hierarchy: Hierarchy) -> Result<Machine, PlanError> {
@@ -52,7 +62,7 @@ pub(crate) fn population_of(members: &[Member], id: u32) -> Population {
     members[members.binary_search_by_key(&id, |member| member.var.id).ok()?].var.population
 }
 
-/// Where a job went: its lane in a batch of the world, or its first argument in a population's.
+/// Where a job went: its first lane in a batch of the world, or its first argument in a population's.
 #[derive(Clone, Copy)]
 pub(crate) struct Location {
     pub batch: u32,

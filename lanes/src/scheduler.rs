@@ -3,12 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use worldscript_stdlib::Precision;
 
-use crate::PlanError;
 use crate::group::{CHUNK, ChunkPool, Group};
-use crate::job::{Job, Occasion, Use};
+use crate::job::{Job, Touch, Use};
 use crate::kernels::prefetch;
 use crate::opcode::Fold;
 use crate::schedule::{Location, Locations, Member, Schedule};
+use crate::{PlanError, fusion};
 
 /// How many orders ahead the stamps of variables are prefetched.
 const LOOKAHEAD: usize = 8;
@@ -28,8 +28,16 @@ pub(crate) struct Tape {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Order {
-    Job { form: u32, family: u32 },
-    Reduce { form: u32, fold: Fold },
+    /// With the instances of its population if that is unrolled, and else 0.
+    Job {
+        form: u32,
+        family: u32,
+        instances: u8,
+    },
+    Reduce {
+        form: u32,
+        fold: Fold,
+    },
     Barrier,
 }
 
@@ -58,27 +66,11 @@ struct Form {
     crossing: Vec<usize>,
 }
 
-/// An argument that is a variable.
-struct Touch {
-    arg: usize,
-    writes: bool,
-    /// Whether a lane of a population touches only its own, in a program that runs in order.
-    own_lane: bool,
-}
-
 impl Form {
     fn new(job: Job) -> Self {
-        // A reduction has no code, and is a batch of its own.
-        let joinable = job.population.is_some() && job.occasion == Occasion::Tick && !job.code.is_empty();
-        let touches = job.uses.iter().enumerate().filter_map(|(arg, usage)| match usage {
-            Use::Number | Use::Flag(_) => None,
-            Use::Read => Some(Touch { arg, writes: false, own_lane: joinable }),
-            Use::Inherit(_) | Use::Pick(_) | Use::Across => Some(Touch { arg, writes: false, own_lane: false }),
-            Use::Write | Use::Ring(_) => Some(Touch { arg, writes: true, own_lane: joinable }),
-        });
         let crossing =
-            (0..job.uses.len()).filter(|&arg| matches!(job.uses[arg], Use::Inherit(_) | Use::Pick(_) | Use::Across));
-        Self { touches: touches.collect(), crossing: crossing.collect(), job }
+            (0..job.uses.len()).filter(|&arg| matches!(job.uses[arg], Use::Inherit(_) | Use::Pick | Use::Across));
+        Self { touches: job.touches().collect(), crossing: crossing.collect(), job }
     }
 
     /// Splits its arguments off the front of a tape's.
@@ -126,7 +118,13 @@ impl Scheduler {
         for &order in &tape.orders {
             later.next().into_iter().for_each(|&order| self.prefetch(order, &mut later_args));
             match order {
-                Order::Job { form, family } => self.place(form, family, self.forms[form as usize].take(&mut args)),
+                Order::Job { form, family, instances } => {
+                    let location = self.place(form, family, instances, self.forms[form as usize].take(&mut args));
+                    self.locations.push(location);
+                }
+                Order::Reduce { form, .. } if self.forms[form as usize].job.population.is_none() => {
+                    self.place(form, 0, 0, self.forms[form as usize].take(&mut args));
+                }
                 Order::Reduce { form, fold } => {
                     let args = self.forms[form as usize].take(&mut args);
                     let stage = self.claim_stage(form, args);
@@ -155,7 +153,7 @@ impl Scheduler {
     }
 
     #[inline]
-    fn place(&mut self, form: u32, family: u32, args: &[u64]) {
+    fn place(&mut self, form: u32, family: u32, instances: u8, args: &[u64]) -> Location {
         let stage = self.claim_stage(form, args);
         let job = &self.forms[form as usize].job;
         let key = match job.population {
@@ -173,7 +171,12 @@ impl Scheduler {
                 Location { batch, at: 0 }
             }
         };
-        self.locations.push(location);
+        if instances > 0 {
+            let group = &mut self.groups[location.batch as usize];
+            (1..instances).for_each(|_| _ = group.admit(job, args, &mut self.chunks));
+            group.instances.extend(0..instances);
+        }
+        location
     }
 
     /// The first stage in which a job sees what earlier jobs wrote and spoils nothing that they read.
@@ -201,20 +204,23 @@ impl Scheduler {
 
     pub fn close(self, members: Vec<Member>) -> Result<Schedule, PlanError> {
         PlanError::unless(!self.has_race, "a job reads across lanes what it writes")?;
-        let Self { stamps, groups, mut chunks, locations, precision, .. } = self;
+        let Self { stamps, mut groups, mut chunks, locations, precision, .. } = self;
         let vars = stamps.len();
         drop(stamps);
-        let mut groups: Vec<_> = groups.into_iter().enumerate().collect();
-        // In the same order of families in every stage, a thread mostly reads what it wrote itself.
-        groups.sort_by_key(|(_, group)| (group.stage, group.job.family));
-        let mut batch_of = vec![0; groups.len()];
-        groups.iter().zip(0..).for_each(|((group, _), batch)| batch_of[*group] = batch);
-        let mut groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();
         groups.iter_mut().for_each(|group| group.close(&mut chunks));
-        let locations = Locations::new(
-            &groups,
-            locations.iter().map(|location| Location { batch: batch_of[location.batch as usize], ..*location }),
-        );
-        Ok(Schedule { precision, vars, members, groups, chunks, locations, is_of_copies: false })
+        let hosts = fusion::fuse(&mut groups, &chunks);
+        let mut groups: Vec<_> =
+            groups.into_iter().zip(0..).filter(|&(_, own)| hosts[own as usize].batch == own).collect();
+        // In the same order of families in every stage, a thread mostly reads what it wrote itself.
+        groups.sort_by_key(|(group, _)| (group.stage, group.job.family));
+        let mut batch_of = vec![0; hosts.len()];
+        groups.iter().zip(0..).for_each(|(&(_, group), batch)| batch_of[group as usize] = batch);
+        let groups: Vec<_> = groups.into_iter().map(|(group, _)| group).collect();
+        let moved = |location: &Location| {
+            let host = hosts[location.batch as usize];
+            Location { batch: batch_of[host.batch as usize], at: host.at + location.at }
+        };
+        let (locations, short_columns) = (Locations::new(&groups, locations.iter().map(moved)), Vec::new());
+        Ok(Schedule { precision, vars, members, short_columns, groups, chunks, locations, is_of_copies: false })
     }
 }

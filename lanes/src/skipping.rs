@@ -5,16 +5,24 @@
 //! that marks too many gives up and finishes without looking, and tries again after a while.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::bitset::{BitSet, WORD};
+use crate::constants::ConstantPool;
 use crate::flags::ones;
 use crate::kernels::{Executor, MOST_SELECTED, Selection};
+use crate::numbering::{Numbering, can_skip, runs_whole};
 use crate::plan::{Access, Batch, Plan};
-use crate::readers::{MARK_COST, Readers, can_skip, runs_whole};
+use crate::ramp_index::{Change, RampIndex};
+use crate::readers::Readers;
 use crate::{Runner, TILE};
 
 /// The most runs between two tries.
 const LONGEST_BACKOFF: u32 = 128;
+/// Marking a lane and running it by itself costs about so much [work](crate::Footprint).
+const MARK_WORK: u64 = 1000;
+/// Making a batch of selected lanes costs as much as so many marks.
+const SELECTION_MARKS: usize = 12;
 /// Where one lane in this many is dirty, they run with their neighbours.
 const DENSE: usize = 8;
 
@@ -23,11 +31,16 @@ const DENSE: usize = 8;
 pub(crate) struct Tracker {
     dirty: BitSet,
     /// Cells that have changed, and whose readers are not yet dirty.
-    changed: Vec<u32>,
+    changed: Vec<Change>,
+    /// They are made once a run has changed few cells, which a busy world never does.
+    indexes: Option<(Arc<Readers>, Arc<RampIndex>)>,
+    /// The batch and lane of each ramp whose numbers those have not yet followed.
+    patched: Vec<(usize, usize)>,
     /// Whether those two account for every change since each lane last ran.
     tracking: bool,
-    /// Skipping pays up to this many marks in a run.
+    /// Skipping pays up to this many marks in a run, and this run has so many left.
     most_marks: usize,
+    marks_left: usize,
     /// The runs to wait before the next try, and how long the last wait was.
     backoff: u32,
     last_backoff: u32,
@@ -60,17 +73,17 @@ impl Clone for Tracker {
         dirty.copy_from(&source.dirty);
         changed.clone_from(&source.changed);
         changed.reserve_exact(source.most_marks - changed.len());
-        *self = Self { dirty, changed, ..*source };
+        *self = Self { dirty, changed, indexes: source.indexes.clone(), patched: Vec::new(), ..*source };
     }
 }
 
 impl Tracker {
     pub fn new(plan: &Plan) -> Self {
-        let Some(readers) = &plan.readers else { return Self::default() };
+        let Some(numbering) = &plan.numbering else { return Self::default() };
         let skippable = || plan.batches.iter().filter(|batch| can_skip(batch));
-        let most_marks = skippable().map(Batch::width).sum::<usize>() / MARK_COST;
+        let most_marks = (skippable().map(|batch| batch.work).sum::<u64>() / MARK_WORK) as usize;
         Self {
-            dirty: BitSet::new(readers.words(0..plan.batches.len()).len()),
+            dirty: BitSet::new(numbering.words(0..plan.batches.len()).len()),
             changed: Vec::with_capacity(most_marks),
             most_marks,
             most_writes: plan
@@ -90,25 +103,45 @@ impl Tracker {
         self.tracking = false;
     }
 
+    /// Notes that an argument of a lane has another number.
     #[inline]
-    pub fn mark(&mut self, lane: usize) {
-        self.dirty.insert(lane);
+    pub fn patch(&mut self, plan: &Plan, (batch, arg): (usize, usize), lane: usize) {
+        let Some(numbering) = plan.numbering.as_ref().filter(|_| can_skip(&plan.batches[batch])) else { return };
+        self.dirty.insert(numbering.lane(batch, lane));
+        let is_of_ramp = || plan.batches[batch].ramps.iter().any(|ramp| ramp.numbers.contains(&arg));
+        if self.indexes.is_some() && self.patched.last() != Some(&(batch, lane)) && is_of_ramp() {
+            self.patched.push((batch, lane));
+        }
+    }
+
+    /// Must follow once those numbers are in place.
+    pub fn commit(&mut self, plan: &Plan, constants: &ConstantPool) {
+        if let (Some((_, ramps)), Some(numbering)) = (&mut self.indexes, &plan.numbering) {
+            ramps.follow((plan, numbering, constants), std::mem::take(&mut self.patched));
+        }
     }
 
     #[inline]
-    pub fn changed(&mut self, plan: &Plan, cell: usize) {
-        if self.tracking && cell < plan.world_cells {
-            if self.changed.len() < self.most_marks {
-                self.changed.push(cell as u32);
-            } else {
-                self.give_up();
-            }
+    pub fn changed(&mut self, changes: &[Change]) {
+        if self.tracking && self.changed.len() + changes.len() <= self.most_marks {
+            self.changed.extend_from_slice(changes);
+        } else {
+            self.give_up();
         }
     }
 
     fn give_up(&mut self) {
-        self.last_backoff = (2 * self.last_backoff).clamp(2, LONGEST_BACKOFF);
-        (self.tracking, self.backoff) = (false, self.last_backoff);
+        if std::mem::take(&mut self.tracking) {
+            self.last_backoff = (2 * self.last_backoff).clamp(2, LONGEST_BACKOFF);
+            self.backoff = self.last_backoff;
+        }
+    }
+
+    fn spend(&mut self, left: Option<usize>) {
+        match left {
+            Some(left) => self.marks_left = left,
+            None => self.give_up(),
+        }
     }
 
     pub fn worth_trying(&mut self, start: bool) -> bool {
@@ -119,35 +152,46 @@ impl Tracker {
     }
 
     /// Runs the lanes that are dirty, and returns the first batch that is left for the caller to run in full.
-    pub fn run(&mut self, readers: &Readers, plan: &Plan, executor: &mut Executor, runner: &mut Runner) -> usize {
-        if !std::mem::replace(&mut self.tracking, true) {
-            self.dirty.insert_words(readers.words(0..plan.batches.len()));
+    pub fn run(&mut self, numbering: &Numbering, plan: &Plan, executor: &mut Executor, runner: &mut Runner) -> usize {
+        let is_resumed = std::mem::replace(&mut self.tracking, true);
+        if is_resumed {
+            let ramps = || Arc::new(RampIndex::new(plan, numbering, executor.constants));
+            self.indexes.get_or_insert_with(|| (Arc::new(Readers::new(plan, numbering)), ramps()));
+        } else {
+            self.dirty.insert_words(numbering.words(0..plan.batches.len()));
             self.changed.clear();
         }
-        readers.mark_always_running(&mut self.dirty);
+        numbering.mark_always_running(&mut self.dirty);
         runner.buffers.selection.make_room(plan, self.most_operands, &mut runner.scratch);
         runner.buffers.before.clear();
         runner.buffers.before.reserve_exact(self.most_writes);
 
-        let (mut allowed, mut next) = (self.most_marks, 0);
+        let mut next = 0;
+        self.marks_left = self.most_marks;
         while self.tracking {
-            let Some(left) = readers.mark(&self.changed, &mut self.dirty, allowed) else {
-                self.give_up();
+            // Without indexes all lanes are dirty, and the changes can wait for the next run.
+            if let Some((readers, ramps)) = &self.indexes {
+                let changes = (&self.changed[..], executor.cells());
+                let left = readers.mark((numbering, ramps), changes, &mut self.dirty, self.marks_left);
+                self.spend(left);
+                self.changed.clear();
+            }
+            if !self.tracking {
                 break;
-            };
-            self.changed.clear();
-            let Some(first) = self.next_batch(readers, next..plan.batches.len()) else {
-                self.last_backoff /= 2;
+            }
+            let Some(first) = self.next_batch(numbering, next..plan.batches.len()) else {
+                // A try costs several runs, so it takes several that pay to make up for it.
+                self.last_backoff -= if is_resumed { self.last_backoff.div_ceil(8) } else { 0 };
                 next = plan.batches.len();
                 break;
             };
             let end = plan.stages[plan.stages.partition_point(|stage| stage.batches.end <= first)].batches.end;
             let mut batch = Some(first);
-            while let Some(index) = batch {
-                Visit { tracker: self, readers, plan, index, executor, runner }.run();
-                batch = self.next_batch(readers, index + 1..end);
+            while let Some(index) = batch.filter(|_| self.tracking) {
+                Visit { tracker: self, numbering, plan, index, executor, runner }.run();
+                batch = self.next_batch(numbering, index + 1..end);
             }
-            (allowed, next) = (left, end);
+            next = batch.unwrap_or(end);
         }
         self.examined = next;
         next
@@ -160,9 +204,9 @@ impl Tracker {
     }
 
     /// The first of these batches that has a lane dirty.
-    fn next_batch(&self, readers: &Readers, batches: Range<usize>) -> Option<usize> {
-        let words = readers.words(batches.clone());
-        Some(readers.batch_of(self.dirty.next_word(words.start).filter(|&word| word < words.end)?, batches.start))
+    fn next_batch(&self, numbering: &Numbering, batches: Range<usize>) -> Option<usize> {
+        let words = numbering.words(batches.clone());
+        Some(numbering.batch_of(self.dirty.next_word(words.start).filter(|&word| word < words.end)?, batches.start))
     }
 }
 
@@ -173,7 +217,7 @@ fn may_select(batch: &Batch) -> bool {
 /// One batch's turn in a run.
 struct Visit<'a, 'b> {
     tracker: &'a mut Tracker,
-    readers: &'a Readers,
+    numbering: &'a Numbering,
     plan: &'a Plan,
     index: usize,
     executor: &'a mut Executor<'b>,
@@ -183,7 +227,7 @@ struct Visit<'a, 'b> {
 impl Visit<'_, '_> {
     /// Runs the lanes that are dirty, in a row where they are many and one by one where they are few.
     fn run(mut self) {
-        let (batch, words) = (&self.plan.batches[self.index], self.readers.words_of(self.index));
+        let (batch, words) = (&self.plan.batches[self.index], self.numbering.words_of(self.index));
         let (mut row, mut selected) = (0..0, arrayvec::ArrayVec::<u32, MOST_SELECTED>::new());
         let mut from = words.start;
         while let Some(word) = self.tracker.dirty.next_word(from).filter(|&word| word < words.end) {
@@ -207,25 +251,32 @@ impl Visit<'_, '_> {
     }
 
     fn run_row(&mut self, lanes: Range<usize>) {
-        let (index, readers, is_whole) = (self.index, self.readers, runs_whole(&self.plan.batches[self.index]));
-        self.watching(lanes.clone(), |executor, runner| match is_whole.then(|| readers.whole(index)) {
-            Some(whole) if runner.is_worth_threads(executor.work(whole)) => runner.run_in_parallel(executor, whole),
-            _ => executor.run_lanes(index, lanes, &mut runner.scratch),
-        });
+        let (index, numbering, is_whole) = (self.index, self.numbering, runs_whole(&self.plan.batches[self.index]));
+        self.watching(
+            lanes.clone(),
+            |_| true,
+            |_, executor, runner| match is_whole.then(|| numbering.whole(index)) {
+                Some(whole) if runner.is_worth_threads(executor.work(whole)) => runner.run_in_parallel(executor, whole),
+                _ => executor.run_lanes(index, lanes, &mut runner.scratch),
+            },
+        );
     }
 
     fn run_selected(&mut self, lanes: &[u32]) {
-        let index = self.index;
-        self.watching(lanes.iter().map(|&lane| lane as usize), |executor, runner| {
-            executor.run_selected(index, lanes, &mut runner.buffers.selection, &mut runner.scratch);
+        let (index, is_scattered) = (self.index, |access: &Access| !matches!(access, Access::Run(_)));
+        self.watching(lanes.iter().map(|&lane| lane as usize), is_scattered, |tracker, executor, runner| {
+            tracker.spend(tracker.marks_left.checked_sub(SELECTION_MARKS));
+            let buffers = (&mut runner.buffers.selection, &mut runner.scratch);
+            executor.run_selected((index, lanes), buffers, |changes| tracker.changed(changes));
         });
     }
 
-    /// Notes the cells that a run of these lanes changes.
+    /// Notes the cells that a run of these lanes changes, through those of the batch's writes that pass a test.
     fn watching(
         &mut self,
         lanes: impl ExactSizeIterator<Item = usize> + Clone,
-        run: impl FnOnce(&mut Executor, &mut Runner),
+        is_watched: impl Fn(&Access) -> bool + Copy,
+        run: impl FnOnce(&mut Tracker, &mut Executor, &mut Runner),
     ) {
         if lanes.len() == 0 {
             return;
@@ -233,18 +284,18 @@ impl Visit<'_, '_> {
         let Self { tracker, plan, index, executor, runner, .. } = self;
         tracker.lanes_run += if can_skip(&plan.batches[*index]) { lanes.len() } else { 0 };
         let writes = if tracker.tracking { &plan.batches[*index].writes[..] } else { &[] };
-        let indexes = &plan.indexes;
+        let (writes, indexes) = (writes.iter().copied().filter(is_watched), &plan.indexes);
         let cells_of = |access: Access| lanes.clone().map(move |lane| access.cell(lane, indexes));
         runner.buffers.before.clear();
-        for &access in writes {
+        for access in writes.clone() {
             let cells = executor.cells();
             runner.buffers.before.extend(cells_of(access).map(|cell| cells.get(cell).to_bits()));
         }
-        run(executor, runner);
-        for (&access, before) in writes.iter().zip(runner.buffers.before.chunks(lanes.len())) {
+        run(tracker, executor, runner);
+        for (access, before) in writes.zip(runner.buffers.before.chunks(lanes.len())) {
             let cells = executor.cells();
             let changed = cells_of(access).zip(before).filter(|&(cell, &old)| cells.get(cell).to_bits() != old);
-            changed.for_each(|(cell, _)| tracker.changed(plan, cell));
+            changed.for_each(|(cell, &old)| tracker.changed(&[Change { cell, before: f64::from_bits(old) }]));
         }
     }
 }

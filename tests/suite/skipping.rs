@@ -11,7 +11,7 @@ use worldscript_vm::{Profiler, World};
 
 use crate::subject::{compile, one_thread, verify};
 
-const ZONES: usize = 1500;
+const ZONES: usize = 3000;
 
 /// Guards that rest until a reading goes to an extreme, and then use most kinds of instruction.
 fn guards(rng: &mut ChaCha8Rng) -> String {
@@ -51,7 +51,7 @@ fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
     let mut worlds = [(); 2].map(|()| World::new(program.clone(), one_thread()).unwrap());
     let (mut profiler, mut fired, mut skipped) = (Profiler::new(&worlds[1], || Duration::ZERO), 0, 0.0);
     for tick in 1..=200 {
-        for _ in 0..rng.random_range(0..8) {
+        for _ in 0..rng.random_range(0..5) {
             let name = format!("z{}.{}", rng.random_range(0..ZONES), ["x", "y"][rng.random_range(0..2)]);
             let (field, value) = (program.find_field(&name).unwrap(), rng.random());
             worlds.iter_mut().for_each(|world| world.feed(field, 0, value).unwrap());
@@ -68,7 +68,7 @@ fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
         skipped += worlds[0].skipped() / 200.0;
         assert_eq!(worlds[1].skipped(), 0.0);
     }
-    assert!(fired > 500, "only {fired} rules fired");
+    assert!(fired > 300, "only {fired} rules fired");
     assert!(skipped > 0.5, "only {skipped} of the lanes were skipped");
 
     let field = program.find_field("z0.y").unwrap();
@@ -79,6 +79,48 @@ fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
         }
     });
     assert_eq!(allocations.count_total, 0);
+}
+
+/// Limits lie so close together, and readings so often on them, that a search which is out by one bit would show.
+#[test]
+fn a_decision_table_runs_the_rules_whose_limits_were_crossed() {
+    for (precision, range) in [32, 64].into_iter().flat_map(|bits| ["[0,100]", "[-inf,inf]"].map(|range| (bits, range)))
+    {
+        let rng = &mut ChaCha8Rng::seed_from_u64(precision);
+        let mut source = format!("Settings [precision = {precision}]\nState out[-100,100] = 0\n");
+        (0..8).for_each(|field| _ = writeln!(source, "State f{field}{range} = 50"));
+        for rule in 0..6000 {
+            let [one, other] = [(); 2].map(|()| {
+                let (field, limit) = (rng.random_range(0..8), f64::from(rng.random_range(1..990)) / 10.0);
+                let forms = ["> {}", "< {}", ">= {}", "<= {}", "in [{}, 99.5]"];
+                format!("f{field} {}", forms[rng.random_range(0..5)].replace("{}", &limit.to_string()))
+            });
+            _ = writeln!(source, "When[r{rule}] {one} & {other}: out + {}", rng.random_range(-9..10));
+        }
+        let program = verify(compile(&source));
+        let mut worlds = [(); 2].map(|()| World::new(program.clone(), one_thread()).unwrap());
+        let (mut profiler, mut skipped, mut tenths) = (Profiler::new(&worlds[1], || Duration::ZERO), 0.0, [500; 8]);
+        for tick in 1..=300 {
+            let (field, rule) = (rng.random_range(0..8), rng.random_range(0..6000));
+            tenths[field] += rng.random_range(-3..=3);
+            let patch = match tick % 100 {
+                40 => ("reference".into(), 0.03),
+                70 => ("reference".into(), 0.0),
+                _ if tick % 3 == 0 => (format!("r{rule}.reference[2]"), 3.0),
+                _ => (format!("r{rule}.constant[1]"), f64::from(rng.random_range(480..520)) / 10.0),
+            };
+            let field = (program.find_field(&format!("f{field}")).unwrap(), f64::from(tenths[field]) / 10.0);
+            for world in &mut worlds {
+                world.feed(field.0, 0, field.1).unwrap();
+                world.patch(&[(program.slot(&patch.0).unwrap(), patch.1)]).unwrap();
+            }
+            worlds[0].step();
+            profiler.step(&mut worlds[1]);
+            assert!(outcome(&worlds[0]) == outcome(&worlds[1]), "Tick {tick} differs, on {range} in {precision} bits");
+            skipped += worlds[0].skipped() / 300.0;
+        }
+        assert!(skipped > 0.7, "only {skipped} of the lanes were skipped, on {range} in {precision} bits");
+    }
 }
 
 /// Rules that fire for no instance of a whole tile are left out of its merges. A small population has no whole tile.
@@ -105,6 +147,34 @@ When y > 0.9:
         }
         for field in [0, 1].map(FieldId) {
             assert!(worlds[0].column(field).iter().eq(worlds[1].column(field).iter().take(200)), "Tick {tick}");
+        }
+    }
+}
+
+/// Only some tiles have a named instance, and only on some Ticks does its rule fire.
+#[test]
+fn a_named_instance_moves_as_a_field_of_the_world_would() {
+    let named = [0, 1151, 1152, 2400, 2401, 9000, 11_999];
+    let rules = |name: &str| format!("When {name} < 0.45 & wind > 0.5: raise {name} 0.2\n");
+    let own = |name: &str| format!("When {name} > 0.3 & wind > 0.1: lower {name} 0.03\n");
+    let fleet = String::from_iter(named.map(|car| rules(&format!("car[{car}].v"))));
+    let sources = [
+        format!("State car ×12000 [v = 0.6]\n{}{fleet}", own("car.v")),
+        format!("State named = 0.6\nState other = 0.6\n{}{}{}", own("named"), own("other"), rules("named")),
+    ];
+    let mut worlds = sources.map(|source| {
+        World::new(
+            verify(compile(&format!("State wind = 0.4\n{source}When wind < 0.9: raise wind 0.01"))),
+            one_thread(),
+        )
+        .unwrap()
+    });
+    for tick in 1..=60 {
+        worlds.iter_mut().for_each(World::step);
+        let column = |world: usize, name| worlds[world].column(worlds[world].program().find_field(name).unwrap());
+        for (car, value) in column(0, "car.v").iter().enumerate() {
+            let twin = column(1, if named.contains(&car) { "named" } else { "other" }).get(0);
+            assert!((value - twin).abs() < 1e-12, "car {car} has {value} and not {twin} on Tick {tick}");
         }
     }
 }

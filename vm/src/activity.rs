@@ -24,9 +24,9 @@ impl World {
     pub fn activity(&self, rule: RuleId) -> Activity {
         let (machine, scope) = (&self.live.machine, self.program().rule(rule).shape.scope);
         let instances = self.count(scope);
-        let count = |flag, otherwise| match scope {
+        let count = |flag, otherwise| match scope.filter(|state| !self.executable.analysis.unrolled.contains(state)) {
             Some(_) => machine.count_about(flag, rule.0),
-            None => usize::from(self.get(Key::strength(rule, otherwise), 0) > 0.0),
+            None => (0..instances).filter(|&instance| self.get(Key::strength(rule, otherwise), instance) > 0.0).count(),
         };
         let (fired, otherwise) = (count(flag::FIRED, false), count(flag::OTHERWISE, true));
         let kept = self.executable.cell(machine, Key::strength(rule, false));

@@ -118,9 +118,9 @@ fn admit(
     options: &Options,
 ) -> Result<(Analysis, Draft, Pace, Footprint), LoadError> {
     let (limits, headcount) = (&options.limits, census::headcount(program, &options.census, &options.limits)?);
-    let mut analysis = Analysis::new(program, headcount, &options.traced);
+    let mut analysis = Analysis::new(program, headcount, options);
     let count = |field| analysis.count(program.scope(field));
-    if let Some((&field, &instance)) = analysis.picked.iter().filter(|&(&field, &row)| row >= count(field)).min() {
+    if let Some(&(field, instance)) = analysis.picked.iter().find(|&&(field, row)| row >= count(field)) {
         let place = program.place_name(field, Some(instance)).to_string();
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }

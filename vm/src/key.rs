@@ -71,6 +71,8 @@ pub(crate) enum OfField {
     History(u32),
     /// Its value this many Ticks before the next.
     Past(u32),
+    /// The value of one instance that is named, as a variable of the world.
+    Picked(u32),
     /// The seconds since it had a reading.
     Age,
     /// The share of what flows would move it in this direction for which its range has room.

@@ -18,7 +18,6 @@ mod health;
 mod host;
 mod initial;
 mod key;
-mod lists;
 mod lower;
 mod membership;
 mod network;

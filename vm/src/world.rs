@@ -28,6 +28,8 @@ pub struct Options {
     pub threads: usize,
     /// The work, as a [`Footprint`] counts it, from which a stage of a Tick is shared among threads.
     pub parallel_from: u64,
+    /// From this many small populations on, they share their batches.
+    pub unroll_from: usize,
     pub vectors: Vectors,
     pub census: Vec<Census>,
     /// For the populations that are networks.
@@ -60,6 +62,7 @@ impl Default for Options {
             tick: None,
             threads: 0,
             parallel_from: Runner::PARALLEL_FROM,
+            unroll_from: 8,
             vectors: Vectors::default(),
             census: Vec::new(),
             edges: Vec::new(),

@@ -17,7 +17,11 @@ impl Positions {
         let (positions, index) =
             (&mut self.0[usize::from(address >= Readings::BY_ID)], (address % Readings::BY_ID) as usize);
         if positions.len() <= index {
-            positions.resize(index + 1, 0);
+            // Zeros that come from the system take no memory until they are written.
+            let mut longer = vec![0; (index + 1).next_power_of_two()];
+            let known = positions.iter().enumerate().filter(|(_, position)| **position > 0);
+            known.for_each(|(index, &position)| longer[index] = position);
+            *positions = longer;
         }
         if let Some(rival) = list.get_mut(positions[index] as usize).filter(|other| is_rival(other)) {
             return Some(std::mem::replace(rival, item));

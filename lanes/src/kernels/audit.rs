@@ -225,15 +225,9 @@ mod tests {
         let batch = |nth: usize| Batch {
             population: Some(0),
             lanes: LANES,
-            occasion: Default::default(),
-            always_runs: true,
             code: 0..1,
             operands: 2 * nth..2 * nth + 2,
-            first_argument: 0,
-            reads: Vec::new(),
-            writes: Vec::new(),
-            reduction: None,
-            work: 0,
+            ..Batch::default()
         };
         let made = Plan {
             cells: 4 * LANES,

@@ -34,7 +34,7 @@ impl Scratch {
 
 pub(crate) struct Executor<'a> {
     pub(super) plan: &'a Plan,
-    pub(super) constants: &'a ConstantPool,
+    pub constants: &'a ConstantPool,
     /// These four are the machine's own, except while [selected lanes](Self::run_selected) run.
     pub(super) batches: &'a [Batch],
     pub(super) operands: &'a [Operand],

@@ -68,7 +68,7 @@ impl Run<'_> {
                     if lanes.len() > V::LANES || batch.reduction.is_some() && !lanes.is_empty() {
                         self.long_batch(batch, lanes);
                     } else if !lanes.is_empty() {
-                        self.tile::<V>(simd, batch, lanes);
+                        self.tile::<V>(simd, batch, lanes, 0);
                     }
                 }
             },
@@ -90,27 +90,31 @@ impl Run<'_> {
             || match batch.reduction {
                 Some(reduction) => reduce::reduce::<_, V::Float>(simd, self.executor, batch, reduction, lanes),
                 None => {
+                    let mut zeros = 0;
                     for first in lanes.clone().step_by(Tile::<V>::LANES) {
-                        self.tile::<V>(simd, batch, first..lanes.end.min(first + Tile::<V>::LANES));
+                        zeros = self.tile::<V>(simd, batch, first..lanes.end.min(first + Tile::<V>::LANES), zeros);
                     }
                 }
             },
         );
     }
 
+    /// Takes and returns [which registers hold zeros](Tile::zeros).
     #[inline(always)]
-    fn tile<V: Strip>(self, simd: V::Simd, batch: &Batch, lanes: Range<usize>) {
+    fn tile<V: Strip>(self, simd: V::Simd, batch: &Batch, lanes: Range<usize>, zeros: u64) -> u64 {
         let Executor { plan, operands, .. } = self.executor;
         let mut tile = Tile::<V>::new(simd, self.executor, batch, lanes.clone(), self.registers);
+        tile.zeros.set(zeros);
         for (opcode, operands) in decode(&plan.code[batch.code.clone()], &operands[batch.operands.clone()]) {
             if !V::IS_SHORT {
                 tile.lanes.end = if operands[0].space == Space::Invariant { lanes.start + 1 } else { lanes.end };
             }
-            if tile.knows_zeros() {
+            if tile.knows_zeros() && opcode != Opcode::Place {
                 operands[..opcode.signature().outputs()].iter().for_each(|&output| tile.set_all_zeros(output, false));
             }
             execute(&tile, opcode, operands);
         }
+        tile.zeros.get()
     }
 }
 
@@ -137,6 +141,7 @@ fn execute<V: Strip>(tile: &Tile<V>, opcode: Opcode, operands: &[Operand]) {
         Opcode::Merge => merge::merge(tile, operands),
         Opcode::Greatest => outlined!(tile, math::join::<V, true>(tile, operands)),
         Opcode::Total => outlined!(tile, math::join::<V, false>(tile, operands)),
+        Opcode::Reduce(fold) => apart!(tile, reduce::side_by_side(tile, operands, fold)),
         Opcode::Best => outlined!(tile, deviations::best(tile, operands)),
         Opcode::Fade => outlined!(tile, deviations::fade_all(tile, operands)),
         Opcode::Streak => outlined!(tile, deviations::streak(tile, operands)),

@@ -169,15 +169,16 @@ pub(super) fn share<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
 #[inline(always)]
 pub(super) fn place<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     let (out, places) = (tile.column(operands[0]), operands[2..].as_chunks().0);
-    let is_zero =
-        tile.is_all_zeros(operands[1]) || operands[1].is_uniform() && tile.column(operands[1]).scalar.into() == 0.0;
-    copy(tile, operands);
+    let (rest, number) = (operands[1], |operand| tile.column(operand).scalar.into());
     let before = |lane: usize| places.partition_point(|[own, _]| (own.offset as usize) < lane);
     let own = &places[before(tile.lanes.start)..before(tile.lanes.end)];
-    for &[lane, value] in own {
-        tile.store_lane(out, lane.offset as usize, tile.column(value).scalar.into());
+    let is_zero = tile.is_all_zeros(rest) || rest.is_uniform() && number(rest) == 0.0;
+    // Most tiles have no such lane, and find the zeros of the last one still there.
+    if !is_zero || !tile.is_all_zeros(operands[0]) {
+        copy(tile, operands);
     }
-    tile.set_all_zeros(operands[0], is_zero && own.is_empty());
+    own.iter().for_each(|&[lane, value]| tile.store_lane(out, lane.offset as usize, number(value)));
+    tile.set_all_zeros(operands[0], is_zero && own.iter().all(|&[_, value]| number(value) == 0.0));
 }
 
 #[inline(always)]

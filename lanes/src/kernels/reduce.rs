@@ -5,14 +5,18 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdFrom, f64x8};
 use worldscript_stdlib::LARGEST;
 
-use super::vector::{Float, Vector};
+use super::tile::Tile;
+use super::vector::{Float, Strip, Vector};
 use super::{Executor, prefetch};
 use crate::families::{Families, Family};
 use crate::opcode::Fold;
-use crate::plan::{Batch, Reduction};
+use crate::plan::{Batch, Operand, Reduction};
 
 /// Member `i` goes into partial result `i mod PARTIALS` whatever the vector width, which fixes how sums round.
 const PARTIALS: usize = 8;
+
+/// Each partial result is then joined with the one so far from it, in three rounds.
+const DISTANCES: [usize; 3] = [4, 2, 1];
 
 /// How far ahead scattered members are prefetched.
 const MEMBERS_AHEAD: usize = 16;
@@ -63,48 +67,48 @@ pub(super) fn reduce<S: Simd, F: Float>(
 #[inline(always)]
 fn of_family<S: Simd, F: Float>(simd: S, how: Fold, values: &[F], own: Family) -> F {
     let largest = F::nearest(LARGEST).into();
-    macro_rules! fold {
-        (|$a:ident, $b:ident| $join:expr) => {
-            fold(
-                simd,
-                values,
-                own,
-                how.identity(),
-                #[inline(always)]
-                |$a, $b| $join,
-            )
-        };
-    }
     let result = match (how, &own) {
         (Fold::Count, Family::Run(run)) => run.len() as f64,
         (Fold::Count, Family::List(list)) => list.len() as f64,
         // The partial sums would come to the same.
         (Fold::Sum, &Family::List(&[one])) => 0.0 + values[one as usize].into(),
         (Fold::Sum, &Family::List(&[one, other])) => 0.0 + values[one as usize].into() + values[other as usize].into(),
-        (Fold::Sum, _) => fold!(|a, b| a + b),
-        (Fold::Product, _) => fold!(|a, b| (a * b).clamp(a.splat(-largest), a.splat(largest))),
-        (Fold::Max, _) => fold!(|a, b| a.max(b)),
-        (Fold::Min, _) => fold!(|a, b| a.min(b)),
+        // Each gets a loop of its own.
+        (Fold::Sum, _) => fold(simd, values, own, Fold::Sum),
+        (Fold::Product, _) => fold(simd, values, own, Fold::Product),
+        (Fold::Max, _) => fold(simd, values, own, Fold::Max),
+        (Fold::Min, _) => fold(simd, values, own, Fold::Min),
     };
     F::nearest(result.clamp(-largest, largest))
 }
 
+#[inline(always)]
+fn join<F: Float, W: Vector<Float = f64>>(how: Fold, a: W, b: W) -> W {
+    match how {
+        Fold::Sum | Fold::Count => a + b,
+        Fold::Product => saturate::<F, W>(a * b),
+        Fold::Max => a.max(b),
+        Fold::Min => a.min(b),
+    }
+}
+
+#[inline(always)]
+fn saturate<F: Float, W: Vector<Float = f64>>(wide: W) -> W {
+    let largest = wide.splat(F::nearest(LARGEST).into());
+    wide.clamp(-largest, largest)
+}
+
 /// Joins the values of one parent's members.
 #[inline(always)]
-fn fold<S: Simd, F: Float>(
-    simd: S,
-    values: &[F],
-    own: Family,
-    identity: f64,
-    join: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S>,
-) -> f64 {
+fn fold<S: Simd, F: Float>(simd: S, values: &[F], own: Family, how: Fold) -> f64 {
     use std::array::from_fn;
+    let identity = how.identity();
     let mut partial = f64x8::broadcast(simd, identity);
     let last: [f64; PARTIALS] = match own {
         Family::Run(run) => {
             let (rows, rest) = values[run].as_chunks::<PARTIALS>();
             for row in rows {
-                partial = join(partial, f64x8::simd_from(simd, from_fn(|lane| row[lane].into())));
+                partial = join::<F, _>(how, partial, f64x8::simd_from(simd, from_fn(|lane| row[lane].into())));
             }
             from_fn(|lane| rest.get(lane).map_or(identity, |&value| value.into()))
         }
@@ -117,14 +121,32 @@ fn fold<S: Simd, F: Float>(
                     Ok(run) => f64x8::simd_from(simd, from_fn(|lane| run[lane].into())),
                     Err(_) => f64x8::simd_from(simd, from_fn(|lane| values[row[lane] as usize].into())),
                 };
-                partial = join(partial, members);
+                partial = join::<F, _>(how, partial, members);
             }
             from_fn(|lane| rest.get(lane).map_or(identity, |&instance| values[instance as usize].into()))
         }
     };
-    partial = join(partial, f64x8::simd_from(simd, last));
-    for distance in [4, 2, 1] {
-        partial = join(partial, f64x8::simd_from(simd, from_fn(|lane| partial.lane(lane ^ distance))));
+    partial = join::<F, _>(how, partial, f64x8::simd_from(simd, last));
+    for distance in DISTANCES {
+        partial = join::<F, _>(how, partial, f64x8::simd_from(simd, from_fn(|lane| partial.lane(lane ^ distance))));
     }
     partial.lane(0)
+}
+
+/// The same for a small population in each lane, whose members are the operands.
+#[inline(always)]
+pub(super) fn side_by_side<V: Strip>(tile: &Tile<V>, operands: &[Operand], how: Fold) {
+    for at in tile.strips() {
+        let mut partials = [V::Wide::broadcast(tile.simd, how.identity()); PARTIALS];
+        for (nth, &member) in operands[1..].iter().enumerate() {
+            let value = tile.source(member).load(at).widened();
+            partials[nth % PARTIALS] = join::<V::Float, _>(how, partials[nth % PARTIALS], value);
+        }
+        for distance in DISTANCES {
+            for nth in 0..distance {
+                partials[nth] = join::<V::Float, _>(how, partials[nth], partials[nth + distance]);
+            }
+        }
+        tile.column(operands[0]).store(at, V::rounded(saturate::<V::Float, _>(partials[0])));
+    }
 }

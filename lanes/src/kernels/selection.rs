@@ -8,6 +8,7 @@ use super::vector::Float;
 use super::{Executor, Scratch, prefetch};
 use crate::STRIP;
 use crate::plan::{Access, Batch, Operand, Plan, Space};
+use crate::ramp_index::Change;
 
 pub(crate) const MOST_SELECTED: usize = 128;
 
@@ -17,6 +18,7 @@ pub(crate) struct Selection {
     operands: Vec<Operand>,
     indexes: Vec<[u32; MOST_SELECTED]>,
     flags: Vec<[u16; MOST_SELECTED / STRIP]>,
+    changes: Vec<Change>,
 }
 
 impl Selection {
@@ -27,29 +29,35 @@ impl Selection {
             self.operands.reserve(operands);
             self.indexes.resize(operands, [0; _]);
             self.flags.resize(operands, [0; _]);
+            self.changes.resize(MOST_SELECTED, Change::default());
         }
     }
 }
 
 impl Executor<'_> {
-    /// The batch must be one that can be skipped, and the lanes must differ.
-    pub fn run_selected(&mut self, index: usize, lanes: &[u32], selection: &mut Selection, scratch: &mut Scratch) {
+    /// The batch must be one that can be skipped, and the lanes must differ. It reports the changes of cells that are
+    /// [in a run](Access::Run).
+    pub fn run_selected(
+        &mut self,
+        (index, lanes): (usize, &[u32]),
+        (selection, scratch): (&mut Selection, &mut Scratch),
+        report: impl FnMut(&[Change]),
+    ) {
         let batch = &self.plan.batches[index];
         assert!(
             !batch.always_runs && lanes.len() <= batch.lanes && lanes.iter().all(|&it| (it as usize) < batch.lanes)
         );
         match self.plan.precision {
-            Precision::Single => self.run_selected_as::<f32>(batch, lanes, selection, scratch),
-            Precision::Double => self.run_selected_as::<f64>(batch, lanes, selection, scratch),
+            Precision::Single => self.run_selected_as::<f32>((batch, lanes), (selection, scratch), report),
+            Precision::Double => self.run_selected_as::<f64>((batch, lanes), (selection, scratch), report),
         }
     }
 
     fn run_selected_as<F: Float>(
         &mut self,
-        batch: &Batch,
-        lanes: &[u32],
-        selection: &mut Selection,
-        scratch: &mut Scratch,
+        (batch, lanes): (&Batch, &[u32]),
+        (selection, scratch): (&mut Selection, &mut Scratch),
+        mut report: impl FnMut(&[Change]),
     ) {
         let (operands, first_slot, pool) = (&self.operands[batch.operands.clone()], self.plan.scratch, self.constants);
         let slots = scratch.registers.words_mut::<F>()[first_slot..].as_chunks_mut::<MOST_SELECTED>().0;
@@ -103,8 +111,14 @@ impl Executor<'_> {
                     *byte = *byte & !(1 << (lane % 8)) | raised << (lane % 8);
                 }
             } else if is_written(batch, operand) && slot_of(batch, operands, position).1 {
-                let cells = &mut self.cells_as::<F>()[operand.offset as usize..];
-                each_lane().zip(&slots[position]).for_each(|(lane, &value)| cells[lane] = value);
+                let (cells, changes, mut count) = (self.cells_as::<F>(), &mut selection.changes, 0);
+                // Which of them have changed is unpredictable, so there is no branch on that.
+                for (cell, &value) in each_lane().map(|lane| operand.offset as usize + lane).zip(&slots[position]) {
+                    let before: f64 = std::mem::replace(&mut cells[cell], value).into();
+                    changes[count] = Change { cell, before };
+                    count += usize::from(before.to_bits() != value.into().to_bits());
+                }
+                report(&changes[..count]);
             }
         }
     }

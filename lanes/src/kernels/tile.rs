@@ -19,7 +19,7 @@ pub(super) struct Tile<'a, V: Strip> {
     pub width: usize,
     pub population: Population,
     /// A bit for each of the first registers, set while it is known to hold only zeros.
-    zeros: Cell<u64>,
+    pub zeros: Cell<u64>,
     /// Where offset 0 of each [`Space`] of numbers is for lane 0 of the batch.
     bases: [*mut V::Float; 8],
 }
@@ -79,11 +79,10 @@ impl<'a, V: Strip> Tile<'a, V> {
         !V::IS_SHORT && self.lanes.len() == Self::LANES
     }
 
-    /// Only in a whole tile is each register that large, and so has a number of its own.
     #[inline(always)]
     fn zeros_bit(&self, operand: Operand) -> u64 {
-        let is_known = operand.space == Space::Register && self.is_whole();
-        u64::from(is_known).unbounded_shl(operand.offset / Self::LANES as u32)
+        let is_register = matches!(operand.space, Space::Register | Space::Invariant);
+        u64::from(is_register).unbounded_shl(operand.offset / Self::LANES as u32)
     }
 
     #[inline(always)]
@@ -96,10 +95,11 @@ impl<'a, V: Strip> Tile<'a, V> {
         self.zeros.get() & self.zeros_bit(operand) != 0
     }
 
+    /// Only where there is a whole tile is each register that large, and so has a bit of its own.
     #[inline(always)]
     pub fn set_all_zeros(&self, operand: Operand, is_so: bool) {
         let bit = self.zeros_bit(operand);
-        self.zeros.set(self.zeros.get() & !bit | if is_so { bit } else { 0 });
+        self.zeros.set(self.zeros.get() & !bit | if is_so && self.is_whole() { bit } else { 0 });
     }
 
     /// Whether this is a whole tile in which no lane has raised a flag.

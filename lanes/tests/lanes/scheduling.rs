@@ -57,6 +57,30 @@ fn every_lane_sees_another_lane_as_it_was_before_a_later_job_wrote_it() {
 }
 
 #[test]
+fn a_population_waits_for_the_world_and_runs_in_one_pass_unless_the_world_reads_it_first() {
+    for (picks, batches, last) in [(false, 2, 2.0), (true, 3, 3.0)] {
+        let mut sketch = Sketch::new(Precision::Single, COUNT);
+        let ([x, y], [shared, nothing]) = (sketch.vars(MANY), sketch.vars(None));
+        sketch.job(MANY, |job| {
+            let own = job.read(x);
+            add(job, x, own, 1.0);
+        });
+        sketch.job(None, |job| {
+            let source = if picks { job.pick(x, 7) } else { job.read(nothing) };
+            add(job, shared, source, 1.0);
+        });
+        sketch.job(MANY, |job| {
+            let terms = [job.read(x), job.read(shared)];
+            let sum = job.op(Opcode::Math(Math::Add), &terms);
+            job.write(y, sum);
+        });
+        let mut machine = sketch.finish().unwrap();
+        run(&mut machine);
+        assert_eq!((machine.batches(), values(&machine, y)), (batches, vec![last; COUNT as usize]));
+    }
+}
+
+#[test]
 fn a_job_that_reads_across_lanes_what_it_writes_is_refused() {
     let cause = refusal(|job, [x, _]| {
         let first = job.pick(x, 0);

@@ -5,6 +5,7 @@ mod families;
 mod modifiers;
 mod shapes;
 mod traits;
+mod unrolling;
 mod waiting;
 
 use std::cmp::Reverse;
@@ -16,19 +17,18 @@ use worldscript_bytecode::{
     Action, DeviationId, Direction, EventId, FieldId, Flow, Modification, Objective, Op, Place, Program, Recording,
     RefKind, Row, RuleId, Scope, Shape, StateId, TextId,
 };
-use worldscript_lanes::Hierarchy;
+use worldscript_lanes::{Hierarchy, Lists};
 use worldscript_stdlib::{Level, fold};
 
 pub(crate) use classes::{Classes, is_rare};
 pub(crate) use families::Families;
 pub(crate) use modifiers::{Modifier, Modifiers};
 pub(crate) use shapes::{Effect, Facts, Shapes, announces};
-pub(crate) use traits::{Extent, FieldTraits, Intake};
+pub(crate) use traits::{Extent, FieldTraits, Intake, Traits};
 pub(crate) use waiting::{Awaited, Waiting, counted_under, inputs_of, needed_ancestor, reads, reads_around};
 
-use crate::Subject;
 use crate::key::population;
-use crate::lists::Lists;
+use crate::{Options, Subject};
 
 /// One action of one rule, counted through its own actions and then those of `否则`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -119,8 +119,10 @@ pub(crate) struct Analysis {
     /// The fields whose age is read.
     pub aged: BTreeSet<FieldId>,
     pub queries: BTreeSet<(TextId, Level)>,
-    /// The fields of which one given instance is named, with the highest such.
-    pub picked: HashMap<FieldId, u32>,
+    /// Each instance of a field that is named by itself.
+    pub picked: BTreeSet<(FieldId, u32)>,
+    /// The populations whose instances run as lanes of the world.
+    pub unrolled: BTreeSet<StateId>,
     /// Each event with the ancestors of its scope whose instances read it, as the highest among their members.
     pub event_views: BTreeSet<(EventId, Scope)>,
     /// What keeps the steps on the way to its result.
@@ -144,7 +146,7 @@ fn folded_name(program: &Program, rule: RuleId) -> String {
 }
 
 impl Analysis {
-    pub fn new(program: &Program, headcount: Hierarchy, traced: &[Subject]) -> Self {
+    pub fn new(program: &Program, headcount: Hierarchy, Options { traced, unroll_from, .. }: &Options) -> Self {
         let (mut restraints, mut raisers, mut recorders) = (vec![], vec![], vec![]);
         let (shapes, waiting) = (Shapes::new(program), Waiting::new(program));
         let classes = Classes::new(program, shapes.all());
@@ -171,9 +173,10 @@ impl Analysis {
             pasts: BTreeSet::new(),
             aged: BTreeSet::new(),
             queries: BTreeSet::new(),
-            picked: HashMap::default(),
+            picked: BTreeSet::new(),
+            unrolled: BTreeSet::new(),
             event_views: BTreeSet::new(),
-            traced: traced.into(),
+            traced: traced.clone(),
             shown: HashSet::default(),
             recorders_by_kind: HashMap::default(),
             recorder_positions: HashMap::default(),
@@ -214,11 +217,12 @@ impl Analysis {
             }
         }
         analysis.turnover.sort_by_cached_key(|action| folded_name(program, action.rule));
-        analysis.restraints = Lists::new(program.fields.len(), &restraints);
-        analysis.raisers = Lists::new(program.events.len(), &raisers);
-        analysis.recorders = Lists::new(program.deviations.len(), &recorders);
+        analysis.restraints = Lists::new(program.fields.len(), restraints.iter().copied());
+        analysis.raisers = Lists::new(program.events.len(), raisers.iter().copied());
+        analysis.recorders = Lists::new(program.deviations.len(), recorders.iter().copied());
         (0..program.deviations.len()).for_each(|deviation| analysis.order_recorders(program, deviation));
         traced.iter().for_each(|&subject| analysis.show(subject));
+        analysis.unrolled = unrolling::choose(program, &analysis, *unroll_from);
         analysis
     }
 
@@ -266,11 +270,19 @@ impl Analysis {
         self.pasts.range((field, 0)..=(field, u32::MAX)).map(|&(_, ticks)| ticks)
     }
 
+    pub fn picked_of(&self, field: FieldId) -> impl Iterator<Item = u32> + '_ {
+        self.picked.range((field, 0)..=(field, u32::MAX)).map(|&(_, instance)| instance)
+    }
+
     /// The only instances of a field that rules can modify, unless some rule can modify them all.
     pub fn modified_instances(&self, program: &Program, field: FieldId) -> Option<BTreeSet<u32>> {
         let instance = |modifier| self.shapes.effect(program, modifier).target.instance;
         let modifiers = self.modifiers.get(field);
-        if modifiers.len() > 0 && !self.picked.contains_key(&field) { None } else { modifiers.map(instance).collect() }
+        if modifiers.len() > 0 && self.picked_of(field).next().is_none() {
+            None
+        } else {
+            modifiers.map(instance).collect()
+        }
     }
 
     /// The modifications of a field, in the order in which they are summed.
@@ -337,9 +349,6 @@ impl Analysis {
     }
 
     fn note_instance(&mut self, field: FieldId, instance: Option<u32>) {
-        if let Some(instance) = instance {
-            let highest = self.picked.entry(field).or_default();
-            *highest = instance.max(*highest);
-        }
+        self.picked.extend(instance.map(|instance| (field, instance)));
     }
 }

@@ -6,7 +6,7 @@ use worldscript_bytecode::{FieldId, Program, RuleId};
 use worldscript_lanes::Packed;
 
 use super::{Classes, Effect, Facts, Shapes};
-use crate::lists::Lists;
+use worldscript_lanes::Lists;
 
 /// The lists of this many fields stay in the cache while they are filled.
 const NEIGHBOURS: u32 = 1 << 13;

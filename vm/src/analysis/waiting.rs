@@ -10,7 +10,7 @@ use worldscript_bytecode::{
     Scope, StateId,
 };
 
-use crate::lists::Lists;
+use worldscript_lanes::Lists;
 
 /// A field of the running instance or its ancestor, or else of the given instance.
 pub(crate) type Awaited = (FieldId, Option<u32>);
@@ -113,7 +113,7 @@ impl Waiting {
                 cycle.clear();
             }
         }
-        Self { awaited: Lists::new(program.fields.len(), &awaited), ..waiting }
+        Self { awaited: Lists::new(program.fields.len(), awaited.iter().copied()), ..waiting }
     }
 
     /// Takes fields that depend on each other, or a single one, each with what it reads.

@@ -8,14 +8,14 @@ use worldscript_bytecode::spec::Reference;
 use worldscript_bytecode::{
     FieldId, FormulaId, Num, Op, Place, Ref, RefKind, Reg, Row, RuleId, RuleSlot, Slot, Softness,
 };
-use worldscript_lanes::Val;
+use worldscript_lanes::{Occasion, Val};
 use worldscript_stdlib::Setting;
 
 use super::ancestry::with_ancestor;
 use super::template::{Arguments, Number, Var};
 use super::{Builder, Context, neighbours};
 use crate::Subject;
-use crate::analysis::{is_rare, needed_ancestor};
+use crate::analysis::{Traits, is_rare, needed_ancestor};
 use crate::key::{Key, OfCode, OfField, OfRule};
 
 #[derive(Clone, Copy)]
@@ -200,6 +200,12 @@ impl<'a> Code<'a> {
 
     #[inline]
     pub fn read(&self, b: &mut Builder, place: Place, part: OfField) -> Val {
+        if let (Some(instance), OfField::Value, field) = (place.instance, part, self.field(place.field))
+            && let Traits { steps: true, scope: Some(_), .. } = self.cx.analysis.traits.of(field)
+            && b.occasion != Occasion::Setup
+        {
+            return b.load_global(Key::Field(field, OfField::Picked(instance)));
+        }
         let var = self.var(b, place.field, part);
         b.load_at(var, place.instance)
     }

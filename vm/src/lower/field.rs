@@ -9,7 +9,7 @@ use super::code::{Code, Owner};
 use super::contributions::Amount;
 use super::expression::Expressions;
 use super::{Builder, Context, neighbours};
-use crate::analysis::{Awaited, needed_ancestor, reads_around};
+use crate::analysis::{Awaited, Traits, needed_ancestor, reads_around};
 use crate::key::{Key, OfField};
 use crate::{Subject, flag};
 
@@ -87,8 +87,17 @@ pub(super) fn step(b: &mut Builder, field: FieldId) {
         // Outputs and snapshots read it, even if no job does.
         b.of_field(field, OfField::Ready);
     }
-    if b.cx.analysis.traits.of(field).steps {
-        b.own_job(b.cx.program.scope(field), |b| {
+    if let Traits { steps: true, scope, .. } = *b.cx.analysis.traits.of(field) {
+        // What reads a named instance then need not wait for a pass over all the others.
+        for instance in b.cx.analysis.picked_of(field).filter(|_| scope.is_some()) {
+            b.job(None, |b| {
+                let goal = b.of_field(field, OfField::Goal);
+                let goal = b.load_at(goal, Some(instance));
+                let next = stepped_at(b, field, Some(instance), goal);
+                b.keep(Key::Field(field, OfField::Picked(instance)), next);
+            });
+        }
+        b.own_job(scope, |b| {
             let goal = b.of_field(field, OfField::Goal);
             let goal = b.load(goal);
             let next = stepped(b, field, goal);
@@ -99,8 +108,13 @@ pub(super) fn step(b: &mut Builder, field: FieldId) {
 
 /// The value after one step toward a goal.
 pub(super) fn stepped(b: &mut Builder, field: FieldId, goal: Val) -> Val {
+    stepped_at(b, field, None, goal)
+}
+
+fn stepped_at(b: &mut Builder, field: FieldId, instance: Option<u32>, goal: Val) -> Val {
     let Some(reach) = reach(b.cx, field) else { return goal };
     let value = b.of_field(field, OfField::Value);
+    let value = b.load_at(value, instance);
     b.step(value, goal, reach)
 }
 

@@ -35,6 +35,7 @@ pub(crate) struct Planning<'a> {
 
 impl<'a> Planning<'a> {
     pub fn new(cx: Context<'a>, mut planner: Planner, purposes: Option<&'a mut Purposes>) -> Self {
+        cx.analysis.unrolled.iter().for_each(|&state| planner.unroll(state.0, cx.analysis.count(Some(state))));
         let (vars, families) =
             (Vars::new(cx.program, cx.analysis, &mut planner), Families::new(cx.program, cx.analysis));
         Self { cx, planner, vars, families, first_jobs: (vec![0; Unit::count(cx.program)], Vec::new()), purposes }

@@ -1,5 +1,11 @@
+//! Compressed sparse rows.
+
+use crate::buffer::filled;
+use crate::prefetch;
+
 /// A list for each of many keys, end to end in one allocation.
-pub(crate) struct Lists<T> {
+#[derive(Clone)]
+pub struct Lists<T> {
     ends: Vec<u32>,
     items: Vec<T>,
 }
@@ -12,17 +18,17 @@ impl<T> Default for Lists<T> {
 
 impl<T: Copy> Lists<T> {
     /// Groups items by their keys, which are below `keys`, and keeps their order.
-    pub fn new(keys: usize, entries: &[(u32, T)]) -> Self {
-        let mut counts = vec![0; if entries.is_empty() { 0 } else { keys }];
-        entries.iter().for_each(|&(key, _)| counts[key as usize] += 1);
-        Self::counted(counts, entries.iter().copied())
+    pub fn new(keys: usize, entries: impl Iterator<Item = (u32, T)> + Clone) -> Self {
+        let mut counts = filled(0, entries.clone().next().map_or(0, |_| keys));
+        entries.clone().for_each(|(key, _)| counts[key as usize] += 1);
+        Self::counted(counts, entries)
     }
 
     /// The same, given how many items each key has.
     pub fn counted(counts: Vec<u32>, entries: impl Iterator<Item = (u32, T)>) -> Self {
         let (mut ends, mut total, mut entries) = (counts, 0, entries.peekable());
         ends.iter_mut().for_each(|count| (*count, total) = (total, total + *count));
-        let mut items = entries.peek().map_or(Vec::new(), |&(_, any)| vec![any; total as usize]);
+        let mut items = entries.peek().map_or(Vec::new(), |&(_, any)| filled(any, total as usize));
         entries.for_each(|(key, item)| {
             items[ends[key as usize] as usize] = item;
             ends[key as usize] += 1;
@@ -44,6 +50,21 @@ impl<T: Copy> Lists<T> {
         &self.items
     }
 
+    /// Says that a key is about to be looked up.
+    #[inline]
+    pub(crate) fn prefetch_range(&self, key: usize) {
+        prefetch(self.ends.as_ptr().wrapping_add(key));
+    }
+
+    /// Says that a list is about to be read.
+    #[inline]
+    pub(crate) fn prefetch(&self, key: usize) {
+        let items = self.get(key).as_ptr_range();
+        prefetch(items.start);
+        prefetch(items.end);
+    }
+
+    #[inline]
     pub fn range(&self, key: usize) -> std::ops::Range<usize> {
         let Some(&end) = self.ends.get(key) else { return 0..0 };
         key.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize)..end as usize

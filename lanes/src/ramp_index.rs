@@ -1,0 +1,155 @@
+//! Finds the ramps that a change of a cell crosses.
+//!
+//! A ramp is flat but for a short stretch beside its foot. So the ramps that read a cell are kept in the order of their
+//! feet, and a change concerns only those whose feet lie between its two values, or close to them.
+
+use std::sync::Arc;
+
+use crate::buffer::filled;
+use crate::constants::ConstantPool;
+use crate::job::{Job, Source, Use, Val};
+use crate::numbering::{Numbering, can_skip};
+use crate::opcode::{Opcode, decode};
+use crate::plan::Plan;
+use crate::{Lists, prefetch};
+
+/// A list of up to so many ramps is quicker to read through than to search.
+const SHORT: usize = 24;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Change {
+    pub cell: usize,
+    pub before: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Rounding keeps the order of numbers, so a search with rounded bounds misses nothing.
+    foot: f32,
+    lane: u32,
+}
+
+/// An entry with the cell that it reads, and how far from its foot it is sure to be flat.
+#[derive(Clone, Copy)]
+struct Ramp {
+    cell: usize,
+    entry: Entry,
+    width: f32,
+}
+
+#[derive(Clone)]
+pub(crate) struct RampIndex {
+    /// The lowest cell that a ramp reads. The next two count from there.
+    first: usize,
+    entries: Lists<Entry>,
+    /// No ramp of a list is wider.
+    widths: Vec<f32>,
+}
+
+/// The variables that a job reads only with ramps whose other operands are numbers. Each comes once for each such ramp,
+/// as the positions among the arguments of itself and of those numbers.
+pub(crate) fn ramps_on_variables(job: &Job) -> Vec<(usize, [usize; 3])> {
+    let arg = |val: Val| if let Source::Arg(index) = val.source() { Some(index) } else { None };
+    let number = |val| arg(val).filter(|&index| job.uses[index] == Use::Number);
+    let rows = decode(&job.code, &job.operands).filter(|(opcode, _)| matches!(opcode, Opcode::Ramps | Opcode::Gate));
+    let all = rows.flat_map(|(opcode, operands)| opcode.signature().repeats(operands).as_chunks().0);
+    let of_numbers = |&[x, foot, slope, top]: &[Val; 4]| Some((arg(x)?, [number(foot)?, number(slope)?, number(top)?]));
+    let mut ramps = Vec::from_iter(all.filter_map(of_numbers));
+    let mut other_uses = vec![0; job.args.len()];
+    job.operands.iter().filter_map(|&val| arg(val)).for_each(|index| other_uses[index] += 1);
+    ramps.iter().for_each(|&(x, _)| other_uses[x] -= 1);
+    ramps.retain(|&(x, _)| other_uses[x] == 0);
+    ramps
+}
+
+/// Those of one lane, with the numbers as they are now.
+fn ramps_of<'a>(
+    (plan, numbering, constants): (&'a Plan, &Numbering, &'a ConstantPool),
+    (index, lane): (usize, usize),
+) -> impl Iterator<Item = Ramp> + Clone + use<'a> {
+    let (batch, number) = (&plan.batches[index], numbering.lane(index, lane) as u32);
+    batch.ramps.iter().map(move |read| {
+        let operand = |arg: usize| constants.arguments[batch.first_argument + arg].expect("the code uses it");
+        let [foot, slope, top] = read.numbers.map(|arg| constants.get(operand(arg), lane));
+        // The margin covers the rounding of a kernel, and that of the width itself.
+        let width = ((1.001 * top / slope.abs()) as f32).max(0.0).next_up();
+        Ramp { cell: read.access.cell(lane, &plan.indexes), entry: Entry { foot: foot as f32, lane: number }, width }
+    })
+}
+
+impl RampIndex {
+    pub fn new(plan: &Plan, numbering: &Numbering, constants: &ConstantPool) -> Self {
+        let batches = plan.batches.iter().enumerate().filter(|(_, batch)| can_skip(batch) && !batch.ramps.is_empty());
+        let cells = batches.clone().flat_map(|(_, batch)| {
+            batch.ramps.iter().flat_map(|read| (0..batch.lanes).map(|lane| read.access.cell(lane, &plan.indexes)))
+        });
+        let (first, end) = cells.clone().fold((usize::MAX, 0), |(first, end), it| (first.min(it), end.max(it + 1)));
+        let (mut counts, mut widths) = (filled(0, end.saturating_sub(first)), filled(0f32, end.saturating_sub(first)));
+        cells.for_each(|cell| counts[cell - first] += 1);
+        let lanes = batches.flat_map(|(index, batch)| (0..batch.lanes).map(move |lane| (index, lane)));
+        let keyed = lanes.flat_map(|lane| ramps_of((plan, numbering, constants), lane)).map(|ramp| {
+            widths[ramp.cell - first] = widths[ramp.cell - first].max(ramp.width);
+            ((ramp.cell - first) as u32, ramp.entry)
+        });
+        let mut entries = Lists::counted(counts, keyed);
+        (0..widths.len()).for_each(|key| entries.get_mut(key).sort_unstable_by(Entry::order));
+        Self { first, entries, widths }
+    }
+
+    /// Follows the new numbers of some lanes, each given after its batch. Twins share an index until one's ramps move.
+    pub fn follow(self: &mut Arc<Self>, source: (&Plan, &Numbering, &ConstantPool), mut lanes: Vec<(usize, usize)>) {
+        lanes.sort_unstable();
+        lanes.dedup();
+        let mut ramps = Vec::from_iter(lanes.into_iter().flat_map(|lane| ramps_of(source, lane)));
+        ramps.sort_by_key(|ramp| ramp.cell);
+        for of_cell in ramps.chunk_by(|one, other| one.cell == other.cell) {
+            let key = of_cell[0].cell - self.first;
+            let widest = of_cell.iter().map(|ramp| ramp.width).fold(0.0, f32::max);
+            let (old, old_width) = (self.entries.get(key), self.widths[key]);
+            let width = if of_cell.len() == old.len() { widest } else { widest.max(old_width) };
+            let is_there = |ramp: &Ramp| old.binary_search_by(|entry| entry.order(&ramp.entry)).is_ok();
+            if (0.9 * old_width..=old_width).contains(&width) && of_cell.iter().all(is_there) {
+                continue;
+            }
+            let Self { entries, widths, .. } = Arc::make_mut(self);
+            let is_patched = |old: &&mut Entry| of_cell.binary_search_by_key(&old.lane, |it| it.entry.lane).is_ok();
+            entries.get_mut(key).iter_mut().filter(is_patched).zip(of_cell).for_each(|(old, new)| *old = new.entry);
+            // This sort is quick where few are out of order.
+            entries.get_mut(key).sort_by(Entry::order);
+            widths[key] = 1.001 * width;
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_range(&self, cell: usize) {
+        self.entries.prefetch_range(cell.wrapping_sub(self.first));
+        prefetch(self.widths.as_ptr().wrapping_add(cell.wrapping_sub(self.first)));
+    }
+
+    #[inline]
+    pub fn prefetch(&self, cell: usize) {
+        self.entries.prefetch(cell.wrapping_sub(self.first));
+    }
+
+    /// The lanes whose ramps may have another height now.
+    #[inline]
+    pub fn crossed(&self, Change { cell, before }: Change, now: f64) -> impl ExactSizeIterator<Item = usize> {
+        let key = cell.wrapping_sub(self.first);
+        let (entries, width) = (self.entries.get(key), f64::from(self.widths.get(key).copied().unwrap_or(0.0)));
+        let (low, high) = ((before.min(now) - width) as f32, (before.max(now) + width) as f32);
+        let (start, end) = if entries.len() <= SHORT {
+            let count =
+                |(start, end), it: &Entry| (start + usize::from(it.foot < low), end + usize::from(it.foot <= high));
+            entries.iter().fold((0, 0), count)
+        } else {
+            (entries.partition_point(|it| it.foot < low), entries.partition_point(|it| it.foot <= high))
+        };
+        entries[start..end].iter().map(|entry| entry.lane as usize)
+    }
+}
+
+impl Entry {
+    fn order(&self, other: &Self) -> std::cmp::Ordering {
+        self.foot.total_cmp(&other.foot).then(self.lane.cmp(&other.lane))
+    }
+}
