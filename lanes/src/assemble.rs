@@ -199,7 +199,7 @@ impl Assembler<'_> {
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
-        self.plan.code.push(Instruction { opcode, operands: operands.len() as u8 });
+        self.plan.code.push(Instruction { opcode, operands: operands.len() as u16 });
         self.constants.operands.extend_from_slice(operands);
         let lists = operands.iter().filter(|operand| operand.space == Space::Gathered).count();
         self.batch.work += ((lists + usize::from(opcode == Opcode::Inherit)) * TRANSFER_COST * self.batch.lanes) as u64;

@@ -97,7 +97,8 @@ pub enum Opcode {
     /// `out, ring, #length, value, delay, keep, empty`: scales what waits by `keep`, queues the value, and gives what is
     /// due. Nothing may be waiting for the first `empty` Ticks, counting this one.
     Queue,
-    /// `out, salt, salt, #shortest, #choices, #by lane`: a whole number drawn from the seed and the Tick.
+    /// `out, salt, salt, row, #shortest, #choices, #by lane`: a whole number drawn from the seed, the Tick, and the row
+    /// plus the lane times `#by lane`.
     Draw,
     /// `out, needed, salt×4`: a number from 0 up to 1, drawn from the seed and the Tick. Unless `needed > 0`, it may be 0.
     Uniform,
@@ -182,8 +183,8 @@ pub(crate) struct Signature {
     cost: Option<usize>,
 }
 
-/// For one [`Opcode::Place`], whose operands must be few enough for a byte to count.
-pub const MOST_PLACES: usize = 126;
+/// For one [`Opcode::Place`], whose operands must be few enough for 16 bits to count.
+pub const MOST_PLACES: usize = 32_000;
 
 /// The cost of fetching or storing one scattered cell.
 pub(crate) const TRANSFER_COST: usize = 12;
@@ -237,7 +238,7 @@ impl Opcode {
             Self::Rolling(_) => stateful(&[Out, Ring, Immediate, In, In], crate::rings::ROLLING_ROWS, 24),
             Self::Fit => stateful(&[Out, Out, Out, Out, Out, Ring, Immediate, In, In], crate::rings::FIT_ROWS, 120),
             Self::Queue => stateful(&[Out, Ring, Immediate, In, In, In, In], 0, 12),
-            Self::Draw => stateful(&[Out, In, In, Immediate, Immediate, Immediate], 0, 12),
+            Self::Draw => stateful(&[Out, In, In, In, Immediate, Immediate, Immediate], 0, 12),
             Self::Uniform => stateful(&[Out, In, In, In, In, In], 0, 12),
             Self::Neighbours(_) => stateful(&[Out, Kind::Column], 0, 2 * TRANSFER_COST),
             Self::Shift => stateful(&[Out, Kind::Column, Immediate, Immediate], 0, 3),
@@ -247,9 +248,9 @@ impl Opcode {
         }
     }
 
-    /// Whether it may take the number of a lane for that of an instance.
+    /// Whether it takes the number of a lane for that of an instance.
     pub(crate) const fn counts_lanes(self) -> bool {
-        matches!(self, Self::Place | Self::Draw | Self::Neighbours(_) | Self::Shift)
+        matches!(self, Self::Place | Self::Neighbours(_) | Self::Shift)
     }
 
     /// The rows of its ring, for a window of this length.
@@ -293,7 +294,7 @@ impl Signature {
 pub(crate) struct Instruction {
     pub opcode: Opcode,
     /// How many operands it takes from the list that goes with the code.
-    pub operands: u8,
+    pub operands: u16,
 }
 
 /// How a ramp joins the result of those before it. The first must be a `Sum`.

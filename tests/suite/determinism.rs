@@ -91,7 +91,7 @@ fn populations_unrolled_or_not() {
     let unrolled = Options { unroll_from: 0, ..one_thread() };
     let profiles = [Profile::SMALL, Profile::MODELS, Profile { instances: 60, ..Profile::POPULOUS }];
     let mut differing = 0;
-    for (seed, case) in profiles.into_iter().flat_map(|it| cases(Profile { named: 0.0, ..it }, 100)) {
+    for (seed, case) in profiles.into_iter().flat_map(|it| cases(it, 100)) {
         let program = program(&case);
         let footprints = [one_thread(), unrolled.clone()].map(|options| measure(&program, &options).unwrap());
         if footprints[0] != footprints[1] {

@@ -44,6 +44,8 @@ pub(crate) enum Key {
     /// One of the two numbers that tell an instance's draws from those of the others.
     Identity(StateId, u8),
     Coordinate(StateId, Axis),
+    /// That of each instance of an unrolled population, which its lane does not tell.
+    Row(StateId),
 }
 
 /// Sums over the instances that have a value.

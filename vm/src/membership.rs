@@ -204,6 +204,10 @@ impl Simulation {
                     self.show_identities(executable, state, 0, (0..members.count).map(hash));
                 }
                 (Key::HasParent(state), _) => self.show_parents(executable, state, 0),
+                (Key::Row(state), Some(first)) => {
+                    let rows = 0..instances.of(Some(state)).count;
+                    self.machine.cells_mut().write(first..first + rows.len(), rows.map(f64::from));
+                }
                 (Key::Coordinate(state, axis), Some(first)) => {
                     let [rows, columns] =
                         executable.program.grid(Some(state)).expect("the verifier has seen that it is one");

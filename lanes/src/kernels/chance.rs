@@ -37,14 +37,14 @@ fn word(salt: impl Float) -> u32 {
 
 #[inline(always)]
 pub(super) fn draw<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
-    let [out, first, second] = tile.columns(operands);
-    let [shortest, choices, by_lane] = [3, 4, 5].map(|index| operands[index].offset);
+    let [out, first, second, row] = tile.columns(operands);
+    let [shortest, choices, by_lane] = [4, 5, 6].map(|index| operands[index].offset);
     for at in tile.strips() {
         let (first, second, instance) = (first.load(at), second.load(at), (tile.lanes.start + at.lane) as u32);
-        let keys = keys(tile, at, 0x9E37_79B9);
+        let (keys, row) = (keys(tile, at, 0x9E37_79B9), row.load(at));
         let delay = |lane: usize| {
             let salted = mix(mix(keys[lane] ^ word(first.lane(lane))) ^ word(second.lane(lane)));
-            let bits = mix(salted ^ ((instance + lane as u32) * by_lane));
+            let bits = mix(salted ^ ((instance + lane as u32) * by_lane + row.lane(lane).into() as u32));
             V::Float::nearest(((shortest + ((u64::from(bits) * u64::from(choices)) >> 32) as u32) as i32).into())
         };
         out.store(at, V::generate(tile.simd, delay));

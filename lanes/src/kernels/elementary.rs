@@ -1,4 +1,4 @@
-//! Exponentials, logarithms and angles.
+//! Exponentials, logarithms, powers and angles.
 //!
 //! Each brings its argument near 0 and sums a Taylor series there, in 64 bits and with no fused operation. So the bits
 //! are the same on every machine and in every lane, and within a few units of the last place of the truth.
@@ -82,26 +82,88 @@ fn negated_where<V: Wide>(x: V, mask: V::Mask) -> V {
     (x.splat(0.0) - x).where_else(mask, x)
 }
 
+/// Beyond these an exponential is 0, or saturates.
+const EXPONENTS: [f64; 2] = [-700.0, 70.0];
+
 #[inline(always)]
 pub(super) fn exp<V: Wide>(x: V) -> V {
-    let [least, most] = [x.splat(-700.0), x.splat(70.0)];
+    let [least, most] = [x.splat(EXPONENTS[0]), x.splat(EXPONENTS[1])];
     let (power, rest) = reduce(x.clamp(least, most), LOG2_E, LN_2_PARTS);
-    let near_one = x.splat(1.0) + (rest + rest * rest * polynomial(rest, const { factorials::<12>(2, 1) }));
-    (near_one * map_bits(power + x.splat(SHIFTER + BIAS), |bits| bits << 52)).only(x.above(least))
+    ((x.splat(1.0) + (rest + exp_tail(rest))) * power_of_two(power)).only(x.above(least))
+}
+
+/// The terms of an exponential after `1 + x`.
+#[inline(always)]
+fn exp_tail<V: Wide>(x: V) -> V {
+    x * x * polynomial(x, const { factorials::<12>(2, 1) })
+}
+
+#[inline(always)]
+fn power_of_two<V: Wide>(whole: V) -> V {
+    map_bits(whole + whole.splat(SHIFTER + BIAS), |bits| bits << 52)
+}
+
+/// A power of two, and what that must be multiplied by, which is within √2 of 1.
+#[inline(always)]
+fn split<V: Wide>(x: V) -> (V, V) {
+    let positive = x.max(x.splat(f64::MIN_POSITIVE));
+    let power = map_bits(positive, |bits| bits >> 52 | SHIFTER.to_bits()) - x.splat(SHIFTER + BIAS);
+    let mantissa = map_bits(positive, |bits| bits << 12 >> 12 | 1.0_f64.to_bits());
+    let is_large = mantissa.above(x.splat(SQRT_2));
+    (power + x.splat(1.0).only(is_large), (mantissa * x.splat(0.5)).where_else(is_large, mantissa))
+}
+
+/// The terms of an inverse hyperbolic tangent after `x`.
+#[inline(always)]
+fn atanh_tail<V: Wide>(x: V) -> V {
+    x * x * x * polynomial(x * x, const { odd_reciprocals::<10>() })
 }
 
 /// At 0 it saturates, and below that it is 0.
 #[inline(always)]
 pub(super) fn ln<V: Wide>(x: V) -> V {
-    let (positive, one) = (x.max(x.splat(f64::MIN_POSITIVE)), x.splat(1.0));
-    let power = map_bits(positive, |bits| bits >> 52 | SHIFTER.to_bits()) - x.splat(SHIFTER + BIAS);
-    let mantissa = map_bits(positive, |bits| bits << 12 >> 12 | 1.0_f64.to_bits());
-    let is_large = mantissa.above(x.splat(SQRT_2));
-    let (power, mantissa) = (power + one.only(is_large), (mantissa * x.splat(0.5)).where_else(is_large, mantissa));
+    let ((power, mantissa), one) = (split(x), x.splat(1.0));
     let ratio = (mantissa - one) / (mantissa + one);
-    let half = ratio + ratio * ratio * ratio * polynomial(ratio * ratio, const { odd_reciprocals::<10>() });
+    let half = ratio + atanh_tail(ratio);
     let logarithm = power * x.splat(LN_2_PARTS[0]) + (half + half + power * x.splat(LN_2_PARTS[1]));
     logarithm.where_else(x.is_positive(), x.splat(-LARGEST).only(x.same(x.splat(0.0))))
+}
+
+/// The leading 21 bits. The product of two such is exact.
+#[inline(always)]
+fn head<V: Wide>(x: V) -> V {
+    map_bits(x, |bits| bits >> 32 << 32)
+}
+
+/// The logarithm of a positive number, as a [`head`] and the rest.
+#[inline(always)]
+fn ln_in_parts<V: Wide>(x: V) -> [V; 2] {
+    let ((power, mantissa), one) = (split(x), x.splat(1.0));
+    let (above, below, inverse) = (mantissa - one, head(mantissa + one), one / (mantissa + one));
+    let ratio = head(above * inverse);
+    let ratio_rest = (above - ratio * below - ratio * (mantissa - (below - one))) * inverse;
+    let (whole, half_rest) = (power * x.splat(LN_2_PARTS[0]), ratio_rest + atanh_tail(ratio + ratio_rest));
+    let rest = half_rest + half_rest + power * x.splat(LN_2_PARTS[1]);
+    let leading = head(whole + (ratio + ratio) + rest);
+    [leading, whole - leading + (ratio + ratio) + rest]
+}
+
+/// `exp(y · ln(x))` would multiply the rounding of the logarithm by `y`, and `16 ^ 0.25` would not be 2. So each step
+/// keeps what it rounds off. A fractional power of a negative number is 0.
+#[inline(always)]
+pub(super) fn pow<V: Wide>(x: V, y: V) -> V {
+    let (zero, one, [leading, rest]) = (x.splat(0.0), x.splat(1.0), ln_in_parts(x.abs()));
+    let (large, small) = (head(y) * leading, (y - head(y)) * leading + y * rest);
+    let power = ((large + small) * x.splat(LOG2_E) + x.splat(0.5)).floor();
+    let (near, nearer) = (large - power * x.splat(LN_2_PARTS[0]), small - power * x.splat(LN_2_PARTS[1]));
+    let sum = one + near;
+    let size = (sum + (one - sum + near + nearer + exp_tail(near + nearer))) * power_of_two(power);
+
+    let is_zero = x.same(zero) & !y.same(zero);
+    let is_huge = (large + small).above(x.splat(EXPONENTS[1])) & !is_zero | is_zero & zero.above(y);
+    let size = x.splat(LARGEST).where_else(is_huge, size.only((large + small).above(x.splat(EXPONENTS[0])) & !is_zero));
+    let (is_negative, half) = (zero.above(x), y * x.splat(0.5));
+    negated_where(size, is_negative & !half.same(half.floor())).only(!is_negative | y.same(y.floor()))
 }
 
 /// A power of ten gives a whole number, so that `floor` counts digits.

@@ -1,9 +1,9 @@
 //! Instructions that apply one operation to each lane.
 
-use worldscript_stdlib::{LARGEST, Math};
+use worldscript_stdlib::{LARGEST, Math, Precision};
 
 use super::column::Splatted;
-use super::elementary::{atan2, exp, ln, log10, modulo, sin_cos};
+use super::elementary::{atan2, exp, ln, log10, modulo, pow, sin_cos};
 use super::tile::Tile;
 use super::vector::{Float, Mask, Strip, Vector};
 use crate::plan::{Operand, Space};
@@ -62,9 +62,12 @@ pub(super) fn math<V: Strip, const UNDEFINED: bool>(tile: &Tile<V>, math: Math, 
         Math::Subtract => kernel!(each_gathering, |a, b| saturate(a - b)),
         Math::Multiply => kernel!(each_gathering, |a, b| saturate(a * b)),
         Math::Divide => kernel!(each, |a, b| divide(a, b), undefined where b.same(zero)),
-        Math::Power => kernel!(each, |a, b| power(a, b), undefined where {
-            zero.above(a) & !b.same(b.floor()) | a.same(zero) & zero.above(b)
-        }),
+        Math::Power => apart!(
+            tile,
+            kernel!(each, |a, b| power(a, b), undefined where {
+                zero.above(a) & !b.same(b.floor()) | a.same(zero) & zero.above(b)
+            })
+        ),
         Math::Greatest => kernel!(each, |a, b| a.max(b)),
         Math::Least => kernel!(each, |a, b| a.min(b)),
         Math::Absolute => kernel!(each, |x| x.abs()),
@@ -105,9 +108,25 @@ pub(super) fn divide<V: Vector>(a: V, b: V) -> V {
 }
 
 #[inline(always)]
-fn power<V: Vector>(base: V, exponent: V) -> V {
-    let base = base + base.splat(0.0);
-    let power = V::generate(base.simd(), |lane| base.lane(lane).power(exponent.lane(lane)));
+fn power<V: Strip>(base: V, exponent: V) -> V {
+    let (square, is_wide) = (base * base, V::Float::PRECISION == Precision::Double);
+    let (mut product, mut is_product) = (square, exponent.same(base.splat(2.0)));
+    if is_wide {
+        let (is_cube, is_fourth) = (exponent.same(base.splat(3.0)), exponent.same(base.splat(4.0)));
+        product =
+            (square * base + base.splat(0.0)).where_else(is_cube, (square * square).where_else(is_fourth, square));
+        is_product = is_product | is_cube | is_fourth;
+    }
+    if !(!is_product).any() {
+        return saturate(product);
+    }
+    // A server's history from the first release is replayed bit for bit, and its 32-bit powers were these.
+    let narrow = |lane| libm::powf((base.lane(lane).into() + 0.0) as f32, exponent.lane(lane).into() as f32).into();
+    let other = match is_wide {
+        true => V::rounded(pow(base.widened(), exponent.widened())),
+        false => V::generate(base.simd(), |lane| V::Float::nearest(narrow(lane))),
+    };
+    let power = product.where_else(is_product, other);
     // Only NaN differs from itself.
     saturate(power.only(power.same(power)))
 }

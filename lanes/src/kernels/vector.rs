@@ -19,13 +19,10 @@ pub(super) trait Float:
     const MIN_POSITIVE: Self;
 
     fn nearest(number: f64) -> Self;
-
-    /// `libm` gives the same bits everywhere, which a platform's own function does not.
-    fn power(self, exponent: Self) -> Self;
 }
 
 macro_rules! floats {
-    ($($float:ident: $precision:ident, $power:path;)+) => {$(
+    ($($float:ident: $precision:ident;)+) => {$(
         impl Float for $float {
             const PRECISION: Precision = Precision::$precision;
             const MIN_POSITIVE: Self = $float::MIN_POSITIVE;
@@ -34,18 +31,13 @@ macro_rules! floats {
             fn nearest(number: f64) -> Self {
                 number as Self
             }
-
-            #[inline]
-            fn power(self, exponent: Self) -> Self {
-                if exponent == 2.0 { self * self } else { $power(self, exponent) }
-            }
         }
     )+};
 }
 
 floats! {
-    f32: Single, libm::powf;
-    f64: Double, libm::pow;
+    f32: Single;
+    f64: Double;
 }
 
 /// A yes or no for each lane.

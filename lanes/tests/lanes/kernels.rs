@@ -1,5 +1,7 @@
 //! Kernels give the same bits at every width and on any number of threads.
 
+use std::f64::consts::{E, PI};
+
 use worldscript_lanes::{Clock, Flag, Fold, Machine, Occasion, Opcode, Val, Var};
 use worldscript_stdlib::{LARGEST, Math, Precision};
 
@@ -43,6 +45,35 @@ fn every_pure_operation_stays_finite_and_flags_only_what_its_row_calls_partial()
         let machine = same_everywhere(&machine, 1, &[result, undefined]);
         assert!(values(&machine, result).iter().all(|it| it.abs() <= precision.round(LARGEST)), "{math:?}");
         assert_eq!(values(&machine, undefined).contains(&1.0), definition.is_partial, "{math:?}");
+    }
+}
+
+#[test]
+fn a_power_is_exact_where_it_can_be_and_otherwise_near_the_platforms() {
+    let mut pairs = Vec::from_iter((0..AWKWARD.len().pow(2)).map(|lane| [0, 1].map(|nth| awkward(nth, lane))));
+    let roots =
+        (2..32).flat_map(|root| [2, 4, 8].map(|degree| [f64::from(root).powi(degree), 1.0 / f64::from(degree)]));
+    pairs
+        .extend(roots.chain((-12..=12).flat_map(|base| (0..=14).map(move |exponent| [base, exponent].map(f64::from)))));
+    let exact = AWKWARD.len().pow(2)..pairs.len();
+    let scattered = |nth: usize, salt: f64| (nth as f64 * salt).fract() - 0.5;
+    pairs.extend((exact.end..COUNT as usize).map(|it| [(8.0 * scattered(it, PI)).exp(), 30.0 * scattered(it, E)]));
+
+    let mut sketch = Sketch::new(Precision::Double, COUNT);
+    let (inputs, [result]) = (sketch.vars::<2>(MANY), sketch.vars(MANY));
+    sketch.job(MANY, |job| {
+        let operands = inputs.map(|input| job.read(input));
+        let power = job.op(Opcode::Math(Math::Power), &operands);
+        job.write(result, power);
+    });
+    let mut machine = sketch.finish().unwrap();
+    (0..2).for_each(|nth| fill(&mut machine, inputs[nth], |lane| pairs[lane][nth]));
+    for (lane, found) in values(&same_everywhere(&machine, 1, &[result]), result).into_iter().enumerate() {
+        let [base, exponent] = pairs[lane];
+        let wanted =
+            Some((base + 0.0).powf(exponent)).filter(|it| !it.is_nan()).unwrap_or(0.0).clamp(-LARGEST, LARGEST);
+        let tolerance = if exact.contains(&lane) { 0.0 } else { 2.0 * f64::EPSILON * wanted.abs() };
+        assert!((found - wanted).abs() <= tolerance, "{base} ^ {exponent} is {wanted}, not {found}");
     }
 }
 

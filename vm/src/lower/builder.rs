@@ -241,6 +241,12 @@ impl<'a> Builder<'a> {
         self.var(key, None).load(self)
     }
 
+    /// The row of the instance in hand, if its population is unrolled.
+    pub fn unrolled_row(&mut self) -> Option<Val> {
+        let state = self.scope().filter(|state| self.cx.analysis.unrolled.contains(state))?;
+        Some(self.local(Key::Row(state)).load(self))
+    }
+
     /// Reads a variable, for one given instance if there is one.
     pub fn load_at(&mut self, var: Var, instance: Option<u32>) -> Val {
         let Some(instance) = instance.filter(|_| var.scope.is_some()) else { return self.load(var) };

@@ -136,9 +136,10 @@ fn change<'a>(b: &mut Builder<'a>, code: &Code<'a>, effect: &Effect, queues: Que
 fn draw(b: &mut Builder, action: ActionId, shortest: u32, longest: u32) -> Val {
     let salt = mix(hash_name(b.cx.program.rule_name(action.rule)), action.index.into());
     let [first, second] = salts(salt).map(|salt| b.load(salt));
-    let by_lane = u32::from(b.scope().is_some());
+    let row = b.unrolled_row();
+    let (by_lane, row) = (u32::from(b.scope().is_some() && row.is_none()), row.unwrap_or_else(|| b.load(0.0)));
     let [shortest, choices, by_lane] = [shortest, longest - shortest + 1, by_lane].map(Val::immediate);
-    b.op(Opcode::Draw, &[first, second, shortest, choices, by_lane])
+    b.op(Opcode::Draw, &[first, second, row, shortest, choices, by_lane])
 }
 
 /// What this Tick's `取消` actions leave of the strengths that a rule has queued, and of the amounts.

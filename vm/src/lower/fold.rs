@@ -79,6 +79,12 @@ pub(super) fn placed(b: &mut Builder, values: &[(u32, Val)]) -> Val {
         return value;
     }
     let zero = b.load(0.0);
+    if let Some(row) = b.unrolled_row() {
+        return values.iter().fold(zero, |rest, &(instance, value)| {
+            let is_own = b.same(row, f64::from(instance));
+            b.select(is_own, value, rest)
+        });
+    }
     values.chunks(MOST_PLACES).fold(zero, |rest, chunk| {
         let places = chunk.iter().flat_map(|&(instance, value)| [Val::immediate(instance), value]);
         b.op(Opcode::Place, &Vec::from_iter([rest].into_iter().chain(places)))
