@@ -8,8 +8,8 @@ use crate::plan::{Access, Plan};
 use crate::ramp_index::{Change, RampIndex};
 use crate::{Lists, STRIP};
 
-/// Marking a lane and running it by itself costs about as much as running this many in a row.
-const IN_A_ROW: usize = 24;
+/// Marking a lane costs about as much as running this many in a row and looking for changes.
+const IN_A_ROW: usize = 4;
 /// Marks a reader that is the number of a batch, all of whose lanes read one cell.
 const WHOLE_BATCH: u32 = LANES;
 
@@ -41,14 +41,15 @@ impl Readers {
         Self { world_cells, lanes: Lists::new(world_cells + world_cells / STRIP, edges) }
     }
 
-    /// Marks the lanes that these changes concern, unless they are over `allowed`. Returns how many more are allowed.
+    /// Marks the lanes that these changes concern, and counts them. It may stop once they are over `allowed`.
     pub fn mark(
         &self,
         (numbering, ramps): (&Numbering, &RampIndex),
         (changes, cells): (&[Change], Floats),
         dirty: &mut BitSet,
-        mut allowed: usize,
-    ) -> Option<usize> {
+        allowed: usize,
+    ) -> usize {
+        let mut marked = 0;
         let keys = |&Change { cell, .. }: &Change| [(cell, 0), (self.world_cells + cell / STRIP, cell % STRIP)];
         // Each lookup is two cache misses in a row. In passes, those of different cells overlap.
         for changes in changes.chunks(64) {
@@ -57,7 +58,6 @@ impl Readers {
             changes.iter().for_each(|change| ramps.prefetch_range(change.cell));
             each_key().for_each(|(key, _)| self.lanes.prefetch(key));
             changes.iter().for_each(|change| ramps.prefetch(change.cell));
-            let mut marked = 0;
             for (key, within_strip) in each_key() {
                 for &reader in self.lanes.get(key) {
                     marked += 1;
@@ -70,13 +70,15 @@ impl Readers {
                     }
                 }
             }
-            allowed = allowed.checked_sub(marked)?;
             for &change in changes {
                 let crossed = ramps.crossed(change, cells.get(change.cell));
-                allowed = allowed.checked_sub(crossed.len())?;
+                marked += crossed.len();
+                if marked > allowed {
+                    return marked;
+                }
                 crossed.for_each(|lane| dirty.insert(lane));
             }
         }
-        Some(allowed)
+        marked
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A job is a pure function of what it reads, so running it again would store the same bits. When a cell changes, the
 //! lanes that read it are marked *dirty*, for this run or the next. That costs more than it saves in a busy world, so a run
-//! that marks too many gives up and finishes without looking, and tries again after a while.
+//! that has spent too much gives up and finishes without looking, and tries again after a while.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,10 +19,13 @@ use crate::{Runner, TILE};
 
 /// The most runs between two tries.
 const LONGEST_BACKOFF: u32 = 128;
-/// Marking a lane and running it by itself costs about so much [work](crate::Footprint).
-const MARK_WORK: u64 = 1000;
-/// Making a batch of selected lanes costs as much as so many marks.
-const SELECTION_MARKS: usize = 12;
+/// What skipping costs, in the [work](crate::Footprint) of lanes that run in a row: looking up a change, marking a lane,
+/// and copying one operand of a selected lane.
+const CHANGE_COST: usize = 600;
+const MARK_COST: usize = 300;
+const COPY_COST: usize = 35;
+/// Making a batch of selected lanes costs as much as copying so many more.
+const SETUP_LANES: usize = 10;
 /// Where one lane in this many is dirty, they run with their neighbours.
 const DENSE: usize = 8;
 
@@ -38,9 +41,9 @@ pub(crate) struct Tracker {
     patched: Vec<(usize, usize)>,
     /// Whether those two account for every change since each lane last ran.
     tracking: bool,
-    /// Skipping pays up to this many marks in a run, and this run has so many left.
-    most_marks: usize,
-    marks_left: usize,
+    /// The work of the lanes that can be skipped, and how much of that skipping may still cost in this run.
+    budget: usize,
+    left: usize,
     /// The runs to wait before the next try, and how long the last wait was.
     backoff: u32,
     last_backoff: u32,
@@ -72,7 +75,7 @@ impl Clone for Tracker {
         let (mut dirty, mut changed) = (std::mem::take(&mut self.dirty), std::mem::take(&mut self.changed));
         dirty.copy_from(&source.dirty);
         changed.clone_from(&source.changed);
-        changed.reserve_exact(source.most_marks - changed.len());
+        changed.reserve_exact(source.budget / CHANGE_COST - changed.len());
         *self = Self { dirty, changed, indexes: source.indexes.clone(), patched: Vec::new(), ..*source };
     }
 }
@@ -81,11 +84,11 @@ impl Tracker {
     pub fn new(plan: &Plan) -> Self {
         let Some(numbering) = &plan.numbering else { return Self::default() };
         let skippable = || plan.batches.iter().filter(|batch| can_skip(batch));
-        let most_marks = (skippable().map(|batch| batch.work).sum::<u64>() / MARK_WORK) as usize;
+        let budget = skippable().map(|batch| batch.work as usize).sum();
         Self {
             dirty: BitSet::new(numbering.words(0..plan.batches.len()).len()),
-            changed: Vec::with_capacity(most_marks),
-            most_marks,
+            changed: Vec::with_capacity(budget / CHANGE_COST),
+            budget,
             most_writes: plan
                 .batches
                 .iter()
@@ -123,7 +126,7 @@ impl Tracker {
 
     #[inline]
     pub fn changed(&mut self, changes: &[Change]) {
-        if self.tracking && self.changed.len() + changes.len() <= self.most_marks {
+        if self.tracking && self.changed.len() + changes.len() <= self.budget / CHANGE_COST {
             self.changed.extend_from_slice(changes);
         } else {
             self.give_up();
@@ -137,9 +140,9 @@ impl Tracker {
         }
     }
 
-    fn spend(&mut self, left: Option<usize>) {
-        match left {
-            Some(left) => self.marks_left = left,
+    fn spend(&mut self, cost: usize) {
+        match self.left.checked_sub(cost) {
+            Some(left) => self.left = left,
             None => self.give_up(),
         }
     }
@@ -167,13 +170,13 @@ impl Tracker {
         runner.buffers.before.reserve_exact(self.most_writes);
 
         let mut next = 0;
-        self.marks_left = self.most_marks;
+        self.left = self.budget;
         while self.tracking {
             // Without indexes all lanes are dirty, and the changes can wait for the next run.
             if let Some((readers, ramps)) = &self.indexes {
                 let changes = (&self.changed[..], executor.cells());
-                let left = readers.mark((numbering, ramps), changes, &mut self.dirty, self.marks_left);
-                self.spend(left);
+                let marks = readers.mark((numbering, ramps), changes, &mut self.dirty, self.left / MARK_COST);
+                self.spend(marks * MARK_COST + self.changed.len() * CHANGE_COST);
                 self.changed.clear();
             }
             if !self.tracking {
@@ -264,8 +267,9 @@ impl Visit<'_, '_> {
 
     fn run_selected(&mut self, lanes: &[u32]) {
         let (index, is_scattered) = (self.index, |access: &Access| !matches!(access, Access::Run(_)));
+        let cost = COPY_COST * self.plan.batches[index].operands.len() * (SETUP_LANES + lanes.len());
         self.watching(lanes.iter().map(|&lane| lane as usize), is_scattered, |tracker, executor, runner| {
-            tracker.spend(tracker.marks_left.checked_sub(SELECTION_MARKS));
+            tracker.spend(cost);
             let buffers = (&mut runner.buffers.selection, &mut runner.scratch);
             executor.run_selected((index, lanes), buffers, |changes| tracker.changed(changes));
         });

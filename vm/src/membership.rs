@@ -155,13 +155,29 @@ impl Simulation {
         rows.iter().zip(lasts).for_each(|(&row, last)| self.log.renumber(is_affected, row, last));
     }
 
-    /// It may empty a group, or give one its first member.
     pub(crate) fn reparent(&mut self, executable: &Executable, state: StateId, instance: u32, parent: u32) {
-        if self.machine.hierarchy().parents(state.0)[instance as usize] != parent {
+        let former = self.machine.hierarchy().parents(state.0)[instance as usize];
+        if former != parent {
+            // It may empty a group, or give one its first member.
+            self.starting = self.starting
+                || executable.analysis.waiting.is_possible()
+                    && ![former, parent].iter().all(|&group| self.has_other_member(executable, state, group, instance));
             self.machine.reparent(state.0, instance, parent);
             self.set(executable, Key::HasParent(state), instance, f64::from(parent != NO_PARENT));
-            self.starting |= executable.analysis.waiting.is_possible();
         }
+    }
+
+    /// Whether a group is sure to have something for each aggregate, with this member or without.
+    fn has_other_member(&self, executable: &Executable, state: StateId, group: u32, member: u32) -> bool {
+        const TRIED: usize = 8;
+        let (hierarchy, waiting) = (self.machine.hierarchy(), &executable.analysis.waiting);
+        let has_values = |row| {
+            let mut fields = executable.program.fields_of(state).filter(|&field| waiting.may_wait(field));
+            fields.all(|field| self.get(executable, Key::Field(field, OfField::Ready), row) == Some(1.0))
+        };
+        group != NO_PARENT
+            && hierarchy.children(state.0).is_empty()
+            && hierarchy.members_of(state.0, group).filter(|&row| row != member).take(TRIED).any(has_values)
     }
 
     fn show_count(&mut self, executable: &Executable, state: StateId) {

@@ -19,8 +19,9 @@ impl Positions {
         if positions.len() <= index {
             // Zeros that come from the system take no memory until they are written.
             let mut longer = vec![0; (index + 1).next_power_of_two()];
-            let known = positions.iter().enumerate().filter(|(_, position)| **position > 0);
-            known.for_each(|(index, &position)| longer[index] = position);
+            if !list.is_empty() {
+                longer[..positions.len()].copy_from_slice(positions);
+            }
             *positions = longer;
         }
         if let Some(rival) = list.get_mut(positions[index] as usize).filter(|other| is_rival(other)) {
