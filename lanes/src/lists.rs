@@ -1,5 +1,7 @@
 //! Compressed sparse rows.
 
+use std::ops::Range;
+
 use crate::buffer::filled;
 use crate::prefetch;
 
@@ -53,19 +55,22 @@ impl<T: Copy> Lists<T> {
     /// Says that a key is about to be looked up.
     #[inline]
     pub(crate) fn prefetch_range(&self, key: usize) {
-        prefetch(self.ends.as_ptr().wrapping_add(key));
+        self.ends.get(key).into_iter().for_each(|end| prefetch(end));
     }
 
     /// Says that a list is about to be read.
     #[inline]
     pub(crate) fn prefetch(&self, key: usize) {
-        let items = self.get(key).as_ptr_range();
-        prefetch(items.start);
-        prefetch(items.end);
+        // Asking for an address that is not mapped would search the page tables each time.
+        let list = self.get(key);
+        if let (Some(first), Some(last)) = (list.first(), list.last()) {
+            prefetch(first);
+            prefetch(last);
+        }
     }
 
     #[inline]
-    pub fn range(&self, key: usize) -> std::ops::Range<usize> {
+    pub fn range(&self, key: usize) -> Range<usize> {
         let Some(&end) = self.ends.get(key) else { return 0..0 };
         key.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize)..end as usize
     }

@@ -123,7 +123,7 @@ impl RampIndex {
     #[inline]
     pub fn prefetch_range(&self, cell: usize) {
         self.entries.prefetch_range(cell.wrapping_sub(self.first));
-        prefetch(self.widths.as_ptr().wrapping_add(cell.wrapping_sub(self.first)));
+        self.widths.get(cell.wrapping_sub(self.first)).into_iter().for_each(|width| prefetch(width));
     }
 
     #[inline]

@@ -15,30 +15,29 @@ const WHOLE_BATCH: u32 = LANES;
 
 /// For each cell of the world, the lanes that any change of it concerns. Those of ramps are in a [`RampIndex`].
 pub(crate) struct Readers {
-    world_cells: usize,
-    /// A key is a cell or, after those, a strip of cells that strips of lanes read.
-    lanes: Lists<u32>,
+    cells: Lists<u32>,
+    /// By strip of cells, the first lane of each strip of lanes that reads it in order.
+    strips: Lists<u32>,
 }
 
 impl Readers {
     pub fn new(plan: &Plan, numbering: &Numbering) -> Self {
-        let (world_cells, batches) = (plan.world_cells, plan.batches.iter().enumerate().filter(|it| can_skip(it.1)));
-        let edges = batches.flat_map(|(index, batch)| {
-            let first_lane = numbering.lane(index, 0) as u32;
-            batch.reads.iter().flat_map(move |&access| {
-                let step = match access {
-                    Access::Run(first) if (first as usize).is_multiple_of(STRIP) => STRIP,
-                    Access::Run(_) | Access::Listed(_) => 1,
-                    Access::Cell(_) => batch.lanes,
-                };
-                (0..batch.lanes).step_by(step).map(move |lane| match (access, access.cell(lane, &plan.indexes)) {
-                    (Access::Cell(cell), _) => (cell, WHOLE_BATCH | index as u32),
-                    (_, cell) if step == STRIP => ((world_cells + cell / STRIP) as u32, first_lane + lane as u32),
-                    (_, cell) => (cell as u32, first_lane + lane as u32),
-                })
-            })
+        let batches = plan.batches.iter().enumerate().filter(|(_, batch)| can_skip(batch));
+        let reads = batches.flat_map(|(index, batch)| batch.reads.iter().map(move |&read| (index, batch.lanes, read)));
+        let is_in_strips = |read| matches!(read, Access::Run(first) if (first as usize).is_multiple_of(STRIP));
+        let strips = reads.clone().filter(|it| is_in_strips(it.2)).flat_map(|(index, lanes, read)| {
+            let edge =
+                move |lane| ((read.cell(lane, &plan.indexes) / STRIP) as u32, numbering.lane(index, lane) as u32);
+            (0..lanes).step_by(STRIP).map(edge)
         });
-        Self { world_cells, lanes: Lists::new(world_cells + world_cells / STRIP, edges) }
+        let cells = reads.filter(|it| !is_in_strips(it.2)).flat_map(|(index, lanes, read)| {
+            let is_shared = matches!(read, Access::Cell(_));
+            let reader =
+                move |lane| if is_shared { WHOLE_BATCH | index as u32 } else { numbering.lane(index, lane) as u32 };
+            (0..if is_shared { 1 } else { lanes })
+                .map(move |lane| (read.cell(lane, &plan.indexes) as u32, reader(lane)))
+        });
+        Self { cells: Lists::new(plan.world_cells, cells), strips: Lists::new(plan.world_cells / STRIP, strips) }
     }
 
     /// Marks the lanes that these changes concern, and counts them. It may stop once they are over `allowed`.
@@ -50,32 +49,35 @@ impl Readers {
         allowed: usize,
     ) -> usize {
         let mut marked = 0;
-        let keys = |&Change { cell, .. }: &Change| [(cell, 0), (self.world_cells + cell / STRIP, cell % STRIP)];
         // Each lookup is two cache misses in a row. In passes, those of different cells overlap.
         for changes in changes.chunks(64) {
-            let each_key = || changes.iter().flat_map(keys);
-            each_key().for_each(|(key, _)| self.lanes.prefetch_range(key));
-            changes.iter().for_each(|change| ramps.prefetch_range(change.cell));
-            each_key().for_each(|(key, _)| self.lanes.prefetch(key));
-            changes.iter().for_each(|change| ramps.prefetch(change.cell));
-            for (key, within_strip) in each_key() {
-                for &reader in self.lanes.get(key) {
-                    marked += 1;
-                    if reader < WHOLE_BATCH {
-                        dirty.insert(reader as usize + within_strip);
-                    } else {
-                        let words = numbering.words_of((reader - WHOLE_BATCH) as usize);
+            for &Change { cell, .. } in changes {
+                self.cells.prefetch_range(cell);
+                self.strips.prefetch_range(cell / STRIP);
+                ramps.prefetch_range(cell);
+            }
+            for &Change { cell, .. } in changes {
+                self.cells.prefetch(cell);
+                self.strips.prefetch(cell / STRIP);
+                ramps.prefetch(cell);
+            }
+            for &change @ Change { cell, .. } in changes {
+                for &reader in self.cells.get(cell) {
+                    if let Some(batch) = reader.checked_sub(WHOLE_BATCH) {
+                        let words = numbering.words_of(batch as usize);
                         marked += words.len() * WORD / IN_A_ROW;
                         dirty.insert_words(words);
+                    } else {
+                        marked += 1;
+                        dirty.insert(reader as usize);
                     }
                 }
-            }
-            for &change in changes {
-                let crossed = ramps.crossed(change, cells.get(change.cell));
-                marked += crossed.len();
+                let (in_strips, crossed) = (self.strips.get(cell / STRIP), ramps.crossed(change, cells.get(cell)));
+                marked += in_strips.len() + crossed.len();
                 if marked > allowed {
                     return marked;
                 }
+                in_strips.iter().for_each(|&first| dirty.insert(first as usize + cell % STRIP));
                 crossed.for_each(|lane| dirty.insert(lane));
             }
         }

@@ -24,6 +24,8 @@ const LONGEST_BACKOFF: u32 = 128;
 const CHANGE_COST: usize = 600;
 const MARK_COST: usize = 300;
 const COPY_COST: usize = 35;
+/// With the lanes that it wakes, a change hardly ever costs less.
+const LEAST_PER_CHANGE: usize = 1500;
 /// Making a batch of selected lanes costs as much as copying so many more.
 const SETUP_LANES: usize = 10;
 /// Where one lane in this many is dirty, they run with their neighbours.
@@ -41,7 +43,7 @@ pub(crate) struct Tracker {
     patched: Vec<(usize, usize)>,
     /// Whether those two account for every change since each lane last ran.
     tracking: bool,
-    /// The work of the lanes that can be skipped, and how much of that skipping may still cost in this run.
+    /// What skipping may cost in a run and still clearly pay, and how much of that is left in this one.
     budget: usize,
     left: usize,
     /// The runs to wait before the next try, and how long the last wait was.
@@ -75,7 +77,7 @@ impl Clone for Tracker {
         let (mut dirty, mut changed) = (std::mem::take(&mut self.dirty), std::mem::take(&mut self.changed));
         dirty.copy_from(&source.dirty);
         changed.clone_from(&source.changed);
-        changed.reserve_exact(source.budget / CHANGE_COST - changed.len());
+        changed.reserve_exact(source.budget / LEAST_PER_CHANGE - changed.len());
         *self = Self { dirty, changed, indexes: source.indexes.clone(), patched: Vec::new(), ..*source };
     }
 }
@@ -84,10 +86,10 @@ impl Tracker {
     pub fn new(plan: &Plan) -> Self {
         let Some(numbering) = &plan.numbering else { return Self::default() };
         let skippable = || plan.batches.iter().filter(|batch| can_skip(batch));
-        let budget = skippable().map(|batch| batch.work as usize).sum();
+        let budget = skippable().map(|batch| batch.work as usize).sum::<usize>() / 3 * 2;
         Self {
             dirty: BitSet::new(numbering.words(0..plan.batches.len()).len()),
-            changed: Vec::with_capacity(budget / CHANGE_COST),
+            changed: Vec::with_capacity(budget / LEAST_PER_CHANGE),
             budget,
             most_writes: plan
                 .batches
@@ -126,7 +128,7 @@ impl Tracker {
 
     #[inline]
     pub fn changed(&mut self, changes: &[Change]) {
-        if self.tracking && self.changed.len() + changes.len() <= self.budget / CHANGE_COST {
+        if self.tracking && self.changed.len() + changes.len() <= self.budget / LEAST_PER_CHANGE {
             self.changed.extend_from_slice(changes);
         } else {
             self.give_up();
@@ -237,7 +239,9 @@ impl Visit<'_, '_> {
             from = word + 1;
             let (bits, first) = (self.tracker.dirty.take_word(word), (word - words.start) * WORD);
             let end = if runs_whole(batch) { batch.lanes } else { batch.lanes.min(first + WORD) };
-            if may_select(batch) && bits.count_ones() as usize * DENSE < end - first {
+            // Most words have one lane, and not every processor has an instruction that counts bits.
+            let count = if bits & (bits - 1) == 0 { 1 } else { bits.count_ones() as usize };
+            if may_select(batch) && count * DENSE < end - first {
                 selected.extend(ones(bits).map(|bit| (first + bit) as u32));
                 if selected.remaining_capacity() < WORD / DENSE {
                     self.run_selected(&selected);

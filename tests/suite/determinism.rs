@@ -12,7 +12,7 @@ use worldscript_tests::generate::{self, Case, Inputs, Profile};
 use worldscript_tests::patch::{Key, Patch};
 use worldscript_tests::print;
 use worldscript_tests::reference::Line;
-use worldscript_vm::{Options, Vectors, measure};
+use worldscript_vm::{Options, Vectors};
 
 use crate::subject::{Run, compile, one_thread, verify};
 
@@ -84,23 +84,6 @@ fn any_number_of_threads() {
             assert_same(&alone, &shared, format!("seed {seed}, {threads} threads"));
         }
     }
-}
-
-#[test]
-fn populations_unrolled_or_not() {
-    let unrolled = Options { unroll_from: 0, ..one_thread() };
-    let profiles = [Profile::SMALL, Profile::MODELS, Profile { instances: 60, ..Profile::POPULOUS }];
-    let mut differing = 0;
-    for (seed, case) in profiles.into_iter().flat_map(|it| cases(it, 100)) {
-        let program = program(&case);
-        let footprints = [one_thread(), unrolled.clone()].map(|options| measure(&program, &options).unwrap());
-        if footprints[0] != footprints[1] {
-            let traces = [one_thread(), unrolled.clone()].map(|options| trace(&case, &program, options));
-            assert_same(&traces[0], &traces[1], format!("seed {seed}"));
-            differing += 1;
-        }
-    }
-    assert!(differing >= 30, "only {differing} programs had a population to unroll");
 }
 
 #[test]

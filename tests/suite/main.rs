@@ -13,4 +13,5 @@ mod skipping;
 mod snapshots;
 mod stored;
 mod subject;
+mod unrolling;
 mod vineyard;

@@ -89,6 +89,8 @@ pub(crate) enum OfRule {
     Strength,
     /// The same for `否则`.
     Otherwise,
+    /// Whether its sensors all have values. Each start works that out again.
+    Live,
     /// The Ticks in a row on which it has held.
     Run,
     /// The Ticks of rest that are left.

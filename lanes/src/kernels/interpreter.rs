@@ -65,10 +65,13 @@ impl Run<'_> {
             || {
                 for batch in batches.iter().filter(|batch| self.executor.occasion.runs(batch.occasion)) {
                     let lanes = lanes.start..lanes.end.min(batch.live_lanes(self.executor.hierarchy));
-                    if lanes.len() > V::LANES || batch.reduction.is_some() && !lanes.is_empty() {
+                    if lanes.is_empty() {
+                        continue;
+                    }
+                    if lanes.end > V::LANES || batch.reduction.is_some() {
                         self.long_batch(batch, lanes);
-                    } else if !lanes.is_empty() {
-                        self.tile::<V>(simd, batch, lanes, 0);
+                    } else {
+                        self.tile::<V>(simd, batch, 0..lanes.end, 0);
                     }
                 }
             },

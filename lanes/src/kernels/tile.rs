@@ -44,6 +44,12 @@ impl<'a, V: Strip> Tile<'a, V> {
         Self { simd, executor, lanes, width, population, zeros: Cell::new(0), bases }
     }
 
+    /// Half a strip is always a whole batch, which spares finding its place in each operand.
+    #[inline(always)]
+    fn first_lane(&self) -> usize {
+        if V::IS_SHORT { 0 } else { self.lanes.start }
+    }
+
     #[inline(always)]
     fn strip_count(&self) -> usize {
         if V::IS_SHORT { 1 } else { self.lanes.len().div_ceil(STRIP) }
@@ -125,7 +131,7 @@ impl<'a, V: Strip> Tile<'a, V> {
     pub fn column(&self, operand: Operand) -> Column<V::Float> {
         let stride = usize::from(operand.stride);
         let base = self.bases[operand.space as usize & 7];
-        Self::column_at(base.wrapping_add(operand.offset as usize + self.lanes.start * stride), stride)
+        Self::column_at(base.wrapping_add(operand.offset as usize + self.first_lane() * stride), stride)
     }
 
     #[inline(always)]
@@ -157,7 +163,7 @@ impl<'a, V: Strip> Tile<'a, V> {
     /// stride, the optimiser needs only one pointer for them all.
     #[inline(always)]
     pub fn listed_among(&self, first: Operand, position: usize, stride: usize) -> Listed<V::Float> {
-        let word = first.offset as usize + position * STRIP + self.lanes.start * stride;
+        let word = first.offset as usize + position * STRIP + self.first_lane() * stride;
         Listed { cells: self.executor.cells.cast(), indexes: self.executor.indexes.as_ptr().wrapping_add(word), stride }
     }
 
@@ -170,7 +176,7 @@ impl<'a, V: Strip> Tile<'a, V> {
     /// For each instance, its ancestor's cell of a column.
     #[inline(always)]
     pub fn ancestors(&self, column: Operand, lineage: Operand) -> Listed<V::Float> {
-        let indexes = self.executor.hierarchy.lineage(lineage.offset)[..self.width][self.lanes.start..].as_ptr();
+        let indexes = self.executor.hierarchy.lineage(lineage.offset)[..self.width][self.first_lane()..].as_ptr();
         Listed {
             cells: self.executor.cells.cast::<V::Float>().wrapping_add(column.offset as usize),
             indexes,
@@ -196,7 +202,7 @@ impl<'a, V: Strip> Tile<'a, V> {
     pub fn store_lane(&self, out: Column<V::Float>, lane: usize, value: f64) {
         assert!(self.lanes.contains(&lane));
         // SAFETY: the operand is in range for this tile, and no other lane touches this one's cell.
-        unsafe { *out.first.add(lane - self.lanes.start) = V::Float::nearest(value) }
+        unsafe { *out.first.add(lane - self.first_lane()) = V::Float::nearest(value) }
     }
 
     /// An operand that may be [`Space::Gathered`].
@@ -211,7 +217,7 @@ impl<'a, V: Strip> Tile<'a, V> {
     /// The bits of a [`Space::Signed`] operand, whose [`column`](Self::column) is its magnitude.
     #[inline(always)]
     pub fn signs(&self, operand: Operand) -> Bits {
-        Bits(self.column(operand).first.wrapping_add(1).cast::<u8>().wrapping_add(self.lanes.start / 8))
+        Bits(self.column(operand).first.wrapping_add(1).cast::<u8>().wrapping_add(self.first_lane() / 8))
     }
 
     /// One row of a ring.
@@ -222,7 +228,7 @@ impl<'a, V: Strip> Tile<'a, V> {
 
     #[inline(always)]
     pub fn flag(&self, operand: Operand) -> Bits {
-        let first = self.executor.flags.wrapping_add(operand.offset as usize + self.lanes.start / 8);
+        let first = self.executor.flags.wrapping_add(operand.offset as usize + self.first_lane() / 8);
         if self.is_whole() {
             // A store that waits for its line holds up all later ones, and a tile's flags are too few to be foreseen.
             let ahead = first.wrapping_add(self.next_tile() / 8);

@@ -1,7 +1,7 @@
 //! Whether a rule fires, and what its actions then hand on.
 
 use worldscript_bytecode::{Action, Direction, FormulaId, Modification, RuleId, Timing, Verb};
-use worldscript_lanes::{Fold, Opcode, Val};
+use worldscript_lanes::{Fold, Occasion, Opcode, Val};
 use worldscript_stdlib::{Gauge, TOLERANCE};
 
 use super::code::{Code, Owner};
@@ -11,7 +11,7 @@ use super::ramps::Term;
 use super::template::{Arguments, Number};
 use super::unit::Pattern;
 use super::{Builder, Context, fold, objective, ramps, track};
-use crate::analysis::announces;
+use crate::analysis::{announces, reads};
 use crate::flag;
 use crate::key::{Key, OfField, OfRule, OfTrack, Probe};
 
@@ -36,7 +36,7 @@ pub(super) fn rule(b: &mut Builder, rule: RuleId) {
     let code = &Code::new(b.cx, Owner::Rule(rule));
     let (shape, attributes) = (code.row.shape, &code.row.shape.attributes);
     b.own_job(shape.scope, |b| {
-        let mut live = code.is_live(b);
+        let mut live = is_live(b, code, rule);
         if let Some(at) = attributes.forecast {
             let full = track::var(b, code.row.id(at), OfTrack::Full);
             let full = b.load(full);
@@ -49,6 +49,21 @@ pub(super) fn rule(b: &mut Builder, rule: RuleId) {
         };
         actions(b, code, (rule, false), terms, strength);
     });
+}
+
+/// Whether all that a rule reads has a value. A sensor gets its first only on a start, so a rule of the world that waits
+/// for nothing else need not gather that on every Tick.
+fn is_live(b: &mut Builder, code: &Code, rule: RuleId) -> Option<Val> {
+    let Context { program, analysis, .. } = b.cx;
+    let awaited = || reads(program, code.row).map(|(field, _)| field).filter(|&field| analysis.waiting.may_wait(field));
+    let may_wait = analysis.waiting.is_possible() && awaited().next().is_some();
+    if !may_wait || b.scope().is_some() || !awaited().all(|field| analysis.traits.of(field).awaits_reading) {
+        return code.is_live(b);
+    }
+    let (live, usual) = (b.local(Key::Rule(rule, OfRule::Live)), std::mem::replace(&mut b.occasion, Occasion::Start));
+    b.own_job(None, |b| code.is_live(b).into_iter().for_each(|ready| b.write(live, ready)));
+    b.occasion = usual;
+    Some(b.load(live))
 }
 
 /// The strength with which a rule fires, in one instruction.
