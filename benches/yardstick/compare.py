@@ -25,7 +25,7 @@ def output(*command: object, **environment: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ws")
-    parser.add_argument("kind", choices=("flat", "quiet", "mixed", "population"))
+    parser.add_argument("kind", choices=("flat", "quiet", "decision", "mixed", "population"))
     parser.add_argument("size", type=int)
     parser.add_argument("--threads", type=int, default=1, help="the baseline gets its best of 1 and this many")
     parser.add_argument("--seed", type=int, default=1)
@@ -44,7 +44,7 @@ def main() -> None:
         source.write_bytes(b"Settings [precision = 64]\n" + (folder / "program.ws").read_bytes())
     output(args.ws, "build", source, "-o", image)
     ticks = 100 if args.size >= 500_000 else workloads.QUIET_TICKS
-    feed = ["--input", folder / "input.jsonl"] if args.kind == "quiet" else []
+    feed = ["--input", folder / "input.jsonl"] if args.kind in ("quiet", "decision") else []
 
     pairs = []
     for _ in range(ROUNDS):

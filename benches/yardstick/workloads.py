@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write a benchmark workload: workloads.py flat|quiet|mixed|population SIZE DIR [SEED]
+"""Write a benchmark workload: workloads.py flat|quiet|decision|mixed|population SIZE DIR [SEED]
 
 DIR gets program.ws and, for baseline.c, the same rules as table.bin.
 """
@@ -9,7 +9,7 @@ import random
 import struct
 import sys
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ FIELDS_PER_STATE = 8
 POPULATION_RULES = 20
 GROUP = 100
 QUIET_TICKS = 200
+INPUTS, OUTPUTS = 20, 4
 
 
 @dataclass
@@ -99,6 +100,11 @@ def write_table(folder: Path, rules: list[Rule], fields: int, instances: int, va
     (folder / "table.bin").write_bytes(header + b"".join(r.record() for r in rules) + array("f", values).tobytes())
 
 
+def write_input(folder: Path, rows: Iterable[dict[str, float]]) -> None:
+    lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    (folder / "input.jsonl").write_text(lines, encoding="utf-8")
+
+
 def write_rule_set(kind: str, size: int, folder: Path, rng: random.Random) -> None:
     fields = max(size // 4, FIELDS_PER_STATE)
     values = [between(rng, 0.15, 0.85) for _ in range(fields)]
@@ -119,9 +125,27 @@ def write_rule_set(kind: str, size: int, folder: Path, rng: random.Random) -> No
         rows = (
             {field_name(rng.randrange(fields)): between(rng, 0, 1) for _ in range(per_tick)} for _ in range(QUIET_TICKS)
         )
-        (folder / "input.jsonl").write_text(
-            "".join(json.dumps(r, ensure_ascii=False) + "\n" for r in rows), encoding="utf-8"
+        write_input(folder, rows)
+
+
+def write_decision_table(size: int, folder: Path, rng: random.Random) -> None:
+    """Many rules over a few inputs, one of which drifts on each Tick."""
+    values = [between(rng, 0.3, 0.7) for _ in range(INPUTS + OUTPUTS)]
+    rules = [
+        Rule(
+            [(field, between(rng, 0.2, 0.8), rng.choice((1, -1))) for field in rng.sample(range(INPUTS), 3)],
+            [(INPUTS + rng.randrange(OUTPUTS), rng.choice((1, -1)) * between(rng, 0.01, 0.1))],
         )
+        for _ in range(size)
+    ]
+    text = states_text(values) + "".join(rule.text(field_name) for rule in rules)
+    (folder / "program.ws").write_text(text, encoding="utf-8")
+    write_table(folder, rules, len(values), 0, values)
+    rows = []
+    for field in rng.choices(range(INPUTS), k=QUIET_TICKS):
+        values[field] += between(rng, -0.01, 0.01)
+        rows.append({field_name(field): values[field]})
+    write_input(folder, rows)
 
 
 def write_population(size: int, folder: Path, rng: random.Random) -> None:
@@ -139,6 +163,8 @@ def write(kind: str, size: int, folder: Path, seed: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if kind == "population":
         write_population(size, folder, random.Random(seed))
+    elif kind == "decision":
+        write_decision_table(size, folder, random.Random(seed))
     elif kind in ("flat", "quiet", "mixed"):
         write_rule_set(kind, size, folder, random.Random(seed))
     else:

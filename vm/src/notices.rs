@@ -169,8 +169,12 @@ impl World {
 
     /// The order of lanes is the planner's affair, so the stream does not follow it.
     pub(crate) fn raised_in_order(&self, flag: Flag) -> SmallVec<[(u32, u32); 16]> {
-        let mut raised: SmallVec<_> = self.live.machine.raised(flag).collect();
-        raised.sort();
+        let mut raised = SmallVec::new();
+        // Making the iterator takes a good part of a small program's Tick, and most flags are rare.
+        if self.live.machine.any(flag) {
+            self.live.machine.raised(flag).for_each(|one| raised.push(one));
+            raised.sort();
+        }
         raised
     }
 
