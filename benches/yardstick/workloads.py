@@ -25,8 +25,8 @@ class Rule:
     conditions: list[tuple[int, float, int]]  # field, constant, +1 for > or -1 for <
     actions: list[tuple[int, float]]  # field, amount
 
-    def text(self, name: Callable[[int], str]) -> str:
-        head = " & ".join(f"{name(f)} {'>' if sign > 0 else '<'} {c}" for f, c, sign in self.conditions)
+    def text(self, name: Callable[[int], str], joint: str = " & ") -> str:
+        head = joint.join(f"{name(f)} {'>' if sign > 0 else '<'} {c}" for f, c, sign in self.conditions)
         return f"When {head}:\n{actions_text(self.actions, name)}"
 
     def record(self) -> bytes:
@@ -129,7 +129,7 @@ def write_rule_set(kind: str, size: int, folder: Path, rng: random.Random) -> No
 
 
 def write_decision_table(size: int, folder: Path, rng: random.Random) -> None:
-    """Many rules over a few inputs, one of which drifts on each Tick."""
+    """Many rules over a few inputs, one of which drifts on each Tick. They are quantities, and so compare sharply."""
     values = [between(rng, 0.3, 0.7) for _ in range(INPUTS + OUTPUTS)]
     rules = [
         Rule(
@@ -138,13 +138,15 @@ def write_decision_table(size: int, folder: Path, rng: random.Random) -> None:
         )
         for _ in range(size)
     ]
-    text = states_text(values) + "".join(rule.text(field_name) for rule in rules)
+    name = "量{}".format
+    text = "".join(f"State {name(f)}{'[-1,2]' * (f < INPUTS)} = {value}\n" for f, value in enumerate(values))
+    text += "".join(rule.text(name, " and ") for rule in rules)
     (folder / "program.ws").write_text(text, encoding="utf-8")
     write_table(folder, rules, len(values), 0, values)
     rows = []
     for field in rng.choices(range(INPUTS), k=QUIET_TICKS):
         values[field] += between(rng, -0.01, 0.01)
-        rows.append({field_name(field): values[field]})
+        rows.append({name(field): values[field]})
     write_input(folder, rows)
 
 

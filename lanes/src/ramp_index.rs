@@ -1,9 +1,11 @@
 //! Finds the ramps that a change of a cell crosses.
 //!
-//! A ramp is flat but for a short stretch beside its foot. So the ramps that read a cell are kept in the order of their
-//! feet, and a change concerns only those whose feet lie between its two values, or close to them.
+//! A ramp is flat but for a short stretch. So the ramps that read a cell are kept in the order of the middles of those
+//! stretches, and a change concerns only those whose middles lie between its two values, or close to them.
 
 use std::sync::Arc;
+
+use worldscript_stdlib::LARGEST;
 
 use crate::buffer::filled;
 use crate::constants::ConstantPool;
@@ -25,16 +27,16 @@ pub(crate) struct Change {
 #[derive(Clone, Copy)]
 struct Entry {
     /// Rounding keeps the order of numbers, so a search with rounded bounds misses nothing.
-    foot: f32,
+    middle: f32,
     lane: u32,
 }
 
-/// An entry with the cell that it reads, and how far from its foot it is sure to be flat.
+/// An entry with the cell that it reads, and how far from its middle it is sure to be flat.
 #[derive(Clone, Copy)]
 struct Ramp {
     cell: usize,
     entry: Entry,
-    width: f32,
+    reach: f32,
 }
 
 #[derive(Clone)]
@@ -42,8 +44,8 @@ pub(crate) struct RampIndex {
     /// The lowest cell that a ramp reads. The next two count from there.
     first: usize,
     entries: Lists<Entry>,
-    /// No ramp of a list is wider.
-    widths: Vec<f32>,
+    /// No ramp of a list reaches further.
+    reaches: Vec<f32>,
 }
 
 /// The variables that a job reads only with ramps whose other operands are numbers. Each comes once for each such ramp,
@@ -71,9 +73,11 @@ fn ramps_of<'a>(
     batch.ramps.iter().map(move |read| {
         let operand = |arg: usize| constants.arguments[batch.first_argument + arg].expect("the code uses it");
         let [foot, slope, top] = read.numbers.map(|arg| constants.get(operand(arg), lane));
-        // The margin covers the rounding of a kernel, and that of the width itself.
-        let width = ((1.001 * top / slope.abs()) as f32).max(0.0).next_up();
-        Ramp { cell: read.access.cell(lane, &plan.indexes), entry: Entry { foot: foot as f32, lane: number }, width }
+        let half = if top > 0.0 { (0.5 * top / slope).clamp(-LARGEST, LARGEST) } else { 0.0 };
+        // The margins cover the rounding of a kernel, and that of these two numbers.
+        let reach = ((1.002 * half.abs() + 4.0 * f64::EPSILON * foot.abs()) as f32).next_up();
+        let entry = Entry { middle: (foot - half) as f32, lane: number };
+        Ramp { cell: read.access.cell(lane, &plan.indexes), entry, reach }
     })
 }
 
@@ -84,16 +88,16 @@ impl RampIndex {
             batch.ramps.iter().flat_map(|read| (0..batch.lanes).map(|lane| read.access.cell(lane, &plan.indexes)))
         });
         let (first, end) = cells.clone().fold((usize::MAX, 0), |(first, end), it| (first.min(it), end.max(it + 1)));
-        let (mut counts, mut widths) = (filled(0, end.saturating_sub(first)), filled(0f32, end.saturating_sub(first)));
+        let (mut counts, mut reaches) = (filled(0, end.saturating_sub(first)), filled(0f32, end.saturating_sub(first)));
         cells.for_each(|cell| counts[cell - first] += 1);
         let lanes = batches.flat_map(|(index, batch)| (0..batch.lanes).map(move |lane| (index, lane)));
         let keyed = lanes.flat_map(|lane| ramps_of((plan, numbering, constants), lane)).map(|ramp| {
-            widths[ramp.cell - first] = widths[ramp.cell - first].max(ramp.width);
+            reaches[ramp.cell - first] = reaches[ramp.cell - first].max(ramp.reach);
             ((ramp.cell - first) as u32, ramp.entry)
         });
         let mut entries = Lists::counted(counts, keyed);
-        (0..widths.len()).for_each(|key| entries.get_mut(key).sort_unstable_by(Entry::order));
-        Self { first, entries, widths }
+        (0..reaches.len()).for_each(|key| entries.get_mut(key).sort_unstable_by(Entry::order));
+        Self { first, entries, reaches }
     }
 
     /// Follows the new numbers of some lanes, each given after its batch. Twins share an index until one's ramps move.
@@ -104,26 +108,26 @@ impl RampIndex {
         ramps.sort_by_key(|ramp| ramp.cell);
         for of_cell in ramps.chunk_by(|one, other| one.cell == other.cell) {
             let key = of_cell[0].cell - self.first;
-            let widest = of_cell.iter().map(|ramp| ramp.width).fold(0.0, f32::max);
-            let (old, old_width) = (self.entries.get(key), self.widths[key]);
-            let width = if of_cell.len() == old.len() { widest } else { widest.max(old_width) };
+            let longest = of_cell.iter().map(|ramp| ramp.reach).fold(0.0, f32::max);
+            let (old, old_reach) = (self.entries.get(key), self.reaches[key]);
+            let reach = if of_cell.len() == old.len() { longest } else { longest.max(old_reach) };
             let is_there = |ramp: &Ramp| old.binary_search_by(|entry| entry.order(&ramp.entry)).is_ok();
-            if (0.9 * old_width..=old_width).contains(&width) && of_cell.iter().all(is_there) {
+            if (0.9 * old_reach..=old_reach).contains(&reach) && of_cell.iter().all(is_there) {
                 continue;
             }
-            let Self { entries, widths, .. } = Arc::make_mut(self);
+            let Self { entries, reaches, .. } = Arc::make_mut(self);
             let is_patched = |old: &&mut Entry| of_cell.binary_search_by_key(&old.lane, |it| it.entry.lane).is_ok();
             entries.get_mut(key).iter_mut().filter(is_patched).zip(of_cell).for_each(|(old, new)| *old = new.entry);
             // This sort is quick where few are out of order.
             entries.get_mut(key).sort_by(Entry::order);
-            widths[key] = 1.001 * width;
+            reaches[key] = 1.001 * reach;
         }
     }
 
     #[inline]
     pub fn prefetch_range(&self, cell: usize) {
         self.entries.prefetch_range(cell.wrapping_sub(self.first));
-        self.widths.get(cell.wrapping_sub(self.first)).into_iter().for_each(|width| prefetch(width));
+        self.reaches.get(cell.wrapping_sub(self.first)).into_iter().for_each(|reach| prefetch(reach));
     }
 
     #[inline]
@@ -135,14 +139,14 @@ impl RampIndex {
     #[inline]
     pub fn crossed(&self, Change { cell, before }: Change, now: f64) -> impl ExactSizeIterator<Item = usize> {
         let key = cell.wrapping_sub(self.first);
-        let (entries, width) = (self.entries.get(key), f64::from(self.widths.get(key).copied().unwrap_or(0.0)));
-        let (low, high) = ((before.min(now) - width) as f32, (before.max(now) + width) as f32);
+        let (entries, reach) = (self.entries.get(key), f64::from(self.reaches.get(key).copied().unwrap_or(0.0)));
+        let (low, high) = ((before.min(now) - reach) as f32, (before.max(now) + reach) as f32);
         let (start, end) = if entries.len() <= SHORT {
             let count =
-                |(start, end), it: &Entry| (start + usize::from(it.foot < low), end + usize::from(it.foot <= high));
+                |(start, end), it: &Entry| (start + usize::from(it.middle < low), end + usize::from(it.middle <= high));
             entries.iter().fold((0, 0), count)
         } else {
-            (entries.partition_point(|it| it.foot < low), entries.partition_point(|it| it.foot <= high))
+            (entries.partition_point(|it| it.middle < low), entries.partition_point(|it| it.middle <= high))
         };
         entries[start..end].iter().map(|entry| entry.lane as usize)
     }
@@ -150,6 +154,6 @@ impl RampIndex {
 
 impl Entry {
     fn order(&self, other: &Self) -> std::cmp::Ordering {
-        self.foot.total_cmp(&other.foot).then(self.lane.cmp(&other.lane))
+        self.middle.total_cmp(&other.middle).then(self.lane.cmp(&other.lane))
     }
 }

@@ -37,12 +37,14 @@ pub(crate) struct Tracker {
     dirty: BitSet,
     /// Cells that have changed, and whose readers are not yet dirty.
     changed: Vec<Change>,
+    /// Whether those two account for every change since each lane last ran.
+    tracking: bool,
+    /// Whether they did so before this run, which otherwise has all lanes dirty.
+    is_resumed: bool,
     /// They are made once a run has changed few cells, which a busy world never does.
     indexes: Option<(Arc<Readers>, Arc<RampIndex>)>,
     /// The batch and lane of each ramp whose numbers those have not yet followed.
     patched: Vec<(usize, usize)>,
-    /// Whether those two account for every change since each lane last ran.
-    tracking: bool,
     /// What skipping may cost in a run and still clearly pay, and how much of that is left in this one.
     budget: usize,
     left: usize,
@@ -158,8 +160,8 @@ impl Tracker {
 
     /// Runs the lanes that are dirty, and returns the first batch that is left for the caller to run in full.
     pub fn run(&mut self, numbering: &Numbering, plan: &Plan, executor: &mut Executor, runner: &mut Runner) -> usize {
-        let is_resumed = std::mem::replace(&mut self.tracking, true);
-        if is_resumed {
+        self.is_resumed = std::mem::replace(&mut self.tracking, true);
+        if self.is_resumed {
             let ramps = || Arc::new(RampIndex::new(plan, numbering, executor.constants));
             self.indexes.get_or_insert_with(|| (Arc::new(Readers::new(plan, numbering)), ramps()));
         } else {
@@ -186,7 +188,7 @@ impl Tracker {
             }
             let Some(first) = self.next_batch(numbering, next..plan.batches.len()) else {
                 // A try costs several runs, so it takes several that pay to make up for it.
-                self.last_backoff -= if is_resumed { self.last_backoff.div_ceil(8) } else { 0 };
+                self.last_backoff -= if self.is_resumed { self.last_backoff.div_ceil(8) } else { 0 };
                 next = plan.batches.len();
                 break;
             };
@@ -258,18 +260,25 @@ impl Visit<'_, '_> {
     }
 
     fn run_row(&mut self, lanes: Range<usize>) {
-        let (index, numbering, is_whole) = (self.index, self.numbering, runs_whole(&self.plan.batches[self.index]));
-        self.watching(
-            lanes.clone(),
-            |_| true,
-            |_, executor, runner| match is_whole.then(|| numbering.whole(index)) {
-                Some(whole) if runner.is_worth_threads(executor.work(whole)) => runner.run_in_parallel(executor, whole),
-                _ => executor.run_lanes(index, lanes, &mut runner.scratch),
-            },
-        );
+        if lanes.is_empty() {
+            return;
+        }
+        let (index, batch) = (self.index, &self.plan.batches[self.index]);
+        let whole = runs_whole(batch).then(|| self.numbering.whole(index));
+        if self.tracker.is_resumed && can_skip(batch) {
+            self.tracker.spend(lanes.len() * (batch.work as usize / batch.lanes + 2 * COPY_COST * batch.writes.len()));
+        }
+        let run = |_: &mut Tracker, executor: &mut Executor, runner: &mut Runner| match whole {
+            Some(whole) if runner.is_worth_threads(executor.work(whole)) => runner.run_in_parallel(executor, whole),
+            _ => executor.run_lanes(index, lanes.clone(), &mut runner.scratch),
+        };
+        self.watching(lanes.clone(), |_| true, run);
     }
 
     fn run_selected(&mut self, lanes: &[u32]) {
+        if lanes.is_empty() {
+            return;
+        }
         let (index, is_scattered) = (self.index, |access: &Access| !matches!(access, Access::Run(_)));
         let cost = COPY_COST * self.plan.batches[index].operands.len() * (SETUP_LANES + lanes.len());
         self.watching(lanes.iter().map(|&lane| lane as usize), is_scattered, |tracker, executor, runner| {
@@ -286,9 +295,6 @@ impl Visit<'_, '_> {
         is_watched: impl Fn(&Access) -> bool + Copy,
         run: impl FnOnce(&mut Tracker, &mut Executor, &mut Runner),
     ) {
-        if lanes.len() == 0 {
-            return;
-        }
         let Self { tracker, plan, index, executor, runner, .. } = self;
         tracker.lanes_run += if can_skip(&plan.batches[*index]) { lanes.len() } else { 0 };
         let writes = if tracker.tracking { &plan.batches[*index].writes[..] } else { &[] };

@@ -57,8 +57,12 @@ fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
             worlds.iter_mut().for_each(|world| world.feed(field, 0, value).unwrap());
         }
         let slot = ["constant[1]", "weight[1]", "threshold", "amount[1]"][tick % 4];
-        let key = if tick % 50 == 0 { "margin".into() } else { format!("a{}.{slot}", rng.random_range(0..ZONES)) };
-        let patch = [(program.slot(&key).unwrap(), rng.random_range(0.2..0.45))];
+        let (key, number) = match tick % 50 {
+            0 => ("margin".into(), rng.random_range(0.2..0.45)),
+            25 => ("reference".into(), rng.random_range(0.0..0.1)),
+            _ => (format!("a{}.{slot}", rng.random_range(0..ZONES)), rng.random_range(0.2..0.45)),
+        };
+        let patch = [(program.slot(&key).unwrap(), number)];
         worlds.iter_mut().for_each(|world| world.patch(&patch).unwrap());
 
         worlds[0].step();
@@ -84,12 +88,12 @@ fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
 /// Limits lie so close together, and readings so often on them, that a search which is out by one bit would show.
 #[test]
 fn a_decision_table_runs_the_rules_whose_limits_were_crossed() {
-    for (precision, range) in [32, 64].into_iter().flat_map(|bits| ["[0,100]", "[-inf,inf]"].map(|range| (bits, range)))
-    {
+    const RULES: usize = 20_000;
+    for (precision, range) in [(32, "[0,100]"), (64, "[-inf,inf]")] {
         let rng = &mut ChaCha8Rng::seed_from_u64(precision);
         let mut source = format!("Settings [precision = {precision}]\nState out[-100,100] = 0\n");
         (0..8).for_each(|field| _ = writeln!(source, "State f{field}{range} = 50"));
-        for rule in 0..6000 {
+        for rule in 0..RULES {
             let [one, other] = [(); 2].map(|()| {
                 let (field, limit) = (rng.random_range(0..8), f64::from(rng.random_range(1..990)) / 10.0);
                 let forms = ["> {}", "< {}", ">= {}", "<= {}", "in [{}, 99.5]"];
@@ -101,12 +105,10 @@ fn a_decision_table_runs_the_rules_whose_limits_were_crossed() {
         let mut worlds = [(); 2].map(|()| World::new(program.clone(), one_thread()).unwrap());
         let (mut profiler, mut skipped, mut tenths) = (Profiler::new(&worlds[1], || Duration::ZERO), 0.0, [500; 8]);
         for tick in 1..=300 {
-            let (field, rule) = (rng.random_range(0..8), rng.random_range(0..6000));
+            let (field, rule) = (rng.random_range(0..8), rng.random_range(0..RULES));
             tenths[field] += rng.random_range(-3..=3);
-            let patch = match tick % 100 {
-                40 => ("reference".into(), 0.03),
-                70 => ("reference".into(), 0.0),
-                _ if tick % 3 == 0 => (format!("r{rule}.reference[2]"), 3.0),
+            let patch = match tick % 3 {
+                0 if tick > 150 => (format!("r{rule}.reference[2]"), 0.25),
                 _ => (format!("r{rule}.constant[1]"), f64::from(rng.random_range(480..520)) / 10.0),
             };
             let field = (program.find_field(&format!("f{field}")).unwrap(), f64::from(tenths[field]) / 10.0);

@@ -44,6 +44,23 @@ impl Candidates {
     }
 }
 
+/// The contributions to a crowded field are pooled [`MOST_PAIRS`] at a time, and pools whose rules all have one form are a
+/// family too. This gives that of each pool in turn, or 0.
+pub(crate) fn pool_families(program: &Program, analysis: &Analysis, field: FieldId) -> Vec<u32> {
+    let modifiers = analysis.modifiers.get(field);
+    if modifiers.len() < MOST_PAIRS * LEAST_MEMBERS as usize {
+        return Vec::new();
+    }
+    let classes = Vec::from_iter(modifiers.map_while(|modifier| modifier.own_class(program, &analysis.classes)));
+    let alike = |pool: &[u32]| Some(pool[0]).filter(|&first| pool[MOST_PAIRS - 1] == first);
+    let pools = Vec::from_iter(classes.chunks_exact(MOST_PAIRS).map(alike));
+    let families = pools.chunk_by(|one, other| one == other).flat_map(|same| {
+        let class = same[0].filter(|_| same.len() >= LEAST_MEMBERS as usize);
+        std::iter::repeat_n(class.map_or(0, |class| mix(field.0.into(), class.into()) as u32 >> 1 | 1), same.len())
+    });
+    families.collect()
+}
+
 impl Families {
     pub fn new(program: &Program, analysis: &Analysis) -> Self {
         let (fields, mut candidates) = ((0..program.fields.len() as u32).map(FieldId), Candidates::default());
@@ -66,6 +83,14 @@ impl Families {
                     own.zip(1..).for_each(|(modifier, rank)| rules[modifier.rule.index()] = family + rank);
                 }
                 None => *number = candidates.add(mix(u64::MAX, merge_form(field))),
+            }
+        }
+        for field in (0..program.fields.len() as u32).map(FieldId).filter(|&field| analysis.traits.of(field).is_crowded)
+        {
+            let families = pool_families(program, analysis, field).into_iter();
+            let ranks = families.flat_map(|family| (1..=MOST_PAIRS as u32).map(move |rank| (family, rank)));
+            for (modifier, (family, rank)) in analysis.modifiers.get(field).zip(ranks).filter(|it| it.1.0 > 0) {
+                rules[modifier.rule.index()] = family + rank;
             }
         }
         Self { fields: numbers.into_iter().map(|number| candidates.family(number).unwrap_or(0)).collect(), rules }

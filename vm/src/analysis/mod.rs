@@ -21,7 +21,7 @@ use worldscript_lanes::{Hierarchy, Lists};
 use worldscript_stdlib::{Level, fold};
 
 pub(crate) use classes::{Classes, is_rare};
-pub(crate) use families::Families;
+pub(crate) use families::{Families, pool_families};
 pub(crate) use modifiers::{Modifier, Modifiers};
 pub(crate) use shapes::{Effect, Facts, Shapes, announces};
 pub(crate) use traits::{Extent, FieldTraits, Intake, Traits};

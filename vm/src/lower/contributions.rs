@@ -12,7 +12,7 @@ use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val};
 use super::builder::Input;
 use super::template::{Number, Var};
 use super::{Builder, Context, fold};
-use crate::analysis::{Analysis, Effect, Modifier};
+use crate::analysis::{Analysis, Effect, Modifier, pool_families};
 use crate::key::{Key, OfRule, Queued};
 
 #[derive(Clone, Copy)]
@@ -39,6 +39,8 @@ pub(super) struct Contribution {
     is_urgent: bool,
     /// The one instance that it is for.
     instance: Option<u32>,
+    /// That of the job which pools it with others.
+    family: u32,
 }
 
 pub(super) type Contributions = SmallVec<[Contribution; MOST_PAIRS]>;
@@ -75,12 +77,16 @@ pub(super) fn from_arguments(b: &mut Builder, count: usize) -> Contributions {
         amount: Amount::Fixed(Number::Argument(nth)),
         is_urgent: false,
         instance: None,
+        family: 0,
     };
     (0..count as u32).map(contribution).collect()
 }
 
 pub(super) fn of_field(b: &mut Builder, field: FieldId) -> Contributions {
-    b.cx.analysis.modifiers.get(field).map(|modifier| contribution(b, field, modifier)).collect()
+    let mut all: Contributions = b.cx.analysis.modifiers.get(field).map(|it| contribution(b, field, it)).collect();
+    let families = pool_families(b.cx.program, b.cx.analysis, field);
+    all.iter_mut().step_by(MOST_PAIRS).zip(families).for_each(|(first, family)| first.family = family);
+    all
 }
 
 #[inline(always)]
@@ -99,7 +105,7 @@ fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifie
     };
     let strength =
         b.var(if effect.is_delayed { due(Queued::Strength) } else { Key::strength(rule, effect.otherwise) }, scope);
-    Contribution { strength, amount, is_urgent: effect.is_urgent, instance: effect.target.instance }
+    Contribution { strength, amount, is_urgent: effect.is_urgent, instance: effect.target.instance, family: 0 }
 }
 
 /// The contributions, in the job that merges them. `least` is the least amount that has a sign.
@@ -138,6 +144,7 @@ pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: 
 
 fn pool_aside(b: &mut Builder, few: &[Contribution], least: Amount) -> [Contribution; 3] {
     let results = b.aside_many(few[0].strength.scope, |b| {
+        b.join_family(few[0].family);
         let pair =
             |it: &Contribution| Pair { strength: b.load(it.strength), amount: b.load(it.amount), is_urgent: false };
         let pairs: Pairs = few.iter().map(pair).collect();
@@ -147,7 +154,8 @@ fn pool_aside(b: &mut Builder, few: &[Contribution], least: Amount) -> [Contribu
         };
         pool(b, &pairs, least)
     });
-    [0, 2, 4].map(|at| Contribution { strength: results[at], amount: Amount::Computed(results[at + 1]), ..few[0] })
+    let pooled = Contribution { family: 0, ..few[0] };
+    [0, 2, 4].map(|at| Contribution { strength: results[at], amount: Amount::Computed(results[at + 1]), ..pooled })
 }
 
 pub(super) fn pool(b: &mut Builder, pairs: &[Pair], least: impl Input) -> [Val; 6] {
