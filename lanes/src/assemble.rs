@@ -88,7 +88,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
 fn check_picks(schedule: &Schedule, hierarchy: &Hierarchy) -> Result<(), PlanError> {
     let are_there = |group: &Group| {
         (0..group.job.uses.len()).filter(|&index| group.job.uses[index] == Use::Pick).all(|index| {
-            let mut picks = group.ids(index, &schedule.chunks).into_iter().zip(group.rows(index, &schedule.chunks));
+            let mut picks = group.ids(index, &schedule.chunks).into_iter().zip(group.offsets(index, &schedule.chunks));
             picks.all(|(var, lane)| lane < schedule.lanes_of(var, hierarchy))
         })
     };
@@ -106,6 +106,7 @@ struct Pending {
 struct Assembler<'a> {
     /// Whether the numbers that all lanes share are sure to stay so.
     has_invariants: bool,
+    /// As [`ramps_on_variables`] gives them.
     ramps: Vec<(usize, [usize; 3])>,
     group: &'a Group,
     chunks: &'a ChunkPool,
@@ -217,7 +218,7 @@ impl Assembler<'_> {
         let usage = self.group.job.uses[index];
         let mut cells = self.group.ids(index, self.chunks);
         cells.iter_mut().for_each(|var| *var = self.layout.places[*var as usize]);
-        cells.iter_mut().zip(self.group.rows(index, self.chunks)).for_each(|(cell, row)| *cell += row);
+        cells.iter_mut().zip(self.group.offsets(index, self.chunks)).for_each(|(cell, offset)| *cell += offset);
         self.batch.always_runs |= usage == Use::Pick && cells.iter().any(|&it| it as usize >= self.layout.world_cells);
         let access = match (usage, self.batch.population) {
             (Use::Ring(_) | Use::Across, _) | (Use::Read | Use::Write, Some(_)) => {

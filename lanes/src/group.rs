@@ -127,8 +127,8 @@ impl Group {
         Packed::new(self.instances.iter().map(|&instance| instance.into()))
     }
 
-    /// The row of a variable that each lane touches, unless those are all 0.
-    pub fn rows(&self, index: usize, pool: &ChunkPool) -> Vec<u32> {
+    /// How far from a variable's first cell each lane touches it. It may be empty where all are 0.
+    pub fn offsets(&self, index: usize, pool: &ChunkPool) -> Vec<u32> {
         match self.job.uses[index] {
             Use::Pick => self.ids(index + 1, pool),
             Use::Inherit(_) => Vec::new(),

@@ -81,6 +81,7 @@ pub(crate) enum Use {
     Inherit(Population),
     /// One lane of a population's variable, which the next argument gives.
     Pick,
+    /// That next argument.
     Lane,
     /// Any lanes of a variable of the job's population.
     Across,

@@ -36,6 +36,16 @@ fn membership_follows_the_parent_column() {
     assert_eq!(cars("id,路段\n1,0\n", InputOptions::default()), "1,0,0,0 1,1,0,0");
 }
 
+/// The second and fourth cars never have a speed.
+#[test]
+fn a_group_has_a_mean_while_moves_leave_it_a_member_with_a_value() {
+    let source = "macro State road ×3 [mean[0,99]]\nState car ×4 of road [v[0,99]]\nLink car.v aggregate→ road.mean\n";
+    let table = "tick,id,road,v\n1,0,,10\n1,2,,30\n2,0,1,\n3,0,2,\n4,2,2,\n";
+    let run = run_on(world(source), table, InputOptions::default()).unwrap();
+    let (found, _) = rows(run, &["road[0].mean", "road[1].mean", "road[2].mean"]).unwrap();
+    assert_eq!(found, "1,10,30, 2,,20, 3,,30,10 4,,,20");
+}
+
 #[test]
 fn instance_tables_give_count_ids_parents_and_initial_values() {
     let tables = [("单车", "id,路段,车速\n京A,南,0.3\n京B,北,\n=1+1,南,0.5\n"), ("路段", "id\n北\n南\n")];

@@ -15,7 +15,7 @@ use crate::plan::{Batch, Operand, Reduction};
 /// Member `i` goes into partial result `i mod PARTIALS` whatever the vector width, which fixes how sums round.
 const PARTIALS: usize = 8;
 
-/// Each partial result is then joined with the one so far from it, in three rounds.
+/// The partial results are then joined in pairs, which lie this far apart in each round.
 const DISTANCES: [usize; 3] = [4, 2, 1];
 
 /// How far ahead scattered members are prefetched.

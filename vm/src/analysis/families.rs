@@ -75,7 +75,7 @@ impl Families {
         };
         let mut numbers: Vec<_> = fields.clone().map(add).collect();
         let mut rules = vec![0; program.rule_count() as usize];
-        for (field, number) in fields.zip(&mut numbers) {
+        for (field, number) in fields.clone().zip(&mut numbers) {
             let modifiers = analysis.modifiers.get(field);
             match candidates.family(*number).filter(|_| modifiers.len() <= MOST_PAIRS) {
                 Some(family) => {
@@ -85,8 +85,7 @@ impl Families {
                 None => *number = candidates.add(mix(u64::MAX, merge_form(field))),
             }
         }
-        for field in (0..program.fields.len() as u32).map(FieldId).filter(|&field| analysis.traits.of(field).is_crowded)
-        {
+        for field in fields {
             let families = pool_families(program, analysis, field).into_iter();
             let ranks = families.flat_map(|family| (1..=MOST_PAIRS as u32).map(move |rank| (family, rank)));
             for (modifier, (family, rank)) in analysis.modifiers.get(field).zip(ranks).filter(|it| it.1.0 > 0) {

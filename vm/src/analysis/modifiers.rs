@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use worldscript_bytecode::{FieldId, Program, RuleId};
-use worldscript_lanes::Packed;
+use worldscript_lanes::{Lists, Packed};
 
 use super::{Classes, Effect, Facts, Shapes};
-use worldscript_lanes::Lists;
 
 /// The lists of this many fields stay in the cache while they are filled.
 const NEIGHBOURS: u32 = 1 << 13;

@@ -9,7 +9,6 @@ use worldscript_bytecode::{
     Action, Aggregation, Around, EventId, FieldId, Flow, Link, LinkKind, Op, Payload, Program, Ref, RefKind, Role, Row,
     Scope, StateId,
 };
-
 use worldscript_lanes::Lists;
 
 /// A field of the running instance or its ancestor, or else of the given instance.

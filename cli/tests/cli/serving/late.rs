@@ -32,7 +32,7 @@ fn a_backlog_from_a_gateway_is_reported_and_does_not_replace_the_present() {
     let (server, start) = (project.serve("timed.ws"), (now() - 600 * TICK) / TICK * TICK);
     server.send("POST /v1/inputs", json!({"id": "A", "temperature": 2, "time": now() / 1000}).to_string());
     server.send("POST /v1/inputs", series("A", start, &[3, 9, 9, 3, 9, 9, 9, 9, 3, 8, 8, 8]).to_string());
-    eventually(|| incidents(&server, start) != json!([]));
+    eventually(|| incidents(&server, start).get(1).is_some());
     assert_eq!(
         incidents(&server, start),
         json!([["A", 6, 8, "recovered", true], ["A", 11, 12, "backlog_ended", true]])
