@@ -145,6 +145,10 @@ fn folded_name(program: &Program, rule: RuleId) -> String {
     fold(&program.rule_name(rule).to_string()).into_owned()
 }
 
+fn listed_for(pairs: &BTreeSet<(FieldId, u32)>, field: FieldId) -> impl Iterator<Item = u32> + '_ {
+    pairs.range((field, 0)..=(field, u32::MAX)).map(|&(_, number)| number)
+}
+
 impl Analysis {
     pub fn new(program: &Program, headcount: Hierarchy, Options { traced, unroll_from, .. }: &Options) -> Self {
         let (mut restraints, mut raisers, mut recorders) = (vec![], vec![], vec![]);
@@ -267,11 +271,11 @@ impl Analysis {
 
     /// How far back each `前值` of a field looks, in order.
     pub fn pasts_of(&self, field: FieldId) -> impl Iterator<Item = u32> + '_ {
-        self.pasts.range((field, 0)..=(field, u32::MAX)).map(|&(_, ticks)| ticks)
+        listed_for(&self.pasts, field)
     }
 
     pub fn picked_of(&self, field: FieldId) -> impl Iterator<Item = u32> + '_ {
-        self.picked.range((field, 0)..=(field, u32::MAX)).map(|&(_, instance)| instance)
+        listed_for(&self.picked, field)
     }
 
     /// The only instances of a field that rules can modify, unless some rule can modify them all.

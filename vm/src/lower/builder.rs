@@ -145,6 +145,13 @@ impl<'a> Builder<'a> {
         });
     }
 
+    /// Writes jobs that run only on a Tick on which something may take its first value.
+    pub fn at_start(&mut self, write: impl FnOnce(&mut Self)) {
+        let usual = std::mem::replace(&mut self.occasion, Occasion::Start);
+        write(self);
+        self.occasion = usual;
+    }
+
     /// Keeps the template from serving any other unit.
     pub fn specialise(&mut self) {
         self.template.is_specific = true;

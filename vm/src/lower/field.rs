@@ -189,9 +189,7 @@ pub(super) fn start_or_go_on(
         return keep_ready(b);
     }
     // It never ceases to have a value, so only a start has anything to say.
-    let usual = std::mem::replace(&mut b.occasion, Occasion::Start);
-    b.job(b.scope(), keep_ready);
-    b.occasion = usual;
+    b.at_start(|b| b.job(b.scope(), keep_ready));
 }
 
 /// Where a field's goal is. A population's derived field that takes it at once needs no second column.

@@ -1,7 +1,7 @@
 //! Whether a rule fires, and what its actions then hand on.
 
 use worldscript_bytecode::{Action, Direction, FormulaId, Modification, RuleId, Timing, Verb};
-use worldscript_lanes::{Fold, Occasion, Opcode, Val};
+use worldscript_lanes::{Fold, Opcode, Val};
 use worldscript_stdlib::{Gauge, TOLERANCE};
 
 use super::code::{Code, Owner};
@@ -60,9 +60,8 @@ fn is_live(b: &mut Builder, code: &Code, rule: RuleId) -> Option<Val> {
     if !may_wait || b.scope().is_some() || !awaited().all(|field| analysis.traits.of(field).awaits_reading) {
         return code.is_live(b);
     }
-    let (live, usual) = (b.local(Key::Rule(rule, OfRule::Live)), std::mem::replace(&mut b.occasion, Occasion::Start));
-    b.own_job(None, |b| code.is_live(b).into_iter().for_each(|ready| b.write(live, ready)));
-    b.occasion = usual;
+    let live = b.local(Key::Rule(rule, OfRule::Live));
+    b.at_start(|b| b.own_job(None, |b| code.is_live(b).into_iter().for_each(|ready| b.write(live, ready))));
     Some(b.load(live))
 }
 
