@@ -2,6 +2,7 @@
 
 use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
+use crate::crossings::BLOCK;
 use crate::flags::FlagIndex;
 use crate::group::{ChunkPool, Group};
 use crate::job::Use;
@@ -9,8 +10,8 @@ use crate::layout::{Layout, NOWHERE};
 use crate::numbering::Numbering;
 use crate::opcode::{Instruction, Kind, Opcode, TRANSFER_COST, decode};
 use crate::operands::code_of;
-use crate::plan::{Access, Batch, Operand, Plan, RampRead, Reduction, Space, Stage};
-use crate::ramp_index::ramps_on_variables;
+use crate::plan::{Access, Batch, Operand, Plan, Reduction, Space, Stage};
+use crate::ramp_read::{RampRead, ramps_on_variables};
 use crate::registers::{RegisterAllocator, Value};
 use crate::schedule::{Member, Schedule, population_of};
 use crate::{Fold, Hierarchy, Machine, Packed, PlanError, STRIP, tile_lanes};
@@ -79,7 +80,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
     }
     plan.numbering = Numbering::new(&plan);
     plan.places = Packed::new(layout.places.iter().map(|&cell| if cell == NOWHERE { 0 } else { cell + 1 }));
-    (plan.rings, plan.cells) = (layout.rings, layout.cells.next_multiple_of(STRIP));
+    (plan.rings, plan.cells) = (layout.rings, layout.cells.next_multiple_of(BLOCK));
     plan.open_columns = layout.open_columns;
     hierarchy.index();
     Machine::new(plan, constants, hierarchy)

@@ -32,19 +32,15 @@ impl Clone for Buffer {
 impl Buffer {
     /// Room that is never used costs no memory, while growing or shrinking would copy all that is there.
     pub fn with_room(bytes: usize) -> Self {
-        Self::in_huge_pages(Vec::with_capacity(bytes.div_ceil(size_of::<Line>())))
-    }
-
-    fn in_huge_pages(mut lines: Vec<Line>) -> Self {
-        prefer_huge_pages(lines.spare_capacity_mut());
-        Self(lines)
+        Self(with_room(bytes.div_ceil(size_of::<Line>())))
     }
 
     /// `None` if the system refuses so much.
     pub fn zeroed(bytes: usize) -> Option<Self> {
         let mut lines = Vec::new();
         lines.try_reserve_exact(bytes.div_ceil(size_of::<Line>())).ok()?;
-        let mut buffer = Self::in_huge_pages(lines);
+        prefer_huge_pages(lines.spare_capacity_mut());
+        let mut buffer = Self(lines);
         buffer.grow_to(bytes);
         Some(buffer)
     }
@@ -59,11 +55,20 @@ impl Buffer {
         bytemuck::cast_slice_mut(&mut self.0)
     }
 
+    /// It keeps its room.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Adds zeros until it has at least so many bytes.
     #[inline]
     pub fn grow_to(&mut self, bytes: usize) {
         if size_of_val(&*self.0) < bytes {
-            self.0.resize(bytes.div_ceil(size_of::<Line>()), Line::default());
+            let lines = bytes.div_ceil(size_of::<Line>());
+            if self.0.capacity() == 0 {
+                self.0 = with_room(lines);
+            }
+            self.0.resize(lines, Line::default());
         }
     }
 
@@ -102,10 +107,15 @@ impl Buffer {
     }
 }
 
-/// A table for scattered reads.
-pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Vec<T> {
+/// A table for scattered reads, which will not grow beyond this.
+pub(crate) fn with_room<T>(length: usize) -> Vec<T> {
     let mut table = Vec::with_capacity(length);
     prefer_huge_pages(table.spare_capacity_mut());
+    table
+}
+
+pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Vec<T> {
+    let mut table = with_room(length);
     table.resize(length, value);
     table
 }

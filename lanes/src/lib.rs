@@ -15,10 +15,12 @@
 //! operations, ramps, the merge with its opposition rule, a deviation's life, and windows.
 
 mod assemble;
+mod backoff;
 mod bitset;
 mod buffer;
 mod constants;
 mod copies;
+mod crossings;
 mod error;
 mod families;
 mod flags;
@@ -37,8 +39,10 @@ mod packed;
 mod plan;
 mod planner;
 mod ramp_index;
+mod ramp_read;
 mod readers;
 mod registers;
+mod replicas;
 pub mod rings;
 mod runner;
 mod schedule;

@@ -11,6 +11,7 @@ use crate::job::Occasion;
 use crate::kernels::{Clock, Executor, NarrowColumns, audit, prefetch};
 use crate::plan::{Plan, Ring, Space};
 use crate::ramp_index::Change;
+use crate::replicas::Replicas;
 use crate::schedule::Location;
 use crate::skipping::Tracker;
 use crate::{Flag, FloatsMut, Hierarchy, JobId, PlanError, Runner, STRIP, Topology, Turnover};
@@ -24,6 +25,7 @@ pub struct Machine {
     narrow: NarrowColumns,
     pub(crate) flags: Vec<u64>,
     tracker: Tracker,
+    replicas: Replicas,
     /// By lane, where the lanes are copies of a world. Otherwise the clock has the seed.
     pub(crate) seeds: Vec<u64>,
     /// The cells that have been set, while copies follow it. A twin has none.
@@ -40,6 +42,7 @@ impl Clone for Machine {
             narrow: NarrowColumns::default(),
             flags: self.flags.clone(),
             tracker: self.tracker.clone(),
+            replicas: self.replicas.clone(),
             seeds: self.seeds.clone(),
             journal: None,
         }
@@ -53,6 +56,7 @@ impl Clone for Machine {
         self.cells.clone_from(&source.cells);
         self.flags.clone_from(&source.flags);
         self.tracker.clone_from(&source.tracker);
+        self.replicas.clone_from(&source.replicas);
         self.seeds.clone_from(&source.seeds);
         self.journal = None;
     }
@@ -63,13 +67,13 @@ impl Machine {
         audit::plan(&plan, &constants, &hierarchy)?;
         let cells = Buffer::zeroed(plan.cells * plan.precision.bytes()).ok_or(PlanError::OutOfMemory)?;
         let (flags, tracker, hierarchy) = (vec![0; plan.flags.words()], Tracker::new(&plan), Arc::new(hierarchy));
-        let (narrow, seeds, journal) = Default::default();
-        Ok(Self { plan: Arc::new(plan), hierarchy, constants, cells, narrow, flags, tracker, seeds, journal })
+        let (narrow, replicas, seeds, journal) = Default::default();
+        Ok(Self { plan: Arc::new(plan), hierarchy, constants, cells, narrow, flags, tracker, replicas, seeds, journal })
     }
 
     /// Runs the jobs of an occasion once each.
     pub fn run(&mut self, runner: &mut Runner, clock: Clock, occasion: Occasion) {
-        let Self { plan, hierarchy, constants, cells, narrow, flags, tracker, seeds, .. } = self;
+        let Self { plan, hierarchy, constants, cells, narrow, flags, tracker, replicas, seeds, .. } = self;
         let mut executor =
             Executor::new(plan, constants, hierarchy, (cells, narrow), flags, clock, occasion).with_seeds(seeds);
         if let Some(stopwatch) = &mut runner.stopwatch {
@@ -84,7 +88,7 @@ impl Machine {
         let started = runner.start_clock(plan);
         let skipping = plan.numbering.as_ref().filter(|_| tracker.worth_trying(occasion != Occasion::Tick));
         let first = skipping.map_or(0, |numbering| tracker.run(numbering, plan, &mut executor, runner));
-        runner.run_from(&mut executor, plan, first);
+        replicas.run_from(first, plan, &mut executor, runner);
         started.into_iter().for_each(|started| runner.tuner.record(started.elapsed()));
     }
 
@@ -249,6 +253,7 @@ impl Machine {
             for lane in lanes.clone() {
                 if self.constants.set(&self.plan.batches, arg, Some(lane).filter(|_| !is_shared), number) {
                     self.tracker.patch(&self.plan, arg, lane);
+                    self.replicas.patch(&self.plan, arg, lane);
                 }
             }
         }
@@ -258,6 +263,7 @@ impl Machine {
         for batch in self.constants.commit(&self.plan.batches) {
             let verdict = audit::operands(&self.plan, &self.plan.batches[batch], &self.constants, &self.hierarchy);
             verdict.expect("a number that becomes a column is still an input");
+            self.replicas.follow(&self.plan.batches[batch], &self.constants);
         }
         self.tracker.commit(&self.plan, &self.constants);
     }

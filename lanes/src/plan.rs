@@ -9,6 +9,7 @@ use crate::flags::FlagIndex;
 use crate::job::Occasion;
 use crate::numbering::Numbering;
 use crate::opcode::{Fold, Instruction};
+use crate::ramp_read::RampRead;
 use crate::schedule::Locations;
 use crate::{Hierarchy, Packed, Population, STRIP};
 
@@ -88,12 +89,6 @@ pub(crate) enum Access {
     Listed(Operand),
 }
 
-pub(crate) struct RampRead {
-    pub access: Access,
-    /// The arguments that are the ramp's foot, slope and top.
-    pub numbers: [usize; 3],
-}
-
 /// A batch whose lanes are the parents of a population, or whose one lane takes in all of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Reduction {
@@ -140,6 +135,8 @@ pub(crate) enum Space {
     Signed,
     /// A register whose first lane serves all. The instruction that writes it runs on one strip.
     Invariant,
+    /// The [replicas](crate::replicas) of the cells that [`Gathered`](Self::Gathered) lists at the same offset.
+    Replicas,
     /// The cells listed in a column of [`Plan::indexes`].
     Gathered,
     /// A column of bits; the offset counts bytes.

@@ -1,18 +1,15 @@
 //! Finds the ramps that a change of a cell crosses.
 //!
-//! A ramp is flat but for a short stretch. So the ramps that read a cell are kept in the order of the middles of those
-//! stretches, and a change concerns only those whose middles lie between its two values, or close to them.
+//! The ramps that read a cell are kept in the order of the middles of their [stretches](Stretch). A change concerns only
+//! those whose middles lie between its two values, or close to them.
 
 use std::sync::Arc;
 
-use worldscript_stdlib::LARGEST;
-
 use crate::buffer::filled;
 use crate::constants::ConstantPool;
-use crate::job::{Job, Source, Use, Val};
 use crate::numbering::{Numbering, can_skip};
-use crate::opcode::{Opcode, decode};
 use crate::plan::Plan;
+use crate::ramp_read::Stretch;
 use crate::{Lists, prefetch};
 
 /// A list of up to so many ramps is quicker to read through than to search.
@@ -48,22 +45,6 @@ pub(crate) struct RampIndex {
     reaches: Vec<f32>,
 }
 
-/// The variables that a job reads only with ramps whose other operands are numbers. Each comes once for each such ramp,
-/// as the positions among the arguments of itself and of those numbers.
-pub(crate) fn ramps_on_variables(job: &Job) -> Vec<(usize, [usize; 3])> {
-    let arg = |val: Val| if let Source::Arg(index) = val.source() { Some(index) } else { None };
-    let number = |val| arg(val).filter(|&index| job.uses[index] == Use::Number);
-    let rows = decode(&job.code, &job.operands).filter(|(opcode, _)| matches!(opcode, Opcode::Ramps | Opcode::Gate));
-    let all = rows.flat_map(|(opcode, operands)| opcode.signature().repeats(operands).as_chunks().0);
-    let of_numbers = |&[x, foot, slope, top]: &[Val; 4]| Some((arg(x)?, [number(foot)?, number(slope)?, number(top)?]));
-    let mut ramps = Vec::from_iter(all.filter_map(of_numbers));
-    let mut other_uses = vec![0; job.args.len()];
-    job.operands.iter().filter_map(|&val| arg(val)).for_each(|index| other_uses[index] += 1);
-    ramps.iter().for_each(|&(x, _)| other_uses[x] -= 1);
-    ramps.retain(|&(x, _)| other_uses[x] == 0);
-    ramps
-}
-
 /// Those of one lane, with the numbers as they are now.
 fn ramps_of<'a>(
     (plan, numbering, constants): (&'a Plan, &Numbering, &'a ConstantPool),
@@ -71,13 +52,9 @@ fn ramps_of<'a>(
 ) -> impl Iterator<Item = Ramp> + Clone + use<'a> {
     let (batch, number) = (&plan.batches[index], numbering.lane(index, lane) as u32);
     batch.ramps.iter().map(move |read| {
-        let operand = |arg: usize| constants.arguments[batch.first_argument + arg].expect("the code uses it");
-        let [foot, slope, top] = read.numbers.map(|arg| constants.get(operand(arg), lane));
-        let half = if top > 0.0 { (0.5 * top / slope).clamp(-LARGEST, LARGEST) } else { 0.0 };
-        // The margins cover the rounding of a kernel, and that of these two numbers.
-        let reach = ((1.002 * half.abs() + 4.0 * f64::EPSILON * foot.abs()) as f32).next_up();
-        let entry = Entry { middle: (foot - half) as f32, lane: number };
-        Ramp { cell: read.access.cell(lane, &plan.indexes), entry, reach }
+        let Stretch { middle, reach } = read.stretches(batch, constants)(lane);
+        let entry = Entry { middle: middle as f32, lane: number };
+        Ramp { cell: read.access.cell(lane, &plan.indexes), entry, reach: (reach as f32).next_up() }
     })
 }
 

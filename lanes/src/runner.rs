@@ -1,5 +1,6 @@
 //! The processor's side of a run: vector instructions, threads and scratch space.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
@@ -43,6 +44,8 @@ pub struct Runner {
     pub(crate) buffers: Buffers,
     threads: usize,
     parallel_from: u64,
+    /// How many gathers the ramps of a stage must make for it to keep replicas. With 0, all do from the first run on.
+    pub replicate_from: usize,
     /// Started by the first stage that is worth it.
     pool: Option<ThreadPool>,
     pub(crate) tuner: Tuner,
@@ -53,6 +56,8 @@ impl Runner {
     /// The work of a stage, as a [`Footprint`](crate::Footprint) counts it, from which threads are faster than one.
     pub const PARALLEL_FROM: u64 = 200_000;
 
+    pub const REPLICATE_FROM: usize = 1000;
+
     /// With 0 threads it takes as many as there are cores. It leaves them idle while one proves faster, unless
     /// `parallel_from` is 0.
     pub fn new(vectors: Vectors, threads: usize, parallel_from: u64) -> Self {
@@ -61,6 +66,7 @@ impl Runner {
             buffers: Buffers::default(),
             threads,
             parallel_from,
+            replicate_from: Self::REPLICATE_FROM,
             pool: None,
             tuner: Tuner::default(),
             stopwatch: None,
@@ -73,23 +79,24 @@ impl Runner {
         (self.pool.is_some() && (1..=plan.peak_work).contains(&self.parallel_from)).then(Instant::now)
     }
 
-    /// Runs all lanes of the batches from `first` on.
-    pub(crate) fn run_from(&mut self, executor: &mut Executor, plan: &Plan, first: usize) {
-        let mut next = first;
+    /// Runs all lanes of some batches, which end with a stage.
+    #[inline]
+    pub(crate) fn run_batches(&mut self, executor: &mut Executor, plan: &Plan, batches: Range<usize>) {
+        let mut next = batches.start;
         if self.is_worth_threads(plan.peak_work) {
-            for (index, stage) in plan.stages.iter().enumerate() {
+            let stages = [batches.start, batches.end].map(|at| plan.stages.partition_point(|it| it.batches.start < at));
+            for (stage, index) in plan.stages[stages[0]..stages[1]].iter().zip(stages[0]..) {
                 // Before a large stage even a small one is shared, so that its results are in the right caches.
                 let feeds_large =
                     || plan.stages.get(index + 1).is_some_and(|next| executor.work(next) / 8 >= self.parallel_from);
-                let is_shared = self.is_worth_threads(executor.work(stage)) || stage.tasks.len() > 1 && feeds_large();
-                if stage.batches.start >= first && is_shared {
+                if self.is_worth_threads(executor.work(stage)) || stage.tasks.len() > 1 && feeds_large() {
                     executor.run_batches(next..stage.batches.start, &mut self.scratch);
                     self.run_in_parallel(executor, stage);
                     next = stage.batches.end;
                 }
             }
         }
-        executor.run_batches(next..plan.batches.len(), &mut self.scratch);
+        executor.run_batches(next..batches.end, &mut self.scratch);
     }
 
     /// Adds up `count(part, parts)` over all parts: one for each thread that is at work.

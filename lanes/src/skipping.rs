@@ -7,6 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::backoff::Backoff;
 use crate::bitset::{BitSet, WORD};
 use crate::constants::ConstantPool;
 use crate::flags::ones;
@@ -17,8 +18,6 @@ use crate::ramp_index::{Change, RampIndex};
 use crate::readers::Readers;
 use crate::{Runner, TILE};
 
-/// The most runs between two tries.
-const LONGEST_BACKOFF: u32 = 128;
 /// What skipping costs, in the [work](crate::Footprint) of lanes that run in a row: looking up a change, marking a lane,
 /// and copying one operand of a selected lane.
 const CHANGE_COST: usize = 600;
@@ -48,9 +47,7 @@ pub(crate) struct Tracker {
     /// What skipping may cost in a run and still clearly pay, and how much of that is left in this one.
     budget: usize,
     left: usize,
-    /// The runs to wait before the next try, and how long the last wait was.
-    backoff: u32,
-    last_backoff: u32,
+    backoff: Backoff<128>,
     /// The most cells that a tile writes, and the most operands of a batch.
     most_writes: usize,
     most_operands: usize,
@@ -139,8 +136,7 @@ impl Tracker {
 
     fn give_up(&mut self) {
         if std::mem::take(&mut self.tracking) {
-            self.last_backoff = (2 * self.last_backoff).clamp(2, LONGEST_BACKOFF);
-            self.backoff = self.last_backoff;
+            self.backoff.fail();
         }
     }
 
@@ -154,8 +150,7 @@ impl Tracker {
     pub fn worth_trying(&mut self, start: bool) -> bool {
         (self.examined, self.lanes_run) = (0, 0);
         self.tracking &= !start;
-        self.backoff = self.backoff.saturating_sub(1);
-        !start && self.backoff == 0
+        self.backoff.is_due() && !start
     }
 
     /// Runs the lanes that are dirty, and returns the first batch that is left for the caller to run in full.
@@ -187,8 +182,9 @@ impl Tracker {
                 break;
             }
             let Some(first) = self.next_batch(numbering, next..plan.batches.len()) else {
-                // A try costs several runs, so it takes several that pay to make up for it.
-                self.last_backoff -= if self.is_resumed { self.last_backoff.div_ceil(8) } else { 0 };
+                if self.is_resumed {
+                    self.backoff.succeed();
+                }
                 next = plan.batches.len();
                 break;
             };

@@ -30,6 +30,8 @@ pub struct Options {
     pub parallel_from: u64,
     /// From this many small populations on, they share their batches.
     pub unroll_from: usize,
+    /// From this many gathers on, the comparisons of a stage read replicas while few of their limits are crossed.
+    pub replicate_from: usize,
     pub vectors: Vectors,
     pub census: Vec<Census>,
     /// For the populations that are networks.
@@ -63,6 +65,7 @@ impl Default for Options {
             threads: 0,
             parallel_from: Runner::PARALLEL_FROM,
             unroll_from: 8,
+            replicate_from: Runner::REPLICATE_FROM,
             vectors: Vectors::default(),
             census: Vec::new(),
             edges: Vec::new(),
@@ -70,6 +73,14 @@ impl Default for Options {
             limits: Limits::default(),
             traced: Vec::new(),
         }
+    }
+}
+
+impl Options {
+    fn runner(&self) -> Runner {
+        let mut runner = Runner::new(self.vectors, self.threads, self.parallel_from);
+        runner.replicate_from = self.replicate_from;
+        runner
     }
 }
 
@@ -137,17 +148,16 @@ impl World {
         }
         network::connect(&executable, &mut machine, &instances)?;
         let mut live = Simulation::new(&executable, machine, patches, (&instances, &options.census));
+        let runner = options.runner();
         let tables =
             options.census.into_iter().filter_map(|census| InstanceTable::new(&executable.program, &instances, census));
         let (tables, evolver) = (tables.collect(), Evolver::if_needed(&executable, &mut live));
-        let runner = Runner::new(options.vectors, options.threads, options.parallel_from);
         Ok(Self { evolver, tables, ..Self::of(Arc::new(executable), live, instances, runner) })
     }
 
     /// A world that goes on from here, and shares its plan. Of the options only those for threads and vectors count.
     pub fn duplicate(&self, options: &Options) -> Self {
-        let runner = Runner::new(options.vectors, options.threads, options.parallel_from);
-        let plain = Self::of(self.executable.clone(), self.live.clone(), self.instances.clone(), runner);
+        let plain = Self::of(self.executable.clone(), self.live.clone(), self.instances.clone(), options.runner());
         let (evolver, readings, tables) = (self.evolver.clone(), self.readings.clone(), self.tables.clone());
         Self { evolver, readings, tables, has_ticked: self.has_ticked, ..plain }
     }

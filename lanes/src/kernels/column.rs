@@ -160,7 +160,7 @@ impl<F: Float> Source<F> {
     pub fn load<V: Vector<Float = F>>(self, at: At<V>) -> V {
         match self {
             Self::Column(column) => {
-                at.lines(column.first, 1, CELLS_AHEAD, prefetch);
+                at.lines(column.first, column.stride, CELLS_AHEAD, prefetch);
                 column.load(at)
             }
             Self::Listed(listed) => listed.load(at),

@@ -40,6 +40,8 @@ pub(crate) struct Executor<'a> {
     pub(super) operands: &'a [Operand],
     pub(super) indexes: &'a [u32],
     pub(super) flags: *mut u8,
+    /// While a stage runs whose operands name any.
+    pub(super) replicas: &'a [u8],
     pub(super) hierarchy: &'a Hierarchy,
     /// As many floats as the plan has cells, of its precision.
     pub(super) cells: *mut u8,
@@ -78,6 +80,7 @@ impl<'a> Executor<'a> {
             operands,
             indexes,
             flags,
+            replicas: &[],
             hierarchy,
             cells,
             clock,
@@ -92,6 +95,12 @@ impl<'a> Executor<'a> {
     #[inline]
     pub fn with_seeds(self, seeds: &'a [u64]) -> Self {
         Self { seeds, ..self }
+    }
+
+    /// The operands must be the machine's own, but for lists that have turned into replicas which lie within these.
+    #[inline]
+    pub fn with_replicas<'b>(&'b mut self, operands: &'b [Operand], replicas: &'b Buffer) -> Executor<'b> {
+        Executor { operands, replicas: replicas.words(), ..*self }
     }
 
     #[inline]

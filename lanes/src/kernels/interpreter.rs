@@ -16,17 +16,6 @@ use crate::Vectors;
 use crate::opcode::{Opcode, decode};
 use crate::plan::{Batch, Operand, Space};
 
-/// Evaluates an expression with `$simd` as the best of the listed x86 levels that the processor has. Few processors
-/// stop at SSE4.2, and each level that is built adds to the time to compile.
-macro_rules! with_simd {
-    ($level:expr, [$($as_level:ident),+], $simd:ident => $body:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        $(if let Some($simd) = $level.$as_level() { $body } else)+ { unreachable!("every x86-64 processor has SSE2") }
-        #[cfg(not(target_arch = "x86_64"))]
-        fearless_simd::dispatch!($level, $simd => $body);
-    }};
-}
-
 /// Calls a kernel as a function of its own, with the processor's features.
 #[inline(never)]
 pub(super) fn outline<S: Simd>(simd: S, kernel: impl FnOnce()) {

@@ -10,6 +10,17 @@
 
 #![allow(unsafe_code)]
 
+/// Evaluates an expression with `$simd` as the best of the listed x86 levels that the processor has. Few processors
+/// stop at SSE4.2, and each level that is built adds to the time to compile.
+macro_rules! with_simd {
+    ($level:expr, [$($as_level:ident),+], $simd:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        $(if let Some($simd) = $level.$as_level() { $body } else)+ { unreachable!("every x86-64 processor has SSE2") }
+        #[cfg(not(target_arch = "x86_64"))]
+        fearless_simd::dispatch!($level, $simd => $body);
+    }};
+}
+
 /// Makes a kernel a function of its own, with the processor's features, so that it has all the registers to itself.
 macro_rules! apart {
     ($tile:expr, $kernel:expr) => {
@@ -59,6 +70,7 @@ mod neighbours;
 mod pack;
 mod pool;
 mod prefetch;
+mod push;
 mod ramps;
 mod reduce;
 mod selection;
@@ -75,4 +87,5 @@ pub use memory::release_freed_memory;
 pub(crate) use narrow::NarrowColumns;
 pub(crate) use pool::ThreadPool;
 pub use prefetch::{prefetch, prefetch_slice};
+pub(crate) use push::Push;
 pub(crate) use selection::{MOST_SELECTED, Selection};

@@ -148,45 +148,52 @@ pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: boo
         return tile.set_all_zeros(head[0], gate.is_some_and(|(flag, _)| tile.none_raised(flag)));
     }
     let own = usize::from(ramps[0][0].is_plain());
-    if !is_short_sum || !Operand::are_interleaved(Space::Gathered, ramps[own..].iter().map(|ramp| ramp[0])) {
+    let space = ramps[ramps.len() - 1][0].space;
+    let is_listed = matches!(space, Space::Gathered | Space::Replicas) || own == ramps.len();
+    if !is_short_sum || !is_listed || !Operand::are_interleaved(space, ramps[own..].iter().map(|ramp| ramp[0])) {
         return outlined!(tile, any::<V, Varied<_>>(tile, ramps, joins, output));
     }
     let is_even = ramps.iter().all(|[_, _, slope, top]| slope.space == Space::Signed && top.is_uniform())
         && Operand::are_interleaved(Space::Constants, ramps.iter().map(|ramp| ramp[1]));
-    match (is_even, own) {
-        (true, 0) => by_length::<V, Even<_>, 0>(tile, ramps, output),
-        (true, _) => by_length::<V, Even<_>, 1>(tile, ramps, output),
-        (false, 0) => by_length::<V, Varied<_>, 0>(tile, ramps, output),
-        (false, _) => by_length::<V, Varied<_>, 1>(tile, ramps, output),
+    match (is_even, space == Space::Gathered) {
+        (true, true) => by_length::<V, Even<_>, true>(tile, ramps, own, output),
+        (true, false) => by_length::<V, Even<_>, false>(tile, ramps, own, output),
+        (false, true) => by_length::<V, Varied<_>, true>(tile, ramps, own, output),
+        (false, false) => by_length::<V, Varied<_>, false>(tile, ramps, own, output),
     }
 }
 
 #[inline(always)]
-fn by_length<V: Strip, R: Ramp<V::Float>, const OWN: usize>(
+fn by_length<V: Strip, R: Ramp<V::Float>, const GATHERS: bool>(
     tile: &Tile<V>,
     ramps: &[[Operand; 4]],
+    own: usize,
     to: Output<V::Float>,
 ) {
-    match ramps.len() {
-        1 => outlined!(tile, sum::<V, R, OWN, 1>(tile, ramps, to)),
-        2 => outlined!(tile, sum::<V, R, OWN, 2>(tile, ramps, to)),
-        3 => outlined!(tile, sum::<V, R, OWN, 3>(tile, ramps, to)),
-        _ => outlined!(tile, sum::<V, R, OWN, 4>(tile, ramps, to)),
+    match (own, ramps.len()) {
+        (0, 1) => outlined!(tile, sum::<V, R, GATHERS, 0, 1>(tile, ramps, to)),
+        (0, 2) => outlined!(tile, sum::<V, R, GATHERS, 0, 2>(tile, ramps, to)),
+        (0, 3) => outlined!(tile, sum::<V, R, GATHERS, 0, 3>(tile, ramps, to)),
+        (0, _) => outlined!(tile, sum::<V, R, GATHERS, 0, 4>(tile, ramps, to)),
+        (_, 1) => outlined!(tile, sum::<V, R, false, 1, 1>(tile, ramps, to)),
+        (_, 2) => outlined!(tile, sum::<V, R, GATHERS, 1, 2>(tile, ramps, to)),
+        (_, 3) => outlined!(tile, sum::<V, R, GATHERS, 1, 3>(tile, ramps, to)),
+        (_, _) => outlined!(tile, sum::<V, R, GATHERS, 1, 4>(tile, ramps, to)),
     }
 }
 
-/// Rules as they are usually written: a sum of `L` comparisons, of which the first `OWN` need no gather. The fewer
-/// instructions lie between gathers, the more of them wait for memory at once.
+/// Rules as they are usually written: a sum of `L` comparisons, of which the first `OWN` read plain columns and the rest
+/// lists or their replicas. The fewer instructions lie between gathers, the more of them wait for memory at once.
 #[inline(always)]
-fn sum<V: Strip, R: Ramp<V::Float>, const OWN: usize, const L: usize>(
+fn sum<V: Strip, R: Ramp<V::Float>, const GATHERS: bool, const OWN: usize, const L: usize>(
     tile: &Tile<V>,
     ramps: &[[Operand; 4]],
     output: Output<V::Float>,
 ) {
     let ramps = &ramps[..L];
     // Written out, because the optimiser will not unroll a loop over gathers.
-    let (a, b) = (nth::<V, R, OWN>(tile, ramps, 0), nth::<V, R, OWN>(tile, ramps, 1 % L));
-    let (c, d) = (nth::<V, R, OWN>(tile, ramps, 2 % L), nth::<V, R, OWN>(tile, ramps, 3 % L));
+    let (a, b) = (nth::<V, R, GATHERS, OWN>(tile, ramps, 0), nth::<V, R, GATHERS, OWN>(tile, ramps, 1 % L));
+    let (c, d) = (nth::<V, R, GATHERS, OWN>(tile, ramps, 2 % L), nth::<V, R, GATHERS, OWN>(tile, ramps, 3 % L));
     for at in tile.strips() {
         output.0.prefetch_for_write(at);
         let sum = a.height(at);
@@ -220,9 +227,14 @@ fn shared_gate<V: Strip, const L: usize>(
 }
 
 #[inline(always)]
-fn nth<V: Strip, R: Ramp<V::Float>, const OWN: usize>(tile: &Tile<V>, ramps: &[[Operand; 4]], position: usize) -> R {
+fn nth<V: Strip, R: Ramp<V::Float>, const GATHERS: bool, const OWN: usize>(
+    tile: &Tile<V>,
+    ramps: &[[Operand; 4]],
+    position: usize,
+) -> R {
     let x = match position.checked_sub(OWN) {
-        Some(position) => Source::Listed(tile.listed_among(ramps[OWN][0], position, ramps.len() - OWN)),
+        Some(nth) if GATHERS => Source::Listed(tile.listed_among(ramps[OWN][0], nth, ramps.len() - OWN)),
+        Some(nth) => Source::Column(tile.column_among(ramps[OWN][0], nth, ramps.len() - OWN)),
         None => Source::Column(tile.column_among(ramps[position][0], 0, 1)),
     };
     R::new(tile, ramps, position, x)

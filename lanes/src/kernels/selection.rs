@@ -93,6 +93,7 @@ impl Executor<'_> {
                     selection.indexes[slot][lanes.len()..lanes.len().next_multiple_of(STRIP)].fill(0);
                     Operand { stride: 1, offset: (slot * MOST_SELECTED) as u32, ..operand }
                 }
+                Space::Replicas => unreachable!("selected lanes gather"),
                 Space::Flags => Operand::new(Space::Flags, (slot * MOST_SELECTED / 8) as u32),
             });
         }
@@ -136,7 +137,7 @@ impl Executor<'_> {
                 Space::Gathered => words(self.indexes.as_ptr().cast(), size_of::<u32>()),
                 Space::Signed => bits(self.constants.signs(*operand).as_ptr()),
                 Space::Flags => bits(self.flags.wrapping_add(operand.offset as usize)),
-                Space::Cells | Space::Register | Space::Invariant | Space::Scalar | Space::Immediate => {}
+                Space::Cells | Space::Register | Space::Invariant | Space::Scalar | Space::Replicas | Space::Immediate => {}
             }
         }
     }

@@ -39,7 +39,8 @@ impl<'a, V: Strip> Tile<'a, V> {
         let [columns, scalars] = [&executor.constants.columns, &executor.constants.scalars]
             .map(|buffer| buffer.words::<V::Float>().as_ptr().cast_mut());
         let (registers, cells) = (registers.cast::<V::Float>(), executor.cells.cast());
-        let bases = [registers.wrapping_sub(lanes.start), cells, columns, scalars, scalars, registers, cells, cells];
+        let (own, replicas) = (registers.wrapping_sub(lanes.start), executor.replicas.as_ptr().cast_mut().cast());
+        let bases = [own, cells, columns, scalars, scalars, registers, replicas, cells];
         let (width, population) = (batch.width(), batch.population);
         Self { simd, executor, lanes, width, population, zeros: Cell::new(0), bases }
     }

@@ -1,13 +1,16 @@
 //! Instructions that move scattered cells into registers, and back.
 
-use super::column::Listed;
+use super::column::{Listed, Source};
 use super::tile::Tile;
 use super::vector::Strip;
 use crate::plan::Operand;
 
 #[inline(always)]
 pub(super) fn gather<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
-    fetch(tile, operands[0], tile.listed(operands[1]));
+    match tile.source(operands[1]) {
+        Source::Listed(cells) => fetch(tile, operands[0], cells),
+        Source::Column(_) => super::math::copy(tile, operands),
+    }
 }
 
 #[inline(always)]

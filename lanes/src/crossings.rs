@@ -1,0 +1,131 @@
+//! A filter that finds, 64 at a time, the gathered ramps of a stage that their cells have crossed.
+//!
+//! It quantises each cell to a byte, on a scale that just covers the cell's ramps. That keeps the order of numbers, so
+//! the filter may name a ramp that was not crossed but never misses one.
+
+use std::ops::Range;
+
+use worldscript_stdlib::LARGEST;
+
+use crate::Lists;
+use crate::buffer::with_room;
+use crate::constants::ConstantPool;
+use crate::numbering::can_skip;
+use crate::plan::{Access, Batch, Operand, Plan, Stage};
+use crate::ramp_read::{RampRead, Stretch};
+
+/// The cells of a block and the ramps of a row, which are the bytes of a vector.
+pub(crate) const BLOCK: usize = 64;
+
+pub(crate) struct Crossings {
+    /// Those in which some ramp reads a cell.
+    pub blocks: Vec<Block>,
+    pub rows: Vec<Row>,
+    /// For each ramp of each row, where its cell is listed in [`Plan::indexes`].
+    pub words: Vec<[u32; BLOCK]>,
+}
+
+pub(crate) struct Block {
+    pub first_cell: usize,
+    pub rows: Range<usize>,
+    pub scales: Scales,
+}
+
+#[repr(align(64))]
+pub(crate) struct Scales {
+    origins: [f32; BLOCK],
+    factors: [f32; BLOCK],
+}
+
+/// Ramps that read cells of one block.
+#[repr(align(64))]
+pub(crate) struct Row {
+    pub cells: [u8; BLOCK],
+    /// The ends of their stretches, quantised.
+    pub starts: [u8; BLOCK],
+    pub ends: [u8; BLOCK],
+}
+
+#[derive(Clone, Copy)]
+struct Ramp {
+    word: u32,
+    cell: u8,
+    start: f32,
+    end: f32,
+}
+
+impl Scales {
+    fn covering(ramps: &[Ramp]) -> Self {
+        let (mut origins, mut ends) = ([LARGEST as f32; BLOCK], [-LARGEST as f32; BLOCK]);
+        for &Ramp { cell, start, end, .. } in ramps {
+            let cell = usize::from(cell);
+            (origins[cell], ends[cell]) = (origins[cell].min(start.max(-LARGEST as f32)), ends[cell].max(end));
+        }
+        // A factor of 0 or an infinite one could make NaN.
+        let factors = std::array::from_fn(|cell| (251.0 / (ends[cell] - origins[cell])).clamp(1e-30, 1e30));
+        Self { origins, factors }
+    }
+
+    /// From 1 to 254. The lowest and the highest of those are beyond all of the cell's ramps.
+    #[inline(always)]
+    pub fn quantise(&self, cell: usize, value: f32) -> u8 {
+        /// Adding it leaves a whole number in the lowest bits, and takes no branch as a cast would.
+        const SHIFT: f32 = (1 << 23) as f32;
+        let steps = ((value - self.origins[cell]) * self.factors[cell]).clamp(-1.0, 252.0);
+        (steps + (SHIFT + 2.0)).to_bits() as u8
+    }
+}
+
+/// The ramps of a batch that could read a replica, each with its list.
+pub(crate) fn gathered_ramps(batch: &Batch) -> impl Iterator<Item = (&RampRead, Operand)> + Clone {
+    // A lane that gathers what it has just scattered needs the new value.
+    let scatters = batch.writes.iter().any(|write| matches!(write, Access::Listed(_)));
+    batch.ramps.iter().filter(move |_| can_skip(batch) && !scatters).filter_map(|read| match read.access {
+        Access::Listed(list) => Some((read, list)),
+        Access::Run(_) | Access::Cell(_) => None,
+    })
+}
+
+impl Crossings {
+    pub fn new(plan: &Plan, stage: &Stage, constants: &ConstantPool) -> Self {
+        let reads = plan.batches[stage.batches.clone()].iter();
+        let reads = reads.flat_map(|batch| gathered_ramps(batch).map(move |(read, list)| (batch, read, list)));
+        let indexes = plan.indexes.words::<u32>();
+        let mut counts = vec![0; plan.world_cells.div_ceil(BLOCK)];
+        for (batch, _, list) in reads.clone() {
+            (0..batch.lanes).for_each(|lane| counts[indexes[list.word(lane)] as usize / BLOCK] += 1);
+        }
+        let rows = counts.iter().map(|&count| (count as usize).div_ceil(BLOCK)).sum();
+        let used = counts.iter().filter(|&&count| count > 0).count();
+        let ramps = reads.flat_map(|(batch, read, list)| {
+            let stretch_of = read.stretches(batch, constants);
+            (0..batch.lanes).map(move |lane| {
+                let (word, Stretch { middle, reach }) = (list.word(lane), stretch_of(lane));
+                let [start, end] = [middle - reach, middle + reach].map(|bound| bound as f32);
+                let (block, cell) = (indexes[word] / BLOCK as u32, (indexes[word] % BLOCK as u32) as u8);
+                (block, Ramp { word: word as u32, cell, start, end })
+            })
+        });
+        let (blocks, by_block) = (counts.len(), Lists::counted(counts, ramps));
+        let mut filter = Self { blocks: with_room(used), rows: with_room(rows), words: with_room(rows) };
+        for block in (0..blocks).filter(|&block| !by_block.get(block).is_empty()) {
+            filter.add(block * BLOCK, by_block.get(block));
+        }
+        filter
+    }
+
+    fn add(&mut self, first_cell: usize, ramps: &[Ramp]) {
+        let (scales, first_row) = (Scales::covering(ramps), self.rows.len());
+        for ramps in ramps.chunks(BLOCK) {
+            // No value reaches the stretches of the padding.
+            let mut row = Row { cells: [0; BLOCK], starts: [u8::MAX; BLOCK], ends: [0; BLOCK] };
+            for (at, &Ramp { cell, start, end, .. }) in ramps.iter().enumerate() {
+                row.cells[at] = cell;
+                [row.starts[at], row.ends[at]] = [start, end].map(|value| scales.quantise(cell.into(), value));
+            }
+            self.rows.push(row);
+            self.words.push(std::array::from_fn(|at| ramps.get(at).map_or(0, |ramp| ramp.word)));
+        }
+        self.blocks.push(Block { first_cell, rows: first_row..self.rows.len(), scales });
+    }
+}

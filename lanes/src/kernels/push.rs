@@ -1,0 +1,147 @@
+//! Pushes cells to the [replicas](crate::replicas) whose ramps they have crossed.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+use worldscript_stdlib::Precision;
+
+use super::Executor;
+use super::prefetch::{LINE, prefetch, prefetch_for_write};
+use super::vector::Float;
+use crate::buffer::Buffer;
+use crate::crossings::{BLOCK, Block, Crossings};
+use crate::{Runner, Vectors};
+
+/// So many pushes wait for memory together.
+const ROUND: usize = 192;
+/// How many rows ahead they are prefetched.
+const LOOKAHEAD: usize = 8;
+
+pub(crate) struct Push<'a> {
+    executor: &'a Executor<'a>,
+    crossings: &'a Crossings,
+    /// The cells of each block as they were last pushed.
+    pushed: *mut u8,
+    /// With their length in bytes.
+    replicas: *mut [u8],
+}
+
+// SAFETY: threads take different blocks. A cell is in one block, and a replica is of one cell.
+unsafe impl Sync for Push<'_> {}
+
+impl<'a> Push<'a> {
+    pub fn new(executor: &'a Executor, crossings: &'a Crossings, pushed: &'a mut Buffer, replicas: &'a mut Buffer) -> Self {
+        assert!(pushed.floats(executor.plan.precision).len() >= crossings.blocks.len() * BLOCK);
+        Self { executor, crossings, pushed: pushed.words_mut().as_mut_ptr(), replicas: replicas.words_mut() }
+    }
+
+    /// Pushes to these replicas, crossed or not.
+    pub fn always(&mut self, words: &[u32]) {
+        let pairs = words.iter().map(|&word| [self.executor.indexes[word as usize], word]);
+        match self.executor.plan.precision {
+            Precision::Single => self.copy::<f32>(pairs),
+            Precision::Double => self.copy::<f64>(pairs),
+        }
+    }
+
+    /// Counts the pushes.
+    pub fn crossed(self, runner: &mut Runner, is_shared: bool) -> usize {
+        let (vectors, Crossings { blocks, rows, .. }) = (runner.scratch.vectors, self.crossings);
+        let start = |part, parts| blocks.partition_point(|block| block.rows.start < rows.len() * part / parts);
+        let push = |part, parts| self.of_blocks(vectors, start(part, parts)..start(part + 1, parts)) as u64;
+        if is_shared { runner.sum(push) as usize } else { self.of_blocks(vectors, 0..blocks.len()) }
+    }
+
+    fn of_blocks(&self, vectors: Vectors, blocks: Range<usize>) -> usize {
+        with_simd!(vectors.0, [as_avx512, as_avx2, as_sse2], simd => simd.vectorize(
+            #[inline(always)]
+            || match self.executor.plan.precision {
+                Precision::Single => self.scan::<_, f32>(simd, blocks),
+                Precision::Double => self.scan::<_, f64>(simd, blocks),
+            }
+        ))
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd, F: Float>(&self, simd: S, blocks: Range<usize>) -> usize {
+        let (mut found, mut count, mut pushes) = ([[0; ROUND + BLOCK]; 2], 0, 0);
+        let positions = u8x64::from_fn(simd, |position| position as u8);
+        for (block, index) in self.crossings.blocks[blocks.clone()].iter().zip(blocks) {
+            let Some(moves) = self.moves::<F>(block, index) else { continue };
+            let [lows, highs] = moves.map(|bytes| u8x64::load_array(simd, bytes));
+            for (row, index) in self.crossings.rows[block.rows.clone()].iter().zip(block.rows.start..) {
+                (0..3).for_each(|line| prefetch((&raw const *row).wrapping_add(LOOKAHEAD).wrapping_byte_add(line * LINE)));
+                let [cells, starts, ends] = [&row.cells, &row.starts, &row.ends].map(|it| u8x64::load_array_ref(simd, it));
+                let crossed = highs.swizzle_dyn(cells).simd_ge(starts) & lows.swizzle_dyn(cells).simd_le(ends);
+                let more = crossed.to_bitmask().count_ones() as usize;
+                append(&mut found[0][count..], block.first_cell, cells.compress(crossed), more);
+                append(&mut found[1][count..], index * BLOCK, positions.compress(crossed), more);
+                count += more;
+                if count > ROUND {
+                    pushes += self.deliver::<F>(&mut found, std::mem::take(&mut count));
+                }
+            }
+        }
+        pushes + self.deliver::<F>(&mut found, count)
+    }
+
+    /// The lower and the higher end of each cell's move, quantised, if any has moved. The others cross nothing.
+    #[inline(always)]
+    fn moves<F: Float>(&self, block: &Block, index: usize) -> Option<[[u8; BLOCK]; 2]> {
+        let now = self.cells::<F>()[block.first_cell..].first_chunk::<BLOCK>().expect("cells come in whole blocks");
+        // SAFETY: `new` checked that there is room for every block, and no other thread takes this one.
+        let before = unsafe { &mut *self.pushed.cast::<[F; BLOCK]>().add(index) };
+        if !(0..BLOCK).fold(false, |any, cell| any | (now[cell] != before[cell])) {
+            return None;
+        }
+        let [mut lows, mut highs] = [[0; BLOCK]; 2];
+        for cell in 0..BLOCK {
+            let [from, to] = [before[cell], now[cell]].map(|value| block.scales.quantise(cell, value.into() as f32));
+            (lows[cell], highs[cell]) = (from.min(to), if now[cell] == before[cell] { 0 } else { from.max(to) });
+        }
+        *before = *now;
+        Some([lows, highs])
+    }
+
+    /// Takes cells, and the places of their ramps in the rows. Each push misses the cache twice, and in loops of their
+    /// own those misses overlap.
+    #[inline(never)]
+    fn deliver<F: Float>(&self, [cells, ramps]: &mut [[u32; ROUND + BLOCK]; 2], count: usize) -> usize {
+        let (words, replicas) = (self.crossings.words.as_flattened(), self.replicas.cast::<F>());
+        for ramp in &mut ramps[..count] {
+            *ramp = words[*ramp as usize];
+            prefetch_for_write(replicas.wrapping_add(*ramp as usize));
+        }
+        self.copy::<F>(cells.iter().zip(&ramps[..count]).map(|(&cell, &word)| [cell, word]));
+        count
+    }
+
+    /// Takes each cell with one of its replicas.
+    #[inline(always)]
+    fn copy<F: Float>(&self, pairs: impl Iterator<Item = [u32; 2]>) {
+        let (cells, replicas) = (self.cells::<F>(), self.replicas);
+        for [cell, word] in pairs {
+            assert!((word as usize) < replicas.len() / size_of::<F>());
+            // SAFETY: it is in range, and no other thread pushes the cell that it is a replica of.
+            unsafe { *replicas.cast::<F>().add(word as usize) = cells[cell as usize] }
+        }
+    }
+
+    #[inline(always)]
+    fn cells<F: Float>(&self) -> &[F] {
+        // SAFETY: they are of the plan's precision, and nothing writes them while the executor is borrowed.
+        unsafe { std::slice::from_raw_parts(self.executor.cells.cast(), self.executor.plan.cells) }
+    }
+}
+
+/// Writes `base` plus each of so many offsets. Their number is unpredictable but mostly small, so it writes a few more.
+#[inline(always)]
+fn append<S: Simd>(to: &mut [u32], base: usize, offsets: u8x64<S>, count: usize) {
+    let add = |(to, &offset): (&mut u32, &u8)| *to = base as u32 + u32::from(offset);
+    let to = &mut to[..BLOCK];
+    to.iter_mut().zip(offsets.split().0.split().0.as_slice()).for_each(add);
+    if count > BLOCK / 4 {
+        to.iter_mut().zip(offsets.as_slice()).for_each(add);
+    }
+}
