@@ -46,6 +46,16 @@ pub(crate) struct Group {
     rows: Vec<u64>,
     /// For each [`CHUNK`] lanes, each word of each argument.
     chunks: Vec<Chunk>,
+    /// The later parts of its family, whose lanes it counts as its own.
+    parts: Vec<Part>,
+}
+
+/// Jobs of the world that were grouped together.
+struct Part {
+    /// Those of its first lane.
+    args: Vec<u64>,
+    first_lane: usize,
+    chunks: Vec<Chunk>,
 }
 
 impl Group {
@@ -53,7 +63,7 @@ impl Group {
         let mut job = form.clone();
         job.args.copy_from_slice(args);
         let rows = if job.population.is_none() { args.to_vec() } else { Vec::new() };
-        Self { stage, job, fold, lanes: 1, instances: Vec::new(), precision, rows, chunks: Vec::new() }
+        Self { stage, job, fold, lanes: 1, instances: Vec::new(), precision, rows, chunks: Vec::new(), parts: Vec::new() }
     }
 
     /// Gives a job its place in the batch.
@@ -75,6 +85,15 @@ impl Group {
     pub fn close(&mut self, pool: &mut ChunkPool) {
         self.transpose(pool);
         self.rows = Vec::new();
+    }
+
+    /// Takes over the lanes of a group with the same code, and gives the first of them. Both must be closed.
+    pub fn extend(&mut self, other: &mut Self) -> usize {
+        let (args, chunks) = (std::mem::take(&mut other.job.args), std::mem::take(&mut other.chunks));
+        self.parts.push(Part { args, first_lane: self.lanes, chunks });
+        self.instances.append(&mut other.instances);
+        self.lanes += other.lanes;
+        self.lanes - other.lanes
     }
 
     fn words_per_argument(&self) -> usize {
@@ -107,15 +126,22 @@ impl Group {
         self.rows.clear();
     }
 
-    fn chunks_of(&self, index: usize, part: usize) -> impl Iterator<Item = Chunk> {
-        let words = self.words_per_argument();
-        self.chunks.iter().skip(index * words + part).step_by(self.job.args.len() * words).copied()
+    /// For each part, its first lane, one word of an argument there, and the chunks of that word.
+    fn chunks_of(&self, index: usize, part: usize) -> impl Iterator<Item = (usize, u32, impl Iterator<Item = Chunk> + Clone)> {
+        let (words, later) = (self.words_per_argument(), self.parts.iter().map(|it| (it.first_lane, &it.args, &it.chunks)));
+        std::iter::once((0, &self.job.args, &self.chunks)).chain(later).map(move |(first_lane, args, chunks)| {
+            let chunks = chunks.iter().skip(index * words + part).step_by(args.len() * words).copied();
+            (first_lane, self.word(index, part, args[index]), chunks)
+        })
     }
 
     /// Whether its lanes differ in an argument.
     pub fn varies(&self, index: usize) -> bool {
-        let mut chunks = (0..self.words_per_argument()).flat_map(|part| self.chunks_of(index, part));
-        chunks.any(|chunk| !matches!(chunk, Chunk::Signs(0)))
+        (0..self.words_per_argument()).any(|part| {
+            self.chunks_of(index, part).any(|(_, first, mut chunks)| {
+                first != self.word(index, part, self.job.args[index]) || chunks.any(|it| !matches!(it, Chunk::Signs(0)))
+            })
+        })
     }
 
     /// A variable or a flag's subject, lane by lane.
@@ -153,20 +179,23 @@ impl Group {
     }
 
     fn words(&self, index: usize, part: usize, pool: &ChunkPool) -> Vec<u32> {
-        let first = self.word(index, part, self.job.args[index]);
-        let mut column = Vec::with_capacity(self.lanes.next_multiple_of(CHUNK));
-        let mut later = self.chunks_of(index, part);
-        later.by_ref().take(LOOKAHEAD).for_each(|chunk| chunk.prefetch(pool));
-        for chunk in self.chunks_of(index, part) {
-            later.next().into_iter().for_each(|chunk| chunk.prefetch(pool));
-            match chunk {
-                Chunk::Signs(signs) => column.extend((0..CHUNK).map(|lane| first ^ (signs >> lane) << 31)),
-                Chunk::Stored(number, plus) => {
-                    column.extend(pool[number.get() as usize - 1].iter().map(|word| word.wrapping_add(plus)));
+        let mut column = Vec::with_capacity(self.lanes + CHUNK);
+        for (first_lane, first, chunks) in self.chunks_of(index, part) {
+            column.truncate(first_lane);
+            let mut later = chunks.clone();
+            later.by_ref().take(LOOKAHEAD).for_each(|chunk| chunk.prefetch(pool));
+            for chunk in chunks {
+                later.next().into_iter().for_each(|chunk| chunk.prefetch(pool));
+                match chunk {
+                    Chunk::Signs(signs) => column.extend((0..CHUNK).map(|lane| first ^ (signs >> lane) << 31)),
+                    Chunk::Stored(number, plus) => {
+                        column.extend(pool[number.get() as usize - 1].iter().map(|word| word.wrapping_add(plus)));
+                    }
                 }
             }
         }
-        column.resize(self.lanes, first);
+        // A group of a population has no chunks.
+        column.resize(self.lanes, self.word(index, part, self.job.args[index]));
         column
     }
 

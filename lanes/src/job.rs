@@ -37,6 +37,30 @@ impl Occasion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Flag(pub u8);
 
+/// Jobs of different families never share a batch. Giving the jobs that work on the same things the same family, in the
+/// same order, lines their lanes up, which turns gathers into plain loads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Family(u32);
+
+impl Family {
+    const PARTS: u32 = 32;
+
+    /// Numbers may collide, at some cost in speed.
+    pub const fn new(number: u32) -> Self {
+        Self(number.wrapping_mul(Self::PARTS))
+    }
+
+    /// A batch has the lanes of one part after those of another, in the order of these numbers.
+    pub const fn part(self, part: u32) -> Self {
+        assert!(part < Self::PARTS);
+        Self(self.whole().0 + part)
+    }
+
+    pub(crate) const fn whole(self) -> Self {
+        Self::new(self.0 / Self::PARTS)
+    }
+}
+
 /// An operand within one job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
@@ -109,9 +133,7 @@ pub(crate) struct Touch {
 #[derive(Clone, Debug, Default)]
 pub struct Job {
     pub population: Population,
-    /// Jobs with different families never share a batch. Giving the jobs that work on the same things the same family,
-    /// in the same order, lines their lanes up, which turns gathers into plain loads.
-    pub family: u32,
+    pub family: Family,
     pub occasion: Occasion,
     pub(crate) code: Vec<Instruction>,
     pub(crate) operands: Vec<Val>,
@@ -126,8 +148,8 @@ pub struct Job {
 impl Job {
     /// Empties the job and keeps its buffers.
     #[inline]
-    pub fn begin(&mut self, population: Population, family: u32) {
-        (self.population, self.family, self.temps, self.digest) = (population, family, 0, 0);
+    pub fn begin(&mut self, population: Population) {
+        (self.population, self.family, self.temps, self.digest) = (population, Family::default(), 0, 0);
         self.code.clear();
         self.operands.clear();
         self.uses.clear();

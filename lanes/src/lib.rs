@@ -57,7 +57,7 @@ pub use copies::{COPIES, Copies};
 pub use error::PlanError;
 pub use flags::positions;
 pub use hierarchy::{Hierarchy, NO_PARENT, Turnover};
-pub use job::{Flag, Job, Occasion, Population, Val, Var};
+pub use job::{Family, Flag, Job, Occasion, Population, Val, Var};
 pub use kernels::{Clock, fade, prefetch, prefetch_slice, release_freed_memory};
 pub use lists::Lists;
 pub use machine::Machine;
@@ -72,7 +72,7 @@ pub use stopwatch::Stopwatch;
 pub use topology::{Adjacency, Network, Stencil, Topology, UNMATCHED};
 
 /// The lanes that a kernel takes at a time, as one vector or several. Every column is padded to whole strips.
-const STRIP: usize = 16;
+pub const STRIP: usize = 16;
 
 /// The most lanes that one dispatch of an instruction covers. It is a multiple of four strips, and a power of two would
 /// make all registers compete for the same cache sets.

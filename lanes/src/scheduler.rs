@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use worldscript_stdlib::Precision;
 
 use crate::group::{CHUNK, ChunkPool, Group};
-use crate::job::{Job, Touch, Use};
+use crate::job::{Family, Job, Touch, Use};
 use crate::kernels::prefetch;
 use crate::opcode::Fold;
 use crate::schedule::{Location, Locations, Member, Schedule};
@@ -31,7 +31,7 @@ pub(crate) enum Order {
     /// With the instances of its population if that is unrolled, and else 0.
     Job {
         form: u32,
-        family: u32,
+        family: Family,
         instances: u8,
     },
     Reduce {
@@ -53,7 +53,7 @@ pub(crate) struct Scheduler {
     has_race: bool,
     locations: Vec<Location>,
     /// The group of a stage, form and family, or for the jobs of a population of a stage and population.
-    index: HashMap<(u32, u32, u32), u32>,
+    index: HashMap<(u32, u32, Family), u32>,
     /// No job of the world goes into an earlier stage than this.
     floor: u32,
     last_world_stage: u32,
@@ -123,7 +123,7 @@ impl Scheduler {
                     self.locations.push(location);
                 }
                 Order::Reduce { form, .. } if self.forms[form as usize].job.population.is_none() => {
-                    self.place(form, 0, 0, self.forms[form as usize].take(&mut args));
+                    self.place(form, Family::default(), 0, self.forms[form as usize].take(&mut args));
                 }
                 Order::Reduce { form, fold } => {
                     let args = self.forms[form as usize].take(&mut args);
@@ -153,11 +153,11 @@ impl Scheduler {
     }
 
     #[inline]
-    fn place(&mut self, form: u32, family: u32, instances: u8, args: &[u64]) -> Location {
+    fn place(&mut self, form: u32, family: Family, instances: u8, args: &[u64]) -> Location {
         let stage = self.claim_stage(form, args);
         let job = &self.forms[form as usize].job;
         let key = match job.population {
-            Some(population) => (stage, u32::MAX - job.occasion as u32, population),
+            Some(population) => (stage, u32::MAX - job.occasion as u32, Family::new(population)),
             None => (stage, form, family),
         };
         let location = match self.index.get(&key) {
@@ -168,6 +168,7 @@ impl Scheduler {
                 let batch = self.groups.len() as u32;
                 self.index.insert(key, batch);
                 self.groups.push(Group::new(stage, job, args, None, self.precision));
+                self.groups[batch as usize].job.family = family;
                 Location { batch, at: 0 }
             }
         };
@@ -204,11 +205,19 @@ impl Scheduler {
 
     pub fn close(self, members: Vec<Member>) -> Result<Schedule, PlanError> {
         PlanError::unless(!self.has_race, "a job reads across lanes what it writes")?;
-        let Self { stamps, mut groups, mut chunks, locations, precision, .. } = self;
+        let Self { stamps, mut groups, mut chunks, locations, precision, index, .. } = self;
         let vars = stamps.len();
         drop(stamps);
         groups.iter_mut().for_each(|group| group.close(&mut chunks));
-        let hosts = fusion::fuse(&mut groups, &chunks);
+        let mut hosts = fusion::fuse(&mut groups, &chunks);
+        let mut parts = Vec::from_iter(index);
+        parts.sort_unstable();
+        for of_family in parts.chunk_by(|(a, _), (b, _)| (a.0, a.1, a.2.whole()) == (b.0, b.1, b.2.whole())) {
+            for &(_, part) in &of_family[1..] {
+                let [host, own] = groups.get_disjoint_mut([of_family[0].1, part].map(|it| it as usize)).expect("they differ");
+                hosts[part as usize] = Location { batch: of_family[0].1, at: host.extend(own) as u32 };
+            }
+        }
         let mut groups: Vec<_> =
             groups.into_iter().zip(0..).filter(|&(_, own)| hosts[own as usize].batch == own).collect();
         // In the same order of families in every stage, a thread mostly reads what it wrote itself.

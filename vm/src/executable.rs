@@ -99,6 +99,7 @@ fn planner(program: &Program, is_helped: bool) -> Planner {
 
 /// The jobs of a world with no populations, for so many copies of it.
 fn schedule_copies(cx: Context, is_helped: bool, count: usize) -> Option<(Schedule, Hierarchy)> {
+    let cx = Context { is_for_copies: true, ..cx };
     let (draft, mut copies) =
         (Draft::new(cx, planner(cx.program, is_helped).for_copies(), None).ok()?, Hierarchy::default());
     copies.declare(COPIES, count.try_into().ok()?, None, Vec::new());
@@ -125,7 +126,7 @@ fn admit(
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }
     let draft = Draft::new(
-        Context { program, patches, analysis: &analysis },
+        Context::new(program, patches, &analysis),
         planner(program, is_helped(program, options)),
         None,
     );
@@ -137,11 +138,12 @@ fn admit(
     let inputs =
         || fields.filter(|&field| !program.field(field).role.refuses_readings()).map(|it| u64::from(count(it))).sum();
     let as_lanes = |count| {
-        let (schedule, copies) = schedule_copies(Context { program, patches, analysis: &analysis }, false, count)?;
+        let (schedule, copies) = schedule_copies(Context::new(program, patches, &analysis), false, count)?;
         Some(schedule.footprint(&copies))
     };
     let pace = Pace::new(program, Footprint { work, bytes }, inputs, as_lanes, limits);
     analysis.modifiers.forget_amounts();
+    analysis.families.forget_members();
     let footprint = crate::evolve::footprint(program, Footprint { work, bytes }, &pace);
     limits.check(Limit::Budget, footprint.work)?;
     // Cells are numbered with 32 bits, whatever the limit says.
@@ -258,7 +260,7 @@ impl Executable {
     }
 
     pub fn context<'a>(&'a self, patches: &'a PatchTable) -> Context<'a> {
-        Context { program: &self.program, patches, analysis: &self.analysis }
+        Context::new(&self.program, patches, &self.analysis)
     }
 
     /// A machine for so many copies of a world with no populations, if the limits and the host have room for it.

@@ -103,10 +103,20 @@ impl<F: Float> Column<F> {
     /// For an operand that is usually a constant, and so either a scalar or part of a stream.
     #[inline(always)]
     pub fn stream<V: Vector<Float = F>>(self, at: At<V>) -> V {
-        if self.stride > 0 {
-            at.lines(self.first, self.stride, STREAM_AHEAD, prefetch);
-        }
-        self.load(at)
+        if self.stride == 0 { at.broadcast(self.scalar) } else { self.stream_strided(at) }
+    }
+
+    /// The same where it is no scalar.
+    #[inline(always)]
+    pub fn stream_strided<V: Vector<Float = F>>(self, at: At<V>) -> V {
+        at.lines(self.first, self.stride, STREAM_AHEAD, prefetch);
+        self.load_strided(at, self.stride)
+    }
+
+    /// The operand with the same stride that starts so many words on. It must be no scalar.
+    #[inline(always)]
+    pub fn shifted(self, words: usize) -> Self {
+        Self { first: self.first.wrapping_add(words), ..self }
     }
 
     /// Asks for the strips so many lanes on, so that memory works while these are computed.

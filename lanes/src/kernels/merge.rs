@@ -2,14 +2,13 @@
 
 use arrayvec::ArrayVec;
 
-use super::column::{At, Bits, Column, Source};
+use super::column::{At, Bits, Column};
 use super::math::divide;
+use super::pairs::{Interleaved, Pair, Pairs, Varied};
 use super::tile::Tile;
-use super::vector::{Float, Mask, Strip, Vector};
+use super::vector::{Float, Strip, Vector};
 use crate::MOST_PAIRS;
 use crate::plan::Operand;
-
-type Pair = [Operand; 2];
 
 /// What becomes of a net change and the total strength behind it.
 trait Sink<F: Float>: Copy {
@@ -135,17 +134,21 @@ pub(super) fn net<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     if are_shared(tile, rest) {
         outlined!(tile, tally_shared(tile, rest, tile.columns::<2>(outs)));
     } else {
-        outlined!(tile, tally(tile, rest, tile.columns::<2>(outs)));
+        outlined!(tile, tally::<_, Varied<_>>(tile, rest, tile.columns::<2>(outs)));
     }
 }
 
 #[inline(always)]
 pub(super) fn merge<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     let (rest, least) = (&operands[8..], operands[9]);
-    match (!V::IS_SHORT && has_one_scale(operands, least), are_shared(tile, rest)) {
-        (true, true) => outlined!(tile, tally_shared(tile, rest, Aim::<_, true>::new(tile, operands, least))),
-        (true, false) => outlined!(tile, tally(tile, rest, Aim::<_, true>::new(tile, operands, least))),
-        (false, _) => outlined!(tile, tally(tile, rest, Aim::<_, false>::new(tile, operands, least))),
+    if V::IS_SHORT || !has_one_scale(operands, least) {
+        outlined!(tile, tally::<_, Varied<_>>(tile, rest, Aim::<_, false>::new(tile, operands, least)));
+    } else if Interleaved::<V::Float>::fits(rest[2..].as_chunks().0) {
+        outlined!(tile, tally::<_, Interleaved<_>>(tile, rest, Aim::<_, true>::new(tile, operands, least)));
+    } else if are_shared(tile, rest) {
+        outlined!(tile, tally_shared(tile, rest, Aim::<_, true>::new(tile, operands, least)));
+    } else {
+        outlined!(tile, tally::<_, Varied<_>>(tile, rest, Aim::<_, true>::new(tile, operands, least)));
     }
 }
 
@@ -169,34 +172,27 @@ fn are_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand]) -> bool {
 }
 
 #[inline(always)]
-fn tally<V: Strip>(tile: &Tile<V>, operands: &[Operand], sink: impl Sink<V::Float>) {
+fn tally<'a, V: Strip, P: Pairs<'a, V::Float>>(tile: &Tile<V>, operands: &'a [Operand], sink: impl Sink<V::Float>) {
     let (opposition, least) = (tile.flag(operands[0]), tile.column(operands[1]));
-    let mut pairs = ArrayVec::<(Source<_>, Column<_>), MOST_PAIRS>::new();
-    for &[strength, amount] in operands[2..].as_chunks().0 {
-        pairs.push((tile.source(strength), tile.column(amount)));
-    }
-    // The rules of a model often fire for few of its instances.
-    let may_rest = !V::IS_SHORT && tile.population.is_some();
+    let pairs = P::new(tile, operands[2..].as_chunks().0);
     each_pack!(tile, 2, |at| {
-        if may_rest {
-            let mut strongest = at.splat(0.0);
-            for (strength, _) in &pairs {
-                strongest = strongest.max_size(strength.load(at));
-            }
-            if !strongest.is_positive().any() {
-                opposition.store(at, at.splat(0.0).is_positive());
-                sink.rest(at);
-                continue;
-            }
+        if pairs.are_idle(at) {
+            opposition.store(at, at.splat(0.0).is_positive());
+            sink.rest(at);
+            continue;
         }
         let ([mut weighted, mut up, mut down, mut still], least) = ([at.splat(0.0); 4], least.stream(at));
-        for &(strength, amount) in &pairs {
-            let (strength, amount) = (strength.load(at), amount.stream(at));
-            let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
-            weighted = weighted + strength * amount;
-            (up, down) = (up + strength.only(rises), down + strength.only(falls));
-            still = still + strength.only(!(rises | falls));
-        }
+        pairs.each(
+            at,
+            #[inline(always)]
+            |strength, amount| {
+                let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
+                weighted = weighted + strength * amount;
+                up = (up + strength).where_else(rises, up);
+                down = (down + strength).where_else(falls, down);
+                still = still.where_else(rises | falls, still + strength);
+            },
+        );
         conclude(at, [weighted, up, down, up + down + still], opposition, sink);
     });
 }

@@ -68,6 +68,7 @@ mod merge;
 mod narrow;
 mod neighbours;
 mod pack;
+mod pairs;
 mod pool;
 mod prefetch;
 mod push;

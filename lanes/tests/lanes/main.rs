@@ -36,7 +36,7 @@ impl Sketch {
 
     fn job(&mut self, population: Population, write: impl FnOnce(&mut Job)) -> JobId {
         let (mut job, id) = (Job::default(), self.planner.next_job());
-        job.begin(population, 0);
+        job.begin(population);
         write(&mut job);
         let form = self.planner.form_of(&job);
         self.planner.submit(form, &job);

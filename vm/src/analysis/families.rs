@@ -3,12 +3,15 @@
 //! A rule belongs to the field that it modifies first, and usually reads it too. Fields whose rules have the same forms
 //! are a *family*: their steps, their first rules, their second rules and so on, and their merges, become batches with
 //! the same fields in the same lanes. Those read each other's results as whole vectors, with no gather.
-//! A field with too few of its like joins those whose merges have the same form, which lines up steps and merges.
+//! A field with too few of its like joins the other such fields, which lines up steps and merges.
+//!
+//! Merges of different widths need different batches. So a family's fields are sorted by that width, and each merge is
+//! padded to the widest of its strip, as in the sliced ELLPACK format of sparse matrices.
 
 use foldhash::HashMap;
 use worldscript_bytecode::fingerprint::mix;
 use worldscript_bytecode::{FieldId, Program};
-use worldscript_lanes::MOST_PAIRS;
+use worldscript_lanes::{Family, MOST_PAIRS, Packed, STRIP};
 use worldscript_stdlib::Level;
 
 use super::Analysis;
@@ -17,10 +20,13 @@ use crate::Subject;
 /// Smaller families would make batches too short to repay their dispatch.
 const LEAST_MEMBERS: u32 = 64;
 
-/// The family of each field's jobs and of each rule's; 0 is none.
+#[derive(Default)]
 pub(crate) struct Families {
-    fields: Vec<u32>,
-    rules: Vec<u32>,
+    /// Those of each field's jobs and of each rule's, until the world is planned.
+    fields: Vec<Family>,
+    rules: Vec<Family>,
+    /// By field, the pairs that its merge is padded with.
+    padding: Packed,
 }
 
 /// Counts the members of would-be families, and numbers those.
@@ -38,15 +44,19 @@ impl Candidates {
         number
     }
 
-    /// The family with this number, if it is large enough. The ranks of its rules follow it.
-    fn family(&self, number: u32) -> Option<u32> {
-        (self.members[number as usize] >= LEAST_MEMBERS).then(|| number.wrapping_mul(MOST_PAIRS as u32 + 1) + 1)
+    fn is_large(&self, number: u32) -> bool {
+        self.members[number as usize] >= LEAST_MEMBERS
     }
 }
 
+/// That of the fields with this number, or with a rank from 1 on that of their rules.
+fn family(number: u32, rank: u32) -> Family {
+    Family::new(number.wrapping_mul(MOST_PAIRS as u32 + 1).wrapping_add(1 + rank))
+}
+
 /// The contributions to a crowded field are pooled [`MOST_PAIRS`] at a time, and pools whose rules all have one form are a
-/// family too. This gives that of each pool in turn, or 0.
-pub(crate) fn pool_families(program: &Program, analysis: &Analysis, field: FieldId) -> Vec<u32> {
+/// family too. This gives that of each pool in turn if it has one, by its number.
+fn pool_numbers(program: &Program, analysis: &Analysis, field: FieldId) -> Vec<Option<u32>> {
     let modifiers = analysis.modifiers.get(field);
     if modifiers.len() < MOST_PAIRS * LEAST_MEMBERS as usize {
         return Vec::new();
@@ -54,52 +64,89 @@ pub(crate) fn pool_families(program: &Program, analysis: &Analysis, field: Field
     let classes = Vec::from_iter(modifiers.map_while(|modifier| modifier.own_class(program, &analysis.classes)));
     let alike = |pool: &[u32]| Some(pool[0]).filter(|&first| pool[MOST_PAIRS - 1] == first);
     let pools = Vec::from_iter(classes.chunks_exact(MOST_PAIRS).map(alike));
-    let families = pools.chunk_by(|one, other| one == other).flat_map(|same| {
+    let numbers = pools.chunk_by(|one, other| one == other).flat_map(|same| {
         let class = same[0].filter(|_| same.len() >= LEAST_MEMBERS as usize);
-        std::iter::repeat_n(class.map_or(0, |class| mix(field.0.into(), class.into()) as u32 >> 1 | 1), same.len())
+        std::iter::repeat_n(class.map(|class| mix(field.0.into(), class.into()) as u32), same.len())
     });
-    families.collect()
+    numbers.collect()
+}
+
+pub(crate) fn pool_families(program: &Program, analysis: &Analysis, field: FieldId) -> impl Iterator<Item = Family> + use<> {
+    pool_numbers(program, analysis, field).into_iter().map(|number| number.map_or(Family::default(), |it| family(it, 0)))
+}
+
+/// How many pairs a field's merge has, if that is all in which it differs from its like.
+fn width(program: &Program, analysis: &Analysis, field: FieldId) -> Option<usize> {
+    let width = analysis.modifiers.plain(field)?.len();
+    (width <= MOST_PAIRS && program.scope(field).is_none()).then_some(width)
+}
+
+/// The padded width of each field that has a width, given the number of its family.
+fn padded_widths(members: impl Iterator<Item = (u32, Option<usize>)> + Clone) -> impl Iterator<Item = Option<usize>> {
+    // For each width, how many are at least that wide, and how many that are exactly so wide have been placed.
+    let mut tallies = HashMap::<u32, [[usize; MOST_PAIRS + 2]; 2]>::default();
+    members.clone().for_each(|(number, width)| width.into_iter().for_each(|it| tallies.entry(number).or_default()[0][it] += 1));
+    for [at_least, _] in tallies.values_mut() {
+        (0..=MOST_PAIRS).rev().for_each(|width| at_least[width] += at_least[width + 1]);
+    }
+    members.map(move |(number, width)| {
+        let (width, [at_least, placed]) = (width?, tallies.get_mut(&number)?);
+        let first_of_strip = (at_least[width + 1] + placed[width]) / STRIP * STRIP;
+        placed[width] += 1;
+        (width..).find(|&width| at_least[width + 1] <= first_of_strip)
+    })
 }
 
 impl Families {
     pub fn new(program: &Program, analysis: &Analysis) -> Self {
         let (fields, mut candidates) = ((0..program.fields.len() as u32).map(FieldId), Candidates::default());
-        let merge_form = |field| {
+        let widths = Vec::from_iter(fields.clone().map(|field| width(program, analysis, field)));
+        let merge_form = |field: FieldId| {
             let hold = analysis.gravest(field).map_or(0, |level| 1 + u64::from(level >= Level::High));
-            3 * analysis.modifiers.count(field) as u64 + hold
+            3 * widths[field.index()].map_or(1 + analysis.modifiers.count(field) as u64, |_| 0) + hold
         };
-        let add = |field| {
-            let classes =
-                analysis.modifiers.get(field).map_while(|modifier| modifier.own_class(program, &analysis.classes));
-            candidates.add(classes.fold(merge_form(field), |state, class| mix(state, class.into())))
-        };
-        let mut numbers: Vec<_> = fields.clone().map(add).collect();
-        let mut rules = vec![0; program.rule_count() as usize];
-        for (field, number) in fields.clone().zip(&mut numbers) {
-            let modifiers = analysis.modifiers.get(field);
-            match candidates.family(*number).filter(|_| modifiers.len() <= MOST_PAIRS) {
-                Some(family) => {
-                    let own = modifiers.take_while(|modifier| modifier.nth == 0);
-                    own.zip(1..).for_each(|(modifier, rank)| rules[modifier.rule.index()] = family + rank);
-                }
-                None => *number = candidates.add(mix(u64::MAX, merge_form(field))),
+        let own_classes = |field| analysis.modifiers.get(field).map_while(|it| it.own_class(program, &analysis.classes));
+        let add = |field| candidates.add(own_classes(field).fold(merge_form(field), |all, class| mix(all, class.into())));
+        let mut numbers = Vec::from_iter(fields.clone().map(add));
+        let lines_up = Vec::from_iter(fields.clone().zip(&mut numbers).map(|(field, number)| {
+            let has_like = candidates.is_large(*number) && analysis.modifiers.count(field) <= MOST_PAIRS;
+            *number = if has_like { *number } else { candidates.add(mix(u64::MAX, merge_form(field))) };
+            has_like
+        }));
+        let padded = Vec::from_iter(padded_widths(numbers.iter().copied().zip(widths.iter().copied())));
+
+        let (mut of_fields, mut rules) = (Vec::new(), vec![Family::default(); program.rule_count() as usize]);
+        for (field, (number, padded)) in fields.zip(numbers.into_iter().zip(&padded)) {
+            let part = padded.map_or(0, |width| (MOST_PAIRS - width) as u32);
+            let is_worth_it = candidates.is_large(number) || padded.is_some();
+            of_fields.push(if is_worth_it { family(number, 0).part(part) } else { Family::default() });
+            let own = analysis.modifiers.get(field).take_while(|it| lines_up[field.index()] && it.nth == 0);
+            own.zip(1..).for_each(|(modifier, rank)| rules[modifier.rule.index()] = family(number, rank).part(part));
+            let pools = pool_numbers(program, analysis, field).into_iter();
+            let pooled = pools.flat_map(|number| (1..=MOST_PAIRS as u32).map(move |rank| Some(family(number?, rank))));
+            for (family, modifier) in pooled.zip(analysis.modifiers.get(field)) {
+                rules[modifier.rule.index()] = family.unwrap_or_default();
             }
         }
-        for field in fields {
-            let families = pool_families(program, analysis, field).into_iter();
-            let ranks = families.flat_map(|family| (1..=MOST_PAIRS as u32).map(move |rank| (family, rank)));
-            for (modifier, (family, rank)) in analysis.modifiers.get(field).zip(ranks).filter(|it| it.1.0 > 0) {
-                rules[modifier.rule.index()] = family + rank;
-            }
-        }
-        Self { fields: numbers.into_iter().map(|number| candidates.family(number).unwrap_or(0)).collect(), rules }
+        let padding = padded.iter().zip(&widths).map(|(padded, width)| (padded.unwrap_or(0) - width.unwrap_or(0)) as u32);
+        Self { fields: of_fields, rules, padding: Packed::new(padding) }
     }
 
     #[inline]
-    pub fn of(&self, subject: Subject) -> u32 {
+    pub fn of(&self, subject: Subject) -> Option<Family> {
         match subject {
-            Subject::Field(field) => self.fields[field.index()],
-            Subject::Rule(rule) => self.rules[rule.index()],
+            Subject::Field(field) => self.fields.get(field.index()).copied(),
+            Subject::Rule(rule) => self.rules.get(rule.index()).copied(),
         }
+    }
+
+    #[inline]
+    pub fn padding(&self, field: FieldId) -> u32 {
+        self.padding.get(field.index())
+    }
+
+    /// Jobs keep their numbers and their arguments in any family.
+    pub fn forget_members(&mut self) {
+        (self.fields, self.rules) = Default::default();
     }
 }

@@ -139,6 +139,7 @@ pub(crate) struct Analysis {
     pub shapes: Shapes,
     pub classes: Classes,
     pub traits: FieldTraits,
+    pub families: Families,
 }
 
 fn folded_name(program: &Program, rule: RuleId) -> String {
@@ -188,6 +189,7 @@ impl Analysis {
             waiting,
             shapes,
             classes,
+            families: Families::default(),
         };
         program.formulas.rows(&program.shapes).for_each(|row| analysis.note_code(program, &row));
         for rule in unusual {
@@ -227,6 +229,7 @@ impl Analysis {
         (0..program.deviations.len()).for_each(|deviation| analysis.order_recorders(program, deviation));
         traced.iter().for_each(|&subject| analysis.show(subject));
         analysis.unrolled = unrolling::choose(program, &analysis, *unroll_from);
+        analysis.families = Families::new(program, &analysis);
         analysis
     }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{FieldId, Ref, Scope};
-use worldscript_lanes::{self as lanes, Flag, Fold, Occasion, Opcode, Val};
+use worldscript_lanes::{self as lanes, Family, Flag, Fold, Occasion, Opcode, Val};
 use worldscript_stdlib::Math;
 
 use super::template::{Arguments, Formula, IdStep, Number, Reduction, TemplateJob, Var};
@@ -126,7 +126,7 @@ impl<'a> Builder<'a> {
     #[inline]
     pub fn job<T>(&mut self, scope: Scope, write: impl FnOnce(&mut Self) -> T) -> T {
         let mut draft = self.spare.pop().unwrap_or_default();
-        draft.job.begin(population(scope), 0);
+        draft.job.begin(population(scope));
         (draft.job.occasion, draft.is_own, draft.form, draft.changed) = (self.occasion, false, None, None);
         draft.ids.clear();
         draft.numbers.clear();
@@ -158,7 +158,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Lines the job in hand up with others of this number.
-    pub fn join_family(&mut self, family: u32) {
+    pub fn join_family(&mut self, family: Family) {
         self.draft.job.family = family;
     }
 
@@ -198,7 +198,7 @@ impl<'a> Builder<'a> {
         (self.given[0] + self.template.id_steps.len() - 1) as u32
     }
 
-    fn temporary(&mut self, scope: Scope) -> Var {
+    pub fn temporary(&mut self, scope: Scope) -> Var {
         Var { id: self.id(IdStep::Temporary(scope)), scope }
     }
 

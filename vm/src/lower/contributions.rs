@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 use worldscript_bytecode::{FieldId, Ref, RuleId, RuleSlot, Scope, Slot};
-use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val};
+use worldscript_lanes::{Family, Fold, MOST_PAIRS, Opcode, Val};
 
 use super::builder::Input;
 use super::template::{Number, Var};
@@ -40,7 +40,7 @@ pub(super) struct Contribution {
     /// The one instance that it is for.
     instance: Option<u32>,
     /// That of the job which pools it with others.
-    family: u32,
+    family: Family,
 }
 
 pub(super) type Contributions = SmallVec<[Contribution; MOST_PAIRS]>;
@@ -77,7 +77,7 @@ pub(super) fn from_arguments(b: &mut Builder, count: usize) -> Contributions {
         amount: Amount::Fixed(Number::Argument(nth)),
         is_urgent: false,
         instance: None,
-        family: 0,
+        family: Family::default(),
     };
     (0..count as u32).map(contribution).collect()
 }
@@ -91,7 +91,7 @@ pub(super) fn of_field(b: &mut Builder, field: FieldId) -> Contributions {
 
 #[inline(always)]
 fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifier) -> Contribution {
-    let Context { program, patches, analysis } = b.cx;
+    let Context { program, patches, analysis, .. } = b.cx;
     let facts = analysis.shapes.of(program, rule);
     let (scope, effect) = (facts.scope, &analysis.shapes.effects(facts)[nth as usize]);
     let due = |part| Key::Rule(rule, OfRule::Due(effect.action, part));
@@ -105,7 +105,7 @@ fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifie
     };
     let strength =
         b.var(if effect.is_delayed { due(Queued::Strength) } else { Key::strength(rule, effect.otherwise) }, scope);
-    Contribution { strength, amount, is_urgent: effect.is_urgent, instance: effect.target.instance, family: 0 }
+    Contribution { strength, amount, is_urgent: effect.is_urgent, instance: effect.target.instance, family: Family::default() }
 }
 
 /// The contributions, in the job that merges them. `least` is the least amount that has a sign.
@@ -142,6 +142,18 @@ pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: 
     pairs
 }
 
+/// Pairs that never fire, which give a merge the code of the wider ones in its strip.
+pub(super) fn padding(b: &mut Builder, field: FieldId) -> Pairs {
+    let (count, is_for_copies) = (b.cx.analysis.families.padding(field), b.cx.is_for_copies);
+    let pair = |_| {
+        // Nothing writes it.
+        let zero = b.temporary(None);
+        Pair { strength: b.load(zero), amount: b.load(0.0), is_urgent: false }
+    };
+    // Copies have no use for them, but their jobs must have the same arguments.
+    (0..count).map(pair).filter(|_| !is_for_copies).collect()
+}
+
 fn pool_aside(b: &mut Builder, few: &[Contribution], least: Amount) -> [Contribution; 3] {
     let results = b.aside_many(few[0].strength.scope, |b| {
         b.join_family(few[0].family);
@@ -154,7 +166,7 @@ fn pool_aside(b: &mut Builder, few: &[Contribution], least: Amount) -> [Contribu
         };
         pool(b, &pairs, least)
     });
-    let pooled = Contribution { family: 0, ..few[0] };
+    let pooled = Contribution { family: Family::default(), ..few[0] };
     [0, 2, 4].map(|at| Contribution { strength: results[at], amount: Amount::Computed(results[at + 1]), ..pooled })
 }
 

@@ -4,7 +4,7 @@
 //! level, then priority, then intensity.
 
 use worldscript_bytecode::{DeviationId, Direction, FieldId, TextId};
-use worldscript_lanes::{Fold, MOST_PAIRS, Opcode, Val};
+use worldscript_lanes::{Family, Fold, MOST_PAIRS, Opcode, Val};
 use worldscript_stdlib::{Level, Setting};
 
 use super::contributions::Amount;
@@ -128,7 +128,7 @@ pub(super) fn rank(b: &mut Builder, first: ActionId) {
     b.job(shape.scope, |b| {
         // Lined up with their deviations, these read them with no gather.
         let (_, position) = b.cx.analysis.recorder_position(b.cx.program, first);
-        b.join_family(if (position as usize) < MOST_PAIRS { position + 1 } else { 0 });
+        b.join_family(Family::new(if (position as usize) < MOST_PAIRS { position + 1 } else { 0 }));
         let highest = first.restraining(shape).fold(None, |highest, action| {
             let (recording, _) = action.recording(shape);
             let rank = held_by(b, action, rank_base(recording.level, recording.priority));

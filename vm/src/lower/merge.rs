@@ -42,7 +42,7 @@ pub(super) fn arguments(cx: Context, field: FieldId, arguments: &mut Arguments) 
     let (modifiers, traits) = plain(cx, field)?;
     arguments.ids.extend(modifiers.iter().map(|(modifier, _)| modifier.rule.0));
     arguments.numbers.extend(modifiers.iter().map(|&(_, amount)| amount));
-    Some(Pattern::Merge(modifiers.len() as u32, traits))
+    Some(Pattern::Merge([modifiers.len() as u32, cx.analysis.families.padding(field)], traits))
 }
 
 pub(super) fn merge(b: &mut Builder, field: FieldId) {
@@ -104,6 +104,7 @@ fn aim(
     let extent = b.cx.extent(field);
     let least = field::tolerance(b, field, LEAST_SIGNED, extent.span);
     let mut pairs = contributions::pairs(b, contributions, least);
+    pairs.extend(contributions::padding(b, field));
     filter_by_priority(b, field, &mut pairs);
     let (gravest, directions) = (b.cx.analysis.gravest(field), [Direction::Up, Direction::Down]);
     let restraints = gravest.map(|gravest| directions.map(|worse| deviation::restraint(b, field, worse, gravest)));

@@ -54,9 +54,15 @@ pub(crate) struct Context<'a> {
     pub program: &'a Program,
     pub patches: &'a PatchTable,
     pub analysis: &'a Analysis,
+    /// Whether the lanes will be copies of the world.
+    pub is_for_copies: bool,
 }
 
 impl<'a> Context<'a> {
+    pub fn new(program: &'a Program, patches: &'a PatchTable, analysis: &'a Analysis) -> Self {
+        Self { program, patches, analysis, is_for_copies: false }
+    }
+
     #[inline]
     fn precision(&self) -> Precision {
         self.program.precision

@@ -7,7 +7,6 @@ use worldscript_lanes::{self as lanes, JobId, Machine, Packed, Planner};
 use super::prefetch::AHEAD;
 use super::template::{Arguments, IdStep, Reduction, TemplateJob, Var};
 use super::{Context, Template, Unit};
-use crate::analysis::Families;
 use crate::flag;
 use crate::key::{Key, Vars, population};
 use crate::profile::Purposes;
@@ -27,7 +26,6 @@ pub(crate) struct Planning<'a> {
     cx: Context<'a>,
     planner: Planner,
     vars: Vars,
-    families: Families,
     /// The first job of each unit that has an [index](Unit::index), and in order of the others that a patch can reach.
     first_jobs: (Vec<JobId>, Vec<(Unit, JobId)>),
     purposes: Option<&'a mut Purposes>,
@@ -36,9 +34,8 @@ pub(crate) struct Planning<'a> {
 impl<'a> Planning<'a> {
     pub fn new(cx: Context<'a>, mut planner: Planner, purposes: Option<&'a mut Purposes>) -> Self {
         cx.analysis.unrolled.iter().for_each(|&state| planner.unroll(state.0, cx.analysis.count(Some(state))));
-        let (vars, families) =
-            (Vars::new(cx.program, cx.analysis, &mut planner), Families::new(cx.program, cx.analysis));
-        Self { cx, planner, vars, families, first_jobs: (vec![0; Unit::count(cx.program)], Vec::new()), purposes }
+        let vars = Vars::new(cx.program, cx.analysis, &mut planner);
+        Self { cx, planner, vars, first_jobs: (vec![0; Unit::count(cx.program)], Vec::new()), purposes }
     }
 
     pub fn finish(self) -> (Planner, Vars, FirstJobs) {
@@ -86,7 +83,7 @@ impl Sink for Planning<'_> {
             }
             parameters.iter().for_each(|&[argument, at]| job.set_id(argument as usize, ids[at as usize]));
             if *is_own {
-                job.family = unit.subject().map_or(0, |subject| self.families.of(subject));
+                job.family = unit.subject().and_then(|it| self.cx.analysis.families.of(it)).unwrap_or_default();
             }
             let form = *form.get_or_insert_with(|| self.planner.form_of(job));
             self.planner.submit(form, job);

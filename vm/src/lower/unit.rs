@@ -55,8 +55,8 @@ pub(super) enum Pattern {
     /// With that of its patches last.
     Rule(ShapeId, u64, u64),
     Step(u64),
-    /// Of this many plain contributions.
-    Merge(u32, u64),
+    /// Of so many plain contributions, and so many pairs of padding.
+    Merge([u32; 2], u64),
 }
 
 impl Unit {
