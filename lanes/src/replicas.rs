@@ -16,6 +16,8 @@ use crate::plan::{Batch, Operand, Plan, Space, Stage};
 
 /// Making the filters takes about as long as this many runs, so a machine first runs as many without them.
 const WARM_UP: u32 = 24;
+/// With more gathers, the replicas and filters no longer stay in the cache, and gain nothing.
+const MOST_READS: usize = 1 << 20;
 /// What a push, a block and a row cost, in gathers spared.
 const PUSH_COST: usize = 10;
 const BLOCK_COST: usize = 40;
@@ -80,10 +82,14 @@ impl Clone for Replicated {
     }
 }
 
+fn count_reads(batches: &[Batch]) -> usize {
+    batches.iter().map(|batch| batch.lanes * gathered_ramps(batch).count()).sum()
+}
+
 impl Filter {
     fn new(plan: &Plan, (index, stage): (usize, &Stage), constants: &ConstantPool, least: usize) -> Option<Self> {
         let batches = &plan.batches[stage.batches.clone()];
-        let reads: usize = batches.iter().map(|batch| batch.lanes * gathered_ramps(batch).count()).sum();
+        let reads = count_reads(batches);
         // Making one takes a pass over all blocks.
         if reads < least.max(plan.world_cells / BLOCK) {
             return None;
@@ -101,7 +107,7 @@ impl Replicas {
     #[inline]
     pub fn run_from(&mut self, mut first: usize, plan: &Plan, executor: &mut Executor, runner: &mut Runner) {
         if self.stages.is_none() && first < plan.batches.len() {
-            self.warm_up(plan, executor.constants, runner.replicate_from);
+            self.warm_up(plan, executor.constants, runner);
         }
         for own in self.stages.iter_mut().flatten() {
             let stage = &plan.stages[own.filter.stage];
@@ -115,10 +121,13 @@ impl Replicas {
         runner.run_batches(executor, plan, first..plan.batches.len());
     }
 
-    fn warm_up(&mut self, plan: &Plan, constants: &ConstantPool, least: usize) {
+    fn warm_up(&mut self, plan: &Plan, constants: &ConstantPool, runner: &Runner) {
+        let least = runner.replicate_from;
         self.runs += 1;
         if self.runs > WARM_UP || least == 0 {
-            let filters = plan.stages.iter().enumerate().filter_map(|stage| Filter::new(plan, stage, constants, least));
+            let may_pay = least == 0 || runner.scratch.vectors.shuffles_bytes() && count_reads(&plan.batches) <= MOST_READS;
+            let stages = plan.stages.iter().enumerate().filter(|_| may_pay);
+            let filters = stages.filter_map(|stage| Filter::new(plan, stage, constants, least));
             let stages = Vec::from_iter(filters.map(|filter| Replicated::new(Arc::new(filter))));
             for own in &stages {
                 for batch in &plan.batches[plan.stages[own.filter.stage].batches.clone()] {

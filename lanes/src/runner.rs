@@ -24,6 +24,14 @@ impl Default for Vectors {
 }
 
 impl Vectors {
+    /// Whether permuting or compressing 64 bytes is one instruction. Otherwise a filter costs as much as it saves.
+    pub(crate) fn shuffles_bytes(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.0.as_avx512().is_some();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
     /// Widest first.
     pub fn available() -> Vec<Self> {
         let best = Level::new();

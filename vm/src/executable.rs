@@ -61,6 +61,15 @@ pub(crate) struct CellMap {
     pub ages: Vec<Option<u32>>,
 }
 
+impl CellMap {
+    /// The first cell of each, which every field has.
+    #[inline(always)]
+    pub fn value_and_goal(&self, field: FieldId) -> [usize; 2] {
+        let [value, goal, _] = self.fields[field.index()];
+        [value as usize, goal as usize]
+    }
+}
+
 /// A Tick's jobs, before they have memory.
 struct Draft {
     schedule: Schedule,

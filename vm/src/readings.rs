@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use worldscript_bytecode::FieldId;
+use worldscript_lanes::prefetch;
 use worldscript_stdlib::Automatic;
 
-use crate::analysis::Intake;
+use crate::analysis::{Intake, Traits};
 use crate::executable::Executable;
 use crate::key::{Key, OfField};
 use crate::lower::longest_step;
@@ -41,6 +42,15 @@ pub(crate) struct ReadingLog {
     seen: Vec<u64>,
     /// Jumps, bad inputs, mismatches and refused newcomers, and then none for all other kinds.
     anomalies: [Anomalies; 5],
+}
+
+impl Reading {
+    /// Those of its value and its goal.
+    #[inline(always)]
+    fn cells(&self, executable: &Executable) -> [usize; 2] {
+        let [value, goal] = executable.cells.value_and_goal(self.field);
+        [value + self.instance as usize, goal + self.instance as usize]
+    }
 }
 
 impl Anomalies {
@@ -132,32 +142,25 @@ impl ReadingLog {
 }
 
 impl Simulation {
-    #[inline(always)]
-    fn cell(&self, executable: &Executable, reading: &Reading, part: OfField) -> usize {
-        let first = executable.cell(&self.machine, Key::Field(reading.field, part));
-        first.expect("values and goals are kept") + reading.instance as usize
-    }
-
     /// Of two readings for one field, only the last counts.
     pub fn take_readings(&mut self, executable: &Executable, readings: &[Reading]) {
-        let (traits, mut has_slewed) = (&executable.analysis.traits, false);
+        let mut has_slewed = false;
         self.log.anomalies.iter_mut().for_each(|anomalies| (anomalies.count, anomalies.listed) = (0, 0));
-        for reading in readings.iter().filter(|_| readings.len() > FEW) {
-            [OfField::Value, OfField::Goal]
-                .into_iter()
-                .for_each(|part| self.machine.prefetch(self.cell(executable, reading, part)));
+        if readings.len() > FEW {
+            self.prefetch_for(executable, readings);
         }
         for reading in readings {
-            let (extent, intake) = (traits.of(reading.field).extent, traits.of(reading.field).intake);
+            let Traits { extent, intake, .. } = executable.analysis.traits.of(reading.field);
             if !(extent.low..=extent.high).contains(&reading.value) {
                 self.log.notice(Automatic::BadInput, reading);
             }
-            if reading.value.is_nan() || intake == Intake::Observation {
+            if reading.value.is_nan() || *intake == Intake::Observation {
                 continue;
             }
-            let (goal, cell) = (extent.clamp(reading.value), self.cell(executable, reading, OfField::Value));
-            self.machine.set(self.cell(executable, reading, OfField::Goal), goal);
-            match (intake == Intake::Value, self.log.has_seen(cell)) {
+            let (goal, [cell, goal_cell]) = (extent.clamp(reading.value), reading.cells(executable));
+            self.machine.set(goal_cell, goal);
+            match (*intake == Intake::Value, self.log.has_seen(cell)) {
+                (true, true) if cell == goal_cell => {}
                 (true, true) => self.machine.set(cell, goal),
                 (true, false) => self.take_first(executable, reading, goal),
                 (false, has_seen) => has_slewed |= !has_seen || goal != self.machine.cells().get(cell),
@@ -171,6 +174,15 @@ impl Simulation {
         }
     }
 
+    /// Readings come for fields all over a program. In passes, the waits for different ones overlap.
+    fn prefetch_for(&self, executable: &Executable, readings: &[Reading]) {
+        for reading in readings {
+            let cells @ [value, _] = reading.cells(executable);
+            cells.into_iter().for_each(|cell| self.machine.prefetch(cell));
+            prefetch(&self.log.seen[value / 64]);
+        }
+    }
+
     fn reset_ages(&mut self, ages: &[Option<u32>], readings: &[Reading]) {
         for reading in readings.iter().filter(|reading| !reading.value.is_nan()) {
             if let Some(first) = ages[reading.field.index()] {
@@ -181,14 +193,15 @@ impl Simulation {
 
     /// For the fields that move toward a reading, once all goals are set.
     fn compare_goals(&mut self, executable: &Executable, readings: &[Reading]) {
-        let intake = |reading: &Reading| executable.analysis.traits.of(reading.field).intake;
-        let is_slewed =
-            |it: &&Reading| !it.value.is_nan() && !matches!(intake(it), Intake::Value | Intake::Observation);
-        for reading in readings.iter().filter(is_slewed) {
-            let cells = [OfField::Value, OfField::Goal].map(|part| self.cell(executable, reading, part));
-            let [value, goal] = cells.map(|cell| self.machine.cells().get(cell));
+        for reading in readings {
+            let intake = executable.analysis.traits.of(reading.field).intake;
+            if reading.value.is_nan() || matches!(intake, Intake::Value | Intake::Observation) {
+                continue;
+            }
+            let [cell, goal_cell] = reading.cells(executable);
+            let (value, goal) = (self.machine.cells().get(cell), self.machine.cells().get(goal_cell));
             let is_jump = |longest| (goal - value).abs() > longest;
-            if !self.log.has_seen(cells[0]) {
+            if !self.log.has_seen(cell) {
                 self.take_first(executable, reading, goal);
             } else if longest_step(executable.context(&self.patches), reading.field).is_some_and(is_jump) {
                 self.log.notice(Automatic::Jump, reading);
@@ -197,14 +210,14 @@ impl Simulation {
     }
 
     fn take_first(&mut self, executable: &Executable, reading: &Reading, value: f64) {
-        self.machine.set(self.cell(executable, reading, OfField::Value), value);
+        self.machine.set(reading.cells(executable)[0], value);
         self.set(executable, Key::Field(reading.field, OfField::Fresh), reading.instance, 1.0);
         self.note_first_reading(executable, reading.field, reading.instance);
     }
 
     /// It ends a sensor's wait.
     pub fn note_first_reading(&mut self, executable: &Executable, field: FieldId, instance: u32) {
-        self.log.see(self.cell(executable, &Reading { field, instance, value: 0.0 }, OfField::Value));
+        self.log.see(Reading { field, instance, value: 0.0 }.cells(executable)[0]);
         if executable.analysis.traits.of(field).awaits_reading {
             self.set(executable, Key::Field(field, OfField::Ready), instance, 1.0);
             self.starting = true;

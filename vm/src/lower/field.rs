@@ -14,6 +14,7 @@ use crate::key::{Key, OfField};
 use crate::{Subject, flag};
 
 /// The share of its span that a field may move in one Tick, unless it takes its goal at once.
+#[inline]
 pub(super) fn delta_max(cx: Context, field: FieldId) -> Option<f64> {
     // Readings come for fields all over a program, whose declarations are rarely in the cache.
     let slew = if cx.analysis.traits.of(field).follows_setting { Slew::Setting } else { cx.program.field(field).slew };
@@ -30,6 +31,7 @@ pub(crate) fn reach(cx: Context, field: FieldId) -> Option<f64> {
 }
 
 /// A goal further than this from the value is a jump.
+#[inline]
 pub(crate) fn longest_step(cx: Context, field: FieldId) -> Option<f64> {
     Some((delta_max(cx, field)? + TOLERANCE) * cx.extent(field).span)
 }
