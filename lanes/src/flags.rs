@@ -164,7 +164,7 @@ impl FlagIndex {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(&self, flag: Flag, bits: &[u64]) -> u64 {
         self.count_words(self.words_of(flag), bits)
     }

@@ -63,7 +63,17 @@ impl Group {
         let mut job = form.clone();
         job.args.copy_from_slice(args);
         let rows = if job.population.is_none() { args.to_vec() } else { Vec::new() };
-        Self { stage, job, fold, lanes: 1, instances: Vec::new(), precision, rows, chunks: Vec::new(), parts: Vec::new() }
+        Self {
+            stage,
+            job,
+            fold,
+            lanes: 1,
+            instances: Vec::new(),
+            precision,
+            rows,
+            chunks: Vec::new(),
+            parts: Vec::new(),
+        }
     }
 
     /// Gives a job its place in the batch.
@@ -127,8 +137,13 @@ impl Group {
     }
 
     /// For each part, its first lane, one word of an argument there, and the chunks of that word.
-    fn chunks_of(&self, index: usize, part: usize) -> impl Iterator<Item = (usize, u32, impl Iterator<Item = Chunk> + Clone)> {
-        let (words, later) = (self.words_per_argument(), self.parts.iter().map(|it| (it.first_lane, &it.args, &it.chunks)));
+    fn chunks_of(
+        &self,
+        index: usize,
+        part: usize,
+    ) -> impl Iterator<Item = (usize, u32, impl Iterator<Item = Chunk> + Clone)> {
+        let (words, later) =
+            (self.words_per_argument(), self.parts.iter().map(|it| (it.first_lane, &it.args, &it.chunks)));
         std::iter::once((0, &self.job.args, &self.chunks)).chain(later).map(move |(first_lane, args, chunks)| {
             let chunks = chunks.iter().skip(index * words + part).step_by(args.len() * words).copied();
             (first_lane, self.word(index, part, args[index]), chunks)

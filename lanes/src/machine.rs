@@ -206,7 +206,7 @@ impl Machine {
         self.cells.floats_mut(self.plan.precision)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, cell: usize, value: f64) {
         let mut cells = self.cells.floats_mut(self.plan.precision);
         let old = cells.get(cell);

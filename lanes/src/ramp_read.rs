@@ -23,7 +23,8 @@ impl RampRead {
     /// That of each lane, with the numbers as they are now.
     #[inline]
     pub fn stretches<'a>(&self, batch: &Batch, constants: &'a ConstantPool) -> impl Fn(usize) -> Stretch + use<'a> {
-        let operands = self.numbers.map(|arg| constants.arguments[batch.first_argument + arg].expect("the code uses it"));
+        let operands =
+            self.numbers.map(|arg| constants.arguments[batch.first_argument + arg].expect("the code uses it"));
         move |lane| {
             let [foot, slope, top] = operands.map(|operand| constants.get(operand, lane));
             let half = if top > 0.0 { (0.5 * top / slope).clamp(-LARGEST, LARGEST) } else { 0.0 };

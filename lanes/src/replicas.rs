@@ -94,7 +94,8 @@ impl Filter {
         if reads < least.max(plan.world_cells / BLOCK) {
             return None;
         }
-        let ends = batches.iter().flat_map(|batch| gathered_ramps(batch).map(|(_, list)| list.word(batch.width() - 1) + 1));
+        let ends =
+            batches.iter().flat_map(|batch| gathered_ramps(batch).map(|(_, list)| list.word(batch.width() - 1) + 1));
         let (words, crossings) = (ends.max()?, Crossings::new(plan, stage, constants));
         let scan = BLOCK_COST * crossings.blocks.len() + ROW_COST * crossings.rows.len();
         let most_pushes = if least == 0 { reads } else { reads.checked_sub(scan)? / PUSH_COST };
@@ -114,7 +115,11 @@ impl Replicas {
             if stage.batches.start >= first && own.backoff.is_due() {
                 runner.run_batches(executor, plan, first..stage.batches.start);
                 own.push(&mut self.values, plan, executor, runner);
-                runner.run_batches(&mut executor.with_replicas(&self.operands, &self.values), plan, stage.batches.clone());
+                runner.run_batches(
+                    &mut executor.with_replicas(&self.operands, &self.values),
+                    plan,
+                    stage.batches.clone(),
+                );
                 first = stage.batches.end;
             }
         }
@@ -125,7 +130,8 @@ impl Replicas {
         let least = runner.replicate_from;
         self.runs += 1;
         if self.runs > WARM_UP || least == 0 {
-            let may_pay = least == 0 || runner.scratch.vectors.shuffles_bytes() && count_reads(&plan.batches) <= MOST_READS;
+            let may_pay =
+                least == 0 || runner.scratch.vectors.shuffles_bytes() && count_reads(&plan.batches) <= MOST_READS;
             let stages = plan.stages.iter().enumerate().filter(|_| may_pay);
             let filters = stages.filter_map(|stage| Filter::new(plan, stage, constants, least));
             let stages = Vec::from_iter(filters.map(|filter| Replicated::new(Arc::new(filter))));

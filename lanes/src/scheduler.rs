@@ -214,7 +214,8 @@ impl Scheduler {
         parts.sort_unstable();
         for of_family in parts.chunk_by(|(a, _), (b, _)| (a.0, a.1, a.2.whole()) == (b.0, b.1, b.2.whole())) {
             for &(_, part) in &of_family[1..] {
-                let [host, own] = groups.get_disjoint_mut([of_family[0].1, part].map(|it| it as usize)).expect("they differ");
+                let [host, own] =
+                    groups.get_disjoint_mut([of_family[0].1, part].map(|it| it as usize)).expect("they differ");
                 hosts[part as usize] = Location { batch: of_family[0].1, at: host.extend(own) as u32 };
             }
         }

@@ -31,7 +31,7 @@ fn guards(rng: &mut ChaCha8Rng) -> String {
     source
 }
 
-fn outcome(world: &World) -> impl PartialEq + use<> {
+pub fn outcome(world: &World) -> impl PartialEq + use<> {
     let fields = (0..world.program().fields.len() as u32).map(|field| world.column(FieldId(field)).get(0).to_bits());
     let mut notices = Vec::new();
     world.notices(|notice| notices.push(format!("{notice:?}")));

@@ -134,11 +134,8 @@ fn admit(
         let place = program.place_name(field, Some(instance)).to_string();
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }
-    let draft = Draft::new(
-        Context::new(program, patches, &analysis),
-        planner(program, is_helped(program, options)),
-        None,
-    );
+    let draft =
+        Draft::new(Context::new(program, patches, &analysis), planner(program, is_helped(program, options)), None);
     let draft = draft.map_err(|error| load_error(error, Footprint::default()))?;
     let Footprint { work, bytes } = draft.schedule.footprint(&analysis.headcount);
     // `ReadingLog` has a bit for each cell.

@@ -144,7 +144,7 @@ impl ReadingLog {
 impl Simulation {
     /// Of two readings for one field, only the last counts.
     pub fn take_readings(&mut self, executable: &Executable, readings: &[Reading]) {
-        let mut has_slewed = false;
+        let mut is_notable = false;
         self.log.anomalies.iter_mut().for_each(|anomalies| (anomalies.count, anomalies.listed) = (0, 0));
         if readings.len() > FEW {
             self.prefetch_for(executable, readings);
@@ -163,10 +163,10 @@ impl Simulation {
                 (true, true) if cell == goal_cell => {}
                 (true, true) => self.machine.set(cell, goal),
                 (true, false) => self.take_first(executable, reading, goal),
-                (false, has_seen) => has_slewed |= !has_seen || goal != self.machine.cells().get(cell),
+                (false, has_seen) => is_notable |= !has_seen || self.is_jump(executable, reading.field, cell, goal),
             }
         }
-        if has_slewed {
+        if is_notable {
             self.compare_goals(executable, readings);
         }
         if !executable.cells.ages.is_empty() {
@@ -199,14 +199,19 @@ impl Simulation {
                 continue;
             }
             let [cell, goal_cell] = reading.cells(executable);
-            let (value, goal) = (self.machine.cells().get(cell), self.machine.cells().get(goal_cell));
-            let is_jump = |longest| (goal - value).abs() > longest;
+            let goal = self.machine.cells().get(goal_cell);
             if !self.log.has_seen(cell) {
                 self.take_first(executable, reading, goal);
-            } else if longest_step(executable.context(&self.patches), reading.field).is_some_and(is_jump) {
+            } else if self.is_jump(executable, reading.field, cell, goal) {
                 self.log.notice(Automatic::Jump, reading);
             }
         }
+    }
+
+    #[inline]
+    fn is_jump(&self, executable: &Executable, field: FieldId, cell: usize, goal: f64) -> bool {
+        let distance = (goal - self.machine.cells().get(cell)).abs();
+        longest_step(executable.context(&self.patches), field).is_some_and(|longest| distance > longest)
     }
 
     fn take_first(&mut self, executable: &Executable, reading: &Reading, value: f64) {

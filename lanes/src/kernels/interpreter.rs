@@ -52,6 +52,7 @@ impl Run<'_> {
             simd,
             #[inline(always)]
             || {
+                let mut tile = Tile::<V>::new(simd, self.executor, self.registers);
                 for batch in batches.iter().filter(|batch| self.executor.occasion.runs(batch.occasion)) {
                     let lanes = lanes.start..lanes.end.min(batch.live_lanes(self.executor.hierarchy));
                     if lanes.is_empty() {
@@ -60,7 +61,7 @@ impl Run<'_> {
                     if lanes.end > V::LANES || batch.reduction.is_some() {
                         self.long_batch(batch, lanes);
                     } else {
-                        self.tile::<V>(simd, batch, 0..lanes.end, 0);
+                        self.tile(&mut tile, batch, 0..lanes.end);
                     }
                 }
             },
@@ -82,21 +83,19 @@ impl Run<'_> {
             || match batch.reduction {
                 Some(reduction) => reduce::reduce::<_, V::Float>(simd, self.executor, batch, reduction, lanes),
                 None => {
-                    let mut zeros = 0;
+                    let mut tile = Tile::<V>::new(simd, self.executor, self.registers);
                     for first in lanes.clone().step_by(Tile::<V>::LANES) {
-                        zeros = self.tile::<V>(simd, batch, first..lanes.end.min(first + Tile::<V>::LANES), zeros);
+                        self.tile(&mut tile, batch, first..lanes.end.min(first + Tile::<V>::LANES));
                     }
                 }
             },
         );
     }
 
-    /// Takes and returns [which registers hold zeros](Tile::zeros).
     #[inline(always)]
-    fn tile<V: Strip>(self, simd: V::Simd, batch: &Batch, lanes: Range<usize>, zeros: u64) -> u64 {
+    fn tile<V: Strip>(self, tile: &mut Tile<V>, batch: &Batch, lanes: Range<usize>) {
         let Executor { plan, operands, .. } = self.executor;
-        let mut tile = Tile::<V>::new(simd, self.executor, batch, lanes.clone(), self.registers);
-        tile.zeros.set(zeros);
+        tile.move_to(batch, lanes.clone());
         for (opcode, operands) in decode(&plan.code[batch.code.clone()], &operands[batch.operands.clone()]) {
             if !V::IS_SHORT {
                 tile.lanes.end = if operands[0].space == Space::Invariant { lanes.start + 1 } else { lanes.end };
@@ -104,9 +103,8 @@ impl Run<'_> {
             if tile.knows_zeros() && opcode != Opcode::Place {
                 operands[..opcode.signature().outputs()].iter().for_each(|&output| tile.set_all_zeros(output, false));
             }
-            execute(&tile, opcode, operands);
+            execute(tile, opcode, operands);
         }
-        tile.zeros.get()
     }
 }
 

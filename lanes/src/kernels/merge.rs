@@ -172,7 +172,7 @@ fn are_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand]) -> bool {
 }
 
 #[inline(always)]
-fn tally<'a, V: Strip, P: Pairs<'a, V::Float>>(tile: &Tile<V>, operands: &'a [Operand], sink: impl Sink<V::Float>) {
+fn tally<'a, V: Strip, P: Pairs<'a, V>>(tile: &'a Tile<V>, operands: &'a [Operand], sink: impl Sink<V::Float>) {
     let (opposition, least) = (tile.flag(operands[0]), tile.column(operands[1]));
     let pairs = P::new(tile, operands[2..].as_chunks().0);
     each_pack!(tile, 2, |at| {

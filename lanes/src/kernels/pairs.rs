@@ -4,53 +4,61 @@ use arrayvec::ArrayVec;
 
 use super::column::{At, Column, Listed, Source};
 use super::tile::Tile;
-use super::vector::{Float, Mask, Strip, Vector};
+use super::vector::{Mask, Strip, Vector};
 use crate::plan::{Operand, Space};
 use crate::{MOST_PAIRS, STRIP};
 
 pub(super) type Pair = [Operand; 2];
+type Found<F> = (Source<F>, Column<F>);
 
-pub(super) trait Pairs<'a, F: Float> {
-    fn new<V: Strip<Float = F>>(tile: &Tile<V>, pairs: &'a [Pair]) -> Self;
+pub(super) trait Pairs<'a, V: Strip> {
+    fn new(tile: &'a Tile<V>, pairs: &'a [Pair]) -> Self;
 
-    fn each<P: Vector<Float = F>>(&self, at: At<P>, visit: impl FnMut(P, P));
+    fn each<P: Vector<Float = V::Float>>(&self, at: At<P>, visit: impl FnMut(P, P));
 
     /// Whether it is known that none has any strength.
     #[inline(always)]
-    fn are_idle<P: Vector<Float = F>>(&self, _: At<P>) -> bool {
+    fn are_idle<P: Vector<Float = V::Float>>(&self, _: At<P>) -> bool {
         false
     }
 }
 
-/// Any.
-pub(super) struct Varied<F> {
-    pairs: ArrayVec<(Source<F>, Column<F>), MOST_PAIRS>,
-    /// The rules of a model often fire for few of its instances.
-    is_often_idle: bool,
+/// Any. For half a strip, it does not pay to find where they are beforehand.
+pub(super) struct Varied<'a, V: Strip> {
+    tile: &'a Tile<'a, V>,
+    operands: &'a [Pair],
+    found: ArrayVec<Found<V::Float>, MOST_PAIRS>,
 }
 
-impl<F: Float> Pairs<'_, F> for Varied<F> {
+impl<'a, V: Strip> Pairs<'a, V> for Varied<'a, V> {
     #[inline(always)]
-    fn new<V: Strip<Float = F>>(tile: &Tile<V>, pairs: &[Pair]) -> Self {
-        let mut all = Self { pairs: ArrayVec::new(), is_often_idle: !V::IS_SHORT && tile.population.is_some() };
-        for &[strength, amount] in pairs {
-            all.pairs.push((tile.source(strength), tile.column(amount)));
+    fn new(tile: &'a Tile<V>, operands: &'a [Pair]) -> Self {
+        let mut pairs = Self { tile, operands, found: ArrayVec::new() };
+        for &[strength, amount] in if V::IS_SHORT { &[] } else { operands } {
+            pairs.found.push((tile.source(strength), tile.column(amount)));
         }
-        all
+        pairs
     }
 
     #[inline(always)]
-    fn each<P: Vector<Float = F>>(&self, at: At<P>, mut visit: impl FnMut(P, P)) {
-        for &(strength, amount) in &self.pairs {
-            visit(strength.load(at), amount.stream(at));
+    fn each<P: Vector<Float = V::Float>>(&self, at: At<P>, mut visit: impl FnMut(P, P)) {
+        if V::IS_SHORT {
+            for &[strength, amount] in self.operands {
+                visit(self.tile.source(strength).load(at), self.tile.column(amount).load(at));
+            }
+        } else {
+            for &(strength, amount) in &self.found {
+                visit(strength.load(at), amount.stream(at));
+            }
         }
     }
 
+    /// The rules of a model often fire for few of its instances.
     #[inline(always)]
-    fn are_idle<P: Vector<Float = F>>(&self, at: At<P>) -> bool {
-        self.is_often_idle && {
+    fn are_idle<P: Vector<Float = V::Float>>(&self, at: At<P>) -> bool {
+        !V::IS_SHORT && self.tile.population.is_some() && {
             let mut strongest = at.splat(0.0);
-            for (strength, _) in &self.pairs {
+            for (strength, _) in &self.found {
                 strongest = strongest.max_size(strength.load(at));
             }
             !strongest.is_positive().any()
@@ -80,16 +88,16 @@ impl<F> Interleaved<'_, F> {
     }
 }
 
-impl<'a, F: Float> Pairs<'a, F> for Interleaved<'a, F> {
+impl<'a, V: Strip> Pairs<'a, V> for Interleaved<'a, V::Float> {
     #[inline(always)]
-    fn new<V: Strip<Float = F>>(tile: &Tile<V>, pairs: &'a [Pair]) -> Self {
+    fn new(tile: &Tile<V>, pairs: &'a [Pair]) -> Self {
         let (own, others) = pairs.split_at(count_own(pairs));
         let lists = tile.listed_among(others.first().unwrap_or(&pairs[0])[0], 0, others.len());
         Self { own, cells: tile.column(Operand::new(Space::Cells, 0)), lists, amounts: tile.column(pairs[0][1]) }
     }
 
     #[inline(always)]
-    fn each<P: Vector<Float = F>>(&self, at: At<P>, mut visit: impl FnMut(P, P)) {
+    fn each<P: Vector<Float = V::Float>>(&self, at: At<P>, mut visit: impl FnMut(P, P)) {
         let mut amounts = self.amounts;
         for [strength, _] in self.own {
             let strength = Column { stride: 1, ..self.cells.shifted(strength.offset as usize) };

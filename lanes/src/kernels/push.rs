@@ -31,7 +31,12 @@ pub(crate) struct Push<'a> {
 unsafe impl Sync for Push<'_> {}
 
 impl<'a> Push<'a> {
-    pub fn new(executor: &'a Executor, crossings: &'a Crossings, pushed: &'a mut Buffer, replicas: &'a mut Buffer) -> Self {
+    pub fn new(
+        executor: &'a Executor,
+        crossings: &'a Crossings,
+        pushed: &'a mut Buffer,
+        replicas: &'a mut Buffer,
+    ) -> Self {
         assert!(pushed.floats(executor.plan.precision).len() >= crossings.blocks.len() * BLOCK);
         Self { executor, crossings, pushed: pushed.words_mut().as_mut_ptr(), replicas: replicas.words_mut() }
     }
@@ -71,8 +76,11 @@ impl<'a> Push<'a> {
             let Some(moves) = self.moves::<F>(block, index) else { continue };
             let [lows, highs] = moves.map(|bytes| u8x64::load_array(simd, bytes));
             for (row, index) in self.crossings.rows[block.rows.clone()].iter().zip(block.rows.start..) {
-                (0..3).for_each(|line| prefetch((&raw const *row).wrapping_add(LOOKAHEAD).wrapping_byte_add(line * LINE)));
-                let [cells, starts, ends] = [&row.cells, &row.starts, &row.ends].map(|it| u8x64::load_array_ref(simd, it));
+                (0..3).for_each(|line| {
+                    prefetch((&raw const *row).wrapping_add(LOOKAHEAD).wrapping_byte_add(line * LINE))
+                });
+                let [cells, starts, ends] =
+                    [&row.cells, &row.starts, &row.ends].map(|it| u8x64::load_array_ref(simd, it));
                 let crossed = highs.swizzle_dyn(cells).simd_ge(starts) & lows.swizzle_dyn(cells).simd_le(ends);
                 let more = crossed.to_bitmask().count_ones() as usize;
                 append(&mut found[0][count..], block.first_cell, cells.compress(crossed), more);

@@ -137,7 +137,12 @@ impl Executor<'_> {
                 Space::Gathered => words(self.indexes.as_ptr().cast(), size_of::<u32>()),
                 Space::Signed => bits(self.constants.signs(*operand).as_ptr()),
                 Space::Flags => bits(self.flags.wrapping_add(operand.offset as usize)),
-                Space::Cells | Space::Register | Space::Invariant | Space::Scalar | Space::Replicas | Space::Immediate => {}
+                Space::Cells
+                | Space::Register
+                | Space::Invariant
+                | Space::Scalar
+                | Space::Replicas
+                | Space::Immediate => {}
             }
         }
     }

@@ -19,7 +19,7 @@ pub(super) struct Tile<'a, V: Strip> {
     pub width: usize,
     pub population: Population,
     /// A bit for each of the first registers, set while it is known to hold only zeros.
-    pub zeros: Cell<u64>,
+    zeros: Cell<u64>,
     /// Where offset 0 of each [`Space`] of numbers is for lane 0 of the batch.
     bases: [*mut V::Float; 8],
 }
@@ -28,21 +28,24 @@ impl<'a, V: Strip> Tile<'a, V> {
     /// The lanes of a whole one.
     pub const LANES: usize = tile_lanes(V::Float::PRECISION);
 
+    /// It covers nothing until it is [moved](Self::move_to).
     #[inline(always)]
-    pub fn new(
-        simd: V::Simd,
-        executor: &'a Executor<'a>,
-        batch: &Batch,
-        lanes: Range<usize>,
-        registers: *mut u8,
-    ) -> Self {
+    pub fn new(simd: V::Simd, executor: &'a Executor<'a>, registers: *mut u8) -> Self {
         let [columns, scalars] = [&executor.constants.columns, &executor.constants.scalars]
             .map(|buffer| buffer.words::<V::Float>().as_ptr().cast_mut());
         let (registers, cells) = (registers.cast::<V::Float>(), executor.cells.cast());
-        let (own, replicas) = (registers.wrapping_sub(lanes.start), executor.replicas.as_ptr().cast_mut().cast());
-        let bases = [own, cells, columns, scalars, scalars, registers, replicas, cells];
-        let (width, population) = (batch.width(), batch.population);
-        Self { simd, executor, lanes, width, population, zeros: Cell::new(0), bases }
+        let replicas = executor.replicas.as_ptr().cast_mut().cast();
+        let bases = [registers, cells, columns, scalars, scalars, registers, replicas, cells];
+        Self { simd, executor, lanes: 0..0, width: 0, population: None, zeros: Cell::new(0), bases }
+    }
+
+    /// What it knows of zeros stays, so a whole strip's tile must keep to one batch.
+    #[inline(always)]
+    pub fn move_to(&mut self, batch: &Batch, lanes: Range<usize>) {
+        (self.lanes, self.width, self.population) = (lanes, batch.width(), batch.population);
+        if !V::IS_SHORT {
+            self.bases[Space::Register as usize] = self.bases[Space::Invariant as usize].wrapping_sub(self.lanes.start);
+        }
     }
 
     /// Half a strip is always a whole batch, which spares finding its place in each operand.

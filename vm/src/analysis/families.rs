@@ -71,8 +71,14 @@ fn pool_numbers(program: &Program, analysis: &Analysis, field: FieldId) -> Vec<O
     numbers.collect()
 }
 
-pub(crate) fn pool_families(program: &Program, analysis: &Analysis, field: FieldId) -> impl Iterator<Item = Family> + use<> {
-    pool_numbers(program, analysis, field).into_iter().map(|number| number.map_or(Family::default(), |it| family(it, 0)))
+pub(crate) fn pool_families(
+    program: &Program,
+    analysis: &Analysis,
+    field: FieldId,
+) -> impl Iterator<Item = Family> + use<> {
+    pool_numbers(program, analysis, field)
+        .into_iter()
+        .map(|number| number.map_or(Family::default(), |it| family(it, 0)))
 }
 
 /// How many pairs a field's merge has, if that is all in which it differs from its like.
@@ -85,7 +91,9 @@ fn width(program: &Program, analysis: &Analysis, field: FieldId) -> Option<usize
 fn padded_widths(members: impl Iterator<Item = (u32, Option<usize>)> + Clone) -> impl Iterator<Item = Option<usize>> {
     // For each width, how many are at least that wide, and how many that are exactly so wide have been placed.
     let mut tallies = HashMap::<u32, [[usize; MOST_PAIRS + 2]; 2]>::default();
-    members.clone().for_each(|(number, width)| width.into_iter().for_each(|it| tallies.entry(number).or_default()[0][it] += 1));
+    members
+        .clone()
+        .for_each(|(number, width)| width.into_iter().for_each(|it| tallies.entry(number).or_default()[0][it] += 1));
     for [at_least, _] in tallies.values_mut() {
         (0..=MOST_PAIRS).rev().for_each(|width| at_least[width] += at_least[width + 1]);
     }
@@ -105,8 +113,10 @@ impl Families {
             let hold = analysis.gravest(field).map_or(0, |level| 1 + u64::from(level >= Level::High));
             3 * widths[field.index()].map_or(1 + analysis.modifiers.count(field) as u64, |_| 0) + hold
         };
-        let own_classes = |field| analysis.modifiers.get(field).map_while(|it| it.own_class(program, &analysis.classes));
-        let add = |field| candidates.add(own_classes(field).fold(merge_form(field), |all, class| mix(all, class.into())));
+        let own_classes =
+            |field| analysis.modifiers.get(field).map_while(|it| it.own_class(program, &analysis.classes));
+        let add =
+            |field| candidates.add(own_classes(field).fold(merge_form(field), |all, class| mix(all, class.into())));
         let mut numbers = Vec::from_iter(fields.clone().map(add));
         let lines_up = Vec::from_iter(fields.clone().zip(&mut numbers).map(|(field, number)| {
             let has_like = candidates.is_large(*number) && analysis.modifiers.count(field) <= MOST_PAIRS;
@@ -128,7 +138,8 @@ impl Families {
                 rules[modifier.rule.index()] = family.unwrap_or_default();
             }
         }
-        let padding = padded.iter().zip(&widths).map(|(padded, width)| (padded.unwrap_or(0) - width.unwrap_or(0)) as u32);
+        let padding =
+            padded.iter().zip(&widths).map(|(padded, width)| (padded.unwrap_or(0) - width.unwrap_or(0)) as u32);
         Self { fields: of_fields, rules, padding: Packed::new(padding) }
     }
 

@@ -105,7 +105,13 @@ fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifie
     };
     let strength =
         b.var(if effect.is_delayed { due(Queued::Strength) } else { Key::strength(rule, effect.otherwise) }, scope);
-    Contribution { strength, amount, is_urgent: effect.is_urgent, instance: effect.target.instance, family: Family::default() }
+    Contribution {
+        strength,
+        amount,
+        is_urgent: effect.is_urgent,
+        instance: effect.target.instance,
+        family: Family::default(),
+    }
 }
 
 /// The contributions, in the job that merges them. `least` is the least amount that has a sign.
