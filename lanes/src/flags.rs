@@ -172,7 +172,10 @@ impl FlagIndex {
     #[inline(always)]
     fn count_words(&self, words: Range<usize>, bits: &[u64]) -> u64 {
         let (bits, lanes) = (&bits[words.clone()], &self.lanes[words]);
-        if bits.len() < BLOCK { count_each(bits, lanes) } else { count_blocks(bits, lanes, u64::MAX) }
+        match bits.len() {
+            1 => (bits[0] & lanes[0]).count_ones().into(),
+            _ => count_blocks(bits, lanes, u64::MAX),
+        }
     }
 
     #[inline]
@@ -275,18 +278,12 @@ impl FlagIndex {
     }
 }
 
-#[inline(always)]
-fn count_each(bits: &[u64], lanes: &[u64]) -> u64 {
-    let words = bits.iter().zip(lanes).map(|(bits, lanes)| bits & lanes);
-    words.filter(|&word| word != 0).map(|word| u64::from(word.count_ones())).sum()
-}
-
 /// Most flags are rare, so most blocks need no counting. The count may stop at `enough`.
 fn count_blocks(bits: &[u64], lanes: &[u64], enough: u64) -> u64 {
     let mut count = 0;
     for (bits, lanes) in bits.chunks(BLOCK).zip(lanes.chunks(BLOCK)) {
         if count < enough && bits.iter().fold(0, |all, word| all | word) != 0 {
-            count += count_each(bits, lanes);
+            count += bits.iter().zip(lanes).map(|(bits, lanes)| u64::from((bits & lanes).count_ones())).sum::<u64>();
         }
     }
     count

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings, Slew, StateId, TextId};
 use worldscript_lanes::{
-    COPIES, Flag, Footprint, Hierarchy, Machine, PlanError, Planner, Schedule, release_freed_memory,
+    COPIES, Flag, Footprint, Hierarchy, Machine, PlanError, Planner, Schedule, prefetch, release_freed_memory,
 };
 use worldscript_stdlib::{Automatic, Gauge, Zone};
 
@@ -62,6 +62,11 @@ pub(crate) struct CellMap {
 }
 
 impl CellMap {
+    #[inline]
+    pub fn prefetch(&self, field: FieldId) {
+        prefetch(self.fields.as_ptr().wrapping_add(field.index()));
+    }
+
     /// The first cell of each, which every field has.
     #[inline(always)]
     pub fn value_and_goal(&self, field: FieldId) -> [usize; 2] {

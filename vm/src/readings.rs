@@ -176,6 +176,7 @@ impl Simulation {
 
     /// Readings come for fields all over a program. In passes, the waits for different ones overlap.
     fn prefetch_for(&self, executable: &Executable, readings: &[Reading]) {
+        readings.iter().for_each(|reading| executable.cells.prefetch(reading.field));
         for reading in readings {
             let cells @ [value, _] = reading.cells(executable);
             cells.into_iter().for_each(|cell| self.machine.prefetch(cell));
