@@ -3,7 +3,7 @@
 //! The rows of a population have no gaps. In an open one a newcomer takes the next row, and the last instance takes the
 //! row of one that goes.
 
-use crate::families::{Families, Family};
+use crate::member_lists::{MemberLists, MemberRows};
 use crate::topology::Matching;
 use crate::{Population, STRIP, Topology};
 
@@ -26,7 +26,7 @@ struct Members {
     parent: Population,
     /// Each instance's parent; empty under the world.
     parents: Vec<u32>,
-    families: Families,
+    member_lists: MemberLists,
     topology: Option<Topology>,
     /// The populations that belong to it, and its own lineages.
     children: Vec<u32>,
@@ -98,9 +98,9 @@ impl Hierarchy {
 
     /// The instances of a population that belong to this row of its parent, in order.
     pub fn members_of(&self, population: u32, parent: u32) -> impl DoubleEndedIterator<Item = u32> + '_ {
-        let (run, list) = match self.families(population).of(parent as usize) {
-            Family::Run(run) => (run, &[][..]),
-            Family::List(list) => (0..0, list),
+        let (run, list) = match self.member_lists(population).of(parent as usize) {
+            MemberRows::Run(run) => (run, &[][..]),
+            MemberRows::List(list) => (0..0, list),
         };
         run.map(|row| row as u32).chain(list.iter().copied())
     }
@@ -119,8 +119,8 @@ impl Hierarchy {
     }
 
     #[inline]
-    pub(crate) fn families(&self, population: u32) -> &Families {
-        &self.members(population).families
+    pub(crate) fn member_lists(&self, population: u32) -> &MemberLists {
+        &self.members(population).member_lists
     }
 
     #[inline]
@@ -159,7 +159,8 @@ impl Hierarchy {
             let (count, is_open) = (self.count(Some(parent)) as usize, self.is_open(Some(parent)));
             let members = &mut self.populations[own];
             let are_runs = !is_open && members.ceiling.is_none() && members.parents.is_sorted();
-            members.families = if are_runs { Families::runs } else { Families::lists }(&members.parents, count);
+            members.member_lists =
+                if are_runs { MemberLists::runs } else { MemberLists::lists }(&members.parents, count);
         }
         (0..self.lineages.len()).for_each(|number| self.retrace_all(number));
     }
@@ -193,15 +194,15 @@ impl Hierarchy {
         }
     }
 
-    /// It takes time in proportion to the two families and the instance's descendants.
+    /// It takes time in proportion to the members of the two parents and the instance's descendants.
     pub(crate) fn reparent(&mut self, population: u32, instance: u32, parent: u32) {
         let count = self.count(self.members(population).parent);
         assert!(parent < count || parent == NO_PARENT);
-        let Members { parents, families, .. } = &mut self.populations[population as usize];
-        if let Some(list) = families.list_mut(parents, parents[instance as usize] as usize) {
+        let Members { parents, member_lists, .. } = &mut self.populations[population as usize];
+        if let Some(list) = member_lists.list_mut(parents, parents[instance as usize] as usize) {
             list.remove(list.partition_point(|&row| row < instance));
         }
-        if let Some(list) = families.list_mut(parents, parent as usize) {
+        if let Some(list) = member_lists.list_mut(parents, parent as usize) {
             list.insert(list.partition_point(|&row| row < instance), instance);
         }
         parents[instance as usize] = parent;
@@ -259,7 +260,7 @@ impl Hierarchy {
         members.count += joining.len() as u32;
         let is_resized = leaving.len() + joining.len() > 0;
         assert!(!is_resized || members.ceiling.is_some_and(|ceiling| members.count <= ceiling));
-        self.sort_families(population);
+        self.sort_members(population);
 
         let children = if is_resized { self.children(population).to_vec() } else { Vec::new() };
         if !children.is_empty() && !leaving.is_empty() {
@@ -269,7 +270,7 @@ impl Hierarchy {
                 parents.for_each(|parent| *parent = rows.get(*parent as usize).copied().unwrap_or(NO_PARENT));
             }
         }
-        children.into_iter().for_each(|child| self.sort_families(child));
+        children.into_iter().for_each(|child| self.sort_members(child));
         for number in 0..self.lineages.len() {
             let mut line = std::iter::successors(Some(self.lineages[number].population), |&own| self.parent(own));
             if line.any(|own| own == population) {
@@ -279,10 +280,10 @@ impl Hierarchy {
     }
 
     /// It also checks that every parent exists.
-    fn sort_families(&mut self, population: u32) {
+    fn sort_members(&mut self, population: u32) {
         if let Some(parent) = self.parent(population) {
             let (count, members) = (self.count(Some(parent)), &mut self.populations[population as usize]);
-            members.families.sort(&members.parents, count as usize);
+            members.member_lists.sort(&members.parents, count as usize);
         }
     }
 
@@ -304,7 +305,7 @@ impl Turnover {
 
 impl Members {
     fn lists_mut(&mut self) -> &mut Vec<Vec<u32>> {
-        self.families.lists_mut(&self.parents)
+        self.member_lists.lists_mut(&self.parents)
     }
 
     fn matching(&mut self) -> Option<&mut Matching> {

@@ -76,9 +76,8 @@ impl<'a> Push<'a> {
             let Some(moves) = self.moves::<F>(block, index) else { continue };
             let [lows, highs] = moves.map(|bytes| u8x64::load_array(simd, bytes));
             for (row, index) in self.crossings.rows[block.rows.clone()].iter().zip(block.rows.start..) {
-                (0..3).for_each(|line| {
-                    prefetch((&raw const *row).wrapping_add(LOOKAHEAD).wrapping_byte_add(line * LINE))
-                });
+                let later = std::ptr::from_ref(row).wrapping_add(LOOKAHEAD);
+                (0..size_of_val(row)).step_by(LINE).for_each(|byte| prefetch(later.wrapping_byte_add(byte)));
                 let [cells, starts, ends] =
                     [&row.cells, &row.starts, &row.ends].map(|it| u8x64::load_array_ref(simd, it));
                 let crossed = highs.swizzle_dyn(cells).simd_ge(starts) & lows.swizzle_dyn(cells).simd_le(ends);

@@ -8,7 +8,7 @@ use worldscript_stdlib::LARGEST;
 use super::tile::Tile;
 use super::vector::{Float, Strip, Vector};
 use super::{Executor, prefetch};
-use crate::families::{Families, Family};
+use crate::member_lists::{MemberLists, MemberRows};
 use crate::opcode::Fold;
 use crate::plan::{Batch, Operand, Reduction};
 
@@ -36,15 +36,15 @@ pub(super) fn reduce<S: Simd, F: Float>(
     // SAFETY: the parents' column is in range, and each parent is one lane.
     let out =
         unsafe { std::slice::from_raw_parts_mut(cells.add(reduction.to as usize + parents.start), parents.len()) };
-    match batch.population.map(|_| hierarchy.families(reduction.members)) {
-        None => out.fill(of_family(simd, reduction.fold, values, Family::Run(0..count))),
-        Some(Families::Runs(starts) | Families::Sorted { starts, .. }) if reduction.fold == Fold::Count => {
+    match batch.population.map(|_| hierarchy.member_lists(reduction.members)) {
+        None => out.fill(of_members(simd, reduction.fold, values, MemberRows::Run(0..count))),
+        Some(MemberLists::Runs(starts) | MemberLists::Sorted { starts, .. }) if reduction.fold == Fold::Count => {
             let sizes = starts[parents.start + 1..].iter().zip(&starts[parents]).map(|(end, start)| end - start);
             out.iter_mut().zip(sizes).for_each(|(out, size)| *out = F::nearest((size as i32).into()));
         }
         // Most parents have no members, as the cells of a grid have no animals, so this goes by the members.
-        Some(families @ Families::Sorted { starts, rows }) if rows.len() < starts.len() => {
-            out.fill(of_family(simd, reduction.fold, values, Family::Run(0..0)));
+        Some(member_lists @ MemberLists::Sorted { starts, rows }) if rows.len() < starts.len() => {
+            out.fill(of_members(simd, reduction.fold, values, MemberRows::Run(0..0)));
             let (parent_of, mut last) = (hierarchy.parents(reduction.members), usize::MAX);
             for at in starts[parents.start] as usize..starts[parents.end] as usize {
                 let later = rows.get(at + MEMBERS_AHEAD).map_or(0, |&row| row as usize);
@@ -52,27 +52,29 @@ pub(super) fn reduce<S: Simd, F: Float>(
                 prefetch(values.as_ptr().wrapping_add(later));
                 let parent = parent_of[rows[at] as usize] as usize;
                 if std::mem::replace(&mut last, parent) != parent {
-                    out[parent - parents.start] = of_family(simd, reduction.fold, values, families.of(parent));
+                    out[parent - parents.start] = of_members(simd, reduction.fold, values, member_lists.of(parent));
                 }
             }
         }
-        Some(families) => {
+        Some(member_lists) => {
             for (out, parent) in out.iter_mut().zip(parents) {
-                *out = of_family(simd, reduction.fold, values, families.of(parent));
+                *out = of_members(simd, reduction.fold, values, member_lists.of(parent));
             }
         }
     }
 }
 
 #[inline(always)]
-fn of_family<S: Simd, F: Float>(simd: S, how: Fold, values: &[F], own: Family) -> F {
+fn of_members<S: Simd, F: Float>(simd: S, how: Fold, values: &[F], own: MemberRows) -> F {
     let largest = F::nearest(LARGEST).into();
     let result = match (how, &own) {
-        (Fold::Count, Family::Run(run)) => run.len() as f64,
-        (Fold::Count, Family::List(list)) => list.len() as f64,
+        (Fold::Count, MemberRows::Run(run)) => run.len() as f64,
+        (Fold::Count, MemberRows::List(list)) => list.len() as f64,
         // The partial sums would come to the same.
-        (Fold::Sum, &Family::List(&[one])) => 0.0 + values[one as usize].into(),
-        (Fold::Sum, &Family::List(&[one, other])) => 0.0 + values[one as usize].into() + values[other as usize].into(),
+        (Fold::Sum, &MemberRows::List(&[one])) => 0.0 + values[one as usize].into(),
+        (Fold::Sum, &MemberRows::List(&[one, other])) => {
+            0.0 + values[one as usize].into() + values[other as usize].into()
+        }
         // Each gets a loop of its own.
         (Fold::Sum, _) => fold(simd, values, own, Fold::Sum),
         (Fold::Product, _) => fold(simd, values, own, Fold::Product),
@@ -100,19 +102,19 @@ fn saturate<F: Float, W: Vector<Float = f64>>(wide: W) -> W {
 
 /// Joins the values of one parent's members.
 #[inline(always)]
-fn fold<S: Simd, F: Float>(simd: S, values: &[F], own: Family, how: Fold) -> f64 {
+fn fold<S: Simd, F: Float>(simd: S, values: &[F], own: MemberRows, how: Fold) -> f64 {
     use std::array::from_fn;
     let identity = how.identity();
     let mut partial = f64x8::broadcast(simd, identity);
     let last: [f64; PARTIALS] = match own {
-        Family::Run(run) => {
+        MemberRows::Run(run) => {
             let (rows, rest) = values[run].as_chunks::<PARTIALS>();
             for row in rows {
                 partial = join::<F, _>(how, partial, f64x8::simd_from(simd, from_fn(|lane| row[lane].into())));
             }
             from_fn(|lane| rest.get(lane).map_or(identity, |&value| value.into()))
         }
-        Family::List(list) => {
+        MemberRows::List(list) => {
             let (rows, rest) = list.as_chunks::<PARTIALS>();
             for row in rows {
                 // A list is in order, and after a few moves most of it is still in runs.

@@ -81,66 +81,68 @@ pub(crate) fn pool_families(
         .map(|number| number.map_or(Family::default(), |it| family(it, 0)))
 }
 
-/// How many pairs a field's merge has, if that is all in which it differs from its like.
-fn width(program: &Program, analysis: &Analysis, field: FieldId) -> Option<usize> {
-    let width = analysis.modifiers.plain(field)?.len();
-    (width <= MOST_PAIRS && program.scope(field).is_none()).then_some(width)
+/// How many pairs a field's merge has, if that is all in which it differs from its like, and else 0.
+fn width(analysis: &Analysis, field: FieldId) -> u8 {
+    let width = analysis.modifiers.plain(field).map_or(0, <[_]>::len);
+    if width <= MOST_PAIRS && analysis.traits.of(field).scope.is_none() { width as u8 } else { 0 }
 }
 
-/// The padded width of each field that has a width, given the number of its family.
-fn padded_widths(members: impl Iterator<Item = (u32, Option<usize>)> + Clone) -> impl Iterator<Item = Option<usize>> {
+/// Widens each merge to the first of its strip, given the number of each one's family.
+fn padded(widths: &[u8], numbers: &[u32]) -> Vec<u8> {
     // For each width, how many are at least that wide, and how many that are exactly so wide have been placed.
     let mut tallies = HashMap::<u32, [[usize; MOST_PAIRS + 2]; 2]>::default();
-    members
-        .clone()
-        .for_each(|(number, width)| width.into_iter().for_each(|it| tallies.entry(number).or_default()[0][it] += 1));
+    let members = || numbers.iter().copied().zip(widths.iter().map(|&width| usize::from(width)));
+    members().for_each(|(number, width)| tallies.entry(number).or_default()[0][width] += 1);
     for [at_least, _] in tallies.values_mut() {
         (0..=MOST_PAIRS).rev().for_each(|width| at_least[width] += at_least[width + 1]);
     }
-    members.map(move |(number, width)| {
-        let (width, [at_least, placed]) = (width?, tallies.get_mut(&number)?);
+    let pad = |(number, width): (u32, usize)| {
+        let [at_least, placed] = tallies.entry(number).or_default();
         let first_of_strip = (at_least[width + 1] + placed[width]) / STRIP * STRIP;
         placed[width] += 1;
-        (width..).find(|&width| at_least[width + 1] <= first_of_strip)
-    })
+        (width + at_least[width + 1..].partition_point(|&wider| wider > first_of_strip)) as u8
+    };
+    members().map(pad).collect()
 }
 
 impl Families {
     pub fn new(program: &Program, analysis: &Analysis) -> Self {
         let (fields, mut candidates) = ((0..program.fields.len() as u32).map(FieldId), Candidates::default());
-        let widths = Vec::from_iter(fields.clone().map(|field| width(program, analysis, field)));
+        let widths = Vec::from_iter(fields.clone().map(|field| width(analysis, field)));
         let merge_form = |field: FieldId| {
             let hold = analysis.gravest(field).map_or(0, |level| 1 + u64::from(level >= Level::High));
-            3 * widths[field.index()].map_or(1 + analysis.modifiers.count(field) as u64, |_| 0) + hold
+            hold + if widths[field.index()] > 0 { 0 } else { 3 * (1 + analysis.modifiers.count(field) as u64) }
         };
-        let own_classes =
-            |field| analysis.modifiers.get(field).map_while(|it| it.own_class(program, &analysis.classes));
-        let add =
-            |field| candidates.add(own_classes(field).fold(merge_form(field), |all, class| mix(all, class.into())));
+        let add = |field| {
+            let classes = analysis.modifiers.get(field).map_while(|it| it.own_class(program, &analysis.classes));
+            candidates.add(classes.fold(merge_form(field), |state, class| mix(state, class.into())))
+        };
         let mut numbers = Vec::from_iter(fields.clone().map(add));
-        let lines_up = Vec::from_iter(fields.clone().zip(&mut numbers).map(|(field, number)| {
-            let has_like = candidates.is_large(*number) && analysis.modifiers.count(field) <= MOST_PAIRS;
-            *number = if has_like { *number } else { candidates.add(mix(u64::MAX, merge_form(field))) };
-            has_like
-        }));
-        let padded = Vec::from_iter(padded_widths(numbers.iter().copied().zip(widths.iter().copied())));
-
-        let (mut of_fields, mut rules) = (Vec::new(), vec![Family::default(); program.rule_count() as usize]);
-        for (field, (number, padded)) in fields.zip(numbers.into_iter().zip(&padded)) {
-            let part = padded.map_or(0, |width| (MOST_PAIRS - width) as u32);
-            let is_worth_it = candidates.is_large(number) || padded.is_some();
-            of_fields.push(if is_worth_it { family(number, 0).part(part) } else { Family::default() });
-            let own = analysis.modifiers.get(field).take_while(|it| lines_up[field.index()] && it.nth == 0);
-            own.zip(1..).for_each(|(modifier, rank)| rules[modifier.rule.index()] = family(number, rank).part(part));
-            let pools = pool_numbers(program, analysis, field).into_iter();
-            let pooled = pools.flat_map(|number| (1..=MOST_PAIRS as u32).map(move |rank| Some(family(number?, rank))));
-            for (family, modifier) in pooled.zip(analysis.modifiers.get(field)) {
-                rules[modifier.rule.index()] = family.unwrap_or_default();
+        // The families that are numbered from here on have rules of any form.
+        let mixed_from = candidates.members.len() as u32;
+        for (field, number) in fields.clone().zip(&mut numbers) {
+            if !candidates.is_large(*number) || analysis.modifiers.count(field) > MOST_PAIRS {
+                *number = candidates.add(mix(u64::MAX, merge_form(field)));
             }
         }
-        let padding =
-            padded.iter().zip(&widths).map(|(padded, width)| (padded.unwrap_or(0) - width.unwrap_or(0)) as u32);
-        Self { fields: of_fields, rules, padding: Packed::new(padding) }
+
+        let (padded, mut rules) = (padded(&widths, &numbers), vec![Family::default(); program.rule_count() as usize]);
+        let of_field = |(field, number): (FieldId, u32)| {
+            let (part, modifiers) =
+                (MOST_PAIRS as u32 - u32::from(padded[field.index()]), analysis.modifiers.get(field));
+            let own = modifiers.clone().take_while(|modifier| number < mixed_from && modifier.nth == 0);
+            own.zip(1..).for_each(|(modifier, rank)| rules[modifier.rule.index()] = family(number, rank).part(part));
+            let ranks = |number: Option<u32>| (1..=MOST_PAIRS as u32).map(move |rank| Some(family(number?, rank)));
+            for (family, modifier) in pool_numbers(program, analysis, field).into_iter().flat_map(ranks).zip(modifiers)
+            {
+                rules[modifier.rule.index()] = family.unwrap_or_default();
+            }
+            let is_worth_it = candidates.is_large(number) || widths[field.index()] > 0;
+            if is_worth_it { family(number, 0).part(part) } else { Family::default() }
+        };
+        let fields = fields.zip(numbers.iter().copied()).map(of_field).collect();
+        let padding = Packed::new(padded.iter().zip(&widths).map(|(padded, width)| (padded - width).into()));
+        Self { fields, rules, padding }
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{NO_PARENT, prefetch};
 
 #[derive(Clone, Debug)]
-pub(crate) enum Families {
+pub(crate) enum MemberLists {
     /// Where each parent's members start, and where the last one's end, for as long as they lie in that order.
     Runs(Vec<u32>),
     /// The same after some have moved, with a list for each parent that has gained or lost one.
@@ -16,14 +16,14 @@ pub(crate) enum Families {
     Lists(Vec<Vec<u32>>),
 }
 
-impl Default for Families {
+impl Default for MemberLists {
     fn default() -> Self {
         Self::Runs(Vec::new())
     }
 }
 
 /// The rows of one parent's members.
-pub(crate) enum Family<'a> {
+pub(crate) enum MemberRows<'a> {
     Run(Range<usize>),
     List(&'a [u32]),
 }
@@ -53,7 +53,7 @@ fn count_into(starts: &mut Vec<u32>, shift: usize, parents: &[u32], count: usize
     }
 }
 
-impl Families {
+impl MemberLists {
     /// `parents` is sorted, and has for each instance one of `count` parents.
     pub fn runs(parents: &[u32], count: usize) -> Self {
         let mut starts = Vec::new();
@@ -103,17 +103,19 @@ impl Families {
     }
 
     #[inline(always)]
-    pub fn of(&self, parent: usize) -> Family<'_> {
+    pub fn of(&self, parent: usize) -> MemberRows<'_> {
         let run = |starts: &[u32]| starts[parent] as usize..starts[parent + 1] as usize;
         match self {
-            Self::Runs(starts) => Family::Run(run(starts)),
-            Self::Edited { starts, lists } => lists[parent].as_deref().map_or(Family::Run(run(starts)), Family::List),
-            Self::Sorted { starts, rows } => Family::List(&rows[run(starts)]),
+            Self::Runs(starts) => MemberRows::Run(run(starts)),
+            Self::Edited { starts, lists } => {
+                lists[parent].as_deref().map_or(MemberRows::Run(run(starts)), MemberRows::List)
+            }
+            Self::Sorted { starts, rows } => MemberRows::List(&rows[run(starts)]),
             Self::Lists(lists) => match lists[parent][..] {
                 [first, .., last] if (last - first) as usize + 1 == lists[parent].len() => {
-                    Family::Run(first as usize..last as usize + 1)
+                    MemberRows::Run(first as usize..last as usize + 1)
                 }
-                ref list => Family::List(list),
+                ref list => MemberRows::List(list),
             },
         }
     }
