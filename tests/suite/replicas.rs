@@ -95,3 +95,18 @@ fn through_calm_and_storm_and_patches_and_in_a_twin() {
         }
     }
 }
+
+#[test]
+fn a_tick_allocates_nothing_once_the_replicas_are_there() {
+    let program = verify(compile(&table(&mut ChaCha8Rng::seed_from_u64(1), 32, "[0,10]", 0.0)));
+    let inputs = Vec::from_iter((0..FIELDS).map(|field| program.find_field(&format!("in{field:03}")).unwrap()));
+    let mut world = World::new(program, one_thread()).unwrap();
+    let mut run = |ticks: std::ops::Range<u32>| {
+        for tick in ticks {
+            inputs.iter().for_each(|&field| world.feed(field, 0, f64::from((tick + field.0) % 100) / 10.0).unwrap());
+            world.step();
+        }
+    };
+    run(0..50);
+    assert_eq!(allocation_counter::measure(|| run(50..350)).count_total, 0);
+}

@@ -10,7 +10,7 @@
 
 use foldhash::HashMap;
 use worldscript_bytecode::fingerprint::mix;
-use worldscript_bytecode::{FieldId, Program};
+use worldscript_bytecode::{Field, FieldId, Program};
 use worldscript_lanes::{Family, MOST_PAIRS, Packed, STRIP};
 use worldscript_stdlib::Level;
 
@@ -82,9 +82,19 @@ pub(crate) fn pool_families(
 }
 
 /// How many pairs a field's merge has, if that is all in which it differs from its like, and else 0.
-fn width(analysis: &Analysis, field: FieldId) -> u8 {
+fn width(program: &Program, analysis: &Analysis, field: FieldId) -> u8 {
     let width = analysis.modifiers.plain(field).map_or(0, <[_]>::len);
-    if width <= MOST_PAIRS && analysis.traits.of(field).scope.is_none() { width as u8 } else { 0 }
+    let is_usual = || analysis.traits.of(field).scope.is_none() && program.links_into(field).is_empty();
+    if width <= MOST_PAIRS && is_usual() { width as u8 } else { 0 }
+}
+
+/// A number that fields share if their merges have the same code, once those that have a width are padded.
+fn merge_form(program: &Program, analysis: &Analysis, field: FieldId, width: u8) -> u64 {
+    let (Field { sums, reports_cuts, .. }, gravest) = (*program.field(field), analysis.gravest(field));
+    let is_open = width > 0 && analysis.traits.of(field).extent.is_open;
+    let choices = [sums, reports_cuts, is_open, gravest.is_some(), gravest >= Some(Level::High)];
+    let count = if width > 0 { 0 } else { 1 + analysis.modifiers.count(field) as u64 };
+    choices.into_iter().fold(count, |form, choice| 2 * form + u64::from(choice))
 }
 
 /// Widens each merge to the first of its strip, given the number of each one's family.
@@ -108,11 +118,8 @@ fn padded(widths: &[u8], numbers: &[u32]) -> Vec<u8> {
 impl Families {
     pub fn new(program: &Program, analysis: &Analysis) -> Self {
         let (fields, mut candidates) = ((0..program.fields.len() as u32).map(FieldId), Candidates::default());
-        let widths = Vec::from_iter(fields.clone().map(|field| width(analysis, field)));
-        let merge_form = |field: FieldId| {
-            let hold = analysis.gravest(field).map_or(0, |level| 1 + u64::from(level >= Level::High));
-            hold + if widths[field.index()] > 0 { 0 } else { 3 * (1 + analysis.modifiers.count(field) as u64) }
-        };
+        let widths = Vec::from_iter(fields.clone().map(|field| width(program, analysis, field)));
+        let merge_form = |field: FieldId| merge_form(program, analysis, field, widths[field.index()]);
         let add = |field| {
             let classes = analysis.modifiers.get(field).map_while(|it| it.own_class(program, &analysis.classes));
             candidates.add(classes.fold(merge_form(field), |state, class| mix(state, class.into())))
