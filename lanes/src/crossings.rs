@@ -11,7 +11,7 @@ use crate::Lists;
 use crate::buffer::with_room;
 use crate::constants::ConstantPool;
 use crate::numbering::can_skip;
-use crate::plan::{Access, Batch, Operand, Plan, Stage};
+use crate::plan::{Access, Batch, Operand, Plan};
 use crate::ramp_read::{RampRead, Stretch};
 
 /// The cells of a block and the ramps of a row, which are the bytes of a vector.
@@ -86,17 +86,34 @@ pub(crate) fn gathered_ramps(batch: &Batch) -> impl Iterator<Item = (&RampRead, 
     })
 }
 
-impl Crossings {
-    pub fn new(plan: &Plan, stage: &Stage, constants: &ConstantPool) -> Self {
-        let reads = plan.batches[stage.batches.clone()].iter();
-        let reads = reads.flat_map(|batch| gathered_ramps(batch).map(move |(read, list)| (batch, read, list)));
-        let indexes = plan.indexes.words::<u32>();
-        let mut counts = vec![0; plan.world_cells.div_ceil(BLOCK)];
-        for (batch, _, list) in reads.clone() {
-            (0..batch.lanes).for_each(|lane| counts[indexes[list.word(lane)] as usize / BLOCK] += 1);
+/// How many such ramps of a stage read each block of cells.
+pub(crate) struct Histogram(Vec<u32>);
+
+impl Histogram {
+    pub fn new(plan: &Plan, batches: &[Batch]) -> Self {
+        let (indexes, mut counts) = (plan.indexes.words::<u32>(), vec![0; plan.world_cells.div_ceil(BLOCK)]);
+        for batch in batches {
+            for (_, list) in gathered_ramps(batch) {
+                (0..batch.lanes).for_each(|lane| counts[indexes[list.word(lane)] as usize / BLOCK] += 1);
+            }
         }
-        let rows = counts.iter().map(|&count| (count as usize).div_ceil(BLOCK)).sum();
-        let used = counts.iter().filter(|&&count| count > 0).count();
+        Self(counts)
+    }
+
+    /// Those that a filter would have.
+    pub fn blocks(&self) -> usize {
+        self.0.iter().filter(|&&count| count > 0).count()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.0.iter().map(|&count| (count as usize).div_ceil(BLOCK)).sum()
+    }
+}
+
+impl Crossings {
+    pub fn new(plan: &Plan, batches: &[Batch], histogram: Histogram, constants: &ConstantPool) -> Self {
+        let reads = batches.iter().flat_map(|batch| gathered_ramps(batch).map(move |(read, list)| (batch, read, list)));
+        let (indexes, blocks, rows) = (plan.indexes.words::<u32>(), histogram.blocks(), histogram.rows());
         let ramps = reads.flat_map(|(batch, read, list)| {
             let stretch_of = read.stretches(batch, constants);
             (0..batch.lanes).map(move |lane| {
@@ -106,9 +123,9 @@ impl Crossings {
                 (block, Ramp { word: word as u32, cell, start, end })
             })
         });
-        let (blocks, by_block) = (counts.len(), Lists::counted(counts, ramps));
-        let mut filter = Self { blocks: with_room(used), rows: with_room(rows), words: with_room(rows) };
-        for block in (0..blocks).filter(|&block| !by_block.get(block).is_empty()) {
+        let mut filter = Self { blocks: with_room(blocks), rows: with_room(rows), words: with_room(rows) };
+        let by_block = Lists::counted(histogram.0, ramps);
+        for block in (0..plan.world_cells.div_ceil(BLOCK)).filter(|&block| !by_block.get(block).is_empty()) {
             filter.add(block * BLOCK, by_block.get(block));
         }
         filter

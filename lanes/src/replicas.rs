@@ -10,11 +10,11 @@ use crate::Runner;
 use crate::backoff::Backoff;
 use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
-use crate::crossings::{BLOCK, Crossings, gathered_ramps};
+use crate::crossings::{BLOCK, Crossings, Histogram, gathered_ramps};
 use crate::kernels::{Executor, Push};
 use crate::plan::{Batch, Operand, Plan, Space, Stage};
 
-/// Making the filters takes about as long as this many runs, so a machine first runs as many without them.
+/// Making the filters takes some dozens of runs, so a short job never makes them.
 const WARM_UP: u32 = 24;
 /// With more gathers, the replicas and filters no longer stay in the cache, and gain nothing.
 const MOST_READS: usize = 1 << 20;
@@ -96,9 +96,13 @@ impl Filter {
         }
         let ends =
             batches.iter().flat_map(|batch| gathered_ramps(batch).map(|(_, list)| list.word(batch.width() - 1) + 1));
-        let (words, crossings) = (ends.max()?, Crossings::new(plan, stage, constants));
-        let scan = BLOCK_COST * crossings.blocks.len() + ROW_COST * crossings.rows.len();
-        let most_pushes = if least == 0 { reads } else { reads.checked_sub(scan)? / PUSH_COST };
+        let (words, histogram) = (ends.max()?, Histogram::new(plan, batches));
+        let scan = BLOCK_COST * histogram.blocks() + ROW_COST * histogram.rows();
+        if least > 0 && scan > reads / 2 {
+            return None;
+        }
+        let most_pushes = if least == 0 { reads } else { (reads - scan) / PUSH_COST };
+        let crossings = Crossings::new(plan, batches, histogram, constants);
         Some(Self { stage: index, crossings, words, most_pushes })
     }
 }
