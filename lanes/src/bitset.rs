@@ -2,10 +2,6 @@
 
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
-
-use crate::flags::ones;
-
 pub(crate) const WORD: usize = u64::BITS as usize;
 
 #[derive(Default)]
@@ -51,21 +47,9 @@ impl BitSet {
         Some(far * WORD + self.summary[far].trailing_zeros() as usize)
     }
 
-    /// Empties the first few of these words that have members, and gives each with what it held.
     #[inline]
-    pub fn take_words(&mut self, words: Range<usize>) -> ArrayVec<(usize, u64), { 2 * WORD }> {
-        let mut taken = ArrayVec::new();
-        for group in words.start / WORD..words.end.div_ceil(WORD) {
-            let under = |end: usize| 1u64.unbounded_shl(end.saturating_sub(group * WORD) as u32).wrapping_sub(1);
-            let own = self.summary[group] & under(words.end) & !under(words.start);
-            self.summary[group] ^= own;
-            ones(own).for_each(|bit| taken.push((group * WORD + bit, 0)));
-            if taken.len() > WORD {
-                break;
-            }
-        }
-        // In a loop of their own, the waits for these words overlap.
-        taken.iter_mut().for_each(|(word, bits)| *bits = std::mem::take(&mut self.words[*word]));
-        taken
+    pub fn take_word(&mut self, word: usize) -> u64 {
+        self.summary[word / WORD] &= !(1 << (word % WORD));
+        std::mem::take(&mut self.words[word])
     }
 }

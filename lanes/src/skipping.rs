@@ -233,25 +233,22 @@ impl Visit<'_, '_> {
         let (batch, words) = (&self.plan.batches[self.index], self.numbering.words_of(self.index));
         let (mut row, mut selected) = (0..0, arrayvec::ArrayVec::<u32, MOST_SELECTED>::new());
         let mut from = words.start;
-        loop {
-            let taken = self.tracker.dirty.take_words(from..words.end);
-            let Some(&(last, _)) = taken.last() else { break };
-            from = last + 1;
-            for &(word, bits) in &taken {
-                let first = (word - words.start) * WORD;
-                let end = if runs_whole(batch) { batch.lanes } else { batch.lanes.min(first + WORD) };
-                // Most words have one lane, and not every processor has an instruction that counts bits.
-                if may_select(batch) && (bits & (bits - 1) == 0 || bits.count_ones() as usize * DENSE < end - first) {
-                    ones(bits).for_each(|bit| selected.push((first + bit) as u32));
-                    if selected.remaining_capacity() < WORD / DENSE {
-                        self.run_selected(&selected);
-                        selected.clear();
-                    }
-                } else if row.end == first && row.len() < TILE {
-                    row.end = end;
-                } else {
-                    self.run_row(std::mem::replace(&mut row, first..end));
+        while let Some(word) = self.tracker.dirty.next_word(from).filter(|&word| word < words.end) {
+            from = word + 1;
+            let (bits, first) = (self.tracker.dirty.take_word(word), (word - words.start) * WORD);
+            let end = if runs_whole(batch) { batch.lanes } else { batch.lanes.min(first + WORD) };
+            // Most words have one lane, and not every processor has an instruction that counts bits.
+            let count = if bits & (bits - 1) == 0 { 1 } else { bits.count_ones() as usize };
+            if may_select(batch) && count * DENSE < end - first {
+                selected.extend(ones(bits).map(|bit| (first + bit) as u32));
+                if selected.remaining_capacity() < WORD / DENSE {
+                    self.run_selected(&selected);
+                    selected.clear();
                 }
+            } else if row.end == first && row.len() < TILE {
+                row.end = end;
+            } else {
+                self.run_row(std::mem::replace(&mut row, first..end));
             }
         }
         self.run_row(row);

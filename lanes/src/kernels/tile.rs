@@ -115,13 +115,9 @@ impl<'a, V: Strip> Tile<'a, V> {
     /// Whether this is a whole tile in which no lane has raised a flag.
     #[inline(always)]
     pub fn none_raised(&self, flag: Bits) -> bool {
-        // SAFETY: the operand is in range for every strip of its batch, and these bytes are the tile's own.
-        self.is_whole()
-            && unsafe { std::slice::from_raw_parts(flag.0, Self::LANES / 8) }
-                .as_chunks()
-                .0
-                .iter()
-                .all(|word| *word == [0; 8])
+        // SAFETY: the operand is in range for every strip of its batch, and a whole tile has these words.
+        let word = |nth| unsafe { flag.0.cast::<u64>().add(nth).read_unaligned() };
+        self.is_whole() && word(0) == 0 && (1..Self::LANES / 64).all(|nth| word(nth) == 0)
     }
 
     /// Lowers a flag in every lane.
