@@ -65,6 +65,7 @@ impl Buffer {
     pub fn grow_to(&mut self, bytes: usize) {
         if size_of_val(&*self.0) < bytes {
             let lines = bytes.div_ceil(size_of::<Line>());
+            // Only room that is yet to be written can get huge pages.
             if self.0.capacity() == 0 {
                 self.0 = with_room(lines);
             }

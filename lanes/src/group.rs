@@ -112,10 +112,10 @@ impl Group {
 
     /// One word of a value of an argument, the lowest first.
     #[inline(always)]
-    fn word(&self, index: usize, part: usize, arg: u64) -> u32 {
+    fn word(&self, index: usize, half: usize, arg: u64) -> u32 {
         match (self.job.uses[index], self.precision) {
             (Use::Number, Precision::Single) => (f64::from_bits(arg) as f32).to_bits(),
-            _ => (arg >> (32 * part)) as u32,
+            _ => (arg >> (32 * half)) as u32,
         }
     }
 
@@ -124,12 +124,12 @@ impl Group {
             return;
         }
         let (arguments, own) = (self.job.args.len(), pool.len());
-        for (index, part) in (0..arguments).flat_map(|index| (0..2).map(move |part| (index, part))) {
-            if part < self.words_per_argument() {
-                let first = self.word(index, part, self.job.args[index]);
+        for (index, half) in (0..arguments).flat_map(|index| (0..2).map(move |half| (index, half))) {
+            if half < self.words_per_argument() {
+                let first = self.word(index, half, self.job.args[index]);
                 let mut words = [first; CHUNK];
                 let args = self.rows[index..].iter().step_by(arguments);
-                words.iter_mut().zip(args).for_each(|(word, &arg)| *word = self.word(index, part, arg));
+                words.iter_mut().zip(args).for_each(|(word, &arg)| *word = self.word(index, half, arg));
                 self.chunks.push(Chunk::new(words, first, pool, own));
             }
         }
@@ -140,21 +140,21 @@ impl Group {
     fn chunks_of(
         &self,
         index: usize,
-        part: usize,
+        half: usize,
     ) -> impl Iterator<Item = (usize, u32, impl Iterator<Item = Chunk> + Clone)> {
         let (words, later) =
             (self.words_per_argument(), self.parts.iter().map(|it| (it.first_lane, &it.args, &it.chunks)));
         std::iter::once((0, &self.job.args, &self.chunks)).chain(later).map(move |(first_lane, args, chunks)| {
-            let chunks = chunks.iter().skip(index * words + part).step_by(args.len() * words).copied();
-            (first_lane, self.word(index, part, args[index]), chunks)
+            let chunks = chunks.iter().skip(index * words + half).step_by(args.len() * words).copied();
+            (first_lane, self.word(index, half, args[index]), chunks)
         })
     }
 
     /// Whether its lanes differ in an argument.
     pub fn varies(&self, index: usize) -> bool {
-        (0..self.words_per_argument()).any(|part| {
-            self.chunks_of(index, part).any(|(_, first, mut chunks)| {
-                first != self.word(index, part, self.job.args[index]) || chunks.any(|it| !matches!(it, Chunk::Signs(0)))
+        (0..self.words_per_argument()).any(|half| {
+            self.chunks_of(index, half).any(|(_, first, mut chunks)| {
+                first != self.word(index, half, self.job.args[index]) || chunks.any(|it| !matches!(it, Chunk::Signs(0)))
             })
         })
     }
@@ -193,9 +193,9 @@ impl Group {
         }
     }
 
-    fn words(&self, index: usize, part: usize, pool: &ChunkPool) -> Vec<u32> {
+    fn words(&self, index: usize, half: usize, pool: &ChunkPool) -> Vec<u32> {
         let mut column = Vec::with_capacity(self.lanes + CHUNK);
-        for (first_lane, first, chunks) in self.chunks_of(index, part) {
+        for (first_lane, first, chunks) in self.chunks_of(index, half) {
             column.truncate(first_lane);
             let mut later = chunks.clone();
             later.by_ref().take(LOOKAHEAD).for_each(|chunk| chunk.prefetch(pool));
@@ -210,7 +210,7 @@ impl Group {
             }
         }
         // A group of a population has no chunks.
-        column.resize(self.lanes, self.word(index, part, self.job.args[index]));
+        column.resize(self.lanes, self.word(index, half, self.job.args[index]));
         column
     }
 

@@ -210,15 +210,7 @@ impl Scheduler {
         drop(stamps);
         groups.iter_mut().for_each(|group| group.close(&mut chunks));
         let mut hosts = fusion::fuse(&mut groups, &chunks);
-        let mut parts = Vec::from_iter(index);
-        parts.sort_unstable();
-        for of_family in parts.chunk_by(|(a, _), (b, _)| (a.0, a.1, a.2.whole()) == (b.0, b.1, b.2.whole())) {
-            for &(_, part) in &of_family[1..] {
-                let [host, own] =
-                    groups.get_disjoint_mut([of_family[0].1, part].map(|it| it as usize)).expect("they differ");
-                hosts[part as usize] = Location { batch: of_family[0].1, at: host.extend(own) as u32 };
-            }
-        }
+        join_parts(index, &mut groups, &mut hosts);
         let mut groups: Vec<_> =
             groups.into_iter().zip(0..).filter(|&(_, own)| hosts[own as usize].batch == own).collect();
         // In the same order of families in every stage, a thread mostly reads what it wrote itself.
@@ -232,5 +224,19 @@ impl Scheduler {
         };
         let (locations, short_columns) = (Locations::new(&groups, locations.iter().map(moved)), Vec::new());
         Ok(Schedule { precision, vars, members, short_columns, groups, chunks, locations, is_of_copies: false })
+    }
+}
+
+/// Lays the parts of each family end to end in the group of the first, and notes that as their host.
+fn join_parts(index: HashMap<(u32, u32, Family), u32>, groups: &mut [Group], hosts: &mut [Location]) {
+    let mut parts = Vec::from_iter(index);
+    parts.sort_unstable();
+    let whole = |&((stage, form, family), _): &((u32, u32, Family), u32)| (stage, form, family.whole());
+    for of_family in parts.chunk_by(|one, other| whole(one) == whole(other)) {
+        let batch = of_family[0].1;
+        for &(_, part) in &of_family[1..] {
+            let [host, own] = groups.get_disjoint_mut([batch as usize, part as usize]).expect("they differ");
+            hosts[part as usize] = Location { batch, at: host.extend(own) as u32 };
+        }
     }
 }

@@ -39,9 +39,10 @@ pub(crate) fn operands(plan: &Plan, batch: &Batch, constants: &ConstantPool, hie
                 Space::Constants => (column, constants.columns.floats(precision).len()),
                 Space::Scalar => (1, scalars),
                 Space::Signed => (1 + ConstantPool::sign_words(width, precision), scalars),
-                Space::Gathered | Space::Replicas => (column, plan.indexes.words::<u32>().len()),
+                Space::Gathered => (column, plan.indexes.words::<u32>().len()),
                 Space::Flags => (width / 8, plan.flags.words() * 8),
                 Space::Cells | Space::Immediate => continue,
+                Space::Replicas => unreachable!("it fits no kind of operand in a plan"),
             };
             PlanError::unless(operand.offset as usize + length <= size, "an operand is out of range")?;
         }

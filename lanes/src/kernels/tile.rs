@@ -39,7 +39,7 @@ impl<'a, V: Strip> Tile<'a, V> {
         Self { simd, executor, lanes: 0..0, width: 0, population: None, zeros: Cell::new(0), bases }
     }
 
-    /// What it knows of zeros stays, so a whole strip's tile must keep to one batch.
+    /// What it knows of zeros stays, so it may change batches only where it runs half strips, which note none.
     #[inline(always)]
     pub fn move_to(&mut self, batch: &Batch, lanes: Range<usize>) {
         (self.lanes, self.width, self.population) = (lanes, batch.width(), batch.population);
