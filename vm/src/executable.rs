@@ -67,11 +67,11 @@ impl CellMap {
         prefetch(self.fields.as_ptr().wrapping_add(field.index()));
     }
 
-    /// The first cell of each, which every field has.
+    /// The cells of an instance, which every field has.
     #[inline(always)]
-    pub fn value_and_goal(&self, field: FieldId) -> [usize; 2] {
+    pub fn value_and_goal(&self, field: FieldId, instance: u32) -> [usize; 2] {
         let [value, goal, _] = self.fields[field.index()];
-        [value as usize, goal as usize]
+        [value as usize + instance as usize, goal as usize + instance as usize]
     }
 }
 

@@ -44,15 +44,6 @@ pub(crate) struct ReadingLog {
     anomalies: [Anomalies; 5],
 }
 
-impl Reading {
-    /// Those of its value and its goal.
-    #[inline(always)]
-    fn cells(&self, executable: &Executable) -> [usize; 2] {
-        let [value, goal] = executable.cells.value_and_goal(self.field);
-        [value + self.instance as usize, goal + self.instance as usize]
-    }
-}
-
 impl Anomalies {
     pub fn sources(&self) -> &[(FieldId, u32)] {
         &self.first[..self.listed]
@@ -157,10 +148,10 @@ impl Simulation {
             if reading.value.is_nan() || *intake == Intake::Observation {
                 continue;
             }
-            let (goal, [cell, goal_cell]) = (extent.clamp(reading.value), reading.cells(executable));
+            let (goal, [cell, goal_cell]) =
+                (extent.clamp(reading.value), executable.cells.value_and_goal(reading.field, reading.instance));
             self.machine.set(goal_cell, goal);
             match (*intake == Intake::Value, self.log.has_seen(cell)) {
-                (true, true) if cell == goal_cell => {}
                 (true, true) => self.machine.set(cell, goal),
                 (true, false) => self.take_first(executable, reading, goal),
                 (false, has_seen) => is_notable |= !has_seen || self.is_jump(executable, reading.field, cell, goal),
@@ -178,7 +169,7 @@ impl Simulation {
     fn prefetch_for(&self, executable: &Executable, readings: &[Reading]) {
         readings.iter().for_each(|reading| executable.cells.prefetch(reading.field));
         for reading in readings {
-            let cells @ [value, _] = reading.cells(executable);
+            let cells @ [value, _] = executable.cells.value_and_goal(reading.field, reading.instance);
             cells.into_iter().for_each(|cell| self.machine.prefetch(cell));
             prefetch(&self.log.seen[value / 64]);
         }
@@ -199,7 +190,7 @@ impl Simulation {
             if reading.value.is_nan() || matches!(intake, Intake::Value | Intake::Observation) {
                 continue;
             }
-            let [cell, goal_cell] = reading.cells(executable);
+            let [cell, goal_cell] = executable.cells.value_and_goal(reading.field, reading.instance);
             let goal = self.machine.cells().get(goal_cell);
             if !self.log.has_seen(cell) {
                 self.take_first(executable, reading, goal);
@@ -216,14 +207,14 @@ impl Simulation {
     }
 
     fn take_first(&mut self, executable: &Executable, reading: &Reading, value: f64) {
-        self.machine.set(reading.cells(executable)[0], value);
+        self.machine.set(executable.cells.value_and_goal(reading.field, reading.instance)[0], value);
         self.set(executable, Key::Field(reading.field, OfField::Fresh), reading.instance, 1.0);
         self.note_first_reading(executable, reading.field, reading.instance);
     }
 
     /// It ends a sensor's wait.
     pub fn note_first_reading(&mut self, executable: &Executable, field: FieldId, instance: u32) {
-        self.log.see(Reading { field, instance, value: 0.0 }.cells(executable)[0]);
+        self.log.see(executable.cells.value_and_goal(field, instance)[0]);
         if executable.analysis.traits.of(field).awaits_reading {
             self.set(executable, Key::Field(field, OfField::Ready), instance, 1.0);
             self.starting = true;

@@ -157,7 +157,7 @@ impl<'a> Builder<'a> {
         self.template.is_specific = true;
     }
 
-    /// Lines the job in hand up with others of this number.
+    /// Lines the job in hand up with the others of a family.
     pub fn join_family(&mut self, family: Family) {
         self.draft.job.family = family;
     }
