@@ -5,7 +5,7 @@ use crate::constants::ConstantPool;
 use crate::crossings::BLOCK;
 use crate::flags::FlagIndex;
 use crate::group::{ChunkPool, Group};
-use crate::job::Use;
+use crate::job::{Source, Use};
 use crate::layout::{Layout, NOWHERE};
 use crate::numbering::Numbering;
 use crate::opcode::{Instruction, Kind, Opcode, TRANSFER_COST, decode};
@@ -14,7 +14,7 @@ use crate::plan::{Access, Batch, Operand, Plan, Reduction, Space, Stage};
 use crate::ramp_read::{RampRead, ramps_on_variables};
 use crate::registers::{RegisterAllocator, Value};
 use crate::schedule::{Member, Schedule, population_of};
-use crate::{Fold, Hierarchy, Machine, Packed, PlanError, STRIP, tile_lanes};
+use crate::{Fold, Hierarchy, Join, Machine, Packed, PlanError, STRIP, tile_lanes};
 
 pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<Machine, PlanError> {
     check_picks(&schedule, &hierarchy)?;
@@ -96,10 +96,10 @@ fn check_picks(schedule: &Schedule, hierarchy: &Hierarchy) -> Result<(), PlanErr
     PlanError::unless(schedule.groups.iter().all(are_there), "a job picks a lane that its population lacks")
 }
 
-/// The columns that one instruction is the first to use, by argument, and what it writes to scattered cells.
+/// The columns that one instruction is the first to use, and what it writes to scattered cells.
 #[derive(Default)]
 struct Pending {
-    numbers: (Vec<usize>, Vec<Vec<f64>>),
+    numbers: (Vec<Value>, Vec<Vec<f64>>),
     lists: (Vec<usize>, Vec<Vec<u32>>),
     scatters: Vec<[Operand; 2]>,
 }
@@ -160,9 +160,17 @@ impl Assembler<'_> {
             let place = match value {
                 _ if self.registers.place(value).is_some() => None,
                 Value::Immediate(value) => Some(immediate(value)),
+                Value::Joins(position) => {
+                    let joins = self.group.operands(position).into_iter().map(|joins| match joins.source() {
+                        Source::Immediate(joins) => Join::as_number(joins),
+                        Source::Temp(_) | Source::Arg(_) => unreachable!("the job is well formed"),
+                    });
+                    pending.numbers.extend([(value, joins.collect())]);
+                    None
+                }
                 Value::Temp(_) if opcode == Opcode::Place => Some(self.registers.reserve(value)),
                 Value::Temp(_) | Value::Local(_) => Some(self.registers.allocate()),
-                Value::Arg(index) if pending.numbers.0.contains(&index) => None,
+                Value::Arg(_) if pending.numbers.0.contains(&value) => None,
                 Value::Arg(index) if self.group.job.uses[index] == Use::Number => {
                     self.number(index, kind, &mut pending)
                 }
@@ -190,9 +198,11 @@ impl Assembler<'_> {
     }
 
     fn store_columns(&mut self, Pending { numbers, lists, .. }: &Pending) {
-        for (&index, operand) in numbers.0.iter().zip(self.constants.interleave(&numbers.1)) {
-            self.constants.arguments[self.batch.first_argument + index] = Some(operand);
-            self.registers.bind(Value::Arg(index), operand);
+        for (&value, operand) in numbers.0.iter().zip(self.constants.interleave(&numbers.1)) {
+            if let Value::Arg(index) = value {
+                self.constants.arguments[self.batch.first_argument + index] = Some(operand);
+            }
+            self.registers.bind(value, operand);
         }
         for (&index, operand) in lists.0.iter().zip(self.plan.indexes.interleave(Space::Gathered, &lists.1)) {
             self.note(index, Access::Listed(operand));
@@ -264,7 +274,7 @@ impl Assembler<'_> {
         let operand = if self.group.varies(index) {
             let column = self.group.numbers(index, self.chunks);
             let signed = (kind == Kind::Slope).then(|| self.constants.signed(&column)).flatten();
-            pending.numbers.extend(signed.is_none().then_some((index, column)));
+            pending.numbers.extend(signed.is_none().then_some((Value::Arg(index), column)));
             signed
         } else {
             Some(self.constants.scalar(f64::from_bits(self.group.job.args[index])))

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 use worldscript_stdlib::Precision;
 
-use crate::job::{Job, Use};
+use crate::job::{Job, Use, Val};
 use crate::opcode::Fold;
 use crate::{Hierarchy, Packed, STRIP, prefetch_slice};
 
@@ -46,7 +46,7 @@ pub(crate) struct Group {
     rows: Vec<u64>,
     /// For each [`CHUNK`] lanes, each word of each argument.
     chunks: Vec<Chunk>,
-    /// The later parts of its family, whose lanes it counts as its own.
+    /// The groups that it has taken over, whose lanes it counts as its own.
     parts: Vec<Part>,
 }
 
@@ -54,6 +54,8 @@ pub(crate) struct Group {
 struct Part {
     /// Those of its first lane.
     args: Vec<u64>,
+    /// They differ from the group's only in joins.
+    operands: Vec<Val>,
     first_lane: usize,
     chunks: Vec<Chunk>,
 }
@@ -97,10 +99,15 @@ impl Group {
         self.rows = Vec::new();
     }
 
-    /// Takes over the lanes of a group with the same code, and gives the first of them. Both must be closed.
+    /// Takes over the lanes of a group with the same code but for its joins, and gives the first of them. Both must be closed.
     pub fn extend(&mut self, other: &mut Self) -> usize {
         let (args, chunks) = (std::mem::take(&mut other.job.args), std::mem::take(&mut other.chunks));
-        self.parts.push(Part { args, first_lane: self.lanes, chunks });
+        self.parts.push(Part {
+            args,
+            operands: std::mem::take(&mut other.job.operands),
+            first_lane: self.lanes,
+            chunks,
+        });
         self.instances.append(&mut other.instances);
         self.lanes += other.lanes;
         self.lanes - other.lanes
@@ -157,6 +164,21 @@ impl Group {
                 first != self.word(index, half, self.job.args[index]) || chunks.any(|it| !matches!(it, Chunk::Signs(0)))
             })
         })
+    }
+
+    /// Whether its lanes differ in the operand at a position, as they can in joins.
+    pub fn varies_in_operand(&self, position: usize) -> bool {
+        self.parts.iter().any(|part| part.operands[position] != self.job.operands[position])
+    }
+
+    /// That operand, lane by lane.
+    pub fn operands(&self, position: usize) -> Vec<Val> {
+        let (mut column, mut last) = (Vec::new(), self.job.operands[position]);
+        for part in &self.parts {
+            column.resize(part.first_lane, std::mem::replace(&mut last, part.operands[position]));
+        }
+        column.resize(self.lanes, last);
+        column
     }
 
     /// A variable or a flag's subject, lane by lane.

@@ -62,7 +62,7 @@ impl Family {
 }
 
 /// An operand within one job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Val(u32);
 
@@ -97,7 +97,7 @@ impl Val {
 }
 
 /// How a job uses one of its arguments. Jobs can share a batch only if they agree in these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Use {
     Number,
     Read,
@@ -208,6 +208,12 @@ impl Job {
             && self.uses == other.uses
     }
 
+    /// Its operands, each with what its instruction takes it for.
+    pub(crate) fn kinded_operands(&self) -> impl Iterator<Item = (Val, Kind)> {
+        let instructions = decode(&self.code, &self.operands);
+        instructions.flat_map(|(opcode, operands)| operands.iter().copied().zip(opcode.signature().kinds()))
+    }
+
     #[inline]
     fn mark(&mut self, word: u32) {
         self.digest = (self.digest.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -298,7 +304,7 @@ impl Job {
         let fits = |(val, kind): (&Val, Kind)| {
             let given = match val.source() {
                 Source::Temp(_) => return matches!(kind, Kind::Output | Kind::Input | Kind::Gatherable | Kind::Slope),
-                Source::Immediate(_) => Kind::Immediate,
+                Source::Immediate(_) => return matches!(kind, Kind::Immediate | Kind::Joins),
                 Source::Arg(index) => match self.uses[index] {
                     Use::Number | Use::Read | Use::Inherit(_) | Use::Pick => Kind::Input,
                     Use::Lane => return false,

@@ -163,6 +163,8 @@ pub(crate) enum Kind {
     /// Rows that the instruction both reads and writes. The next operand is the length of its window.
     Ring,
     Immediate,
+    /// An immediate in a job. A batch whose lanes differ in it has [a column](Join::as_number) instead.
+    Joins,
     /// A list of cells to read.
     Sources,
     /// A list of cells to write.
@@ -192,7 +194,7 @@ pub(crate) const TRANSFER_COST: usize = 12;
 impl Opcode {
     #[inline]
     pub(crate) const fn signature(self) -> Signature {
-        use Kind::{Flag, Gatherable, Immediate, Input as In, Output as Out, Ring, Slope};
+        use Kind::{Flag, Gatherable, Immediate, Input as In, Joins, Output as Out, Ring, Slope};
         const RAMPS: (&[Kind], usize) = (&[Gatherable, In, Slope, In], MOST_RAMPS);
         const PAIRS: (&[Kind], usize) = (&[Gatherable, In], MOST_PAIRS);
         const fn of(head: &'static [Kind]) -> Signature {
@@ -219,8 +221,8 @@ impl Opcode {
             Self::Place => Signature { repeated: (&[Immediate, In], MOST_PLACES), ..stateful(&[Out, In], 0, 2) },
             Self::Raise => of(&[Flag, In]),
             Self::RaiseBeyond => of(&[Flag, In, In]),
-            Self::Ramps => Signature { repeated: RAMPS, ..of(&[Out, Immediate]) },
-            Self::Gate => Signature { repeated: RAMPS, ..of(&[Out, Flag, In, Immediate]) },
+            Self::Ramps => Signature { repeated: RAMPS, ..of(&[Out, Joins]) },
+            Self::Gate => Signature { repeated: RAMPS, ..of(&[Out, Flag, In, Joins]) },
             Self::Pool => Signature { repeated: PAIRS, ..of(&[Out, Out, Out, Out, Out, Out, In]) },
             Self::Net => Signature { repeated: PAIRS, ..of(&[Out, Out, Flag, In]) },
             Self::Aim => of(&[Out, Flag, Flag, In, In, In, In, In, In, In, In]),
@@ -309,6 +311,11 @@ impl Join {
     /// Its part of `#joins`, for the ramp at this position.
     pub const fn at(self, position: usize) -> u32 {
         (self as u32) << (2 * position)
+    }
+
+    /// `#joins` in base 4, with the second ramp's digit just before the point. Kernels can take that apart as floats.
+    pub(crate) fn as_number(joins: u32) -> f64 {
+        (1..MOST_RAMPS).rfold(0.0, |later, position| f64::from(Self::of(joins, position) as u32) + later / 4.0)
     }
 
     #[inline(always)]

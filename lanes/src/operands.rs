@@ -3,18 +3,19 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::group::Group;
-use crate::job::{Source, Use, Val};
+use crate::job::{Source, Use};
 use crate::layout::{Layout, NOWHERE};
 use crate::opcode::{Instruction, Opcode, decode};
 use crate::registers::Value;
 
 pub(crate) fn code_of(group: &Group, layout: &Layout) -> (Vec<Instruction>, Vec<Value>) {
-    let values = Vec::from_iter(group.job.operands.iter().map(|&val| value(group, layout, val)));
+    let values = Vec::from_iter((0..group.job.operands.len()).map(|position| value(group, layout, position)));
     if group.job.population.is_some() { without_copies(group, &values) } else { (group.job.code.clone(), values) }
 }
 
-fn value(group: &Group, layout: &Layout, val: Val) -> Value {
-    match val.source() {
+fn value(group: &Group, layout: &Layout, position: usize) -> Value {
+    match group.job.operands[position].source() {
+        Source::Immediate(_) if group.varies_in_operand(position) => Value::Joins(position),
         Source::Temp(index) => Value::Temp(index),
         Source::Immediate(value) => Value::Immediate(value),
         Source::Arg(index) => match (group.job.uses[index], group.job.id(index)) {

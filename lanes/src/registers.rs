@@ -12,6 +12,8 @@ pub(crate) enum Value {
     /// A variable that never leaves its register.
     Local(u32),
     Immediate(u32),
+    /// Those at this position among the operands, where lanes differ in them.
+    Joins(usize),
 }
 
 /// The code has no branches and registers are plentiful, so counting uses is enough, and nothing is spilled.

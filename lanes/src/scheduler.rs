@@ -6,7 +6,7 @@ use worldscript_stdlib::Precision;
 use crate::group::{CHUNK, ChunkPool, Group};
 use crate::job::{Family, Job, Touch, Use};
 use crate::kernels::prefetch;
-use crate::opcode::Fold;
+use crate::opcode::{Fold, Kind};
 use crate::schedule::{Location, Locations, Member, Schedule};
 use crate::{PlanError, fusion};
 
@@ -14,6 +14,10 @@ use crate::{PlanError, fusion};
 const LOOKAHEAD: usize = 8;
 /// The arguments in which a job usually differs from its like.
 const USUAL_ARGS: usize = 10;
+/// With fewer lanes, dispatching a batch costs more than giving each lane its joins.
+const FEW_LANES: usize = 256;
+/// Marks the number of a form as that of all small groups which differ from it only in their joins.
+const KIN: u32 = 1 << 30;
 
 #[derive(Default)]
 pub(crate) struct Tape {
@@ -227,9 +231,21 @@ impl Scheduler {
     }
 }
 
-/// Lays the parts of each family end to end in the group of the first, and notes that as their host.
+/// Lays groups end to end in the first of them, and notes that as their host. So it does with the parts of a family, and
+/// with small groups that differ only in their joins.
 fn join_parts(index: HashMap<(u32, u32, Family), u32>, groups: &mut [Group], hosts: &mut [Location]) {
-    let mut parts = Vec::from_iter(index);
+    let (mut parts, mut kin) = (Vec::from_iter(index), HashMap::default());
+    parts.sort_unstable();
+    for ((_, form, family), group) in &mut parts {
+        let Group { job, lanes, instances, .. } = &groups[*group as usize];
+        if job.population.is_none() && *family == Family::default() && *lanes < FEW_LANES {
+            let operands =
+                Vec::from_iter(job.kinded_operands().filter(|&(_, kind)| kind != Kind::Joins).map(|it| it.0));
+            *form =
+                KIN | *kin.entry((&job.code, operands, &job.uses, job.occasion, instances.is_empty())).or_insert(*form);
+        }
+    }
+    drop(kin);
     parts.sort_unstable();
     let whole = |&((stage, form, family), _): &((u32, u32, Family), u32)| (stage, form, family.whole());
     for of_family in parts.chunk_by(|one, other| whole(one) == whole(other)) {

@@ -60,12 +60,13 @@ fn fits(operand: Operand, kind: Kind) -> bool {
     match (operand.space, operand.stride) {
         (Space::Register, 1) | (Space::Invariant, 0) => is_input || kind == Kind::Output,
         (Space::Cells, 1) => is_input || matches!(kind, Kind::Output | Kind::Ring | Kind::Column),
-        (Space::Cells | Space::Scalar, 0) | (Space::Constants, 1..) => is_input,
+        (Space::Cells | Space::Scalar, 0) => is_input,
+        (Space::Constants, 1..) => is_input || kind == Kind::Joins,
         (Space::Signed, 0) => kind == Kind::Slope,
         (Space::Gathered, 1..) => matches!(kind, Kind::Gatherable | Kind::Sources | Kind::Destinations),
         // The bits of a strip are stored as one aligned word.
         (Space::Flags, 0) => kind == Kind::Flag && (operand.offset as usize).is_multiple_of(STRIP / 8),
-        (Space::Immediate, 0) => kind == Kind::Immediate,
+        (Space::Immediate, 0) => matches!(kind, Kind::Immediate | Kind::Joins),
         _ => false,
     }
 }

@@ -121,21 +121,21 @@ impl<F: Float> Output<F> {
 #[inline(always)]
 pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: bool) {
     let (head, ramps) = operands.split_at(if is_gate { 4 } else { 2 });
-    let (ramps, joins) = (ramps.as_chunks::<4>().0, head[head.len() - 1].offset);
+    let (ramps, joins) = (ramps.as_chunks::<4>().0, head[head.len() - 1]);
     let gate = if is_gate { Some((tile.flag(head[1]), tile.column(head[2]))) } else { None };
     let output = Output(tile.column(head[0]), gate);
     if V::IS_SHORT {
         for at in tile.strips() {
-            let mut so_far = at.splat(0.0);
+            let (mut so_far, mut joins) = (at.splat(0.0), Joins::new(tile, joins).load(at));
             for (position, ramp) in ramps.iter().enumerate() {
-                let ramp = Varied::new(tile, ramps, position, tile.source(ramp[0]));
-                so_far = join(Join::of(joins, position), so_far, ramp.height(at));
+                let height = Varied::new(tile, ramps, position, tile.source(ramp[0])).height(at);
+                so_far = if position == 0 { height } else { joins.join(so_far, height) };
             }
             output.store(at, so_far);
         }
         return;
     }
-    let is_short_sum = joins == 0 && ramps.len() <= 4;
+    let is_short_sum = joins == Operand::new(Space::Immediate, 0) && ramps.len() <= 4;
     if ramps.iter().all(|[x, numbers @ ..]| x.is_plain() && numbers.iter().all(|number| number.is_uniform())) {
         let short_gate = gate.filter(|(_, threshold)| is_short_sum && threshold.stride == 0);
         match (short_gate, ramps.len()) {
@@ -241,18 +241,74 @@ fn nth<V: Strip, R: Ramp<V::Float>, const GATHERS: bool, const OWN: usize>(
 }
 
 #[inline(always)]
-fn any<V: Strip, R: Ramp<V::Float>>(tile: &Tile<V>, operands: &[[Operand; 4]], joins: u32, output: Output<V::Float>) {
+fn any<V: Strip, R: Ramp<V::Float>>(
+    tile: &Tile<V>,
+    operands: &[[Operand; 4]],
+    joins: Operand,
+    output: Output<V::Float>,
+) {
     let mut ramps = ArrayVec::<_, MOST_RAMPS>::new();
     for (position, ramp) in operands.iter().enumerate() {
         ramps.push(R::new(tile, operands, position, tile.source(ramp[0])));
     }
+    let joins = Joins::new(tile, joins);
     each_pack!(tile, 2, |at| {
-        let mut so_far = ramps[0].height(at);
-        for (position, ramp) in ramps[1..].iter().enumerate() {
-            so_far = join(Join::of(joins, position + 1), so_far, ramp.height(at));
+        output.0.prefetch_for_write(at);
+        let (mut so_far, mut joins) = (ramps[0].height(at), joins.load(at));
+        for ramp in &ramps[1..] {
+            so_far = joins.join(so_far, ramp.height(at));
         }
         output.store(at, so_far);
     });
+}
+
+/// Those of the second ramp and of all that follow.
+#[derive(Clone, Copy)]
+enum Joins<T> {
+    Shared(u32),
+    /// As [numbers](Join::as_number).
+    ByLane(T),
+}
+
+impl<F: Float> Joins<Column<F>> {
+    #[inline(always)]
+    fn new<V: Strip<Float = F>>(tile: &Tile<V>, operand: Operand) -> Self {
+        if operand.space == Space::Immediate {
+            Self::Shared(operand.offset)
+        } else {
+            Self::ByLane(tile.column(operand))
+        }
+    }
+
+    #[inline(always)]
+    fn load<P: Vector<Float = F>>(self, at: At<P>) -> Joins<P> {
+        match self {
+            Self::Shared(joins) => Joins::Shared(joins),
+            Self::ByLane(column) => Joins::ByLane(column.stream_strided(at)),
+        }
+    }
+}
+
+impl<P: Vector> Joins<P> {
+    /// Applies the next one.
+    #[inline(always)]
+    fn join(&mut self, so_far: P, next: P) -> P {
+        match self {
+            Self::Shared(joins) => {
+                *joins >>= 2;
+                join(Join::of(*joins, 0), so_far, next)
+            }
+            Self::ByLane(joins) => {
+                let (digit, mut joined) = (joins.floor(), join(Join::Sum, so_far, next));
+                *joins = (*joins - digit) * digit.splat(4.0);
+                for other in [Join::Max, Join::Min] {
+                    joined =
+                        join(other, so_far, next).where_else(digit.same(digit.splat(f64::from(other as u32))), joined);
+                }
+                joined
+            }
+        }
+    }
 }
 
 #[inline(always)]
