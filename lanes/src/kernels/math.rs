@@ -24,13 +24,15 @@ macro_rules! each {
 macro_rules! each_gathering {
     ($tile:ident, $operands:ident, |$a:ident, $b:ident $(, $($rest:ident),+)?| $result:expr) => {
         if $operands[1].space == Space::Gathered || $operands[2].space == Space::Gathered {
-            let (out, $a, $b) = ($tile.column($operands[0]), $tile.source($operands[1]), $tile.source($operands[2]));
-            $(let [$($rest),+] = $tile.columns(&$operands[3..]);)?
-            for at in $tile.strips() {
-                let ($a, $b) = ($a.load(at), $b.load(at));
-                $($(let $rest = $rest.load(at);)+)?
-                out.store(at, $result);
-            }
+            outlined!($tile, {
+                let (out, $a, $b) = ($tile.column($operands[0]), $tile.source($operands[1]), $tile.source($operands[2]));
+                $(let [$($rest),+] = $tile.columns(&$operands[3..]);)?
+                for at in $tile.strips() {
+                    let ($a, $b) = ($a.load(at), $b.load(at));
+                    $($(let $rest = $rest.load(at);)+)?
+                    out.store(at, $result);
+                }
+            })
         } else {
             each!($tile, $operands, |$a, $b $(, $($rest),+)?| $result)
         }

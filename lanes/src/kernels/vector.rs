@@ -143,6 +143,11 @@ pub(super) trait Strip: Vector {
     fn rounded(wide: Self::Wide) -> Self;
 }
 
+/// Two indexes. Reading them is volatile, or the optimiser might use the processor's own gathers, which are slower.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct IndexPair(u64);
+
 /// Forwards methods to the library's.
 macro_rules! forward {
     ($($name:ident($($other:ident)?) -> $result:ty = $method:path;)+) => {$(
@@ -236,7 +241,7 @@ macro_rules! vectors {
                 for (pair, values) in values.as_chunks_mut::<2>().0.iter_mut().enumerate() {
                     // SAFETY: the caller vouches for these indexes, which lie in one strip, and for their cells.
                     unsafe {
-                        let indexes = indexes.add(2 * pair).cast::<u64>().read_unaligned();
+                        let indexes = indexes.add(2 * pair).cast::<IndexPair>().read_volatile().0;
                         let (low, high) = (*cells.add(indexes as u32 as usize), *cells.add((indexes >> 32) as usize));
                         *values = if cfg!(target_endian = "little") { [low, high] } else { [high, low] };
                     }
