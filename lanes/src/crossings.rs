@@ -11,7 +11,7 @@ use crate::Lists;
 use crate::buffer::with_room;
 use crate::constants::ConstantPool;
 use crate::numbering::can_skip;
-use crate::plan::{Access, Batch, Operand, Plan};
+use crate::plan::{Batch, Operand, Plan};
 use crate::ramp_read::{RampRead, Stretch};
 
 /// The cells of a block and the ramps of a row, which are the bytes of a vector.
@@ -76,14 +76,15 @@ impl Scales {
     }
 }
 
+/// Whether its lanes could read replicas. One that gathers what it has just scattered needs the new value.
+pub(crate) fn may_replicate(batch: &Batch) -> bool {
+    can_skip(batch) && batch.writes.iter().all(|write| write.list().is_none())
+}
+
 /// The ramps of a batch that could read a replica, each with its list.
 pub(crate) fn gathered_ramps(batch: &Batch) -> impl Iterator<Item = (&RampRead, Operand)> + Clone {
-    // A lane that gathers what it has just scattered needs the new value.
-    let scatters = batch.writes.iter().any(|write| matches!(write, Access::Listed(_)));
-    batch.ramps.iter().filter(move |_| can_skip(batch) && !scatters).filter_map(|read| match read.access {
-        Access::Listed(list) => Some((read, list)),
-        Access::Run(_) | Access::Cell(_) => None,
-    })
+    let ramps = if may_replicate(batch) { &batch.ramps[..] } else { &[] };
+    ramps.iter().filter_map(|read| Some((read, read.access.list()?)))
 }
 
 /// How many such ramps of a stage read each block of cells.

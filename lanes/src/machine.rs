@@ -78,6 +78,7 @@ impl Machine {
             Executor::new(plan, constants, hierarchy, (cells, narrow), flags, clock, occasion).with_seeds(seeds);
         if let Some(stopwatch) = &mut runner.stopwatch {
             tracker.forget();
+            replicas.forget();
             stopwatch.click();
             for batch in 0..plan.batches.len() {
                 executor.run_batches(batch..batch + 1, &mut runner.scratch);
@@ -203,6 +204,7 @@ impl Machine {
     /// For changing many cells at once: the next run skips nothing.
     pub fn cells_mut(&mut self) -> FloatsMut<'_> {
         self.tracker.forget();
+        self.replicas.forget();
         self.cells.floats_mut(self.plan.precision)
     }
 
@@ -211,6 +213,7 @@ impl Machine {
         let mut cells = self.cells.floats_mut(self.plan.precision);
         let old = cells.get(cell);
         cells.set(cell, value);
+        self.replicas.set(cell);
         self.journal.iter_mut().for_each(|journal| journal.push(cell));
         if self.plan.numbering.is_some() && cell < self.plan.world_cells && old.to_bits() != cells.get(cell).to_bits() {
             self.tracker.changed(&[Change { cell, before: old }]);

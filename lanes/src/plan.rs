@@ -159,12 +159,26 @@ impl Operand {
 
     /// Whether these are all the columns that were interleaved together, in order.
     #[inline(always)]
-    pub fn are_interleaved(space: Space, operands: impl ExactSizeIterator<Item = Self>) -> bool {
-        let (stride, mut next) = (operands.len() as u16, None);
-        operands.fold(true, |so_far, operand| {
-            let offset = next.replace(operand.offset + STRIP as u32).unwrap_or(operand.offset);
-            so_far & (operand == Self { space, stride, offset })
-        })
+    pub fn are_interleaved(space: Space, mut operands: impl ExactSizeIterator<Item = Self>) -> bool {
+        let stride = operands.len() as u16;
+        let Some(Self { offset, .. }) = operands.next().filter(|first| (first.space, first.stride) == (space, stride))
+        else {
+            return stride == 0;
+        };
+        let mut next = Self { space, stride, offset };
+        for operand in operands {
+            next.offset += STRIP as u32;
+            if operand != next {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Whether ramps that write it can note [its changes](crate::changes), for which each strip needs bytes of its own.
+    #[inline(always)]
+    pub const fn can_be_noted(self) -> bool {
+        matches!(self.space, Space::Cells) && (self.offset as usize).is_multiple_of(STRIP)
     }
 
     /// Whether it is one number for all lanes.
@@ -181,6 +195,10 @@ impl Operand {
 }
 
 impl Access {
+    pub const fn list(self) -> Option<Operand> {
+        if let Self::Listed(list) = self { Some(list) } else { None }
+    }
+
     #[inline]
     pub fn cell(self, lane: usize, indexes: &Buffer) -> usize {
         match self {

@@ -1,57 +1,53 @@
-//! Lets ramps read *replicas* of their cells, which lie in the order of their lanes and need no gather.
+//! Lets instructions read *replicas* of their cells, which lie in the order of their lanes and need no gather.
 //!
-//! A replica may be out of date as long as it gives its ramp the same height. So before a stage runs, a cell is *pushed*
-//! only to the ramps that it has [crossed](crate::crossings) since the last time. In a world so busy that this costs more
-//! than gathering, the stage gathers, and tries again after a while.
+//! Before a stage runs, each cell that has [changed](crate::changes) is *pushed* to its replicas. That of a ramp may be
+//! out of date as long as it gives the same height, and so waits until the cell has [crossed](crate::crossings) it. In a
+//! world so busy that pushing costs more than gathering, the stage gathers, and tries again after a while.
 
 use std::sync::Arc;
 
 use crate::Runner;
 use crate::backoff::Backoff;
 use crate::buffer::Buffer;
+use crate::changes::NotedCells;
 use crate::constants::ConstantPool;
-use crate::crossings::{BLOCK, Crossings, Histogram, gathered_ramps};
+use crate::crossings::{BLOCK, gathered_ramps};
 use crate::kernels::{Executor, Push};
-use crate::plan::{Batch, Operand, Plan, Space, Stage};
+use crate::plan::{Batch, Operand, Plan, Space};
+use crate::replica_set::{Chooser, Filter, Gather, ReplicaSet};
 
 /// Making the filters takes some dozens of runs, so a short job never makes them.
 const WARM_UP: u32 = 24;
 /// With more gathers, the replicas and filters no longer stay in the cache, and gain nothing.
 const MOST_READS: usize = 1 << 20;
-/// What a push, a block and a row cost, in gathers spared.
-const PUSH_COST: usize = 10;
-const BLOCK_COST: usize = 40;
-const ROW_COST: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Replicas {
     /// Those in which the machine has run all lanes, up to the warm-up.
     runs: u32,
-    stages: Option<Vec<Replicated>>,
-    /// The machine's, but with [`Space::Replicas`], as far as the last stage that has any.
+    /// In the order of their stages.
+    sets: Option<Vec<Replicated>>,
+    /// The machine's, but with [`Space::Replicas`] for the sets that are in use.
     operands: Vec<Operand>,
     /// Each is where its cell is listed in [`Plan::indexes`].
     values: Buffer,
+    /// If any filter needs them, with the bits in which their changes are noted.
+    noted: Option<Arc<NotedCells>>,
+    changes: Vec<u64>,
+    /// Whether one of those has changed unnoted.
+    is_stale: bool,
 }
 
 struct Replicated {
-    filter: Arc<Filter>,
-    /// The cells of each block as they were last pushed. It starts out as zeros, as the replicas do.
-    pushed: Buffer,
-    /// Whether that was on the last run.
+    set: Arc<ReplicaSet>,
+    is_in_use: bool,
+    /// Whether it was pushed on the last run, and no change has gone unnoted since.
     is_recent: bool,
+    /// The cells that its filter compares, as they were last pushed. It starts out as zeros, as the replicas do.
+    pushed: Buffer,
     /// The replicas whose ramps have moved since the filter was made. They are pushed on every run.
     patched: Vec<u32>,
     backoff: Backoff<512>,
-}
-
-struct Filter {
-    stage: usize,
-    crossings: Crossings,
-    /// Where its last replica ends.
-    words: usize,
-    /// With more pushes than this, gathering is quicker.
-    most_pushes: usize,
 }
 
 impl Clone for Replicas {
@@ -66,44 +62,24 @@ impl Clone for Replicas {
         self.runs = 0;
         self.operands.clone_from(&source.operands);
         self.values.clear();
-        self.stages.clone_from(&source.stages);
+        self.sets.clone_from(&source.sets);
+        self.noted.clone_from(&source.noted);
+        self.changes.clone_from(&source.changes);
     }
 }
 
 impl Clone for Replicated {
     fn clone(&self) -> Self {
-        Self { patched: self.patched.clone(), backoff: self.backoff, ..Self::new(self.filter.clone()) }
+        let mut twin = Self::new(self.set.clone());
+        twin.clone_from(self);
+        twin
     }
 
     fn clone_from(&mut self, source: &Self) {
-        (self.filter, self.is_recent, self.backoff) = (source.filter.clone(), false, source.backoff);
+        self.set.clone_from(&source.set);
+        (self.is_in_use, self.is_recent, self.backoff) = (source.is_in_use, false, source.backoff);
         self.pushed.clear();
         self.patched.clone_from(&source.patched);
-    }
-}
-
-fn count_reads(batches: &[Batch]) -> usize {
-    batches.iter().map(|batch| batch.lanes * gathered_ramps(batch).count()).sum()
-}
-
-impl Filter {
-    fn new(plan: &Plan, (index, stage): (usize, &Stage), constants: &ConstantPool, least: usize) -> Option<Self> {
-        let batches = &plan.batches[stage.batches.clone()];
-        let reads = count_reads(batches);
-        // Making one takes a pass over all blocks.
-        if reads < least.max(plan.world_cells / BLOCK) {
-            return None;
-        }
-        let ends =
-            batches.iter().flat_map(|batch| gathered_ramps(batch).map(|(_, list)| list.word(batch.width() - 1) + 1));
-        let (words, histogram) = (ends.max()?, Histogram::new(plan, batches));
-        let scan = BLOCK_COST * histogram.blocks() + ROW_COST * histogram.rows();
-        if least > 0 && scan > reads / 2 {
-            return None;
-        }
-        let most_pushes = if least == 0 { reads } else { (reads - scan) / PUSH_COST };
-        let crossings = Crossings::new(plan, batches, histogram, constants);
-        Some(Self { stage: index, crossings, words, most_pushes })
     }
 }
 
@@ -111,20 +87,26 @@ impl Replicas {
     /// Runs all lanes of the batches from `first` on.
     #[inline]
     pub fn run_from(&mut self, mut first: usize, plan: &Plan, executor: &mut Executor, runner: &mut Runner) {
-        if self.stages.is_none() && first < plan.batches.len() {
+        if self.sets.is_none() && first < plan.batches.len() {
             self.warm_up(plan, executor.constants, runner);
         }
-        for own in self.stages.iter_mut().flatten() {
-            let stage = &plan.stages[own.filter.stage];
-            if stage.batches.start >= first && own.backoff.is_due() {
-                runner.run_batches(executor, plan, first..stage.batches.start);
-                own.push(&mut self.values, plan, executor, runner);
-                runner.run_batches(
-                    &mut executor.with_replicas(&self.operands, &self.values),
-                    plan,
-                    stage.batches.clone(),
-                );
-                first = stage.batches.end;
+        let Some(sets) = self.sets.as_mut().filter(|sets| !sets.is_empty()) else {
+            return runner.run_batches(executor, plan, first..plan.batches.len());
+        };
+        // The batches before the first have run without noting.
+        let is_stale = std::mem::take(&mut self.is_stale) || first > 0;
+        sets.iter_mut().for_each(|own| own.is_recent &= !is_stale);
+        let executor = &mut executor.noting(&mut self.changes);
+        for of_stage in sets.chunk_by_mut(|one, other| one.set.stage == other.set.stage) {
+            let batches = plan.stages[of_stage[0].set.stage].batches.clone();
+            if batches.start >= first {
+                runner.run_batches(executor, plan, std::mem::replace(&mut first, batches.end)..batches.start);
+                for own in of_stage {
+                    if own.is_due(&mut self.operands) {
+                        own.push(&mut self.values, plan, executor, runner);
+                    }
+                }
+                runner.run_batches(&mut executor.with_replicas(&self.operands, &self.values), plan, batches);
             }
         }
         runner.run_batches(executor, plan, first..plan.batches.len());
@@ -133,27 +115,46 @@ impl Replicas {
     fn warm_up(&mut self, plan: &Plan, constants: &ConstantPool, runner: &Runner) {
         let least = runner.replicate_from;
         self.runs += 1;
-        if self.runs > WARM_UP || least == 0 {
-            let may_pay =
-                least == 0 || runner.scratch.vectors.shuffles_bytes() && count_reads(&plan.batches) <= MOST_READS;
-            let stages = plan.stages.iter().enumerate().filter(|_| may_pay);
-            let filters = stages.filter_map(|stage| Filter::new(plan, stage, constants, least));
-            let stages = Vec::from_iter(filters.map(|filter| Replicated::new(Arc::new(filter))));
-            for own in &stages {
-                for batch in &plan.batches[plan.stages[own.filter.stage].batches.clone()] {
-                    self.adopt_operands(batch, constants);
-                }
+        if self.runs <= WARM_UP && least > 0 {
+            return;
+        }
+        let sets = self.sets.insert(Vec::new());
+        let reads = plan.batches.iter().flat_map(|batch| Gather::all_of(batch, constants)).map(|gather| gather.lanes);
+        if least == 0 || runner.scratch.vectors.shuffles_bytes() && (least..=MOST_READS).contains(&reads.sum()) {
+            let noted = NotedCells::new(plan, constants);
+            let chooser = Chooser { plan, constants, noted: &noted, least };
+            let chosen = (0..plan.stages.len()).flat_map(|stage| chooser.sets_of(stage));
+            sets.extend(chosen.map(|set| Replicated::new(Arc::new(set))));
+            if !sets.is_empty() {
+                self.operands.clone_from(&constants.operands);
             }
-            self.stages = Some(stages);
+            if sets.iter().any(|own| matches!(own.set.filter, Filter::Changes(_))) {
+                (self.noted, self.changes) = (Some(Arc::new(noted)), vec![0; plan.world_cells.div_ceil(BLOCK)]);
+            }
+        }
+    }
+
+    /// Says that any cell may have changed outside a run of these.
+    pub fn forget(&mut self) {
+        self.is_stale = true;
+    }
+
+    /// The same for one cell.
+    #[inline]
+    pub fn set(&mut self, cell: usize) {
+        if self.noted.as_ref().is_some_and(|noted| noted.contains(cell)) {
+            self.forget();
         }
     }
 
     /// Notes that an argument of a lane has another number.
     #[inline]
     pub fn patch(&mut self, plan: &Plan, (batch, arg): (usize, usize), lane: usize) {
-        let Some(stages) = &mut self.stages else { return };
-        let at = stages.partition_point(|own| plan.stages[own.filter.stage].batches.end <= batch);
-        if let Some(own) = stages.get_mut(at).filter(|own| plan.stages[own.filter.stage].batches.contains(&batch)) {
+        let Some(sets) = &mut self.sets else { return };
+        let at = sets.partition_point(|own| plan.stages[own.set.stage].batches.end <= batch);
+        if let Some(own) = sets.get_mut(at).filter(|own| plan.stages[own.set.stage].batches.contains(&batch))
+            && let Filter::Crossings(_) = own.set.filter
+        {
             let moved = gathered_ramps(&plan.batches[batch]).filter(|(read, _)| read.numbers.contains(&arg));
             own.patched.extend(moved.map(|(_, list)| list.word(lane) as u32));
             if own.is_worn_out() {
@@ -164,35 +165,40 @@ impl Replicas {
 
     /// Must follow once the numbers of a batch have moved.
     pub fn follow(&mut self, batch: &Batch, constants: &ConstantPool) {
-        if batch.operands.end <= self.operands.len() {
-            self.adopt_operands(batch, constants);
-        }
-    }
-
-    fn adopt_operands(&mut self, batch: &Batch, constants: &ConstantPool) {
-        let missing = &constants.operands[self.operands.len().min(batch.operands.end)..batch.operands.end];
-        self.operands.extend_from_slice(missing);
-        for at in batch.operands.clone() {
-            let operand = constants.operands[at];
-            let is_replicated = operand.space == Space::Gathered && gathered_ramps(batch).any(|it| it.1 == operand);
-            self.operands[at] = if is_replicated { Operand { space: Space::Replicas, ..operand } } else { operand };
-        }
+        let own = self.operands.get_mut(batch.operands.clone()).into_iter().flatten();
+        let pairs = own.zip(&constants.operands[batch.operands.clone()]);
+        pairs.filter(|(own, _)| own.space != Space::Replicas).for_each(|(own, &new)| *own = new);
     }
 }
 
 impl Replicated {
-    fn new(filter: Arc<Filter>) -> Self {
-        Self { filter, pushed: Buffer::default(), is_recent: false, patched: Vec::new(), backoff: Backoff::default() }
+    fn new(set: Arc<ReplicaSet>) -> Self {
+        let (pushed, patched, backoff) = Default::default();
+        Self { set, is_in_use: false, is_recent: false, pushed, patched, backoff }
+    }
+
+    /// Counts a run, and has the operands read replicas in it or else gather.
+    fn is_due(&mut self, operands: &mut [Operand]) -> bool {
+        let is_due = self.backoff.is_due();
+        if std::mem::replace(&mut self.is_in_use, is_due) != is_due {
+            let space = if is_due { Space::Replicas } else { Space::Gathered };
+            self.set.gathers.iter().for_each(|gather| operands[gather.position].space = space);
+        }
+        is_due
     }
 
     fn push(&mut self, values: &mut Buffer, plan: &Plan, executor: &mut Executor, runner: &mut Runner) {
-        let Filter { stage, crossings, words, most_pushes, .. } = &*self.filter;
+        let ReplicaSet { stage, filter, gathers, words, most_pushes } = &*self.set;
         values.grow_to(words * plan.precision.bytes());
-        self.pushed.grow_to(crossings.blocks.len() * BLOCK * plan.precision.bytes());
+        self.pushed.grow_to(filter.compared_cells() * plan.precision.bytes());
         let is_shared = runner.is_worth_threads(plan.stages[*stage].work);
-        let mut push = Push::new(executor, crossings, &mut self.pushed, values);
-        push.always(&self.patched);
-        let pushes = push.crossed(runner, is_shared);
+        let mut push = Push::new(executor, filter, &mut self.pushed, values);
+        match filter {
+            Filter::Crossings(_) => push.always(self.patched.iter().copied()),
+            Filter::Changes(filter) if self.is_recent => push.always(filter.unfiltered.iter().copied()),
+            Filter::Changes(_) => gathers.iter().for_each(|gather| push.always(gather.words())),
+        }
+        let pushes = push.filtered(runner, is_shared);
         // The first push after a wait makes up for all its runs, and so says nothing of the next.
         match (std::mem::replace(&mut self.is_recent, true), pushes <= *most_pushes) {
             (false, _) => {}
@@ -206,11 +212,11 @@ impl Replicated {
 
     /// Whether so many ramps have moved that a new filter would pay.
     fn is_worn_out(&mut self) -> bool {
-        if self.patched.len() <= self.filter.most_pushes / 2 {
+        if self.patched.len() <= self.set.most_pushes / 2 {
             return false;
         }
         self.patched.sort_unstable();
         self.patched.dedup();
-        self.patched.len() > self.filter.most_pushes / 4
+        self.patched.len() > self.set.most_pushes / 4
     }
 }

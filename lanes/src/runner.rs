@@ -52,7 +52,7 @@ pub struct Runner {
     pub(crate) buffers: Buffers,
     threads: usize,
     parallel_from: u64,
-    /// How many gathers the ramps of a stage must make for it to keep replicas. With 0, all do from the first run on.
+    /// How many gathers of a stage one filter must spare for it to keep replicas. With 0, all do from the first run on.
     pub replicate_from: usize,
     /// Started by the first stage that is worth it.
     pool: Option<ThreadPool>,

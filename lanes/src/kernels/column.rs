@@ -119,10 +119,12 @@ impl<F: Float> Column<F> {
         Self { first: self.first.wrapping_add(words), ..self }
     }
 
-    /// Asks for the strips so many lanes on, so that memory works while these are computed.
+    /// Asks for the strips so many lanes on, if any, so that memory works while these are computed.
     #[inline(always)]
     pub fn prefetch<V: Vector>(self, at: At<V>, lanes: usize) {
-        at.lines(self.first, 1, lanes * size_of::<F>(), prefetch);
+        if lanes > 0 {
+            at.lines(self.first, 1, lanes * size_of::<F>(), prefetch);
+        }
     }
 
     /// Takes later strips of an output away from the cores that gathered from them on the last Tick.

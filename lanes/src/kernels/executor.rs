@@ -42,6 +42,8 @@ pub(crate) struct Executor<'a> {
     pub(super) flags: *mut u8,
     /// While a stage runs whose operands name any.
     pub(super) replicas: &'a [u8],
+    /// A bit for each cell of the world, in which ramps note [their changes](crate::changes), or else none.
+    pub(super) changes: *mut [u64],
     pub(super) hierarchy: &'a Hierarchy,
     /// As many floats as the plan has cells, of its precision.
     pub(super) cells: *mut u8,
@@ -81,6 +83,7 @@ impl<'a> Executor<'a> {
             indexes,
             flags,
             replicas: &[],
+            changes: &mut [],
             hierarchy,
             cells,
             clock,
@@ -95,6 +98,12 @@ impl<'a> Executor<'a> {
     #[inline]
     pub fn with_seeds(self, seeds: &'a [u64]) -> Self {
         Self { seeds, ..self }
+    }
+
+    /// It notes the changes of as many cells as these have bits.
+    #[inline]
+    pub fn noting<'b>(&'b mut self, changes: &'b mut [u64]) -> Executor<'b> {
+        Executor { changes, ..*self }
     }
 
     /// The operands must be the machine's own, but for lists that have turned into replicas which lie within these.

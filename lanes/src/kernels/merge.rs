@@ -47,7 +47,7 @@ struct Aim<F, const ONE_SCALE: bool> {
     goal: Column<F>,
     /// The ends of the scale, the least step that is turbulent, and the least change that counts as absorbed.
     scale: [Column<F>; 4],
-    next_tile: usize,
+    lookahead: usize,
 }
 
 impl<F: Float, const ONE_SCALE: bool> Aim<F, ONE_SCALE> {
@@ -56,7 +56,7 @@ impl<F: Float, const ONE_SCALE: bool> Aim<F, ONE_SCALE> {
         let (out, absorbed, turbulent) = (tile.column(operands[0]), tile.flag(operands[1]), tile.flag(operands[2]));
         let [value, goal, low, high, turbulence] = tile.columns(&operands[3..]);
         let scale = [low, high, turbulence, tile.column(least)];
-        Self { out, absorbed, turbulent, value, goal, scale, next_tile: tile.next_tile() }
+        Self { out, absorbed, turbulent, value, goal, scale, lookahead: tile.lookahead() }
     }
 
     #[inline(always)]
@@ -84,9 +84,7 @@ impl<F: Float, const ONE_SCALE: bool> Sink<F> for Aim<F, ONE_SCALE> {
     #[inline(always)]
     fn take<P: Vector<Float = F>>(self, at: At<P>, net: P, total: P) {
         let [value, goal] = if ONE_SCALE {
-            self.value.prefetch(at, self.next_tile);
-            self.goal.prefetch(at, self.next_tile);
-
+            self.goal.prefetch(at, self.lookahead);
             [self.value.load_plain(at), self.goal.load_plain(at)]
         } else {
             [self.value.load(at), self.goal.load(at)]

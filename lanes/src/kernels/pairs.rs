@@ -67,11 +67,12 @@ impl<'a, V: Strip> Pairs<'a, V> for Varied<'a, V> {
 }
 
 /// Those of the world's fields, as they usually are. First come the strengths of a field's own rules, in plain columns of
-/// cells. The others are gathered, and their lists are interleaved, as are all the amounts.
+/// cells. The others are gathered or else all replicas, and are interleaved, as are all the amounts.
 pub(super) struct Interleaved<'a, F> {
     own: &'a [Pair],
     cells: Column<F>,
-    lists: Listed<F>,
+    others: Source<F>,
+    other_count: usize,
     amounts: Column<F>,
 }
 
@@ -82,9 +83,11 @@ fn count_own(pairs: &[Pair]) -> usize {
 impl<F> Interleaved<'_, F> {
     #[inline(always)]
     pub fn fits(pairs: &[Pair]) -> bool {
+        let (others, space) = (&pairs[count_own(pairs)..], pairs[pairs.len() - 1][0].space);
         pairs[0][1].space == Space::Constants
             && Operand::are_interleaved(Space::Constants, pairs.iter().map(|pair| pair[1]))
-            && Operand::are_interleaved(Space::Gathered, pairs[count_own(pairs)..].iter().map(|pair| pair[0]))
+            && (others.is_empty() || matches!(space, Space::Gathered | Space::Replicas))
+            && Operand::are_interleaved(space, others.iter().map(|pair| pair[0]))
     }
 }
 
@@ -92,8 +95,14 @@ impl<'a, V: Strip> Pairs<'a, V> for Interleaved<'a, V::Float> {
     #[inline(always)]
     fn new(tile: &Tile<V>, pairs: &'a [Pair]) -> Self {
         let (own, others) = pairs.split_at(count_own(pairs));
-        let lists = tile.listed_among(others.first().unwrap_or(&pairs[0])[0], 0, others.len());
-        Self { own, cells: tile.column(Operand::new(Space::Cells, 0)), lists, amounts: tile.column(pairs[0][1]) }
+        let (cells, amounts) = (tile.column(Operand::new(Space::Cells, 0)), tile.column(pairs[0][1]));
+        Self {
+            own,
+            cells,
+            others: tile.source(others.first().unwrap_or(&pairs[0])[0]),
+            other_count: others.len(),
+            amounts,
+        }
     }
 
     #[inline(always)]
@@ -104,9 +113,12 @@ impl<'a, V: Strip> Pairs<'a, V> for Interleaved<'a, V::Float> {
             visit(Source::Column(strength).load(at), amounts.stream_strided(at));
             amounts = amounts.shifted(STRIP);
         }
-        for position in 0..self.lists.stride {
-            let list = Listed { indexes: self.lists.indexes.wrapping_add(position * STRIP), ..self.lists };
-            visit(list.load(at), amounts.stream_strided(at));
+        for shift in (0..self.other_count).map(|position| position * STRIP) {
+            let strength = match self.others {
+                Source::Column(replicas) => replicas.shifted(shift).stream_strided(at),
+                Source::Listed(lists) => Listed { indexes: lists.indexes.wrapping_add(shift), ..lists }.load(at),
+            };
+            visit(strength, amounts.stream_strided(at));
             amounts = amounts.shifted(STRIP);
         }
     }

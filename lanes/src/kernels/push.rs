@@ -1,4 +1,4 @@
-//! Pushes cells to the [replicas](crate::replicas) whose ramps they have crossed.
+//! Pushes cells to the [replicas](crate::replicas) for which they have changed enough to matter.
 
 use std::ops::Range;
 
@@ -10,7 +10,9 @@ use super::Executor;
 use super::prefetch::{LINE, prefetch, prefetch_for_write};
 use super::vector::Float;
 use crate::buffer::Buffer;
+use crate::changes::Changes;
 use crate::crossings::{BLOCK, Block, Crossings};
+use crate::replica_set::Filter;
 use crate::{Runner, Vectors};
 
 /// So many pushes wait for memory together.
@@ -20,62 +22,87 @@ const LOOKAHEAD: usize = 8;
 
 pub(crate) struct Push<'a> {
     executor: &'a Executor<'a>,
-    crossings: &'a Crossings,
+    filter: &'a Filter,
     /// The cells of each block as they were last pushed.
     pushed: *mut u8,
     /// With their length in bytes.
     replicas: *mut [u8],
 }
 
-// SAFETY: threads take different blocks. A cell is in one block, and a replica is of one cell.
+// SAFETY: threads take different parts of the filter, and a block or a replica is in one part only.
 unsafe impl Sync for Push<'_> {}
 
 impl<'a> Push<'a> {
-    pub fn new(
-        executor: &'a Executor,
-        crossings: &'a Crossings,
-        pushed: &'a mut Buffer,
-        replicas: &'a mut Buffer,
-    ) -> Self {
-        assert!(pushed.floats(executor.plan.precision).len() >= crossings.blocks.len() * BLOCK);
-        Self { executor, crossings, pushed: pushed.words_mut().as_mut_ptr(), replicas: replicas.words_mut() }
+    pub fn new(executor: &'a Executor, filter: &'a Filter, pushed: &'a mut Buffer, replicas: &'a mut Buffer) -> Self {
+        assert!(pushed.floats(executor.plan.precision).len() >= filter.compared_cells());
+        Self { executor, filter, pushed: pushed.words_mut().as_mut_ptr(), replicas: replicas.words_mut() }
     }
 
     /// Pushes to these replicas, crossed or not.
-    pub fn always(&mut self, words: &[u32]) {
-        let pairs = words.iter().map(|&word| [self.executor.indexes[word as usize], word]);
+    pub fn always(&mut self, words: impl Iterator<Item = u32>) {
+        let pairs = words.map(|word| [self.executor.indexes[word as usize], word]);
         match self.executor.plan.precision {
             Precision::Single => self.copy::<f32>(pairs),
             Precision::Double => self.copy::<f64>(pairs),
         }
     }
 
-    /// Counts the pushes.
-    pub fn crossed(self, runner: &mut Runner, is_shared: bool) -> usize {
-        let (vectors, Crossings { blocks, rows, .. }) = (runner.scratch.vectors, self.crossings);
-        let start = |part, parts| blocks.partition_point(|block| block.rows.start < rows.len() * part / parts);
-        let push = |part, parts| self.of_blocks(vectors, start(part, parts)..start(part + 1, parts)) as u64;
-        if is_shared { runner.sum(push) as usize } else { self.of_blocks(vectors, 0..blocks.len()) }
+    /// Pushes to those that the filter finds, and counts them.
+    pub fn filtered(self, runner: &mut Runner, is_shared: bool) -> usize {
+        let vectors = runner.scratch.vectors;
+        let push = |part, parts| self.of_part(vectors, self.filter.part(part, parts)) as u64;
+        (if is_shared { runner.sum(push) } else { push(0, 1) }) as usize
     }
 
-    fn of_blocks(&self, vectors: Vectors, blocks: Range<usize>) -> usize {
+    fn of_part(&self, vectors: Vectors, part: Range<usize>) -> usize {
         with_simd!(vectors.0, [as_avx512, as_avx2, as_sse2], simd => simd.vectorize(
             #[inline(always)]
-            || match self.executor.plan.precision {
-                Precision::Single => self.scan::<_, f32>(simd, blocks),
-                Precision::Double => self.scan::<_, f64>(simd, blocks),
+            || match (self.filter, self.executor.plan.precision) {
+                (Filter::Crossings(filter), Precision::Single) => self.crossed::<_, f32>(simd, filter, part),
+                (Filter::Crossings(filter), Precision::Double) => self.crossed::<_, f64>(simd, filter, part),
+                (Filter::Changes(filter), Precision::Single) => self.changed::<f32>(filter, part),
+                (Filter::Changes(filter), Precision::Double) => self.changed::<f64>(filter, part),
             }
         ))
     }
 
+    /// How many cells of a row have changed is unpredictable. So it takes one of each row in turn, with no branch.
     #[inline(always)]
-    fn scan<S: Simd, F: Float>(&self, simd: S, blocks: Range<usize>) -> usize {
+    fn changed<F: Float>(&self, filter: &Changes, rows: Range<usize>) -> usize {
+        // SAFETY: the executor borrows them, and nothing runs while it is borrowed in turn.
+        let changes = unsafe { &*self.executor.changes };
+        let (mut left, mut found, mut pushes) = ([(0, 0, 0); ROUND + BLOCK], [[0; ROUND + BLOCK]; 2], 0);
+        let (mut rows, mut count) = (filter.rows[rows.clone()].iter().zip(rows.start as u32..), 0);
+        while count > 0 || rows.size_hint().0 > 0 {
+            while count < ROUND
+                && let Some((row, index)) = rows.next()
+            {
+                let bits = u64::from_le(changes[row.block as usize]) & row.cells;
+                left[count] = (bits, row.block, index);
+                count += usize::from(bits != 0);
+            }
+            let taken = std::mem::take(&mut count);
+            for at in 0..taken {
+                let (bits, block, row) = left[at];
+                let [cell, place] = [block, row].map(|first| first * BLOCK as u32 + bits.trailing_zeros());
+                (found[0][at], found[1][at]) = (cell, place);
+                prefetch(self.executor.cells.cast::<F>().wrapping_add(cell as usize));
+                left[count] = (bits & (bits - 1), block, row);
+                count += usize::from(bits & (bits - 1) != 0);
+            }
+            pushes += self.deliver::<F>(&filter.words, &mut found, taken);
+        }
+        pushes
+    }
+
+    #[inline(always)]
+    fn crossed<S: Simd, F: Float>(&self, simd: S, filter: &Crossings, blocks: Range<usize>) -> usize {
         let (mut found, mut count, mut pushes) = ([[0; ROUND + BLOCK]; 2], 0, 0);
         let positions = u8x64::from_fn(simd, |position| position as u8);
-        for (block, index) in self.crossings.blocks[blocks.clone()].iter().zip(blocks) {
+        for (block, index) in filter.blocks[blocks.clone()].iter().zip(blocks) {
             let Some(moves) = self.moves::<F>(block, index) else { continue };
             let [lows, highs] = moves.map(|bytes| u8x64::load_array(simd, bytes));
-            for (row, index) in self.crossings.rows[block.rows.clone()].iter().zip(block.rows.start..) {
+            for (row, index) in filter.rows[block.rows.clone()].iter().zip(block.rows.start..) {
                 let later = std::ptr::from_ref(row).wrapping_add(LOOKAHEAD);
                 (0..size_of_val(row)).step_by(LINE).for_each(|byte| prefetch(later.wrapping_byte_add(byte)));
                 let [cells, starts, ends] =
@@ -86,11 +113,11 @@ impl<'a> Push<'a> {
                 append(&mut found[1][count..], index * BLOCK, positions.compress(crossed), more);
                 count += more;
                 if count > ROUND {
-                    pushes += self.deliver::<F>(&mut found, std::mem::take(&mut count));
+                    pushes += self.deliver::<F>(&filter.words, &mut found, std::mem::take(&mut count));
                 }
             }
         }
-        pushes + self.deliver::<F>(&mut found, count)
+        pushes + self.deliver::<F>(&filter.words, &mut found, count)
     }
 
     /// The lower and the higher end of each cell's move, quantised, if any has moved. The others cross nothing.
@@ -111,16 +138,21 @@ impl<'a> Push<'a> {
         Some([lows, highs])
     }
 
-    /// Takes cells, and the places of their ramps in the rows. Each push misses the cache twice, and in loops of their
+    /// Takes cells, and the places of their replicas in the rows. Each push misses the cache twice, and in loops of their
     /// own those misses overlap.
     #[inline(never)]
-    fn deliver<F: Float>(&self, [cells, ramps]: &mut [[u32; ROUND + BLOCK]; 2], count: usize) -> usize {
-        let (words, replicas) = (self.crossings.words.as_flattened(), self.replicas.cast::<F>());
-        for ramp in &mut ramps[..count] {
-            *ramp = words[*ramp as usize];
-            prefetch_for_write(replicas.wrapping_add(*ramp as usize));
+    fn deliver<F: Float>(
+        &self,
+        words: &[[u32; BLOCK]],
+        [cells, places]: &mut [[u32; ROUND + BLOCK]; 2],
+        count: usize,
+    ) -> usize {
+        let (words, replicas) = (words.as_flattened(), self.replicas.cast::<F>());
+        for place in &mut places[..count] {
+            *place = words[*place as usize];
+            prefetch_for_write(replicas.wrapping_add(*place as usize));
         }
-        self.copy::<F>(cells.iter().zip(&ramps[..count]).map(|(&cell, &word)| [cell, word]));
+        self.copy::<F>(cells.iter().zip(&places[..count]).map(|(&cell, &word)| [cell, word]));
         count
     }
 
@@ -130,7 +162,7 @@ impl<'a> Push<'a> {
         let (cells, replicas) = (self.cells::<F>(), self.replicas);
         for [cell, word] in pairs {
             assert!((word as usize) < replicas.len() / size_of::<F>());
-            // SAFETY: it is in range, and no other thread pushes the cell that it is a replica of.
+            // SAFETY: it is in range, and no other thread pushes to it.
             unsafe { *replicas.cast::<F>().add(word as usize) = cells[cell as usize] }
         }
     }

@@ -102,19 +102,26 @@ impl<F: Float> Ramp<F> for Varied<F> {
     }
 }
 
-/// Where a result goes, and for a gate its flag and threshold.
 #[derive(Clone, Copy)]
-struct Output<F>(Column<F>, Option<(Bits, Column<F>)>);
+struct Output<F> {
+    column: Column<F>,
+    /// Its flag and threshold.
+    gate: Option<(Bits, Column<F>)>,
+    changes: Option<Bits>,
+}
 
 impl<F: Float> Output<F> {
     #[inline(always)]
     fn store<P: Vector<Float = F>>(self, at: At<P>, mut result: P) {
-        if let Some((flag, threshold)) = self.1 {
+        if let Some((flag, threshold)) = self.gate {
             let holds = result.at_least(threshold.stream(at));
             flag.store(at, holds);
             result = result.only(holds);
         }
-        self.0.store(at, result);
+        if let Some(changes) = self.changes {
+            changes.store(at, !result.same(self.column.load_plain(at)));
+        }
+        self.column.store(at, result);
     }
 }
 
@@ -123,7 +130,7 @@ pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: boo
     let (head, ramps) = operands.split_at(if is_gate { 4 } else { 2 });
     let (ramps, joins) = (ramps.as_chunks::<4>().0, head[head.len() - 1]);
     let gate = if is_gate { Some((tile.flag(head[1]), tile.column(head[2]))) } else { None };
-    let output = Output(tile.column(head[0]), gate);
+    let output = Output { column: tile.column(head[0]), gate, changes: tile.changes(head[0]) };
     if V::IS_SHORT {
         for at in tile.strips() {
             let (mut so_far, mut joins) = (at.splat(0.0), Joins::new(tile, joins).load(at));
@@ -137,12 +144,13 @@ pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: boo
     }
     let is_short_sum = joins == Operand::new(Space::Immediate, 0) && ramps.len() <= 4;
     if ramps.iter().all(|[x, numbers @ ..]| x.is_plain() && numbers.iter().all(|number| number.is_uniform())) {
-        let short_gate = gate.filter(|(_, threshold)| is_short_sum && threshold.stride == 0);
+        let short_gate =
+            gate.filter(|(_, threshold)| is_short_sum && threshold.stride == 0 && output.changes.is_none());
         match (short_gate, ramps.len()) {
-            (Some(gate), 1) => outlined!(tile, shared_gate::<V, 1>(tile, ramps, output.0, gate)),
-            (Some(gate), 2) => outlined!(tile, shared_gate::<V, 2>(tile, ramps, output.0, gate)),
-            (Some(gate), 3) => outlined!(tile, shared_gate::<V, 3>(tile, ramps, output.0, gate)),
-            (Some(gate), _) => outlined!(tile, shared_gate::<V, 4>(tile, ramps, output.0, gate)),
+            (Some(gate), 1) => outlined!(tile, shared_gate::<V, 1>(tile, ramps, output.column, gate)),
+            (Some(gate), 2) => outlined!(tile, shared_gate::<V, 2>(tile, ramps, output.column, gate)),
+            (Some(gate), 3) => outlined!(tile, shared_gate::<V, 3>(tile, ramps, output.column, gate)),
+            (Some(gate), _) => outlined!(tile, shared_gate::<V, 4>(tile, ramps, output.column, gate)),
             (None, _) => outlined!(tile, any::<V, Shared<_>>(tile, ramps, joins, output)),
         }
         return tile.set_all_zeros(head[0], gate.is_some_and(|(flag, _)| tile.none_raised(flag)));
@@ -195,7 +203,7 @@ fn sum<V: Strip, R: Ramp<V::Float>, const GATHERS: bool, const OWN: usize, const
     let (a, b) = (nth::<V, R, GATHERS, OWN>(tile, ramps, 0), nth::<V, R, GATHERS, OWN>(tile, ramps, 1 % L));
     let (c, d) = (nth::<V, R, GATHERS, OWN>(tile, ramps, 2 % L), nth::<V, R, GATHERS, OWN>(tile, ramps, 3 % L));
     for at in tile.strips() {
-        output.0.prefetch_for_write(at);
+        output.column.prefetch_for_write(at);
         let sum = a.height(at);
         let sum = if L > 1 { sum + b.height(at) } else { sum };
         let sum = if L > 2 { sum + c.height(at) } else { sum };
@@ -215,7 +223,10 @@ fn shared_gate<V: Strip, const L: usize>(
     for (ramp, operands) in ramps.iter_mut().zip(&operands[..L]) {
         *ramp = Shared::of(tile, operands);
     }
-    each_pack!(tile, 2, |at| {
+    let lookahead = tile.lookahead();
+    each_pack!(tile, 4, |at| {
+        // Merges ask for the next goals. With the values asked for here, memory works all through the tile.
+        ramps[0].0.prefetch(at, lookahead);
         let mut sum = ramps[0].height(at);
         for ramp in &ramps[1..] {
             sum = sum + ramp.height(at);
@@ -253,7 +264,7 @@ fn any<V: Strip, R: Ramp<V::Float>>(
     }
     let joins = Joins::new(tile, joins);
     each_pack!(tile, 2, |at| {
-        output.0.prefetch_for_write(at);
+        output.column.prefetch_for_write(at);
         let (mut so_far, mut joins) = (ramps[0].height(at), joins.load(at));
         for ramp in &ramps[1..] {
             so_far = joins.join(so_far, ramp.height(at));

@@ -11,6 +11,8 @@ use super::vector::{Float, Strip};
 use crate::plan::{Batch, Operand, Space};
 use crate::{Population, STRIP, Topology, tile_lanes};
 
+const CACHED_BYTES: usize = 12 << 20;
+
 pub(super) struct Tile<'a, V: Strip> {
     pub simd: V::Simd,
     pub executor: &'a Executor<'a>,
@@ -80,8 +82,14 @@ impl<'a, V: Strip> Tile<'a, V> {
 
     /// How many lanes on the next tile starts, or 0 if this thread will not run one.
     #[inline(always)]
-    pub fn next_tile(&self) -> usize {
+    fn next_tile(&self) -> usize {
         if self.lanes.end + Self::LANES <= self.executor.horizon.min(self.width) { Self::LANES } else { 0 }
+    }
+
+    /// The same, but also 0 if the cells are few enough to stay in the outer cache, which keeps up unasked.
+    #[inline(always)]
+    pub fn lookahead(&self) -> usize {
+        if self.executor.plan.cells * size_of::<V::Float>() > CACHED_BYTES { self.next_tile() } else { 0 }
     }
 
     #[inline(always)]
@@ -218,6 +226,14 @@ impl<'a, V: Strip> Tile<'a, V> {
     #[inline(always)]
     pub fn signs(&self, operand: Operand) -> Bits {
         Bits(self.column(operand).first.wrapping_add(1).cast::<u8>().wrapping_add(self.first_lane() / 8))
+    }
+
+    /// Where the changes of an output are to be noted, if they are.
+    #[inline(always)]
+    pub fn changes(&self, output: Operand) -> Option<Bits> {
+        let (bits, first) = (self.executor.changes, output.offset as usize);
+        let is_noted = first + self.width <= bits.len() * u64::BITS as usize && output.can_be_noted();
+        is_noted.then(|| Bits(bits.cast::<u8>().wrapping_add((first + self.first_lane()) / 8)))
     }
 
     /// One row of a ring.
