@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 
 use crate::group::Group;
-use crate::job::Use;
+use crate::job::{Occasion, Use};
 use crate::plan::{OpenColumns, Ring};
 use crate::schedule::Schedule;
 use crate::{Hierarchy, Population, STRIP, Var};
@@ -37,11 +37,33 @@ impl Layout {
         let places = vec![NOWHERE; schedule.vars];
         let (rings, open_columns, block_ends) = Default::default();
         let mut layout = Self { places, rings, open_columns, world_cells: 0, cells: 0, block_ends };
-        let of_the_world = || groups.iter().filter(|group| group.job.population.is_none());
-        for group in of_the_world() {
-            for (index, _) in group.job.uses.iter().enumerate().filter(|(_, usage)| **usage == Use::Write) {
-                layout.place_block(group, &group.ids(index, chunks));
+        let of_the_world = |is_wanted: fn(Occasion) -> bool, wanted: Use| {
+            let groups = groups.iter().filter(move |it| it.job.population.is_none() && is_wanted(it.job.occasion));
+            groups.flat_map(move |it| {
+                (0..it.job.uses.len()).filter(move |&arg| it.job.uses[arg] == wanted).map(move |arg| (it, arg))
+            })
+        };
+        for (group, arg) in of_the_world(|occasion| occasion == Occasion::Tick, Use::Write) {
+            layout.place_block(group, &group.ids(arg, chunks));
+        }
+        // A start is rare, so it scatters what it writes to where a Tick can read that in order.
+        let rare_writes = of_the_world(|occasion| occasion != Occasion::Tick, Use::Write);
+        let unplaced = |layout: &Self, var: &u32| layout.places[*var as usize] == NOWHERE;
+        let rare: HashSet<u32> = rare_writes
+            .clone()
+            .flat_map(|(it, arg)| it.ids(arg, chunks))
+            .filter(|var| unplaced(&layout, var))
+            .collect();
+        for (group, arg) in of_the_world(|occasion| occasion == Occasion::Tick, Use::Read) {
+            if group.instances.is_empty() && rare.contains(&group.job.id(arg)) {
+                let vars = group.ids(arg, chunks);
+                if vars.iter().filter(|var| rare.contains(var)).collect::<HashSet<_>>().len() == vars.len() {
+                    layout.place_block(group, &vars);
+                }
             }
+        }
+        for (group, arg) in rare_writes {
+            layout.place_block(group, &group.ids(arg, chunks));
         }
         let later: HashSet<u32> = ring_vars(schedule).chain(schedule.members.iter().map(|it| it.var.id)).collect();
         for id in 0..schedule.vars {

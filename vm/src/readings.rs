@@ -141,7 +141,7 @@ impl Simulation {
             self.prefetch_for(executable, readings);
         }
         for reading in readings {
-            let Traits { extent, intake, .. } = executable.analysis.traits.of(reading.field);
+            let traits @ Traits { extent, intake, .. } = executable.analysis.traits.of(reading.field);
             if !(extent.low..=extent.high).contains(&reading.value) {
                 self.log.notice(Automatic::BadInput, reading);
             }
@@ -154,7 +154,10 @@ impl Simulation {
             match (*intake == Intake::Value, self.log.has_seen(cell)) {
                 (true, true) => self.machine.set(cell, goal),
                 (true, false) => self.take_first(executable, reading, goal),
-                (false, has_seen) => is_notable |= !has_seen || self.is_jump(executable, reading.field, cell, goal),
+                (false, has_seen) => {
+                    is_notable =
+                        is_notable || !has_seen || self.is_jump(executable, (reading.field, traits), cell, goal)
+                }
             }
         }
         if is_notable {
@@ -186,24 +189,24 @@ impl Simulation {
     /// For the fields that move toward a reading, once all goals are set.
     fn compare_goals(&mut self, executable: &Executable, readings: &[Reading]) {
         for reading in readings {
-            let intake = executable.analysis.traits.of(reading.field).intake;
-            if reading.value.is_nan() || matches!(intake, Intake::Value | Intake::Observation) {
+            let traits = executable.analysis.traits.of(reading.field);
+            if reading.value.is_nan() || matches!(traits.intake, Intake::Value | Intake::Observation) {
                 continue;
             }
             let [cell, goal_cell] = executable.cells.value_and_goal(reading.field, reading.instance);
             let goal = self.machine.cells().get(goal_cell);
             if !self.log.has_seen(cell) {
                 self.take_first(executable, reading, goal);
-            } else if self.is_jump(executable, reading.field, cell, goal) {
+            } else if self.is_jump(executable, (reading.field, traits), cell, goal) {
                 self.log.notice(Automatic::Jump, reading);
             }
         }
     }
 
-    #[inline]
-    fn is_jump(&self, executable: &Executable, field: FieldId, cell: usize, goal: f64) -> bool {
+    #[inline(always)]
+    fn is_jump(&self, executable: &Executable, (field, traits): (FieldId, &Traits), cell: usize, goal: f64) -> bool {
         let distance = (goal - self.machine.cells().get(cell)).abs();
-        longest_step(executable.context(&self.patches), field).is_some_and(|longest| distance > longest)
+        longest_step(executable.context(&self.patches), field, traits).is_some_and(|longest| distance > longest)
     }
 
     fn take_first(&mut self, executable: &Executable, reading: &Reading, value: f64) {

@@ -16,8 +16,13 @@ use crate::{Subject, flag};
 /// The share of its span that a field may move in one Tick, unless it takes its goal at once.
 #[inline]
 pub(super) fn delta_max(cx: Context, field: FieldId) -> Option<f64> {
+    delta_max_with(cx, field, cx.analysis.traits.of(field))
+}
+
+#[inline(always)]
+fn delta_max_with(cx: Context, field: FieldId, traits: &Traits) -> Option<f64> {
     // Readings come for fields all over a program, whose declarations are rarely in the cache.
-    let slew = if cx.analysis.traits.of(field).follows_setting { Slew::Setting } else { cx.program.field(field).slew };
+    let slew = if traits.follows_setting { Slew::Setting } else { cx.program.field(field).slew };
     Some(cx.precision().round(match slew {
         Slew::Instant => return None,
         Slew::Setting => cx.setting(Setting::DeltaMax),
@@ -31,9 +36,9 @@ pub(crate) fn reach(cx: Context, field: FieldId) -> Option<f64> {
 }
 
 /// A goal further than this from the value is a jump.
-#[inline]
-pub(crate) fn longest_step(cx: Context, field: FieldId) -> Option<f64> {
-    Some((delta_max(cx, field)? + TOLERANCE) * cx.extent(field).span)
+#[inline(always)]
+pub(crate) fn longest_step(cx: Context, field: FieldId, traits: &Traits) -> Option<f64> {
+    Some((delta_max_with(cx, field, traits)? + TOLERANCE) * traits.extent.span)
 }
 
 /// A share of a field's [size](crate::analysis::Extent::size), in units of which its span has so many.
@@ -148,7 +153,7 @@ pub(super) fn derive(b: &mut Builder, field: FieldId, formula: FormulaId) {
             b.raise(flag::SATURATED, fault);
         }
         let goal = bounded(b, field, result, ready);
-        let going = longest_step(b.cx, field).map(|longest| {
+        let going = longest_step(b.cx, field, b.cx.analysis.traits.of(field)).map(|longest| {
             let (value, goes_on) = (b.of_field(field, OfField::Value), goes_on(b, field, ready));
             let offset = b.sub(goal, value);
             let jump = b.mul(offset, goes_on);
