@@ -64,6 +64,9 @@ pub(super) fn math<V: Strip, const UNDEFINED: bool>(tile: &Tile<V>, math: Math, 
         Math::Subtract => kernel!(each_gathering, |a, b| saturate(a - b)),
         Math::Multiply => kernel!(each_gathering, |a, b| saturate(a * b)),
         Math::Divide => kernel!(each, |a, b| divide(a, b), undefined where b.same(zero)),
+        Math::Power if !UNDEFINED && operands[2].is_uniform() && tile.column(operands[2]).scalar.into() == 2.0 => {
+            each!(tile, operands, |base| saturate(base * base));
+        }
         Math::Power => apart!(
             tile,
             kernel!(each, |a, b| power(a, b), undefined where {

@@ -129,7 +129,7 @@ fn conclude<P: Vector>(at: At<P>, [weighted, up, down, total]: [P; 4], oppositio
 #[inline(always)]
 pub(super) fn net<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     let (outs, rest) = operands.split_at(2);
-    if are_shared(tile, rest) {
+    if are_shared(tile, rest[1], rest[2..].as_chunks().0) {
         outlined!(tile, tally_shared(tile, rest, tile.columns::<2>(outs)));
     } else {
         outlined!(tile, tally::<_, Varied<_>>(tile, rest, tile.columns::<2>(outs)));
@@ -143,7 +143,7 @@ pub(super) fn merge<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
         outlined!(tile, tally::<_, Varied<_>>(tile, rest, Aim::<_, false>::new(tile, operands, least)));
     } else if Interleaved::<V::Float>::fits(rest[2..].as_chunks().0) {
         outlined!(tile, tally::<_, Interleaved<_>>(tile, rest, Aim::<_, true>::new(tile, operands, least)));
-    } else if are_shared(tile, rest) {
+    } else if are_shared(tile, rest[1], rest[2..].as_chunks().0) {
         outlined!(tile, tally_shared(tile, rest, Aim::<_, true>::new(tile, operands, least)));
     } else {
         outlined!(tile, tally::<_, Varied<_>>(tile, rest, Aim::<_, true>::new(tile, operands, least)));
@@ -158,17 +158,17 @@ pub(super) fn aim<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     }
 }
 
-/// Whether each amount is one number with a sign, and so picks its side once for all lanes. The operands of this and
-/// the two tallies are `opposed flag, least, (strength, amount)+`.
+/// Whether each amount is one number with a sign, and so picks its side once for all lanes.
 #[inline(always)]
-fn are_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand]) -> bool {
+fn are_shared<V: Strip>(tile: &Tile<V>, least: Operand, pairs: &[Pair]) -> bool {
     let size = |operand| tile.column(operand).scalar.into().abs();
     let is_shared = |&[strength, amount]: &Pair| {
-        strength.is_plain() && amount.is_uniform() && size(amount) >= size(operands[1]) || tile.is_all_zeros(strength)
+        strength.is_plain() && amount.is_uniform() && size(amount) >= size(least) || tile.is_all_zeros(strength)
     };
-    !V::IS_SHORT && operands[1].is_uniform() && operands[2..].as_chunks().0.iter().all(is_shared)
+    !V::IS_SHORT && least.is_uniform() && pairs.iter().all(is_shared)
 }
 
+/// The operands of this and the next are `opposed flag, least, (strength, amount)+`.
 #[inline(always)]
 fn tally<'a, V: Strip, P: Pairs<'a, V>>(tile: &'a Tile<V>, operands: &'a [Operand], sink: impl Sink<V::Float>) {
     let (opposition, least) = (tile.flag(operands[0]), tile.column(operands[1]));
@@ -242,11 +242,15 @@ fn total<P: Vector>(at: At<P>, strengths: &[Column<P::Float>]) -> P {
 
 #[inline(always)]
 pub(super) fn pool<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
-    let ([outs @ .., least], pairs) = (tile.columns::<7>(operands), operands[7..].as_chunks().0);
+    let ([outs @ .., least], all) = (tile.columns::<7>(operands), operands[7..].as_chunks().0);
+    let pairs = ArrayVec::<Pair, MOST_PAIRS>::from_iter(all.iter().copied().filter(|it| !tile.is_all_zeros(it[0])));
+    if are_shared(tile, operands[6], all) {
+        return pool_shared(tile, operands, &pairs);
+    }
     for at in tile.strips() {
         let least = least.load(at);
         let mut sums = [[at.splat(0.0); 2]; 3];
-        for &[strength, amount] in pairs {
+        for &[strength, amount] in &pairs {
             let (strength, amount) = (tile.source(strength).load(at), tile.column(amount).load(at));
             let (up, down) = (amount.at_least(least), (-least).at_least(amount));
             for ([total, weighted], side) in sums.iter_mut().zip([up, down, !(up | down)]) {
@@ -257,6 +261,22 @@ pub(super) fn pool<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
             outs[2 * side].store(at, total);
             outs[2 * side + 1].store(at, divide(weighted, total));
         }
+    }
+}
+
+#[inline(always)]
+fn pool_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand], pairs: &[Pair]) {
+    for (outs, sign) in operands[..6].as_chunks::<2>().0.iter().zip([1.0, -1.0, 0.0]) {
+        let all = pairs.iter().map(|&[strength, amount]| (tile.column(strength), tile.column(amount).scalar));
+        let own = ArrayVec::<_, MOST_PAIRS>::from_iter(all.filter(|&(_, amount)| sign * amount.into() > 0.0));
+        let (strengths, [sum, mean]) =
+            (ArrayVec::<_, MOST_PAIRS>::from_iter(own.iter().map(|pair| pair.0)), tile.columns::<2>(outs));
+        for at in tile.strips() {
+            let total = total(at, &strengths);
+            sum.store(at, total);
+            mean.store(at, if own.is_empty() { total } else { divide(weighted(at, &own), total) });
+        }
+        outs.iter().for_each(|&out| tile.set_all_zeros(out, own.is_empty()));
     }
 }
 
