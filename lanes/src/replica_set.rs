@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::STRIP;
 use crate::changes::{Changes, NotedCells};
 use crate::constants::ConstantPool;
 use crate::crossings::{BLOCK, Crossings, Histogram, gathered_ramps, may_replicate};
 use crate::plan::{Batch, Operand, Plan, Space};
+use crate::{STRIP, Vectors};
 
 /// What a push, a block and a row of [`Crossings`] cost, in gathers spared.
 const CROSSING_COST: usize = 10;
@@ -71,6 +71,7 @@ pub(crate) struct Chooser<'a> {
     pub plan: &'a Plan,
     pub constants: &'a ConstantPool,
     pub noted: &'a NotedCells,
+    pub vectors: Vectors,
     /// The fewest reads of a set. With 0 it makes all that it can, whether they pay or not.
     pub least: usize,
 }
@@ -78,7 +79,8 @@ pub(crate) struct Chooser<'a> {
 impl Chooser<'_> {
     pub fn sets_of(&self, stage: usize) -> impl Iterator<Item = ReplicaSet> + use<> {
         let batches = &self.plan.batches[self.plan.stages[stage].batches.clone()];
-        let crossings = self.crossings(stage, batches);
+        let crossings =
+            (self.least == 0 || self.vectors.shuffles_bytes()).then(|| self.crossings(stage, batches)).flatten();
         let changes = self.changes(stage, batches, crossings.is_none());
         crossings.into_iter().chain(changes)
     }

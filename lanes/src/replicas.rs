@@ -120,9 +120,9 @@ impl Replicas {
         }
         let sets = self.sets.insert(Vec::new());
         let reads = plan.batches.iter().flat_map(|batch| Gather::all_of(batch, constants)).map(|gather| gather.lanes);
-        if least == 0 || runner.scratch.vectors.shuffles_bytes() && (least..=MOST_READS).contains(&reads.sum()) {
+        if least == 0 || (least..=MOST_READS).contains(&reads.sum()) {
             let noted = NotedCells::new(plan, constants);
-            let chooser = Chooser { plan, constants, noted: &noted, least };
+            let chooser = Chooser { plan, constants, noted: &noted, vectors: runner.scratch.vectors, least };
             let chosen = (0..plan.stages.len()).flat_map(|stage| chooser.sets_of(stage));
             sets.extend(chosen.map(|set| Replicated::new(Arc::new(set))));
             if !sets.is_empty() {

@@ -24,7 +24,7 @@ impl Default for Vectors {
 }
 
 impl Vectors {
-    /// Whether permuting or compressing 64 bytes is one instruction. Otherwise a filter costs as much as it saves.
+    /// Whether permuting or compressing 64 bytes is one instruction. Otherwise finding crossings costs as much as it saves.
     pub(crate) fn shuffles_bytes(self) -> bool {
         #[cfg(target_arch = "x86_64")]
         return self.0.as_avx512().is_some();
