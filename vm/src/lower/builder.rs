@@ -22,6 +22,8 @@ pub(super) struct Builder<'a> {
     subject: Option<Subject>,
     /// How many ids and numbers the unit gives.
     given: [usize; 2],
+    /// Those numbers, if the template is for this unit alone. Working with them at once is quicker than noting the steps.
+    known: Option<&'a [f64]>,
     /// When the jobs from here on run.
     pub occasion: Occasion,
 }
@@ -47,7 +49,7 @@ impl Input for f64 {
 impl Input for Number {
     #[inline(always)]
     fn load(self, builder: &mut Builder) -> Val {
-        match self {
+        match builder.resolve(self) {
             Self::Known(number) => number.load(builder),
             Self::Argument(at) => {
                 builder.draft.numbers.push([builder.draft.job.arguments() as u32, at]);
@@ -119,7 +121,26 @@ impl<'a> Builder<'a> {
         template.reductions.clear();
         template.is_specific = false;
         let given = [arguments.ids.len(), arguments.numbers.len()];
-        Self { cx, template, draft: TemplateJob::default(), spare, subject, given, occasion: Occasion::Tick }
+        Self {
+            cx,
+            template,
+            draft: TemplateJob::default(),
+            spare,
+            subject,
+            given,
+            known: None,
+            occasion: Occasion::Tick,
+        }
+    }
+
+    /// Makes the template one for the unit with these arguments alone.
+    pub fn only_for(self, arguments: &'a Arguments) -> Self {
+        Self { known: Some(&arguments.numbers), ..self }
+    }
+
+    #[inline(always)]
+    fn resolve(&self, number: Number) -> Number {
+        self.known.map_or(number, |known| number.value(known).into())
     }
 
     /// Writes a job of this scope. Another may be in hand, and then comes after this one.
@@ -329,7 +350,8 @@ impl<'a> Builder<'a> {
     pub fn calculate<const N: usize>(&mut self, inputs: [Number; N], formula: Formula) -> Number {
         let (precision, mut known, mut all) = (self.cx.precision(), Some([0.0; 3]), [Number::Known(0.0); 3]);
         for (nth, input) in inputs.into_iter().enumerate() {
-            all[nth] = if let Number::Known(number) = input { precision.round(number).into() } else { input };
+            all[nth] =
+                if let Number::Known(number) = self.resolve(input) { precision.round(number).into() } else { input };
             match (all[nth], &mut known) {
                 (Number::Known(number), Some(known)) => known[nth] = number,
                 _ => known = None,

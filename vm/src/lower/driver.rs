@@ -95,7 +95,8 @@ impl<'a, S: Sink> Driver<'a, S> {
                 templates.entry(pattern).or_insert(shared).as_mut().unwrap_or(latest)
             }
             _ => {
-                build(cx, latest);
+                let builder = Builder::new(cx, (unit.subject(), arguments), latest, spare);
+                unit.describe(&mut builder.only_for(arguments));
                 latest
             }
         };

@@ -78,7 +78,7 @@ pub(crate) struct Template {
 
 impl Number {
     #[inline(always)]
-    fn value(self, numbers: &[f64]) -> f64 {
+    pub fn value(self, numbers: &[f64]) -> f64 {
         match self {
             Self::Known(number) => number,
             Self::Argument(at) => numbers[at as usize],
