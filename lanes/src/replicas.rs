@@ -41,7 +41,7 @@ pub(crate) struct Replicas {
 struct Replicated {
     set: Arc<ReplicaSet>,
     is_in_use: bool,
-    /// Whether it was pushed on the last run, and no change has gone unnoted since.
+    /// Whether it has been pushed since it last gave up.
     is_recent: bool,
     /// The cells that its filter compares, as they were last pushed. It starts out as zeros, as the replicas do.
     pushed: Buffer,
@@ -94,8 +94,10 @@ impl Replicas {
             return runner.run_batches(executor, plan, first..plan.batches.len());
         };
         // The batches before the first have run without noting.
-        let is_stale = std::mem::take(&mut self.is_stale) || first > 0;
-        sets.iter_mut().for_each(|own| own.is_recent &= !is_stale);
+        if std::mem::take(&mut self.is_stale) || first > 0 {
+            let noting = sets.iter_mut().filter(|own| matches!(own.set.filter, Filter::Changes(_)));
+            noting.filter(|own| own.is_recent).for_each(Replicated::give_up);
+        }
         let executor = &mut executor.noting(&mut self.changes);
         for of_stage in sets.chunk_by_mut(|one, other| one.set.stage == other.set.stage) {
             let batches = plan.stages[of_stage[0].set.stage].batches.clone();
@@ -203,11 +205,13 @@ impl Replicated {
         match (std::mem::replace(&mut self.is_recent, true), pushes <= *most_pushes) {
             (false, _) => {}
             (true, true) => self.backoff.succeed(),
-            (true, false) => {
-                self.backoff.fail();
-                self.is_recent = false;
-            }
+            (true, false) => self.give_up(),
         }
+    }
+
+    fn give_up(&mut self) {
+        self.backoff.fail();
+        self.is_recent = false;
     }
 
     /// Whether so many ramps have moved that a new filter would pay.

@@ -1,12 +1,13 @@
-//! Comparisons that read replicas give the bits of those that gather.
+//! Comparisons and merges that read replicas give the bits of those that gather.
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use worldscript_bytecode::FieldId;
 use worldscript_tests::generate::Profile;
-use worldscript_vm::{Options, Vectors, World};
+use worldscript_vm::{Options, Profiler, Vectors, World};
 
 use crate::determinism::{assert_same, cases, program, trace};
 use crate::skipping::outcome;
@@ -54,18 +55,20 @@ fn table(rng: &mut ChaCha8Rng, precision: u64, range: &str, offset: f64) -> Stri
     source
 }
 
-/// Readings land on limits, so a filter that is out by one bit would show. Every 150 Ticks they run wild for a while.
+/// Readings land on limits, so a filter that is out by one bit would show. Every 150 Ticks they run wild for a while,
+/// and then rest so that lanes are skipped.
 #[test]
 fn through_calm_and_storm_and_patches_and_in_a_twin() {
     for (precision, range, offset) in [(32, "[0,10]", 0.0), (32, "[-5000,0]", -4000.0), (64, "[-inf,inf]", 1e9)] {
         let rng = &mut ChaCha8Rng::seed_from_u64(precision);
         let program = verify(compile(&table(rng, precision, range, offset)));
         let inputs = Vec::from_iter((0..FIELDS).map(|field| program.find_field(&format!("in{field:03}")).unwrap()));
-        let options = [gathering(), one_thread(), replicating()];
+        let options = [gathering(), one_thread(), Options { replicate_from: 100, ..one_thread() }, replicating()];
         let mut worlds = options.clone().map(|options| World::new(program.clone(), options).unwrap());
         let mut tenths = Vec::from_iter(inputs.iter().map(|_| rng.random_range(0..=100)));
+        let mut profiler = Profiler::new(&worlds[0], || Duration::ZERO);
         for tick in 1..=400 {
-            let stride = if tick % 150 > 130 { 100 } else { 1 };
+            let stride = if tick % 150 > 130 { 100 } else { i32::from(tick % 150 > 25 || tick % 150 < 15) };
             let reading = |(&field, tenths): (&FieldId, &mut i32)| {
                 *tenths = (*tenths + rng.random_range(-stride..=stride)).clamp(0, 100);
                 (field, offset + f64::from(*tenths) / 10.0)
@@ -84,7 +87,7 @@ fn through_calm_and_storm_and_patches_and_in_a_twin() {
                 }
                 readings.iter().for_each(|&(field, value)| world.feed(field, 0, value).unwrap());
                 world.patch(&[(program.slot(&key).unwrap(), number)]).unwrap();
-                world.step();
+                if tick % 45 == 0 { profiler.step(world) } else { world.step() }
             }
             let gathered = outcome(&worlds[0]);
             assert!(
@@ -100,7 +103,7 @@ fn through_calm_and_storm_and_patches_and_in_a_twin() {
 fn a_tick_allocates_nothing_once_the_replicas_are_there() {
     let program = verify(compile(&table(&mut ChaCha8Rng::seed_from_u64(1), 32, "[0,10]", 0.0)));
     let inputs = Vec::from_iter((0..FIELDS).map(|field| program.find_field(&format!("in{field:03}")).unwrap()));
-    let mut world = World::new(program, one_thread()).unwrap();
+    let mut world = World::new(program, Options { replicate_from: 100, ..one_thread() }).unwrap();
     let mut run = |ticks: std::ops::Range<u32>| {
         for tick in ticks {
             inputs.iter().for_each(|&field| world.feed(field, 0, f64::from((tick + field.0) % 100) / 10.0).unwrap());

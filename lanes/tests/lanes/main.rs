@@ -2,6 +2,7 @@
 
 mod kernels;
 mod numbers;
+mod ramps;
 mod scheduling;
 
 use worldscript_lanes::{
