@@ -99,7 +99,10 @@ fn check_picks(schedule: &Schedule, hierarchy: &Hierarchy) -> Result<(), PlanErr
 /// The columns that one instruction is the first to use, and what it writes to scattered cells.
 #[derive(Default)]
 struct Pending {
-    numbers: (Vec<Value>, Vec<Vec<f64>>),
+    /// Those of ramps that gather are a second stream, which goes unread while replicas hold their lines.
+    numbers: [(Vec<Value>, Vec<Vec<f64>>); 2],
+    /// The stream of the operand in hand.
+    stream: usize,
     lists: (Vec<usize>, Vec<Vec<u32>>),
     scatters: Vec<[Operand; 2]>,
 }
@@ -155,6 +158,7 @@ impl Assembler<'_> {
     fn instruction(&mut self, opcode: Opcode, values: &[Value]) {
         let mut pending = Pending::default();
         for (&value, kind) in values.iter().zip(opcode.signature().kinds()) {
+            let (is_x, lists) = (kind == Kind::Gatherable && opcode.has_ramps(), pending.lists.0.len());
             // What one instruction alone reads may take a form that only it understands.
             let kind = if self.registers.is_last_use(value) { kind } else { Kind::Input };
             let place = match value {
@@ -165,18 +169,21 @@ impl Assembler<'_> {
                         Source::Immediate(joins) => Join::as_number(joins),
                         Source::Temp(_) | Source::Arg(_) => unreachable!("the job is well formed"),
                     });
-                    pending.numbers.extend([(value, joins.collect())]);
+                    pending.numbers[0].extend([(value, joins.collect())]);
                     None
                 }
                 Value::Temp(_) if opcode == Opcode::Place => Some(self.registers.reserve(value)),
                 Value::Temp(_) | Value::Local(_) => Some(self.registers.allocate()),
-                Value::Arg(_) if pending.numbers.0.contains(&value) => None,
+                Value::Arg(_) if pending.numbers.iter().any(|(values, _)| values.contains(&value)) => None,
                 Value::Arg(index) if self.group.job.uses[index] == Use::Number => {
                     self.number(index, kind, &mut pending)
                 }
                 Value::Arg(index) => self.variable(index, kind, &mut pending),
             };
             place.into_iter().for_each(|place| self.registers.bind(value, place));
+            if is_x {
+                pending.stream = pending.lists.0.len() - lists;
+            }
         }
         self.store_columns(&pending);
         let mut operands: Vec<_> = values.iter().filter_map(|&value| self.registers.place(value)).collect();
@@ -198,11 +205,13 @@ impl Assembler<'_> {
     }
 
     fn store_columns(&mut self, Pending { numbers, lists, .. }: &Pending) {
-        for (&value, operand) in numbers.0.iter().zip(self.constants.interleave(&numbers.1)) {
-            if let Value::Arg(index) = value {
-                self.constants.arguments[self.batch.first_argument + index] = Some(operand);
+        for (values, columns) in numbers {
+            for (&value, operand) in values.iter().zip(self.constants.interleave(columns)) {
+                if let Value::Arg(index) = value {
+                    self.constants.arguments[self.batch.first_argument + index] = Some(operand);
+                }
+                self.registers.bind(value, operand);
             }
-            self.registers.bind(value, operand);
         }
         for (&index, operand) in lists.0.iter().zip(self.plan.indexes.interleave(Space::Gathered, &lists.1)) {
             self.note(index, Access::Listed(operand));
@@ -261,7 +270,9 @@ impl Assembler<'_> {
     }
 
     fn note(&mut self, index: usize, access: Access) {
-        let ramps = self.ramps.iter().filter(|ramp| ramp.0 == index).map(|&(_, numbers)| RampRead { access, numbers });
+        let ramps = self.ramps.iter().filter(|ramp| ramp.0 == index);
+        let is_alone = ramps.clone().count() == 1;
+        let ramps = ramps.map(|&(_, numbers)| RampRead { access, numbers, is_alone });
         match self.group.job.uses[index] {
             Use::Write => self.batch.writes.push(access),
             _ if ramps.clone().next().is_some() => self.batch.ramps.extend(ramps),
@@ -274,7 +285,7 @@ impl Assembler<'_> {
         let operand = if self.group.varies(index) {
             let column = self.group.numbers(index, self.chunks);
             let signed = (kind == Kind::Slope).then(|| self.constants.signed(&column)).flatten();
-            pending.numbers.extend(signed.is_none().then_some((Value::Arg(index), column)));
+            pending.numbers[pending.stream].extend(signed.is_none().then_some((Value::Arg(index), column)));
             signed
         } else {
             Some(self.constants.scalar(f64::from_bits(self.group.job.args[index])))

@@ -19,11 +19,9 @@ impl NotedCells {
         for batch in &plan.batches {
             let code = || decode(&plan.code[batch.code.clone()], &constants.operands[batch.operands.clone()]);
             for &write in &batch.writes {
-                let notes = |(opcode, operands): (_, &[Operand])| match (opcode, write) {
-                    (Opcode::Ramps | Opcode::Gate, Access::Run(first)) => {
-                        operands[0].offset == first && operands[0].can_be_noted()
-                    }
-                    _ => false,
+                let notes = |(opcode, operands): (Opcode, &[Operand])| {
+                    let is_output = matches!(write, Access::Run(first) if first == operands[0].offset);
+                    opcode.has_ramps() && is_output && operands[0].can_be_noted()
                 };
                 let is_noted = can_skip(batch) && code().any(notes);
                 for cell in (0..batch.lanes).map(|lane| write.cell(lane, &plan.indexes)) {

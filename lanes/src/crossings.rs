@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use worldscript_stdlib::LARGEST;
+use worldscript_stdlib::{LARGEST, Precision};
 
 use crate::Lists;
-use crate::buffer::with_room;
+use crate::buffer::{Buffer, with_room};
 use crate::constants::ConstantPool;
 use crate::numbering::can_skip;
 use crate::plan::{Batch, Operand, Plan};
@@ -21,8 +21,8 @@ pub(crate) struct Crossings {
     /// Those in which some ramp reads a cell.
     pub blocks: Vec<Block>,
     pub rows: Vec<Row>,
-    /// For each ramp of each row, where its cell is listed in [`Plan::indexes`].
-    pub words: Vec<[u32; BLOCK]>,
+    /// A [`Target`] for each ramp of each row, as three words of the plan's precision.
+    pub targets: Buffer,
 }
 
 pub(crate) struct Block {
@@ -46,9 +46,18 @@ pub(crate) struct Row {
     pub ends: [u8; BLOCK],
 }
 
+/// The replica of a ramp. It holds the *line* `(foot − cell) · slope`, which spares the kernel two columns.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    /// Where its cell is listed in [`Plan::indexes`].
+    pub word: u32,
+    pub foot: f64,
+    pub slope: f64,
+}
+
 #[derive(Clone, Copy)]
 struct Ramp {
-    word: u32,
+    target: Target,
     cell: u8,
     start: f32,
     end: f32,
@@ -84,7 +93,20 @@ pub(crate) fn may_replicate(batch: &Batch) -> bool {
 /// The ramps of a batch that could read a replica, each with its list.
 pub(crate) fn gathered_ramps(batch: &Batch) -> impl Iterator<Item = (&RampRead, Operand)> + Clone {
     let ramps = if may_replicate(batch) { &batch.ramps[..] } else { &[] };
-    ramps.iter().filter_map(|read| Some((read, read.access.list()?)))
+    ramps.iter().filter(|read| read.is_alone).filter_map(|read| Some((read, read.access.list()?)))
+}
+
+/// For one of [`gathered_ramps`], the target and the stretch of each lane, with the numbers as they are now.
+pub(crate) fn targets<'a>(
+    batch: &Batch,
+    (read, list): (&RampRead, Operand),
+    constants: &'a ConstantPool,
+) -> impl Fn(usize) -> (Target, Stretch) + use<'a> {
+    let numbers = read.numbers(batch, constants);
+    move |lane| {
+        let numbers @ [foot, slope, _] = numbers(lane);
+        (Target { word: list.word(lane) as u32, foot, slope }, Stretch::of(numbers))
+    }
 }
 
 /// How many such ramps of a stage read each block of cells.
@@ -116,23 +138,24 @@ impl Crossings {
         let reads = batches.iter().flat_map(|batch| gathered_ramps(batch).map(move |(read, list)| (batch, read, list)));
         let (indexes, blocks, rows) = (plan.indexes.words::<u32>(), histogram.blocks(), histogram.rows());
         let ramps = reads.flat_map(|(batch, read, list)| {
-            let stretch_of = read.stretches(batch, constants);
+            let target_of = targets(batch, (read, list), constants);
             (0..batch.lanes).map(move |lane| {
-                let (word, Stretch { middle, reach }) = (list.word(lane), stretch_of(lane));
+                let (target, Stretch { middle, reach }) = target_of(lane);
                 let [start, end] = [middle - reach, middle + reach].map(|bound| bound as f32);
-                let (block, cell) = (indexes[word] / BLOCK as u32, (indexes[word] % BLOCK as u32) as u8);
-                (block, Ramp { word: word as u32, cell, start, end })
+                let cell = indexes[target.word as usize];
+                (cell / BLOCK as u32, Ramp { target, cell: (cell % BLOCK as u32) as u8, start, end })
             })
         });
-        let mut filter = Self { blocks: with_room(blocks), rows: with_room(rows), words: with_room(rows) };
+        let mut filter = Self { blocks: with_room(blocks), rows: with_room(rows), targets: Buffer::default() };
+        filter.targets.grow_to(rows * BLOCK * 3 * plan.precision.bytes());
         let by_block = Lists::counted(histogram.0, ramps);
         for block in (0..plan.world_cells.div_ceil(BLOCK)).filter(|&block| !by_block.get(block).is_empty()) {
-            filter.add(block * BLOCK, by_block.get(block));
+            filter.add(plan.precision, block * BLOCK, by_block.get(block));
         }
         filter
     }
 
-    fn add(&mut self, first_cell: usize, ramps: &[Ramp]) {
+    fn add(&mut self, precision: Precision, first_cell: usize, ramps: &[Ramp]) {
         let (scales, first_row) = (Scales::covering(ramps), self.rows.len());
         for ramps in ramps.chunks(BLOCK) {
             // No value reaches the stretches of the padding.
@@ -142,7 +165,10 @@ impl Crossings {
                 [row.starts[at], row.ends[at]] = [start, end].map(|value| scales.quantise(cell.into(), value));
             }
             self.rows.push(row);
-            self.words.push(std::array::from_fn(|at| ramps.get(at).map_or(0, |ramp| ramp.word)));
+        }
+        for (&Ramp { target: Target { word, foot, slope }, .. }, at) in ramps.iter().zip(first_row * BLOCK..) {
+            self.targets.floats_mut(precision).write(3 * at + 1..3 * at + 3, [foot, slope].into_iter());
+            self.targets.words_mut::<u32>()[3 * at * precision.bytes() / size_of::<u32>()] = word;
         }
         self.blocks.push(Block { first_cell, rows: first_row..self.rows.len(), scales });
     }

@@ -141,7 +141,7 @@ pub struct Job {
     /// One for each use: the bits of an `f64`, the id of a variable, a lane or the subject of a flag.
     pub(crate) args: Vec<u64>,
     pub(crate) temps: usize,
-    /// A hash of the uses that can differ without end.
+    /// A hash of the uses that can differ without end, and of where it is [set apart](Self::set_apart).
     pub(crate) digest: u64,
 }
 
@@ -202,7 +202,7 @@ impl Job {
     /// Whether the two differ only in their arguments, families and populations.
     #[inline]
     pub(crate) fn has_form_of(&self, other: &Self) -> bool {
-        self.occasion == other.occasion
+        (self.occasion, self.digest) == (other.occasion, other.digest)
             && bytemuck::cast_slice::<_, u32>(&self.operands) == bytemuck::cast_slice::<_, u32>(&other.operands)
             && self.code == other.code
             && self.uses == other.uses
@@ -230,6 +230,11 @@ impl Job {
         self.uses.push(usage);
         self.args.push(arg.into());
         Val::new(Source::Arg(self.args.len() - 1))
+    }
+
+    /// Keeps it out of the large batches of jobs that do not say so before the same argument.
+    pub fn set_apart(&mut self) {
+        self.mark(!(self.args.len() as u32));
     }
 
     /// A number that [`Machine::set_numbers`](crate::Machine::set_numbers) can change.

@@ -250,6 +250,10 @@ impl Opcode {
         }
     }
 
+    pub(crate) const fn has_ramps(self) -> bool {
+        matches!(self, Self::Ramps | Self::Gate)
+    }
+
     /// Whether it takes the number of a lane for that of an instance.
     pub(crate) const fn counts_lanes(self) -> bool {
         matches!(self, Self::Place | Self::Neighbours(_) | Self::Shift)

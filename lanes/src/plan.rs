@@ -146,6 +146,9 @@ pub(crate) enum Space {
 }
 
 impl Operand {
+    /// The foot and the slope of a ramp whose `x` [has them applied already](crate::crossings::Target).
+    pub const APPLIED: Self = Self::new(Space::Immediate, 0);
+
     /// An operand that is interleaved with no other.
     pub const fn new(space: Space, offset: u32) -> Self {
         Self { space, stride: matches!(space, Space::Register | Space::Cells) as u16, offset }

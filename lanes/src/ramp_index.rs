@@ -52,7 +52,7 @@ fn ramps_of<'a>(
 ) -> impl Iterator<Item = Ramp> + Clone + use<'a> {
     let (batch, number) = (&plan.batches[index], numbering.lane(index, lane) as u32);
     batch.ramps.iter().map(move |read| {
-        let Stretch { middle, reach } = read.stretches(batch, constants)(lane);
+        let Stretch { middle, reach } = Stretch::of(read.numbers(batch, constants)(lane));
         let entry = Entry { middle: middle as f32, lane: number };
         Ramp { cell: read.access.cell(lane, &plan.indexes), entry, reach: (reach as f32).next_up() }
     })

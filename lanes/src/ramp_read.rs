@@ -4,13 +4,15 @@ use worldscript_stdlib::LARGEST;
 
 use crate::constants::ConstantPool;
 use crate::job::{Job, Source, Use, Val};
-use crate::opcode::{Opcode, decode};
+use crate::opcode::decode;
 use crate::plan::{Access, Batch};
 
 pub(crate) struct RampRead {
     pub access: Access,
     /// The arguments that are the ramp's foot, slope and top.
     pub numbers: [usize; 3],
+    /// Whether no other ramp of its lane has the same argument for its `x`.
+    pub is_alone: bool,
 }
 
 /// A ramp is flat on either side of this.
@@ -20,17 +22,21 @@ pub(crate) struct Stretch {
 }
 
 impl RampRead {
-    /// That of each lane, with the numbers as they are now.
+    /// The foot, slope and top of each lane, as they are now.
     #[inline]
-    pub fn stretches<'a>(&self, batch: &Batch, constants: &'a ConstantPool) -> impl Fn(usize) -> Stretch + use<'a> {
+    pub fn numbers<'a>(&self, batch: &Batch, constants: &'a ConstantPool) -> impl Fn(usize) -> [f64; 3] + use<'a> {
         let operands =
             self.numbers.map(|arg| constants.arguments[batch.first_argument + arg].expect("the code uses it"));
-        move |lane| {
-            let [foot, slope, top] = operands.map(|operand| constants.get(operand, lane));
-            let half = if top > 0.0 { (0.5 * top / slope).clamp(-LARGEST, LARGEST) } else { 0.0 };
-            // The margins cover the rounding of a kernel, and that of these two numbers.
-            Stretch { middle: foot - half, reach: 1.002 * half.abs() + 4.0 * f64::EPSILON * foot.abs() }
-        }
+        move |lane| operands.map(|operand| constants.get(operand, lane))
+    }
+}
+
+impl Stretch {
+    #[inline]
+    pub fn of([foot, slope, top]: [f64; 3]) -> Self {
+        let half = if top > 0.0 { (0.5 * top / slope).clamp(-LARGEST, LARGEST) } else { 0.0 };
+        // The margins cover the rounding of a kernel, and that of these two numbers.
+        Self { middle: foot - half, reach: 1.002 * half.abs() + 4.0 * f64::EPSILON * foot.abs() }
     }
 }
 
@@ -39,7 +45,7 @@ impl RampRead {
 pub(crate) fn ramps_on_variables(job: &Job) -> Vec<(usize, [usize; 3])> {
     let arg = |val: Val| if let Source::Arg(index) = val.source() { Some(index) } else { None };
     let number = |val| arg(val).filter(|&index| job.uses[index] == Use::Number);
-    let rows = decode(&job.code, &job.operands).filter(|(opcode, _)| matches!(opcode, Opcode::Ramps | Opcode::Gate));
+    let rows = decode(&job.code, &job.operands).filter(|(opcode, _)| opcode.has_ramps());
     let all = rows.flat_map(|(opcode, operands)| opcode.signature().repeats(operands).as_chunks().0);
     let of_numbers = |&[x, foot, slope, top]: &[Val; 4]| Some((arg(x)?, [number(foot)?, number(slope)?, number(top)?]));
     let mut ramps = Vec::from_iter(all.filter_map(of_numbers));

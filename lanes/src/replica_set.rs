@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use crate::changes::{Changes, NotedCells};
 use crate::constants::ConstantPool;
 use crate::crossings::{BLOCK, Crossings, Histogram, gathered_ramps, may_replicate};
@@ -53,8 +55,10 @@ impl Gather {
         all.filter(|gather| gather.list.space == Space::Gathered)
     }
 
-    fn is_of_ramps(&self, batch: &Batch) -> bool {
-        gathered_ramps(batch).any(|(_, list)| list == self.list)
+    /// Those of its ramps, or else the others.
+    fn some_of(batch: &Batch, constants: &ConstantPool, of_ramps: bool) -> Vec<Self> {
+        let lists = HashSet::from_iter(gathered_ramps(batch).map(|(_, list)| list.offset));
+        Self::all_of(batch, constants).filter(|gather| lists.contains(&gather.list.offset) == of_ramps).collect()
     }
 
     /// Where its cells are listed in [`Plan::indexes`].
@@ -86,7 +90,7 @@ impl Chooser<'_> {
     }
 
     fn crossings(&self, stage: usize, batches: &[Batch]) -> Option<ReplicaSet> {
-        let of_ramps = |batch| Gather::all_of(batch, self.constants).filter(move |gather| gather.is_of_ramps(batch));
+        let of_ramps = |batch| Gather::some_of(batch, self.constants, true);
         let gathers = self.if_many(batches.iter().flat_map(of_ramps).collect(), self.least)?;
         let histogram = Histogram::new(self.plan, batches);
         let scan = BLOCK_COST * histogram.blocks() + ROW_COST * histogram.rows();
@@ -99,8 +103,8 @@ impl Chooser<'_> {
         let is_noted = |word: u32| self.noted.contains(self.plan.indexes.words::<u32>()[word as usize] as usize);
         let mut gathers = Vec::new();
         for batch in batches {
-            let left = Gather::all_of(batch, self.constants).filter(|gather| with_ramps || !gather.is_of_ramps(batch));
-            let own = Vec::from_iter(left);
+            let mut own = Gather::some_of(batch, self.constants, false);
+            own.extend(Gather::some_of(batch, self.constants, true).into_iter().filter(|_| with_ramps));
             let mut unfiltered = own.iter().flat_map(Gather::words).filter(|&word| !is_noted(word));
             if self.least == 0 || unfiltered.nth(count_reads(&own) / (2 * UNFILTERED_COST)).is_none() {
                 gathers.extend_from_slice(&own);

@@ -11,7 +11,7 @@ use crate::backoff::Backoff;
 use crate::buffer::Buffer;
 use crate::changes::NotedCells;
 use crate::constants::ConstantPool;
-use crate::crossings::{BLOCK, gathered_ramps};
+use crate::crossings::{BLOCK, gathered_ramps, targets};
 use crate::kernels::{Executor, Push};
 use crate::plan::{Batch, Operand, Plan, Space};
 use crate::replica_set::{Chooser, Filter, Gather, ReplicaSet};
@@ -43,10 +43,10 @@ struct Replicated {
     is_in_use: bool,
     /// Whether it has been pushed since it last gave up.
     is_recent: bool,
-    /// The cells that its filter compares, as they were last pushed. It starts out as zeros, as the replicas do.
+    /// The cells that its filter compares, as they were last pushed, or none before the first push.
     pushed: Buffer,
-    /// The replicas whose ramps have moved since the filter was made. They are pushed on every run.
-    patched: Vec<u32>,
+    /// The batch, ramp and lane of those that have moved since the filter was made. They are pushed on every run.
+    patched: Vec<[u32; 3]>,
     backoff: Backoff<512>,
 }
 
@@ -104,7 +104,7 @@ impl Replicas {
             if batches.start >= first {
                 runner.run_batches(executor, plan, std::mem::replace(&mut first, batches.end)..batches.start);
                 for own in of_stage {
-                    if own.is_due(&mut self.operands) {
+                    if own.is_due(&mut self.operands, executor.constants) {
                         own.push(&mut self.values, plan, executor, runner);
                     }
                 }
@@ -157,8 +157,9 @@ impl Replicas {
         if let Some(own) = sets.get_mut(at).filter(|own| plan.stages[own.set.stage].batches.contains(&batch))
             && let Filter::Crossings(_) = own.set.filter
         {
-            let moved = gathered_ramps(&plan.batches[batch]).filter(|(read, _)| read.numbers.contains(&arg));
-            own.patched.extend(moved.map(|(_, list)| list.word(lane) as u32));
+            let moved =
+                gathered_ramps(&plan.batches[batch]).zip(0..).filter(|((read, _), _)| read.numbers.contains(&arg));
+            own.patched.extend(moved.map(|(_, ramp)| [batch as u32, ramp, lane as u32]));
             if own.is_worn_out() {
                 *self = Self::default();
             }
@@ -169,7 +170,9 @@ impl Replicas {
     pub fn follow(&mut self, batch: &Batch, constants: &ConstantPool) {
         let own = self.operands.get_mut(batch.operands.clone()).into_iter().flatten();
         let pairs = own.zip(&constants.operands[batch.operands.clone()]);
-        pairs.filter(|(own, _)| own.space != Space::Replicas).for_each(|(own, &new)| *own = new);
+        pairs
+            .filter(|(own, _)| own.space != Space::Replicas && **own != Operand::APPLIED)
+            .for_each(|(own, &new)| *own = new);
     }
 }
 
@@ -180,11 +183,18 @@ impl Replicated {
     }
 
     /// Counts a run, and has the operands read replicas in it or else gather.
-    fn is_due(&mut self, operands: &mut [Operand]) -> bool {
+    fn is_due(&mut self, operands: &mut [Operand], constants: &ConstantPool) -> bool {
         let is_due = self.backoff.is_due();
         if std::mem::replace(&mut self.is_in_use, is_due) != is_due {
-            let space = if is_due { Space::Replicas } else { Space::Gathered };
-            self.set.gathers.iter().for_each(|gather| operands[gather.position].space = space);
+            let holds_lines = matches!(self.set.filter, Filter::Crossings(_));
+            for &Gather { position, .. } in &self.set.gathers {
+                let own = position..position + if holds_lines { 3 } else { 1 };
+                operands[own.clone()].copy_from_slice(&constants.operands[own.clone()]);
+                if is_due {
+                    operands[position].space = Space::Replicas;
+                    operands[own][1..].fill(Operand::APPLIED);
+                }
+            }
         }
         is_due
     }
@@ -192,15 +202,27 @@ impl Replicated {
     fn push(&mut self, values: &mut Buffer, plan: &Plan, executor: &mut Executor, runner: &mut Runner) {
         let ReplicaSet { stage, filter, gathers, words, most_pushes } = &*self.set;
         values.grow_to(words * plan.precision.bytes());
+        let is_first = self.pushed.words::<u8>().is_empty();
         self.pushed.grow_to(filter.compared_cells() * plan.precision.bytes());
-        let is_shared = runner.is_worth_threads(plan.stages[*stage].work);
+        let (stage, constants) = (&plan.stages[*stage], executor.constants);
         let mut push = Push::new(executor, filter, &mut self.pushed, values);
+        let pushes = push.filtered(runner, runner.is_worth_threads(stage.work));
         match filter {
-            Filter::Crossings(_) => push.always(self.patched.iter().copied()),
+            Filter::Crossings(_) if is_first => {
+                for batch in &plan.batches[stage.batches.clone()] {
+                    for target_of in gathered_ramps(batch).map(|ramp| targets(batch, ramp, constants)) {
+                        push.aimed((0..batch.lanes).map(|lane| target_of(lane).0));
+                    }
+                }
+            }
+            Filter::Crossings(_) => push.aimed(self.patched.iter().map(|&[batch, ramp, lane]| {
+                let batch = &plan.batches[batch as usize];
+                let ramp = gathered_ramps(batch).nth(ramp as usize).expect("it was patched");
+                targets(batch, ramp, constants)(lane as usize).0
+            })),
             Filter::Changes(filter) if self.is_recent => push.always(filter.unfiltered.iter().copied()),
             Filter::Changes(_) => gathers.iter().for_each(|gather| push.always(gather.words())),
         }
-        let pushes = push.filtered(runner, is_shared);
         // The first push after a wait makes up for all its runs, and so says nothing of the next.
         match (std::mem::replace(&mut self.is_recent, true), pushes <= *most_pushes) {
             (false, _) => {}

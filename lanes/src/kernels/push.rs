@@ -11,7 +11,7 @@ use super::prefetch::{LINE, prefetch, prefetch_for_write};
 use super::vector::Float;
 use crate::buffer::Buffer;
 use crate::changes::Changes;
-use crate::crossings::{BLOCK, Block, Crossings};
+use crate::crossings::{BLOCK, Block, Crossings, Target};
 use crate::replica_set::Filter;
 use crate::{Runner, Vectors};
 
@@ -47,8 +47,21 @@ impl<'a> Push<'a> {
         }
     }
 
+    /// The same for the replicas of ramps.
+    pub fn aimed(&mut self, targets: impl Iterator<Item = Target>) {
+        match self.executor.plan.precision {
+            Precision::Single => targets.for_each(|target| self.aim::<f32>(target)),
+            Precision::Double => targets.for_each(|target| self.aim::<f64>(target)),
+        }
+    }
+
+    fn aim<F: Float>(&self, Target { word, foot, slope }: Target) {
+        let cell = self.cells::<F>()[self.executor.indexes[word as usize] as usize];
+        self.store(word, (F::nearest(foot) - cell) * F::nearest(slope));
+    }
+
     /// Pushes to those that the filter finds, and counts them.
-    pub fn filtered(self, runner: &mut Runner, is_shared: bool) -> usize {
+    pub fn filtered(&self, runner: &mut Runner, is_shared: bool) -> usize {
         let vectors = runner.scratch.vectors;
         let push = |part, parts| self.of_part(vectors, self.filter.part(part, parts)) as u64;
         (if is_shared { runner.sum(push) } else { push(0, 1) }) as usize
@@ -90,7 +103,7 @@ impl<'a> Push<'a> {
                 left[count] = (bits & (bits - 1), block, row);
                 count += usize::from(bits & (bits - 1) != 0);
             }
-            pushes += self.deliver::<F>(&filter.words, &mut found, taken);
+            pushes += self.copy_found::<F>(filter, &mut found, taken);
         }
         pushes
     }
@@ -113,11 +126,11 @@ impl<'a> Push<'a> {
                 append(&mut found[1][count..], index * BLOCK, positions.compress(crossed), more);
                 count += more;
                 if count > ROUND {
-                    pushes += self.deliver::<F>(&filter.words, &mut found, std::mem::take(&mut count));
+                    pushes += self.deliver::<F>(filter, &found, std::mem::take(&mut count));
                 }
             }
         }
-        pushes + self.deliver::<F>(&filter.words, &mut found, count)
+        pushes + self.deliver::<F>(filter, &found, count)
     }
 
     /// The lower and the higher end of each cell's move, quantised, if any has moved. The others cross nothing.
@@ -143,11 +156,32 @@ impl<'a> Push<'a> {
     #[inline(never)]
     fn deliver<F: Float>(
         &self,
-        words: &[[u32; BLOCK]],
+        filter: &Crossings,
+        [cells, places]: &[[u32; ROUND + BLOCK]; 2],
+        count: usize,
+    ) -> usize {
+        let (targets, values) = (filter.targets.words::<F>().as_chunks::<3>().0, self.cells::<F>());
+        let word = |first: &F| bytemuck::cast_slice::<_, u32>(std::slice::from_ref(first))[0];
+        for [first, _, last] in places[..count].iter().map(|&place| &targets[place as usize]) {
+            prefetch(last);
+            prefetch_for_write(self.replicas.cast::<F>().wrapping_add(word(first) as usize));
+        }
+        for (&cell, &place) in cells.iter().zip(&places[..count]) {
+            let [first, foot, slope] = &targets[place as usize];
+            self.store(word(first), (*foot - values[cell as usize]) * *slope);
+        }
+        count
+    }
+
+    /// The same for changes.
+    #[inline(never)]
+    fn copy_found<F: Float>(
+        &self,
+        filter: &Changes,
         [cells, places]: &mut [[u32; ROUND + BLOCK]; 2],
         count: usize,
     ) -> usize {
-        let (words, replicas) = (words.as_flattened(), self.replicas.cast::<F>());
+        let (words, replicas) = (filter.words.as_flattened(), self.replicas.cast::<F>());
         for place in &mut places[..count] {
             *place = words[*place as usize];
             prefetch_for_write(replicas.wrapping_add(*place as usize));
@@ -159,12 +193,15 @@ impl<'a> Push<'a> {
     /// Takes each cell with one of its replicas.
     #[inline(always)]
     fn copy<F: Float>(&self, pairs: impl Iterator<Item = [u32; 2]>) {
-        let (cells, replicas) = (self.cells::<F>(), self.replicas);
-        for [cell, word] in pairs {
-            assert!((word as usize) < replicas.len() / size_of::<F>());
-            // SAFETY: it is in range, and no other thread pushes to it.
-            unsafe { *replicas.cast::<F>().add(word as usize) = cells[cell as usize] }
-        }
+        let cells = self.cells::<F>();
+        pairs.for_each(|[cell, word]| self.store(word, cells[cell as usize]));
+    }
+
+    #[inline(always)]
+    fn store<F: Float>(&self, word: u32, value: F) {
+        assert!((word as usize) < self.replicas.len() / size_of::<F>());
+        // SAFETY: it is in range, and no other thread pushes to it.
+        unsafe { *self.replicas.cast::<F>().add(word as usize) = value }
     }
 
     #[inline(always)]

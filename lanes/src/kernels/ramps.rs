@@ -10,17 +10,22 @@ use crate::plan::{Operand, Space};
 
 /// The operands of one ramp.
 trait Ramp<F: Float> {
-    /// The one at a position among an instruction's, with its `x` already found.
+    /// The one at a position among those whose numbers are one stream, with its `x` already found.
     fn new<V: Strip<Float = F>>(tile: &Tile<V>, ramps: &[[Operand; 4]], position: usize, x: Source<F>) -> Self;
 
-    /// `x`, the foot, the slope and the top.
-    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 4];
+    /// The height of its line, and its top.
+    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 2];
 
     #[inline(always)]
     fn height<P: Vector<Float = F>>(&self, at: At<P>) -> P {
-        let [x, foot, slope, top] = self.load(at);
-        ((foot - x) * slope).max_size(at.splat(0.0)).min_size(top)
+        let [line, top] = self.load(at);
+        line.max_size(at.splat(0.0)).min_size(top)
     }
+}
+
+#[inline(always)]
+fn line<P: Vector>(x: P, foot: P, slope: P) -> P {
+    (foot - x) * slope
 }
 
 /// One rule for many instances.
@@ -43,6 +48,22 @@ struct Varied<F> {
     slope: Column<F>,
     top: Column<F>,
     signs: Option<Bits>,
+    is_line: bool,
+}
+
+/// Replicas that [hold lines](crate::crossings::Target), under one top.
+struct Line<F>(Source<F>, F);
+
+impl<F: Float> Ramp<F> for Line<F> {
+    #[inline(always)]
+    fn new<V: Strip<Float = F>>(tile: &Tile<V>, ramps: &[[Operand; 4]], position: usize, x: Source<F>) -> Self {
+        Self(x, tile.column(ramps[position][3]).scalar)
+    }
+
+    #[inline(always)]
+    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 2] {
+        [self.0.load(at), at.broadcast(self.1)]
+    }
 }
 
 #[inline(always)]
@@ -65,9 +86,9 @@ impl<F: Float> Ramp<F> for Shared<F> {
     }
 
     #[inline(always)]
-    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 4] {
+    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 2] {
         let Self(x, [foot, slope, top]) = *self;
-        [x.load_plain(at), at.broadcast(foot), at.broadcast(slope), at.broadcast(top)]
+        [line(x.load_plain(at), at.broadcast(foot), at.broadcast(slope)), at.broadcast(top)]
     }
 }
 
@@ -79,8 +100,8 @@ impl<F: Float> Ramp<F> for Even<F> {
     }
 
     #[inline(always)]
-    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 4] {
-        [self.x.load(at), self.foot.stream(at), signed(at, self.steepness, self.signs), at.broadcast(self.top)]
+    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 2] {
+        [line(self.x.load(at), self.foot.stream(at), signed(at, self.steepness, self.signs)), at.broadcast(self.top)]
     }
 }
 
@@ -89,16 +110,26 @@ impl<F: Float> Ramp<F> for Varied<F> {
     fn new<V: Strip<Float = F>>(tile: &Tile<V>, ramps: &[[Operand; 4]], position: usize, x: Source<F>) -> Self {
         let [_, foot, slope, top] = ramps[position];
         let signs = if slope.space == Space::Signed { Some(tile.signs(slope)) } else { None };
-        Self { x, foot: tile.column(foot), slope: tile.column(slope), top: tile.column(top), signs }
+        Self {
+            x,
+            foot: tile.column(foot),
+            slope: tile.column(slope),
+            top: tile.column(top),
+            signs,
+            is_line: foot == Operand::APPLIED,
+        }
     }
 
     #[inline(always)]
-    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 4] {
+    fn load<P: Vector<Float = F>>(&self, at: At<P>) -> [P; 2] {
+        if self.is_line {
+            return [self.x.load(at), self.top.stream(at)];
+        }
         let slope = match self.signs {
             Some(signs) => signed(at, self.slope.scalar, signs),
             None => self.slope.stream(at),
         };
-        [self.x.load(at), self.foot.stream(at), slope, self.top.stream(at)]
+        [line(self.x.load(at), self.foot.stream(at), slope), self.top.stream(at)]
     }
 }
 
@@ -143,7 +174,8 @@ pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: boo
         return;
     }
     let is_short_sum = joins == Operand::new(Space::Immediate, 0) && ramps.len() <= 4;
-    if ramps.iter().all(|[x, numbers @ ..]| x.is_plain() && numbers.iter().all(|number| number.is_uniform())) {
+    let is_own = |x: Operand| x.is_plain() && x.space != Space::Replicas;
+    if ramps.iter().all(|[x, numbers @ ..]| is_own(*x) && numbers.iter().all(|number| number.is_uniform())) {
         let short_gate =
             gate.filter(|(_, threshold)| is_short_sum && threshold.stride == 0 && output.changes.is_none());
         match (short_gate, ramps.len()) {
@@ -155,52 +187,55 @@ pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: boo
         }
         return tile.set_all_zeros(head[0], gate.is_some_and(|(flag, _)| tile.none_raised(flag)));
     }
-    let own = usize::from(ramps[0][0].is_plain());
+    let own = usize::from(is_own(ramps[0][0]));
     let space = ramps[ramps.len() - 1][0].space;
     let is_listed = matches!(space, Space::Gathered | Space::Replicas) || own == ramps.len();
     if !is_short_sum || !is_listed || !Operand::are_interleaved(space, ramps[own..].iter().map(|ramp| ramp[0])) {
         return outlined!(tile, any::<V, Varied<_>>(tile, ramps, joins, output));
     }
-    let is_even = ramps.iter().all(|[_, _, slope, top]| slope.space == Space::Signed && top.is_uniform())
-        && Operand::are_interleaved(Space::Constants, ramps.iter().map(|ramp| ramp[1]));
-    match (is_even, space == Space::Gathered) {
-        (true, true) => by_length::<V, Even<_>, true>(tile, ramps, own, output),
-        (true, false) => by_length::<V, Even<_>, false>(tile, ramps, own, output),
-        (false, true) => by_length::<V, Varied<_>, true>(tile, ramps, own, output),
-        (false, false) => by_length::<V, Varied<_>, false>(tile, ramps, own, output),
+    let are_even = |ramps: &[[Operand; 4]]| {
+        ramps.iter().all(|[.., slope, top]| slope.space == Space::Signed && top.is_uniform())
+            && Operand::are_interleaved(Space::Constants, ramps.iter().map(|ramp| ramp[1]))
+    };
+    let are_lines = |ramps: &[[Operand; 4]]| ramps.iter().all(|it| it[1] == Operand::APPLIED && it[3].is_uniform());
+    match (space == Space::Replicas, are_even(&ramps[..own])) {
+        (true, true) if are_lines(&ramps[own..]) => by_length::<V, Even<_>, Line<_>, false>(tile, ramps, own, output),
+        (true, _) => by_length::<V, Varied<_>, Varied<_>, false>(tile, ramps, own, output),
+        (false, true) if are_even(&ramps[own..]) => by_length::<V, Even<_>, Even<_>, true>(tile, ramps, own, output),
+        (false, _) => by_length::<V, Varied<_>, Varied<_>, true>(tile, ramps, own, output),
     }
 }
 
 #[inline(always)]
-fn by_length<V: Strip, R: Ramp<V::Float>, const GATHERS: bool>(
+fn by_length<V: Strip, Own: Ramp<V::Float>, R: Ramp<V::Float>, const GATHERS: bool>(
     tile: &Tile<V>,
     ramps: &[[Operand; 4]],
     own: usize,
     to: Output<V::Float>,
 ) {
     match (own, ramps.len()) {
-        (0, 1) => outlined!(tile, sum::<V, R, GATHERS, 0, 1>(tile, ramps, to)),
-        (0, 2) => outlined!(tile, sum::<V, R, GATHERS, 0, 2>(tile, ramps, to)),
-        (0, 3) => outlined!(tile, sum::<V, R, GATHERS, 0, 3>(tile, ramps, to)),
-        (0, _) => outlined!(tile, sum::<V, R, GATHERS, 0, 4>(tile, ramps, to)),
-        (_, 1) => outlined!(tile, sum::<V, R, false, 1, 1>(tile, ramps, to)),
-        (_, 2) => outlined!(tile, sum::<V, R, GATHERS, 1, 2>(tile, ramps, to)),
-        (_, 3) => outlined!(tile, sum::<V, R, GATHERS, 1, 3>(tile, ramps, to)),
-        (_, _) => outlined!(tile, sum::<V, R, GATHERS, 1, 4>(tile, ramps, to)),
+        (0, 1) => outlined!(tile, sum::<V, R, R, GATHERS, 0, 1>(tile, ramps, to)),
+        (0, 2) => outlined!(tile, sum::<V, R, R, GATHERS, 0, 2>(tile, ramps, to)),
+        (0, 3) => outlined!(tile, sum::<V, R, R, GATHERS, 0, 3>(tile, ramps, to)),
+        (0, _) => outlined!(tile, sum::<V, R, R, GATHERS, 0, 4>(tile, ramps, to)),
+        (_, 1) => outlined!(tile, sum::<V, Own, Own, false, 1, 1>(tile, ramps, to)),
+        (_, 2) => outlined!(tile, sum::<V, Own, R, GATHERS, 1, 2>(tile, ramps, to)),
+        (_, 3) => outlined!(tile, sum::<V, Own, R, GATHERS, 1, 3>(tile, ramps, to)),
+        (_, _) => outlined!(tile, sum::<V, Own, R, GATHERS, 1, 4>(tile, ramps, to)),
     }
 }
 
 /// Rules as they are usually written: a sum of `L` comparisons, of which the first `OWN` read plain columns and the rest
 /// lists or their replicas. The fewer instructions lie between gathers, the more of them wait for memory at once.
 #[inline(always)]
-fn sum<V: Strip, R: Ramp<V::Float>, const GATHERS: bool, const OWN: usize, const L: usize>(
+fn sum<V: Strip, First: Ramp<V::Float>, R: Ramp<V::Float>, const GATHERS: bool, const OWN: usize, const L: usize>(
     tile: &Tile<V>,
     ramps: &[[Operand; 4]],
     output: Output<V::Float>,
 ) {
     let ramps = &ramps[..L];
     // Written out, because the optimiser will not unroll a loop over gathers.
-    let (a, b) = (nth::<V, R, GATHERS, OWN>(tile, ramps, 0), nth::<V, R, GATHERS, OWN>(tile, ramps, 1 % L));
+    let (a, b) = (nth::<V, First, GATHERS, OWN>(tile, ramps, 0), nth::<V, R, GATHERS, OWN>(tile, ramps, 1 % L));
     let (c, d) = (nth::<V, R, GATHERS, OWN>(tile, ramps, 2 % L), nth::<V, R, GATHERS, OWN>(tile, ramps, 3 % L));
     for at in tile.strips() {
         output.column.prefetch_for_write(at);
@@ -243,12 +278,14 @@ fn nth<V: Strip, R: Ramp<V::Float>, const GATHERS: bool, const OWN: usize>(
     ramps: &[[Operand; 4]],
     position: usize,
 ) -> R {
-    let x = match position.checked_sub(OWN) {
-        Some(nth) if GATHERS => Source::Listed(tile.listed_among(ramps[OWN][0], nth, ramps.len() - OWN)),
-        Some(nth) => Source::Column(tile.column_among(ramps[OWN][0], nth, ramps.len() - OWN)),
-        None => Source::Column(tile.column_among(ramps[position][0], 0, 1)),
-    };
-    R::new(tile, ramps, position, x)
+    let (own, others) = ramps.split_at(OWN);
+    match position.checked_sub(OWN) {
+        Some(nth) if GATHERS => {
+            R::new(tile, others, nth, Source::Listed(tile.listed_among(others[0][0], nth, others.len())))
+        }
+        Some(nth) => R::new(tile, others, nth, Source::Column(tile.column_among(others[0][0], nth, others.len()))),
+        None => R::new(tile, own, position, Source::Column(tile.column_among(own[position][0], 0, 1))),
+    }
 }
 
 #[inline(always)]

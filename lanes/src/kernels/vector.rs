@@ -13,7 +13,7 @@ use worldscript_stdlib::Precision;
 use super::pack::Pack;
 
 pub(super) trait Float:
-    Pod + PartialOrd + Into<f64> + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+    Pod + PartialOrd + Into<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     const PRECISION: Precision;
     const MIN_POSITIVE: Self;

@@ -183,6 +183,12 @@ impl<'a> Builder<'a> {
         self.draft.job.family = family;
     }
 
+    /// Keeps the job in hand from those that read something else here.
+    pub fn load_apart(&mut self, var: Var) -> Val {
+        self.draft.job.set_apart();
+        self.load(var)
+    }
+
     /// Computes one value in a job of its own.
     pub fn aside(&mut self, scope: Scope, compute: impl FnOnce(&mut Self) -> Val) -> Var {
         self.aside_many(scope, |builder| [compute(builder)])[0]

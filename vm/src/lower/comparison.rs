@@ -9,7 +9,7 @@ use worldscript_lanes::{Join, Val};
 use super::expression::Expressions;
 use super::ramps::{Ramp, Term, Terms};
 use super::template::Number;
-use crate::key::Key;
+use crate::key::{Key, OfField};
 
 /// The `R` of a comparison at one of its bounds.
 struct Width {
@@ -31,8 +31,12 @@ impl Expressions<'_, '_> {
             let (x, limit) = self.excess(x, Ok(limit), &width);
             return self.ramp(x, limit, width.reference, direction.opposite()).negated_if(self.b, negated).alone();
         }
-        let (x, mut terms) = (self.value(operands[0]), Terms::new());
+        let (mut x, mut terms) = (self.value(operands[0]), Terms::new());
         for (nth, (&bound, &direction)) in operands[1..].iter().zip(directions).enumerate() {
+            // A ramp that has a read to itself can have a replica of its own.
+            if let (1.., None, &Op::Field(place)) = (nth, self.b.scope(), self.code.row.shape.op(operands[0])) {
+                x = self.code.read(self.b, place, OfField::Value);
+            }
             let width = self.width(reg, nth, softness);
             let (x, limit) = self.excess(x, self.code.constant(bound).ok_or(bound), &width);
             let ramp = self.ramp(x, limit, width.reference, direction).negated_if(self.b, negated);

@@ -83,7 +83,8 @@ impl Expressions<'_, '_> {
             let terms = Expressions::new(b, code).terms(reg, negated);
             ramps::evaluate(b, &terms)
         });
-        Ramp::of(self.b.load(degree)).alone()
+        // The ramps of parts all have the same numbers, and their replicas need no crossings.
+        Ramp::of(self.b.load_apart(degree)).alone()
     }
 
     /// The operands of `reg` in one row. A row has no brackets, so only its first part may have other joins. Any more
