@@ -300,7 +300,7 @@ fn any<V: Strip, R: Ramp<V::Float>>(
         ramps.push(R::new(tile, operands, position, tile.source(ramp[0])));
     }
     let joins = Joins::new(tile, joins);
-    each_pack!(tile, 2, |at| {
+    each_pack!(tile, 4, |at| {
         output.column.prefetch_for_write(at);
         let (mut so_far, mut joins) = (ramps[0].height(at), joins.load(at));
         for ramp in &ramps[1..] {
