@@ -147,7 +147,8 @@ pub(crate) enum Space {
 
 impl Operand {
     /// The foot and the slope of a ramp whose `x` [has them applied already](crate::crossings::Target).
-    pub const APPLIED: Self = Self::new(Space::Immediate, 0);
+    /// It names the first replica, so that it is in range as a number too.
+    pub const APPLIED: Self = Self::new(Space::Replicas, 0);
 
     /// An operand that is interleaved with no other.
     pub const fn new(space: Space, offset: u32) -> Self {

@@ -171,7 +171,7 @@ impl Replicas {
         let own = self.operands.get_mut(batch.operands.clone()).into_iter().flatten();
         let pairs = own.zip(&constants.operands[batch.operands.clone()]);
         pairs
-            .filter(|(own, _)| own.space != Space::Replicas && **own != Operand::APPLIED)
+            .filter(|(own, _)| own.space != Space::Replicas)
             .for_each(|(own, &new)| *own = new);
     }
 }
