@@ -37,34 +37,7 @@ impl Layout {
         let places = vec![NOWHERE; schedule.vars];
         let (rings, open_columns, block_ends) = Default::default();
         let mut layout = Self { places, rings, open_columns, world_cells: 0, cells: 0, block_ends };
-        let of_the_world = |is_wanted: fn(Occasion) -> bool, wanted: Use| {
-            let groups = groups.iter().filter(move |it| it.job.population.is_none() && is_wanted(it.job.occasion));
-            groups.flat_map(move |it| {
-                (0..it.job.uses.len()).filter(move |&arg| it.job.uses[arg] == wanted).map(move |arg| (it, arg))
-            })
-        };
-        for (group, arg) in of_the_world(|occasion| occasion == Occasion::Tick, Use::Write) {
-            layout.place_block(group, &group.ids(arg, chunks));
-        }
-        // A start is rare, so it scatters what it writes to where a Tick can read that in order.
-        let rare_writes = of_the_world(|occasion| occasion != Occasion::Tick, Use::Write);
-        let unplaced = |layout: &Self, var: &u32| layout.places[*var as usize] == NOWHERE;
-        let rare: HashSet<u32> = rare_writes
-            .clone()
-            .flat_map(|(it, arg)| it.ids(arg, chunks))
-            .filter(|var| unplaced(&layout, var))
-            .collect();
-        for (group, arg) in of_the_world(|occasion| occasion == Occasion::Tick, Use::Read) {
-            if group.instances.is_empty() && rare.contains(&group.job.id(arg)) {
-                let vars = group.ids(arg, chunks);
-                if vars.iter().filter(|var| rare.contains(var)).collect::<HashSet<_>>().len() == vars.len() {
-                    layout.place_block(group, &vars);
-                }
-            }
-        }
-        for (group, arg) in rare_writes {
-            layout.place_block(group, &group.ids(arg, chunks));
-        }
+        layout.place_blocks(schedule);
         let later: HashSet<u32> = ring_vars(schedule).chain(schedule.members.iter().map(|it| it.var.id)).collect();
         for id in 0..schedule.vars {
             if layout.places[id] == NOWHERE && !later.contains(&(id as u32)) {
@@ -105,6 +78,28 @@ impl Layout {
         self.cells += cells;
         assert!(self.cells < NOWHERE as usize, "the caller checks the footprint");
         (self.cells - cells) as u32
+    }
+
+    /// The variables that jobs of the world write.
+    fn place_blocks(&mut self, Schedule { groups, chunks, .. }: &Schedule) {
+        let arguments = |is_of_tick: bool, wanted: Use| {
+            let is_wanted =
+                move |it: &&Group| it.job.population.is_none() && (it.job.occasion == Occasion::Tick) == is_of_tick;
+            groups.iter().filter(is_wanted).flat_map(move |group| {
+                (0..group.job.uses.len()).filter(move |&arg| group.job.uses[arg] == wanted).map(move |arg| (group, arg))
+            })
+        };
+        arguments(true, Use::Write).for_each(|(group, arg)| self.place_block(group, &group.ids(arg, chunks)));
+        // A start is rare, so it scatters what only it writes to where a Tick can read that in order.
+        let written = arguments(false, Use::Write).flat_map(|(group, arg)| group.ids(arg, chunks));
+        let rare = HashSet::from_iter(written.filter(|&var| self.places[var as usize] == NOWHERE));
+        for (group, arg) in arguments(true, Use::Read).filter(|(group, arg)| rare.contains(&group.job.id(*arg))) {
+            let vars = group.ids(arg, chunks);
+            if HashSet::from_iter(vars.iter().filter(|var| rare.contains(var))).len() == vars.len() {
+                self.place_block(group, &vars);
+            }
+        }
+        arguments(false, Use::Write).for_each(|(group, arg)| self.place_block(group, &group.ids(arg, chunks)));
     }
 
     fn place_block(&mut self, group: &Group, vars: &[u32]) {

@@ -269,6 +269,7 @@ impl Machine {
             self.replicas.follow(&self.plan.batches[batch], &self.constants);
         }
         self.tracker.commit(&self.plan, &self.constants);
+        self.replicas.commit(&self.plan, &self.constants);
     }
 
     /// Whether any job can raise it.

@@ -11,7 +11,7 @@ use crate::backoff::Backoff;
 use crate::buffer::Buffer;
 use crate::changes::NotedCells;
 use crate::constants::ConstantPool;
-use crate::crossings::{BLOCK, gathered_ramps, targets};
+use crate::crossings::{BLOCK, Target, gathered_ramps, targets};
 use crate::kernels::{Executor, Push};
 use crate::plan::{Batch, Operand, Plan, Space};
 use crate::replica_set::{Chooser, Filter, Gather, ReplicaSet};
@@ -36,6 +36,8 @@ pub(crate) struct Replicas {
     changes: Vec<u64>,
     /// Whether one of those has changed unnoted.
     is_stale: bool,
+    /// The set, batch, position and lane of each ramp that is about to move.
+    moving: Vec<[usize; 4]>,
 }
 
 struct Replicated {
@@ -45,8 +47,8 @@ struct Replicated {
     is_recent: bool,
     /// The cells that its filter compares, as they were last pushed, or none before the first push.
     pushed: Buffer,
-    /// The batch, ramp and lane of those that have moved since the filter was made. They are pushed on every run.
-    patched: Vec<[u32; 3]>,
+    /// The replicas whose ramps have moved since the filter was made. They are pushed on every run, in this order.
+    patched: Vec<Target>,
     backoff: Backoff<512>,
 }
 
@@ -152,16 +154,28 @@ impl Replicas {
     /// Notes that an argument of a lane has another number.
     #[inline]
     pub fn patch(&mut self, plan: &Plan, (batch, arg): (usize, usize), lane: usize) {
-        let Some(sets) = &mut self.sets else { return };
+        let Some(sets) = &self.sets else { return };
         let at = sets.partition_point(|own| plan.stages[own.set.stage].batches.end <= batch);
-        if let Some(own) = sets.get_mut(at).filter(|own| plan.stages[own.set.stage].batches.contains(&batch))
+        if let Some(own) = sets.get(at).filter(|own| plan.stages[own.set.stage].batches.contains(&batch))
             && let Filter::Crossings(_) = own.set.filter
         {
-            let moved =
-                gathered_ramps(&plan.batches[batch]).zip(0..).filter(|((read, _), _)| read.numbers.contains(&arg));
-            own.patched.extend(moved.map(|(_, ramp)| [batch as u32, ramp, lane as u32]));
-            if own.is_worn_out() {
+            let ramps = gathered_ramps(&plan.batches[batch]).enumerate();
+            let moved = ramps.filter(|(_, (read, _))| read.numbers.contains(&arg));
+            self.moving.extend(moved.map(|(position, _)| [at, batch, position, lane]));
+        }
+    }
+
+    /// Must follow once those numbers are in place.
+    pub fn commit(&mut self, plan: &Plan, constants: &ConstantPool) {
+        let Some(sets) = &mut self.sets else { return };
+        self.moving.dedup();
+        for [set, batch, position, lane] in std::mem::take(&mut self.moving) {
+            let batch = &plan.batches[batch];
+            let ramp = gathered_ramps(batch).nth(position).expect("it was patched");
+            sets[set].patched.push(targets(batch, ramp, constants)(lane).0);
+            if sets[set].is_worn_out() {
                 *self = Self::default();
+                return;
             }
         }
     }
@@ -170,9 +184,7 @@ impl Replicas {
     pub fn follow(&mut self, batch: &Batch, constants: &ConstantPool) {
         let own = self.operands.get_mut(batch.operands.clone()).into_iter().flatten();
         let pairs = own.zip(&constants.operands[batch.operands.clone()]);
-        pairs
-            .filter(|(own, _)| own.space != Space::Replicas)
-            .for_each(|(own, &new)| *own = new);
+        pairs.filter(|(own, _)| own.space != Space::Replicas).for_each(|(own, &new)| *own = new);
     }
 }
 
@@ -211,17 +223,13 @@ impl Replicated {
             Filter::Crossings(_) if is_first => {
                 for batch in &plan.batches[stage.batches.clone()] {
                     for target_of in gathered_ramps(batch).map(|ramp| targets(batch, ramp, constants)) {
-                        push.aimed((0..batch.lanes).map(|lane| target_of(lane).0));
+                        push.lines((0..batch.lanes).map(|lane| target_of(lane).0));
                     }
                 }
             }
-            Filter::Crossings(_) => push.aimed(self.patched.iter().map(|&[batch, ramp, lane]| {
-                let batch = &plan.batches[batch as usize];
-                let ramp = gathered_ramps(batch).nth(ramp as usize).expect("it was patched");
-                targets(batch, ramp, constants)(lane as usize).0
-            })),
-            Filter::Changes(filter) if self.is_recent => push.always(filter.unfiltered.iter().copied()),
-            Filter::Changes(_) => gathers.iter().for_each(|gather| push.always(gather.words())),
+            Filter::Crossings(_) => push.lines(self.patched.iter().copied()),
+            Filter::Changes(filter) if self.is_recent => push.cells_to(filter.unfiltered.iter().copied()),
+            Filter::Changes(_) => gathers.iter().for_each(|gather| push.cells_to(gather.words())),
         }
         // The first push after a wait makes up for all its runs, and so says nothing of the next.
         match (std::mem::replace(&mut self.is_recent, true), pushes <= *most_pushes) {
@@ -241,8 +249,10 @@ impl Replicated {
         if self.patched.len() <= self.set.most_pushes / 2 {
             return false;
         }
-        self.patched.sort_unstable();
-        self.patched.dedup();
+        // Of those for one replica, the last counts.
+        self.patched.reverse();
+        self.patched.sort_by_key(|target| target.word);
+        self.patched.dedup_by_key(|target| target.word);
         self.patched.len() > self.set.most_pushes / 4
     }
 }

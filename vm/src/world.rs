@@ -30,7 +30,7 @@ pub struct Options {
     pub parallel_from: u64,
     /// From this many small populations on, they share their batches.
     pub unroll_from: usize,
-    /// From this many gathers on, the comparisons of a stage read replicas while few of their limits are crossed.
+    /// From this many gathers on, a stage reads replicas of its cells while few of those change.
     pub replicate_from: usize,
     pub vectors: Vectors,
     pub census: Vec<Census>,

@@ -63,6 +63,7 @@ mod deviations;
 mod elementary;
 mod executor;
 mod interpreter;
+mod joins;
 mod math;
 mod memory;
 mod merge;

@@ -8,6 +8,7 @@ use worldscript_stdlib::Precision;
 
 use super::Executor;
 use super::prefetch::{LINE, prefetch, prefetch_for_write};
+use super::ramps::line;
 use super::vector::Float;
 use crate::buffer::Buffer;
 use crate::changes::Changes;
@@ -38,8 +39,8 @@ impl<'a> Push<'a> {
         Self { executor, filter, pushed: pushed.words_mut().as_mut_ptr(), replicas: replicas.words_mut() }
     }
 
-    /// Pushes to these replicas, crossed or not.
-    pub fn always(&mut self, words: impl Iterator<Item = u32>) {
+    /// Pushes to these replicas, changed or not.
+    pub fn cells_to(&mut self, words: impl Iterator<Item = u32>) {
         let pairs = words.map(|word| [self.executor.indexes[word as usize], word]);
         match self.executor.plan.precision {
             Precision::Single => self.copy::<f32>(pairs),
@@ -48,16 +49,17 @@ impl<'a> Push<'a> {
     }
 
     /// The same for the replicas of ramps.
-    pub fn aimed(&mut self, targets: impl Iterator<Item = Target>) {
+    pub fn lines(&mut self, targets: impl Iterator<Item = Target>) {
         match self.executor.plan.precision {
-            Precision::Single => targets.for_each(|target| self.aim::<f32>(target)),
-            Precision::Double => targets.for_each(|target| self.aim::<f64>(target)),
+            Precision::Single => targets.for_each(|target| self.store_line::<f32>(target)),
+            Precision::Double => targets.for_each(|target| self.store_line::<f64>(target)),
         }
     }
 
-    fn aim<F: Float>(&self, Target { word, foot, slope }: Target) {
+    #[inline]
+    fn store_line<F: Float>(&self, Target { word, foot, slope }: Target) {
         let cell = self.cells::<F>()[self.executor.indexes[word as usize] as usize];
-        self.store(word, (F::nearest(foot) - cell) * F::nearest(slope));
+        self.store(word, line(cell, F::nearest(foot), F::nearest(slope)));
     }
 
     /// Pushes to those that the filter finds, and counts them.
@@ -103,7 +105,7 @@ impl<'a> Push<'a> {
                 left[count] = (bits & (bits - 1), block, row);
                 count += usize::from(bits & (bits - 1) != 0);
             }
-            pushes += self.copy_found::<F>(filter, &mut found, taken);
+            pushes += self.deliver_cells::<F>(filter, &mut found, taken);
         }
         pushes
     }
@@ -126,11 +128,11 @@ impl<'a> Push<'a> {
                 append(&mut found[1][count..], index * BLOCK, positions.compress(crossed), more);
                 count += more;
                 if count > ROUND {
-                    pushes += self.deliver::<F>(filter, &found, std::mem::take(&mut count));
+                    pushes += self.deliver_lines::<F>(filter, &found, std::mem::take(&mut count));
                 }
             }
         }
-        pushes + self.deliver::<F>(filter, &found, count)
+        pushes + self.deliver_lines::<F>(filter, &found, count)
     }
 
     /// The lower and the higher end of each cell's move, quantised, if any has moved. The others cross nothing.
@@ -154,7 +156,7 @@ impl<'a> Push<'a> {
     /// Takes cells, and the places of their replicas in the rows. Each push misses the cache twice, and in loops of their
     /// own those misses overlap.
     #[inline(never)]
-    fn deliver<F: Float>(
+    fn deliver_lines<F: Float>(
         &self,
         filter: &Crossings,
         [cells, places]: &[[u32; ROUND + BLOCK]; 2],
@@ -168,14 +170,14 @@ impl<'a> Push<'a> {
         }
         for (&cell, &place) in cells.iter().zip(&places[..count]) {
             let [first, foot, slope] = &targets[place as usize];
-            self.store(word(first), (*foot - values[cell as usize]) * *slope);
+            self.store(word(first), line(values[cell as usize], *foot, *slope));
         }
         count
     }
 
     /// The same for changes.
     #[inline(never)]
-    fn copy_found<F: Float>(
+    fn deliver_cells<F: Float>(
         &self,
         filter: &Changes,
         [cells, places]: &mut [[u32; ROUND + BLOCK]; 2],

@@ -1,11 +1,14 @@
 //! Matching conditions, where most of a Tick is spent.
 
+use std::ops::{Mul, Sub};
+
 use arrayvec::ArrayVec;
 
 use super::column::{At, Bits, Column, Source};
+use super::joins::Joins;
 use super::tile::Tile;
 use super::vector::{Float, Strip, Vector};
-use crate::opcode::{Join, MOST_RAMPS};
+use crate::opcode::MOST_RAMPS;
 use crate::plan::{Operand, Space};
 
 /// The operands of one ramp.
@@ -24,7 +27,7 @@ trait Ramp<F: Float> {
 }
 
 #[inline(always)]
-fn line<P: Vector>(x: P, foot: P, slope: P) -> P {
+pub(super) fn line<P: Sub<Output = P> + Mul<Output = P>>(x: P, foot: P, slope: P) -> P {
     (foot - x) * slope
 }
 
@@ -48,6 +51,7 @@ struct Varied<F> {
     slope: Column<F>,
     top: Column<F>,
     signs: Option<Bits>,
+    /// Whether `x` has the foot and slope [applied](Operand::APPLIED) already.
     is_line: bool,
 }
 
@@ -308,62 +312,4 @@ fn any<V: Strip, R: Ramp<V::Float>>(
         }
         output.store(at, so_far);
     });
-}
-
-/// Those of the second ramp and of all that follow.
-#[derive(Clone, Copy)]
-enum Joins<T> {
-    Shared(u32),
-    /// As [numbers](Join::as_number).
-    ByLane(T),
-}
-
-impl<F: Float> Joins<Column<F>> {
-    #[inline(always)]
-    fn new<V: Strip<Float = F>>(tile: &Tile<V>, operand: Operand) -> Self {
-        if operand.space == Space::Immediate {
-            Self::Shared(operand.offset)
-        } else {
-            Self::ByLane(tile.column(operand))
-        }
-    }
-
-    #[inline(always)]
-    fn load<P: Vector<Float = F>>(self, at: At<P>) -> Joins<P> {
-        match self {
-            Self::Shared(joins) => Joins::Shared(joins),
-            Self::ByLane(column) => Joins::ByLane(column.stream_strided(at)),
-        }
-    }
-}
-
-impl<P: Vector> Joins<P> {
-    /// Applies the next one.
-    #[inline(always)]
-    fn join(&mut self, so_far: P, next: P) -> P {
-        match self {
-            Self::Shared(joins) => {
-                *joins >>= 2;
-                join(Join::of(*joins, 0), so_far, next)
-            }
-            Self::ByLane(joins) => {
-                let (digit, mut joined) = (joins.floor(), join(Join::Sum, so_far, next));
-                *joins = (*joins - digit) * digit.splat(4.0);
-                for other in [Join::Max, Join::Min] {
-                    joined =
-                        join(other, so_far, next).where_else(digit.same(digit.splat(f64::from(other as u32))), joined);
-                }
-                joined
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn join<P: Vector>(join: Join, so_far: P, next: P) -> P {
-    match join {
-        Join::Sum => so_far + next,
-        Join::Max => so_far.max_size(next),
-        Join::Min => so_far.min_size(next),
-    }
 }
