@@ -57,7 +57,6 @@ pub(crate) struct Target {
 
 #[derive(Clone, Copy)]
 struct Ramp {
-    target: Target,
     cell: u8,
     start: f32,
     end: f32,
@@ -66,7 +65,7 @@ struct Ramp {
 impl Scales {
     fn covering(ramps: &[Ramp]) -> Self {
         let (mut origins, mut ends) = ([LARGEST as f32; BLOCK], [-LARGEST as f32; BLOCK]);
-        for &Ramp { cell, start, end, .. } in ramps {
+        for &Ramp { cell, start, end } in ramps {
             let cell = usize::from(cell);
             (origins[cell], ends[cell]) = (origins[cell].min(start.max(-LARGEST as f32)), ends[cell].max(end));
         }
@@ -135,40 +134,42 @@ impl Histogram {
 
 impl Crossings {
     pub fn new(plan: &Plan, batches: &[Batch], histogram: Histogram, constants: &ConstantPool) -> Self {
-        let reads = batches.iter().flat_map(|batch| gathered_ramps(batch).map(move |(read, list)| (batch, read, list)));
         let (indexes, blocks, rows) = (plan.indexes.words::<u32>(), histogram.blocks(), histogram.rows());
-        let ramps = reads.flat_map(|(batch, read, list)| {
-            let target_of = targets(batch, (read, list), constants);
-            (0..batch.lanes).map(move |lane| {
-                let (target, Stretch { middle, reach }) = target_of(lane);
-                let [start, end] = [middle - reach, middle + reach].map(|bound| bound as f32);
-                let cell = indexes[target.word as usize];
-                (cell / BLOCK as u32, Ramp { target, cell: (cell % BLOCK as u32) as u8, start, end })
-            })
-        });
         let mut filter = Self { blocks: with_room(blocks), rows: with_room(rows), targets: Buffer::default() };
         filter.targets.grow_to(rows * BLOCK * 3 * plan.precision.bytes());
+        let padded = histogram.0.iter().map(|&count| (count as usize).next_multiple_of(BLOCK));
+        let mut places = Vec::from_iter(padded.scan(0, |next, count| Some(std::mem::replace(next, *next + count))));
+        let reads = batches.iter().flat_map(|batch| gathered_ramps(batch).map(move |ramp| (batch, ramp)));
+        let all = reads.flat_map(|(batch, ramp)| (0..batch.lanes).map(targets(batch, ramp, constants)));
+        let ramps = all.map(|(target, Stretch { middle, reach })| {
+            let cell = indexes[target.word as usize] as usize;
+            filter.set_target(plan.precision, places[cell / BLOCK], target);
+            places[cell / BLOCK] += 1;
+            let [start, end] = [middle - reach, middle + reach].map(|bound| bound as f32);
+            ((cell / BLOCK) as u32, Ramp { cell: (cell % BLOCK) as u8, start, end })
+        });
         let by_block = Lists::counted(histogram.0, ramps);
         for block in (0..plan.world_cells.div_ceil(BLOCK)).filter(|&block| !by_block.get(block).is_empty()) {
-            filter.add(plan.precision, block * BLOCK, by_block.get(block));
+            filter.add(block * BLOCK, by_block.get(block));
         }
         filter
     }
 
-    fn add(&mut self, precision: Precision, first_cell: usize, ramps: &[Ramp]) {
+    fn set_target(&mut self, precision: Precision, place: usize, Target { word, foot, slope }: Target) {
+        self.targets.words_mut::<u32>()[3 * place * precision.bytes() / size_of::<u32>()] = word;
+        self.targets.floats_mut(precision).write(3 * place + 1..3 * place + 3, [foot, slope].into_iter());
+    }
+
+    fn add(&mut self, first_cell: usize, ramps: &[Ramp]) {
         let (scales, first_row) = (Scales::covering(ramps), self.rows.len());
         for ramps in ramps.chunks(BLOCK) {
             // No value reaches the stretches of the padding.
             let mut row = Row { cells: [0; BLOCK], starts: [u8::MAX; BLOCK], ends: [0; BLOCK] };
-            for (at, &Ramp { cell, start, end, .. }) in ramps.iter().enumerate() {
+            for (at, &Ramp { cell, start, end }) in ramps.iter().enumerate() {
                 row.cells[at] = cell;
                 [row.starts[at], row.ends[at]] = [start, end].map(|value| scales.quantise(cell.into(), value));
             }
             self.rows.push(row);
-        }
-        for (&Ramp { target: Target { word, foot, slope }, .. }, at) in ramps.iter().zip(first_row * BLOCK..) {
-            self.targets.floats_mut(precision).write(3 * at + 1..3 * at + 3, [foot, slope].into_iter());
-            self.targets.words_mut::<u32>()[3 * at * precision.bytes() / size_of::<u32>()] = word;
         }
         self.blocks.push(Block { first_cell, rows: first_row..self.rows.len(), scales });
     }

@@ -48,6 +48,7 @@ mod replica_set;
 mod replicas;
 pub mod rings;
 mod runner;
+mod sample;
 mod schedule;
 mod scheduler;
 mod skipping;

@@ -78,6 +78,8 @@ pub(crate) struct Chooser<'a> {
     pub vectors: Vectors,
     /// The fewest reads of a set. With 0 it makes all that it can, whether they pay or not.
     pub least: usize,
+    /// How many times the usual cost a push has.
+    pub push_cost: usize,
 }
 
 impl Chooser<'_> {
@@ -131,7 +133,11 @@ impl Chooser<'_> {
         filter: impl FnOnce() -> Filter,
     ) -> Option<ReplicaSet> {
         let reads = count_reads(&gathers);
-        let most_pushes = if self.least == 0 { reads } else { (scan <= reads / 2).then(|| (reads - scan) / push)? };
+        let most_pushes = if self.least == 0 {
+            reads
+        } else {
+            (scan <= reads / 2).then(|| (reads - scan) / (push * self.push_cost))?
+        };
         let words = gathers.iter().map(|it| it.list.word(it.lanes.next_multiple_of(STRIP) - 1) + 1).max()?;
         Some(ReplicaSet { stage, filter: filter(), gathers, words, most_pushes })
     }

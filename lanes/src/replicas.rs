@@ -15,16 +15,25 @@ use crate::crossings::{BLOCK, Target, gathered_ramps, targets};
 use crate::kernels::{Executor, Push};
 use crate::plan::{Batch, Operand, Plan, Space};
 use crate::replica_set::{Chooser, Filter, Gather, ReplicaSet};
+use crate::sample::Sample;
 
 /// Making the filters takes some dozens of runs, so a short job never makes them.
 const WARM_UP: u32 = 24;
-/// With more gathers, the replicas and filters no longer stay in the cache, and gain nothing.
-const MOST_READS: usize = 1 << 20;
+/// With more gathers, replicas no longer stay in the cache. Each push then costs so many times more, and a filter is
+/// made only once a sample has found at most one ramp in so many crossed.
+const CACHED_READS: usize = 1 << 20;
+const UNCACHED_COST: usize = 4;
+const CALM: usize = 64;
+/// With more, making the filters would hold up a run for too long.
+const MOST_READS: usize = 1 << 23;
 
 #[derive(Default)]
 pub(crate) struct Replicas {
     /// Those in which the machine has run all lanes, up to the warm-up.
     runs: u32,
+    /// How many cells are gathered that could be replicas.
+    reads: Option<usize>,
+    sample: Sample,
     /// In the order of their stages.
     sets: Option<Vec<Replicated>>,
     /// The machine's, but with [`Space::Replicas`] for the sets that are in use.
@@ -61,7 +70,8 @@ impl Clone for Replicas {
 
     /// A twin shares the filters, and fills its own replicas if it ever runs.
     fn clone_from(&mut self, source: &Self) {
-        self.runs = 0;
+        (self.runs, self.reads) = (0, source.reads);
+        self.sample.forget();
         self.operands.clone_from(&source.operands);
         self.values.clear();
         self.sets.clone_from(&source.sets);
@@ -90,7 +100,7 @@ impl Replicas {
     #[inline]
     pub fn run_from(&mut self, mut first: usize, plan: &Plan, executor: &mut Executor, runner: &mut Runner) {
         if self.sets.is_none() && first < plan.batches.len() {
-            self.warm_up(plan, executor.constants, runner);
+            self.warm_up(plan, executor, runner);
         }
         let Some(sets) = self.sets.as_mut().filter(|sets| !sets.is_empty()) else {
             return runner.run_batches(executor, plan, first..plan.batches.len());
@@ -116,17 +126,25 @@ impl Replicas {
         runner.run_batches(executor, plan, first..plan.batches.len());
     }
 
-    fn warm_up(&mut self, plan: &Plan, constants: &ConstantPool, runner: &Runner) {
-        let least = runner.replicate_from;
-        self.runs += 1;
-        if self.runs <= WARM_UP && least > 0 {
+    fn warm_up(&mut self, plan: &Plan, executor: &mut Executor, runner: &Runner) {
+        let (least, vectors, constants) = (runner.replicate_from, runner.scratch.vectors, executor.constants);
+        if self.runs < WARM_UP && least > 0 {
+            self.runs += 1;
+            return;
+        }
+        let count = || plan.batches.iter().flat_map(|batch| Gather::all_of(batch, constants)).map(|it| it.lanes).sum();
+        let reads = *self.reads.get_or_insert_with(count);
+        let may_pay =
+            least == 0 || (least..=if vectors.shuffles_bytes() { MOST_READS } else { CACHED_READS }).contains(&reads);
+        if may_pay && least > 0 && reads > CACHED_READS && !self.sample.is_calm(plan, constants, executor.cells(), CALM)
+        {
             return;
         }
         let sets = self.sets.insert(Vec::new());
-        let reads = plan.batches.iter().flat_map(|batch| Gather::all_of(batch, constants)).map(|gather| gather.lanes);
-        if least == 0 || (least..=MOST_READS).contains(&reads.sum()) {
-            let noted = NotedCells::new(plan, constants);
-            let chooser = Chooser { plan, constants, noted: &noted, vectors: runner.scratch.vectors, least };
+        if may_pay {
+            let (noted, push_cost) =
+                (NotedCells::new(plan, constants), if reads > CACHED_READS { UNCACHED_COST } else { 1 });
+            let chooser = Chooser { plan, constants, noted: &noted, vectors, least, push_cost };
             let chosen = (0..plan.stages.len()).flat_map(|stage| chooser.sets_of(stage));
             sets.extend(chosen.map(|set| Replicated::new(Arc::new(set))));
             if !sets.is_empty() {
