@@ -5,8 +5,7 @@
 
 use crate::Lists;
 use crate::constants::ConstantPool;
-use crate::crossings::BLOCK;
-use crate::numbering::can_skip;
+use crate::crossings::{BLOCK, may_replicate};
 use crate::opcode::{Opcode, decode};
 use crate::plan::{Access, Operand, Plan};
 
@@ -23,7 +22,7 @@ impl NotedCells {
                     let is_output = matches!(write, Access::Run(first) if first == operands[0].offset);
                     opcode.has_ramps() && is_output && operands[0].can_be_noted()
                 };
-                let is_noted = can_skip(batch) && code().any(notes);
+                let is_noted = may_replicate(batch) && code().any(notes);
                 for cell in (0..batch.lanes).map(|lane| write.cell(lane, &plan.indexes)) {
                     let (block, bit) = (cell / BLOCK, 1 << (cell % BLOCK));
                     noted[block] = noted[block] & !bit | if is_noted { bit & !written[block] } else { 0 };

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use worldscript_stdlib::{LARGEST, Precision};
 
-use crate::Lists;
 use crate::buffer::{Buffer, with_room};
 use crate::constants::ConstantPool;
 use crate::numbering::can_skip;
 use crate::plan::{Batch, Operand, Plan};
 use crate::ramp_read::{RampRead, Stretch};
+use crate::{Lists, STRIP};
 
 /// The cells of a block and the ramps of a row, which are the bytes of a vector.
 pub(crate) const BLOCK: usize = 64;
@@ -84,9 +84,10 @@ impl Scales {
     }
 }
 
-/// Whether its lanes could read replicas. One that gathers what it has just scattered needs the new value.
+/// Whether its lanes could read replicas. One that gathers what it has just scattered needs the new value, and the
+/// kernels for half a strip know nothing of replicas.
 pub(crate) fn may_replicate(batch: &Batch) -> bool {
-    can_skip(batch) && batch.writes.iter().all(|write| write.list().is_none())
+    can_skip(batch) && batch.lanes > STRIP / 2 && batch.writes.iter().all(|write| write.list().is_none())
 }
 
 /// The ramps of a batch that could read a replica, each with its list.

@@ -120,7 +120,7 @@ impl<F: Float> Ramp<F> for Varied<F> {
             slope: tile.column(slope),
             top: tile.column(top),
             signs,
-            is_line: foot == Operand::APPLIED,
+            is_line: !V::IS_SHORT && foot == Operand::APPLIED,
         }
     }
 

@@ -232,7 +232,7 @@ impl<'a, V: Strip> Tile<'a, V> {
     #[inline(always)]
     pub fn changes(&self, output: Operand) -> Option<Bits> {
         let (bits, first) = (self.executor.changes, output.offset as usize);
-        let is_noted = first + self.width <= bits.len() * u64::BITS as usize && output.can_be_noted();
+        let is_noted = !V::IS_SHORT && first + self.width <= bits.len() * u64::BITS as usize && output.can_be_noted();
         is_noted.then(|| Bits(bits.cast::<u8>().wrapping_add((first + self.first_lane()) / 8)))
     }
 
