@@ -5,7 +5,7 @@ use worldscript_bytecode::{FieldId, Ref, Scope};
 use worldscript_lanes::{self as lanes, Family, Flag, Fold, Occasion, Opcode, Val};
 use worldscript_stdlib::Math;
 
-use super::template::{Arguments, Formula, IdStep, Number, Reduction, TemplateJob, Var};
+use super::template::{Arguments, Formula, IdStep, Jobs, Number, Reduction, TemplateJob, Var};
 use super::{Context, Template};
 use crate::Subject;
 use crate::analysis::Extent;
@@ -15,9 +15,8 @@ pub(super) struct Builder<'a> {
     pub cx: Context<'a>,
     template: &'a mut Template,
     /// The job in hand.
-    draft: TemplateJob,
-    /// The buffers of earlier jobs.
-    spare: &'a mut Vec<TemplateJob>,
+    draft: &'a mut Box<TemplateJob>,
+    spare: &'a mut Jobs,
     /// The rule or field whose variables follow from the unit's first id.
     subject: Option<Subject>,
     /// How many ids and numbers the unit gives.
@@ -26,6 +25,14 @@ pub(super) struct Builder<'a> {
     known: Option<&'a [f64]>,
     /// When the jobs from here on run.
     pub occasion: Occasion,
+}
+
+/// The buffers of earlier jobs, for later builders.
+#[derive(Default)]
+pub(super) struct Drafts {
+    /// It stands in while no job is in hand.
+    idle: Box<TemplateJob>,
+    spare: Jobs,
 }
 
 /// Whatever an instruction can read.
@@ -50,8 +57,8 @@ impl Input for Number {
     #[inline(always)]
     fn load(self, builder: &mut Builder) -> Val {
         match builder.resolve(self) {
-            Self::Known(number) => number.load(builder),
-            Self::Argument(at) => {
+            Ok(number) => number.load(builder),
+            Err(at) => {
                 builder.draft.numbers.push([builder.draft.job.arguments() as u32, at]);
                 0.0.load(builder)
             }
@@ -64,12 +71,6 @@ impl Input for Var {
     fn load(self, builder: &mut Builder) -> Val {
         let var = builder.parameter(self);
         builder.draft.job.read(var)
-    }
-}
-
-impl From<f64> for Number {
-    fn from(number: f64) -> Self {
-        Self::Known(number)
     }
 }
 
@@ -113,7 +114,7 @@ impl<'a> Builder<'a> {
         cx: Context<'a>,
         (subject, arguments): (Option<Subject>, &Arguments),
         template: &'a mut Template,
-        spare: &'a mut Vec<TemplateJob>,
+        Drafts { idle, spare }: &'a mut Drafts,
     ) -> Self {
         spare.append(&mut template.jobs);
         template.id_steps.clear();
@@ -121,16 +122,7 @@ impl<'a> Builder<'a> {
         template.reductions.clear();
         template.is_specific = false;
         let given = [arguments.ids.len(), arguments.numbers.len()];
-        Self {
-            cx,
-            template,
-            draft: TemplateJob::default(),
-            spare,
-            subject,
-            given,
-            known: None,
-            occasion: Occasion::Tick,
-        }
+        Self { cx, template, draft: idle, spare, subject, given, known: None, occasion: Occasion::Tick }
     }
 
     /// Makes the template one for the unit with these arguments alone.
@@ -139,8 +131,8 @@ impl<'a> Builder<'a> {
     }
 
     #[inline(always)]
-    fn resolve(&self, number: Number) -> Number {
-        self.known.map_or(number, |known| number.value(known).into())
+    fn resolve(&self, number: Number) -> Result<f64, u32> {
+        number.known().or_else(|at| self.known.map(|known| known[at as usize]).ok_or(at))
     }
 
     /// Writes a job of this scope. Another may be in hand, and then comes after this one.
@@ -151,9 +143,9 @@ impl<'a> Builder<'a> {
         (draft.job.occasion, draft.is_own, draft.form, draft.changed) = (self.occasion, false, None, None);
         draft.ids.clear();
         draft.numbers.clear();
-        let outer = std::mem::replace(&mut self.draft, draft);
+        let outer = std::mem::replace(self.draft, draft);
         let result = write(self);
-        self.template.jobs.push(std::mem::replace(&mut self.draft, outer));
+        self.template.jobs.push(std::mem::replace(self.draft, outer));
         result
     }
 
@@ -354,20 +346,22 @@ impl<'a> Builder<'a> {
     /// Applies a formula now if all its inputs are known, and otherwise for each unit.
     #[inline(always)]
     pub fn calculate<const N: usize>(&mut self, inputs: [Number; N], formula: Formula) -> Number {
-        let (precision, mut known, mut all) = (self.cx.precision(), Some([0.0; 3]), [Number::Known(0.0); 3]);
-        for (nth, input) in inputs.into_iter().enumerate() {
-            all[nth] =
-                if let Number::Known(number) = self.resolve(input) { precision.round(number).into() } else { input };
-            match (all[nth], &mut known) {
-                (Number::Known(number), Some(known)) => known[nth] = number,
-                _ => known = None,
+        let (precision, mut known, mut are_known) = (self.cx.precision(), [0.0; 3], true);
+        for (known, input) in known.iter_mut().zip(inputs) {
+            match self.resolve(input) {
+                Ok(number) => *known = precision.round(number),
+                Err(_) => are_known = false,
             }
         }
-        if let Some(known) = known {
-            return precision.round(formula(precision, known)).into();
-        }
-        self.template.number_steps.push((formula, all));
-        Number::Argument((self.given[1] + self.template.number_steps.len() - 1) as u32)
+        if are_known { precision.round(formula(precision, known)).into() } else { self.defer(&inputs, formula) }
+    }
+
+    #[inline(never)]
+    fn defer(&mut self, inputs: &[Number], formula: Formula) -> Number {
+        let rounded = |&input: &Number| input.known().map_or(input, |number| self.cx.precision().round(number).into());
+        let inputs = std::array::from_fn(|nth| inputs.get(nth).map_or(0.0.into(), rounded));
+        self.template.number_steps.push((formula, inputs));
+        Number::argument((self.given[1] + self.template.number_steps.len() - 1) as u32)
     }
 
     pub fn minus(&mut self, number: Number) -> Number {

@@ -133,7 +133,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn number(&self, at: Num) -> Number {
-        Number::Argument(at.0)
+        Number::argument(at.0)
     }
 
     #[inline]

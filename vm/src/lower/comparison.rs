@@ -21,7 +21,14 @@ struct Width {
 impl Expressions<'_, '_> {
     /// [`Curve::Ramps`](worldscript_bytecode::Curve::Ramps): how far the first operand is beyond any of the others,
     /// each in its direction.
-    pub(super) fn beyond(&mut self, reg: Reg, directions: &[Direction], softness: Softness, negated: bool) -> Terms {
+    pub(super) fn beyond(
+        &mut self,
+        reg: Reg,
+        directions: &[Direction],
+        softness: Softness,
+        negated: bool,
+        row: &mut Terms,
+    ) {
         let operands = self.code.row.shape.operands(reg);
         if let (&[number, x], &[direction]) = (operands, directions)
             && let (Some(limit), None) = (self.code.constant(number), self.code.constant(x))
@@ -29,9 +36,10 @@ impl Expressions<'_, '_> {
             // `0.5 < x` is `x > 0.5`, which needs no subtraction.
             let (x, width) = (self.value(x), self.width(reg, 0, softness));
             let (x, limit) = self.excess(x, Ok(limit), &width);
-            return self.ramp(x, limit, width.reference, direction.opposite()).negated_if(self.b, negated).alone();
+            return row
+                .push(self.ramp(x, limit, width.reference, direction.opposite()).negated_if(self.b, negated).alone());
         }
-        let (mut x, mut terms) = (self.value(operands[0]), Terms::new());
+        let (mut x, first) = (self.value(operands[0]), row.len());
         for (nth, (&bound, &direction)) in operands[1..].iter().zip(directions).enumerate() {
             // A ramp that has a read to itself can have a replica of its own.
             if let (1.., None, &Op::Field(place)) = (nth, self.b.scope(), self.code.row.shape.op(operands[0])) {
@@ -40,10 +48,9 @@ impl Expressions<'_, '_> {
             let width = self.width(reg, nth, softness);
             let (x, limit) = self.excess(x, self.code.constant(bound).ok_or(bound), &width);
             let ramp = self.ramp(x, limit, width.reference, direction).negated_if(self.b, negated);
-            terms.push(Term { join: if negated { Join::Min } else { Join::Max }, ramp, weight: 1.0.into() });
+            row.push(Term { join: if negated { Join::Min } else { Join::Max }, ramp, weight: 1.0.into() });
         }
-        terms[0].join = Join::Sum;
-        terms
+        row[first].join = Join::Sum;
     }
 
     /// [`Curve::Peak`](worldscript_bytecode::Curve::Peak).
@@ -58,6 +65,7 @@ impl Expressions<'_, '_> {
         self.b.peak(a, b, closeness, reference)
     }
 
+    #[inline(always)]
     fn width(&mut self, reg: Reg, bound: usize, softness: Softness) -> Width {
         let (code, given) = (self.code, self.code.given_reference(softness));
         let reference = given.unwrap_or_else(|| code.default_reference(softness));
@@ -85,6 +93,7 @@ impl Expressions<'_, '_> {
     }
 
     /// A value and the number that it is to be compared with, given a bound that is a number or else a register.
+    #[inline(always)]
     fn excess(&mut self, x: Val, bound: Result<Number, Reg>, width: &Width) -> (Val, Number) {
         let bound = match bound {
             Ok(limit) if width.taper.is_none() => return (x, limit),
@@ -96,8 +105,10 @@ impl Expressions<'_, '_> {
         (width.taper.map_or(difference, |taper| self.b.div(difference, taper)), 0.0.into())
     }
 
+    #[inline(always)]
     fn ramp(&mut self, x: Val, limit: Number, reference: Number, direction: Direction) -> Ramp {
-        let rise = if direction == Direction::Up { reference } else { self.b.minus(reference) };
+        // With the same steps for either direction, the processor can foresee them.
+        let rise = self.b.calculate([reference, direction.sign().into()], |_, [reference, sign, _]| reference * sign);
         let foot = self.b.calculate([limit, rise], |precision, [limit, rise, _]| match rise {
             0.0 => limit + (precision.closeness() * limit.abs()).max(precision.negligible()).copysign(rise),
             _ => limit,

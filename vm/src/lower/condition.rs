@@ -9,7 +9,7 @@ use worldscript_bytecode::{Curve, Instruction, Op, Reg};
 use worldscript_lanes::{Join, Val};
 
 use super::expression::Expressions;
-use super::ramps::{self, Ramp, Terms};
+use super::ramps::{self, Ramp, Term, Terms};
 use crate::key::OfCode;
 
 impl Expressions<'_, '_> {
@@ -19,24 +19,31 @@ impl Expressions<'_, '_> {
     }
 
     pub fn condition(&mut self, reg: Reg) -> Val {
-        let terms = self.terms(reg, false);
-        ramps::evaluate(self.b, &terms)
+        self.negated_if(reg, false)
     }
 
-    /// Ramps that make a register's degree, or 1 minus that.
-    pub fn terms(&mut self, reg: Reg, negated: bool) -> Terms {
-        let Instruction { op, operands } = self.code.row.shape.instruction(reg);
+    fn negated_if(&mut self, reg: Reg, negated: bool) -> Val {
+        let mut row = Terms::new();
+        self.add_terms(reg, negated, &mut row);
+        ramps::evaluate(self.b, &row)
+    }
+
+    /// Adds the ramps that make a register's degree, or 1 minus that.
+    pub fn add_terms(&mut self, reg: Reg, negated: bool, row: &mut Terms) {
+        let (Instruction { op, operands }, start) = (self.code.row.shape.instruction(reg), row.len());
         let [any, all] = if negated { [Join::Min, Join::Max] } else { [Join::Max, Join::Min] };
-        let terms = match *op {
-            Op::Not => self.part(operands[0], !negated),
+        match *op {
+            Op::Not => self.part(operands[0], !negated, row),
             // What stops a rule is no part of its strength.
-            Op::Until => self.part(operands[0], negated),
-            Op::Chain | Op::Fuse(_) => self.joined(reg, Join::Sum, negated),
-            Op::Any => self.joined(reg, any, negated),
-            Op::All => self.joined(reg, all, negated),
+            Op::Until => self.part(operands[0], negated, row),
+            Op::Chain | Op::Fuse(_) => self.joined(reg, Join::Sum, negated, row),
+            Op::Any => self.joined(reg, any, negated, row),
+            Op::All => self.joined(reg, all, negated, row),
             Op::Compare(comparator, softness) => match comparator.curve() {
-                (Curve::Ramps(directions), inverted) => self.beyond(reg, directions, softness, inverted != negated),
-                (Curve::Peak, _) => self.bare(reg, negated),
+                (Curve::Ramps(directions), inverted) => {
+                    self.beyond(reg, directions, softness, inverted != negated, row)
+                }
+                (Curve::Peak, _) => row.push(self.bare(reg, negated)),
             },
             Op::Always
             | Op::Number(_)
@@ -63,58 +70,62 @@ impl Expressions<'_, '_> {
             | Op::Score(_)
             | Op::Math(_)
             | Op::Distance
-            | Op::Similarity => self.bare(reg, negated),
-        };
+            | Op::Similarity => row.push(self.bare(reg, negated)),
+        }
         if self.code.is_traced {
-            let degree = ramps::evaluate(self.b, &terms);
+            let degree = ramps::evaluate(self.b, &row[start..]);
             let degree = self.b.complement_if(negated, degree);
             self.b.keep(self.code.key(OfCode::Degree(reg)), degree);
         }
-        terms
     }
 
     /// A part that the analysis has cut off becomes a job of its own.
-    fn part(&mut self, reg: Reg, negated: bool) -> Terms {
+    #[inline(always)]
+    fn part(&mut self, reg: Reg, negated: bool, row: &mut Terms) {
         let code = self.code;
         if !self.b.cx.analysis.classes.of(code.row.shape_id)[reg.index()].is_cut() || self.watches_faults {
-            return self.terms(reg, negated);
+            return self.add_terms(reg, negated, row);
         }
-        let degree = self.b.aside(None, |b| {
-            let terms = Expressions::new(b, code).terms(reg, negated);
-            ramps::evaluate(b, &terms)
-        });
+        let degree = self.b.aside(None, |b| Expressions::new(b, code).negated_if(reg, negated));
         // The ramps of parts all have the same numbers, and their replicas need no crossings.
-        Ramp::of(self.b.load_apart(degree)).alone()
+        row.push(Ramp::of(self.b.load_apart(degree)).alone());
     }
 
     /// The operands of `reg` in one row. A row has no brackets, so only its first part may have other joins. Any more
     /// such parts are worked out beforehand.
-    fn joined(&mut self, reg: Reg, join: Join, negated: bool) -> Terms {
+    fn joined(&mut self, reg: Reg, join: Join, negated: bool, row: &mut Terms) {
         let Instruction { op, operands } = self.code.row.shape.instruction(reg);
         let classes = self.b.cx.analysis.classes.of(self.code.row.shape_id);
-        let mut order: SmallVec<[usize; 4]> = (0..operands.len()).collect();
-        order.sort_by_key(|&nth| classes[operands[nth].index()].class());
-        let (mut row, mut leader) = (Terms::new(), None);
-        for nth in order {
-            let mut terms = self.part(operands[nth], op.spec().is_inverted(nth) != negated);
-            let mut leads = terms[1..].iter().any(|term| term.join != join);
-            if leads && leader.is_some() {
-                (terms, leads) = (Ramp::of(ramps::evaluate(self.b, &terms)).alone(), false);
+        let mut order = SmallVec::<[_; 8]>::new();
+        operands
+            .iter()
+            .zip(0..)
+            .for_each(|(part, nth)| order.push(u64::from(classes[part.index()].class()) << 32 | nth));
+        order.sort_unstable();
+        let (start, mut has_leader) = (row.len(), false);
+        for nth in order.iter().map(|&ranked| ranked as u32) {
+            let first = row.len();
+            self.part(operands[nth as usize], op.spec().is_inverted(nth as usize) != negated, row);
+            let mut leads = row[first + 1..].iter().any(|term| term.join != join);
+            if leads && std::mem::replace(&mut has_leader, true) {
+                (row[first], leads) = (Ramp::of(ramps::evaluate(self.b, &row[first..])).alone(), false);
+                row.truncate(first + 1);
             }
+            let terms = &mut row[first..];
             if join == Join::Sum {
-                let weight = self.code.weight(reg, nth as u32);
+                let weight = self.code.weight(reg, nth);
                 terms.iter_mut().for_each(|it| it.weight = self.b.calculate([it.weight, weight], |_, [a, b, _]| a * b));
             }
             terms[0].join = join;
-            if leads { leader = Some(terms) } else { row.extend_from_slice(&terms) }
+            if leads {
+                row[start..].rotate_left(first - start);
+            }
         }
-        row.insert_from_slice(0, &leader.unwrap_or_default());
-        row[0].join = Join::Sum;
-        row
+        row[start].join = Join::Sum;
     }
 
     /// A value by itself: it rises over its field's scale, or else from 0 to 1.
-    fn bare(&mut self, reg: Reg, negated: bool) -> Terms {
+    fn bare(&mut self, reg: Reg, negated: bool) -> Term {
         let extent = self.code.row.shape.scale_of(reg).map(|at| self.b.cx.extent(self.code.field(at)));
         let (foot, rise) = extent.map_or((0.0, 1.0), |extent| (extent.low, extent.span));
         Ramp { x: self.value(reg), foot: foot.into(), rise: rise.into() }.negated_if(self.b, negated).alone()

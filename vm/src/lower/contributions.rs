@@ -74,7 +74,7 @@ pub(super) fn is_left_to_reader(analysis: &Analysis, field: FieldId, effect: &Ef
 pub(super) fn from_arguments(b: &mut Builder, count: usize) -> Contributions {
     let contribution = |nth| Contribution {
         strength: b.var_of_named(Key::strength(RuleId(0), false), Ref(nth), None),
-        amount: Amount::Fixed(Number::Argument(nth)),
+        amount: Amount::Fixed(Number::argument(nth)),
         is_urgent: false,
         instance: None,
         family: Family::default(),

@@ -4,9 +4,10 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 use worldscript_bytecode::{PatchTable, Settings};
 
+use super::builder::Drafts;
 use super::prefetch::{AHEAD, prefetch_units};
 use super::sink::Sink;
-use super::template::{Arguments, TemplateJob};
+use super::template::Arguments;
 use super::unit::Pattern;
 use super::{Builder, Context, Template, Unit};
 
@@ -22,7 +23,7 @@ pub(crate) struct Workspace {
     templates: HashMap<Pattern, Option<Template>>,
     latest: Template,
     arguments: Arguments,
-    spare: Vec<TemplateJob>,
+    spare: Drafts,
 }
 
 pub(crate) struct Driver<'a, S> {

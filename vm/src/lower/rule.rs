@@ -7,7 +7,7 @@ use worldscript_stdlib::{Gauge, TOLERANCE};
 use super::code::{Code, Owner};
 use super::contributions::is_left_to_reader;
 use super::expression::Expressions;
-use super::ramps::Term;
+use super::ramps::{Term, Terms};
 use super::template::{Arguments, Number};
 use super::unit::Pattern;
 use super::{Builder, Context, fold, objective, ramps, track};
@@ -42,7 +42,8 @@ pub(super) fn rule(b: &mut Builder, rule: RuleId) {
             let full = b.load(full);
             live = Some(b.both(live, full));
         }
-        let terms = &Expressions::new(b, code).terms(shape.start_and_stop().0, false);
+        let terms = &mut Terms::new();
+        Expressions::new(b, code).add_terms(shape.start_and_stop().0, false, terms);
         let strength = match !shape.is_timed() && shape.otherwise.is_empty() && !code.is_traced {
             true => gate(b, code, terms, live),
             false => strength_in_steps(b, code, rule, terms, live),
@@ -73,7 +74,7 @@ fn gate<'a>(b: &mut Builder<'a>, code: &Code<'a>, terms: &[Term], live: Option<V
         None => b.load(least),
     };
     let head = [b.flag(flag::FIRED), least];
-    ramps::evaluate_with(b, Opcode::Gate, &head, terms)
+    ramps::evaluate_with(b, Opcode::Gate, head, terms)
 }
 
 /// The least strength with which a rule holds: above 0, and out of reach if it is switched off.

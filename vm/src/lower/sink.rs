@@ -77,7 +77,9 @@ impl Sink for Planning<'_> {
             });
         }
         let mut reductions = template.reductions.iter().peekable();
-        for (nth, TemplateJob { job, is_own, form, ids: parameters, .. }) in template.jobs.iter_mut().enumerate() {
+        for (nth, TemplateJob { job, is_own, form, ids: parameters, .. }) in
+            template.jobs.iter_mut().map(Box::as_mut).enumerate()
+        {
             while let Some(&reduction) = reductions.next_if(|reduction| reduction.after == nth) {
                 self.reduce(reduction, ids);
             }
@@ -124,7 +126,8 @@ pub(crate) struct Updating<'a> {
 impl Sink for Updating<'_> {
     #[inline]
     fn take(&mut self, unit: Unit, template: &mut Template, _: &mut Arguments) {
-        for (TemplateJob { job, changed, .. }, id) in template.jobs.iter().zip(self.first_jobs.of(unit, self.program)..)
+        for (TemplateJob { job, changed, .. }, id) in
+            template.jobs.iter().map(Box::as_ref).zip(self.first_jobs.of(unit, self.program)..)
         {
             match changed {
                 Some(changed) => self.machine.set_numbers(id, changed.iter().map(|&at| (at, job.number_at(at)))),

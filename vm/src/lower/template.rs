@@ -5,12 +5,11 @@ use worldscript_lanes::{Fold, Form, Job, Occasion};
 
 use crate::key::Key;
 
-/// A number of a job: known while lowering, or at this position among a unit's [numbers](Arguments::numbers).
+/// A number of a job: known while lowering, or at some position among a unit's [numbers](Arguments::numbers).
+///
+/// A position is *NaN-boxed*, so that either kind fits one register. No arithmetic gives a NaN with those bits.
 #[derive(Clone, Copy)]
-pub(super) enum Number {
-    Known(f64),
-    Argument(u32),
-}
+pub(super) struct Number(u64);
 
 /// A variable of a job. Its id will be at this position among a unit's [ids](Arguments::ids).
 #[derive(Clone, Copy)]
@@ -56,6 +55,9 @@ pub(super) struct TemplateJob {
     pub changed: Option<Vec<usize>>,
 }
 
+/// Jobs are boxed because the builder moves each several times.
+pub(super) type Jobs = Vec<Box<TemplateJob>>;
+
 /// A fold of the members' values into their parent's, which comes after so many of the jobs.
 #[derive(Clone, Copy)]
 pub(super) struct Reduction {
@@ -70,19 +72,36 @@ pub(super) struct Reduction {
 pub(crate) struct Template {
     pub(super) id_steps: Vec<IdStep>,
     pub(super) number_steps: Vec<(Formula, [Number; 3])>,
-    pub(super) jobs: Vec<TemplateJob>,
+    pub(super) jobs: Jobs,
     pub(super) reductions: Vec<Reduction>,
     /// Whether it names something that is no parameter, and so fits only the unit for which it was made.
     pub(super) is_specific: bool,
 }
 
 impl Number {
+    const BOX: u64 = u64::MAX << u32::BITS;
+
+    #[inline(always)]
+    pub fn argument(position: u32) -> Self {
+        Self(Self::BOX | u64::from(position))
+    }
+
+    /// Its value if that is known, and else its position.
+    #[inline(always)]
+    pub fn known(self) -> Result<f64, u32> {
+        if self.0 < Self::BOX { Ok(f64::from_bits(self.0)) } else { Err(self.0 as u32) }
+    }
+
     #[inline(always)]
     pub fn value(self, numbers: &[f64]) -> f64 {
-        match self {
-            Self::Known(number) => number,
-            Self::Argument(at) => numbers[at as usize],
-        }
+        self.known().unwrap_or_else(|at| numbers[at as usize])
+    }
+}
+
+impl From<f64> for Number {
+    #[inline(always)]
+    fn from(number: f64) -> Self {
+        Self(number.to_bits())
     }
 }
 
@@ -93,7 +112,7 @@ impl Template {
         for &(formula, [a, b, c]) in &self.number_steps {
             numbers.push(precision.round(formula(precision, [a.value(numbers), b.value(numbers), c.value(numbers)])));
         }
-        for TemplateJob { job, numbers: parameters, .. } in &mut self.jobs {
+        for TemplateJob { job, numbers: parameters, .. } in self.jobs.iter_mut().map(Box::as_mut) {
             parameters.iter().for_each(|&[argument, at]| job.set_number(argument as usize, numbers[at as usize]));
         }
     }
@@ -103,9 +122,9 @@ impl Template {
     pub(super) fn compare_with(&mut self, former: &Self, given: usize) {
         let mut differs = vec![false; given];
         for ((_, new), (_, old)) in self.number_steps.iter().zip(&former.number_steps) {
-            differs.push(new.iter().zip(old).any(|pair| match pair {
-                (Number::Known(new), Number::Known(old)) => new.to_bits() != old.to_bits(),
-                (Number::Argument(at), _) | (_, Number::Argument(at)) => differs[*at as usize],
+            differs.push(new.iter().zip(old).any(|(new, old)| match (new.known(), old.known()) {
+                (Ok(new), Ok(old)) => new.to_bits() != old.to_bits(),
+                (Err(at), _) | (_, Err(at)) => differs[at as usize],
             }));
         }
         for (new, old) in self.jobs.iter_mut().zip(&former.jobs) {
