@@ -168,12 +168,6 @@ impl Job {
         self.args[argument] = number.to_bits();
     }
 
-    /// The same for the id of a variable, or the subject of a flag.
-    #[inline]
-    pub fn set_id(&mut self, argument: usize, id: u32) {
-        self.args[argument] = id.into();
-    }
-
     #[inline]
     pub(crate) fn id(&self, argument: usize) -> u32 {
         self.args[argument] as u32

@@ -43,6 +43,7 @@ mod planner;
 mod ramp_index;
 mod ramp_read;
 mod readers;
+mod recorder;
 mod registers;
 mod replica_set;
 mod replicas;
@@ -69,7 +70,8 @@ pub use opcode::{
     Fold, Join, MOST_PAIRS, MOST_PLACES, MOST_RAMPS, MOST_UNROLLED, NeighbourFold, Opcode, SHIFT_BIAS, Summary,
 };
 pub use packed::Packed;
-pub use planner::{Form, JobId, Planner};
+pub use planner::{JobId, Planner};
+pub use recorder::{Form, Recorded, Recorder, Tape};
 pub use runner::{Runner, Vectors};
 pub use schedule::{Footprint, Schedule};
 pub use stopwatch::Stopwatch;

@@ -6,44 +6,19 @@ use worldscript_stdlib::Precision;
 use crate::group::{CHUNK, ChunkPool, Group};
 use crate::job::{Family, Job, Touch, Use};
 use crate::kernels::prefetch;
-use crate::opcode::{Fold, Kind};
+use crate::opcode::Kind;
+use crate::recorder::{Order, Tape};
 use crate::schedule::{Location, Locations, Member, Schedule};
 use crate::{PlanError, fusion};
 
-/// How many orders ahead the stamps of variables are prefetched.
-const LOOKAHEAD: usize = 8;
+/// The stamps of so many orders are prefetched together.
+const LOOKAHEAD: usize = 32;
 /// The arguments in which a job usually differs from its like.
 const USUAL_ARGS: usize = 10;
 /// With fewer lanes, dispatching a batch costs more than giving each lane its joins.
 const FEW_LANES: usize = 256;
 /// Marks the number of a form as that of all small groups which differ from it only in their joins.
 const KIN: u32 = 1 << 30;
-
-#[derive(Default)]
-pub(crate) struct Tape {
-    /// How many variables there are so far.
-    pub vars: usize,
-    /// The forms that no earlier tape had.
-    pub forms: Vec<Job>,
-    pub orders: Vec<Order>,
-    /// Those of each order in turn.
-    pub args: Vec<u64>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Order {
-    /// With the instances of its population if that is unrolled, and else 0.
-    Job {
-        form: u32,
-        family: Family,
-        instances: u8,
-    },
-    Reduce {
-        form: u32,
-        fold: Fold,
-    },
-    Barrier,
-}
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -112,48 +87,50 @@ impl Scheduler {
         }
     }
 
-    /// Carries out the orders of a tape, and leaves it empty.
-    pub fn read(&mut self, tape: &mut Tape) {
-        self.stamps.resize(tape.vars, Default::default());
-        self.forms.extend(tape.forms.drain(..).map(Form::new));
-        let (mut args, mut later_args) = (&tape.args[..], &tape.args[..]);
-        let mut later = tape.orders.iter();
-        later.by_ref().take(LOOKAHEAD).for_each(|&order| self.prefetch(order, &mut later_args));
-        for &order in &tape.orders {
-            later.next().into_iter().for_each(|&order| self.prefetch(order, &mut later_args));
-            match order {
-                Order::Job { form, family, instances } => {
-                    let location = self.place(form, family, instances, self.forms[form as usize].take(&mut args));
-                    self.locations.push(location);
-                }
-                Order::Reduce { form, .. } if self.forms[form as usize].job.population.is_none() => {
-                    self.place(form, Family::default(), 0, self.forms[form as usize].take(&mut args));
-                }
-                Order::Reduce { form, fold } => {
-                    let args = self.forms[form as usize].take(&mut args);
-                    let stage = self.claim_stage(form, args);
-                    self.groups.push(Group::new(
-                        stage,
-                        &self.forms[form as usize].job,
-                        args,
-                        Some(fold),
-                        self.precision,
-                    ));
-                }
-                Order::Barrier => self.floor = self.last_world_stage + 1,
-            }
-        }
-        tape.orders.clear();
-        tape.args.clear();
+    /// Adds the form that has the next number.
+    pub fn declare(&mut self, job: Job) {
+        self.forms.push(Form::new(job));
     }
 
-    #[inline]
-    fn prefetch(&self, order: Order, args: &mut &[u64]) {
-        if let Order::Job { form, .. } | Order::Reduce { form, .. } = order {
-            let form = &self.forms[form as usize];
-            let args = form.take(args);
-            form.touches.iter().for_each(|touch| prefetch(&raw const self.stamps[args[touch.arg] as usize]));
+    pub fn jobs(&self) -> usize {
+        self.locations.len()
+    }
+
+    pub fn barrier(&mut self) {
+        self.floor = self.last_world_stage + 1;
+    }
+
+    /// Carries out the orders of a tape, given the id behind each placeholder, and how many variables there are so far.
+    pub fn read(&mut self, Tape { orders, args, .. }: &mut Tape, ids: &[u32], vars: usize) {
+        self.stamps.resize(vars, Default::default());
+        let mut rest = &mut args[..];
+        for few in orders.chunks(LOOKAHEAD) {
+            let length = few.iter().fold(0, |first, order| first + self.resolve(order.form, &mut rest[first..], ids));
+            let mut args = &*rest.split_off_mut(..length).expect("they were written with the orders");
+            for &Order { form, family, instances, fold } in few {
+                let own = self.forms[form as usize].take(&mut args);
+                if fold.is_some() && self.forms[form as usize].job.population.is_some() {
+                    let stage = self.claim_stage(form, own);
+                    self.groups.push(Group::new(stage, &self.forms[form as usize].job, own, fold, self.precision));
+                } else {
+                    let location = self.place(form, family, instances, own);
+                    self.locations.extend(fold.is_none().then_some(location));
+                }
+            }
         }
+    }
+
+    /// Replaces the placeholders among an order's arguments, and asks for its variables' stamps. Gives how many it has.
+    #[inline]
+    fn resolve(&self, form: u32, args: &mut [u64], ids: &[u32]) -> usize {
+        let Form { job, touches, .. } = &self.forms[form as usize];
+        for touch in touches {
+            let given = args[touch.arg] as u32;
+            let id = *ids.get(Tape::placeholder(given as usize) as usize).unwrap_or(&given);
+            args[touch.arg] = id.into();
+            prefetch(&raw const self.stamps[id as usize]);
+        }
+        job.args.len()
     }
 
     #[inline]
@@ -207,10 +184,9 @@ impl Scheduler {
         stage
     }
 
-    pub fn close(self, members: Vec<Member>) -> Result<Schedule, PlanError> {
+    pub fn close(self, vars: usize, members: Vec<Member>) -> Result<Schedule, PlanError> {
         PlanError::unless(!self.has_race, "a job reads across lanes what it writes")?;
         let Self { stamps, mut groups, mut chunks, locations, precision, index, .. } = self;
-        let vars = stamps.len();
         drop(stamps);
         groups.iter_mut().for_each(|group| group.close(&mut chunks));
         let mut hosts = fusion::fuse(&mut groups, &chunks);

@@ -1,5 +1,5 @@
 //! The built-in names of WorldScript, each with its Chinese and English spelling and its meaning in one place,
-//! and the [`Limits`] that every stage of the toolchain keeps to.
+//! and what every stage of the toolchain shares: [`Limits`], [`Precision`] and [`Threads`].
 //!
 //! Images store these enums by position, so a new variant goes at the end.
 
@@ -23,6 +23,7 @@ mod precision;
 mod setting;
 mod statistic;
 mod term;
+mod threads;
 mod trend;
 mod unit;
 
@@ -46,6 +47,7 @@ pub use precision::{FloatVec, Floats, Precision};
 pub use setting::Setting;
 pub use statistic::Statistic;
 pub use term::{Axis, Term};
+pub use threads::Threads;
 pub use trend::Projection;
 pub use unit::{TimeUnit, Unit, normalise_unit};
 pub use vocabulary::Vocabulary;

@@ -7,12 +7,12 @@ use worldscript_bytecode::{FieldId, Limit, Limits, PatchTable, Program, Settings
 use worldscript_lanes::{
     COPIES, Flag, Footprint, Hierarchy, Machine, PlanError, Planner, Schedule, prefetch, release_freed_memory,
 };
-use worldscript_stdlib::{Automatic, Gauge, Zone};
+use worldscript_stdlib::{Automatic, Gauge, Threads, Zone};
 
 use crate::analysis::Analysis;
 use crate::evolve::Pace;
 use crate::key::{Key, OfDeviation, OfField, Total, Vars};
-use crate::lower::{Context, Driver, FirstJobs, Planning, Unit, Updating, Workspace, goal_part};
+use crate::lower::{Context, Driver, FirstJobs, Unit, Updating, Workspace, goal_part, plan};
 use crate::profile::Purposes;
 use crate::simulation::PatchBuffers;
 use crate::{EdgeList, LoadError, Options, census, flag, host};
@@ -30,8 +30,8 @@ pub(crate) struct Executable {
     pub footprint: Footprint,
     pub pace: Pace,
     pub cells: CellMap,
-    /// Whether planning may use a second thread.
-    is_helped: bool,
+    /// For planning.
+    threads: Threads,
     first_jobs: FirstJobs,
 }
 
@@ -83,12 +83,10 @@ struct Draft {
 }
 
 impl Draft {
-    fn new(cx: Context, planner: Planner, purposes: Option<&mut Purposes>) -> Result<Self, PlanError> {
-        let mut workspace = Workspace::default();
-        let mut driver = Driver::new(cx, &mut workspace, Planning::new(cx, planner, purposes));
-        driver.tick();
-        let (planner, vars, first_jobs) = driver.sink.finish();
-        drop(workspace);
+    fn new(cx: Context, threads: Threads, purposes: Option<&mut Purposes>) -> Result<Self, PlanError> {
+        let planner = Planner::new(cx.program.precision, Unit::count(cx.program));
+        let planner = if cx.is_for_copies { planner.for_copies() } else { planner };
+        let (planner, vars, first_jobs) = plan(cx, planner, threads, purposes);
         Ok(Self { schedule: planner.close()?, vars, first_jobs })
     }
 }
@@ -100,22 +98,18 @@ fn load_error(error: PlanError, footprint: Footprint) -> LoadError {
     }
 }
 
-/// From this many units on, planning repays a second thread, and frees enough memory to matter.
+/// From this many units on, planning repays more threads, and frees enough memory to matter.
 const MANY_UNITS: usize = 20_000;
 
-fn is_helped(program: &Program, options: &Options) -> bool {
-    options.threads != 1 && (Unit::count(program) >= MANY_UNITS || options.parallel_from == 0)
-}
-
-fn planner(program: &Program, is_helped: bool) -> Planner {
-    Planner::new(program.precision, Unit::count(program), is_helped)
+fn threads(program: &Program, options: &Options) -> Threads {
+    let is_worth_it = Unit::count(program) >= MANY_UNITS || options.parallel_from == 0;
+    if is_worth_it { Threads::new(options.threads) } else { Threads::ONE }
 }
 
 /// The jobs of a world with no populations, for so many copies of it.
-fn schedule_copies(cx: Context, is_helped: bool, count: usize) -> Option<(Schedule, Hierarchy)> {
+fn schedule_copies(cx: Context, threads: Threads, count: usize) -> Option<(Schedule, Hierarchy)> {
     let cx = Context { is_for_copies: true, ..cx };
-    let (draft, mut copies) =
-        (Draft::new(cx, planner(cx.program, is_helped).for_copies(), None).ok()?, Hierarchy::default());
+    let (draft, mut copies) = (Draft::new(cx, threads, None).ok()?, Hierarchy::default());
     copies.declare(COPIES, count.try_into().ok()?, None, Vec::new());
     Some((draft.schedule, copies))
 }
@@ -133,14 +127,14 @@ fn admit(
     options: &Options,
 ) -> Result<(Analysis, Draft, Pace, Footprint), LoadError> {
     let (limits, headcount) = (&options.limits, census::headcount(program, &options.census, &options.limits)?);
+    let threads = threads(program, options);
     let mut analysis = Analysis::new(program, headcount, options);
     let count = |field| analysis.count(program.scope(field));
     if let Some(&(field, instance)) = analysis.picked.iter().find(|&&(field, row)| row >= count(field)) {
         let place = program.place_name(field, Some(instance)).to_string();
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }
-    let draft =
-        Draft::new(Context::new(program, patches, &analysis), planner(program, is_helped(program, options)), None);
+    let draft = Draft::new(Context::new(program, patches, &analysis), threads, None);
     let draft = draft.map_err(|error| load_error(error, Footprint::default()))?;
     let Footprint { work, bytes } = draft.schedule.footprint(&analysis.headcount);
     // `ReadingLog` has a bit for each cell.
@@ -149,7 +143,7 @@ fn admit(
     let inputs =
         || fields.filter(|&field| !program.field(field).role.refuses_readings()).map(|it| u64::from(count(it))).sum();
     let as_lanes = |count| {
-        let (schedule, copies) = schedule_copies(Context::new(program, patches, &analysis), false, count)?;
+        let (schedule, copies) = schedule_copies(Context::new(program, patches, &analysis), threads, count)?;
         Some(schedule.footprint(&copies))
     };
     let pace = Pace::new(program, Footprint { work, bytes }, inputs, as_lanes, limits);
@@ -189,7 +183,7 @@ impl Executable {
         let machine = schedule.finish(census::hierarchy(&program, &options.census, &analysis.headcount));
         let machine = machine.map_err(|error| load_error(error, footprint))?;
         tidy_up(&program);
-        let is_helped = is_helped(&program, options);
+        let threads = threads(&program, options);
         let cell = |var: u32| machine.place(var).expect("the world's variables have cells");
         let totals = [Total::Load, Total::Intensity, Total::HighestLevel].map(|total| vars.id(Key::Total(total)));
         let opened = |deviation: u32| {
@@ -237,7 +231,7 @@ impl Executable {
                 footprint,
                 pace,
                 cells,
-                is_helped,
+                threads,
                 first_jobs,
             },
             machine,
@@ -276,7 +270,7 @@ impl Executable {
 
     /// A machine for so many copies of a world with no populations, if the limits and the host have room for it.
     pub fn plan_copies(&self, patches: &PatchTable, count: usize) -> Option<Machine> {
-        let (schedule, copies) = schedule_copies(self.context(patches), self.is_helped, count)?;
+        let (schedule, copies) = schedule_copies(self.context(patches), self.threads, count)?;
         let bytes = schedule.footprint(&copies).bytes;
         let fits = bytes <= self.limits.memory.min(u32::MAX.into()) && host::has_room_for(bytes);
         fits.then(|| schedule.finish(copies).ok())?
@@ -285,8 +279,7 @@ impl Executable {
     /// What each job of the machine is for.
     pub fn purposes(&self, patches: &PatchTable) -> Purposes {
         let mut purposes = Purposes::new();
-        Draft::new(self.context(patches), planner(&self.program, self.is_helped), Some(&mut purposes))
-            .expect("it has been planned before");
+        Draft::new(self.context(patches), self.threads, Some(&mut purposes)).expect("it has been planned before");
         purposes
     }
 

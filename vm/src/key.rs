@@ -257,6 +257,17 @@ impl Key {
         self
     }
 
+    /// Values, goals and strengths are most of a large program's variables, so their numbers follow from their keys.
+    #[inline(always)]
+    pub fn fixed_id(self, fields: u32) -> Option<u32> {
+        match self {
+            Self::Field(field, OfField::Value) => Some(field.0),
+            Self::Field(field, OfField::Goal) => Some(fields + field.0),
+            Self::Rule(rule, OfRule::Strength) => Some(2 * fields + rule.0),
+            _ => None,
+        }
+    }
+
     /// The first key of its page in [`Vars`], and its line there.
     #[inline]
     fn page(mut self) -> (Self, usize) {
@@ -293,7 +304,7 @@ pub(crate) struct Vars {
 }
 
 impl Vars {
-    /// Values, goals and strengths are most of a large program's variables, so their numbers follow from their keys.
+    /// Starts with those that have a [fixed id](Key::fixed_id).
     pub fn new(program: &Program, analysis: &Analysis, planner: &mut Planner) -> Self {
         let fields = program.fields.len() as u32;
         for field in (0..fields).chain(0..fields) {
@@ -308,12 +319,7 @@ impl Vars {
 
     #[inline(always)]
     pub fn id(&self, key: Key) -> Option<u32> {
-        match key {
-            Key::Field(field, OfField::Value) => Some(field.0),
-            Key::Field(field, OfField::Goal) => Some(self.fields + field.0),
-            Key::Rule(rule, OfRule::Strength) => Some(2 * self.fields + rule.0),
-            _ => self.listed(key),
-        }
+        key.fixed_id(self.fields).or_else(|| self.listed(key))
     }
 
     fn listed(&self, key: Key) -> Option<u32> {

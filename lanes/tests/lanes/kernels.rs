@@ -144,7 +144,8 @@ fn members_fold_into_their_parents_in_any_order_and_after_a_move() {
         sketch.hierarchy.declare(1, COUNT, MANY, (0..COUNT).map(parent_of).collect());
         let ([x], results) = (sketch.vars(Some(1)), sketch.vars::<4>(MANY));
         for (fold, result) in [Fold::Count, Fold::Sum, Fold::Max, Fold::Min].into_iter().zip(results) {
-            sketch.planner.reduce(fold, x, result, Occasion::Tick);
+            sketch.recorder.reduce(fold, x, result, Occasion::Tick);
+            sketch.play();
         }
         let mut machine = sketch.finish().unwrap();
         fill(&mut machine, x, |lane| lane as f64);

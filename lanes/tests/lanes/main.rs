@@ -6,7 +6,8 @@ mod ramps;
 mod scheduling;
 
 use worldscript_lanes::{
-    Clock, Hierarchy, Job, JobId, Machine, Occasion, PlanError, Planner, Population, Runner, Var, Vectors,
+    Clock, Hierarchy, Job, JobId, Machine, Occasion, PlanError, Planner, Population, Recorder, Runner, Tape, Var,
+    Vectors,
 };
 use worldscript_stdlib::Precision;
 
@@ -21,6 +22,7 @@ const COUNT: u32 = 5003;
 /// A plan in the making.
 struct Sketch {
     planner: Planner,
+    recorder: Recorder,
     hierarchy: Hierarchy,
 }
 
@@ -28,7 +30,8 @@ impl Sketch {
     fn new(precision: Precision, count: u32) -> Self {
         let mut hierarchy = Hierarchy::default();
         hierarchy.declare(0, count, None, Vec::new());
-        Self { planner: Planner::new(precision, 0, false), hierarchy }
+        let planner = Planner::new(precision, 0);
+        Self { recorder: planner.recorders().next().unwrap(), planner, hierarchy }
     }
 
     fn vars<const N: usize>(&mut self, population: Population) -> [Var; N] {
@@ -39,9 +42,16 @@ impl Sketch {
         let (mut job, id) = (Job::default(), self.planner.next_job());
         job.begin(population);
         write(&mut job);
-        let form = self.planner.form_of(&job);
-        self.planner.submit(form, &job);
+        let form = self.recorder.form_of(&job);
+        self.recorder.submit(form, job.family, &job);
+        self.play();
         id
+    }
+
+    fn play(&mut self) {
+        let mut tape = Tape::default();
+        self.recorder.change_tape(&mut tape);
+        self.planner.play(&mut tape, &[]);
     }
 
     fn finish(self) -> Result<Machine, PlanError> {

@@ -6,7 +6,6 @@ use worldscript_bytecode::{PatchTable, Settings};
 
 use super::builder::Drafts;
 use super::prefetch::{AHEAD, prefetch_units};
-use super::sink::Sink;
 use super::template::Arguments;
 use super::unit::Pattern;
 use super::{Builder, Context, Template, Unit};
@@ -26,19 +25,34 @@ pub(crate) struct Workspace {
     spare: Drafts,
 }
 
+impl Workspace {
+    pub(super) fn forget_templates(&mut self) {
+        self.templates.clear();
+    }
+}
+
+/// Where lowered jobs go.
+pub(crate) trait Sink {
+    /// The arguments have all the numbers that the template needs, and only the unit's own ids.
+    fn take(&mut self, unit: Unit, template: &mut Template, arguments: &mut Arguments);
+
+    /// Says that these units come next.
+    fn prefetch(&self, _: &[Unit]) {}
+}
+
 pub(crate) struct Driver<'a, S> {
     cx: Context<'a>,
     workspace: &'a mut Workspace,
     /// When only the settings have changed, a table with the old ones.
     former: Option<&'a PatchTable>,
-    pub sink: S,
+    sink: S,
 }
 
 impl<'a, S: Sink> Driver<'a, S> {
     pub fn new(cx: Context<'a>, workspace: &'a mut Workspace, sink: S) -> Self {
         let settings = cx.patches.settings(cx.program);
         if std::mem::replace(&mut workspace.settings, settings) != settings {
-            workspace.templates.clear();
+            workspace.forget_templates();
         }
         Self { cx, workspace, former: None, sink }
     }
@@ -46,18 +60,6 @@ impl<'a, S: Sink> Driver<'a, S> {
     /// Leaves out numbers that are sure to be as they were with this table. The workspace must be a new one.
     pub fn differing_from(self, former: &'a PatchTable) -> Self {
         Self { former: Some(former), ..self }
-    }
-
-    /// Lowers the whole Tick.
-    pub fn tick(&mut self) {
-        for (nth, phase) in Unit::phases(self.cx).into_iter().enumerate() {
-            if nth > 0 {
-                self.sink.barrier();
-                // What comes next is of other patterns, and needs the room.
-                self.workspace.templates.clear();
-            }
-            self.units(phase, true);
-        }
     }
 
     /// Units that are `in_order` follow each other as the image lists them.
@@ -101,7 +103,7 @@ impl<'a, S: Sink> Driver<'a, S> {
                 latest
             }
         };
-        template.fill_numbers(cx.precision(), &mut arguments.numbers);
+        template.calculate(cx.precision(), &mut arguments.numbers);
         self.sink.take(unit, template, arguments);
     }
 }

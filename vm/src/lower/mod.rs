@@ -2,8 +2,8 @@
 //!
 //! A Tick is a list of [`Unit`]s: a rule, a field's step, its merge, a Track and so on. The modules named after those
 //! each describe one as if it were the only one, to a [`Builder`]. What comes out is a [`Template`]: jobs in which the
-//! unit's own numbers and fields are still parameters. The [`driver`] fills those in and hands the jobs to a [`sink`],
-//! which either plans them or stores their numbers in a running machine. Units that are alike share one template.
+//! unit's own numbers and fields are still parameters. The [`driver`] fills those in and hands the jobs on, for
+//! [`planning`] or for [`updating`] a running machine. Units that are alike share one template.
 
 mod aggregate;
 mod ancestry;
@@ -24,13 +24,14 @@ mod fold;
 mod merge;
 mod neighbours;
 mod objective;
+mod planning;
 mod prefetch;
 mod ramps;
 mod rule;
-mod sink;
 mod template;
 mod track;
 mod unit;
+mod updating;
 
 use worldscript_bytecode::{FieldId, PatchTable, Precision, Program};
 use worldscript_stdlib::Setting;
@@ -41,10 +42,11 @@ pub(crate) use self::deviation::{ALARM_STREAK, rank_base};
 pub(crate) use self::driver::{Driver, Workspace};
 pub(crate) use self::field::{goal_part, has_given_past, longest_step, reach};
 pub(crate) use self::merge::LEAST_SIGNED;
-pub(crate) use self::sink::{FirstJobs, Planning, Updating};
+pub(crate) use self::planning::{FirstJobs, plan};
 use self::template::Template;
 pub(crate) use self::track::largest_sample;
 pub(crate) use self::unit::Unit;
+pub(crate) use self::updating::Updating;
 use crate::Subject;
 use crate::analysis::{Analysis, Extent};
 

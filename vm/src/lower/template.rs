@@ -46,7 +46,7 @@ pub(super) struct TemplateJob {
     pub job: Job,
     /// Whether it is the unit's own, and so joins the unit's family.
     pub is_own: bool,
-    /// The planner's number for its code, once it has been submitted.
+    /// The recorder's number for its code, once it has been submitted.
     pub form: Option<Form>,
     /// The job's arguments that are parameters, each with the position of its value.
     pub ids: Vec<[u32; 2]>,
@@ -106,14 +106,11 @@ impl From<f64> for Number {
 }
 
 impl Template {
-    /// Gives its jobs the numbers of one unit.
+    /// Adds the numbers that follow from those of one unit.
     #[inline]
-    pub(super) fn fill_numbers(&mut self, precision: Precision, numbers: &mut Vec<f64>) {
+    pub(super) fn calculate(&self, precision: Precision, numbers: &mut Vec<f64>) {
         for &(formula, [a, b, c]) in &self.number_steps {
             numbers.push(precision.round(formula(precision, [a.value(numbers), b.value(numbers), c.value(numbers)])));
-        }
-        for TemplateJob { job, numbers: parameters, .. } in self.jobs.iter_mut().map(Box::as_mut) {
-            parameters.iter().for_each(|&[argument, at]| job.set_number(argument as usize, numbers[at as usize]));
         }
     }
 
