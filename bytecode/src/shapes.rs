@@ -44,7 +44,13 @@ impl Shapes {
 
     #[inline(always)]
     pub fn header(&self, id: ShapeId) -> &Header {
-        &self.headers[self.header_ids[id.index()] as usize]
+        &self.headers[self.header_position(id)]
+    }
+
+    /// Among those that are stored once for all shapes.
+    #[inline(always)]
+    pub fn header_position(&self, id: ShapeId) -> usize {
+        self.header_ids[id.index()] as usize
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Shape<'_>> {
@@ -56,13 +62,15 @@ impl Shapes {
         &self.instructions
     }
 
-    pub(crate) fn headers(&self) -> &[Header] {
+    /// Every header that any shape has, once.
+    pub fn headers(&self) -> &[Header] {
         &self.headers
     }
 
     /// Whether [`get`](Self::get) finds every shape within the pools.
     pub(crate) fn is_consistent(&self) -> bool {
-        let are_within = |ids: &[u32], pool: usize| ids.iter().all(|&id| (id as usize) < pool);
+        let are_within =
+            |ids: &[u32], pool: usize| ids.iter().copied().reduce(u32::max).is_none_or(|id| (id as usize) < pool);
         self.header_ids.len() == self.code_ends.len()
             && self.code_ends.is_sorted()
             && self.code_ends.last().map_or(0, |&end| end as usize) == self.code.len()

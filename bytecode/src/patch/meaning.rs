@@ -88,19 +88,28 @@ impl Meaning {
 impl Shape<'_> {
     /// Calls `visit` once for each use of a number, in no particular order.
     pub(crate) fn each_number(&self, mut visit: impl FnMut(Num, Meaning)) {
-        let mut read = |reg: Reg, meaning: &dyn Fn() -> Meaning| {
-            self.op(reg).constant().into_iter().for_each(|at| visit(at, meaning()));
-        };
-        read(self.result, &|| Meaning::Free);
+        self.op(self.result).constant().into_iter().for_each(|at| visit(at, Meaning::Free));
         for (_, reader) in self.code() {
-            reader.operands.iter().for_each(|&reg| read(reg, &|| self.meaning_in(reader, reg)));
+            for &reg in &reader.operands {
+                self.op(reg).constant().into_iter().for_each(|at| visit(at, self.meaning_in(reader, reg)));
+            }
         }
+        self.each_amount(&mut visit);
+        self.each_attribute(self.comparisons().count() as u32, visit);
+    }
+
+    /// Those of them that actions read.
+    #[inline]
+    pub(crate) fn each_amount(&self, mut visit: impl FnMut(Num, Meaning)) {
         for (action, _) in self.all_actions() {
-            action.operands().for_each(|reg| match action {
-                Action::Modify(modification) => read(reg, &|| Meaning::of_amount(modification)),
-                _ => read(reg, &|| Meaning::Free),
-            });
+            let meaning = if let Action::Modify(it) = action { Meaning::of_amount(it) } else { Meaning::Free };
+            action.operands().filter_map(|reg| self.op(reg).constant()).for_each(|at| visit(at, meaning));
         }
+    }
+
+    /// Those that are not in its code, given how many comparisons its condition has.
+    #[inline]
+    pub(crate) fn each_attribute(&self, comparisons: u32, mut visit: impl FnMut(Num, Meaning)) {
         for (action, _) in self.all_actions() {
             if let Action::Modify(Modification { timing: Timing::Delayed { gain: Some(at), .. }, .. })
             | Action::Emerge { timing: Timing::Delayed { gain: Some(at), .. }, .. }
@@ -113,12 +122,14 @@ impl Shape<'_> {
         for (first, count, meaning) in [
             (attributes.threshold, 1, Meaning::Share),
             (attributes.weights, self.weight_count(), Meaning::Share),
-            (attributes.references, self.comparisons().count() as u32, Meaning::Reference),
+            (attributes.references, comparisons, Meaning::Reference),
             (attributes.sustain, 1, Meaning::Sustain),
             (attributes.cooldown, 1, Meaning::Cooldown),
             (attributes.release, 1, Meaning::Share),
         ] {
-            first.into_iter().flat_map(|first| first.run(count)).for_each(|at| visit(at, meaning));
+            if let Some(first) = first {
+                first.run(count).for_each(|at| visit(at, meaning));
+            }
         }
     }
 

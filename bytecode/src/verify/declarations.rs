@@ -1,13 +1,12 @@
-//! Everything that is not code: texts, names, scales, states, fields, links and Tracks.
+//! Everything that is not code or a name: texts, scales, states, fields, links and Tracks.
 
-use worldscript_stdlib::{Interval, fold, narrow};
+use worldscript_stdlib::Interval;
 
 use super::{Flaw, Verdict, each, reaches, require, scope_exists};
-use crate::names::Namespace;
 use crate::patch::Bounds;
 use crate::{
     Aggregation, Field, FieldId, Image, ImageError, InBlock, Initial, Limit, Limits, Link, LinkKind, Parameter, Role,
-    RuleName, Scale, Schedule, Slew, State, StateId, TextId, Topology, Track,
+    Scale, Schedule, Slew, State, StateId, TextId, Topology, Track,
 };
 
 pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
@@ -58,12 +57,7 @@ pub(super) fn check(image: &Image, limits: &Limits) -> Result<(), ImageError> {
         text_exists(image, name)?;
         require(image.zone().is_some(), "this release does not know it")
     })?;
-    each("unit clash", &image.unit_clashes, |&words| text_exists(image, words))?;
-    each("rule", &image.rule_names, |&name| {
-        let rebuilt = name.text().map(RuleName::from_text).or(name.digest().map(RuleName::from_digest));
-        require(rebuilt == Some(name), "its name is neither a text nor a digest")
-    })?;
-    Namespace::ALL.into_iter().try_for_each(|namespace| names(image, limits, namespace))
+    each("unit clash", &image.unit_clashes, |&words| text_exists(image, words))
 }
 
 pub(super) fn text_exists(image: &Image, text: TextId) -> Verdict {
@@ -72,33 +66,6 @@ pub(super) fn text_exists(image: &Image, text: TextId) -> Verdict {
 
 fn field_exists(image: &Image, field: FieldId) -> Verdict {
     require(field.index() < image.fields.len(), "it names a field that does not exist")
-}
-
-fn names(image: &Image, limits: &Limits, namespace: Namespace) -> Result<(), ImageError> {
-    each(namespace.noun(), 0..namespace.count(image), |at| {
-        let Some(text) = namespace.text(image, at) else { return Ok(()) };
-        text_exists(image, text)?;
-        let name = image.text(text);
-        let (start, own) = name.rsplit_once('.').unwrap_or(("", name));
-        limits.check(Limit::NameBytes, start.len().max(own.len()) as u64)?;
-        // Names are printed as they are, and keys and paths are split at these signs and then trimmed.
-        let breaks = |letter: char| letter.is_control() || matches!(narrow(letter), '.' | '[' | ']' | '【' | '】');
-        let is_word = |word: &str| !word.is_empty() && !word.contains(breaks) && word.trim() == word;
-        let is_qualified = || {
-            let mut starts = name.match_indices('.').map(|(dot, _)| &name[..dot]);
-            !matches!(namespace, Namespace::Field)
-                && name.split('.').all(is_word)
-                && starts.all(|start| image.is_namespace(&fold(start)))
-        };
-        require(
-            is_word(name) || is_qualified(),
-            "its name is empty, starts or ends with a space, or holds `.`, a bracket or a control character",
-        )
-    })?;
-    match namespace.first_repeat(image) {
-        Some(at) => Err(Flaw::Invalid("an earlier one has its name").at(format!("{} {at}", namespace.noun()))),
-        None => Ok(()),
-    }
 }
 
 fn scale(image: &Image, scale: &Scale) -> Verdict {

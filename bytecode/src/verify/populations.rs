@@ -1,11 +1,11 @@
 //! What neighbours, births, deaths and moves demand of the populations that a row names. Its references exist.
 
 use super::{Verdict, reaches, require};
-use crate::{Action, Around, Image, Op, Row, Shape, StateId};
+use crate::{Action, Around, Image, Op, Row, StateId};
 
-pub(super) fn concern(shape: Shape) -> bool {
-    shape.ops().any(|op| matches!(op, Op::Neighbours(..) | Op::NeighbourCount | Op::Coordinate(..)))
-        || shape.all_actions().any(|(action, _)| action.population().is_some())
+#[inline]
+pub(super) fn concern(op: &Op) -> bool {
+    matches!(op, Op::Neighbours(..) | Op::NeighbourCount | Op::Coordinate(..))
 }
 
 #[inline(never)]

@@ -1,9 +1,9 @@
 //! Checks each row against the demands of its shape. This is the only stage whose work follows the number of rules.
 
-use super::shapes::{Demands, RefDemand, ShapeDemand};
+use super::shapes::{Demand, Demands, RefDemand};
 use super::{Flaw, Verdict, each, reaches, require};
 use crate::starts::{RowStart, RowStarts};
-use crate::{FieldId, Image, ImageError, RefKind, Role, Row, Scope, Table};
+use crate::{FieldId, Floats, Image, ImageError, Precision, RefKind, Role, Scope, Table};
 
 /// How far from 1 the weights of a chain may add up, once each has been rounded to 32 bits.
 const ROUNDING: f64 = 1e-5;
@@ -23,6 +23,14 @@ pub(super) fn check(image: &Image, demands: &Demands) -> Result<[RowStarts; 2], 
     ])
 }
 
+#[inline(always)]
+fn check_numbers(numbers: &[impl Copy + Into<f64>], demand: &Demand, precision: Precision) -> Verdict {
+    let are_within = numbers.iter().zip(&demand.numbers).all(|(&it, bounds)| bounds.admits(it.into(), precision));
+    require(are_within, "a number is out of the bounds of its use")?;
+    let sum = demand.weights.map_or(1.0, |(first, count)| first.run(count).map(|at| numbers[at.index()].into()).sum());
+    require((sum - 1.0).abs() <= ROUNDING, "its weights do not add up to 1")
+}
+
 struct Checker<'a> {
     image: &'a Image,
     demands: &'a Demands,
@@ -32,7 +40,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn table(&self, noun: &str, table: &Table, fits: impl Fn(&ShapeDemand) -> bool) -> Result<RowStarts, ImageError> {
+    fn table(&self, noun: &str, table: &Table, fits: impl Fn(&Demand) -> bool) -> Result<RowStarts, ImageError> {
         let whole = |verdict: Verdict| verdict.map_err(|flaw| flaw.at(format!("{noun}s")));
         let longest = table.shapes.len().max(table.refs.len()).max(table.numbers.len());
         whole(require(longest < u32::MAX as usize, "there are too many to number"))?;
@@ -43,14 +51,20 @@ impl Checker<'_> {
         let mut starts = RowStarts::new(table.shapes.len(), &self.image.shapes);
         let (mut refs, mut numbers) = (0, 0);
         each(noun, &table.shapes, |id| {
-            let demand = self.demands.shapes.get(id.index()).ok_or(Flaw::Invalid("its shape does not exist"))?;
-            let shape = self.image.shapes.header(*id);
+            let demand = self.demands.of(*id).ok_or(Flaw::Invalid("its shape does not exist"))?;
             require(fits(demand), "its shape has the ordinals, attributes or actions of another kind of row")?;
             let start = RowStart { refs: refs as u32, numbers: numbers as u32 };
-            refs += shape.refs.len();
-            numbers += shape.numbers as usize;
+            refs += demand.refs.len();
+            numbers += demand.numbers.len();
             require(refs <= table.refs.len() && numbers <= table.numbers.len(), "it runs past the end of its table")?;
-            self.row(&start.row(table, starts.len(), &self.image.shapes), demand)?;
+            self.references(&table.refs[start.refs as usize..], demand)?;
+            if demand.concerns_populations {
+                super::populations::check(self.image, &start.row(table, starts.len(), &self.image.shapes))?;
+            }
+            match table.numbers.as_slice().slice(start.numbers as usize..numbers) {
+                Floats::Single(own) => check_numbers(own, demand, Precision::Single),
+                Floats::Double(own) => check_numbers(own, demand, Precision::Double),
+            }?;
             starts.push(start);
             Ok(())
         })?;
@@ -62,25 +76,12 @@ impl Checker<'_> {
     }
 
     #[inline]
-    fn row(&self, row: &Row, demand: &ShapeDemand) -> Verdict {
-        for (&id, demand) in row.refs.iter().zip(&self.demands.refs[demand.first_ref..]) {
+    fn references(&self, ids: &[u32], Demand { refs, scope, .. }: &Demand) -> Verdict {
+        for (&id, demand) in ids.iter().zip(refs) {
             let usual = demand.kind == RefKind::Field && demand.instances <= 1 && !demand.is_meter;
             if !(usual && self.open_to_all.get(id as usize / 64).is_some_and(|open| open >> (id % 64) & 1 == 1)) {
-                self.reference(row.shape.scope, id as usize, demand)?;
+                self.reference(*scope, id as usize, demand)?;
             }
-        }
-        if demand.concerns_populations {
-            super::populations::check(self.image, row)?;
-        }
-        let mut numbers = row.numbers.iter().zip(&self.demands.numbers[demand.first_number..]);
-        require(
-            numbers.all(|(number, meaning)| meaning.bounds().admits(number, self.image.precision)),
-            "a number is out of the bounds of its use",
-        )?;
-        if let Some(first) = row.shape.attributes.weights {
-            let weights = first.run(row.shape.weight_count());
-            let sum: f64 = weights.map(|at| row.number(at)).sum();
-            require((sum - 1.0).abs() <= ROUNDING, "its weights do not add up to 1")?;
         }
         Ok(())
     }

@@ -1,31 +1,53 @@
 //! Checks each shape once, and works out what it demands of its rows, so that a row is checked without its code.
 
-use super::{Flaw, Verdict, each, reaches, require, scope_exists};
-use crate::patch::Meaning;
+use std::ops::Range;
+
+use worldscript_stdlib::Threads;
+
+use super::{Flaw, Verdict, each, each_from, populations, reaches, require, scope_exists};
+use crate::patch::Bounds;
 use crate::spec::{Reference, StateKept};
 use crate::{
-    Action, Attributes, Basis, Header, Image, ImageError, InRow, Instruction, Limit, Limits, Op, Payload, Place, Ref,
-    RefKind, Reg, Scope, Shape, Timing,
+    Action, Attributes, Basis, Header, Image, ImageError, InRow, Instruction, Limit, Limits, Num, Op, Payload, Place,
+    Ref, RefKind, Reg, Scope, Shape, ShapeId, Timing,
 };
 
-/// The demands of all shapes, end to end.
+const MISPLACED_ORDINAL: &str = "an ordinal is repeated, too high or outside the condition";
+
+/// Shapes with one header mostly demand the same, so the demands of a varied program still fit the cache.
 #[derive(Default)]
 pub(super) struct Demands {
-    pub shapes: Vec<ShapeDemand>,
-    pub refs: Vec<RefDemand>,
-    pub numbers: Vec<Meaning>,
+    distinct: Vec<Demand>,
+    by_shape: Vec<u32>,
 }
 
-pub(super) struct ShapeDemand {
-    pub first_ref: usize,
-    pub first_number: usize,
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Demand {
+    pub scope: Scope,
+    pub refs: Vec<RefDemand>,
+    pub numbers: Vec<Bounds>,
+    /// The first of the numbers that must add up to 1, and how many they are.
+    pub weights: Option<(Num, u32)>,
     pub fits_rule: bool,
     pub fits_formula: bool,
-    /// Whether its rows need the [checks of populations](super::populations).
+    /// Whether its rows need the [checks of populations](populations).
     pub concerns_populations: bool,
 }
 
-#[derive(Clone, Copy)]
+impl Demands {
+    #[inline]
+    pub fn of(&self, shape: ShapeId) -> Option<&Demand> {
+        self.by_shape.get(shape.index()).map(|&at| &self.distinct[at as usize])
+    }
+
+    fn followed_by(mut self, later: Self) -> Self {
+        self.by_shape.extend(later.by_shape.iter().map(|at| at + self.distinct.len() as u32));
+        self.distinct.extend(later.distinct);
+        self
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct RefDemand {
     pub kind: RefKind,
     /// The field or Track is used without an instance, so the shape's scope must reach it.
@@ -38,12 +60,27 @@ pub(super) struct RefDemand {
     pub instances: u32,
 }
 
-pub(super) fn check(image: &Image, limits: &Limits) -> Result<Demands, ImageError> {
+pub(super) fn check(image: &Image, limits: &Limits, threads: Threads) -> Result<Demands, ImageError> {
     pools(image, limits)?;
-    let mut checker =
-        Checker { image, limits, demands: Demands::default(), first_ref: 0, heights: Vec::new(), seen: Vec::new() };
-    each("shape", image.shapes.iter(), |shape| checker.shape(shape))?;
-    Ok(checker.demands)
+    let pieces = threads.map(0..image.shapes.len(), &|shapes| check_some(image, limits, shapes));
+    pieces.into_iter().try_fold(Demands::default(), |all, piece| Ok(all.followed_by(piece?)))
+}
+
+fn check_some(image: &Image, limits: &Limits, shapes: Range<usize>) -> Result<Demands, ImageError> {
+    let (demand, heights, ordinals, numbers, seen) = Default::default();
+    let mut checker = Checker { image, limits, demand, heights, ordinals, numbers, seen };
+    let (mut demands, mut latest) = (Demands::default(), vec![u32::MAX; image.shapes.headers().len()]);
+    each_from(shapes.start, "shape", shapes.map(|id| ShapeId(id as u32)), |id| {
+        checker.shape(image.shapes.get(id))?;
+        let latest = &mut latest[image.shapes.header_position(id)];
+        if demands.distinct.get(*latest as usize) != Some(&checker.demand) {
+            *latest = demands.distinct.len() as u32;
+            demands.distinct.push(checker.demand.clone());
+        }
+        demands.by_shape.push(*latest);
+        Ok(())
+    })?;
+    Ok(demands)
 }
 
 /// Checks what is stored once for many shapes. Sharing must not let a small file ask for much work, so a header has no
@@ -53,7 +90,7 @@ fn pools(image: &Image, limits: &Limits) -> Result<(), ImageError> {
     whole(require(image.shapes.is_consistent(), "one lies outside its pools"))?;
     each("instruction", image.shapes.instructions(), |it| instruction(it, limits))?;
     each("header", image.shapes.headers(), |it| header(it, limits))?;
-    let refs: usize = image.shapes.iter().map(|shape| shape.refs.len()).sum();
+    let refs: usize = (0..image.shapes.len() as u32).map(|id| image.shapes.header(ShapeId(id)).refs.len()).sum();
     whole(require(refs <= 2 * (image.rules.refs.len() + image.formulas.refs.len()), "they outweigh their rows"))
 }
 
@@ -94,25 +131,27 @@ fn durations(shape: Shape) -> Verdict {
 struct Checker<'a> {
     image: &'a Image,
     limits: &'a Limits,
-    demands: Demands,
-    first_ref: usize,
+    /// That of the shape in hand.
+    demand: Demand,
     /// For each register so far, the height of its tree; 0 once it has been read.
     heights: Vec<u32>,
-    /// Which ordinals, and later which numbers, have been met.
+    /// For each comparison of the condition, its ordinal if it has one.
+    ordinals: Vec<Option<u32>>,
+    /// Each use of a number.
+    numbers: Vec<Num>,
     seen: Vec<bool>,
 }
 
 impl Checker<'_> {
     fn shape(&mut self, shape: Shape) -> Verdict {
         scope_exists(self.image, shape.scope)?;
-
-        self.registers(shape)?;
-        durations(shape)?;
-
-        self.first_ref = self.demands.refs.len();
         let unused = |&kind| RefDemand { kind, reached: false, written: false, is_meter: false, instances: 0 };
-        self.demands.refs.extend(shape.refs.iter().map(unused));
-        shape.ops().try_for_each(|op| self.op(shape, op))?;
+        self.demand.refs.clear();
+        self.demand.refs.extend(shape.refs.iter().map(unused));
+        (self.demand.scope, self.demand.concerns_populations) = (shape.scope, false);
+
+        self.code(shape)?;
+        durations(shape)?;
         shape.all_actions().try_for_each(|(action, _)| self.action(shape.scope, action))?;
         let Attributes { forecast, weighted, weights, .. } = shape.attributes;
         if let Some(track) = forecast {
@@ -122,43 +161,43 @@ impl Checker<'_> {
         require(weighted.is_none_or(|reg| reg <= shape.result), "its weighted register is outside its condition")?;
         require(weights.is_none() || weighted.is_some(), "it has weights, but nothing to weigh")?;
         let weighs = |kind: fn(&Op) -> bool| weighted.is_none_or(|reg| kind(shape.op(reg)));
-        let (chain, fusion) = (weighs(|op| *op == Op::Chain), weighs(|op| matches!(op, Op::Fuse(_))));
+        let (chain, fusion) = (weighs(|op| matches!(op, Op::Chain)), weighs(|op| matches!(op, Op::Fuse(_))));
         let has_stop = shape.start_and_stop().1.is_some();
-        let stops = shape.ops().filter(|&op| *op == Op::Until).count();
-        require(stops == usize::from(has_stop), "`直到` is not its whole condition")?;
         require(!has_stop || shape.attributes.release.is_none(), "it has both `直到` and `解除`")?;
-        let (comparisons, numbered) = self.ordinals(shape)?;
-        let bare = shape.attributes == Attributes { weighted, weights, ..Attributes::default() };
-        self.demands.shapes.push(ShapeDemand {
-            first_ref: self.first_ref,
-            first_number: self.demands.numbers.len(),
-            concerns_populations: super::populations::concern(shape),
-            fits_rule: chain && numbered == comparisons,
-            fits_formula: fusion && numbered == 0 && bare && !has_stop && shape.all_actions().next().is_none(),
-        });
+        let ordinals = self.ordinals.iter().flatten().copied();
+        require(are_distinct(ordinals.clone(), self.ordinals.len(), &mut self.seen), MISPLACED_ORDINAL)?;
+        let (numbered, bare) = (ordinals.count(), Attributes { weighted, weights, ..Attributes::default() });
+        self.demand.weights = weights.map(|first| (first, shape.weight_count()));
+        self.demand.fits_rule = chain && numbered == self.ordinals.len();
+        self.demand.fits_formula =
+            fusion && numbered == 0 && shape.attributes == bare && !has_stop && shape.all_actions().next().is_none();
         self.numbers(shape)
     }
 
-    /// The code is a forest: one tree for the condition, and after it one for each amount and payload value.
-    fn registers(&mut self, shape: Shape) -> Verdict {
+    /// The code is a forest: one tree for the condition, and after it one for each amount and payload value. It is read
+    /// in one pass, since the processor cannot foresee what each instruction is.
+    fn code(&mut self, shape: Shape) -> Verdict {
         require(shape.result.index() < shape.code().len(), "its result is not in its code")?;
         self.heights.clear();
-        for (at, instruction) in shape.code() {
-            let tallest = instruction
-                .operands
-                .iter()
-                .try_fold(0, |tallest, &reg| self.read(reg).map(|height| height.max(tallest)))?;
+        self.ordinals.clear();
+        self.numbers.clear();
+        for (at, Instruction { op, operands }) in shape.code() {
+            let tallest = operands.iter().try_fold(0, |tallest, &reg| self.read(reg).map(|it| it.max(tallest)))?;
             self.limits.check(Limit::Height, tallest + 1)?;
             self.heights.push(tallest + 1);
+            self.op(shape, at, op)?;
             if at == shape.result {
                 self.read(shape.result)?;
                 self.all_are_read()?;
             }
         }
-        shape.all_actions().flat_map(|(action, _)| action.operands()).try_for_each(|reg| self.read(reg).map(drop))?;
+        for (action, _) in shape.all_actions() {
+            action.operands().try_for_each(|reg| self.read(reg).map(drop))?;
+        }
         self.all_are_read()
     }
 
+    #[inline]
     fn read(&mut self, reg: Reg) -> Result<u32, Flaw> {
         match self.heights.get_mut(reg.index()).map(std::mem::take) {
             None => Err(Flaw::Invalid("a register is read before it is written")),
@@ -171,23 +210,37 @@ impl Checker<'_> {
         require(self.heights.iter().all(|&height| height == 0), "a register is not read by its own expression")
     }
 
-    fn op(&mut self, shape: Shape, op: &Op) -> Verdict {
+    #[inline]
+    fn op(&mut self, shape: Shape, reg: Reg, op: &Op) -> Verdict {
         if let Some(Reference { at, kind, instance }) = op.spec().reference {
             match kind {
                 RefKind::Field => _ = self.place(Place { field: at, instance })?,
                 _ => self.reference(at, kind)?.reached |= kind == RefKind::Track,
             }
         }
-        let may_forecast = shape.attributes.forecast.is_some();
-        require(may_forecast || !matches!(op, Op::Forecast(..)), "it reads a forecast outside `若预测`")?;
-        match op.softness().map(|softness| softness.basis) {
-            Some(Basis::Span(at)) if shape.refs.get(at.index()) == Some(&RefKind::Field) => Ok(()),
-            Some(Basis::Span(track) | Basis::Slope(track)) => self.reference(track, RefKind::Track).map(drop),
-            _ => Ok(()),
+        self.demand.concerns_populations |= populations::concern(op);
+        match *op {
+            Op::Number(at) => self.numbers.push(at),
+            Op::Until => require(reg == shape.result, "`直到` is not its whole condition")?,
+            Op::Forecast(..) => require(shape.attributes.forecast.is_some(), "it reads a forecast outside `若预测`")?,
+            Op::Compare(_, softness) => {
+                match reg <= shape.result {
+                    true => self.ordinals.push(softness.ordinal),
+                    false => require(softness.ordinal.is_none(), MISPLACED_ORDINAL)?,
+                }
+                match softness.basis {
+                    Basis::Span(at) if shape.refs.get(at.index()) == Some(&RefKind::Field) => {}
+                    Basis::Span(track) | Basis::Slope(track) => _ = self.reference(track, RefKind::Track)?,
+                    Basis::Unit | Basis::Counter => {}
+                }
+            }
+            _ => {}
         }
+        Ok(())
     }
 
     fn action(&mut self, scope: Scope, action: &Action) -> Verdict {
+        self.demand.concerns_populations |= action.population().is_some();
         if let Timing::Delayed { shortest, longest, .. } = action.timing() {
             require(1 <= shortest && shortest <= longest, "a delay is under 1 Tick, or its ends are swapped")?;
             self.limits.check(Limit::Delay, longest)?;
@@ -241,11 +294,13 @@ impl Checker<'_> {
         }
     }
 
+    #[inline]
     fn reference(&mut self, at: Ref, kind: RefKind) -> Result<&mut RefDemand, Flaw> {
-        let demand = self.demands.refs[self.first_ref..].get_mut(at.index()).filter(|demand| demand.kind == kind);
+        let demand = self.demand.refs.get_mut(at.index()).filter(|demand| demand.kind == kind);
         demand.ok_or(Flaw::Invalid("it uses a reference that it lacks, or one of the wrong kind"))
     }
 
+    #[inline]
     fn place(&mut self, place: Place) -> Result<&mut RefDemand, Flaw> {
         require(place.instance != Some(u32::MAX), "it names an instance that no population has")?;
         let demand = self.reference(place.field, RefKind::Field)?;
@@ -256,50 +311,26 @@ impl Checker<'_> {
         Ok(demand)
     }
 
-    /// Gives the number of comparisons in the condition, and how many of them have an ordinal.
-    fn ordinals(&mut self, shape: Shape) -> Result<(usize, usize), Flaw> {
-        let comparisons = shape.comparisons().count();
-        self.forget(comparisons);
-        let mut numbered = 0;
-        for (at, op) in shape.ops().enumerate() {
-            if let Some(ordinal) = op.softness().and_then(|softness| softness.ordinal) {
-                let fits = at <= shape.result.index() && self.meet(ordinal as usize);
-                require(fits, "an ordinal is repeated, too high or outside the condition")?;
-                numbered += 1;
-            }
-        }
-        Ok((comparisons, numbered))
-    }
-
     /// Each number has exactly one use, so that a patch of it changes one thing.
     fn numbers(&mut self, shape: Shape) -> Verdict {
-        const MISCOUNTED: &str = "it has more or fewer numbers than it uses";
-        // Nothing else yet bounds the count that the shape claims. A register can be a number or have an `R`, and have
-        // a weight; an action has one number at most, and there are four attributes.
-        let (claimed, most) = (shape.numbers as usize, 2 * shape.code().len() + shape.all_actions().count() + 4);
-        require(claimed <= most, MISCOUNTED)?;
-        self.forget(claimed);
-        let first = self.demands.numbers.len();
-        self.demands.numbers.resize(first + claimed, Meaning::Free);
-        let (mut uses, mut fitting) = (0, 0);
-        shape.each_number(|at, meaning| {
-            uses += 1;
-            if self.meet(at.index()) {
-                self.demands.numbers[first + at.index()] = meaning;
-                fitting += 1;
-            }
-        });
-        require(uses == claimed, MISCOUNTED)?;
-        require(fitting == claimed, "it uses a number twice, or one that it lacks")
+        let claimed = shape.numbers as usize;
+        shape.each_attribute(self.ordinals.len() as u32, |at, _| self.numbers.push(at));
+        require(self.numbers.len() == claimed, "it has more or fewer numbers than it uses")?;
+        let are_sound = are_distinct(self.numbers.iter().map(|at| at.0), claimed, &mut self.seen);
+        require(are_sound, "it uses a number twice, or one that it lacks")?;
+        // The numbers that instructions read may be any.
+        let bounds = &mut self.demand.numbers;
+        bounds.clear();
+        bounds.resize(claimed, Bounds::ANY);
+        shape.each_amount(|at, meaning| bounds[at.index()] = meaning.bounds());
+        shape.each_attribute(self.ordinals.len() as u32, |at, meaning| bounds[at.index()] = meaning.bounds());
+        Ok(())
     }
+}
 
-    fn forget(&mut self, count: usize) {
-        self.seen.clear();
-        self.seen.resize(count, false);
-    }
-
-    /// Whether this is in range and met for the first time.
-    fn meet(&mut self, at: usize) -> bool {
-        self.seen.get_mut(at).is_some_and(|seen| !std::mem::replace(seen, true))
-    }
+/// Whether these positions are all below `end`, and none comes twice.
+fn are_distinct(mut positions: impl Iterator<Item = u32>, end: usize, seen: &mut Vec<bool>) -> bool {
+    seen.clear();
+    seen.resize(end, false);
+    positions.all(|at| seen.get_mut(at as usize).is_some_and(|seen| !std::mem::replace(seen, true)))
 }
