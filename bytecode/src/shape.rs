@@ -310,10 +310,10 @@ impl<'a> Shape<'a> {
         std::iter::from_fn(move || unvisited.pop().inspect(|&reg| unvisited.extend(self.operands(reg).iter().rev())))
     }
 
-    /// The address of its code, for a prefetch.
+    /// The position of each instruction among [those of all shapes](crate::Shapes::instructions).
     #[inline]
-    pub fn code_address(self) -> *const u32 {
-        self.code.as_ptr()
+    pub fn positions(self) -> &'a [u32] {
+        self.code
     }
 
     /// The comparisons of the condition, in the order of its code.

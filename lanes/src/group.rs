@@ -117,13 +117,18 @@ impl Group {
         self.precision.bytes() / size_of::<u32>()
     }
 
-    /// One word of a value of an argument, the lowest first.
+    /// One word of each of some values of an argument, the lowest first.
+    #[inline(always)]
+    fn halves<const N: usize>(&self, index: usize, half: usize, args: &[u64; N]) -> [u32; N] {
+        match (self.job.uses[index], self.precision) {
+            (Use::Number, Precision::Single) => std::array::from_fn(|at| (f64::from_bits(args[at]) as f32).to_bits()),
+            _ => std::array::from_fn(|at| (args[at] >> (32 * half)) as u32),
+        }
+    }
+
     #[inline(always)]
     fn word(&self, index: usize, half: usize, arg: u64) -> u32 {
-        match (self.job.uses[index], self.precision) {
-            (Use::Number, Precision::Single) => (f64::from_bits(arg) as f32).to_bits(),
-            _ => (arg >> (32 * half)) as u32,
-        }
+        self.halves(index, half, &[arg])[0]
     }
 
     fn transpose(&mut self, pool: &mut ChunkPool) {
@@ -131,13 +136,12 @@ impl Group {
             return;
         }
         let (arguments, own) = (self.job.args.len(), pool.len());
-        for (index, half) in (0..arguments).flat_map(|index| (0..2).map(move |half| (index, half))) {
-            if half < self.words_per_argument() {
+        for index in 0..arguments {
+            let mut args = [self.job.args[index]; CHUNK];
+            args.iter_mut().zip(self.rows.chunks_exact(arguments)).for_each(|(arg, row)| *arg = row[index]);
+            for half in 0..self.words_per_argument() {
                 let first = self.word(index, half, self.job.args[index]);
-                let mut words = [first; CHUNK];
-                let args = self.rows[index..].iter().step_by(arguments);
-                words.iter_mut().zip(args).for_each(|(word, &arg)| *word = self.word(index, half, arg));
-                self.chunks.push(Chunk::new(words, first, pool, own));
+                self.chunks.push(Chunk::new(self.halves(index, half, &args), first, pool, own));
             }
         }
         self.rows.clear();
@@ -250,8 +254,10 @@ impl Chunk {
     /// `own` on, shifted, are not stored again.
     #[inline]
     fn new(words: [u32; CHUNK], first: u32, pool: &mut ChunkPool, own: usize) -> Self {
-        if words.iter().fold(0, |differences, word| differences | word ^ first) & !SIGN == 0 {
-            return Self::Signs(words.iter().rfold(0, |signs, word| signs << 1 | (word ^ first) >> 31));
+        match words.iter().fold(0, |differences, word| differences | word ^ first) {
+            0 => return Self::Signs(0),
+            SIGN => return Self::Signs(words.iter().rfold(0, |signs, word| signs << 1 | (word ^ first) >> 31)),
+            _ => {}
         }
         let shift = |other: &[u32; CHUNK]| words[0].wrapping_sub(other[0]);
         let is_shifted =

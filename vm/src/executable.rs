@@ -128,7 +128,7 @@ fn admit(
 ) -> Result<(Analysis, Draft, Pace, Footprint), LoadError> {
     let (limits, headcount) = (&options.limits, census::headcount(program, &options.census, &options.limits)?);
     let threads = threads(program, options);
-    let mut analysis = Analysis::new(program, headcount, options);
+    let mut analysis = Analysis::new(program, headcount, options, threads);
     let count = |field| analysis.count(program.scope(field));
     if let Some(&(field, instance)) = analysis.picked.iter().find(|&&(field, row)| row >= count(field)) {
         let place = program.place_name(field, Some(instance)).to_string();

@@ -7,10 +7,13 @@ use foldhash::quality::RandomState;
 
 const BATCH: usize = 256;
 
+/// No number has all the bits of a mask. Fresh pages of zeros would each fault twice, when read and when written.
+const FREE: u32 = u32::MAX;
+
 /// Finds the number of the thing that has a key. Callers say how to get the key of each number.
 #[derive(Clone, Debug)]
 pub(crate) struct Index {
-    /// 0, or a number plus 1 under `mask` and bits of its key's hash above, which spare most comparisons of keys.
+    /// [`FREE`], or a number under `mask` and bits of its key's hash above, which spare most comparisons of keys.
     cells: Box<[u32]>,
     mask: u32,
     hasher: RandomState,
@@ -21,7 +24,8 @@ impl Index {
     /// of each later one.
     pub fn new<K: Hash + Eq>(count: usize, key_of: impl Fn(u32) -> K, mut repeated: impl FnMut(u32, u32)) -> Self {
         let mask = u32::MAX.checked_shr((count as u32).leading_zeros()).unwrap_or(0);
-        let mut index = Self { cells: vec![0; count + count * 3 / 4 + 1].into(), mask, hasher: RandomState::default() };
+        let mut index =
+            Self { cells: vec![FREE; count + count * 3 / 4 + 1].into(), mask, hasher: RandomState::default() };
         let mut hashes = Vec::with_capacity(BATCH);
         for start in (0..count as u32).step_by(BATCH) {
             let numbers = (start..count as u32).take(BATCH);
@@ -32,7 +36,7 @@ impl Index {
             for (number, &hash) in numbers.zip(&hashes) {
                 match index.probe(hash, |other| key_of(other) == key_of(number)) {
                     Ok(first) => repeated(first, number),
-                    Err(free) => index.cells[free] = hash as u32 & !mask | (number + 1),
+                    Err(free) => index.cells[free] = hash as u32 & !mask | number,
                 }
             }
         }
@@ -53,9 +57,11 @@ impl Index {
         let mut at = self.home(hash);
         loop {
             let cell = self.cells[at];
-            let Some(number) = (cell & self.mask).checked_sub(1) else { return Err(at) };
-            if (cell ^ hash as u32) & !self.mask == 0 && matches(number) {
-                return Ok(number);
+            if cell == FREE {
+                return Err(at);
+            }
+            if (cell ^ hash as u32) & !self.mask == 0 && matches(cell & self.mask) {
+                return Ok(cell & self.mask);
             }
             at = if at + 1 == self.cells.len() { 0 } else { at + 1 };
         }

@@ -3,11 +3,12 @@
 //! A varied program has thousands of forms of condition but few forms of their parts. The parts of a rare form become
 //! jobs of their own, which meet their like from other rules.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use worldscript_bytecode::fingerprint::mix;
-use worldscript_bytecode::{Curve, Instruction, Op, Program, Shape, ShapeId};
+use worldscript_bytecode::{Curve, Instruction, Op, Program, Reg, RuleId, Shape, ShapeId};
+use worldscript_stdlib::Threads;
 
-use super::Facts;
+use super::Shapes;
 
 /// A form with fewer rules than this costs more in dispatch than its parts would in gathers.
 const COMMON: u32 = 128;
@@ -31,13 +32,14 @@ impl Node {
 }
 
 pub(crate) struct Classes {
-    /// By shape: where its nodes start, and the class of its condition.
-    shapes: Vec<(usize, u32)>,
-    nodes: Vec<Node>,
+    /// By shape, the class of its condition.
+    conditions: Vec<u32>,
+    /// Those of the joins that stay whole, unless all do.
+    common: Option<HashSet<u32>>,
 }
 
-pub(crate) fn is_rare(program: &Program, shape: &Facts) -> bool {
-    program.rule_count() >= LARGE && shape.scope.is_none() && shape.rules < COMMON
+pub(crate) fn is_rare(program: &Program, shapes: &Shapes, id: ShapeId) -> bool {
+    program.rule_count() >= LARGE && program.shapes.header(id).scope.is_none() && shapes.rule_count(id) < COMMON
 }
 
 fn joins_conditions(op: &Op) -> bool {
@@ -57,51 +59,65 @@ fn is_compound(shape: Shape, Instruction { op, operands }: &Instruction) -> bool
 }
 
 impl Classes {
-    pub fn new(program: &Program, facts: &[Facts]) -> Self {
-        let mut nodes = Vec::<Node>::with_capacity(program.shapes.iter().map(|shape| shape.code().len()).sum());
-        let (mut shapes, mut counts) = (Vec::with_capacity(facts.len()), HashMap::<u32, u32>::default());
-        for (shape, facts) in program.shapes.iter().zip(facts) {
-            let start = nodes.len();
-            for (_, instruction @ Instruction { op, operands }) in shape.code() {
-                let class =
-                    classify(shape, instruction, operands.iter().map(|operand| nodes[start + operand.index()].class()));
-                nodes.push(Node(class << 1));
-                if joins_conditions(op) {
-                    *counts.entry(class).or_default() += facts.rules;
-                }
-            }
-            shapes.push((start, nodes[start + shape.result.index()].class()));
-        }
-        let is_large = program.rule_count() >= LARGE;
-        for (shape, &(start, _)) in
-            program.shapes.iter().zip(&shapes).filter(|(shape, _)| is_large && shape.scope.is_none())
-        {
-            for (reg, Instruction { op, operands }) in shape.condition() {
-                if joins_conditions(op) && counts[&nodes[start + reg.index()].class()] < COMMON {
-                    for mut part in operands.iter().copied() {
-                        while *shape.op(part) == Op::Not {
-                            part = shape.operands(part)[0];
-                        }
-                        nodes[start + part.index()].0 |= u32::from(is_compound(shape, shape.instruction(part)));
+    pub fn new(program: &Program, rule_counts: &[u32], threads: Threads) -> Self {
+        let pieces = threads.map(0..program.shapes.len(), &|ids| {
+            let (mut counts, mut nodes) = (HashMap::<u32, u32>::default(), Vec::new());
+            let condition = |id: usize| {
+                let shape = program.shapes.get(ShapeId(id as u32));
+                classify_all(shape, &mut nodes, |_, class, _| *counts.entry(class).or_default() += rule_counts[id]);
+                nodes[shape.result.index()].class()
+            };
+            (Vec::from_iter(ids.map(condition)), counts)
+        });
+        let whole = pieces.into_iter().reduce(|(mut conditions, mut counts), later| {
+            conditions.extend(later.0);
+            later.1.into_iter().for_each(|(class, rules)| *counts.entry(class).or_default() += rules);
+            (conditions, counts)
+        });
+        let (conditions, counts) = whole.unwrap_or_default();
+        let common = counts.into_iter().filter(|&(_, rules)| rules >= COMMON).map(|(class, _)| class);
+        Self { conditions, common: (program.rule_count() >= LARGE).then(|| common.collect()) }
+    }
+
+    /// Register by register. Most shapes are lowered once, so keeping these would only take memory.
+    pub fn of(&self, shape: Shape) -> Vec<Node> {
+        let (mut nodes, common) = (Vec::new(), self.common.as_ref().filter(|_| shape.scope.is_none()));
+        classify_all(shape, &mut nodes, |join, class, nodes| {
+            if join <= shape.result && common.is_some_and(|common| !common.contains(&class)) {
+                for mut part in shape.operands(join).iter().copied() {
+                    while matches!(shape.op(part), Op::Not) {
+                        part = shape.operands(part)[0];
                     }
+                    nodes[part.index()].0 |= u32::from(is_compound(shape, shape.instruction(part)));
                 }
             }
-        }
-        Self { shapes, nodes }
+        });
+        nodes
     }
 
-    /// Register by register.
-    pub fn of(&self, shape: ShapeId) -> &[Node] {
-        &self.nodes[self.shapes[shape.index()].0..]
-    }
-
+    /// That of its condition.
     #[inline]
-    pub fn of_condition(&self, shape: ShapeId) -> u32 {
-        self.shapes[shape.index()].1
+    pub fn of_rule(&self, program: &Program, rule: RuleId) -> u32 {
+        self.conditions[program.rules.shapes[rule.index()].index()]
+    }
+}
+
+/// Gives each register a node, and shows `visit` each join with its class and the nodes before it.
+#[inline(always)]
+fn classify_all(shape: Shape, nodes: &mut Vec<Node>, mut visit: impl FnMut(Reg, u32, &mut [Node])) {
+    nodes.clear();
+    nodes.reserve(shape.code().len());
+    for (reg, instruction @ Instruction { op, operands }) in shape.code() {
+        let class = classify(shape, instruction, operands.iter().map(|operand| nodes[operand.index()].class()));
+        if joins_conditions(op) {
+            visit(reg, class, nodes);
+        }
+        nodes.push(Node(class << 1));
     }
 }
 
 /// Classes order the terms of sums, so changing a number here would change the last bits that stored images give.
+#[inline(always)]
 fn classify(shape: Shape, instruction: &Instruction, mut operands: impl Iterator<Item = u32>) -> u32 {
     let kind = match instruction.op {
         // Negation changes the joins of a row of ramps, and only the numbers of one ramp.

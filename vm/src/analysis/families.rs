@@ -57,11 +57,11 @@ fn family(number: u32, rank: u32) -> Family {
 /// The contributions to a crowded field are pooled [`MOST_PAIRS`] at a time, and pools whose rules all have one form are a
 /// family too. This gives that of each pool in turn if it has one, by its number.
 fn pool_numbers(program: &Program, analysis: &Analysis, field: FieldId) -> Vec<Option<u32>> {
-    let modifiers = analysis.modifiers.get(field);
-    if modifiers.len() < MOST_PAIRS * LEAST_MEMBERS as usize {
+    let rules = analysis.modifiers.own_rules(field);
+    if rules.len() < MOST_PAIRS * LEAST_MEMBERS as usize {
         return Vec::new();
     }
-    let classes = Vec::from_iter(modifiers.map_while(|modifier| modifier.own_class(program, &analysis.classes)));
+    let classes = Vec::from_iter(rules.map(|rule| analysis.classes.of_rule(program, rule)));
     let alike = |pool: &[u32]| Some(pool[0]).filter(|&first| pool[MOST_PAIRS - 1] == first);
     let pools = Vec::from_iter(classes.chunks_exact(MOST_PAIRS).map(alike));
     let numbers = pools.chunk_by(|one, other| one == other).flat_map(|same| {
@@ -83,7 +83,7 @@ pub(crate) fn pool_families(
 
 /// How many pairs a field's merge has, if that is all in which it differs from its like, and else 0.
 fn width(program: &Program, analysis: &Analysis, field: FieldId) -> u8 {
-    let width = analysis.modifiers.plain(field).map_or(0, <[_]>::len);
+    let width = analysis.modifiers.plain(field).map_or(0, Iterator::count);
     let is_usual = || analysis.traits.of(field).scope.is_none() && program.links_into(field).is_empty();
     if width <= MOST_PAIRS && is_usual() { width as u8 } else { 0 }
 }
@@ -121,7 +121,7 @@ impl Families {
         let widths = Vec::from_iter(fields.clone().map(|field| width(program, analysis, field)));
         let merge_form = |field: FieldId| merge_form(program, analysis, field, widths[field.index()]);
         let add = |field| {
-            let classes = analysis.modifiers.get(field).map_while(|it| it.own_class(program, &analysis.classes));
+            let classes = analysis.modifiers.own_rules(field).map(|rule| analysis.classes.of_rule(program, rule));
             candidates.add(classes.fold(merge_form(field), |state, class| mix(state, class.into())))
         };
         let mut numbers = Vec::from_iter(fields.clone().map(add));
@@ -135,14 +135,14 @@ impl Families {
 
         let (padded, mut rules) = (padded(&widths, &numbers), vec![Family::default(); program.rule_count() as usize]);
         let of_field = |(field, number): (FieldId, u32)| {
-            let (part, modifiers) =
-                (MOST_PAIRS as u32 - u32::from(padded[field.index()]), analysis.modifiers.get(field));
-            let own = modifiers.clone().take_while(|modifier| number < mixed_from && modifier.nth == 0);
-            own.zip(1..).for_each(|(modifier, rank)| rules[modifier.rule.index()] = family(number, rank).part(part));
+            let (part, own) =
+                (MOST_PAIRS as u32 - u32::from(padded[field.index()]), || analysis.modifiers.own_rules(field));
+            if number < mixed_from {
+                own().zip(1..).for_each(|(rule, rank)| rules[rule.index()] = family(number, rank).part(part));
+            }
             let ranks = |number: Option<u32>| (1..=MOST_PAIRS as u32).map(move |rank| Some(family(number?, rank)));
-            for (family, modifier) in pool_numbers(program, analysis, field).into_iter().flat_map(ranks).zip(modifiers)
-            {
-                rules[modifier.rule.index()] = family.unwrap_or_default();
+            for (family, rule) in pool_numbers(program, analysis, field).into_iter().flat_map(ranks).zip(own()) {
+                rules[rule.index()] = family.unwrap_or_default();
             }
             let is_worth_it = candidates.is_large(number) || widths[field.index()] > 0;
             if is_worth_it { family(number, 0).part(part) } else { Family::default() }

@@ -18,12 +18,12 @@ use worldscript_bytecode::{
     RefKind, Row, RuleId, Scope, Shape, StateId, TextId,
 };
 use worldscript_lanes::{Hierarchy, Lists};
-use worldscript_stdlib::{Level, fold};
+use worldscript_stdlib::{Level, Threads, fold};
 
-pub(crate) use classes::{Classes, is_rare};
+pub(crate) use classes::{Classes, Node, is_rare};
 pub(crate) use families::{Families, pool_families};
 pub(crate) use modifiers::{Modifier, Modifiers};
-pub(crate) use shapes::{Effect, Facts, Shapes, announces};
+pub(crate) use shapes::{Effect, Shapes, announces};
 pub(crate) use traits::{Extent, FieldTraits, Intake, Traits};
 pub(crate) use waiting::{Awaited, Waiting, counted_under, inputs_of, needed_ancestor, reads, reads_around};
 
@@ -151,11 +151,17 @@ fn listed_for(pairs: &BTreeSet<(FieldId, u32)>, field: FieldId) -> impl Iterator
 }
 
 impl Analysis {
-    pub fn new(program: &Program, headcount: Hierarchy, Options { traced, unroll_from, .. }: &Options) -> Self {
+    pub fn new(
+        program: &Program,
+        headcount: Hierarchy,
+        Options { traced, unroll_from, .. }: &Options,
+        threads: Threads,
+    ) -> Self {
         let (mut restraints, mut raisers, mut recorders) = (vec![], vec![], vec![]);
-        let (shapes, waiting) = (Shapes::new(program), Waiting::new(program));
-        let classes = Classes::new(program, shapes.all());
-        let modifiers = Modifiers::new(program, &shapes, &classes);
+        let (rule_counts, waiting) = (shapes::count_rules(program), Waiting::new(program));
+        let (classes, shapes) =
+            threads.join(|| Classes::new(program, &rule_counts, threads), || Shapes::new(program, &rule_counts));
+        let modifiers = Modifiers::new(program, &shapes, &classes, threads);
         let unusual: Vec<_> = shapes.rules(program, |facts| !facts.is_ordinary).collect();
         let mut stocks = BTreeMap::<_, Vec<_>>::new();
         for (rule, row) in shapes.rules(program, |facts| facts.flows).map(|rule| (rule, program.rule(rule))) {
@@ -284,11 +290,10 @@ impl Analysis {
     /// The only instances of a field that rules can modify, unless some rule can modify them all.
     pub fn modified_instances(&self, program: &Program, field: FieldId) -> Option<BTreeSet<u32>> {
         let instance = |modifier| self.shapes.effect(program, modifier).target.instance;
-        let modifiers = self.modifiers.get(field);
-        if modifiers.len() > 0 && self.picked_of(field).next().is_none() {
+        if self.modifiers.count(field) > 0 && self.picked_of(field).next().is_none() {
             None
         } else {
-            modifiers.map(instance).collect()
+            self.modifiers.get(field).map(instance).collect()
         }
     }
 
@@ -305,7 +310,7 @@ impl Analysis {
     }
 
     pub fn is_urgent(&self, program: &Program, action: ActionId) -> bool {
-        let effects = self.shapes.effects(self.shapes.of(program, action.rule));
+        let effects = &self.shapes.of(program, action.rule).effects;
         effects[effects.partition_point(|effect| effect.action < action.index)].is_urgent
     }
 

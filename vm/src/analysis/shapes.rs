@@ -1,20 +1,20 @@
 //! What the passes over all rules need to know of each shape.
 //!
-//! A varied program has too many shapes for the cache. These facts are small, and many shapes have the same effects.
+//! A varied program has too many shapes for the cache. But most of them have the same facts, which are kept once.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use worldscript_bytecode::spec::{Spec, StateKept};
 use worldscript_bytecode::{
-    Action, Direction, Modification, Num, Op, Place, Program, RefKind, RuleId, Scope, Shape, Timing, Verb,
+    Action, Direction, Modification, Num, Op, Place, Program, RefKind, RuleId, Scope, Shape, ShapeId, Timing, Verb,
 };
 use worldscript_stdlib::Level;
 
 use super::Modifier;
 
 pub(crate) struct Facts {
-    /// How many rules have the shape.
-    pub rules: u32,
-    effects: u32,
+    /// One for each modification, in order.
+    pub effects: Box<[Effect]>,
     pub scope: Scope,
     pub predicts: bool,
     pub delays: bool,
@@ -29,7 +29,7 @@ pub(crate) struct Facts {
 }
 
 /// A modification, as the merge of its field sees it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(crate) struct Effect {
     /// Its position among the rule's actions, and among its modifications.
     pub action: u32,
@@ -51,8 +51,37 @@ impl Effect {
 }
 
 pub(crate) struct Shapes {
+    /// Those that any rule's shape has.
     facts: Vec<Facts>,
-    effects: Vec<Vec<Effect>>,
+    /// By shape, the position of its facts and how many rules have it.
+    by_shape: Vec<[u32; 2]>,
+}
+
+/// What any instruction of a shape does, in a bit for each of these.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Habits(u8);
+
+impl Habits {
+    /// It reads more than a present value of the running instance.
+    const UNUSUAL: u8 = 1;
+    const COMPARES: u8 = 2;
+    /// It makes a comparison that has no ordinal, and so no `R` of its own.
+    const COMPARES_ASIDE: u8 = 4;
+
+    fn of(op: &Op) -> u8 {
+        let Spec { reference, state, .. } = op.spec();
+        let is_plain = reference
+            .is_none_or(|it| it.instance.is_none() && !matches!(it.kind, RefKind::Event | RefKind::Text))
+            && !matches!(state, StateKept::History | StateKept::Age)
+            && !matches!(op, Op::Neighbours(..) | Op::NeighbourCount);
+        let compares =
+            op.softness().map_or(0, |it| if it.ordinal.is_some() { Self::COMPARES } else { Self::COMPARES_ASIDE });
+        compares | if is_plain { 0 } else { Self::UNUSUAL }
+    }
+
+    fn has(self, habit: u8) -> bool {
+        self.0 & habit != 0
+    }
 }
 
 pub(crate) fn announces(actions: &[Action]) -> bool {
@@ -76,51 +105,64 @@ fn effects_of(shape: Shape) -> impl Iterator<Item = Effect> {
     })
 }
 
-fn is_ordinary(shape: Shape) -> bool {
-    let is_plain = |spec: Spec| {
-        spec.reference.is_none_or(|it| it.instance.is_none() && !matches!(it.kind, RefKind::Event | RefKind::Text))
-            && !matches!(spec.state, StateKept::History | StateKept::Age)
-    };
-    shape.ops().all(|op| is_plain(op.spec()) && !matches!(op, Op::Neighbours(..) | Op::NeighbourCount))
-        && shape.all_actions().all(|(action, _)| matches!(action, Action::Modify(it) if it.target.instance.is_none()))
+impl Facts {
+    fn new(shape: Shape, habits: Habits) -> Self {
+        let (attributes, mut actions) = (&shape.attributes, shape.all_actions().map(|(action, _)| action));
+        Self {
+            effects: effects_of(shape).collect(),
+            scope: shape.scope,
+            predicts: attributes.forecast.is_some(),
+            delays: shape.delays(),
+            flows: shape.flow().is_some(),
+            is_announced: announces(&shape.actions) || announces(&shape.otherwise),
+            is_ordinary: !habits.has(Habits::UNUSUAL)
+                && actions.all(|action| matches!(action, Action::Modify(it) if it.target.instance.is_none())),
+            follows_threshold: attributes.threshold.is_none(),
+            follows_reference: habits.has(Habits::COMPARES_ASIDE)
+                || habits.has(Habits::COMPARES) && attributes.references.is_none(),
+        }
+    }
+}
+
+/// By shape, how many rules have it.
+pub(super) fn count_rules(program: &Program) -> Vec<u32> {
+    let mut counts = vec![0; program.shapes.len()];
+    program.rules.shapes.iter().for_each(|shape| counts[shape.index()] += 1);
+    counts
 }
 
 impl Shapes {
-    pub fn new(program: &Program) -> Self {
-        let (mut effects, mut known, mut own) = (Vec::new(), HashMap::<Vec<Effect>, u32>::default(), Vec::new());
-        let describe = |shape: Shape| {
-            own.clear();
-            own.extend(effects_of(shape));
-            let number = known.get(&own).copied().unwrap_or_else(|| {
-                effects.push(own.clone());
-                *known.entry(own.clone()).or_insert(effects.len() as u32 - 1)
-            });
-            let (attributes, mut comparisons) = (&shape.attributes, shape.ops().filter_map(Op::softness));
-            Facts {
-                rules: 0,
-                effects: number,
-                scope: shape.scope,
-                predicts: attributes.forecast.is_some(),
-                delays: shape.delays(),
-                flows: shape.flow().is_some(),
-                is_announced: announces(&shape.actions) || announces(&shape.otherwise),
-                is_ordinary: is_ordinary(shape),
-                follows_threshold: attributes.threshold.is_none(),
-                follows_reference: comparisons.any(|it| it.ordinal.and(attributes.references).is_none()),
-            }
+    pub fn new(program: &Program, rule_counts: &[u32]) -> Self {
+        let by_instruction = Vec::from_iter(program.shapes.instructions().iter().map(|it| Habits::of(&it.op)));
+        let (mut facts, mut known) = (Vec::new(), HashMap::default());
+        let mut position = |id| {
+            let shape = program.shapes.get(id);
+            let habits = Habits(shape.positions().iter().fold(0, |all, &at| all | by_instruction[at as usize]));
+            let mut amounts = SmallVec::<[_; 4]>::new();
+            shape.modifications().for_each(|(it, _)| amounts.push(shape.op(it.amount).constant()));
+            *known.entry((program.shapes.header_position(id), habits, amounts)).or_insert_with(|| {
+                facts.push(Facts::new(shape, habits));
+                facts.len() as u32 - 1
+            })
         };
-        let mut facts: Vec<_> = program.shapes.iter().map(describe).collect();
-        program.rules.shapes.iter().for_each(|shape| facts[shape.index()].rules += 1);
-        Self { facts, effects }
-    }
-
-    pub fn all(&self) -> &[Facts] {
-        &self.facts
+        let entry = |(id, &rules)| [if rules > 0 { position(ShapeId(id)) } else { u32::MAX }, rules];
+        let by_shape = (0..).zip(rule_counts).map(entry).collect();
+        Self { facts, by_shape }
     }
 
     #[inline]
     pub fn of(&self, program: &Program, rule: RuleId) -> &Facts {
-        &self.facts[program.rules.shapes[rule.index()].index()]
+        &self.facts[self.by_shape[program.rules.shapes[rule.index()].index()][0] as usize]
+    }
+
+    #[inline]
+    pub fn rule_count(&self, shape: ShapeId) -> u32 {
+        self.by_shape[shape.index()][1]
+    }
+
+    #[inline]
+    pub fn prefetch(&self, shape: ShapeId) {
+        worldscript_lanes::prefetch(&raw const self.by_shape[shape.index()]);
     }
 
     /// The rules whose shapes pass a test, in order.
@@ -129,18 +171,13 @@ impl Shapes {
         program: &'a Program,
         test: impl Fn(&Facts) -> bool + 'a,
     ) -> impl Iterator<Item = RuleId> + 'a {
-        let end = if self.facts.iter().any(|facts| facts.rules > 0 && test(facts)) { program.rule_count() } else { 0 };
-        (0..end).map(RuleId).filter(move |&rule| test(self.of(program, rule)))
-    }
-
-    /// One for each modification, in order.
-    #[inline]
-    pub fn effects(&self, facts: &Facts) -> &[Effect] {
-        &self.effects[facts.effects as usize]
+        let passing = self.facts.iter().filter(|facts| test(facts)).count();
+        let (end, all_pass) = (if passing > 0 { program.rule_count() } else { 0 }, passing == self.facts.len());
+        (0..end).map(RuleId).filter(move |&rule| all_pass || test(self.of(program, rule)))
     }
 
     #[inline]
     pub fn effect(&self, program: &Program, Modifier { rule, nth }: Modifier) -> &Effect {
-        &self.effects(self.of(program, rule))[nth as usize]
+        &self.of(program, rule).effects[nth as usize]
     }
 }

@@ -15,7 +15,7 @@ use super::ancestry::with_ancestor;
 use super::template::{Arguments, Number, Var};
 use super::{Builder, Context, neighbours};
 use crate::Subject;
-use crate::analysis::{Traits, is_rare, needed_ancestor};
+use crate::analysis::{Node, Traits, is_rare, needed_ancestor};
 use crate::key::{Key, OfCode, OfField, OfRule};
 
 #[derive(Clone, Copy)]
@@ -36,6 +36,7 @@ pub(super) struct Code<'a> {
     /// the arguments.
     attributes: SmallVec<[(RuleSlot, f64); 4]>,
     draws: OnceCell<Vec<Reg>>,
+    nodes: OnceCell<Vec<Node>>,
 }
 
 impl<'a> Code<'a> {
@@ -48,7 +49,8 @@ impl<'a> Code<'a> {
             Owner::Initial(formula, _) => (program.formula(formula), None),
         };
         let is_traced = subject.is_some_and(|subject| cx.is_traced(subject));
-        let mut code = Self { row, is_traced, cx, owner, attributes: SmallVec::new(), draws: OnceCell::new() };
+        let (attributes, draws, nodes) = Default::default();
+        let mut code = Self { row, is_traced, cx, owner, attributes, draws, nodes };
         match subject {
             Some(Subject::Rule(rule)) if !patches.kinds(rule).is_empty() => {
                 let patched = |&slot: &RuleSlot| Some((slot, patches.get(Slot::Rule(rule, slot))?));
@@ -104,7 +106,12 @@ impl<'a> Code<'a> {
     /// Whether it is a rule of the world that too few others resemble to fill a batch.
     pub fn is_rare(&self) -> bool {
         let Context { program, analysis, .. } = self.cx;
-        matches!(self.owner, Owner::Rule(rule) if is_rare(program, analysis.shapes.of(program, rule)))
+        matches!(self.owner, Owner::Rule(_)) && is_rare(program, &analysis.shapes, self.row.shape_id)
+    }
+
+    #[inline]
+    pub fn node(&self, reg: Reg) -> Node {
+        self.nodes.get_or_init(|| self.cx.analysis.classes.of(self.row.shape))[reg.index()]
     }
 
     /// What its draws follow from, so that an edit elsewhere in the program leaves them as they are.

@@ -13,6 +13,7 @@ use crate::key::{Key, OfField};
 
 /// The `R` of a comparison at one of its bounds.
 struct Width {
+    /// With the sign of the direction in which its ramp rises.
     reference: Number,
     /// What multiplies that, where a parameter tapers it.
     taper: Option<Val>,
@@ -34,10 +35,9 @@ impl Expressions<'_, '_> {
             && let (Some(limit), None) = (self.code.constant(number), self.code.constant(x))
         {
             // `0.5 < x` is `x > 0.5`, which needs no subtraction.
-            let (x, width) = (self.value(x), self.width(reg, 0, softness));
+            let (x, width) = (self.value(x), self.width(reg, 0, softness, direction.opposite()));
             let (x, limit) = self.excess(x, Ok(limit), &width);
-            return row
-                .push(self.ramp(x, limit, width.reference, direction.opposite()).negated_if(self.b, negated).alone());
+            return row.push(self.ramp(x, limit, width.reference).negated_if(self.b, negated).alone());
         }
         let (mut x, first) = (self.value(operands[0]), row.len());
         for (nth, (&bound, &direction)) in operands[1..].iter().zip(directions).enumerate() {
@@ -45,9 +45,9 @@ impl Expressions<'_, '_> {
             if let (1.., None, &Op::Field(place)) = (nth, self.b.scope(), self.code.row.shape.op(operands[0])) {
                 x = self.code.read(self.b, place, OfField::Value);
             }
-            let width = self.width(reg, nth, softness);
+            let width = self.width(reg, nth, softness, direction);
             let (x, limit) = self.excess(x, self.code.constant(bound).ok_or(bound), &width);
-            let ramp = self.ramp(x, limit, width.reference, direction).negated_if(self.b, negated);
+            let ramp = self.ramp(x, limit, width.reference).negated_if(self.b, negated);
             row.push(Term { join: if negated { Join::Min } else { Join::Max }, ramp, weight: 1.0.into() });
         }
         row[first].join = Join::Sum;
@@ -59,16 +59,17 @@ impl Expressions<'_, '_> {
         if softness.is_exact() {
             return self.b.same(a, b);
         }
-        let width = self.width(reg, 0, softness);
+        let width = self.width(reg, 0, softness, Direction::Up);
         let (closeness, reference) = (self.closeness(&width), self.b.load(width.reference));
         let reference = width.taper.map_or(reference, |taper| self.b.mul(reference, taper));
         self.b.peak(a, b, closeness, reference)
     }
 
     #[inline(always)]
-    fn width(&mut self, reg: Reg, bound: usize, softness: Softness) -> Width {
+    fn width(&mut self, reg: Reg, bound: usize, softness: Softness, direction: Direction) -> Width {
         let (code, given) = (self.code, self.code.given_reference(softness));
         let reference = given.unwrap_or_else(|| code.default_reference(softness));
+        let reference = self.b.calculate([reference, direction.sign().into()], |_, [size, sign, _]| size * sign);
         match code.row.shape.limit(reg, bound).map(|limit| code.row.shape.op(limit)) {
             Some(&Op::Number(at)) if given.is_none() => {
                 let reference =
@@ -106,9 +107,7 @@ impl Expressions<'_, '_> {
     }
 
     #[inline(always)]
-    fn ramp(&mut self, x: Val, limit: Number, reference: Number, direction: Direction) -> Ramp {
-        // With the same steps for either direction, the processor can foresee them.
-        let rise = self.b.calculate([reference, direction.sign().into()], |_, [reference, sign, _]| reference * sign);
+    fn ramp(&mut self, x: Val, limit: Number, rise: Number) -> Ramp {
         let foot = self.b.calculate([limit, rise], |precision, [limit, rise, _]| match rise {
             0.0 => limit + (precision.closeness() * limit.abs()).max(precision.negligible()).copysign(rise),
             _ => limit,

@@ -83,7 +83,7 @@ impl Expressions<'_, '_> {
     #[inline(always)]
     fn part(&mut self, reg: Reg, negated: bool, row: &mut Terms) {
         let code = self.code;
-        if !self.b.cx.analysis.classes.of(code.row.shape_id)[reg.index()].is_cut() || self.watches_faults {
+        if !code.node(reg).is_cut() || self.watches_faults {
             return self.add_terms(reg, negated, row);
         }
         let degree = self.b.aside(None, |b| Expressions::new(b, code).negated_if(reg, negated));
@@ -95,12 +95,11 @@ impl Expressions<'_, '_> {
     /// such parts are worked out beforehand.
     fn joined(&mut self, reg: Reg, join: Join, negated: bool, row: &mut Terms) {
         let Instruction { op, operands } = self.code.row.shape.instruction(reg);
-        let classes = self.b.cx.analysis.classes.of(self.code.row.shape_id);
         let mut order = SmallVec::<[_; 8]>::new();
         operands
             .iter()
             .zip(0..)
-            .for_each(|(part, nth)| order.push(u64::from(classes[part.index()].class()) << 32 | nth));
+            .for_each(|(part, nth)| order.push(u64::from(self.code.node(*part).class()) << 32 | nth));
         order.sort_unstable();
         let (start, mut has_leader) = (row.len(), false);
         for nth in order.iter().map(|&ranked| ranked as u32) {

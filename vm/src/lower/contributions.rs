@@ -93,7 +93,7 @@ pub(super) fn of_field(b: &mut Builder, field: FieldId) -> Contributions {
 fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifier) -> Contribution {
     let Context { program, patches, analysis, .. } = b.cx;
     let facts = analysis.shapes.of(program, rule);
-    let (scope, effect) = (facts.scope, &analysis.shapes.effects(facts)[nth as usize]);
+    let (scope, effect) = (facts.scope, &facts.effects[nth as usize]);
     let due = |part| Key::Rule(rule, OfRule::Due(effect.action, part));
     let amount = match effect.literal {
         _ if effect.is_delayed => Amount::Computed(b.var(due(Queued::Amount), scope)),

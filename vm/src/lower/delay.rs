@@ -19,7 +19,7 @@ use crate::key::{Key, OfField, OfRule, Queued};
 pub(super) fn delays(b: &mut Builder, rule: RuleId) {
     let (shapes, cancellation) = (&b.cx.analysis.shapes, cancellation(b, rule));
     let code = &Code::new(b.cx, Owner::Rule(rule));
-    let mut effects = shapes.effects(shapes.of(b.cx.program, rule)).iter().filter(|effect| effect.is_delayed);
+    let mut effects = shapes.of(b.cx.program, rule).effects.iter().filter(|effect| effect.is_delayed);
     for ((action, _), index) in code.row.shape.all_actions().zip(0..) {
         let Timing::Delayed { shortest, longest, gain } = action.timing() else { continue };
         // A change is made on the Tick before it shows, and an event on the Tick itself.

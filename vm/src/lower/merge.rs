@@ -30,24 +30,27 @@ pub(crate) const LEAST_SIGNED: f64 = 1e-6;
 
 /// A field's modifiers with their amounts, if those and the number of its traits say all about its merge.
 #[inline]
-fn plain<'a>(cx: Context<'a>, field: FieldId) -> Option<(&'a [(Modifier, f64)], u64)> {
+fn plain<'a>(cx: Context<'a>, field: FieldId) -> Option<(impl Iterator<Item = &'a (Modifier, f64)>, u64)> {
     let (modifiers, traits) = (cx.analysis.modifiers.plain(field)?, field::usual_traits(cx, field)?);
-    let is_patched = modifiers.iter().any(|(it, _)| cx.patches.kinds(it.rule).has_like(RuleSlot::Amount(it.nth)));
+    let is_patched = |(it, _): &(Modifier, _)| cx.patches.kinds(it.rule).has_like(RuleSlot::Amount(it.nth));
     let is_free = cx.analysis.gravest(field).is_none() && cx.program.links_into(field).is_empty();
-    (!is_patched && is_free && modifiers.len() <= MOST_PAIRS).then_some((modifiers, traits))
+    let is_as_written = || cx.patches.is_empty() || !modifiers.clone().any(is_patched);
+    (is_free && modifiers.clone().count() <= MOST_PAIRS && is_as_written()).then_some((modifiers, traits))
 }
 
 #[inline]
-pub(super) fn arguments(cx: Context, field: FieldId, arguments: &mut Arguments) -> Option<Pattern> {
+pub(super) fn arguments(cx: Context, field: FieldId, Arguments { ids, numbers }: &mut Arguments) -> Option<Pattern> {
     let (modifiers, traits) = plain(cx, field)?;
-    arguments.ids.extend(modifiers.iter().map(|(modifier, _)| modifier.rule.0));
-    arguments.numbers.extend(modifiers.iter().map(|&(_, amount)| amount));
-    Some(Pattern::Merge([modifiers.len() as u32, cx.analysis.families.padding(field)], traits))
+    modifiers.for_each(|&(modifier, amount)| {
+        ids.push(modifier.rule.0);
+        numbers.push(amount);
+    });
+    Some(Pattern::Merge([numbers.len() as u32, cx.analysis.families.padding(field)], traits))
 }
 
 pub(super) fn merge(b: &mut Builder, field: FieldId) {
     let mut contributions = match plain(b.cx, field) {
-        Some((modifiers, _)) => contributions::from_arguments(b, modifiers.len()),
+        Some((modifiers, _)) => contributions::from_arguments(b, modifiers.count()),
         None => contributions::of_field(b, field),
     };
     let (is_modified, is_constrained) = (!contributions.is_empty(), !b.cx.program.links_into(field).is_empty());

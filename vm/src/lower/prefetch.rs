@@ -31,10 +31,7 @@ pub(super) fn prefetch_units(Context { program, analysis, .. }: Context, units: 
     all.clone().for_each(|rule| prefetch(program.row_onward(rule).1.as_ptr()));
     rules.iter().for_each(|&rule| prefetch(program.row_onward(rule).0.as_ptr()));
     if is_varied {
-        all.for_each(|rule| prefetch(analysis.shapes.of(program, rule)));
-        for row in rules.into_iter().map(|rule| program.rule(rule)) {
-            prefetch(row.shape.code_address());
-            prefetch_slice(&analysis.classes.of(row.shape_id)[..row.shape.code().len()]);
-        }
+        all.for_each(|rule| analysis.shapes.prefetch(program.rules.shapes[rule.index()]));
+        rules.into_iter().for_each(|rule| prefetch_slice(program.shape_of(rule).positions()));
     }
 }

@@ -24,11 +24,12 @@ const OUT_OF_REACH: f64 = 2.0;
 
 #[inline]
 pub(super) fn arguments(cx: Context, rule: RuleId, arguments: &mut Arguments) -> Option<Pattern> {
-    let (code, facts) = (Code::new(cx, Owner::Rule(rule)), cx.analysis.shapes.of(cx.program, rule));
+    let code = Code::new(cx, Owner::Rule(rule));
     code.arguments(arguments);
     let is_short = code.row.shape.code().len() + code.row.refs.len() <= LONGEST_ROW;
     let is_plain = !code.is_traced && !cx.analysis.detectors.contains(&rule);
-    (facts.rules >= MANY && facts.scope.is_none() && is_plain && is_short).then_some(())?;
+    let is_common = cx.analysis.shapes.rule_count(code.row.shape_id) >= MANY;
+    (is_common && code.row.shape.scope.is_none() && is_plain && is_short).then_some(())?;
     Some(Pattern::Rule(code.row.shape_id, cx.analysis.traits.of_row(&code.row)?, code.patch_pattern()?))
 }
 
@@ -155,7 +156,7 @@ fn strength_in_steps<'a>(b: &mut Builder<'a>, code: &Code<'a>, rule: RuleId, ter
 /// Stores the strength of a rule or of its `否则`, and what the actions of that side compute.
 fn actions<'a>(b: &mut Builder<'a>, code: &Code<'a>, (rule, otherwise): (RuleId, bool), terms: &[Term], strength: Val) {
     let (shape, Context { program, analysis, .. }) = (code.row.shape, b.cx);
-    let mut are_left = (analysis.shapes.effects(analysis.shapes.of(program, rule)).iter())
+    let mut are_left = (analysis.shapes.of(program, rule).effects.iter())
         .filter(|effect| effect.otherwise == otherwise)
         .map(|effect| is_left_to_reader(analysis, code.row.id(effect.target.field), effect));
     let mut expressions = Expressions::watching_faults(b, code);
