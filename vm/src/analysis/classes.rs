@@ -4,6 +4,7 @@
 //! jobs of their own, which meet their like from other rules.
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 use worldscript_bytecode::fingerprint::mix;
 use worldscript_bytecode::{Curve, Instruction, Op, Program, Reg, RuleId, Shape, ShapeId};
 use worldscript_stdlib::Threads;
@@ -16,22 +17,28 @@ const COMMON: u32 = 128;
 /// With fewer rules in all, even the parts are too rare.
 const LARGE: u32 = 256;
 
-/// A class, and in the lowest bit whether the expression is cut off.
-#[derive(Clone, Copy)]
-pub(crate) struct Node(u32);
-
-impl Node {
+/// The expression that ends in one register.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Node {
     /// Equal for expressions that lower alike, whatever their comparators and the order of their parts.
-    pub fn class(self) -> u32 {
-        self.0 >> 1
-    }
+    pub class: u32,
+    pub is_cut: bool,
+    /// What it adds to the class of its reader.
+    summand: u64,
+}
 
-    pub fn is_cut(self) -> bool {
-        self.0 & 1 == 1
-    }
+/// An instruction in a form that needs no branch, since the processor cannot foresee which comes next.
+struct Outline {
+    /// Unless it is a negation, or has more operands than fit here.
+    kind: Option<u8>,
+    /// Where it has fewer, the rest lie beyond it and stand for its own node, which is still empty.
+    operands: [u32; 3],
+    joins: bool,
 }
 
 pub(crate) struct Classes {
+    /// One for each of the program's pooled instructions.
+    outlines: Vec<Outline>,
     /// By shape, the class of its condition.
     conditions: Vec<u32>,
     /// Those of the joins that stay whole, unless all do.
@@ -60,12 +67,15 @@ fn is_compound(shape: Shape, Instruction { op, operands }: &Instruction) -> bool
 
 impl Classes {
     pub fn new(program: &Program, rule_counts: &[u32], threads: Threads) -> Self {
+        let outlines = Vec::from_iter(program.shapes.instructions().iter().map(Outline::new));
         let pieces = threads.map(0..program.shapes.len(), &|ids| {
             let (mut counts, mut nodes) = (HashMap::<u32, u32>::default(), Vec::new());
             let condition = |id: usize| {
                 let shape = program.shapes.get(ShapeId(id as u32));
-                classify_all(shape, &mut nodes, |_, class, _| *counts.entry(class).or_default() += rule_counts[id]);
-                nodes[shape.result.index()].class()
+                for join in classify(shape, &outlines, &mut nodes) {
+                    *counts.entry(nodes[join.index()].class).or_default() += rule_counts[id];
+                }
+                nodes[shape.result.index()].class
             };
             (Vec::from_iter(ids.map(condition)), counts)
         });
@@ -76,22 +86,22 @@ impl Classes {
         });
         let (conditions, counts) = whole.unwrap_or_default();
         let common = counts.into_iter().filter(|&(_, rules)| rules >= COMMON).map(|(class, _)| class);
-        Self { conditions, common: (program.rule_count() >= LARGE).then(|| common.collect()) }
+        Self { outlines, conditions, common: (program.rule_count() >= LARGE).then(|| common.collect()) }
     }
 
     /// Register by register. Most shapes are lowered once, so keeping these would only take memory.
     pub fn of(&self, shape: Shape) -> Vec<Node> {
         let (mut nodes, common) = (Vec::new(), self.common.as_ref().filter(|_| shape.scope.is_none()));
-        classify_all(shape, &mut nodes, |join, class, nodes| {
-            if join <= shape.result && common.is_some_and(|common| !common.contains(&class)) {
+        for join in classify(shape, &self.outlines, &mut nodes) {
+            if join <= shape.result && common.is_some_and(|common| !common.contains(&nodes[join.index()].class)) {
                 for mut part in shape.operands(join).iter().copied() {
                     while matches!(shape.op(part), Op::Not) {
                         part = shape.operands(part)[0];
                     }
-                    nodes[part.index()].0 |= u32::from(is_compound(shape, shape.instruction(part)));
+                    nodes[part.index()].is_cut = is_compound(shape, shape.instruction(part));
                 }
             }
-        });
+        }
         nodes
     }
 
@@ -102,37 +112,56 @@ impl Classes {
     }
 }
 
-/// Gives each register a node, and shows `visit` each join with its class and the nodes before it.
+/// Gives each register its node, and returns those that join conditions.
+///
+/// Classes order the terms of sums, so changing any here would change the last bits that stored images give.
 #[inline(always)]
-fn classify_all(shape: Shape, nodes: &mut Vec<Node>, mut visit: impl FnMut(Reg, u32, &mut [Node])) {
+fn classify(shape: Shape, outlines: &[Outline], nodes: &mut Vec<Node>) -> impl Iterator<Item = Reg> + use<> {
+    let (mut joins, mut count) = (SmallVec::<[_; 32]>::from_elem(Reg(0), shape.code().len()), 0);
     nodes.clear();
-    nodes.reserve(shape.code().len());
-    for (reg, instruction @ Instruction { op, operands }) in shape.code() {
-        let class = classify(shape, instruction, operands.iter().map(|operand| nodes[operand.index()].class()));
-        if joins_conditions(op) {
-            visit(reg, class, nodes);
-        }
-        nodes.push(Node(class << 1));
+    nodes.resize(shape.code().len(), Node::default());
+    for (&position, reg) in shape.positions().iter().zip((0..).map(Reg)) {
+        let outline = &outlines[position as usize];
+        let of = |kind: u8, operands: &[Reg]| {
+            let sum = operands.iter().fold(0u64, |sum, it| sum.wrapping_add(nodes[it.index()].summand));
+            mix(kind.into(), sum) as u32 >> 1
+        };
+        let class = match (outline.kind, shape.instruction(reg)) {
+            (Some(kind), _) => of(kind, &outline.operands.map(|it| Reg(it.min(reg.0)))),
+            // Negation changes the joins of a row of ramps, and only the numbers of one ramp.
+            (None, Instruction { op: Op::Not, operands }) if !is_row(shape.op(operands[0])) => {
+                nodes[operands[0].index()].class
+            }
+            (None, Instruction { op, operands }) => of(kind(op), operands),
+        };
+        nodes[reg.index()] = Node { class, is_cut: false, summand: mix(0, class.into()) };
+        joins[count] = reg;
+        count += usize::from(outline.joins);
+    }
+    joins.into_iter().take(count)
+}
+
+impl Outline {
+    fn new(Instruction { op, operands }: &Instruction) -> Self {
+        let first = std::array::from_fn(|nth| operands.get(nth).map_or(u32::MAX, |it| it.0));
+        let is_simple = *op != Op::Not && operands.len() <= first.len();
+        Self { kind: is_simple.then(|| kind(op)), operands: first, joins: joins_conditions(op) }
     }
 }
 
-/// Classes order the terms of sums, so changing a number here would change the last bits that stored images give.
-#[inline(always)]
-fn classify(shape: Shape, instruction: &Instruction, mut operands: impl Iterator<Item = u32>) -> u32 {
-    let kind = match instruction.op {
-        // Negation changes the joins of a row of ramps, and only the numbers of one ramp.
-        Op::Not if is_row(shape.op(instruction.operands[0])) => 10,
-        Op::Not => return operands.next().expect("it has one operand"),
+fn kind(op: &Op) -> u8 {
+    match *op {
+        Op::Not => 10,
         Op::Number(_) | Op::Always => 1,
         Op::Field(_) | Op::Parameter(_) | Op::Event(_) => 2,
         Op::Compare(comparator, _) => match comparator.curve().0 {
             Curve::Peak => 3,
-            Curve::Ramps(directions) => 3 + directions.len() as u64,
+            Curve::Ramps(directions) => 3 + directions.len() as u8,
         },
         Op::Chain => 6,
         Op::Any => 7,
         Op::All => 8,
-        Op::Math(math) if math.definition().operands == 2 => 15 + math as u64,
+        Op::Math(math) if math.definition().operands == 2 => 15 + math as u8,
         Op::Math(_)
         | Op::Gauge(_)
         | Op::Trend(..)
@@ -156,6 +185,5 @@ fn classify(shape: Shape, instruction: &Instruction, mut operands: impl Iterator
         | Op::Choose
         | Op::Curve
         | Op::Draw(_) => 9,
-    };
-    mix(kind, operands.fold(0u64, |sum, class| sum.wrapping_add(mix(0, class.into())))) as u32 >> 1
+    }
 }

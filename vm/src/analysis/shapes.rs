@@ -3,6 +3,8 @@
 //! A varied program has too many shapes for the cache. But most of them have the same facts, which are kept once.
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use smallvec::SmallVec;
 use worldscript_bytecode::spec::{Spec, StateKept};
 use worldscript_bytecode::{
@@ -12,6 +14,7 @@ use worldscript_stdlib::Level;
 
 use super::Modifier;
 
+#[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Facts {
     /// One for each modification, in order.
     pub effects: Box<[Effect]>,
@@ -29,7 +32,7 @@ pub(crate) struct Facts {
 }
 
 /// A modification, as the merge of its field sees it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Effect {
     /// Its position among the rule's actions, and among its modifications.
     pub action: u32,
@@ -134,20 +137,19 @@ pub(super) fn count_rules(program: &Program) -> Vec<u32> {
 impl Shapes {
     pub fn new(program: &Program, rule_counts: &[u32]) -> Self {
         let by_instruction = Vec::from_iter(program.shapes.instructions().iter().map(|it| Habits::of(&it.op)));
-        let (mut facts, mut known) = (Vec::new(), HashMap::default());
+        let (mut facts, mut known) = (IndexSet::<_, RandomState>::default(), HashMap::default());
         let mut position = |id| {
             let shape = program.shapes.get(id);
             let habits = Habits(shape.positions().iter().fold(0, |all, &at| all | by_instruction[at as usize]));
             let mut amounts = SmallVec::<[_; 4]>::new();
             shape.modifications().for_each(|(it, _)| amounts.push(shape.op(it.amount).constant()));
-            *known.entry((program.shapes.header_position(id), habits, amounts)).or_insert_with(|| {
-                facts.push(Facts::new(shape, habits));
-                facts.len() as u32 - 1
-            })
+            *known
+                .entry((program.shapes.header_position(id), habits, amounts))
+                .or_insert_with(|| facts.insert_full(Facts::new(shape, habits)).0 as u32)
         };
         let entry = |(id, &rules)| [if rules > 0 { position(ShapeId(id)) } else { u32::MAX }, rules];
         let by_shape = (0..).zip(rule_counts).map(entry).collect();
-        Self { facts, by_shape }
+        Self { facts: facts.into_iter().collect(), by_shape }
     }
 
     #[inline]

@@ -83,7 +83,7 @@ impl Expressions<'_, '_> {
     #[inline(always)]
     fn part(&mut self, reg: Reg, negated: bool, row: &mut Terms) {
         let code = self.code;
-        if !code.node(reg).is_cut() || self.watches_faults {
+        if !code.node(reg).is_cut || self.watches_faults {
             return self.add_terms(reg, negated, row);
         }
         let degree = self.b.aside(None, |b| Expressions::new(b, code).negated_if(reg, negated));
@@ -96,10 +96,7 @@ impl Expressions<'_, '_> {
     fn joined(&mut self, reg: Reg, join: Join, negated: bool, row: &mut Terms) {
         let Instruction { op, operands } = self.code.row.shape.instruction(reg);
         let mut order = SmallVec::<[_; 8]>::new();
-        operands
-            .iter()
-            .zip(0..)
-            .for_each(|(part, nth)| order.push(u64::from(self.code.node(*part).class()) << 32 | nth));
+        operands.iter().zip(0..).for_each(|(part, nth)| order.push(u64::from(self.code.node(*part).class) << 32 | nth));
         order.sort_unstable();
         let (start, mut has_leader) = (row.len(), false);
         for nth in order.iter().map(|&ranked| ranked as u32) {

@@ -16,7 +16,7 @@ use crate::flag;
 use crate::key::{Key, OfField, OfRule, OfTrack, Probe};
 
 /// With fewer rules, a shape does not repay keeping its template. A longer one would make it large.
-const MANY: u32 = 8;
+const MANY: u32 = 48;
 const LONGEST_ROW: usize = 128;
 
 /// A strength that no condition has.
