@@ -7,11 +7,15 @@ use std::borrow::Cow;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
+use worldscript_stdlib::Threads;
 
 use crate::{RuleName, ShapeId};
 
+/// From so many bytes on, two threads share the page faults of a copy.
+const LONG: usize = 2 << 20;
+
 /// A number that takes `N` bytes.
-pub trait Word<const N: usize>: Copy {
+pub trait Word<const N: usize>: Copy + Send {
     fn to_bytes(self) -> [u8; N];
     fn from_bytes(bytes: [u8; N]) -> Self;
 
@@ -62,7 +66,15 @@ pub fn serialize<W: Word<N>, S: Serializer, const N: usize>(column: &[W], serial
 
 pub fn deserialize<'a, W: Word<N>, D: Deserializer<'a>, const N: usize>(deserializer: D) -> Result<Vec<W>, D::Error> {
     match <&[u8]>::deserialize(deserializer)?.as_chunks() {
-        (words, []) => Ok(words.iter().map(|&word| W::from_bytes(word)).collect()),
+        (words, []) => {
+            let copy =
+                |to: &mut [W], from: &[[u8; N]]| to.iter_mut().zip(from).for_each(|(to, &it)| *to = W::from_bytes(it));
+            let (mut column, half) = (vec![W::from_bytes([0; N]); words.len()], words.len() / 2);
+            let ((front, back), threads) =
+                (column.split_at_mut(half), Threads::if_worth(size_of_val(words) >= LONG, 0));
+            threads.join(|| copy(front, words), || copy(back, &words[half..]));
+            Ok(column)
+        }
         _ => Err(D::Error::custom("a column ends in the middle of a number")),
     }
 }

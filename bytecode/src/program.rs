@@ -57,7 +57,7 @@ pub struct Program {
     rule_starts: RowStarts,
     formula_starts: RowStarts,
     /// One for each shape, worked out when one of its slots is first asked for.
-    pub(crate) layouts: Box<[OnceLock<Box<Layout>>]>,
+    pub(crate) layouts: OnceLock<Box<[OnceLock<Box<Layout>>]>>,
     pub(crate) indexes: Indexes,
     /// The seconds of the Tick for which its durations have been counted in full.
     counted_for: Option<f64>,
@@ -66,9 +66,8 @@ pub struct Program {
 impl Program {
     pub fn verify(image: Image, limits: &Limits) -> Result<Self, ImageError> {
         let [rule_starts, formula_starts] = verify::image(&image, limits)?;
-        let layouts = (0..image.shapes.len()).map(|_| OnceLock::new()).collect();
-        let program =
-            Self { image, rule_starts, formula_starts, layouts, indexes: Indexes::default(), counted_for: None };
+        let (layouts, indexes) = Default::default();
+        let program = Self { image, rule_starts, formula_starts, layouts, indexes, counted_for: None };
         verify::evolutions(&program)?;
         Ok(program)
     }

@@ -4,7 +4,7 @@ use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
 use crate::crossings::BLOCK;
 use crate::flags::FlagIndex;
-use crate::group::{ChunkPool, Group};
+use crate::group::Group;
 use crate::job::{Source, Use};
 use crate::layout::{Layout, NOWHERE};
 use crate::numbering::Numbering;
@@ -19,8 +19,8 @@ use crate::{Fold, Hierarchy, Join, Machine, Packed, PlanError, STRIP, tile_lanes
 pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<Machine, PlanError> {
     check_picks(&schedule, &hierarchy)?;
     let layout = Layout::new(&schedule, &hierarchy);
-    let Schedule { precision, members, groups, chunks, locations, is_of_copies, .. } = schedule;
-    let (flags, flag_bytes) = FlagIndex::new(&groups, &chunks, &hierarchy);
+    let Schedule { precision, members, groups, locations, is_of_copies, .. } = schedule;
+    let (flags, flag_bytes) = FlagIndex::new(&groups, &hierarchy);
     let stage_sizes: Vec<_> = groups.chunk_by(|a, b| a.stage == b.stage).map(<[_]>::len).collect();
     let room = |is_wanted: fn(Use) -> bool| {
         let wanted = |group: &Group| group.job.uses.iter().filter(|&&usage| is_wanted(usage)).count();
@@ -52,14 +52,13 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         for ((index, _), offset) in flags.zip(&mut flag_bytes) {
             registers.bind(Value::Arg(index), Operand::new(Space::Flags, offset));
         }
-        let (group, chunks, layout) = (&group, &chunks, &layout);
+        let (group, layout) = (&group, &layout);
         let (hierarchy, plan, constants) = (&mut hierarchy, &mut plan, &mut constants);
         let has_invariants = population.is_some() && !is_of_copies;
         Assembler {
             has_invariants,
             ramps: if batch.always_runs { Vec::new() } else { ramps_on_variables(&group.job) },
             group,
-            chunks,
             layout,
             members: &members,
             hierarchy,
@@ -70,7 +69,6 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         }
         .run(&code, &values);
     }
-    drop(chunks);
     let mut first = 0;
     for size in stage_sizes {
         let stage = Stage::new(&plan.batches, first..first + size);
@@ -89,7 +87,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
 fn check_picks(schedule: &Schedule, hierarchy: &Hierarchy) -> Result<(), PlanError> {
     let are_there = |group: &Group| {
         (0..group.job.uses.len()).filter(|&index| group.job.uses[index] == Use::Pick).all(|index| {
-            let mut picks = group.ids(index, &schedule.chunks).into_iter().zip(group.offsets(index, &schedule.chunks));
+            let mut picks = group.ids(index).into_iter().zip(group.offsets(index));
             picks.all(|(var, lane)| lane < schedule.lanes_of(var, hierarchy))
         })
     };
@@ -113,7 +111,6 @@ struct Assembler<'a> {
     /// As [`ramps_on_variables`] gives them.
     ramps: Vec<(usize, [usize; 3])>,
     group: &'a Group,
-    chunks: &'a ChunkPool,
     layout: &'a Layout,
     members: &'a [Member],
     hierarchy: &'a mut Hierarchy,
@@ -236,9 +233,9 @@ impl Assembler<'_> {
     /// Where a variable is, unless it has become one of the pending columns.
     fn variable(&mut self, index: usize, kind: Kind, pending: &mut Pending) -> Option<Operand> {
         let usage = self.group.job.uses[index];
-        let mut cells = self.group.ids(index, self.chunks);
+        let mut cells = self.group.ids(index);
         cells.iter_mut().for_each(|var| *var = self.layout.places[*var as usize]);
-        cells.iter_mut().zip(self.group.offsets(index, self.chunks)).for_each(|(cell, offset)| *cell += offset);
+        cells.iter_mut().zip(self.group.offsets(index)).for_each(|(cell, offset)| *cell += offset);
         self.batch.always_runs |= usage == Use::Pick && cells.iter().any(|&it| it as usize >= self.layout.world_cells);
         let access = match (usage, self.batch.population) {
             (Use::Ring(_) | Use::Across, _) | (Use::Read | Use::Write, Some(_)) => {
@@ -283,7 +280,7 @@ impl Assembler<'_> {
     /// Where a number is, unless it has become one of the pending columns.
     fn number(&mut self, index: usize, kind: Kind, pending: &mut Pending) -> Option<Operand> {
         let operand = if self.group.varies(index) {
-            let column = self.group.numbers(index, self.chunks);
+            let column = self.group.numbers(index);
             let signed = (kind == Kind::Slope).then(|| self.constants.signed(&column)).flatten();
             pending.numbers[pending.stream].extend(signed.is_none().then_some((Value::Arg(index), column)));
             signed

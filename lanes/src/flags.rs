@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::bitset::WORD;
-use crate::group::{ChunkPool, Group};
+use crate::group::Group;
 use crate::job::Use;
 use crate::{Flag, Hierarchy, Packed, STRIP};
 
@@ -67,7 +67,7 @@ impl Column {
 
 impl FlagIndex {
     /// Also returns the first byte of each flag argument, in the order of the groups.
-    pub fn new(groups: &[Group], chunks: &ChunkPool, hierarchy: &Hierarchy) -> (Self, Vec<u32>) {
+    pub fn new(groups: &[Group], hierarchy: &Hierarchy) -> (Self, Vec<u32>) {
         let mut arguments = Vec::new();
         for group in groups {
             for (index, usage) in group.job.uses.iter().enumerate() {
@@ -93,7 +93,7 @@ impl FlagIndex {
                     own[lanes / BYTE] = (1 << (lanes % BYTE)) - 1;
                 }
                 bytes[position] = (first_bit / BYTE).try_into().expect("the caller checks the footprint");
-                let subjects = Packed::new(group.ids(index, chunks).iter().copied());
+                let subjects = Packed::new(group.ids(index).iter().copied());
                 columns.push(Column { first_bit, subjects, instances: group.packed_instances() });
                 first_bit += lanes.next_multiple_of(STRIP);
             }

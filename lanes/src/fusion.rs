@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::group::{ChunkPool, Group};
+use crate::group::Group;
 use crate::job::Touch;
 use crate::schedule::Location;
 
@@ -19,7 +19,7 @@ struct Candidates {
 }
 
 /// Returns for each group the one that now has its jobs, and where its arguments start there.
-pub(crate) fn fuse(groups: &mut [Group], chunks: &ChunkPool) -> Vec<Location> {
+pub(crate) fn fuse(groups: &mut [Group]) -> Vec<Location> {
     let mut hosts = Vec::from_iter((0..groups.len() as u32).map(|batch| Location { batch, at: 0 }));
     let mut order = Vec::from_iter(groups.iter().enumerate().map(|(index, group)| (group.stage, index)));
     order.sort_unstable();
@@ -28,7 +28,7 @@ pub(crate) fn fuse(groups: &mut [Group], chunks: &ChunkPool) -> Vec<Location> {
     let mut candidates = Candidates::default();
     for of_stage in order.chunk_by(|one, other| one.0 == other.0) {
         for &(_, index) in of_stage {
-            candidates.keep_ahead_of(index, groups, chunks);
+            candidates.keep_ahead_of(index, groups);
         }
         for &(stage, index) in of_stage {
             let Some(population) = joined(&groups[index]) else { continue };
@@ -57,12 +57,12 @@ impl Candidates {
     }
 
     /// Drops those that must have finished before a group begins.
-    fn keep_ahead_of(&mut self, index: usize, groups: &[Group], chunks: &ChunkPool) {
+    fn keep_ahead_of(&mut self, index: usize, groups: &[Group]) {
         for Touch { arg, writes, own_lane } in groups[index].job.touches() {
             if self.latest.is_empty() {
                 return;
             }
-            for var in groups[index].ids(arg, chunks) {
+            for var in groups[index].ids(arg) {
                 let lists =
                     self.touching.get_mut(&var).into_iter().flat_map(|lists| &mut lists[usize::from(!writes)..]);
                 for (other, _) in lists.flat_map(|list| list.extract_if(.., |other| !(own_lane && other.1))) {

@@ -4,6 +4,7 @@
 //! the cache each time. A group gathers a few whole rows, and then turns them into a *chunk* of each column.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use worldscript_stdlib::Precision;
 
@@ -29,7 +30,7 @@ enum Chunk {
     Stored(NonZeroU32, u32),
 }
 
-/// The chunks of all groups. Being one allocation, it goes back to the system whole.
+/// The chunks of all groups between two barriers. Being one allocation, it goes back to the system whole with the last.
 pub(crate) type ChunkPool = Vec<[u32; CHUNK]>;
 
 pub(crate) struct Group {
@@ -46,6 +47,8 @@ pub(crate) struct Group {
     rows: Vec<u64>,
     /// For each [`CHUNK`] lanes, each word of each argument.
     chunks: Vec<Chunk>,
+    /// Where those are, once it is closed.
+    pool: Arc<ChunkPool>,
     /// The groups that it has taken over, whose lanes it counts as its own.
     parts: Vec<Part>,
 }
@@ -74,6 +77,7 @@ impl Group {
             precision,
             rows,
             chunks: Vec::new(),
+            pool: Arc::default(),
             parts: Vec::new(),
         }
     }
@@ -93,10 +97,14 @@ impl Group {
         self.lanes - 1
     }
 
-    /// Must come after the last job and before any argument is read.
-    pub fn close(&mut self, pool: &mut ChunkPool) {
-        self.transpose(pool);
-        self.rows = Vec::new();
+    /// Must come after the last job of the world and before any argument is read.
+    pub fn close_all(groups: &mut [Self], mut pool: ChunkPool) {
+        for group in groups.iter_mut() {
+            group.transpose(&mut pool);
+            group.rows = Vec::new();
+        }
+        let pool = Arc::new(pool);
+        groups.iter_mut().for_each(|group| group.pool = pool.clone());
     }
 
     /// Takes over the lanes of a group with the same code but for its joins, and gives the first of them. Both must be closed.
@@ -186,8 +194,8 @@ impl Group {
     }
 
     /// A variable or a flag's subject, lane by lane.
-    pub fn ids(&self, index: usize, pool: &ChunkPool) -> Vec<u32> {
-        self.words(index, 0, pool)
+    pub fn ids(&self, index: usize) -> Vec<u32> {
+        self.words(index, 0)
     }
 
     pub fn packed_instances(&self) -> Packed {
@@ -195,9 +203,9 @@ impl Group {
     }
 
     /// How far from a variable's first cell each lane touches it. It may be empty where all are 0.
-    pub fn offsets(&self, index: usize, pool: &ChunkPool) -> Vec<u32> {
+    pub fn offsets(&self, index: usize) -> Vec<u32> {
         match self.job.uses[index] {
-            Use::Pick => self.ids(index + 1, pool),
+            Use::Pick => self.ids(index + 1),
             Use::Inherit(_) => Vec::new(),
             _ => self.instances.iter().map(|&instance| instance.into()).collect(),
         }
@@ -209,18 +217,18 @@ impl Group {
     }
 
     /// A number, lane by lane.
-    pub fn numbers(&self, index: usize, pool: &ChunkPool) -> Vec<f64> {
-        let low = self.words(index, 0, pool).into_iter();
+    pub fn numbers(&self, index: usize) -> Vec<f64> {
+        let low = self.words(index, 0).into_iter();
         match self.precision {
             Precision::Single => low.map(|bits| f32::from_bits(bits).into()).collect(),
-            Precision::Double => (low.zip(self.words(index, 1, pool)))
+            Precision::Double => (low.zip(self.words(index, 1)))
                 .map(|(low, high)| f64::from_bits(u64::from(high) << 32 | u64::from(low)))
                 .collect(),
         }
     }
 
-    fn words(&self, index: usize, half: usize, pool: &ChunkPool) -> Vec<u32> {
-        let mut column = Vec::with_capacity(self.lanes + CHUNK);
+    fn words(&self, index: usize, half: usize) -> Vec<u32> {
+        let (mut column, pool) = (Vec::with_capacity(self.lanes + CHUNK), &*self.pool);
         for (first_lane, first, chunks) in self.chunks_of(index, half) {
             column.truncate(first_lane);
             let mut later = chunks.clone();

@@ -33,11 +33,11 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new(schedule: &Schedule, hierarchy: &Hierarchy) -> Self {
-        let Schedule { groups, chunks, .. } = schedule;
+        let groups = &schedule.groups;
         let places = vec![NOWHERE; schedule.vars];
         let (rings, open_columns, block_ends) = Default::default();
         let mut layout = Self { places, rings, open_columns, world_cells: 0, cells: 0, block_ends };
-        layout.place_blocks(schedule);
+        layout.place_blocks(groups);
         let later: HashSet<u32> = ring_vars(schedule).chain(schedule.members.iter().map(|it| it.var.id)).collect();
         for id in 0..schedule.vars {
             if layout.places[id] == NOWHERE && !later.contains(&(id as u32)) {
@@ -52,7 +52,7 @@ impl Layout {
             for (index, usage) in group.job.uses.iter().enumerate() {
                 if let Use::Ring(rows) = *usage {
                     layout.note(group.job.population, rows as usize, hierarchy);
-                    layout.place_ring(group.starts(&group.ids(index, chunks)), rows as usize, width);
+                    layout.place_ring(group.starts(&group.ids(index)), rows as usize, width);
                 }
             }
         }
@@ -81,7 +81,7 @@ impl Layout {
     }
 
     /// The variables that jobs of the world write.
-    fn place_blocks(&mut self, Schedule { groups, chunks, .. }: &Schedule) {
+    fn place_blocks(&mut self, groups: &[Group]) {
         let arguments = |is_of_tick: bool, wanted: Use| {
             let is_wanted =
                 move |it: &&Group| it.job.population.is_none() && (it.job.occasion == Occasion::Tick) == is_of_tick;
@@ -89,17 +89,17 @@ impl Layout {
                 (0..group.job.uses.len()).filter(move |&arg| group.job.uses[arg] == wanted).map(move |arg| (group, arg))
             })
         };
-        arguments(true, Use::Write).for_each(|(group, arg)| self.place_block(group, &group.ids(arg, chunks)));
+        arguments(true, Use::Write).for_each(|(group, arg)| self.place_block(group, &group.ids(arg)));
         // A start is rare, so it scatters what only it writes to where a Tick can read that in order.
-        let written = arguments(false, Use::Write).flat_map(|(group, arg)| group.ids(arg, chunks));
+        let written = arguments(false, Use::Write).flat_map(|(group, arg)| group.ids(arg));
         let rare = HashSet::from_iter(written.filter(|&var| self.places[var as usize] == NOWHERE));
         for (group, arg) in arguments(true, Use::Read).filter(|(group, arg)| rare.contains(&group.job.id(*arg))) {
-            let vars = group.ids(arg, chunks);
+            let vars = group.ids(arg);
             if HashSet::from_iter(vars.iter().filter(|var| rare.contains(var))).len() == vars.len() {
                 self.place_block(group, &vars);
             }
         }
-        arguments(false, Use::Write).for_each(|(group, arg)| self.place_block(group, &group.ids(arg, chunks)));
+        arguments(false, Use::Write).for_each(|(group, arg)| self.place_block(group, &group.ids(arg)));
     }
 
     fn place_block(&mut self, group: &Group, vars: &[u32]) {
@@ -129,7 +129,7 @@ impl Layout {
 fn ring_vars(schedule: &Schedule) -> impl Iterator<Item = u32> {
     schedule.groups.iter().flat_map(|group| {
         let rings = group.job.uses.iter().enumerate().filter(|(_, usage)| matches!(usage, Use::Ring(_)));
-        rings.flat_map(|(index, _)| group.ids(index, &schedule.chunks))
+        rings.flat_map(|(index, _)| group.ids(index))
     })
 }
 
@@ -144,7 +144,7 @@ fn stored_columns(schedule: &Schedule) -> impl Iterator<Item = Var> {
     let mut escapes = HashSet::default();
     for (batch, group) in schedule.groups.iter().enumerate() {
         for (index, usage) in group.job.uses.iter().enumerate() {
-            let lanes = || group.ids(index, &schedule.chunks);
+            let lanes = || group.ids(index);
             match (usage, group.job.population, group.fold) {
                 (Use::Write, Some(_), None) if *writer.entry(group.job.id(index)).or_insert(batch) == batch => {}
                 (Use::Read, Some(_), None) if writer.get(&group.job.id(index)) == Some(&batch) => {}

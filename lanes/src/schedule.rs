@@ -2,7 +2,7 @@
 
 use worldscript_stdlib::Precision;
 
-use crate::group::{ChunkPool, Group};
+use crate::group::Group;
 use crate::{Hierarchy, JobId, Machine, Packed, PlanError, Population, Var};
 
 pub struct Schedule {
@@ -15,7 +15,6 @@ pub struct Schedule {
     pub(crate) short_columns: Vec<(u32, u8)>,
     /// In the order in which they run.
     pub(crate) groups: Vec<Group>,
-    pub(crate) chunks: ChunkPool,
     pub(crate) locations: Locations,
     /// Whether a number that the lanes of a population share may come to differ between them.
     pub(crate) is_of_copies: bool,

@@ -26,6 +26,8 @@ pub(crate) struct Scheduler {
     /// By variable, when it was last written and when it was last read.
     stamps: Vec<[Stamp; 2]>,
     groups: Vec<Group>,
+    /// So many of the groups came before the last barrier.
+    closed: usize,
     chunks: ChunkPool,
     precision: Precision,
     /// Whether some job reads, in other lanes than its own, a variable that it writes.
@@ -98,6 +100,9 @@ impl Scheduler {
 
     pub fn barrier(&mut self) {
         self.floor = self.last_world_stage + 1;
+        let next = ChunkPool::with_capacity(self.chunks.capacity());
+        Group::close_all(&mut self.groups[self.closed..], std::mem::replace(&mut self.chunks, next));
+        self.closed = self.groups.len();
     }
 
     /// Carries out the orders of a tape, given the id behind each placeholder, and how many variables there are so far.
@@ -186,10 +191,10 @@ impl Scheduler {
 
     pub fn close(self, vars: usize, members: Vec<Member>) -> Result<Schedule, PlanError> {
         PlanError::unless(!self.has_race, "a job reads across lanes what it writes")?;
-        let Self { stamps, mut groups, mut chunks, locations, precision, index, .. } = self;
+        let Self { stamps, mut groups, closed, chunks, locations, precision, index, .. } = self;
         drop(stamps);
-        groups.iter_mut().for_each(|group| group.close(&mut chunks));
-        let mut hosts = fusion::fuse(&mut groups, &chunks);
+        Group::close_all(&mut groups[closed..], chunks);
+        let mut hosts = fusion::fuse(&mut groups);
         join_parts(index, &mut groups, &mut hosts);
         let mut groups: Vec<_> =
             groups.into_iter().zip(0..).filter(|&(_, own)| hosts[own as usize].batch == own).collect();
@@ -203,7 +208,7 @@ impl Scheduler {
             Location { batch: batch_of[host.batch as usize], at: host.at + location.at }
         };
         let (locations, short_columns) = (Locations::new(&groups, locations.iter().map(moved)), Vec::new());
-        Ok(Schedule { precision, vars, members, short_columns, groups, chunks, locations, is_of_copies: false })
+        Ok(Schedule { precision, vars, members, short_columns, groups, locations, is_of_copies: false })
     }
 }
 

@@ -1,16 +1,17 @@
 //! Shares the work of loading among threads, which end with each call. Results never depend on how many there are.
 
+use std::collections::VecDeque;
 use std::iter;
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::sync::Mutex;
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{SyncSender, channel, sync_channel};
 use std::thread::{self, Builder};
 
 /// Loading has serial steps in between, so more would gain little.
 const MOST: usize = 6;
 
-/// How many items may be on their way through each thread of a pipeline.
+/// How many items may be on their way through a pipeline, for each further thread.
 const BACKLOG: usize = 8;
 
 /// How many threads to use. Work stays with the caller where the system refuses one.
@@ -18,12 +19,14 @@ const BACKLOG: usize = 8;
 pub struct Threads(usize);
 
 impl Threads {
-    pub const ONE: Self = Self(1);
-
-    /// With 0, as many as there are cores.
-    pub fn new(wanted: usize) -> Self {
+    /// One for a job that is not worth more. With 0 wanted, as many as there are cores.
+    pub fn if_worth(is_worth: bool, wanted: usize) -> Self {
         let cores = || thread::available_parallelism().map_or(1, usize::from);
-        Self(if wanted == 0 { cores() } else { wanted }.min(MOST))
+        Self(match wanted {
+            _ if !is_worth => 1,
+            0 => cores().min(MOST),
+            _ => wanted.min(MOST),
+        })
     }
 
     pub fn join<A, B: Send>(self, one: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
@@ -50,7 +53,7 @@ impl Threads {
         all
     }
 
-    /// Passes items through workers, one on each thread, and consumes them in order. `fill` is given an item to reuse,
+    /// Passes each item through one of the threads' workers, and consumes them in order. `fill` is given an item to reuse,
     /// and says whether there was anything to put into it.
     pub fn pipeline<T: Default + Send, W: FnMut(&mut T) + Send>(
         self,
@@ -58,34 +61,35 @@ impl Threads {
         mut worker: impl FnMut() -> W,
         mut consume: impl FnMut(&mut T),
     ) {
-        thread::scope(|scope| {
-            let start = |_| {
-                let ((to_worker, inbox), (outbox, from_worker), mut work) = (channel::<T>(), channel(), worker());
-                let serve = move || {
-                    inbox.into_iter().try_for_each(|mut item| {
-                        work(&mut item);
-                        outbox.send(item).ok()
-                    })
-                };
-                Builder::new().spawn_scoped(scope, serve).ok().map(|_| (to_worker, from_worker))
-            };
-            let links = Vec::from_iter((0..self.0).filter(|_| self.0 > 1).map_while(start));
-            if links.is_empty() {
-                let (mut item, mut work) = (T::default(), worker());
-                while fill(&mut item) {
-                    work(&mut item);
-                    consume(&mut item);
-                }
-                return;
+        let (queue, waiting) = channel::<(T, SyncSender<T>)>();
+        let waiting = &Mutex::new(waiting);
+        let carry_out = |work: &mut W, (mut item, reply): (T, SyncSender<T>)| {
+            work(&mut item);
+            _ = reply.send(item);
+        };
+        thread::scope(move |scope| {
+            for mut work in iter::repeat_with(&mut worker).take(self.0 - 1) {
+                let tasks = iter::from_fn(move || waiting.lock().ok()?.recv().ok());
+                _ = Builder::new().spawn_scoped(scope, move || tasks.for_each(|task| carry_out(&mut work, task)));
             }
-            // A worker stops early only if it panics, which the scope passes on.
-            let mut inboxes = links.iter().map(|link| &link.0).cycle();
-            let mut send = |mut item| fill(&mut item) && inboxes.next().is_some_and(|inbox| inbox.send(item).is_ok());
-            let mut under_way = iter::repeat_n((), BACKLOG * links.len()).take_while(|()| send(T::default())).count();
-            for (_, outbox) in links.iter().cycle() {
-                let Some(mut item) = (under_way > 0).then(|| outbox.recv().ok()).flatten() else { break };
+            let mut submit = |mut item| {
+                let (reply, result) = sync_channel(1);
+                fill(&mut item).then(|| queue.send((item, reply)).ok())?.and(Some(result))
+            };
+            let first = iter::repeat_with(T::default).take(1 + BACKLOG * (self.0 - 1));
+            let (mut results, mut work) = (VecDeque::from_iter(first.map_while(&mut submit)), worker());
+            while let Some(result) = results.pop_front() {
+                // The caller works too, while the item whose turn it is has not come back.
+                let mut item = loop {
+                    let task = || waiting.try_lock().ok()?.try_recv().ok();
+                    match result.try_recv().map_err(|_| task()) {
+                        Ok(item) => break item,
+                        Err(Some(task)) => carry_out(&mut work, task),
+                        Err(None) => break result.recv().expect("a worker does not panic"),
+                    }
+                };
                 consume(&mut item);
-                under_way -= usize::from(!send(item));
+                results.extend(submit(item));
             }
         });
     }

@@ -102,8 +102,7 @@ fn load_error(error: PlanError, footprint: Footprint) -> LoadError {
 const MANY_UNITS: usize = 20_000;
 
 fn threads(program: &Program, options: &Options) -> Threads {
-    let is_worth_it = Unit::count(program) >= MANY_UNITS || options.parallel_from == 0;
-    if is_worth_it { Threads::new(options.threads) } else { Threads::ONE }
+    Threads::if_worth(Unit::count(program) >= MANY_UNITS || options.parallel_from == 0, options.threads)
 }
 
 /// The jobs of a world with no populations, for so many copies of it.
@@ -134,6 +133,7 @@ fn admit(
         let place = program.place_name(field, Some(instance)).to_string();
         return Err(LoadError::NoSuchInstance { place, count: count(field) });
     }
+    tidy_up(program);
     let draft = Draft::new(Context::new(program, patches, &analysis), threads, None);
     let draft = draft.map_err(|error| load_error(error, Footprint::default()))?;
     let Footprint { work, bytes } = draft.schedule.footprint(&analysis.headcount);
@@ -149,6 +149,7 @@ fn admit(
     let pace = Pace::new(program, Footprint { work, bytes }, inputs, as_lanes, limits);
     analysis.modifiers.forget_amounts();
     analysis.families.forget_members();
+    tidy_up(program);
     let footprint = crate::evolve::footprint(program, Footprint { work, bytes }, &pace);
     limits.check(Limit::Budget, footprint.work)?;
     // Cells are numbered with 32 bits, whatever the limit says.

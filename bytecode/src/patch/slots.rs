@@ -1,5 +1,7 @@
 //! The slots of a program: which exist, what the source says in each, and its bounds.
 
+use std::sync::OnceLock;
+
 use std::hint::black_box;
 use std::ops::RangeInclusive;
 
@@ -236,7 +238,8 @@ impl Program {
     }
 
     fn layout(&self, row: &Row) -> &Layout {
-        self.layouts[row.shape_id.index()].get_or_init(|| Box::new(Layout::new(row.shape)))
+        let layouts = self.layouts.get_or_init(|| (0..self.shapes.len()).map(|_| OnceLock::new()).collect());
+        layouts[row.shape_id.index()].get_or_init(|| Box::new(Layout::new(row.shape)))
     }
 }
 

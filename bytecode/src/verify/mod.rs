@@ -80,7 +80,7 @@ fn reaches(image: &Image, scope: Scope, other: Scope) -> bool {
 /// Gives where the rows of the rules and of the formulas start.
 pub(crate) fn image(image: &Image, limits: &Limits) -> Result<[RowStarts; 2], ImageError> {
     declarations::check(image, limits)?;
-    let threads = if image.rule_names.len() < MANY_RULES { Threads::ONE } else { Threads::new(0) };
+    let threads = Threads::if_worth(image.rule_names.len() >= MANY_RULES, 0);
     let code = || {
         let demands = shapes::check(image, limits, threads)?;
         let [rules, formulas] = rows::check(image, &demands)?;

@@ -118,7 +118,8 @@ fn each_access(
 
 /// Within a stage, no lane touches a cell that another lane writes.
 fn independence(plan: &Plan, constants: &ConstantPool, hierarchy: &Hierarchy) -> Verdict {
-    let mut writes = Writes { plan, by_cell: vec![0; plan.world_cells], columns: Vec::new(), stage_start: 1 };
+    let mut writes =
+        Writes { plan, by_cell: vec![0; plan.world_cells], hull: 0..0, columns: Vec::new(), stage_start: 1 };
     for stage in &plan.stages {
         let mut next_lane = writes.stage_start;
         let batches: Vec<_> = (plan.batches[stage.batches.clone()].iter())
@@ -144,6 +145,7 @@ fn independence(plan: &Plan, constants: &ConstantPool, hierarchy: &Hierarchy) ->
             })?;
         }
         writes.columns.clear();
+        writes.hull = 0..0;
         writes.stage_start = next_lane;
     }
     Ok(())
@@ -154,6 +156,8 @@ struct Writes<'a> {
     plan: &'a Plan,
     /// For each of the world's cells, the last lane that writes it.
     by_cell: Vec<u32>,
+    /// It covers those of them that the stage writes. Gathers mostly lie outside, and then need not miss the cache.
+    hull: Range<usize>,
     /// The rings and the columns of populations, each with the first lane of its batch.
     columns: Vec<(Range<usize>, u32)>,
     stage_start: u32,
@@ -180,7 +184,11 @@ impl Writes<'_> {
         match cells {
             Cells::Own(cells) if cells.start >= self.plan.world_cells => self.columns.push((cells.clone(), first)),
             _ => Self::by_lane(self.plan, batch, first, cells, |cell, lane| match self.by_cell.get_mut(cell) {
-                Some(writer) => *writer = lane,
+                Some(writer) => {
+                    *writer = lane;
+                    self.hull = if self.hull.is_empty() { cell } else { self.hull.start.min(cell) }
+                        ..self.hull.end.max(cell + 1);
+                }
                 // No lane has the number 0, so `allows` will refuse this very write.
                 None => self.columns.push((cell..cell + 1, 0)),
             }),
@@ -202,7 +210,7 @@ impl Writes<'_> {
                 let mut is_allowed = true;
                 Self::by_lane(self.plan, batch, first, cells, |cell, lane| {
                     is_allowed &= match self.by_cell.get(cell) {
-                        Some(&writer) => writer < self.stage_start || writer == lane,
+                        Some(writer) => !self.hull.contains(&cell) || *writer < self.stage_start || *writer == lane,
                         None => self.overlapping(&(cell..cell + 1)).next().is_none(),
                     };
                 });

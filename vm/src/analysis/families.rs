@@ -83,7 +83,7 @@ pub(crate) fn pool_families(
 
 /// How many pairs a field's merge has, if that is all in which it differs from its like, and else 0.
 fn width(program: &Program, analysis: &Analysis, field: FieldId) -> u8 {
-    let width = analysis.modifiers.plain(field).map_or(0, Iterator::count);
+    let width = analysis.modifiers.plain(field).map_or(0, |_| analysis.modifiers.count(field));
     let is_usual = || analysis.traits.of(field).scope.is_none() && program.links_into(field).is_empty();
     if width <= MOST_PAIRS && is_usual() { width as u8 } else { 0 }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use worldscript_bytecode::{FieldId, Program, RuleId};
+use worldscript_bytecode::{FieldId, FloatVec, Program, RuleId};
 use worldscript_lanes::{Lists, Packed};
 use worldscript_stdlib::Threads;
 
@@ -33,13 +33,16 @@ struct ByField {
     starts: Packed,
     rules: Packed,
     nths: Packed,
-    /// Until the world is planned, the same unpacked, and whether all of a field's amounts are plain.
-    at_hand: Lists<Entry>,
+    /// Until the world is planned, the amount of each, and whether all of a field's are plain.
+    amounts: FloatVec,
     are_plain: Vec<bool>,
 }
 
 impl ByField {
-    fn new(fields: usize, lists: Lists<Entry>) -> Self {
+    fn new(program: &Program, lists: &Lists<Entry>) -> Self {
+        let (fields, mut amounts) =
+            (program.fields.len(), FloatVec::with_capacity(program.precision, lists.all().len()));
+        amounts.extend(lists.all().iter().map(|entry| entry.1));
         Self {
             starts: Packed::new(std::iter::once(0).chain((0..fields).map(|field| lists.range(field).end as u32))),
             rules: Packed::new(lists.all().iter().map(|entry| entry.0.rule.0)),
@@ -48,7 +51,7 @@ impl ByField {
                 true => (0..fields).map(|field| !lists.get(field).iter().any(|entry| entry.1.is_nan())).collect(),
                 false => vec![true; fields],
             },
-            at_hand: lists,
+            amounts,
         }
     }
 
@@ -63,8 +66,9 @@ impl ByField {
     }
 
     #[inline]
-    fn plain(&self, field: FieldId) -> Option<&[Entry]> {
-        self.are_plain.get(field.index())?.then(|| self.at_hand.get(field.index()))
+    fn plain(&self, field: FieldId) -> Option<impl Iterator<Item = (RuleId, f64)> + Clone> {
+        let entry = |at| (RuleId(self.rules.get(at)), self.amounts.as_slice().get(at));
+        self.are_plain.get(field.index())?.then(|| self.range(field).map(entry))
     }
 }
 
@@ -87,7 +91,7 @@ impl Modifiers {
                 ranked.sort_by_key(|&(class, _)| class);
                 lists.get_mut(field).iter_mut().zip(ranked.drain(..)).for_each(|(place, (_, entry))| *place = entry);
             }
-            ByField::new(fields, lists)
+            ByField::new(program, &lists)
         };
         // Rules come in the order of their own fields. The rest would be scattered far and wide unless roughly sorted.
         let others = || {
@@ -96,23 +100,22 @@ impl Modifiers {
                 let rest = facts.effects.iter().skip(1).map(|effect| entry(rule, facts, effect));
                 rest.for_each(|it| buckets[it.0 as usize / NEIGHBOURS].push(it));
             }
-            ByField::new(fields, Lists::new(fields, buckets.iter().flatten().copied()))
+            ByField::new(program, &Lists::new(fields, buckets.iter().flatten().copied()))
         };
         let (own, others) = threads.join(own, others);
         Self { own, others }
     }
 
-    /// A field's modifiers with their amounts, if those are all plain numbers and still at hand. Finding them in the
+    /// The rules that modify a field with their amounts, if those are all plain numbers and still at hand. Finding them in the
     /// rules' rows would miss the cache.
     #[inline]
-    pub fn plain(&self, field: FieldId) -> Option<impl Iterator<Item = &Entry> + Clone> {
-        let (own, others) = (self.own.plain(field)?, self.others.plain(field)?);
-        (own.len() + others.len() > 0).then(|| own.iter().chain(others))
+    pub fn plain(&self, field: FieldId) -> Option<impl Iterator<Item = (RuleId, f64)> + Clone> {
+        Some(self.own.plain(field)?.chain(self.others.plain(field)?))
     }
 
     pub fn forget_amounts(&mut self) {
         for it in [&mut self.own, &mut self.others] {
-            (it.at_hand, it.are_plain) = Default::default();
+            (it.amounts, it.are_plain) = Default::default();
         }
     }
 

@@ -1,7 +1,7 @@
 //! Makes one goal of all that a Tick asks of a field: priority, convergence, the mean, opposition, and then pulls.
 
 use smallvec::SmallVec;
-use worldscript_bytecode::{Direction, FieldId, RuleSlot};
+use worldscript_bytecode::{Direction, FieldId, RuleId, RuleSlot};
 use worldscript_lanes::{MOST_PAIRS, Opcode, Val};
 use worldscript_stdlib::TOLERANCE;
 
@@ -30,19 +30,20 @@ pub(crate) const LEAST_SIGNED: f64 = 1e-6;
 
 /// A field's modifiers with their amounts, if those and the number of its traits say all about its merge.
 #[inline]
-fn plain<'a>(cx: Context<'a>, field: FieldId) -> Option<(impl Iterator<Item = &'a (Modifier, f64)>, u64)> {
+fn plain(cx: Context<'_>, field: FieldId) -> Option<(impl Iterator<Item = (RuleId, f64)>, u64)> {
     let (modifiers, traits) = (cx.analysis.modifiers.plain(field)?, field::usual_traits(cx, field)?);
-    let is_patched = |(it, _): &(Modifier, _)| cx.patches.kinds(it.rule).has_like(RuleSlot::Amount(it.nth));
+    let is_patched = |it: Modifier| cx.patches.kinds(it.rule).has_like(RuleSlot::Amount(it.nth));
     let is_free = cx.analysis.gravest(field).is_none() && cx.program.links_into(field).is_empty();
-    let is_as_written = || cx.patches.is_empty() || !modifiers.clone().any(is_patched);
-    (is_free && modifiers.clone().count() <= MOST_PAIRS && is_as_written()).then_some((modifiers, traits))
+    let is_as_written = || cx.patches.is_empty() || !cx.analysis.modifiers.get(field).any(is_patched);
+    let fits = (1..=MOST_PAIRS).contains(&cx.analysis.modifiers.count(field));
+    (is_free && fits && is_as_written()).then_some((modifiers, traits))
 }
 
 #[inline]
 pub(super) fn arguments(cx: Context, field: FieldId, Arguments { ids, numbers }: &mut Arguments) -> Option<Pattern> {
     let (modifiers, traits) = plain(cx, field)?;
-    modifiers.for_each(|&(modifier, amount)| {
-        ids.push(modifier.rule.0);
+    modifiers.for_each(|(rule, amount)| {
+        ids.push(rule.0);
         numbers.push(amount);
     });
     Some(Pattern::Merge([numbers.len() as u32, cx.analysis.families.padding(field)], traits))
