@@ -83,7 +83,7 @@ pub(crate) fn image(image: &Image, limits: &Limits) -> Result<[RowStarts; 2], Im
     let threads = Threads::if_worth(image.rule_names.len() >= MANY_RULES, 0);
     let code = || {
         let demands = shapes::check(image, limits, threads)?;
-        let [rules, formulas] = rows::check(image, &demands)?;
+        let [rules, formulas] = rows::check(image, &demands, threads)?;
         order::check(image, &formulas)?;
         Ok([rules, formulas])
     };

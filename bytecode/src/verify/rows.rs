@@ -1,14 +1,18 @@
 //! Checks each row against the demands of its shape. This is the only stage whose work follows the number of rules.
 
+use std::ops::Range;
+
+use worldscript_stdlib::Threads;
+
 use super::shapes::{Demand, Demands, RefDemand};
-use super::{Flaw, Verdict, each, reaches, require};
+use super::{Flaw, Verdict, each, each_from, reaches, require};
 use crate::starts::{RowStart, RowStarts};
 use crate::{FieldId, Floats, Image, ImageError, Precision, RefKind, Role, Scope, Table};
 
 /// How far from 1 the weights of a chain may add up, once each has been rounded to 32 bits.
 const ROUNDING: f64 = 1e-5;
 
-pub(super) fn check(image: &Image, demands: &Demands) -> Result<[RowStarts; 2], ImageError> {
+pub(super) fn check(image: &Image, demands: &Demands, threads: Threads) -> Result<[RowStarts; 2], ImageError> {
     let counts_agree = image.rule_names.len() == image.rules.shapes.len();
     require(counts_agree, "there is not one name for each").map_err(|flaw| flaw.at("rules".to_owned()))?;
     let mut open_to_all = vec![0; image.fields.len().div_ceil(64)];
@@ -16,7 +20,7 @@ pub(super) fn check(image: &Image, demands: &Demands) -> Result<[RowStarts; 2], 
         open_to_all[id.index() / 64] |=
             u64::from(field.role == Role::Plain && image.scope(id).is_none()) << (id.0 % 64);
     }
-    let checker = Checker { image, demands, open_to_all };
+    let checker = Checker { image, demands, threads, open_to_all };
     Ok([
         checker.table("rule", &image.rules, |shape| shape.fits_rule)?,
         checker.table("formula", &image.formulas, |shape| shape.fits_formula)?,
@@ -34,13 +38,14 @@ fn check_numbers(numbers: &[impl Copy + Into<f64>], demand: &Demand, precision: 
 struct Checker<'a> {
     image: &'a Image,
     demands: &'a Demands,
+    threads: Threads,
     /// A bit for each field that any row may read and modify. Rows name fields all over a program, and this stays in
     /// the cache.
     open_to_all: Vec<u64>,
 }
 
 impl Checker<'_> {
-    fn table(&self, noun: &str, table: &Table, fits: impl Fn(&Demand) -> bool) -> Result<RowStarts, ImageError> {
+    fn table(&self, noun: &str, table: &Table, fits: fn(&Demand) -> bool) -> Result<RowStarts, ImageError> {
         let whole = |verdict: Verdict| verdict.map_err(|flaw| flaw.at(format!("{noun}s")));
         let longest = table.shapes.len().max(table.refs.len()).max(table.numbers.len());
         whole(require(longest < u32::MAX as usize, "there are too many to number"))?;
@@ -50,29 +55,34 @@ impl Checker<'_> {
         ))?;
         let mut starts = RowStarts::new(table.shapes.len(), &self.image.shapes);
         let (mut refs, mut numbers) = (0, 0);
-        each(noun, &table.shapes, |id| {
-            let demand = self.demands.of(*id).ok_or(Flaw::Invalid("its shape does not exist"))?;
+        each(noun, &table.shapes, |&id| {
+            let demand = self.demands.of(id).ok_or(Flaw::Invalid("its shape does not exist"))?;
             require(fits(demand), "its shape has the ordinals, attributes or actions of another kind of row")?;
-            let start = RowStart { refs: refs as u32, numbers: numbers as u32 };
+            starts.push(RowStart { refs: refs as u32, numbers: numbers as u32 });
             refs += demand.refs.len();
             numbers += demand.numbers.len();
-            require(refs <= table.refs.len() && numbers <= table.numbers.len(), "it runs past the end of its table")?;
-            self.references(&table.refs[start.refs as usize..], demand)?;
-            if demand.concerns_populations {
-                super::populations::check(self.image, &start.row(table, starts.len(), &self.image.shapes))?;
-            }
-            match table.numbers.as_slice().slice(start.numbers as usize..numbers) {
-                Floats::Single(own) => check_numbers(own, demand, Precision::Single),
-                Floats::Double(own) => check_numbers(own, demand, Precision::Double),
-            }?;
-            starts.push(start);
-            Ok(())
+            require(refs <= table.refs.len() && numbers <= table.numbers.len(), "it runs past the end of its table")
         })?;
         whole(require(
             (refs, numbers) == (table.refs.len(), table.numbers.len()),
             "the table goes on after its last row",
         ))?;
+        let check = |rows: Range<usize>| each_from(rows.start, noun, rows, |at| self.row(table, at, starts.get(at)));
+        self.threads.map(0..starts.len(), &check).into_iter().collect::<Result<(), _>>()?;
         Ok(starts)
+    }
+
+    #[inline]
+    fn row(&self, table: &Table, index: usize, start: RowStart) -> Verdict {
+        let demand = self.demands.of(table.shapes[index]).expect("it has a start");
+        self.references(&table.refs[start.refs as usize..], demand)?;
+        if demand.concerns_populations {
+            super::populations::check(self.image, &start.row(table, index, &self.image.shapes))?;
+        }
+        match table.numbers.as_slice().slice(start.numbers as usize..table.numbers.len()) {
+            Floats::Single(onward) => check_numbers(onward, demand, Precision::Single),
+            Floats::Double(onward) => check_numbers(onward, demand, Precision::Double),
+        }
     }
 
     #[inline]

@@ -17,8 +17,11 @@ const COMMON: u32 = 128;
 /// With fewer rules in all, even the parts are too rare.
 const LARGE: u32 = 256;
 
+/// No class has the highest bit.
+const UNKNOWN: u32 = u32::MAX;
+
 /// The expression that ends in one register.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Node {
     /// Equal for expressions that lower alike, whatever their comparators and the order of their parts.
     pub class: u32,
@@ -27,18 +30,9 @@ pub(crate) struct Node {
     summand: u64,
 }
 
-/// An instruction in a form that needs no branch, since the processor cannot foresee which comes next.
-struct Outline {
-    /// Unless it is a negation, or has more operands than fit here.
-    kind: Option<u8>,
-    /// Where it has fewer, the rest lie beyond it and stand for its own node, which is still empty.
-    operands: [u32; 3],
-    joins: bool,
-}
-
 pub(crate) struct Classes {
-    /// One for each of the program's pooled instructions.
-    outlines: Vec<Outline>,
+    /// For each of the program's pooled instructions, its node, whose class is [`UNKNOWN`] if it has operands.
+    leaves: Vec<Node>,
     /// By shape, the class of its condition.
     conditions: Vec<u32>,
     /// Those of the joins that stay whole, unless all do.
@@ -67,14 +61,15 @@ fn is_compound(shape: Shape, Instruction { op, operands }: &Instruction) -> bool
 
 impl Classes {
     pub fn new(program: &Program, rule_counts: &[u32], threads: Threads) -> Self {
-        let outlines = Vec::from_iter(program.shapes.instructions().iter().map(Outline::new));
+        let leaf = |it: &Instruction| Node::new(if it.operands.is_empty() { class(kind(&it.op), 0) } else { UNKNOWN });
+        let leaves = Vec::from_iter(program.shapes.instructions().iter().map(leaf));
         let pieces = threads.map(0..program.shapes.len(), &|ids| {
             let (mut counts, mut nodes) = (HashMap::<u32, u32>::default(), Vec::new());
             let condition = |id: usize| {
                 let shape = program.shapes.get(ShapeId(id as u32));
-                for join in classify(shape, &outlines, &mut nodes) {
+                classify(shape, &leaves, &mut nodes, |join, nodes| {
                     *counts.entry(nodes[join.index()].class).or_default() += rule_counts[id];
-                }
+                });
                 nodes[shape.result.index()].class
             };
             (Vec::from_iter(ids.map(condition)), counts)
@@ -86,13 +81,13 @@ impl Classes {
         });
         let (conditions, counts) = whole.unwrap_or_default();
         let common = counts.into_iter().filter(|&(_, rules)| rules >= COMMON).map(|(class, _)| class);
-        Self { outlines, conditions, common: (program.rule_count() >= LARGE).then(|| common.collect()) }
+        Self { leaves, conditions, common: (program.rule_count() >= LARGE).then(|| common.collect()) }
     }
 
     /// Register by register. Most shapes are lowered once, so keeping these would only take memory.
     pub fn of(&self, shape: Shape) -> Vec<Node> {
         let (mut nodes, common) = (Vec::new(), self.common.as_ref().filter(|_| shape.scope.is_none()));
-        for join in classify(shape, &self.outlines, &mut nodes) {
+        classify(shape, &self.leaves, &mut nodes, |join, nodes| {
             if join <= shape.result && common.is_some_and(|common| !common.contains(&nodes[join.index()].class)) {
                 for mut part in shape.operands(join).iter().copied() {
                     while matches!(shape.op(part), Op::Not) {
@@ -101,7 +96,7 @@ impl Classes {
                     nodes[part.index()].is_cut = is_compound(shape, shape.instruction(part));
                 }
             }
-        }
+        });
         nodes
     }
 
@@ -112,43 +107,46 @@ impl Classes {
     }
 }
 
-/// Gives each register its node, and returns those that join conditions.
-///
-/// Classes order the terms of sums, so changing any here would change the last bits that stored images give.
+/// Gives each register its node, and shows `visit` each that joins conditions, with the nodes up to there.
 #[inline(always)]
-fn classify(shape: Shape, outlines: &[Outline], nodes: &mut Vec<Node>) -> impl Iterator<Item = Reg> + use<> {
-    let (mut joins, mut count) = (SmallVec::<[_; 32]>::from_elem(Reg(0), shape.code().len()), 0);
+fn classify(shape: Shape, leaves: &[Node], nodes: &mut Vec<Node>, mut visit: impl FnMut(Reg, &mut [Node])) {
+    // Most instructions are leaves. The processor cannot foresee which, so those are filled in without a branch.
+    let (mut list, mut count) = (SmallVec::<[_; 32]>::from_elem(Reg(0), shape.code().len()), 0);
+    let inner = &mut list[..];
     nodes.clear();
-    nodes.resize(shape.code().len(), Node::default());
-    for (&position, reg) in shape.positions().iter().zip((0..).map(Reg)) {
-        let outline = &outlines[position as usize];
-        let of = |kind: u8, operands: &[Reg]| {
-            let sum = operands.iter().fold(0u64, |sum, it| sum.wrapping_add(nodes[it.index()].summand));
-            mix(kind.into(), sum) as u32 >> 1
-        };
-        let class = match (outline.kind, shape.instruction(reg)) {
-            (Some(kind), _) => of(kind, &outline.operands.map(|it| Reg(it.min(reg.0)))),
+    nodes.extend(shape.positions().iter().map(|&position| leaves[position as usize]));
+    for (node, reg) in nodes.iter().zip(0..) {
+        inner[count] = Reg(reg);
+        count += usize::from(node.class == UNKNOWN);
+    }
+    for &reg in &inner[..count] {
+        let Instruction { op, operands } = shape.instruction(reg);
+        nodes[reg.index()] = match op {
             // Negation changes the joins of a row of ramps, and only the numbers of one ramp.
-            (None, Instruction { op: Op::Not, operands }) if !is_row(shape.op(operands[0])) => {
-                nodes[operands[0].index()].class
-            }
-            (None, Instruction { op, operands }) => of(kind(op), operands),
+            Op::Not if !is_row(shape.op(operands[0])) => nodes[operands[0].index()],
+            _ => Node::new(class(
+                kind(op),
+                operands.iter().fold(0, |sum, it| nodes[it.index()].summand.wrapping_add(sum)),
+            )),
         };
-        nodes[reg.index()] = Node { class, is_cut: false, summand: mix(0, class.into()) };
-        joins[count] = reg;
-        count += usize::from(outline.joins);
-    }
-    joins.into_iter().take(count)
-}
-
-impl Outline {
-    fn new(Instruction { op, operands }: &Instruction) -> Self {
-        let first = std::array::from_fn(|nth| operands.get(nth).map_or(u32::MAX, |it| it.0));
-        let is_simple = *op != Op::Not && operands.len() <= first.len();
-        Self { kind: is_simple.then(|| kind(op)), operands: first, joins: joins_conditions(op) }
+        if joins_conditions(op) {
+            visit(reg, nodes);
+        }
     }
 }
 
+impl Node {
+    fn new(class: u32) -> Self {
+        Self { class, is_cut: false, summand: mix(0, class.into()) }
+    }
+}
+
+/// Classes order the terms of sums, so changing any would change the last bits that stored images give.
+fn class(kind: u8, summands: u64) -> u32 {
+    mix(kind.into(), summands) as u32 >> 1
+}
+
+#[inline(always)]
 fn kind(op: &Op) -> u8 {
     match *op {
         Op::Not => 10,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use worldscript_bytecode::{FieldId, FloatVec, Program, RuleId};
-use worldscript_lanes::{Lists, Packed};
+use worldscript_lanes::{Lists, MOST_PAIRS, Packed};
 use worldscript_stdlib::Threads;
 
 use super::shapes::Facts;
@@ -72,6 +72,17 @@ impl ByField {
     }
 }
 
+/// A stable sort. Most lists are so short that counting beats the branches of any other.
+#[inline]
+fn sort(list: &mut [Entry], class: impl Fn(&Entry) -> u32, ranked: &mut Vec<(u64, Entry)>) {
+    if list.len() > MOST_PAIRS {
+        return list.sort_by_cached_key(class);
+    }
+    ranked.clear();
+    ranked.extend(list.iter().zip(0..).map(|(entry, nth)| (u64::from(class(entry)) << 32 | nth, *entry)));
+    ranked.iter().for_each(|&(key, entry)| list[ranked.iter().filter(|other| other.0 < key).count()] = entry);
+}
+
 impl Modifiers {
     pub fn new(program: &Program, shapes: &Shapes, classes: &Classes, threads: Threads) -> Self {
         let fields = program.fields.len();
@@ -87,9 +98,7 @@ impl Modifiers {
             let (mut lists, mut ranked) = (Lists::new(fields, firsts), Vec::new());
             for field in 0..fields {
                 let class = |entry: &Entry| classes.of_rule(program, entry.0.rule);
-                ranked.extend(lists.get(field).iter().map(|entry| (class(entry), *entry)));
-                ranked.sort_by_key(|&(class, _)| class);
-                lists.get_mut(field).iter_mut().zip(ranked.drain(..)).for_each(|(place, (_, entry))| *place = entry);
+                sort(lists.get_mut(field), class, &mut ranked);
             }
             ByField::new(program, &lists)
         };

@@ -343,23 +343,23 @@ impl<'a> Builder<'a> {
         self.emit::<0>(Opcode::RaiseBeyond, &operands);
     }
 
-    /// Applies a formula now if all its inputs are known, and otherwise for each unit.
+    /// Applies a formula now if all its inputs are known, and otherwise for each unit. They must be [rounded](Context::rounded).
     #[inline(always)]
     pub fn calculate<const N: usize>(&mut self, inputs: [Number; N], formula: Formula) -> Number {
         let (precision, mut known, mut are_known) = (self.cx.precision(), [0.0; 3], true);
         for (known, input) in known.iter_mut().zip(inputs) {
             match self.resolve(input) {
-                Ok(number) => *known = precision.round(number),
+                Ok(number) => *known = number,
                 Err(_) => are_known = false,
             }
         }
+        debug_assert!(known.iter().all(|&number| precision.round(number).to_bits() == number.to_bits()));
         if are_known { precision.round(formula(precision, known)).into() } else { self.defer(&inputs, formula) }
     }
 
     #[inline(never)]
     fn defer(&mut self, inputs: &[Number], formula: Formula) -> Number {
-        let rounded = |&input: &Number| input.known().map_or(input, |number| self.cx.precision().round(number).into());
-        let inputs = std::array::from_fn(|nth| inputs.get(nth).map_or(0.0.into(), rounded));
+        let inputs = std::array::from_fn(|nth| inputs.get(nth).copied().unwrap_or(0.0.into()));
         self.template.number_steps.push((formula, inputs));
         Number::argument((self.given[1] + self.template.number_steps.len() - 1) as u32)
     }
@@ -370,7 +370,8 @@ impl<'a> Builder<'a> {
 
     /// For whole numbers and limits that already allow for rounding.
     pub fn at_least(&mut self, a: impl Input, limit: impl Into<Number>) -> Val {
-        let under = self.calculate([limit.into()], |precision, [limit, ..]| precision.next_down(limit));
+        let limit = limit.into().known().map_or_else(Number::argument, |limit| self.cx.rounded(limit));
+        let under = self.calculate([limit], |precision, [limit, ..]| precision.next_down(limit));
         self.above(a, under)
     }
 

@@ -166,7 +166,7 @@ impl<'a> Code<'a> {
 
     pub fn threshold(&self) -> Number {
         let own = self.attribute(RuleSlot::Threshold, self.row.shape.attributes.threshold);
-        own.unwrap_or(self.cx.setting(Setting::Threshold).into())
+        own.unwrap_or(self.cx.rounded(self.cx.setting(Setting::Threshold)))
     }
 
     /// The weight of an operand of a chain or fusion.
@@ -175,7 +175,7 @@ impl<'a> Code<'a> {
         let shape = self.row.shape;
         let given = (shape.attributes.weighted == Some(of))
             .then(|| self.attribute(RuleSlot::Weight(nth), shape.weight(of, nth)));
-        given.flatten().unwrap_or(shape.default_weight(of).into())
+        given.flatten().unwrap_or(self.cx.rounded(shape.default_weight(of)))
     }
 
     /// The `R` that the rule or a patch gives a comparison.
@@ -186,7 +186,7 @@ impl<'a> Code<'a> {
     /// What it is otherwise, before any taper.
     pub fn default_reference(&self, softness: Softness) -> Number {
         let span = softness.basis.field().map_or(1.0, |at| self.cx.extent(self.field(at)).span);
-        softness.default_reference(self.cx.setting(Setting::Reference), span).into()
+        self.cx.rounded(softness.default_reference(self.cx.setting(Setting::Reference), span))
     }
 
     /// The field that a reference names, itself or through its Track.

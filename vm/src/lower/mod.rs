@@ -43,7 +43,7 @@ pub(crate) use self::driver::{Driver, Workspace};
 pub(crate) use self::field::{goal_part, has_given_past, longest_step, reach};
 pub(crate) use self::merge::LEAST_SIGNED;
 pub(crate) use self::planning::{FirstJobs, plan};
-use self::template::Template;
+use self::template::{Number, Template};
 pub(crate) use self::track::largest_sample;
 pub(crate) use self::unit::Unit;
 pub(crate) use self::updating::Updating;
@@ -68,6 +68,11 @@ impl<'a> Context<'a> {
     #[inline]
     fn precision(&self) -> Precision {
         self.program.precision
+    }
+
+    #[inline]
+    fn rounded(&self, number: f64) -> Number {
+        self.precision().round(number).into()
     }
 
     #[inline]

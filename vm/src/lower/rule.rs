@@ -83,7 +83,9 @@ fn least_strength(b: &mut Builder, code: &Code) -> Number {
     if !code.is_enabled() {
         return OUT_OF_REACH.into();
     }
-    b.calculate([code.threshold(), TOLERANCE.into()], |_, [threshold, tolerance, _]| (threshold - tolerance).max(1e-30))
+    b.calculate([code.threshold(), b.cx.rounded(TOLERANCE)], |_, [threshold, tolerance, _]| {
+        (threshold - tolerance).max(1e-30)
+    })
 }
 
 /// What [`gate`] does at once, with timers and `否则` in between.
