@@ -1,5 +1,7 @@
 //! Turns groups of jobs into batches, and picks how each operand is fetched.
 
+use worldscript_stdlib::FloatVec;
+
 use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
 use crate::crossings::BLOCK;
@@ -98,7 +100,7 @@ fn check_picks(schedule: &Schedule, hierarchy: &Hierarchy) -> Result<(), PlanErr
 #[derive(Default)]
 struct Pending {
     /// Those of ramps that gather are a second stream, which goes unread while replicas hold their lines.
-    numbers: [(Vec<Value>, Vec<Vec<f64>>); 2],
+    numbers: [(Vec<Value>, Vec<FloatVec>); 2],
     /// The stream of the operand in hand.
     stream: usize,
     lists: (Vec<usize>, Vec<Vec<u32>>),
@@ -130,7 +132,7 @@ impl Assembler<'_> {
         if let Some(fold) = self.group.fold {
             self.reduction(fold);
         }
-        self.constants.arguments.resize(self.batch.first_argument + job.args.len(), None);
+        self.constants.arguments.resize(self.batch.first_argument + job.arguments(), None);
         for (opcode, values) in decode(code, values) {
             self.instruction(opcode, values);
             values.iter().for_each(|&value| self.registers.release(value));
@@ -166,7 +168,7 @@ impl Assembler<'_> {
                         Source::Immediate(joins) => Join::as_number(joins),
                         Source::Temp(_) | Source::Arg(_) => unreachable!("the job is well formed"),
                     });
-                    pending.numbers[0].extend([(value, joins.collect())]);
+                    pending.numbers[0].extend([(value, FloatVec::rounded(self.constants.precision, joins))]);
                     None
                 }
                 Value::Temp(_) if opcode == Opcode::Place => Some(self.registers.reserve(value)),
@@ -281,11 +283,11 @@ impl Assembler<'_> {
     fn number(&mut self, index: usize, kind: Kind, pending: &mut Pending) -> Option<Operand> {
         let operand = if self.group.varies(index) {
             let column = self.group.numbers(index);
-            let signed = (kind == Kind::Slope).then(|| self.constants.signed(&column)).flatten();
+            let signed = (kind == Kind::Slope).then(|| self.constants.signed(column.as_slice())).flatten();
             pending.numbers[pending.stream].extend(signed.is_none().then_some((Value::Arg(index), column)));
             signed
         } else {
-            Some(self.constants.scalar(f64::from_bits(self.group.job.args[index])))
+            Some(self.constants.scalar(self.group.job.args.number(index)))
         };
         self.constants.arguments[self.batch.first_argument + index] = operand;
         operand

@@ -1,7 +1,7 @@
 //! The numbers of all jobs, as instructions read them. Changing one is a store.
 
 use foldhash::HashMap;
-use worldscript_stdlib::Precision;
+use worldscript_stdlib::{FloatVec, Floats, Precision};
 
 use crate::buffer::Buffer;
 use crate::plan::{Batch, Operand, Space};
@@ -52,14 +52,13 @@ impl ConstantPool {
     }
 
     /// Stores numbers that differ only in their signs, if these do.
-    pub fn signed(&mut self, numbers: &[f64]) -> Option<Operand> {
-        let magnitude = numbers[0].abs();
+    pub fn signed(&mut self, numbers: Floats) -> Option<Operand> {
+        let magnitude = numbers.get(0).abs();
         let operand = numbers.iter().all(|number| number.abs() == magnitude).then(|| self.scalar(magnitude))?;
         let first = self.take_scalars(Self::sign_words(numbers.len(), self.precision));
         let bytes = &mut self.scalars.words_mut::<u8>()[first * self.precision.bytes()..];
-        for (byte, lanes) in bytes.iter_mut().zip(numbers.chunks(8)) {
-            *byte = lanes.iter().rfold(0, |byte, number| byte << 1 | u8::from(number.is_sign_negative()));
-        }
+        let set = |(lane, number): (usize, f64)| bytes[lane / 8] |= u8::from(number.is_sign_negative()) << (lane % 8);
+        numbers.iter().enumerate().for_each(set);
         Some(Operand { space: Space::Signed, ..operand })
     }
 
@@ -68,13 +67,19 @@ impl ConstantPool {
         lanes.div_ceil(precision.bits() as usize)
     }
 
-    /// Stores the columns of one instruction.
-    pub fn interleave(&mut self, columns: &[Vec<f64>]) -> Vec<Operand> {
-        if self.precision == Precision::Double {
-            return self.columns.interleave(Space::Constants, columns);
+    /// Stores the columns of one instruction, which have the pool's precision.
+    pub fn interleave(&mut self, columns: &[FloatVec]) -> Vec<Operand> {
+        let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+        for column in columns {
+            match column {
+                FloatVec::Single(numbers) => narrow.push(numbers),
+                FloatVec::Double(numbers) => wide.push(numbers),
+            }
         }
-        let narrowed = |column: &Vec<f64>| column.iter().map(|&number| number as f32).collect::<Vec<_>>();
-        self.columns.interleave(Space::Constants, &columns.iter().map(narrowed).collect::<Vec<_>>())
+        match self.precision {
+            Precision::Single => self.columns.interleave::<f32>(Space::Constants, &narrow),
+            Precision::Double => self.columns.interleave::<f64>(Space::Constants, &wide),
+        }
     }
 
     fn take_scalars(&mut self, count: usize) -> usize {
@@ -135,7 +140,7 @@ impl ConstantPool {
             }
             let mut numbers: Vec<_> = (0..batch.lanes).map(|lane| self.get(old, lane)).collect();
             changes.into_iter().for_each(|(lane, number)| numbers[lane as usize] = number);
-            let new = self.interleave(&[numbers])[0];
+            let new = self.interleave(&[FloatVec::rounded(self.precision, numbers)])[0];
             self.operands[batch.operands.clone()].iter_mut().filter(|it| **it == old).for_each(|it| *it = new);
             self.arguments[batch.first_argument + arg] = Some(new);
             moved.push(index);

@@ -38,8 +38,8 @@ pub(crate) fn fuse(groups: &mut [Group]) -> Vec<Location> {
             }
             if host != index {
                 let later = std::mem::take(&mut groups[index].job);
-                hosts[index] = Location { batch: host as u32, at: groups[host].job.args.len() as u32 };
-                groups[host].job.append(&later, &later.args);
+                hosts[index] = Location { batch: host as u32, at: groups[host].job.arguments() as u32 };
+                groups[host].job.append(&later, &later.args.words);
                 groups[host].stage = stage;
             }
         }

@@ -6,8 +6,9 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use worldscript_stdlib::Precision;
+use worldscript_stdlib::{FloatVec, Precision};
 
+use crate::arguments::{wide_number, width};
 use crate::job::{Job, Use, Val};
 use crate::opcode::Fold;
 use crate::{Hierarchy, Packed, STRIP, prefetch_slice};
@@ -42,9 +43,8 @@ pub(crate) struct Group {
     pub lanes: usize,
     /// The instance of each lane, if the jobs are those of unrolled populations.
     pub instances: Vec<u8>,
-    precision: Precision,
     /// The arguments of the lanes that are in no chunk yet.
-    rows: Vec<u64>,
+    rows: Vec<u32>,
     /// For each [`CHUNK`] lanes, each word of each argument.
     chunks: Vec<Chunk>,
     /// Where those are, once it is closed.
@@ -55,8 +55,8 @@ pub(crate) struct Group {
 
 /// Jobs of the world that were grouped together.
 struct Part {
-    /// Those of its first lane.
-    args: Vec<u64>,
+    /// Those of its first lane's arguments.
+    words: Vec<u32>,
     /// They differ from the group's only in joins.
     operands: Vec<Val>,
     first_lane: usize,
@@ -64,17 +64,16 @@ struct Part {
 }
 
 impl Group {
-    pub fn new(stage: u32, form: &Job, args: &[u64], fold: Option<Fold>, precision: Precision) -> Self {
+    pub fn new(stage: u32, form: &Job, words: &[u32], fold: Option<Fold>) -> Self {
         let mut job = form.clone();
-        job.args.copy_from_slice(args);
-        let rows = if job.population.is_none() { args.to_vec() } else { Vec::new() };
+        job.args.words.copy_from_slice(words);
+        let rows = if job.population.is_none() { words.to_vec() } else { Vec::new() };
         Self {
             stage,
             job,
             fold,
             lanes: 1,
             instances: Vec::new(),
-            precision,
             rows,
             chunks: Vec::new(),
             pool: Arc::default(),
@@ -84,12 +83,12 @@ impl Group {
 
     /// Gives a job its place in the batch.
     #[inline]
-    pub fn admit(&mut self, form: &Job, args: &[u64], pool: &mut ChunkPool) -> usize {
+    pub fn admit(&mut self, form: &Job, words: &[u32], pool: &mut ChunkPool) -> usize {
         if form.population.is_some() {
-            self.job.append(form, args);
-            return self.job.args.len() - args.len();
+            self.job.append(form, words);
+            return self.job.arguments() - form.arguments();
         }
-        self.rows.extend_from_slice(args);
+        self.rows.extend_from_slice(words);
         self.lanes += 1;
         if self.lanes.is_multiple_of(CHUNK) {
             self.transpose(pool);
@@ -109,9 +108,9 @@ impl Group {
 
     /// Takes over the lanes of a group with the same code but for its joins, and gives the first of them. Both must be closed.
     pub fn extend(&mut self, other: &mut Self) -> usize {
-        let (args, chunks) = (std::mem::take(&mut other.job.args), std::mem::take(&mut other.chunks));
+        let (words, chunks) = (std::mem::take(&mut other.job.args.words), std::mem::take(&mut other.chunks));
         self.parts.push(Part {
-            args,
+            words,
             operands: std::mem::take(&mut other.job.operands),
             first_lane: self.lanes,
             chunks,
@@ -121,36 +120,16 @@ impl Group {
         self.lanes - other.lanes
     }
 
-    fn words_per_argument(&self) -> usize {
-        self.precision.bytes() / size_of::<u32>()
-    }
-
-    /// One word of each of some values of an argument, the lowest first.
-    #[inline(always)]
-    fn halves<const N: usize>(&self, index: usize, half: usize, args: &[u64; N]) -> [u32; N] {
-        match (self.job.uses[index], self.precision) {
-            (Use::Number, Precision::Single) => std::array::from_fn(|at| (f64::from_bits(args[at]) as f32).to_bits()),
-            _ => std::array::from_fn(|at| (args[at] >> (32 * half)) as u32),
-        }
-    }
-
-    #[inline(always)]
-    fn word(&self, index: usize, half: usize, arg: u64) -> u32 {
-        self.halves(index, half, &[arg])[0]
-    }
-
     fn transpose(&mut self, pool: &mut ChunkPool) {
         if self.rows.is_empty() {
             return;
         }
-        let (arguments, own) = (self.job.args.len(), pool.len());
-        for index in 0..arguments {
-            let mut args = [self.job.args[index]; CHUNK];
-            args.iter_mut().zip(self.rows.chunks_exact(arguments)).for_each(|(arg, row)| *arg = row[index]);
-            for half in 0..self.words_per_argument() {
-                let first = self.word(index, half, self.job.args[index]);
-                self.chunks.push(Chunk::new(self.halves(index, half, &args), first, pool, own));
-            }
+        let (firsts, own) = (&self.job.args.words, pool.len());
+        let missing = CHUNK - self.rows.len() / firsts.len();
+        (0..missing).for_each(|_| self.rows.extend_from_slice(firsts));
+        for (at, &first) in firsts.iter().enumerate() {
+            let words = std::array::from_fn(|lane| self.rows[lane * firsts.len() + at]);
+            self.chunks.push(Chunk::new(words, first, pool, own));
         }
         self.rows.clear();
     }
@@ -161,19 +140,18 @@ impl Group {
         index: usize,
         half: usize,
     ) -> impl Iterator<Item = (usize, u32, impl Iterator<Item = Chunk> + Clone)> {
-        let (words, later) =
-            (self.words_per_argument(), self.parts.iter().map(|it| (it.first_lane, &it.args, &it.chunks)));
-        std::iter::once((0, &self.job.args, &self.chunks)).chain(later).map(move |(first_lane, args, chunks)| {
-            let chunks = chunks.iter().skip(index * words + half).step_by(args.len() * words).copied();
-            (first_lane, self.word(index, half, args[index]), chunks)
+        let at = index * width(self.job.args.precision) + half;
+        let later = self.parts.iter().map(|it| (it.first_lane, &it.words, &it.chunks));
+        std::iter::once((0, &self.job.args.words, &self.chunks)).chain(later).map(move |(first_lane, words, chunks)| {
+            (first_lane, words[at], chunks.iter().skip(at).step_by(words.len()).copied())
         })
     }
 
     /// Whether its lanes differ in an argument.
     pub fn varies(&self, index: usize) -> bool {
-        (0..self.words_per_argument()).any(|half| {
+        (0..width(self.job.args.precision)).any(|half| {
             self.chunks_of(index, half).any(|(_, first, mut chunks)| {
-                first != self.word(index, half, self.job.args[index]) || chunks.any(|it| !matches!(it, Chunk::Signs(0)))
+                first != self.job.args.word(index, half) || chunks.any(|it| !matches!(it, Chunk::Signs(0)))
             })
         })
     }
@@ -217,13 +195,13 @@ impl Group {
     }
 
     /// A number, lane by lane.
-    pub fn numbers(&self, index: usize) -> Vec<f64> {
+    pub fn numbers(&self, index: usize) -> FloatVec {
         let low = self.words(index, 0).into_iter();
-        match self.precision {
-            Precision::Single => low.map(|bits| f32::from_bits(bits).into()).collect(),
-            Precision::Double => (low.zip(self.words(index, 1)))
-                .map(|(low, high)| f64::from_bits(u64::from(high) << 32 | u64::from(low)))
-                .collect(),
+        match self.job.args.precision {
+            Precision::Single => FloatVec::Single(low.map(f32::from_bits).collect()),
+            Precision::Double => {
+                FloatVec::Double(low.zip(self.words(index, 1)).map(|(low, high)| wide_number(low, high)).collect())
+            }
         }
     }
 
@@ -244,7 +222,7 @@ impl Group {
             }
         }
         // A group of a population has no chunks.
-        column.resize(self.lanes, self.word(index, half, self.job.args[index]));
+        column.resize(self.lanes, self.job.args.word(index, half));
         column
     }
 

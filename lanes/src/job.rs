@@ -1,7 +1,9 @@
 //! Jobs: straight-line code over variables, written as if for one lane.
 
 use bytemuck::{Pod, Zeroable};
+use worldscript_stdlib::Precision;
 
+use crate::arguments::Arguments;
 use crate::opcode::{Instruction, Kind, Opcode, decode};
 
 /// An index into the populations of a [`Hierarchy`](crate::Hierarchy); `None` is the world, which has one lane.
@@ -138,8 +140,8 @@ pub struct Job {
     pub(crate) code: Vec<Instruction>,
     pub(crate) operands: Vec<Val>,
     pub(crate) uses: Vec<Use>,
-    /// One for each use: the bits of an `f64`, the id of a variable, a lane or the subject of a flag.
-    pub(crate) args: Vec<u64>,
+    /// One for each use. Changing them makes another job of the same form.
+    pub args: Arguments,
     pub(crate) temps: usize,
     /// A hash of the uses that can differ without end, and of where it is [set apart](Self::set_apart).
     pub(crate) digest: u64,
@@ -148,41 +150,31 @@ pub struct Job {
 impl Job {
     /// Empties the job and keeps its buffers.
     #[inline]
-    pub fn begin(&mut self, population: Population) {
+    pub fn begin(&mut self, population: Population, precision: Precision) {
         (self.population, self.family, self.temps, self.digest) = (population, Family::default(), 0, 0);
         self.code.clear();
         self.operands.clear();
         self.uses.clear();
-        self.args.clear();
+        self.args.words.clear();
+        self.args.precision = precision;
     }
 
     /// How many arguments it has been given, which is the position of the next.
     #[inline]
     pub fn arguments(&self) -> usize {
-        self.args.len()
-    }
-
-    /// Changes a number, which makes another job of the same form.
-    #[inline]
-    pub fn set_number(&mut self, argument: usize, number: f64) {
-        self.args[argument] = number.to_bits();
+        self.uses.len()
     }
 
     #[inline]
     pub(crate) fn id(&self, argument: usize) -> u32 {
-        self.args[argument] as u32
-    }
-
-    #[inline]
-    pub fn number_at(&self, argument: usize) -> f64 {
-        f64::from_bits(self.args[argument])
+        self.args.word(argument, 0)
     }
 
     /// Each of its numbers, after its position among the arguments.
     #[inline]
     pub fn numbers(&self) -> impl Iterator<Item = (usize, f64)> {
-        let numbers = self.args.iter().enumerate().filter(|&(index, _)| self.uses[index] == Use::Number);
-        numbers.map(|(index, &bits)| (index, f64::from_bits(bits)))
+        let numbers = (0..self.uses.len()).filter(|&index| matches!(self.uses[index], Use::Number));
+        numbers.map(|index| (index, self.args.number(index)))
     }
 
     /// What one lane takes, as a [`Footprint`](crate::Footprint) counts it.
@@ -214,27 +206,28 @@ impl Job {
     }
 
     #[inline(always)]
-    fn argument(&mut self, usage: Use, arg: impl Into<u64>) -> Val {
-        let position = self.args.len() as u32;
+    pub(crate) fn argument(&mut self, usage: Use, id: u32) -> Val {
+        let position = self.uses.len();
         match usage {
-            Use::Number => {}
-            Use::Ring(size) | Use::Inherit(Some(size)) => self.mark(size << 8 ^ position),
-            _ => self.mark(position),
+            Use::Ring(size) | Use::Inherit(Some(size)) => self.mark(size << 8 ^ position as u32),
+            _ => self.mark(position as u32),
         }
         self.uses.push(usage);
-        self.args.push(arg.into());
-        Val::new(Source::Arg(self.args.len() - 1))
+        self.args.push_id(id);
+        Val::new(Source::Arg(position))
     }
 
     /// Keeps it out of the large batches of jobs that do not say so before the same argument.
     pub fn set_apart(&mut self) {
-        self.mark(!(self.args.len() as u32));
+        self.mark(!(self.uses.len() as u32));
     }
 
     /// A number that [`Machine::set_numbers`](crate::Machine::set_numbers) can change.
     #[inline(always)]
     pub fn number(&mut self, value: f64) -> Val {
-        self.argument(Use::Number, value.to_bits())
+        self.uses.push(Use::Number);
+        self.args.push_number(value);
+        Val::new(Source::Arg(self.uses.len() - 1))
     }
 
     /// Reads a variable of this job's population or of an ancestor.
@@ -372,8 +365,8 @@ impl Job {
     }
 
     /// Runs another job of the same population after this one, with these arguments.
-    pub(crate) fn append(&mut self, next: &Job, next_args: &[u64]) {
-        let (temps, args) = (self.temps, self.args.len());
+    pub(crate) fn append(&mut self, next: &Job, words: &[u32]) {
+        let (temps, args) = (self.temps, self.uses.len());
         self.operands.extend(next.operands.iter().map(|val| match val.source() {
             Source::Temp(index) => Val::new(Source::Temp(temps + index)),
             Source::Arg(index) => Val::new(Source::Arg(args + index)),
@@ -381,7 +374,7 @@ impl Job {
         }));
         self.code.extend_from_slice(&next.code);
         self.uses.extend_from_slice(&next.uses);
-        self.args.extend_from_slice(next_args);
+        self.args.words.extend_from_slice(words);
         self.temps += next.temps;
     }
 }

@@ -15,6 +15,7 @@
 //! The language's formulas that are hot or fiddly are single instructions, and so are written here: the pure
 //! operations, ramps, the merge with its opposition rule, a deviation's life, and windows.
 
+mod arguments;
 mod assemble;
 mod backoff;
 mod bitset;
@@ -57,6 +58,7 @@ mod stopwatch;
 mod topology;
 mod tuner;
 
+pub use arguments::Arguments;
 pub use buffer::FloatsMut;
 pub use copies::{COPIES, Copies};
 pub use error::PlanError;
@@ -71,7 +73,7 @@ pub use opcode::{
 };
 pub use packed::Packed;
 pub use planner::{JobId, Planner};
-pub use recorder::{Form, Recorded, Recorder, Tape};
+pub use recorder::{Form, Recorder, Tape};
 pub use runner::{Runner, Vectors};
 pub use schedule::{Footprint, Schedule};
 pub use stopwatch::Stopwatch;

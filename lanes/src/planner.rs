@@ -83,8 +83,8 @@ impl Planner {
 
     /// Any number of them, which must come after the last call of [`unroll`](Self::unroll).
     pub fn recorders(&self) -> impl Iterator<Item = Recorder> + use<> {
-        let unrolled = self.unrolled.clone();
-        (0..).map(move |number| Recorder::new(number, unrolled.clone()))
+        let (unrolled, precision) = (self.unrolled.clone(), self.scheduler.precision);
+        (0..).map(move |number| Recorder::new(number, unrolled.clone(), precision))
     }
 
     #[inline]
@@ -113,7 +113,7 @@ impl Planner {
         tape.orders.iter_mut().for_each(|order| order.form = self.numbers[tape.recorder][order.form as usize]);
         self.scheduler.read(tape, vars, self.vars as usize);
         tape.orders.clear();
-        tape.args.clear();
+        tape.words.clear();
     }
 
     fn declare(&mut self, job: &Job) {

@@ -49,7 +49,7 @@ pub(crate) fn ramps_on_variables(job: &Job) -> Vec<(usize, [usize; 3])> {
     let all = rows.flat_map(|(opcode, operands)| opcode.signature().repeats(operands).as_chunks().0);
     let of_numbers = |&[x, foot, slope, top]: &[Val; 4]| Some((arg(x)?, [number(foot)?, number(slope)?, number(top)?]));
     let mut ramps = Vec::from_iter(all.filter_map(of_numbers));
-    let mut other_uses = vec![0; job.args.len()];
+    let mut other_uses = vec![0; job.arguments()];
     job.operands.iter().filter_map(|&val| arg(val)).for_each(|index| other_uses[index] += 1);
     ramps.iter().for_each(|&(x, _)| other_uses[x] -= 1);
     ramps.retain(|&(x, _)| other_uses[x] == 0);

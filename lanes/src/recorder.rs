@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use worldscript_stdlib::Precision;
 
+use crate::Arguments;
 use crate::job::{Family, Job, Occasion, Use, Var};
 use crate::opcode::{Fold, Opcode};
 use crate::planner::Unrolled;
@@ -27,8 +29,8 @@ pub struct Tape {
     /// The forms that no earlier tape of that recorder had, each with its hash.
     pub(crate) forms: Vec<(u64, Arc<Job>)>,
     pub(crate) orders: Vec<Order>,
-    /// Those of each order in turn.
-    pub(crate) args: Vec<u64>,
+    /// Those of each order's arguments in turn.
+    pub(crate) words: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,22 +51,7 @@ pub struct Recorder {
     forms: Forms,
     tape: Tape,
     unrolled: Unrolled,
-}
-
-/// The arguments of a job that is on a tape, which may still change.
-pub struct Recorded<'a>(&'a mut [u64]);
-
-impl Recorded<'_> {
-    #[inline]
-    pub fn set_number(&mut self, argument: usize, number: f64) {
-        self.0[argument] = number.to_bits();
-    }
-
-    /// That of a variable, or the subject of a flag.
-    #[inline]
-    pub fn set_id(&mut self, argument: usize, id: u32) {
-        self.0[argument] = id.into();
-    }
+    precision: Precision,
 }
 
 impl Tape {
@@ -75,22 +62,23 @@ impl Tape {
 }
 
 impl Recorder {
-    pub(crate) fn new(number: usize, unrolled: Unrolled) -> Self {
-        Self { number, forms: Forms::new(), tape: Tape::default(), unrolled }
+    pub(crate) fn new(number: usize, unrolled: Unrolled, precision: Precision) -> Self {
+        Self { number, forms: Forms::new(), tape: Tape::default(), unrolled, precision }
     }
 
-    /// Takes a job with [its form](Self::form_of).
+    /// Takes a job with [its form](Self::form_of), and gives its arguments on the tape, which may still change.
     #[inline]
-    pub fn submit(&mut self, Form(form): Form, family: Family, job: &Job) -> Recorded<'_> {
+    pub fn submit(&mut self, Form(form): Form, family: Family, job: &Job) -> Arguments<&mut [u32]> {
         self.write(Order { form, family, instances: self.unrolled.instances(job.population), fold: None }, &job.args)
     }
 
     /// Folds the members' values of `from` into `to`, a variable of their parent.
     pub fn reduce(&mut self, fold: Fold, from: Var, to: Var, occasion: Occasion) {
         let (mut job, instances) = (Job { occasion, ..Job::default() }, self.unrolled.instances(from.population));
+        job.begin(from.population.filter(|_| instances == 0), self.precision);
         if instances == 0 {
-            (job.uses, job.args) = (vec![Use::Read, Use::Write], vec![from.id.into(), to.id.into()]);
-            job.population = from.population;
+            job.argument(Use::Read, from.id);
+            job.argument(Use::Write, to.id);
         } else if fold == Fold::Count {
             let count = job.number(instances.into());
             job.write(to, count);
@@ -117,11 +105,12 @@ impl Recorder {
     }
 
     #[inline]
-    fn write(&mut self, order: Order, args: &[u64]) -> Recorded<'_> {
-        let first = self.tape.args.len();
+    fn write(&mut self, order: Order, args: &Arguments) -> Arguments<&mut [u32]> {
+        assert_eq!(args.precision, self.precision);
+        let first = self.tape.words.len();
         self.tape.orders.push(order);
-        self.tape.args.extend_from_slice(args);
-        Recorded(&mut self.tape.args[first..])
+        self.tape.words.extend_from_slice(&args.words);
+        Arguments { words: &mut self.tape.words[first..], precision: self.precision }
     }
 
     /// Gives what it has recorded in exchange for an empty tape. Its tapes must be played in the order of these calls.

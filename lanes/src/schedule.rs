@@ -81,9 +81,9 @@ pub(crate) struct Locations {
 
 impl Locations {
     pub fn new(groups: &[Group], locations: impl Iterator<Item = Location> + Clone) -> Self {
-        let sizes = groups.iter().map(|group| (group.lanes + group.job.args.len()) as u32);
+        let sizes = groups.iter().map(|group| (group.lanes + group.job.arguments()) as u32);
         let firsts: Vec<_> = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
-        let end = groups.iter().map(|group| group.lanes + group.job.args.len()).sum::<usize>() + SAMPLED;
+        let end = groups.iter().map(|group| group.lanes + group.job.arguments()).sum::<usize>() + SAMPLED;
         let batch_of = |number| firsts.partition_point(|&first| first as usize <= number).saturating_sub(1) as u32;
         let samples = (0..end).step_by(SAMPLED).map(batch_of).collect();
         Self {

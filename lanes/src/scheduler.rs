@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use worldscript_stdlib::Precision;
 
+use crate::arguments::width;
 use crate::group::{CHUNK, ChunkPool, Group};
 use crate::job::{Family, Job, Touch, Use};
 use crate::kernels::prefetch;
@@ -29,7 +30,7 @@ pub(crate) struct Scheduler {
     /// So many of the groups came before the last barrier.
     closed: usize,
     chunks: ChunkPool,
-    precision: Precision,
+    pub precision: Precision,
     /// Whether some job reads, in other lanes than its own, a variable that it writes.
     has_race: bool,
     locations: Vec<Location>,
@@ -42,8 +43,9 @@ pub(crate) struct Scheduler {
 
 struct Form {
     job: Job,
+    /// Each with the position of its word in place of that of its argument.
     touches: Vec<Touch>,
-    /// The arguments that it reads in other lanes than its own.
+    /// The words of the variables that it reads in other lanes than its own.
     crossing: Vec<usize>,
 }
 
@@ -51,13 +53,15 @@ impl Form {
     fn new(job: Job) -> Self {
         let crossing =
             (0..job.uses.len()).filter(|&arg| matches!(job.uses[arg], Use::Inherit(_) | Use::Pick | Use::Across));
-        Self { touches: job.touches().collect(), crossing: crossing.collect(), job }
+        let width = width(job.args.precision);
+        let touches = job.touches().map(|touch| Touch { arg: touch.arg * width, ..touch }).collect();
+        Self { touches, crossing: crossing.map(|arg| arg * width).collect(), job }
     }
 
     /// Splits its arguments off the front of a tape's.
     #[inline]
-    fn take<'a>(&self, args: &mut &'a [u64]) -> &'a [u64] {
-        args.split_off(..self.job.args.len()).expect("they were written with the order")
+    fn take<'a>(&self, args: &mut &'a [u32]) -> &'a [u32] {
+        args.split_off(..self.job.args.words.len()).expect("they were written with the order")
     }
 }
 
@@ -106,9 +110,9 @@ impl Scheduler {
     }
 
     /// Carries out the orders of a tape, given the id behind each placeholder, and how many variables there are so far.
-    pub fn read(&mut self, Tape { orders, args, .. }: &mut Tape, ids: &[u32], vars: usize) {
+    pub fn read(&mut self, Tape { orders, words, .. }: &mut Tape, ids: &[u32], vars: usize) {
         self.stamps.resize(vars, Default::default());
-        let mut rest = &mut args[..];
+        let mut rest = &mut words[..];
         for few in orders.chunks(LOOKAHEAD) {
             let length = few.iter().fold(0, |first, order| first + self.resolve(order.form, &mut rest[first..], ids));
             let mut args = &*rest.split_off_mut(..length).expect("they were written with the orders");
@@ -116,7 +120,7 @@ impl Scheduler {
                 let own = self.forms[form as usize].take(&mut args);
                 if fold.is_some() && self.forms[form as usize].job.population.is_some() {
                     let stage = self.claim_stage(form, own);
-                    self.groups.push(Group::new(stage, &self.forms[form as usize].job, own, fold, self.precision));
+                    self.groups.push(Group::new(stage, &self.forms[form as usize].job, own, fold));
                 } else {
                     let location = self.place(form, family, instances, own);
                     self.locations.extend(fold.is_none().then_some(location));
@@ -127,19 +131,19 @@ impl Scheduler {
 
     /// Replaces the placeholders among an order's arguments, and asks for its variables' stamps. Gives how many it has.
     #[inline]
-    fn resolve(&self, form: u32, args: &mut [u64], ids: &[u32]) -> usize {
+    fn resolve(&self, form: u32, args: &mut [u32], ids: &[u32]) -> usize {
         let Form { job, touches, .. } = &self.forms[form as usize];
         for touch in touches {
-            let given = args[touch.arg] as u32;
+            let given = args[touch.arg];
             let id = *ids.get(Tape::placeholder(given as usize) as usize).unwrap_or(&given);
-            args[touch.arg] = id.into();
+            args[touch.arg] = id;
             prefetch(&raw const self.stamps[id as usize]);
         }
-        job.args.len()
+        job.args.words.len()
     }
 
     #[inline]
-    fn place(&mut self, form: u32, family: Family, instances: u8, args: &[u64]) -> Location {
+    fn place(&mut self, form: u32, family: Family, instances: u8, args: &[u32]) -> Location {
         let stage = self.claim_stage(form, args);
         let job = &self.forms[form as usize].job;
         let key = match job.population {
@@ -153,7 +157,7 @@ impl Scheduler {
             None => {
                 let batch = self.groups.len() as u32;
                 self.index.insert(key, batch);
-                self.groups.push(Group::new(stage, job, args, None, self.precision));
+                self.groups.push(Group::new(stage, job, args, None));
                 self.groups[batch as usize].job.family = family;
                 Location { batch, at: 0 }
             }
@@ -168,10 +172,10 @@ impl Scheduler {
 
     /// The first stage in which a job sees what earlier jobs wrote and spoils nothing that they read.
     #[inline]
-    fn claim_stage(&mut self, form: u32, args: &[u64]) -> u32 {
+    fn claim_stage(&mut self, form: u32, args: &[u32]) -> u32 {
         let Form { job, touches, crossing } = &self.forms[form as usize];
         if !crossing.is_empty() {
-            let crossed: HashSet<u64> = crossing.iter().map(|&arg| args[arg]).collect();
+            let crossed: HashSet<u32> = crossing.iter().map(|&arg| args[arg]).collect();
             self.has_race |= touches.iter().any(|touch| touch.writes && crossed.contains(&args[touch.arg]));
         }
         let mut stage = if job.population.is_none() { self.floor.max(1) } else { 1 };

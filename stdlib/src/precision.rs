@@ -230,6 +230,12 @@ impl FloatVec {
         }
     }
 
+    pub fn rounded(precision: Precision, numbers: impl IntoIterator<Item = f64>) -> Self {
+        let mut all = Self::with_capacity(precision, 0);
+        all.extend(numbers);
+        all
+    }
+
     #[inline]
     pub fn as_slice(&self) -> Floats<'_> {
         match self {

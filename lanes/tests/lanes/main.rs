@@ -24,6 +24,7 @@ struct Sketch {
     planner: Planner,
     recorder: Recorder,
     hierarchy: Hierarchy,
+    precision: Precision,
 }
 
 impl Sketch {
@@ -31,7 +32,7 @@ impl Sketch {
         let mut hierarchy = Hierarchy::default();
         hierarchy.declare(0, count, None, Vec::new());
         let planner = Planner::new(precision, 0);
-        Self { recorder: planner.recorders().next().unwrap(), planner, hierarchy }
+        Self { recorder: planner.recorders().next().unwrap(), planner, hierarchy, precision }
     }
 
     fn vars<const N: usize>(&mut self, population: Population) -> [Var; N] {
@@ -40,7 +41,7 @@ impl Sketch {
 
     fn job(&mut self, population: Population, write: impl FnOnce(&mut Job)) -> JobId {
         let (mut job, id) = (Job::default(), self.planner.next_job());
-        job.begin(population);
+        job.begin(population, self.precision);
         write(&mut job);
         let form = self.recorder.form_of(&job);
         self.recorder.submit(form, job.family, &job);

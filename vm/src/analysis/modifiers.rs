@@ -40,9 +40,7 @@ struct ByField {
 
 impl ByField {
     fn new(program: &Program, lists: &Lists<Entry>) -> Self {
-        let (fields, mut amounts) =
-            (program.fields.len(), FloatVec::with_capacity(program.precision, lists.all().len()));
-        amounts.extend(lists.all().iter().map(|entry| entry.1));
+        let fields = program.fields.len();
         Self {
             starts: Packed::new(std::iter::once(0).chain((0..fields).map(|field| lists.range(field).end as u32))),
             rules: Packed::new(lists.all().iter().map(|entry| entry.0.rule.0)),
@@ -51,7 +49,7 @@ impl ByField {
                 true => (0..fields).map(|field| !lists.get(field).iter().any(|entry| entry.1.is_nan())).collect(),
                 false => vec![true; fields],
             },
-            amounts,
+            amounts: FloatVec::rounded(program.precision, lists.all().iter().map(|entry| entry.1)),
         }
     }
 

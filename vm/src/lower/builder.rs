@@ -139,7 +139,7 @@ impl<'a> Builder<'a> {
     #[inline]
     pub fn job<T>(&mut self, scope: Scope, write: impl FnOnce(&mut Self) -> T) -> T {
         let mut draft = self.spare.pop().unwrap_or_default();
-        draft.job.begin(population(scope));
+        draft.job.begin(population(scope), self.cx.precision());
         (draft.job.occasion, draft.is_own, draft.form, draft.changed) = (self.occasion, false, None, None);
         draft.ids.clear();
         draft.numbers.clear();

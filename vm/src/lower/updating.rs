@@ -22,9 +22,9 @@ impl Sink for Updating<'_> {
             let TemplateJob { job, numbers, changed, .. } = &mut **it;
             numbers
                 .iter()
-                .for_each(|&[argument, at]| job.set_number(argument as usize, arguments.numbers[at as usize]));
+                .for_each(|&[argument, at]| job.args.set_number(argument as usize, arguments.numbers[at as usize]));
             match changed {
-                Some(changed) => self.machine.set_numbers(id, changed.iter().map(|&at| (at, job.number_at(at)))),
+                Some(changed) => self.machine.set_numbers(id, changed.iter().map(|&at| (at, job.args.number(at)))),
                 None => self.machine.set_numbers(id, job.numbers()),
             }
         }
