@@ -46,7 +46,7 @@ pub(super) fn arguments(cx: Context, field: FieldId, Arguments { ids, numbers }:
         ids.push(rule.0);
         numbers.push(amount);
     });
-    Some(Pattern::Merge([numbers.len() as u32, cx.analysis.families.padding(field)], traits))
+    Some(Pattern::merge(numbers.len() as u32, cx.analysis.families.padding(field), traits))
 }
 
 pub(super) fn merge(b: &mut Builder, field: FieldId) {

@@ -30,7 +30,7 @@ pub(super) fn arguments(cx: Context, rule: RuleId, arguments: &mut Arguments) ->
     let is_plain = !code.is_traced && !cx.analysis.detectors.contains(&rule);
     let is_common = cx.analysis.shapes.rule_count(code.row.shape_id) >= MANY;
     (is_common && code.row.shape.scope.is_none() && is_plain && is_short).then_some(())?;
-    Some(Pattern::Rule(code.row.shape_id, cx.analysis.traits.of_row(&code.row)?, code.patch_pattern()?))
+    Some(Pattern::rule(code.row.shape_id, cx.analysis.traits.of_row(&code.row)?, code.patch_pattern()?))
 }
 
 pub(super) fn rule(b: &mut Builder, rule: RuleId) {

@@ -50,13 +50,24 @@ pub(crate) enum Unit {
 }
 
 /// Units with one pattern have the same template. Each has the number of its fields' traits.
+///
+/// Whole words are quicker to hash and compare than an enum.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Pattern {
-    /// With that of its patches last.
-    Rule(ShapeId, u64, u64),
-    Step(u64),
+pub(super) struct Pattern(u64, u64, u64);
+
+impl Pattern {
+    pub fn rule(shape: ShapeId, traits: u64, patches: u64) -> Self {
+        Self(shape.0.into(), traits, patches)
+    }
+
+    fn step(traits: u64) -> Self {
+        Self(1 << u32::BITS, traits, 0)
+    }
+
     /// Of so many plain contributions, and so many pairs of padding.
-    Merge([u32; 2], u64),
+    pub fn merge(count: u32, padding: u32, traits: u64) -> Self {
+        Self(2 << u32::BITS | u64::from(count), traits, padding.into())
+    }
 }
 
 impl Unit {
@@ -142,7 +153,7 @@ impl Unit {
     }
 
     /// Lists what its template needs, and gives its pattern if other units may share that template.
-    #[inline]
+    #[inline(always)]
     pub(super) fn arguments(self, cx: Context, arguments: &mut Arguments) -> Option<Pattern> {
         arguments.ids.clear();
         arguments.numbers.clear();
@@ -161,7 +172,7 @@ impl Unit {
             Self::Settle(id) => return merge::arguments(cx, id, arguments),
             Self::Update(id) => match cx.program.field(id).role {
                 Role::Plain | Role::Outside | Role::Sensor | Role::Flow => {
-                    return field::usual_traits(cx, id).map(Pattern::Step);
+                    return field::usual_traits(cx, id).map(Pattern::step);
                 }
                 Role::Derived(formula) => of_code(Owner::Formula(formula, Some(id))),
                 Role::Aggregated => {}
