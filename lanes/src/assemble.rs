@@ -6,6 +6,7 @@ use crate::buffer::Buffer;
 use crate::constants::ConstantPool;
 use crate::crossings::BLOCK;
 use crate::flags::FlagIndex;
+use crate::gate::Gate;
 use crate::group::Group;
 use crate::job::{Source, Use};
 use crate::layout::{Layout, NOWHERE};
@@ -13,7 +14,7 @@ use crate::numbering::Numbering;
 use crate::opcode::{Instruction, Kind, Opcode, TRANSFER_COST, decode};
 use crate::operands::code_of;
 use crate::plan::{Access, Batch, Operand, Plan, Reduction, Space, Stage};
-use crate::ramp_read::{RampRead, ramps_on_variables};
+use crate::ramp_read::{PlainRamp, RampRead, ramps_on_variables};
 use crate::registers::{RegisterAllocator, Value};
 use crate::schedule::{Member, Schedule, population_of};
 use crate::{Fold, Hierarchy, Join, Machine, Packed, PlanError, STRIP, tile_lanes};
@@ -110,8 +111,7 @@ struct Pending {
 struct Assembler<'a> {
     /// Whether the numbers that all lanes share are sure to stay so.
     has_invariants: bool,
-    /// As [`ramps_on_variables`] gives them.
-    ramps: Vec<(usize, [usize; 3])>,
+    ramps: Vec<PlainRamp>,
     group: &'a Group,
     layout: &'a Layout,
     members: &'a [Member],
@@ -131,6 +131,9 @@ impl Assembler<'_> {
         let job = &self.group.job;
         if let Some(fold) = self.group.fold {
             self.reduction(fold);
+        }
+        if !self.ramps.is_empty() && !values.iter().any(|value| matches!(value, Value::Joins(_))) {
+            self.batch.gate = Gate::of(job).map(Box::new);
         }
         self.constants.arguments.resize(self.batch.first_argument + job.arguments(), None);
         for (opcode, values) in decode(code, values) {
@@ -269,9 +272,9 @@ impl Assembler<'_> {
     }
 
     fn note(&mut self, index: usize, access: Access) {
-        let ramps = self.ramps.iter().filter(|ramp| ramp.0 == index);
+        let ramps = self.ramps.iter().filter(|ramp| ramp.x == index);
         let is_alone = ramps.clone().count() == 1;
-        let ramps = ramps.map(|&(_, numbers)| RampRead { access, numbers, is_alone });
+        let ramps = ramps.map(|&PlainRamp { numbers, in_gate, .. }| RampRead { access, numbers, is_alone, in_gate });
         match self.group.job.uses[index] {
             Use::Write => self.batch.writes.push(access),
             _ if ramps.clone().next().is_some() => self.batch.ramps.extend(ramps),

@@ -24,12 +24,17 @@ impl BitSet {
     #[inline]
     fn insert_bits(&mut self, word: usize, bits: u64) {
         self.words[word] |= bits;
-        self.summary[word / WORD] |= 1 << (word % WORD);
+        self.summary[word / WORD] |= u64::from(bits != 0) << (word % WORD);
     }
 
     #[inline]
     pub fn insert(&mut self, lane: usize) {
-        self.insert_bits(lane / WORD, 1 << (lane % WORD));
+        self.insert_if(true, lane);
+    }
+
+    #[inline]
+    pub fn insert_if(&mut self, is_wanted: bool, lane: usize) {
+        self.insert_bits(lane / WORD, u64::from(is_wanted) << (lane % WORD));
     }
 
     pub fn insert_words(&mut self, words: Range<usize>) {
@@ -51,5 +56,27 @@ impl BitSet {
     pub fn take_word(&mut self, word: usize) -> u64 {
         self.summary[word / WORD] &= !(1 << (word % WORD));
         std::mem::take(&mut self.words[word])
+    }
+}
+
+/// A bit for each lane, with no way to search.
+#[derive(Default)]
+pub(crate) struct Bits(pub Vec<u64>);
+
+impl Bits {
+    #[inline]
+    pub fn contains(&self, lane: usize) -> bool {
+        self.0[lane / WORD] >> (lane % WORD) & 1 == 1
+    }
+
+    #[inline]
+    pub fn insert_if(&mut self, is_wanted: bool, lane: usize) {
+        self.0[lane / WORD] |= u64::from(is_wanted) << (lane % WORD);
+    }
+
+    #[inline]
+    pub fn set(&mut self, lane: usize, is_member: bool) {
+        self.0[lane / WORD] &= !(1 << (lane % WORD));
+        self.insert_if(is_member, lane);
     }
 }

@@ -88,6 +88,12 @@ impl ConstantPool {
         self.scalar_count - count
     }
 
+    /// Where a number is that the code of a batch uses.
+    #[inline]
+    pub fn argument(&self, batch: &Batch, position: usize) -> Operand {
+        self.arguments[batch.first_argument + position].expect("the code uses it")
+    }
+
     #[inline]
     pub fn get(&self, operand: Operand, lane: usize) -> f64 {
         match operand.space {

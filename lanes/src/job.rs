@@ -91,6 +91,10 @@ impl Val {
         }
     }
 
+    pub(crate) const fn argument(self) -> Option<usize> {
+        if let Source::Arg(position) = self.source() { Some(position) } else { None }
+    }
+
     /// A whole number that is part of the code, and so the same for every lane of a batch.
     pub const fn immediate(value: u32) -> Self {
         assert!(value < 1 << 30);
@@ -175,6 +179,11 @@ impl Job {
     pub fn numbers(&self) -> impl Iterator<Item = (usize, f64)> {
         let numbers = (0..self.uses.len()).filter(|&index| matches!(self.uses[index], Use::Number));
         numbers.map(|index| (index, self.args.number(index)))
+    }
+
+    /// The position among its arguments of an operand that is a number.
+    pub(crate) fn number_position(&self, val: Val) -> Option<usize> {
+        val.argument().filter(|&position| self.uses[position] == Use::Number)
     }
 
     /// What one lane takes, as a [`Footprint`](crate::Footprint) counts it.

@@ -27,6 +27,7 @@ mod crossings;
 mod error;
 mod flags;
 mod fusion;
+mod gate;
 mod group;
 mod hierarchy;
 mod job;

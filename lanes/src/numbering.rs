@@ -9,7 +9,7 @@ use crate::plan::{Batch, Plan, Stage};
 /// With fewer lanes that could be skipped, padding included, running them all is as fast.
 const LEAST_LANES: usize = 512;
 /// No lane has so high a number.
-pub(crate) const LANES: u32 = 1 << 31;
+pub(crate) const LANES: u32 = 1 << 30;
 
 pub(crate) struct Numbering {
     /// Each batch's first word of a [`BitSet`], and last the number of words. One that runs whole has a single word.

@@ -6,6 +6,7 @@ use worldscript_stdlib::Precision;
 
 use crate::buffer::Buffer;
 use crate::flags::FlagIndex;
+use crate::gate::Gate;
 use crate::job::Occasion;
 use crate::numbering::Numbering;
 use crate::opcode::{Fold, Instruction};
@@ -74,6 +75,7 @@ pub(crate) struct Batch {
     pub ramps: Vec<RampRead>,
     pub reads: Vec<Access>,
     pub writes: Vec<Access>,
+    pub gate: Option<Box<Gate>>,
     pub reduction: Option<Reduction>,
     pub work: u64,
 }
@@ -231,8 +233,17 @@ impl Batch {
 
     /// A copy with only what kernels read, which allocates nothing.
     pub fn without_accesses(&self) -> Self {
-        let (instances, ramps, reads, writes) = Default::default();
-        Self { code: self.code.clone(), operands: self.operands.clone(), instances, ramps, reads, writes, ..*self }
+        let (instances, ramps, reads, writes, gate) = Default::default();
+        Self {
+            code: self.code.clone(),
+            operands: self.operands.clone(),
+            instances,
+            ramps,
+            reads,
+            writes,
+            gate,
+            ..*self
+        }
     }
 
     /// The lanes of the job that starts in this one.

@@ -5,9 +5,12 @@
 
 use std::sync::Arc;
 
+use worldscript_stdlib::Floats;
+
+use crate::bitset::{BitSet, Bits};
 use crate::buffer::filled;
 use crate::constants::ConstantPool;
-use crate::numbering::{Numbering, can_skip};
+use crate::numbering::{LANES, Numbering, can_skip};
 use crate::plan::Plan;
 use crate::ramp_read::Stretch;
 use crate::{Lists, prefetch};
@@ -25,8 +28,15 @@ pub(crate) struct Change {
 struct Entry {
     /// Rounding keeps the order of numbers, so a search with rounded bounds misses nothing.
     middle: f32,
-    lane: u32,
+    /// The number of its lane, plus its role.
+    tagged: u32,
 }
+
+/// The roles of a ramp: only its own height counts; it is behind a [guard](crate::gate); it is one that rises, or falls.
+const UNGUARDED: u32 = 0;
+const GUARDED: u32 = LANES;
+const RISING_GUARD: u32 = 2 * LANES;
+const FALLING_GUARD: u32 = 3 * LANES;
 
 /// An entry with the cell that it reads, and how far from its middle it is sure to be flat.
 #[derive(Clone, Copy)]
@@ -51,9 +61,17 @@ fn ramps_of<'a>(
     (index, lane): (usize, usize),
 ) -> impl Iterator<Item = Ramp> + Clone + use<'a> {
     let (batch, number) = (&plan.batches[index], numbering.lane(index, lane) as u32);
+    let guard = batch.gate.as_ref().and_then(|gate| gate.guard(batch, constants, lane));
     batch.ramps.iter().map(move |read| {
-        let Stretch { middle, reach } = Stretch::of(read.numbers(batch, constants)(lane));
-        let entry = Entry { middle: middle as f32, lane: number };
+        let numbers @ [_, slope, _] = read.numbers(batch, constants)(lane);
+        let role = match read.in_gate.zip(guard) {
+            None => UNGUARDED,
+            Some((position, guard)) if position != guard => GUARDED,
+            Some(_) if slope.is_sign_negative() => RISING_GUARD,
+            Some(_) => FALLING_GUARD,
+        };
+        let Stretch { middle, reach } = Stretch::of(numbers);
+        let entry = Entry { middle: middle as f32, tagged: number + role };
         Ramp { cell: read.access.cell(lane, &plan.indexes), entry, reach: (reach as f32).next_up() }
     })
 }
@@ -93,7 +111,7 @@ impl RampIndex {
                 continue;
             }
             let Self { entries, reaches, .. } = Arc::make_mut(self);
-            let is_patched = |old: &&mut Entry| of_cell.binary_search_by_key(&old.lane, |it| it.entry.lane).is_ok();
+            let is_patched = |old: &&mut Entry| of_cell.binary_search_by_key(&old.lane(), |it| it.entry.lane()).is_ok();
             entries.get_mut(key).iter_mut().filter(is_patched).zip(of_cell).for_each(|(old, new)| *old = new.entry);
             // This sort is quick where few are out of order.
             entries.get_mut(key).sort_by(Entry::order);
@@ -112,12 +130,21 @@ impl RampIndex {
         self.entries.prefetch(cell.wrapping_sub(self.first));
     }
 
-    /// The lanes whose ramps may have another height now.
+    /// Puts to sleep all lanes whose guards are at 0.
+    pub fn find_sleepers(&self, cells: Floats, asleep: &mut Bits) {
+        for (key, &reach) in self.reaches.iter().enumerate() {
+            let around = surroundings(cells.get(self.first + key), reach);
+            self.entries.get(key).iter().for_each(|entry| asleep.insert_if(entry.sleeps(around), entry.lane()));
+        }
+    }
+
+    /// Marks the lanes whose ramps may have another height now, unless they sleep, and counts those ramps.
     #[inline]
-    pub fn crossed(&self, Change { cell, before }: Change, now: f64) -> impl ExactSizeIterator<Item = usize> {
+    pub fn mark(&self, Change { cell, before }: Change, now: f64, dirty: &mut BitSet, asleep: &mut Bits) -> usize {
         let key = cell.wrapping_sub(self.first);
-        let (entries, reach) = (self.entries.get(key), f64::from(self.reaches.get(key).copied().unwrap_or(0.0)));
-        let (low, high) = ((before.min(now) - reach) as f32, (before.max(now) + reach) as f32);
+        let (entries, reach) = (self.entries.get(key), self.reaches.get(key).copied().unwrap_or(0.0));
+        let (before, now) = (surroundings(before, reach), surroundings(now, reach));
+        let (low, high) = (before[0].min(now[0]), before[1].max(now[1]));
         let (start, end) = if entries.len() <= SHORT {
             let count =
                 |(start, end), it: &Entry| (start + usize::from(it.middle < low), end + usize::from(it.middle <= high));
@@ -125,12 +152,40 @@ impl RampIndex {
         } else {
             (entries.partition_point(|it| it.middle < low), entries.partition_point(|it| it.middle <= high))
         };
-        entries[start..end].iter().map(|entry| entry.lane as usize)
+        // Roles are unpredictable, so there is no branch on them.
+        for &entry in &entries[start..end] {
+            let stays_asleep = asleep.contains(entry.lane()) & (entry.role() <= GUARDED);
+            dirty.insert_if(!stays_asleep | (entry.role() == UNGUARDED), entry.lane());
+            asleep.set(entry.lane(), stays_asleep | entry.sleeps(now));
+        }
+        end - start
     }
+}
+
+/// A ramp whose middle lies outside these is flat at the value.
+#[inline]
+fn surroundings(value: f64, reach: f32) -> [f32; 2] {
+    [(value - f64::from(reach)) as f32, (value + f64::from(reach)) as f32]
 }
 
 impl Entry {
     fn order(&self, other: &Self) -> std::cmp::Ordering {
-        self.middle.total_cmp(&other.middle).then(self.lane.cmp(&other.lane))
+        self.middle.total_cmp(&other.middle).then(self.tagged.cmp(&other.tagged))
+    }
+
+    #[inline]
+    fn lane(self) -> usize {
+        (self.tagged % LANES) as usize
+    }
+
+    #[inline]
+    fn role(self) -> u32 {
+        self.tagged & !(LANES - 1)
+    }
+
+    /// Whether it is a guard that is sure to be at 0, given the [surroundings] of its cell's value.
+    #[inline]
+    fn sleeps(self, [low, high]: [f32; 2]) -> bool {
+        (self.role() == RISING_GUARD) & (high < self.middle) | (self.role() == FALLING_GUARD) & (self.middle < low)
     }
 }

@@ -3,8 +3,8 @@
 use worldscript_stdlib::LARGEST;
 
 use crate::constants::ConstantPool;
-use crate::job::{Job, Source, Use, Val};
-use crate::opcode::decode;
+use crate::job::{Job, Val};
+use crate::opcode::{Opcode, decode};
 use crate::plan::{Access, Batch};
 
 pub(crate) struct RampRead {
@@ -13,6 +13,8 @@ pub(crate) struct RampRead {
     pub numbers: [usize; 3],
     /// Whether no other ramp of its lane has the same argument for its `x`.
     pub is_alone: bool,
+    /// Its position among the ramps of its batch's [gate](crate::gate), if it is one of those.
+    pub in_gate: Option<usize>,
 }
 
 /// A ramp is flat on either side of this.
@@ -25,8 +27,7 @@ impl RampRead {
     /// The foot, slope and top of each lane, as they are now.
     #[inline]
     pub fn numbers<'a>(&self, batch: &Batch, constants: &'a ConstantPool) -> impl Fn(usize) -> [f64; 3] + use<'a> {
-        let operands =
-            self.numbers.map(|arg| constants.arguments[batch.first_argument + arg].expect("the code uses it"));
+        let operands = self.numbers.map(|arg| constants.argument(batch, arg));
         move |lane| operands.map(|operand| constants.get(operand, lane))
     }
 }
@@ -40,18 +41,31 @@ impl Stretch {
     }
 }
 
-/// The variables that a job reads only with ramps whose other operands are numbers. Each comes once for each such ramp,
-/// as the positions among the arguments of itself and of those numbers.
-pub(crate) fn ramps_on_variables(job: &Job) -> Vec<(usize, [usize; 3])> {
-    let arg = |val: Val| if let Source::Arg(index) = val.source() { Some(index) } else { None };
-    let number = |val| arg(val).filter(|&index| job.uses[index] == Use::Number);
-    let rows = decode(&job.code, &job.operands).filter(|(opcode, _)| opcode.has_ramps());
-    let all = rows.flat_map(|(opcode, operands)| opcode.signature().repeats(operands).as_chunks().0);
-    let of_numbers = |&[x, foot, slope, top]: &[Val; 4]| Some((arg(x)?, [number(foot)?, number(slope)?, number(top)?]));
-    let mut ramps = Vec::from_iter(all.filter_map(of_numbers));
+/// A ramp of a job whose operands are all arguments.
+pub(crate) struct PlainRamp {
+    pub x: usize,
+    pub numbers: [usize; 3],
+    pub in_gate: Option<usize>,
+}
+
+/// Those on the variables that a job reads with nothing else.
+pub(crate) fn ramps_on_variables(job: &Job) -> Vec<PlainRamp> {
+    let (mut ramps, mut has_gate) = (Vec::new(), false);
+    for (opcode, operands) in decode(&job.code, &job.operands).filter(|(opcode, _)| opcode.has_ramps()) {
+        let is_first_gate = opcode == Opcode::Gate && !std::mem::replace(&mut has_gate, true);
+        let plain = |(position, &[x, foot, slope, top]): (usize, &[Val; 4])| {
+            let [foot, slope, top] = [foot, slope, top].map(|val| job.number_position(val));
+            Some(PlainRamp {
+                x: x.argument()?,
+                numbers: [foot?, slope?, top?],
+                in_gate: is_first_gate.then_some(position),
+            })
+        };
+        ramps.extend(opcode.signature().repeats(operands).as_chunks().0.iter().enumerate().filter_map(plain));
+    }
     let mut other_uses = vec![0; job.arguments()];
-    job.operands.iter().filter_map(|&val| arg(val)).for_each(|index| other_uses[index] += 1);
-    ramps.iter().for_each(|&(x, _)| other_uses[x] -= 1);
-    ramps.retain(|&(x, _)| other_uses[x] == 0);
+    job.operands.iter().filter_map(|val| val.argument()).for_each(|index| other_uses[index] += 1);
+    ramps.iter().for_each(|ramp| other_uses[ramp.x] -= 1);
+    ramps.retain(|ramp| other_uses[ramp.x] == 0);
     ramps
 }

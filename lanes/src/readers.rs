@@ -2,7 +2,7 @@
 
 use worldscript_stdlib::Floats;
 
-use crate::bitset::{BitSet, WORD};
+use crate::bitset::{BitSet, Bits, WORD};
 use crate::numbering::{LANES, Numbering, can_skip};
 use crate::plan::{Access, Plan};
 use crate::ramp_index::{Change, RampIndex};
@@ -45,7 +45,7 @@ impl Readers {
         &self,
         (numbering, ramps): (&Numbering, &RampIndex),
         (changes, cells): (&[Change], Floats),
-        dirty: &mut BitSet,
+        (dirty, asleep): (&mut BitSet, &mut Bits),
         allowed: usize,
     ) -> usize {
         let mut marked = 0;
@@ -72,13 +72,12 @@ impl Readers {
                         dirty.insert(reader as usize);
                     }
                 }
-                let (in_strips, crossed) = (self.strips.get(cell / STRIP), ramps.crossed(change, cells.get(cell)));
-                marked += in_strips.len() + crossed.len();
+                let in_strips = self.strips.get(cell / STRIP);
+                in_strips.iter().for_each(|&first| dirty.insert(first as usize + cell % STRIP));
+                marked += in_strips.len() + ramps.mark(change, cells.get(cell), dirty, asleep);
                 if marked > allowed {
                     return marked;
                 }
-                in_strips.iter().for_each(|&first| dirty.insert(first as usize + cell % STRIP));
-                crossed.for_each(|lane| dirty.insert(lane));
             }
         }
         marked

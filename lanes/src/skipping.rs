@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::backoff::Backoff;
-use crate::bitset::{BitSet, WORD};
+use crate::bitset::{BitSet, Bits, WORD};
 use crate::constants::ConstantPool;
 use crate::flags::ones;
 use crate::kernels::{Executor, MOST_SELECTED, Selection};
@@ -34,6 +34,8 @@ const DENSE: usize = 8;
 #[derive(Default)]
 pub(crate) struct Tracker {
     dirty: BitSet,
+    /// Some of the lanes whose [guards](crate::gate) are at 0.
+    asleep: Bits,
     /// Cells that have changed, and whose readers are not yet dirty.
     changed: Vec<Change>,
     /// Whether those two account for every change since each lane last ran.
@@ -74,10 +76,12 @@ impl Clone for Tracker {
     /// Keeps room for the worst case, so that no run allocates.
     fn clone_from(&mut self, source: &Self) {
         let (mut dirty, mut changed) = (std::mem::take(&mut self.dirty), std::mem::take(&mut self.changed));
+        let mut asleep = std::mem::take(&mut self.asleep);
         dirty.copy_from(&source.dirty);
+        asleep.0.clone_from(&source.asleep.0);
         changed.clone_from(&source.changed);
         changed.reserve_exact(source.budget / LEAST_PER_CHANGE - changed.len());
-        *self = Self { dirty, changed, indexes: source.indexes.clone(), patched: Vec::new(), ..*source };
+        *self = Self { dirty, asleep, changed, indexes: source.indexes.clone(), patched: Vec::new(), ..*source };
     }
 }
 
@@ -86,8 +90,10 @@ impl Tracker {
         let Some(numbering) = &plan.numbering else { return Self::default() };
         let skippable = || plan.batches.iter().filter(|batch| can_skip(batch));
         let budget = skippable().map(|batch| batch.work as usize).sum::<usize>() / 3 * 2;
+        let words = numbering.words(0..plan.batches.len()).len();
         Self {
-            dirty: BitSet::new(numbering.words(0..plan.batches.len()).len()),
+            dirty: BitSet::new(words),
+            asleep: Bits(vec![0; words]),
             changed: Vec::with_capacity(budget / LEAST_PER_CHANGE),
             budget,
             most_writes: plan
@@ -112,8 +118,11 @@ impl Tracker {
     pub fn patch(&mut self, plan: &Plan, (batch, arg): (usize, usize), lane: usize) {
         let Some(numbering) = plan.numbering.as_ref().filter(|_| can_skip(&plan.batches[batch])) else { return };
         self.dirty.insert(numbering.lane(batch, lane));
-        let is_of_ramp = || plan.batches[batch].ramps.iter().any(|ramp| ramp.numbers.contains(&arg));
-        if self.indexes.is_some() && self.patched.last() != Some(&(batch, lane)) && is_of_ramp() {
+        let Batch { ramps, gate, .. } = &plan.batches[batch];
+        let is_indexed =
+            || ramps.iter().any(|it| it.numbers.contains(&arg)) || gate.iter().any(|it| it.depends_on(arg));
+        if self.indexes.is_some() && self.patched.last() != Some(&(batch, lane)) && is_indexed() {
+            self.asleep.set(numbering.lane(batch, lane), false);
             self.patched.push((batch, lane));
         }
     }
@@ -155,11 +164,15 @@ impl Tracker {
 
     /// Runs the lanes that are dirty, and returns the first batch that is left for the caller to run in full.
     pub fn run(&mut self, numbering: &Numbering, plan: &Plan, executor: &mut Executor, runner: &mut Runner) -> usize {
-        self.is_resumed = std::mem::replace(&mut self.tracking, true);
+        let was_resumed = std::mem::replace(&mut self.is_resumed, std::mem::replace(&mut self.tracking, true));
         if self.is_resumed {
             let ramps = || Arc::new(RampIndex::new(plan, numbering, executor.constants));
-            self.indexes.get_or_insert_with(|| (Arc::new(Readers::new(plan, numbering)), ramps()));
+            let (_, ramps) = self.indexes.get_or_insert_with(|| (Arc::new(Readers::new(plan, numbering)), ramps()));
+            if !was_resumed {
+                ramps.find_sleepers(executor.cells(), &mut self.asleep);
+            }
         } else {
+            self.asleep.0.fill(0);
             self.dirty.insert_words(numbering.words(0..plan.batches.len()));
             self.changed.clear();
         }
@@ -174,7 +187,12 @@ impl Tracker {
             // Without indexes all lanes are dirty, and the changes can wait for the next run.
             if let Some((readers, ramps)) = &self.indexes {
                 let changes = (&self.changed[..], executor.cells());
-                let marks = readers.mark((numbering, ramps), changes, &mut self.dirty, self.left / MARK_COST);
+                let marks = readers.mark(
+                    (numbering, ramps),
+                    changes,
+                    (&mut self.dirty, &mut self.asleep),
+                    self.left / MARK_COST,
+                );
                 self.spend(marks * MARK_COST + self.changed.len() * CHANGE_COST);
                 self.changed.clear();
             }

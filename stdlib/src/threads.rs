@@ -94,3 +94,30 @@ impl Threads {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Threads;
+
+    #[test]
+    fn pieces_and_items_come_in_order_on_any_number_of_threads() {
+        for (wanted, count) in (1..=7).flat_map(|wanted| [0, 1, 5, 300].map(|count| (wanted, count))) {
+            let threads = Threads::if_worth(true, wanted);
+            assert!(threads.map(3..3 + count, &|piece| piece).into_iter().flatten().eq(3..3 + count));
+            let (mut numbers, mut doubles) = (0..count, Vec::new());
+            let fill = |item: &mut usize| numbers.next().map(|number| *item = number).is_some();
+            threads.pipeline(fill, || |item: &mut usize| *item *= 2, |item| doubles.push(*item));
+            assert!(doubles.into_iter().eq((0..count).map(|number| 2 * number)));
+        }
+    }
+
+    #[test]
+    fn a_panic_of_any_worker_reaches_the_caller() {
+        for spoilt in 0..40 {
+            let mut numbers = 0..40;
+            let fill = move |item: &mut i32| numbers.next().map(|number| *item = number).is_some();
+            let worker = || move |item: &mut i32| assert_ne!(*item, spoilt);
+            assert!(std::panic::catch_unwind(|| Threads::if_worth(true, 3).pipeline(fill, worker, |_| ())).is_err());
+        }
+    }
+}

@@ -12,8 +12,9 @@ use worldscript_tests::generate::{self, Case, Inputs, Profile};
 use worldscript_tests::patch::{Key, Patch};
 use worldscript_tests::print;
 use worldscript_tests::reference::Line;
-use worldscript_vm::{Options, Vectors};
+use worldscript_vm::{Options, Vectors, World};
 
+use crate::skipping::{alarms, outcome};
 use crate::subject::{Run, compile, one_thread, verify};
 
 type Trace = Vec<(Vec<u64>, BTreeSet<Line>, Vec<String>)>;
@@ -84,6 +85,24 @@ fn any_number_of_threads() {
             assert_same(&alone, &shared, format!("seed {seed}, {threads} threads"));
         }
     }
+}
+
+/// Its units fill many sections, whose jobs hand each other variables that have no number until they are played.
+#[test]
+fn a_large_program_is_planned_alike_on_any_number_of_threads() {
+    let program = verify(compile(&alarms(&mut ChaCha8Rng::seed_from_u64(2))));
+    let run = |threads| {
+        let mut world = World::new(program.clone(), Options { threads, ..Options::default() }).unwrap();
+        for zone in (0..3000).step_by(250) {
+            world.feed(program.find_field(&format!("z{zone}.x")).unwrap(), 0, 1.0).unwrap();
+            world.patch(&[(program.slot(&format!("a{zone}.threshold")).unwrap(), 0.4)]).unwrap();
+            world.step();
+        }
+        assert!(world.fired() > 0);
+        (world.footprint(), outcome(&world))
+    };
+    let alone = run(1);
+    assert!([2, 5].into_iter().all(|threads| run(threads) == alone));
 }
 
 #[test]

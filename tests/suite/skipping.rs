@@ -13,8 +13,8 @@ use crate::subject::{compile, one_thread, verify};
 
 const ZONES: usize = 3000;
 
-/// Guards that rest until a reading goes to an extreme, and then use most kinds of instruction.
-fn guards(rng: &mut ChaCha8Rng) -> String {
+/// Rules that rest until a reading goes to an extreme, and then use most kinds of instruction.
+pub fn alarms(rng: &mut ChaCha8Rng) -> String {
     let mut source = String::from("参数 margin = 0.1\n");
     for zone in 0..ZONES {
         let ([near, far], high) = ([(); 2].map(|()| rng.random_range(0..ZONES)), rng.random_range(75..90));
@@ -47,7 +47,7 @@ pub fn outcome(world: &World) -> impl PartialEq + use<> {
 #[test]
 fn a_quiet_world_is_the_same_as_one_that_runs_everything() {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
-    let program = verify(compile(&guards(rng)));
+    let program = verify(compile(&alarms(rng)));
     let mut worlds = [(); 2].map(|()| World::new(program.clone(), one_thread()).unwrap());
     let (mut profiler, mut fired, mut skipped) = (Profiler::new(&worlds[1], || Duration::ZERO), 0, 0.0);
     for tick in 1..=200 {
@@ -123,6 +123,63 @@ fn a_decision_table_runs_the_rules_whose_limits_were_crossed() {
         }
         assert!(skipped > 0.7, "only {skipped} of the lanes were skipped, on {range} in {precision} bits");
     }
+}
+
+/// Rules sleep while a part that they need does not hold. Patches change which parts those are, and storms of readings
+/// make the machine lose track of who sleeps.
+#[test]
+fn a_rule_wakes_whichever_of_its_parts_comes_to_hold_last() {
+    const FIELDS: u32 = 1200;
+    const RULES: usize = 9000;
+    let rng = &mut ChaCha8Rng::seed_from_u64(3);
+    let mut source = String::from_iter((0..FIELDS).map(|field| format!("State f{field}[0,1] = 0.5\n")));
+    for rule in 0..RULES {
+        let [a, b, c] = [(); 3].map(|()| {
+            let sign = ["<", ">"][rng.random_range(0..2)];
+            format!("f{} {sign} 0.{}", rng.random_range(0..FIELDS), rng.random_range(20..80))
+        });
+        let condition = match rule % 5 {
+            0 => format!("{a} & {b}"),
+            1 => format!("{a} & {b} & {c}"),
+            2 => format!("{a} and {b} and {c}"),
+            3 => format!("({a} or {b}) and {c}"),
+            _ => format!("{a} & input.s{} > 0.5", rule % 4),
+        };
+        _ = writeln!(source, "State out{rule} = 0.5\nWhen[r{rule}] {condition}: out{rule} + 0.6");
+    }
+    let program = verify(compile(&source));
+    let mut worlds = [(); 2].map(|()| World::new(program.clone(), one_thread()).unwrap());
+    let (mut profiler, mut skipped) = (Profiler::new(&worlds[1], || Duration::ZERO), 0.0);
+    let fired = |world: &World| {
+        let mut rules = Vec::new();
+        world.fired_rules(|rule| rules.push(rule));
+        rules
+    };
+    for tick in 1..=400 {
+        let mut names = Vec::from_iter(
+            (0..if tick % 90 == 0 { 2000 } else { 3 }).map(|_| format!("f{}", rng.random_range(0..FIELDS))),
+        );
+        names.extend((tick % 70 == 5).then(|| format!("input.s{}", tick / 70 % 4)));
+        let readings = Vec::from_iter(names.iter().map(|name| (program.find_field(name).unwrap(), rng.random())));
+        let mut patch = |slot| {
+            let key = format!("r{}.{slot}", rng.random_range(0..RULES / 5) * 5);
+            (program.slot(&key).unwrap(), rng.random_range(0.1..0.9))
+        };
+        let patches = ["threshold", "weight[1]", "constant[1]"].map(|slot| [patch(slot), patch(slot)]);
+        for world in &mut worlds {
+            readings.iter().for_each(|&(field, value)| world.feed(field, 0, value).unwrap());
+            patches.iter().flatten().for_each(|&entry| world.patch(&[entry]).unwrap());
+        }
+        worlds[0].step();
+        profiler.step(&mut worlds[1]);
+        assert!(fired(&worlds[0]) == fired(&worlds[1]), "other rules fire on Tick {tick}");
+        skipped += worlds[0].skipped() / 400.0;
+        if tick % 41 == 0 {
+            worlds[0] = worlds[0].duplicate(&one_thread());
+        }
+    }
+    assert!(outcome(&worlds[0]) == outcome(&worlds[1]));
+    assert!(skipped > 0.6, "only {skipped} of the lanes were skipped");
 }
 
 /// Rules that fire for no instance of a whole tile are left out of its merges. A small population has no whole tile.

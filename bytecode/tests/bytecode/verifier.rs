@@ -246,3 +246,17 @@ fn evolution() {
     it.refuses("period is 0", |image| image.evolutions[0].schedule = Schedule::Every(0));
     it.refuses("condition does not", |image| image.evolutions[0].changes[0].guard = Some(FormulaId(99)));
 }
+
+/// Threads take a piece each of the shapes and of the rows, and the names beside those.
+#[test]
+fn the_first_flaw_of_a_large_image_is_named_by_its_own_number() {
+    const RULES: usize = 24_000;
+    let rule = |nth| format!("When[r{nth}] smooth(x, {}) > 0.5: x + 0.1\n", 2 + nth % 100);
+    let it = Brewery(program(&format!("State x\n{}", String::from_iter((0..RULES).map(rule)))));
+    let per_rule = it.0.rules.refs.len() / RULES;
+    it.refuses("rule 23000: it refers", |image| image.rules.refs[23_000 * per_rule] = 7);
+    it.refuses("rule 5: it refers", |image| [23_000, 5].iter().for_each(|rule| image.rules.refs[rule * per_rule] = 7));
+    it.refuses("rule 23000: an earlier one has its name", |image| image.rule_names[23_000] = image.rule_names[4]);
+    let last = it.0.rule(it.rule("r99")).shape_id;
+    it.refuses_shape("r99", &format!("shape {}: it has more", last.0), |shape| shape.header.numbers += 1);
+}

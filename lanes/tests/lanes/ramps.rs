@@ -1,7 +1,7 @@
 //! Rows of ramps, in batches that join them lane by lane and with replicas of their results.
 
-use worldscript_lanes::{Clock, Job, Join, Occasion, Opcode, Val, Var};
-use worldscript_stdlib::Math;
+use worldscript_lanes::{Clock, Job, Join, Occasion, Opcode, Runner, Val, Var, Vectors};
+use worldscript_stdlib::{Math, Precision};
 
 use crate::{PRECISIONS, Sketch, fill, runners, values};
 
@@ -82,4 +82,38 @@ fn replicas_follow_a_result_that_was_set_from_outside() {
             }
         }
     }
+}
+
+/// With over a million gathers, a machine samples its ramps before it makes replicas. Every input creeps on every run, so
+/// no lane is skipped.
+#[test]
+fn a_very_large_batch_gives_the_same_with_replicas() {
+    const INPUTS: usize = 30_011;
+    let mut sketch = Sketch::new(Precision::Single, 1);
+    let inputs = Vec::from_iter((0..INPUTS).map(|_| sketch.vars::<1>(None)[0]));
+    let sums = Vec::from_iter((0..135_000).map(|_| sketch.vars::<1>(None)[0]));
+    for (lane, &out) in sums.iter().enumerate() {
+        sketch.job(None, |job| {
+            let mut operands = vec![Val::immediate(0)];
+            for ramp in 8 * lane..8 * lane + 8 {
+                let (x, foot) = (inputs[ramp * 7919 % INPUTS], (ramp % 997) as f64 / 997.0);
+                operands.extend([job.read(x), job.number(foot), job.number(-1000.0), job.number(1.0)]);
+            }
+            let sum = job.op(Opcode::Ramps, &operands);
+            job.write(out, sum);
+        });
+    }
+    let machine = sketch.finish().unwrap();
+    let [with, without] = [Runner::REPLICATE_FROM, usize::MAX].map(|replicate_from| {
+        let (mut machine, mut runner) = (machine.clone(), Runner::new(Vectors::default(), 1, u64::MAX));
+        runner.replicate_from = replicate_from;
+        for run in 0..36 {
+            for (nth, &input) in inputs.iter().enumerate() {
+                fill(&mut machine, input, |_| nth as f64 / INPUTS as f64 + f64::from(run) / 2000.0);
+            }
+            machine.run(&mut runner, Clock::default(), Occasion::Tick);
+        }
+        Vec::from_iter(sums.iter().flat_map(|&sum| values(&machine, sum)))
+    });
+    assert!(with == without);
 }
