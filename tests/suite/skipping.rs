@@ -143,7 +143,8 @@ fn a_rule_wakes_whichever_of_its_parts_comes_to_hold_last() {
             1 => format!("{a} & {b} & {c}"),
             2 => format!("{a} and {b} and {c}"),
             3 => format!("({a} or {b}) and {c}"),
-            _ => format!("{a} & input.s{} > 0.5", rule % 4),
+            _ if rule % 2 == 0 => format!("{a} & input.s{} > 0.5", rule % 4),
+            _ => format!("{a} & {b} & input.s{} > 0.5", rule % 4),
         };
         _ = writeln!(source, "State out{rule} = 0.5\nWhen[r{rule}] {condition}: out{rule} + 0.6");
     }
