@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use worldscript_bytecode::fingerprint::mix;
 use worldscript_bytecode::{Field, FieldId, Program};
 use worldscript_lanes::{Family, MOST_PAIRS, Packed, STRIP};
-use worldscript_stdlib::Level;
+use worldscript_stdlib::{Level, Threads};
 
 use super::Analysis;
 use crate::Subject;
@@ -116,20 +116,21 @@ fn padded(widths: &[u8], numbers: &[u32]) -> Vec<u8> {
 }
 
 impl Families {
-    pub fn new(program: &Program, analysis: &Analysis) -> Self {
+    pub fn new(program: &Program, analysis: &Analysis, threads: Threads) -> Self {
         let (fields, mut candidates) = ((0..program.fields.len() as u32).map(FieldId), Candidates::default());
-        let widths = Vec::from_iter(fields.clone().map(|field| width(program, analysis, field)));
-        let merge_form = |field: FieldId| merge_form(program, analysis, field, widths[field.index()]);
-        let add = |field| {
+        let describe = |field| {
+            let width = width(program, analysis, field);
             let classes = analysis.modifiers.own_rules(field).map(|rule| analysis.classes.of_rule(program, rule));
-            candidates.add(classes.fold(merge_form(field), |state, class| mix(state, class.into())))
+            (width, classes.fold(merge_form(program, analysis, field, width), |state, class| mix(state, class.into())))
         };
-        let mut numbers = Vec::from_iter(fields.clone().map(add));
+        let pieces = threads.map(0..fields.len(), &|some| Vec::from_iter(some.map(|at| describe(FieldId(at as u32)))));
+        let (widths, mut numbers): (Vec<_>, Vec<_>) =
+            pieces.into_iter().flatten().map(|(width, signature)| (width, candidates.add(signature))).unzip();
         // The families that are numbered from here on have rules of any form.
         let mixed_from = candidates.members.len() as u32;
         for (field, number) in fields.clone().zip(&mut numbers) {
             if !candidates.is_large(*number) || analysis.modifiers.count(field) > MOST_PAIRS {
-                *number = candidates.add(mix(u64::MAX, merge_form(field)));
+                *number = candidates.add(mix(u64::MAX, merge_form(program, analysis, field, widths[field.index()])));
             }
         }
 

@@ -235,7 +235,7 @@ impl Analysis {
         (0..program.deviations.len()).for_each(|deviation| analysis.order_recorders(program, deviation));
         traced.iter().for_each(|&subject| analysis.show(subject));
         analysis.unrolled = unrolling::choose(program, &analysis, *unroll_from);
-        analysis.families = Families::new(program, &analysis);
+        analysis.families = Families::new(program, &analysis, threads);
         analysis
     }
 
