@@ -62,8 +62,7 @@ impl Shapes {
         &self.instructions
     }
 
-    /// Every header that any shape has, once.
-    pub fn headers(&self) -> &[Header] {
+    pub(crate) fn headers(&self) -> &[Header] {
         &self.headers
     }
 

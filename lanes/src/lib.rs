@@ -7,7 +7,7 @@
 //! - Jobs of a population are joined into one long program, whose lanes are the instances.
 //! - Those of many small populations can be unrolled into jobs of the world instead.
 //!
-//! The [`Planner`] sorts batches into stages, and a [`Machine`] runs them, a tile of lanes for each dispatch, on
+//! A [`Recorder`] writes jobs down, the [`Planner`] sorts their batches into stages, and a [`Machine`] runs them, a tile of lanes for each dispatch, on
 //! several threads when that pays, skipping lanes whose inputs have not changed, and gathers whose results would not
 //! matter. No lane ever reads what another lane of its stage writes, and none adds into a shared sum, so none of those
 //! choices can change a bit of the result.

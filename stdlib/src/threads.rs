@@ -14,6 +14,11 @@ const MOST: usize = 6;
 /// How many items may be on their way through a pipeline, for each further thread.
 const BACKLOG: usize = 8;
 
+/// Walks over the tallest expressions recurse, so a thread gets as much stack as a process's first usually has.
+fn builder() -> Builder {
+    Builder::new().stack_size(8 << 20)
+}
+
 /// How many threads to use. Work stays with the caller where the system refuses one.
 #[derive(Clone, Copy, Debug)]
 pub struct Threads(usize);
@@ -36,7 +41,7 @@ impl Threads {
         let other = Mutex::new(Some(other));
         let run_other = || other.lock().ok()?.take().map(|other| other());
         thread::scope(|scope| {
-            let (helper, first) = (Builder::new().spawn_scoped(scope, run_other), one());
+            let (helper, first) = (builder().spawn_scoped(scope, run_other), one());
             let second = helper.ok().and_then(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
             (first, second.or_else(run_other).expect("one of the two threads has run it"))
         })
@@ -70,7 +75,7 @@ impl Threads {
         thread::scope(move |scope| {
             for mut work in iter::repeat_with(&mut worker).take(self.0 - 1) {
                 let tasks = iter::from_fn(move || waiting.lock().ok()?.recv().ok());
-                _ = Builder::new().spawn_scoped(scope, move || tasks.for_each(|task| carry_out(&mut work, task)));
+                _ = builder().spawn_scoped(scope, move || tasks.for_each(|task| carry_out(&mut work, task)));
             }
             let mut submit = |mut item| {
                 let (reply, result) = sync_channel(1);

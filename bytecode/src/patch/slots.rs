@@ -1,9 +1,8 @@
 //! The slots of a program: which exist, what the source says in each, and its bounds.
 
-use std::sync::OnceLock;
-
 use std::hint::black_box;
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 use worldscript_stdlib::{Interval, Setting};
 

@@ -29,7 +29,8 @@ pub(super) fn check(image: &Image, demands: &Demands, threads: Threads) -> Resul
 
 #[inline(always)]
 fn check_numbers(numbers: &[impl Copy + Into<f64>], demand: &Demand, precision: Precision) -> Verdict {
-    let are_within = numbers.iter().zip(&demand.numbers).all(|(&it, bounds)| bounds.admits(it.into(), precision));
+    let are_within =
+        numbers.iter().zip(&demand.numbers).all(|(&it, meaning)| meaning.bounds().admits(it.into(), precision));
     require(are_within, "a number is out of the bounds of its use")?;
     let sum = demand.weights.map_or(1.0, |(first, count)| first.run(count).map(|at| numbers[at.index()].into()).sum());
     require((sum - 1.0).abs() <= ROUNDING, "its weights do not add up to 1")

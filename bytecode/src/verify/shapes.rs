@@ -5,7 +5,7 @@ use std::ops::Range;
 use worldscript_stdlib::Threads;
 
 use super::{Flaw, Verdict, each, each_from, populations, reaches, require, scope_exists};
-use crate::patch::Bounds;
+use crate::patch::Meaning;
 use crate::spec::{Reference, StateKept};
 use crate::{
     Action, Attributes, Basis, Header, Image, ImageError, InRow, Instruction, Limit, Limits, Num, Op, Payload, Place,
@@ -25,7 +25,8 @@ pub(super) struct Demands {
 pub(super) struct Demand {
     pub scope: Scope,
     pub refs: Vec<RefDemand>,
-    pub numbers: Vec<Bounds>,
+    /// Those that instructions read may be any, and so count as free.
+    pub numbers: Vec<Meaning>,
     /// The first of the numbers that must add up to 1, and how many they are.
     pub weights: Option<(Num, u32)>,
     pub fits_rule: bool,
@@ -318,12 +319,11 @@ impl Checker<'_> {
         require(self.numbers.len() == claimed, "it has more or fewer numbers than it uses")?;
         let are_sound = are_distinct(self.numbers.iter().map(|at| at.0), claimed, &mut self.seen);
         require(are_sound, "it uses a number twice, or one that it lacks")?;
-        // The numbers that instructions read may be any.
-        let bounds = &mut self.demand.numbers;
-        bounds.clear();
-        bounds.resize(claimed, Bounds::ANY);
-        shape.each_amount(|at, meaning| bounds[at.index()] = meaning.bounds());
-        shape.each_attribute(self.ordinals.len() as u32, |at, meaning| bounds[at.index()] = meaning.bounds());
+        let meanings = &mut self.demand.numbers;
+        meanings.clear();
+        meanings.resize(claimed, Meaning::Free);
+        shape.each_amount(|at, meaning| meanings[at.index()] = meaning);
+        shape.each_attribute(self.ordinals.len() as u32, |at, meaning| meanings[at.index()] = meaning);
         Ok(())
     }
 }
