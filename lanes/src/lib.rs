@@ -7,10 +7,10 @@
 //! - Jobs of a population are joined into one long program, whose lanes are the instances.
 //! - Those of many small populations can be unrolled into jobs of the world instead.
 //!
-//! A [`Recorder`] writes jobs down, the [`Planner`] sorts their batches into stages, and a [`Machine`] runs them, a tile of lanes for each dispatch, on
-//! several threads when that pays, skipping lanes whose inputs have not changed, and gathers whose results would not
-//! matter. No lane ever reads what another lane of its stage writes, and none adds into a shared sum, so none of those
-//! choices can change a bit of the result.
+//! A [`Recorder`] writes jobs down, and the [`Planner`] sorts their batches into stages. A [`Machine`] runs those, a
+//! tile of lanes for each dispatch, on several threads when that pays, skipping lanes whose inputs have not changed, and
+//! gathers whose results would not matter. No lane ever reads what another lane of its stage writes, and none adds into
+//! a shared sum, so none of those choices can change a bit of the result.
 //!
 //! The language's formulas that are hot or fiddly are single instructions, and so are written here: the pure
 //! operations, ramps, the merge with its opposition rule, a deviation's life, and windows.

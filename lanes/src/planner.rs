@@ -81,7 +81,7 @@ impl Planner {
         var
     }
 
-    /// Any number of them, which must come after the last call of [`unroll`](Self::unroll).
+    /// All that it will ever have, so this is called once, and after the last [`unroll`](Self::unroll).
     pub fn recorders(&self) -> impl Iterator<Item = Recorder> + use<> {
         let (unrolled, precision) = (self.unrolled.clone(), self.scheduler.precision);
         (0..).map(move |number| Recorder::new(number, unrolled.clone(), precision))

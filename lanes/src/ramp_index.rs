@@ -32,7 +32,7 @@ struct Entry {
     tagged: u32,
 }
 
-/// The roles of a ramp: only its own height counts; it is behind a [guard](crate::gate); it is one that rises, or falls.
+/// The roles of a ramp: it always wakes its lane; it does not while that [sleeps](crate::gate); or it is the guard.
 const UNGUARDED: u32 = 0;
 const GUARDED: u32 = LANES;
 const RISING_GUARD: u32 = 2 * LANES;

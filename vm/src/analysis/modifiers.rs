@@ -113,8 +113,8 @@ impl Modifiers {
         Self { own, others }
     }
 
-    /// The rules that modify a field with their amounts, if those are all plain numbers and still at hand. Finding them in the
-    /// rules' rows would miss the cache.
+    /// The rules that modify a field with their amounts, if those are all plain numbers and still at hand. Finding them
+    /// in the rules' rows would miss the cache.
     #[inline]
     pub fn plain(&self, field: FieldId) -> Option<impl Iterator<Item = (RuleId, f64)> + Clone> {
         Some(self.own.plain(field)?.chain(self.others.plain(field)?))

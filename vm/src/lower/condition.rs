@@ -95,6 +95,7 @@ impl Expressions<'_, '_> {
     /// such parts are worked out beforehand.
     fn joined(&mut self, reg: Reg, join: Join, negated: bool, row: &mut Terms) {
         let Instruction { op, operands } = self.code.row.shape.instruction(reg);
+        // Each is a class above a position, so equal classes keep their order.
         let mut order = SmallVec::<[_; 8]>::new();
         operands.iter().zip(0..).for_each(|(part, nth)| order.push(u64::from(self.code.node(*part).class) << 32 | nth));
         order.sort_unstable();
