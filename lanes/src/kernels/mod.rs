@@ -5,7 +5,8 @@
 //! - **In range.** Every operand is of the kind that its instruction takes, and lies within the memory of its machine
 //!   for all the lanes of its batch, padding included. So does every index. The verifier proves an image's references
 //!   in range, and the layout gives each variable that they name its cells. A patch that moves an operand is audited too.
-//!   Replicas stand in for audited lists, at the same offsets of a buffer that reaches to the end of the last.
+//!   Replicas stand in for audited lists, at the same offsets of a buffer that reaches to the end of the last. Changes
+//!   are noted only for outputs that have a bit for each of their cells.
 //! - **Independent.** Within a stage no lane touches a cell that another lane writes, since the scheduler puts a job
 //!   after every job whose variables it conflicts with. Threads take whole strips, and a strip's flags are whole bytes.
 
