@@ -40,6 +40,28 @@ floats! {
     f64: Double;
 }
 
+/// The size of one of the processor's vector registers.
+const fn register_bytes<S: Simd>() -> usize {
+    size_of::<f32>() * S::f32s::LEN
+}
+
+/// AVX-512 has twice as many registers as the rest, and is so quick that it mostly waits for memory.
+pub(super) const fn is_avx512<S: Simd>() -> bool {
+    register_bytes::<S>() == 64
+}
+
+/// The same number, of which the optimiser then knows nothing. Unlike `black_box`, this keeps it in a register.
+#[inline(always)]
+#[allow(unused_mut, reason = "only x86-64 has the block")]
+fn opaque(mut number: u64) -> u64 {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: it holds no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) number, options(pure, nomem, nostack, preserves_flags));
+    }
+    number
+}
+
 /// A yes or no for each lane.
 pub(super) trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
     type Simd: Simd;
@@ -57,12 +79,7 @@ pub(super) trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not
     ///
     /// # Safety
     /// There must be room for a bit for each lane, from the start of a strip's bytes.
-    #[inline(always)]
-    unsafe fn write(self, to: *mut u8) {
-        const { assert!(Self::LANES == 8, "a longer mask has its own way") };
-        // SAFETY: the caller has the room.
-        unsafe { to.write_volatile(self.bits() as u8) }
-    }
+    unsafe fn write(self, to: *mut u8);
 }
 
 pub(super) trait Vector:
@@ -137,7 +154,7 @@ pub(super) trait Strip: Vector {
     const IS_SHORT: bool = Self::LANES < crate::STRIP;
 
     /// How many of the processor's registers it takes.
-    const REGISTERS: usize = (Self::LANES * size_of::<Self::Float>()).div_ceil(4 * <Self::Simd as Simd>::f32s::LEN);
+    const REGISTERS: usize = (Self::LANES * size_of::<Self::Float>()).div_ceil(register_bytes::<Self::Simd>());
 
     fn widened(self) -> Self::Wide;
     fn rounded(wide: Self::Wide) -> Self;
@@ -163,7 +180,7 @@ macro_rules! by_size {
     ($integers:ident; $($name:ident -> $result:ty = $method:path, $back:path;)+) => {$(
         #[inline(always)]
         fn $name(self, other: Self) -> $result {
-            match size_of::<Self::Float>() == 4 || <S::f32s as SimdBase<S>>::LEN == 16 {
+            match size_of::<Self::Float>() == 4 || is_avx512::<S>() {
                 true => $back($method(self.bitcast::<$integers<S>>(), other.bitcast::<$integers<S>>())),
                 false => $method(self, other),
             }
@@ -172,7 +189,7 @@ macro_rules! by_size {
 }
 
 macro_rules! vectors {
-    ($($vector:ident: [$float:ident; $lanes:literal], $integers:ident, $mask:ident $(, $split:ident)?;)+) => {$(
+    ($($vector:ident: [$float:ident; $lanes:literal], $integers:ident, $mask:ident, $split:ident;)+) => {$(
         impl<S: Simd> Mask for $mask<S> {
             type Simd = S;
             const LANES: usize = $lanes;
@@ -187,19 +204,25 @@ macro_rules! vectors {
                 self.to_bitmask()
             }
 
-            $(#[inline(always)]
+            #[inline(always)]
             unsafe fn write(self, to: *mut u8) {
                 let (low, high) = self.to_vector().simd.$split(self);
+                let (low, high) = (low.to_bitmask(), high.to_bitmask());
+                let is_one_register = size_of::<$vector<S>>() <= register_bytes::<S>();
                 // SAFETY: the caller has the room, and each strip's two bytes are aligned.
                 unsafe {
-                    if <S::f32s as SimdBase<S>>::LEN == 16 {
-                        to.cast::<u16>().write_volatile((self.bits() as u16).to_le());
-                    } else {
-                        low.write(to);
-                        high.write(to.add(1));
+                    match ($lanes, is_one_register) {
+                        (8, true) => to.write_volatile(self.bits() as u8),
+                        // The optimiser would otherwise join the halves with a slow shuffle.
+                        (8, false) => to.write_volatile((low | opaque(high) << 4) as u8),
+                        (_, true) => to.cast::<u16>().write_volatile((self.bits() as u16).to_le()),
+                        (_, false) => {
+                            to.write_volatile(low as u8);
+                            to.add(1).write_volatile(high as u8);
+                        }
                     }
                 }
-            })?
+            }
         }
 
         impl<S: Simd> Vector for $vector<S> {
@@ -287,9 +310,9 @@ macro_rules! vectors {
 }
 
 vectors! {
-    f32x8: [f32; 8], i32x8, mask32x8;
+    f32x8: [f32; 8], i32x8, mask32x8, split_mask32x8;
     f32x16: [f32; 16], i32x16, mask32x16, split_mask32x16;
-    f64x8: [f64; 8], i64x8, mask64x8;
+    f64x8: [f64; 8], i64x8, mask64x8, split_mask64x8;
 }
 
 macro_rules! strips {
