@@ -37,6 +37,12 @@ impl<V: Vector> At<V> {
         self.splat(1.0).only(mask)
     }
 
+    /// Each of the strips that these lanes make up.
+    #[inline(always)]
+    pub fn strips<S: Strip<Simd = V::Simd>>(self) -> impl Iterator<Item = At<S>> {
+        (0..V::LANES / S::LANES).map(move |strip| At { simd: self.simd, lane: self.lane + strip * S::LANES })
+    }
+
     /// Visits the cache lines that hold these lanes of a column, but so many bytes on.
     #[inline(always)]
     fn lines<T>(self, first: *const T, stride: usize, ahead: usize, visit: impl Fn(*const u8)) {

@@ -4,11 +4,26 @@ use arrayvec::ArrayVec;
 
 use super::column::{At, Bits, Column};
 use super::math::divide;
+use super::pack::Strips;
 use super::pairs::{Interleaved, Pair, Pairs, Varied};
 use super::tile::Tile;
-use super::vector::{Float, Strip, Vector};
+use super::vector::{Float, Strip, Vector, is_avx512};
 use crate::MOST_PAIRS;
 use crate::plan::Operand;
+
+/// Runs a long calculation on each strip of some packs in turn, where there are too few registers for all at once.
+macro_rules! each_strip {
+    ($at:ident, [$($pack:ident),+] => $body:expr) => {
+        if const { is_avx512::<V::Simd>() } {
+            $body
+        } else {
+            for (nth, $at) in $at.strips::<V>().enumerate() {
+                $(let $pack: V = $pack.strip(nth);)+
+                $body
+            }
+        }
+    };
+}
 
 /// What becomes of a net change and the total strength behind it.
 trait Sink<F: Float>: Copy {
@@ -65,6 +80,11 @@ impl<F: Float, const ONE_SCALE: bool> Aim<F, ONE_SCALE> {
     }
 
     #[inline(always)]
+    fn of_field<P: Vector<Float = F>>(self, at: At<P>, column: Column<F>) -> P {
+        if ONE_SCALE { column.load_plain(at) } else { column.load(at) }
+    }
+
+    #[inline(always)]
     fn of_scale<P: Vector<Float = F>>(self, at: At<P>, nth: usize) -> P {
         if ONE_SCALE { at.broadcast(self.scale[nth].scalar) } else { self.scale[nth].load(at) }
     }
@@ -83,16 +103,17 @@ impl<F: Float, const ONE_SCALE: bool> Sink<F> for Aim<F, ONE_SCALE> {
 
     #[inline(always)]
     fn take<P: Vector<Float = F>>(self, at: At<P>, net: P, total: P) {
-        let [value, goal] = if ONE_SCALE {
+        if ONE_SCALE {
             self.goal.prefetch(at, self.lookahead);
-            [self.value.load_plain(at), self.goal.load_plain(at)]
-        } else {
-            [self.value.load(at), self.goal.load(at)]
-        };
+            self.value.prefetch(at, if is_avx512::<P::Simd>() { 0 } else { self.lookahead });
+        }
+        let value = self.of_field(at, self.value);
         let wanted = value + net;
         let allowed = wanted.clamp(self.of_scale(at, 0), self.of_scale(at, 1));
-        let goal = allowed.where_else(total.above_size(at.splat(0.0)), goal);
+        let goal = allowed.where_else(total.above_size(at.splat(0.0)), self.of_field(at, self.goal));
         self.absorbed.store(at, (wanted - allowed).abs().only(allowed.same(value)).at_least(self.of_scale(at, 3)));
+        // With few registers, loading the value again is cheaper than keeping it.
+        let value = if is_avx512::<P::Simd>() { value } else { self.of_field(at, self.value) };
         self.turbulent.store(at, self.is_turbulent(at, value, goal));
         self.out.store(at, goal);
     }
@@ -210,13 +231,14 @@ fn tally_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand], sink: impl Sink<
         tile.lower(opposition);
         each_pack!(tile, 4, |at| {
             let (weighted, total) = (weighted(at, &pairs), total(at, if rises.is_empty() { &falls } else { &rises }));
-            sink.take(at, mean(at, weighted, total, sink), total);
+            let mean = mean(at, weighted, total, sink);
+            each_strip!(at, [mean, total] => sink.take(at, mean, total));
         });
         return;
     }
     each_pack!(tile, 4, |at| {
-        let (up, down) = (total(at, &rises), total(at, &falls));
-        conclude(at, [weighted(at, &pairs), up, down, up + down], opposition, sink);
+        let (up, down, weighted) = (total(at, &rises), total(at, &falls), weighted(at, &pairs));
+        each_strip!(at, [weighted, up, down] => conclude(at, [weighted, up, down, up + down], opposition, sink));
     });
 }
 

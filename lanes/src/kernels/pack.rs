@@ -5,11 +5,30 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::vector::{Mask, Vector};
+use super::vector::{Mask, Strip, Vector};
 use crate::STRIP;
 
 #[derive(Clone, Copy)]
 pub(super) struct Pack<T, const N: usize>(pub [T; N]);
+
+/// A pack of strips, or a single one.
+pub(super) trait Strips<V> {
+    fn strip(self, nth: usize) -> V;
+}
+
+impl<V: Strip> Strips<V> for V {
+    #[inline(always)]
+    fn strip(self, _: usize) -> V {
+        self
+    }
+}
+
+impl<V: Strip, const N: usize> Strips<V> for Pack<V, N> {
+    #[inline(always)]
+    fn strip(self, nth: usize) -> V {
+        self.0[nth]
+    }
+}
 
 /// A pack of `$value` for each `$index`. Unlike `array::from_fn` it leaves the optimiser no call to inline.
 macro_rules! pack {

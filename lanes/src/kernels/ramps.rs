@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use super::column::{At, Bits, Column, Source};
 use super::joins::Joins;
 use super::tile::Tile;
-use super::vector::{Float, Strip, Vector};
+use super::vector::{Float, Strip, Vector, is_avx512};
 use crate::opcode::MOST_RAMPS;
 use crate::plan::{Operand, Space};
 
@@ -80,6 +80,13 @@ impl<F: Float> Shared<F> {
     fn of<V: Strip<Float = F>>(tile: &Tile<V>, operands: &[Operand; 4]) -> Self {
         let [x, foot, slope, top] = tile.columns(operands);
         Self(x, [foot.scalar, slope.scalar, top.scalar])
+    }
+
+    /// Its height, but not yet raised to 0.
+    #[inline(always)]
+    fn capped<P: Vector<Float = F>>(&self, at: At<P>) -> P {
+        let [line, top] = self.load(at);
+        line.min_size(top)
     }
 }
 
@@ -182,11 +189,17 @@ pub(super) fn ramps<V: Strip>(tile: &Tile<V>, operands: &[Operand], is_gate: boo
     if ramps.iter().all(|[x, numbers @ ..]| is_own(*x) && numbers.iter().all(|number| number.is_uniform())) {
         let short_gate =
             gate.filter(|(_, threshold)| is_short_sum && threshold.stride == 0 && output.changes.is_none());
+        let needs_both = |threshold: Column<V::Float>| {
+            ramps.iter().all(|ramp| tile.column(ramp[3]).scalar.into() < threshold.scalar.into())
+        };
         match (short_gate, ramps.len()) {
-            (Some(gate), 1) => outlined!(tile, shared_gate::<V, 1>(tile, ramps, output.column, gate)),
-            (Some(gate), 2) => outlined!(tile, shared_gate::<V, 2>(tile, ramps, output.column, gate)),
-            (Some(gate), 3) => outlined!(tile, shared_gate::<V, 3>(tile, ramps, output.column, gate)),
-            (Some(gate), _) => outlined!(tile, shared_gate::<V, 4>(tile, ramps, output.column, gate)),
+            (Some(gate), 2) if needs_both(gate.1) => {
+                outlined!(tile, shared_gate::<V, 2, true>(tile, ramps, output.column, gate))
+            }
+            (Some(gate), 1) => outlined!(tile, shared_gate::<V, 1, false>(tile, ramps, output.column, gate)),
+            (Some(gate), 2) => outlined!(tile, shared_gate::<V, 2, false>(tile, ramps, output.column, gate)),
+            (Some(gate), 3) => outlined!(tile, shared_gate::<V, 3, false>(tile, ramps, output.column, gate)),
+            (Some(gate), _) => outlined!(tile, shared_gate::<V, 4, false>(tile, ramps, output.column, gate)),
             (None, _) => outlined!(tile, any::<V, Shared<_>>(tile, ramps, joins, output)),
         }
         return tile.set_all_zeros(head[0], gate.is_some_and(|(flag, _)| tile.none_raised(flag)));
@@ -250,9 +263,10 @@ fn sum<V: Strip, First: Ramp<V::Float>, R: Ramp<V::Float>, const GATHERS: bool, 
     }
 }
 
-/// The same for one rule of many instances, whose numbers all stay in registers.
+/// The same for one rule of many instances, whose numbers all stay in registers. Where it `NEEDS_ALL` its ramps, a line
+/// below 0 closes the gate as well as a height of 0 would.
 #[inline(always)]
-fn shared_gate<V: Strip, const L: usize>(
+fn shared_gate<V: Strip, const L: usize, const NEEDS_ALL: bool>(
     tile: &Tile<V>,
     operands: &[[Operand; 4]],
     out: Column<V::Float>,
@@ -262,13 +276,13 @@ fn shared_gate<V: Strip, const L: usize>(
     for (ramp, operands) in ramps.iter_mut().zip(&operands[..L]) {
         *ramp = Shared::of(tile, operands);
     }
-    let lookahead = tile.lookahead();
+    // Merges ask for the next goals. Where memory is the bound, asking for the values here keeps it busy throughout.
+    let lookahead = if is_avx512::<V::Simd>() { tile.lookahead() } else { 0 };
     each_pack!(tile, 4, |at| {
-        // Merges ask for the next goals. With the values asked for here, memory works all through the tile.
         ramps[0].0.prefetch(at, lookahead);
-        let mut sum = ramps[0].height(at);
+        let mut sum = if NEEDS_ALL { ramps[0].capped(at) } else { ramps[0].height(at) };
         for ramp in &ramps[1..] {
-            sum = sum + ramp.height(at);
+            sum = sum + if NEEDS_ALL { ramp.capped(at) } else { ramp.height(at) };
         }
         let holds = sum.at_least(at.broadcast(threshold.scalar));
         flag.store(at, holds);

@@ -7,11 +7,9 @@ use super::Executor;
 use super::column::{At, Bits, Column, Listed, Source};
 use super::pack::Pack;
 use super::prefetch::prefetch_for_write;
-use super::vector::{Float, Strip};
+use super::vector::{Float, Strip, is_avx512};
 use crate::plan::{Batch, Operand, Space};
 use crate::{Population, STRIP, Topology, tile_lanes};
-
-const CACHED_BYTES: usize = 12 << 20;
 
 pub(super) struct Tile<'a, V: Strip> {
     pub simd: V::Simd,
@@ -86,10 +84,11 @@ impl<'a, V: Strip> Tile<'a, V> {
         if self.lanes.end + Self::LANES <= self.executor.horizon.min(self.width) { Self::LANES } else { 0 }
     }
 
-    /// The same, but also 0 if the cells are few enough to stay in the outer cache, which keeps up unasked.
+    /// The same, but also 0 if the cells are few enough to stay in the outer cache, and that keeps up unasked.
     #[inline(always)]
     pub fn lookahead(&self) -> usize {
-        if self.executor.plan.cells * size_of::<V::Float>() > CACHED_BYTES { self.next_tile() } else { 0 }
+        let cached_bytes = if is_avx512::<V::Simd>() { 12 << 20 } else { 1 << 20 };
+        if self.executor.plan.cells * size_of::<V::Float>() > cached_bytes { self.next_tile() } else { 0 }
     }
 
     #[inline(always)]
