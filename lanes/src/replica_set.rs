@@ -22,6 +22,8 @@ const UNFILTERED_COST: usize = 3;
 const LEAST_IN_A_ROW: usize = 8;
 /// Changes need so many times the reads that crossings do, since they spare only gathers that miss the nearest cache.
 const CHANGES_FROM: usize = 20;
+/// The same for crossings without AVX-512, which take several times as many instructions to find.
+const NARROW_CROSSINGS_FROM: usize = 80;
 
 /// The replicas of one stage that one filter keeps.
 pub(crate) struct ReplicaSet {
@@ -93,7 +95,8 @@ impl Chooser<'_> {
 
     fn crossings(&self, stage: usize, batches: &[Batch]) -> Option<ReplicaSet> {
         let of_ramps = |batch| Gather::some_of(batch, self.constants, true);
-        let gathers = self.if_many(batches.iter().flat_map(of_ramps).collect(), self.least)?;
+        let least = self.least.saturating_mul(if self.vectors.is_avx512() { 1 } else { NARROW_CROSSINGS_FROM });
+        let gathers = self.if_many(batches.iter().flat_map(of_ramps).collect(), least)?;
         let histogram = Histogram::new(self.plan, batches);
         let scan = BLOCK_COST * histogram.blocks() + ROW_COST * histogram.rows();
         let filter = || Filter::Crossings(Crossings::new(self.plan, batches, histogram, self.constants));

@@ -22,8 +22,9 @@ const WARM_UP: u32 = 24;
 /// With more gathers, replicas no longer stay in the cache. Each push then costs so many times more, and a filter is
 /// made only once a sample has found at most one ramp in so many crossed.
 const CACHED_READS: usize = 1 << 20;
-const UNCACHED_COST: usize = 4;
-const CALM: usize = 64;
+const UNCACHED: (usize, usize) = (4, 64);
+/// The same without AVX-512. Such processors have smaller caches, so the gathers that a push spares cost more too.
+const NARROW_UNCACHED: (usize, usize) = (1, 32);
 /// With more, making the filters would hold up a run for too long.
 const MOST_READS: usize = 1 << 23;
 
@@ -136,14 +137,15 @@ impl Replicas {
         let reads = *self.reads.get_or_insert_with(count);
         let may_pay =
             least == 0 || (least..=if vectors.shuffles_bytes() { MOST_READS } else { CACHED_READS }).contains(&reads);
-        if may_pay && least > 0 && reads > CACHED_READS && !self.sample.is_calm(plan, constants, executor.cells(), CALM)
+        let (uncached_cost, calm) = if vectors.is_avx512() { UNCACHED } else { NARROW_UNCACHED };
+        if may_pay && least > 0 && reads > CACHED_READS && !self.sample.is_calm(plan, constants, executor.cells(), calm)
         {
             return;
         }
         let sets = self.sets.insert(Vec::new());
         if may_pay {
             let (noted, push_cost) =
-                (NotedCells::new(plan, constants), if reads > CACHED_READS { UNCACHED_COST } else { 1 });
+                (NotedCells::new(plan, constants), if reads > CACHED_READS { uncached_cost } else { 1 });
             let chooser = Chooser { plan, constants, noted: &noted, vectors, least, push_cost };
             let chosen = (0..plan.stages.len()).flat_map(|stage| chooser.sets_of(stage));
             sets.extend(chosen.map(|set| Replicated::new(Arc::new(set))));

@@ -9,7 +9,7 @@ use worldscript_stdlib::Precision;
 use super::Executor;
 use super::prefetch::{LINE, prefetch, prefetch_for_write};
 use super::ramps::line;
-use super::vector::Float;
+use super::vector::{Float, is_avx512};
 use crate::buffer::Buffer;
 use crate::changes::Changes;
 use crate::crossings::{BLOCK, Block, Crossings, Target};
@@ -81,30 +81,24 @@ impl<'a> Push<'a> {
         ))
     }
 
-    /// How many cells of a row have changed is unpredictable. So it takes one of each row in turn, with no branch.
     #[inline(always)]
     fn changed<F: Float>(&self, filter: &Changes, rows: Range<usize>) -> usize {
         // SAFETY: the executor borrows them, and nothing runs while it is borrowed in turn.
         let changes = unsafe { &*self.executor.changes };
-        let (mut left, mut found, mut pushes) = ([(0, 0, 0); ROUND + BLOCK], [[0; ROUND + BLOCK]; 2], 0);
-        let (mut rows, mut count) = (filter.rows[rows.clone()].iter().zip(rows.start as u32..), 0);
-        while count > 0 || rows.size_hint().0 > 0 {
-            while count < ROUND
+        let mut hits = Hits { rows: &mut [(0, 0, 0); _], count: 0 };
+        let (mut found, mut pushes) = ([[0; ROUND + BLOCK]; 2], 0);
+        let mut rows = filter.rows[rows.clone()].iter().zip(rows.start as u32..);
+        while hits.count > 0 || rows.size_hint().0 > 0 {
+            while hits.count < ROUND
                 && let Some((row, index)) = rows.next()
             {
-                let bits = u64::from_le(changes[row.block as usize]) & row.cells;
-                left[count] = (bits, row.block, index);
-                count += usize::from(bits != 0);
+                hits.add(u64::from_le(changes[row.block as usize]) & row.cells, row.block * BLOCK as u32, index);
             }
-            let taken = std::mem::take(&mut count);
-            for at in 0..taken {
-                let (bits, block, row) = left[at];
-                let [cell, place] = [block, row].map(|first| first * BLOCK as u32 + bits.trailing_zeros());
-                (found[0][at], found[1][at]) = (cell, place);
+            let taken = hits.take(&mut found, |first, _, position| {
+                let cell = first + position;
                 prefetch(self.executor.cells.cast::<F>().wrapping_add(cell as usize));
-                left[count] = (bits & (bits - 1), block, row);
-                count += usize::from(bits & (bits - 1) != 0);
-            }
+                cell
+            });
             pushes += self.deliver_cells::<F>(filter, &mut found, taken);
         }
         pushes
@@ -112,8 +106,10 @@ impl<'a> Push<'a> {
 
     #[inline(always)]
     fn crossed<S: Simd, F: Float>(&self, simd: S, filter: &Crossings, blocks: Range<usize>) -> usize {
+        let mut hits = Hits { rows: &mut [(0, 0, 0); _], count: 0 };
         let (mut found, mut count, mut pushes) = ([[0; ROUND + BLOCK]; 2], 0, 0);
         let positions = u8x64::from_fn(simd, |position| position as u8);
+        let cell_of = |first: u32, row: u32, at: u32| first + u32::from(filter.rows[row as usize].cells[at as usize]);
         for (block, index) in filter.blocks[blocks.clone()].iter().zip(blocks) {
             let Some(moves) = self.moves::<F>(block, index) else { continue };
             let [lows, highs] = moves.map(|bytes| u8x64::load_array(simd, bytes));
@@ -123,14 +119,27 @@ impl<'a> Push<'a> {
                 let [cells, starts, ends] =
                     [&row.cells, &row.starts, &row.ends].map(|it| u8x64::load_array_ref(simd, it));
                 let crossed = highs.swizzle_dyn(cells).simd_ge(starts) & lows.swizzle_dyn(cells).simd_le(ends);
-                let more = crossed.to_bitmask().count_ones() as usize;
-                append(&mut found[0][count..], block.first_cell, cells.compress(crossed), more);
-                append(&mut found[1][count..], index * BLOCK, positions.compress(crossed), more);
-                count += more;
-                if count > ROUND {
-                    pushes += self.deliver_lines::<F>(filter, &found, std::mem::take(&mut count));
+                // Only AVX-512 can compress a row with one instruction.
+                if is_avx512::<S>() {
+                    let more = crossed.to_bitmask().count_ones() as usize;
+                    append(&mut found[0][count..], block.first_cell, cells.compress(crossed), more);
+                    append(&mut found[1][count..], index * BLOCK, positions.compress(crossed), more);
+                    count += more;
+                    if count > ROUND {
+                        pushes += self.deliver_lines::<F>(filter, &found, std::mem::take(&mut count));
+                    }
+                } else {
+                    hits.add(crossed.to_bitmask(), block.first_cell as u32, index as u32);
+                    while hits.count >= ROUND {
+                        let taken = hits.take(&mut found, cell_of);
+                        pushes += self.deliver_lines::<F>(filter, &found, taken);
+                    }
                 }
             }
+        }
+        while hits.count > 0 {
+            let taken = hits.take(&mut found, cell_of);
+            pushes += self.deliver_lines::<F>(filter, &found, taken);
         }
         pushes + self.deliver_lines::<F>(filter, &found, count)
     }
@@ -210,6 +219,41 @@ impl<'a> Push<'a> {
     fn cells<F: Float>(&self) -> &[F] {
         // SAFETY: they are of the plan's precision, and nothing writes them while the executor is borrowed.
         unsafe { std::slice::from_raw_parts(self.executor.cells.cast(), self.executor.plan.cells) }
+    }
+}
+
+/// Rows with replicas that are still to be pushed. How many a row has is unpredictable, so they are taken one from each
+/// row in turn, with no branch.
+struct Hits<'a> {
+    /// A bit for each such replica, the first cell of the row's block, and the row. They are borrowed so that the
+    /// count can stay in a register.
+    rows: &'a mut [(u64, u32, u32); ROUND + BLOCK],
+    count: usize,
+}
+
+impl Hits<'_> {
+    #[inline(always)]
+    fn add(&mut self, bits: u64, first_cell: u32, row: u32) {
+        self.rows[self.count] = (bits, first_cell, row);
+        self.count += usize::from(bits != 0);
+    }
+
+    /// Lists the cell and the place of one replica of each row, and counts them. `cell_of` gets the first cell, the row
+    /// and the position in it.
+    #[inline(always)]
+    fn take(
+        &mut self,
+        [cells, places]: &mut [[u32; ROUND + BLOCK]; 2],
+        cell_of: impl Fn(u32, u32, u32) -> u32,
+    ) -> usize {
+        let taken = std::mem::take(&mut self.count);
+        for at in 0..taken {
+            let (bits, first_cell, row) = self.rows[at];
+            let position = bits.trailing_zeros() % u64::BITS;
+            (cells[at], places[at]) = (cell_of(first_cell, row, position), row * BLOCK as u32 + position);
+            self.add(bits & (bits - 1), first_cell, row);
+        }
+        taken
     }
 }
 
