@@ -63,7 +63,7 @@ fn through_calm_and_storm_and_patches_and_in_a_twin() {
         let rng = &mut ChaCha8Rng::seed_from_u64(precision);
         let program = verify(compile(&table(rng, precision, range, offset)));
         let inputs = Vec::from_iter((0..FIELDS).map(|field| program.find_field(&format!("in{field:03}")).unwrap()));
-        let options = [gathering(), one_thread(), Options { replicate_from: 100, ..one_thread() }, replicating()];
+        let options = [gathering(), one_thread(), Options { replicate_from: 50, ..one_thread() }, replicating()];
         let mut worlds = options.clone().map(|options| World::new(program.clone(), options).unwrap());
         let mut tenths = Vec::from_iter(inputs.iter().map(|_| rng.random_range(0..=100)));
         let mut profiler = Profiler::new(&worlds[0], || Duration::ZERO);
@@ -103,7 +103,7 @@ fn through_calm_and_storm_and_patches_and_in_a_twin() {
 fn a_tick_allocates_nothing_once_the_replicas_are_there() {
     let program = verify(compile(&table(&mut ChaCha8Rng::seed_from_u64(1), 32, "[0,10]", 0.0)));
     let inputs = Vec::from_iter((0..FIELDS).map(|field| program.find_field(&format!("in{field:03}")).unwrap()));
-    let mut world = World::new(program, Options { replicate_from: 100, ..one_thread() }).unwrap();
+    let mut world = World::new(program, Options { replicate_from: 50, ..one_thread() }).unwrap();
     let mut run = |ticks: std::ops::Range<u32>| {
         for tick in ticks {
             inputs.iter().for_each(|&field| world.feed(field, 0, f64::from((tick + field.0) % 100) / 10.0).unwrap());
