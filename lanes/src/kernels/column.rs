@@ -2,6 +2,7 @@
 //!
 //! Only a [`Tile`](super::tile::Tile) makes these, from audited operands, and only it makes the [`At`]s that index them.
 
+use super::pack::offset;
 use super::prefetch::{LINE, prefetch, prefetch_for_write};
 use super::vector::{Float, Mask, Strip, Vector};
 use crate::STRIP;
@@ -37,15 +38,25 @@ impl<V: Vector> At<V> {
         self.splat(1.0).only(mask)
     }
 
-    /// Each of the strips that these lanes make up.
     #[inline(always)]
-    pub fn strips<S: Strip<Simd = V::Simd>>(self) -> impl Iterator<Item = At<S>> {
-        (0..V::LANES / S::LANES).map(move |strip| At { simd: self.simd, lane: self.lane + strip * S::LANES })
+    pub fn parts(self) -> impl Iterator<Item = At<V::Part>> {
+        let lanes = V::Part::LANES;
+        (0..V::LANES / lanes).map(move |part| At { simd: self.simd, lane: self.lane + part * lanes })
+    }
+
+    /// How far the first of these lanes is from the tile's, in a column whose strips start `stride` strips apart.
+    #[inline(always)]
+    fn word(self, stride: usize) -> usize {
+        if V::LANES < STRIP { offset(self.lane, stride) } else { self.lane * stride }
     }
 
     /// Visits the cache lines that hold these lanes of a column, but so many bytes on.
     #[inline(always)]
     fn lines<T>(self, first: *const T, stride: usize, ahead: usize, visit: impl Fn(*const u8)) {
+        // Half a strip at the start of a tile may be a whole batch, which has nothing ahead.
+        if V::LANES < STRIP && self.lane > 0 {
+            visit(first.wrapping_add(self.word(stride)).cast::<u8>().wrapping_add(ahead));
+        }
         for strip in 0..V::LANES / STRIP {
             let start = first.wrapping_add((self.lane + strip * STRIP) * stride).cast::<u8>().wrapping_add(ahead);
             (0..STRIP * size_of::<T>() / LINE).for_each(|line| visit(start.wrapping_add(line * LINE)));
@@ -103,7 +114,7 @@ impl<F: Float> Column<F> {
     #[inline(always)]
     fn load_strided<V: Vector<Float = F>>(self, at: At<V>, stride: usize) -> V {
         // SAFETY: the operand is in range for every strip of its batch, and no other lane writes these cells.
-        unsafe { V::read(at.simd, self.first.add(at.lane * stride), stride) }
+        unsafe { V::read(at.simd, self.first.add(at.word(stride)), stride) }
     }
 
     /// For an operand that is usually a constant, and so either a scalar or part of a stream.
@@ -167,7 +178,7 @@ impl<F: Float> Listed<F> {
     pub fn load<V: Vector<Float = F>>(self, at: At<V>) -> V {
         // SAFETY: the list is in range for every strip of its batch, as is each index in it, and no other lane writes
         // the cells that it names.
-        let values = unsafe { V::gather(at.simd, self.cells, self.indexes.add(at.lane * self.stride), self.stride) };
+        let values = unsafe { V::gather(at.simd, self.cells, self.indexes.add(at.word(self.stride)), self.stride) };
         at.lines(self.indexes, self.stride, STREAM_AHEAD, prefetch);
         values
     }

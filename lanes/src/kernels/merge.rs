@@ -4,21 +4,20 @@ use arrayvec::ArrayVec;
 
 use super::column::{At, Bits, Column};
 use super::math::divide;
-use super::pack::Strips;
 use super::pairs::{Interleaved, Pair, Pairs, Varied};
 use super::tile::Tile;
 use super::vector::{Float, Strip, Vector, is_avx512};
 use crate::MOST_PAIRS;
 use crate::plan::Operand;
 
-/// Runs a long calculation on each strip of some packs in turn, where there are too few registers for all at once.
-macro_rules! each_strip {
+/// Runs a long calculation on each part of some packs in turn, where there are too few registers for all at once.
+macro_rules! each_part {
     ($at:ident, [$($pack:ident),+] => $body:expr) => {
         if const { is_avx512::<V::Simd>() } {
             $body
         } else {
-            for (nth, $at) in $at.strips::<V>().enumerate() {
-                $(let $pack: V = $pack.strip(nth);)+
+            for (nth, $at) in $at.parts().enumerate() {
+                $(let $pack = $pack.part(nth);)+
                 $body
             }
         }
@@ -232,13 +231,13 @@ fn tally_shared<V: Strip>(tile: &Tile<V>, operands: &[Operand], sink: impl Sink<
         each_pack!(tile, 4, |at| {
             let (weighted, total) = (weighted(at, &pairs), total(at, if rises.is_empty() { &falls } else { &rises }));
             let mean = mean(at, weighted, total, sink);
-            each_strip!(at, [mean, total] => sink.take(at, mean, total));
+            each_part!(at, [mean, total] => sink.take(at, mean, total));
         });
         return;
     }
     each_pack!(tile, 4, |at| {
         let (up, down, weighted) = (total(at, &rises), total(at, &falls), weighted(at, &pairs));
-        each_strip!(at, [weighted, up, down] => conclude(at, [weighted, up, down, up + down], opposition, sink));
+        each_part!(at, [weighted, up, down] => conclude(at, [weighted, up, down, up + down], opposition, sink));
     });
 }
 

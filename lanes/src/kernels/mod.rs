@@ -42,7 +42,7 @@ macro_rules! outlined {
 }
 
 /// Runs the body on packs of strips in which each value takes up to so many of the processor's registers, and then on
-/// each strip that is left over.
+/// each strip that is left over. Where even one strip takes more, it runs on the parts of each.
 macro_rules! each_pack {
     ($tile:expr, $registers:literal, |$at:ident| $body:block) => {
         if const { !V::IS_SHORT && 4 * V::REGISTERS <= $registers } {
@@ -51,6 +51,8 @@ macro_rules! each_pack {
         } else if const { !V::IS_SHORT && 2 * V::REGISTERS <= $registers } {
             for $at in $tile.packs::<2>() $body
             for $at in $tile.strips_after::<2>() $body
+        } else if const { !V::IS_SHORT && V::REGISTERS > $registers } {
+            for $at in $tile.parts() $body
         } else {
             for $at in $tile.strips() $body
         }

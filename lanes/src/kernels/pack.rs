@@ -5,30 +5,11 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::vector::{Mask, Strip, Vector};
+use super::vector::{Mask, Vector};
 use crate::STRIP;
 
 #[derive(Clone, Copy)]
 pub(super) struct Pack<T, const N: usize>(pub [T; N]);
-
-/// A pack of strips, or a single one.
-pub(super) trait Strips<V> {
-    fn strip(self, nth: usize) -> V;
-}
-
-impl<V: Strip> Strips<V> for V {
-    #[inline(always)]
-    fn strip(self, _: usize) -> V {
-        self
-    }
-}
-
-impl<V: Strip, const N: usize> Strips<V> for Pack<V, N> {
-    #[inline(always)]
-    fn strip(self, nth: usize) -> V {
-        self.0[nth]
-    }
-}
 
 /// A pack of `$value` for each `$index`. Unlike `array::from_fn` it leaves the optimiser no call to inline.
 macro_rules! pack {
@@ -94,7 +75,7 @@ impl<M: Mask, const N: usize> Mask for Pack<M, N> {
 
 /// How far a lane is from the first, where strips start `stride` strips apart.
 #[inline(always)]
-const fn offset(lane: usize, stride: usize) -> usize {
+pub(super) const fn offset(lane: usize, stride: usize) -> usize {
     lane / STRIP * STRIP * stride + lane % STRIP
 }
 
@@ -102,11 +83,18 @@ impl<V: Vector, const N: usize> Vector for Pack<V, N> {
     type Simd = V::Simd;
     type Float = V::Float;
     type Mask = Pack<V::Mask, N>;
+    type Part = V::Part;
     const LANES: usize = N * V::LANES;
 
     #[inline(always)]
     fn simd(self) -> V::Simd {
         self.0[0].simd()
+    }
+
+    #[inline(always)]
+    fn part(self, nth: usize) -> V::Part {
+        let each = V::LANES / V::Part::LANES;
+        self.0[nth / each].part(nth % each)
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::Executor;
 use super::column::{At, Bits, Column, Listed, Source};
 use super::pack::Pack;
 use super::prefetch::prefetch_for_write;
-use super::vector::{Float, Strip, is_avx512};
+use super::vector::{Float, Strip, Vector, is_avx512};
 use crate::plan::{Batch, Operand, Space};
 use crate::{Population, STRIP, Topology, tile_lanes};
 
@@ -62,6 +62,13 @@ impl<'a, V: Strip> Tile<'a, V> {
     #[inline(always)]
     pub fn strips(&self) -> impl Iterator<Item = At<V>> + use<V> {
         self.strips_after::<{ usize::MAX }>()
+    }
+
+    /// The parts of all strips.
+    #[inline(always)]
+    pub fn parts(&self) -> impl Iterator<Item = At<V::Part>> + use<V> {
+        let (simd, lanes) = (self.simd, V::Part::LANES);
+        (0..self.strip_count() * V::LANES / lanes).map(move |part| At { simd, lane: part * lanes })
     }
 
     /// The strips in packs of `N`.

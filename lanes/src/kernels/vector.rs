@@ -88,9 +88,12 @@ pub(super) trait Vector:
     type Simd: Simd;
     type Float: Float;
     type Mask: Mask<Simd = Self::Simd>;
+    /// The vectors that a [`Pack`] is made of in the end. Any other is its own only part.
+    type Part: Vector<Simd = Self::Simd, Float = Self::Float>;
     const LANES: usize;
 
     fn simd(self) -> Self::Simd;
+    fn part(self, nth: usize) -> Self::Part;
     fn broadcast(simd: Self::Simd, number: Self::Float) -> Self;
     fn generate(simd: Self::Simd, number: impl FnMut(usize) -> Self::Float) -> Self;
     fn lane(&self, lane: usize) -> Self::Float;
@@ -229,11 +232,17 @@ macro_rules! vectors {
             type Simd = S;
             type Float = $float;
             type Mask = $mask<S>;
+            type Part = Self;
             const LANES: usize = $lanes;
 
             #[inline(always)]
             fn simd(self) -> S {
                 self.simd
+            }
+
+            #[inline(always)]
+            fn part(self, _: usize) -> Self {
+                self
             }
 
             #[inline(always)]
