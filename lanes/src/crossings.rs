@@ -5,23 +5,28 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use worldscript_stdlib::{LARGEST, Precision};
 
-use crate::buffer::{Buffer, with_room};
+use crate::STRIP;
+use crate::buffer::{Buffer, filled, with_room};
 use crate::constants::ConstantPool;
 use crate::numbering::can_skip;
 use crate::plan::{Batch, Operand, Plan};
 use crate::ramp_read::{RampRead, Stretch};
-use crate::{Lists, STRIP};
 
 /// The cells of a block and the ramps of a row, which are the bytes of a vector.
 pub(crate) const BLOCK: usize = 64;
+/// The cells that one row may read, which are the bytes that any processor can shuffle at once.
+pub(crate) const WINDOW: usize = 16;
 
 pub(crate) struct Crossings {
     /// Those in which some ramp reads a cell.
     pub blocks: Vec<Block>,
     pub rows: Vec<Row>,
-    /// A [`Target`] for each ramp of each row, as three words of the plan's precision.
+    /// For each row, the [position] at which its window starts.
+    pub windows: Vec<u8>,
+    /// A [`Target`] in the plan's precision for each *place*, which is a ramp of a row.
     pub targets: Buffer,
 }
 
@@ -37,22 +42,25 @@ pub(crate) struct Scales {
     factors: [f32; BLOCK],
 }
 
-/// Ramps that read cells of one block.
+/// Ramps that read cells of one window of a block.
 #[repr(align(64))]
 pub(crate) struct Row {
+    /// Their positions within that.
     pub cells: [u8; BLOCK],
     /// The ends of their stretches, quantised.
-    pub starts: [u8; BLOCK],
-    pub ends: [u8; BLOCK],
+    pub starts: [i8; BLOCK],
+    pub ends: [i8; BLOCK],
 }
 
 /// The replica of a ramp. It holds the *line* `(foot − cell) · slope`, which spares the kernel two columns.
-#[derive(Clone, Copy)]
-pub(crate) struct Target {
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct Target<F = f64> {
     /// Where its cell is listed in [`Plan::indexes`].
     pub word: u32,
-    pub foot: f64,
-    pub slope: f64,
+    pub cell: u32,
+    pub foot: F,
+    pub slope: F,
 }
 
 #[derive(Clone, Copy)]
@@ -62,10 +70,16 @@ struct Ramp {
     end: f32,
 }
 
+impl Target {
+    pub fn narrowed(self) -> Target<f32> {
+        Target { word: self.word, cell: self.cell, foot: self.foot as f32, slope: self.slope as f32 }
+    }
+}
+
 impl Scales {
-    fn covering(ramps: &[Ramp]) -> Self {
+    fn covering(ramps: &[Option<Ramp>]) -> Self {
         let (mut origins, mut ends) = ([LARGEST as f32; BLOCK], [-LARGEST as f32; BLOCK]);
-        for &Ramp { cell, start, end } in ramps {
+        for &Ramp { cell, start, end } in ramps.iter().flatten() {
             let cell = usize::from(cell);
             (origins[cell], ends[cell]) = (origins[cell].min(start.max(-LARGEST as f32)), ends[cell].max(end));
         }
@@ -74,13 +88,13 @@ impl Scales {
         Self { origins, factors }
     }
 
-    /// From 1 to 254. The lowest and the highest of those are beyond all of the cell's ramps.
+    /// From −127 to 126. The lowest and the highest of those are beyond all of the cell's ramps.
     #[inline(always)]
-    pub fn quantise(&self, cell: usize, value: f32) -> u8 {
+    pub fn quantise(&self, cell: usize, value: f32) -> i8 {
         /// Adding it leaves a whole number in the lowest bits, and takes no branch as a cast would.
         const SHIFT: f32 = (1 << 23) as f32;
         let steps = ((value - self.origins[cell]) * self.factors[cell]).clamp(-1.0, 252.0);
-        (steps + (SHIFT + 2.0)).to_bits() as u8
+        (steps + (SHIFT + 130.0)).to_bits() as i8
     }
 }
 
@@ -100,74 +114,98 @@ pub(crate) fn gathered_ramps(batch: &Batch) -> impl Iterator<Item = (&RampRead, 
 pub(crate) fn targets<'a>(
     batch: &Batch,
     (read, list): (&RampRead, Operand),
-    constants: &'a ConstantPool,
+    (plan, constants): (&'a Plan, &'a ConstantPool),
 ) -> impl Fn(usize) -> (Target, Stretch) + use<'a> {
     let numbers = read.numbers(batch, constants);
     move |lane| {
-        let numbers @ [foot, slope, _] = numbers(lane);
-        (Target { word: list.word(lane) as u32, foot, slope }, Stretch::of(numbers))
+        let (numbers @ [foot, slope, _], word) = (numbers(lane), list.word(lane));
+        (Target { word: word as u32, cell: plan.indexes.words()[word], foot, slope }, Stretch::of(numbers))
     }
 }
 
-/// How many such ramps of a stage read each block of cells.
-pub(crate) struct Histogram(Vec<u32>);
+/// Which byte of its block's vectors stands for a cell. In this order, four strips become bytes with no shuffle.
+#[inline(always)]
+pub(crate) fn position(cell: usize) -> usize {
+    cell % STRIP * (BLOCK / STRIP) + cell % BLOCK / STRIP
+}
 
-impl Histogram {
+/// The same, counted from the first block.
+fn key(cell: u32) -> usize {
+    cell as usize / BLOCK * BLOCK + position(cell as usize)
+}
+
+/// Where such ramps of a stage would lie in a filter.
+pub(crate) struct RowLayout {
+    /// By [key], the place of a cell's first ramp.
+    places: Vec<u32>,
+    /// For each row, the key at which its window starts.
+    windows: Vec<usize>,
+}
+
+impl RowLayout {
     pub fn new(plan: &Plan, batches: &[Batch]) -> Self {
-        let (indexes, mut counts) = (plan.indexes.words::<u32>(), vec![0; plan.world_cells.div_ceil(BLOCK)]);
+        let (indexes, mut counts) = (plan.indexes.words::<u32>(), filled(0, plan.world_cells.next_multiple_of(BLOCK)));
         for batch in batches {
             for (_, list) in gathered_ramps(batch) {
-                (0..batch.lanes).for_each(|lane| counts[indexes[list.word(lane)] as usize / BLOCK] += 1);
+                (0..batch.lanes).for_each(|lane| counts[key(indexes[list.word(lane)])] += 1);
             }
         }
-        Self(counts)
+        let (mut windows, mut next) = (Vec::new(), 0);
+        for (key, count) in counts.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
+            if windows.last().is_some_and(|first| key >= first + WINDOW) {
+                next = windows.len() * BLOCK;
+            }
+            next += std::mem::replace(count, next as u32) as usize;
+            windows.resize(next.div_ceil(BLOCK), key.min(key / BLOCK * BLOCK + BLOCK - WINDOW));
+        }
+        Self { places: counts, windows }
     }
 
-    /// Those that a filter would have.
-    pub fn blocks(&self) -> usize {
-        self.0.iter().filter(|&&count| count > 0).count()
+    /// The windows of each block's rows.
+    pub fn blocks(&self) -> impl Iterator<Item = &[usize]> {
+        self.windows.chunk_by(|one, other| one / BLOCK == other / BLOCK)
     }
 
     pub fn rows(&self) -> usize {
-        self.0.iter().map(|&count| (count as usize).div_ceil(BLOCK)).sum()
+        self.windows.len()
     }
 }
 
 impl Crossings {
-    pub fn new(plan: &Plan, batches: &[Batch], histogram: Histogram, constants: &ConstantPool) -> Self {
-        let (indexes, blocks, rows) = (plan.indexes.words::<u32>(), histogram.blocks(), histogram.rows());
-        let mut filter = Self { blocks: with_room(blocks), rows: with_room(rows), targets: Buffer::default() };
-        filter.targets.grow_to(rows * BLOCK * 3 * plan.precision.bytes());
-        let padded = histogram.0.iter().map(|&count| (count as usize).next_multiple_of(BLOCK));
-        let mut places = Vec::from_iter(padded.scan(0, |next, count| Some(std::mem::replace(next, *next + count))));
-        let reads = batches.iter().flat_map(|batch| gathered_ramps(batch).map(move |ramp| (batch, ramp)));
-        let all = reads.flat_map(|(batch, ramp)| (0..batch.lanes).map(targets(batch, ramp, constants)));
-        let ramps = all.map(|(target, Stretch { middle, reach })| {
-            let cell = indexes[target.word as usize] as usize;
-            filter.set_target(plan.precision, places[cell / BLOCK], target);
-            places[cell / BLOCK] += 1;
-            let [start, end] = [middle - reach, middle + reach].map(|bound| bound as f32);
-            ((cell / BLOCK) as u32, Ramp { cell: (cell % BLOCK) as u8, start, end })
-        });
-        let by_block = Lists::counted(histogram.0, ramps);
-        for block in (0..plan.world_cells.div_ceil(BLOCK)).filter(|&block| !by_block.get(block).is_empty()) {
-            filter.add(block * BLOCK, by_block.get(block));
+    pub fn new(plan: &Plan, batches: &[Batch], mut layout: RowLayout, constants: &ConstantPool) -> Self {
+        let (blocks, rows) = (with_room(layout.blocks().count()), with_room(layout.rows()));
+        let windows = layout.windows.iter().map(|key| (key % BLOCK) as u8).collect();
+        let mut filter = Self { blocks, rows, windows, targets: Buffer::default() };
+        filter.targets.grow_to(layout.rows() * BLOCK * (size_of::<Target<()>>() + 2 * plan.precision.bytes()));
+        let mut ramps = filled([None; BLOCK], layout.rows());
+        for batch in batches {
+            for target_of in gathered_ramps(batch).map(|ramp| targets(batch, ramp, (plan, constants))) {
+                for (target, Stretch { middle, reach }) in (0..batch.lanes).map(&target_of) {
+                    let place = layout.places[key(target.cell)] as usize;
+                    layout.places[key(target.cell)] += 1;
+                    match plan.precision {
+                        Precision::Single => filter.targets.words_mut()[place] = target.narrowed(),
+                        Precision::Double => filter.targets.words_mut()[place] = target,
+                    }
+                    let [start, end] = [middle - reach, middle + reach].map(|bound| bound as f32);
+                    ramps.as_flattened_mut()[place] =
+                        Some(Ramp { cell: (target.cell % BLOCK as u32) as u8, start, end });
+                }
+            }
+        }
+        for windows in layout.blocks() {
+            filter.add(windows[0] / BLOCK * BLOCK, &ramps[filter.rows.len()..][..windows.len()]);
         }
         filter
     }
 
-    fn set_target(&mut self, precision: Precision, place: usize, Target { word, foot, slope }: Target) {
-        self.targets.words_mut::<u32>()[3 * place * precision.bytes() / size_of::<u32>()] = word;
-        self.targets.floats_mut(precision).write(3 * place + 1..3 * place + 3, [foot, slope].into_iter());
-    }
-
-    fn add(&mut self, first_cell: usize, ramps: &[Ramp]) {
-        let (scales, first_row) = (Scales::covering(ramps), self.rows.len());
-        for ramps in ramps.chunks(BLOCK) {
+    fn add(&mut self, first_cell: usize, ramps: &[[Option<Ramp>; BLOCK]]) {
+        let (scales, first_row) = (Scales::covering(ramps.as_flattened()), self.rows.len());
+        for ramps in ramps {
             // No value reaches the stretches of the padding.
-            let mut row = Row { cells: [0; BLOCK], starts: [u8::MAX; BLOCK], ends: [0; BLOCK] };
-            for (at, &Ramp { cell, start, end }) in ramps.iter().enumerate() {
-                row.cells[at] = cell;
+            let mut row = Row { cells: [0; BLOCK], starts: [i8::MAX; BLOCK], ends: [i8::MIN; BLOCK] };
+            for (at, &Ramp { cell, start, end }) in ramps.iter().flatten().enumerate() {
+                row.cells[at] = position(cell.into()) as u8 - self.windows[self.rows.len()];
                 [row.starts[at], row.ends[at]] = [start, end].map(|value| scales.quantise(cell.into(), value));
             }
             self.rows.push(row);

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use crate::changes::{Changes, NotedCells};
 use crate::constants::ConstantPool;
-use crate::crossings::{BLOCK, Crossings, Histogram, gathered_ramps, may_replicate};
+use crate::crossings::{BLOCK, Crossings, RowLayout, gathered_ramps, may_replicate};
 use crate::plan::{Batch, Operand, Plan, Space};
 use crate::{STRIP, Vectors};
 
@@ -97,9 +97,9 @@ impl Chooser<'_> {
         let of_ramps = |batch| Gather::some_of(batch, self.constants, true);
         let least = self.least.saturating_mul(if self.vectors.is_avx512() { 1 } else { NARROW_CROSSINGS_FROM });
         let gathers = self.if_many(batches.iter().flat_map(of_ramps).collect(), least)?;
-        let histogram = Histogram::new(self.plan, batches);
-        let scan = BLOCK_COST * histogram.blocks() + ROW_COST * histogram.rows();
-        let filter = || Filter::Crossings(Crossings::new(self.plan, batches, histogram, self.constants));
+        let layout = RowLayout::new(self.plan, batches);
+        let scan = BLOCK_COST * layout.blocks().count() + ROW_COST * layout.rows();
+        let filter = || Filter::Crossings(Crossings::new(self.plan, batches, layout, self.constants));
         self.if_paying(stage, gathers, [scan, CROSSING_COST], filter)
     }
 

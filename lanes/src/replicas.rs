@@ -192,7 +192,7 @@ impl Replicas {
         for [set, batch, position, lane] in std::mem::take(&mut self.moving) {
             let batch = &plan.batches[batch];
             let ramp = gathered_ramps(batch).nth(position).expect("it was patched");
-            sets[set].patched.push(targets(batch, ramp, constants)(lane).0);
+            sets[set].patched.push(targets(batch, ramp, (plan, constants))(lane).0);
             if sets[set].is_worn_out() {
                 *self = Self::default();
                 return;
@@ -242,7 +242,7 @@ impl Replicated {
         match filter {
             Filter::Crossings(_) if is_first => {
                 for batch in &plan.batches[stage.batches.clone()] {
-                    for target_of in gathered_ramps(batch).map(|ramp| targets(batch, ramp, constants)) {
+                    for target_of in gathered_ramps(batch).map(|ramp| targets(batch, ramp, (plan, constants))) {
                         push.lines((0..batch.lanes).map(|lane| target_of(lane).0));
                     }
                 }

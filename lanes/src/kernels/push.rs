@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+use fearless_simd::{i8x16, i8x64, mask8x64, u8x64};
 use worldscript_stdlib::Precision;
 
 use super::Executor;
@@ -12,14 +12,18 @@ use super::ramps::line;
 use super::vector::{Float, is_avx512};
 use crate::buffer::Buffer;
 use crate::changes::Changes;
-use crate::crossings::{BLOCK, Block, Crossings, Target};
+use crate::crossings::{BLOCK, Block, Crossings, Row, Target, WINDOW, position};
 use crate::replica_set::Filter;
-use crate::{Runner, Vectors};
+use crate::{Runner, STRIP, Vectors};
 
 /// So many pushes wait for memory together.
 const ROUND: usize = 192;
+/// One more row may follow those.
+const ROOM: usize = ROUND + BLOCK;
 /// How many rows ahead they are prefetched.
 const LOOKAHEAD: usize = 8;
+/// Replicas that take no more are near enough for a store to fetch them unasked.
+const CACHED_BYTES: usize = 8 << 20;
 
 pub(crate) struct Push<'a> {
     executor: &'a Executor<'a>,
@@ -51,15 +55,9 @@ impl<'a> Push<'a> {
     /// The same for the replicas of ramps.
     pub fn lines(&mut self, targets: impl Iterator<Item = Target>) {
         match self.executor.plan.precision {
-            Precision::Single => targets.for_each(|target| self.store_line::<f32>(target)),
-            Precision::Double => targets.for_each(|target| self.store_line::<f64>(target)),
+            Precision::Single => targets.for_each(|target| self.store_line(self.cells(), target.narrowed())),
+            Precision::Double => targets.for_each(|target| self.store_line(self.cells(), target)),
         }
-    }
-
-    #[inline]
-    fn store_line<F: Float>(&self, Target { word, foot, slope }: Target) {
-        let cell = self.cells::<F>()[self.executor.indexes[word as usize] as usize];
-        self.store(word, line(cell, F::nearest(foot), F::nearest(slope)));
     }
 
     /// Pushes to those that the filter finds, and counts them.
@@ -84,121 +82,109 @@ impl<'a> Push<'a> {
     #[inline(always)]
     fn changed<F: Float>(&self, filter: &Changes, rows: Range<usize>) -> usize {
         // SAFETY: the executor borrows them, and nothing runs while it is borrowed in turn.
-        let changes = unsafe { &*self.executor.changes };
-        let mut hits = Hits { rows: &mut [(0, 0, 0); _], count: 0 };
-        let (mut found, mut pushes) = ([[0; ROUND + BLOCK]; 2], 0);
-        let mut rows = filter.rows[rows.clone()].iter().zip(rows.start as u32..);
+        let (changes, words) = (unsafe { &*self.executor.changes }, filter.words.as_flattened());
+        let (mut hits, mut found, mut pushes) = (Hits { rows: &mut [(0, 0); _], count: 0 }, [0; ROOM], 0);
+        let mut rows = filter.rows[rows.clone()].iter().zip(rows.start..);
         while hits.count > 0 || rows.size_hint().0 > 0 {
             while hits.count < ROUND
                 && let Some((row, index)) = rows.next()
             {
-                hits.add(u64::from_le(changes[row.block as usize]) & row.cells, row.block * BLOCK as u32, index);
+                hits.add(u64::from_le(changes[row.block as usize]) & row.cells, (index * BLOCK) as u32);
             }
-            let taken = hits.take(&mut found, |first, _, position| {
-                let cell = first + position;
-                prefetch(self.executor.cells.cast::<F>().wrapping_add(cell as usize));
-                cell
-            });
-            pushes += self.deliver_cells::<F>(filter, &mut found, taken);
+            pushes += self.deliver_cells::<F>(filter, hits.take(&mut found, words));
         }
         pushes
     }
 
     #[inline(always)]
     fn crossed<S: Simd, F: Float>(&self, simd: S, filter: &Crossings, blocks: Range<usize>) -> usize {
-        let mut hits = Hits { rows: &mut [(0, 0, 0); _], count: 0 };
-        let (mut found, mut count, mut pushes) = ([[0; ROUND + BLOCK]; 2], 0, 0);
+        let (mut hits, targets) = (Hits { rows: &mut [(0, 0); _], count: 0 }, filter.targets.words::<Target<F>>());
+        let (mut found, mut count, mut pushes) = ([0; ROOM], 0, 0);
         let positions = u8x64::from_fn(simd, |position| position as u8);
-        let cell_of = |first: u32, row: u32, at: u32| first + u32::from(filter.rows[row as usize].cells[at as usize]);
         for (block, index) in filter.blocks[blocks.clone()].iter().zip(blocks) {
             let Some(moves) = self.moves::<F>(block, index) else { continue };
-            let [lows, highs] = moves.map(|bytes| u8x64::load_array(simd, bytes));
-            for (row, index) in filter.rows[block.rows.clone()].iter().zip(block.rows.start..) {
+            let rows = filter.rows[block.rows.clone()].iter().zip(&filter.windows[block.rows.clone()]);
+            for ((row, &window), index) in rows.zip(block.rows.start..) {
                 let later = std::ptr::from_ref(row).wrapping_add(LOOKAHEAD);
                 (0..size_of_val(row)).step_by(LINE).for_each(|byte| prefetch(later.wrapping_byte_add(byte)));
-                let [cells, starts, ends] =
-                    [&row.cells, &row.starts, &row.ends].map(|it| u8x64::load_array_ref(simd, it));
-                let crossed = highs.swizzle_dyn(cells).simd_ge(starts) & lows.swizzle_dyn(cells).simd_le(ends);
+                let missed = missed(simd, row, window, &moves);
                 // Only AVX-512 can compress a row with one instruction.
                 if is_avx512::<S>() {
-                    let more = crossed.to_bitmask().count_ones() as usize;
-                    append(&mut found[0][count..], block.first_cell, cells.compress(crossed), more);
-                    append(&mut found[1][count..], index * BLOCK, positions.compress(crossed), more);
+                    let more = missed.to_bitmask().count_zeros() as usize;
+                    append(&mut found[count..], index * BLOCK, positions.compress(!missed), more);
                     count += more;
                     if count > ROUND {
-                        pushes += self.deliver_lines::<F>(filter, &found, std::mem::take(&mut count));
+                        pushes += self.deliver_lines(targets, &found[..std::mem::take(&mut count)]);
                     }
                 } else {
-                    hits.add(crossed.to_bitmask(), block.first_cell as u32, index as u32);
+                    hits.add(!missed.to_bitmask(), (index * BLOCK) as u32);
                     while hits.count >= ROUND {
-                        let taken = hits.take(&mut found, cell_of);
-                        pushes += self.deliver_lines::<F>(filter, &found, taken);
+                        pushes += self.deliver_lines(targets, hits.take(&mut found, targets));
                     }
                 }
             }
         }
         while hits.count > 0 {
-            let taken = hits.take(&mut found, cell_of);
-            pushes += self.deliver_lines::<F>(filter, &found, taken);
+            pushes += self.deliver_lines(targets, hits.take(&mut found, targets));
         }
-        pushes + self.deliver_lines::<F>(filter, &found, count)
+        pushes + self.deliver_lines(targets, &found[..count])
     }
 
-    /// The lower and the higher end of each cell's move, quantised, if any has moved. The others cross nothing.
+    /// The lower and the higher end of each cell's move, quantised and in the order of their [positions](position), if
+    /// any has moved. The others cross nothing.
     #[inline(always)]
-    fn moves<F: Float>(&self, block: &Block, index: usize) -> Option<[[u8; BLOCK]; 2]> {
+    fn moves<F: Float>(&self, block: &Block, index: usize) -> Option<[[i8; BLOCK]; 2]> {
         let now = self.cells::<F>()[block.first_cell..].first_chunk::<BLOCK>().expect("cells come in whole blocks");
         // SAFETY: `new` checked that there is room for every block, and no other thread takes this one.
         let before = unsafe { &mut *self.pushed.cast::<[F; BLOCK]>().add(index) };
         if !(0..BLOCK).fold(false, |any, cell| any | (now[cell] != before[cell])) {
             return None;
         }
-        let [mut lows, mut highs] = [[0; BLOCK]; 2];
-        for cell in 0..BLOCK {
-            let [from, to] = [before[cell], now[cell]].map(|value| block.scales.quantise(cell, value.into() as f32));
-            (lows[cell], highs[cell]) = (from.min(to), if now[cell] == before[cell] { 0 } else { from.max(to) });
+        let [mut lows, mut highs] = [[0u32; STRIP]; 2];
+        for first in (0..BLOCK).step_by(STRIP) {
+            for (lane, cell) in (first..first + STRIP).enumerate() {
+                let [from, to] = [before[cell], now[cell]].map(|value| value.into() as f32);
+                let ends = [if from < to { from } else { to }, if from > to { from } else { to }];
+                let [low, high] = ends.map(|value| block.scales.quantise(cell, value));
+                let high = if now[cell] == before[cell] { i8::MIN } else { high };
+                for (bytes, byte) in [(&mut lows[lane], low), (&mut highs[lane], high)] {
+                    *bytes |= u32::from_le(u32::from(byte as u8) << (8 * position(first)));
+                }
+            }
         }
         *before = *now;
-        Some([lows, highs])
+        Some(bytemuck::cast([lows, highs]))
     }
 
-    /// Takes cells, and the places of their replicas in the rows. Each push misses the cache twice, and in loops of their
-    /// own those misses overlap.
+    /// Takes the places of replicas in the rows, and counts them.
     #[inline(never)]
-    fn deliver_lines<F: Float>(
-        &self,
-        filter: &Crossings,
-        [cells, places]: &[[u32; ROUND + BLOCK]; 2],
-        count: usize,
-    ) -> usize {
-        let (targets, values) = (filter.targets.words::<F>().as_chunks::<3>().0, self.cells::<F>());
-        let word = |first: &F| bytemuck::cast_slice::<_, u32>(std::slice::from_ref(first))[0];
-        for [first, _, last] in places[..count].iter().map(|&place| &targets[place as usize]) {
-            prefetch(last);
-            prefetch_for_write(self.replicas.cast::<F>().wrapping_add(word(first) as usize));
+    fn deliver_lines<F: Float>(&self, targets: &[Target<F>], places: &[u32]) -> usize {
+        self.prefetch_replicas::<F>(places, |place| targets[place].word);
+        let cells = self.cells();
+        for &place in places {
+            self.store_line(cells, targets[place as usize]);
         }
-        for (&cell, &place) in cells.iter().zip(&places[..count]) {
-            let [first, foot, slope] = &targets[place as usize];
-            self.store(word(first), line(values[cell as usize], *foot, *slope));
-        }
-        count
+        places.len()
     }
 
     /// The same for changes.
     #[inline(never)]
-    fn deliver_cells<F: Float>(
-        &self,
-        filter: &Changes,
-        [cells, places]: &mut [[u32; ROUND + BLOCK]; 2],
-        count: usize,
-    ) -> usize {
-        let (words, replicas) = (filter.words.as_flattened(), self.replicas.cast::<F>());
-        for place in &mut places[..count] {
-            *place = words[*place as usize];
-            prefetch_for_write(replicas.wrapping_add(*place as usize));
+    fn deliver_cells<F: Float>(&self, filter: &Changes, places: &[u32]) -> usize {
+        let (rows, words, cells) = (&filter.rows[..], filter.words.as_flattened(), self.cells::<F>());
+        self.prefetch_replicas::<F>(places, |place| words[place]);
+        for &place in places {
+            let place = place as usize;
+            self.store(words[place], cells[rows[place / BLOCK].block as usize * BLOCK + place % BLOCK]);
         }
-        self.copy::<F>(cells.iter().zip(&places[..count]).map(|(&cell, &word)| [cell, word]));
-        count
+        places.len()
+    }
+
+    /// In a loop of their own, more of these misses overlap.
+    #[inline(always)]
+    fn prefetch_replicas<F>(&self, places: &[u32], word_at: impl Fn(usize) -> u32) {
+        for &place in if self.replicas.len() > CACHED_BYTES { places } else { &[] } {
+            prefetch_for_write(self.replicas.cast::<F>().wrapping_add(word_at(place as usize) as usize));
+        }
     }
 
     /// Takes each cell with one of its replicas.
@@ -206,6 +192,11 @@ impl<'a> Push<'a> {
     fn copy<F: Float>(&self, pairs: impl Iterator<Item = [u32; 2]>) {
         let cells = self.cells::<F>();
         pairs.for_each(|[cell, word]| self.store(word, cells[cell as usize]));
+    }
+
+    #[inline(always)]
+    fn store_line<F: Float>(&self, cells: &[F], Target { word, cell, foot, slope }: Target<F>) {
+        self.store(word, line(cells[cell as usize], foot, slope));
     }
 
     #[inline(always)]
@@ -222,38 +213,43 @@ impl<'a> Push<'a> {
     }
 }
 
+/// The ramps of a row whose stretches lie wholly to one side of their cells' moves.
+#[inline(always)]
+fn missed<S: Simd>(simd: S, row: &Row, window: u8, [lows, highs]: &[[i8; BLOCK]; 2]) -> mask8x64<S> {
+    let (window, cells) = (usize::from(window).min(BLOCK - WINDOW), u8x64::load_array_ref(simd, &row.cells));
+    let lows = i8x64::block_splat(i8x16::from_slice(simd, &lows[window..][..WINDOW]));
+    let highs = i8x64::block_splat(i8x16::from_slice(simd, &highs[window..][..WINDOW]));
+    highs.swizzle_dyn_within_blocks(cells).simd_lt(i8x64::load_array_ref(simd, &row.starts))
+        | lows.swizzle_dyn_within_blocks(cells).simd_gt(i8x64::load_array_ref(simd, &row.ends))
+}
+
 /// Rows with replicas that are still to be pushed. How many a row has is unpredictable, so they are taken one from each
 /// row in turn, with no branch.
 struct Hits<'a> {
-    /// A bit for each such replica, the first cell of the row's block, and the row. They are borrowed so that the
-    /// count can stay in a register.
-    rows: &'a mut [(u64, u32, u32); ROUND + BLOCK],
+    /// A bit for each such replica, and the place of the row's first. They are borrowed so that the count can stay in a
+    /// register.
+    rows: &'a mut [(u64, u32); ROOM],
     count: usize,
 }
 
 impl Hits<'_> {
     #[inline(always)]
-    fn add(&mut self, bits: u64, first_cell: u32, row: u32) {
-        self.rows[self.count] = (bits, first_cell, row);
+    fn add(&mut self, bits: u64, first: u32) {
+        self.rows[self.count % ROOM] = (bits, first);
         self.count += usize::from(bits != 0);
     }
 
-    /// Lists the cell and the place of one replica of each row, and counts them. `cell_of` gets the first cell, the row
-    /// and the position in it.
+    /// Lists the place of one replica of each row, and asks for what a table has there.
     #[inline(always)]
-    fn take(
-        &mut self,
-        [cells, places]: &mut [[u32; ROUND + BLOCK]; 2],
-        cell_of: impl Fn(u32, u32, u32) -> u32,
-    ) -> usize {
-        let taken = std::mem::take(&mut self.count);
-        for at in 0..taken {
-            let (bits, first_cell, row) = self.rows[at];
-            let position = bits.trailing_zeros() % u64::BITS;
-            (cells[at], places[at]) = (cell_of(first_cell, row, position), row * BLOCK as u32 + position);
-            self.add(bits & (bits - 1), first_cell, row);
+    fn take<'a, T>(&mut self, places: &'a mut [u32; ROOM], table: &[T]) -> &'a [u32] {
+        let places = &mut places[..std::mem::take(&mut self.count)];
+        for (at, place) in places.iter_mut().enumerate() {
+            let (bits, first) = self.rows[at];
+            *place = first + bits.trailing_zeros();
+            prefetch(table.as_ptr().wrapping_add(*place as usize));
+            self.add(bits & (bits - 1), first);
         }
-        taken
+        places
     }
 }
 
