@@ -54,11 +54,12 @@ pub enum Opcode {
     /// is at least `least`, of those at most `−least`, and of the rest.
     Pool,
     /// `net, total, opposed flag, least, (strength, amount)+`: the mean amount, halved where the sides are about even.
+    /// A `least` of 0 is quicker, and says that no amount with any strength is 0.
     Net,
     /// `goal out, absorbed flag, turbulent flag, value, goal, low, high, turbulence, least, net, total`: the value plus
     /// the net change, within bounds, or with no total strength the old goal.
     Aim,
-    /// The first eight operands of `Aim`, and those of `Net` from its flag on: the two in one pass.
+    /// The first nine operands of `Aim`, and those of `Net` from its flag on: the two in one pass.
     Merge,
     /// `out, x+`
     Greatest,
@@ -226,7 +227,7 @@ impl Opcode {
             Self::Pool => Signature { repeated: PAIRS, ..of(&[Out, Out, Out, Out, Out, Out, In]) },
             Self::Net => Signature { repeated: PAIRS, ..of(&[Out, Out, Flag, In]) },
             Self::Aim => of(&[Out, Flag, Flag, In, In, In, In, In, In, In, In]),
-            Self::Merge => Signature { repeated: PAIRS, ..of(&[Out, Flag, Flag, In, In, In, In, In, Flag, In]) },
+            Self::Merge => Signature { repeated: PAIRS, ..of(&[Out, Flag, Flag, In, In, In, In, In, In, Flag, In]) },
             Self::Greatest | Self::Total => Signature { repeated: (&[Gatherable], MOST_PAIRS + 1), ..of(&[Out]) },
             Self::Reduce(_) => Signature { repeated: (&[Gatherable], MOST_UNROLLED as usize), ..of(&[Out]) },
             Self::Best => Signature { repeated: (&[Gatherable, In, In], MOST_PAIRS + 1), ..of(&[Out, Out, Out]) },

@@ -66,10 +66,9 @@ struct Aim<F, const ONE_SCALE: bool> {
 
 impl<F: Float, const ONE_SCALE: bool> Aim<F, ONE_SCALE> {
     #[inline(always)]
-    fn new<V: Strip<Float = F>>(tile: &Tile<V>, operands: &[Operand], least: Operand) -> Self {
+    fn new<V: Strip<Float = F>>(tile: &Tile<V>, operands: &[Operand]) -> Self {
         let (out, absorbed, turbulent) = (tile.column(operands[0]), tile.flag(operands[1]), tile.flag(operands[2]));
-        let [value, goal, low, high, turbulence] = tile.columns(&operands[3..]);
-        let scale = [low, high, turbulence, tile.column(least)];
+        let [value, goal, scale @ ..] = tile.columns::<6>(&operands[3..]);
         Self { out, absorbed, turbulent, value, goal, scale, lookahead: tile.lookahead() }
     }
 
@@ -90,11 +89,8 @@ impl<F: Float, const ONE_SCALE: bool> Aim<F, ONE_SCALE> {
 }
 
 #[inline(always)]
-fn has_one_scale(operands: &[Operand], least: Operand) -> bool {
-    operands[3].is_plain()
-        && operands[4].is_plain()
-        && operands[5..8].iter().all(|it| it.is_uniform())
-        && least.is_uniform()
+fn has_one_scale(operands: &[Operand]) -> bool {
+    operands[3].is_plain() && operands[4].is_plain() && operands[5..9].iter().all(|it| it.is_uniform())
 }
 
 impl<F: Float, const ONE_SCALE: bool> Sink<F> for Aim<F, ONE_SCALE> {
@@ -152,27 +148,31 @@ pub(super) fn net<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
     if are_shared(tile, rest[1], rest[2..].as_chunks().0) {
         outlined!(tile, tally_shared(tile, rest, tile.columns::<2>(outs)));
     } else {
-        outlined!(tile, tally::<_, Varied<_>>(tile, rest, tile.columns::<2>(outs)));
+        outlined!(tile, tally::<_, Varied<_>, false>(tile, rest, tile.columns::<2>(outs)));
     }
 }
 
 #[inline(always)]
 pub(super) fn merge<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
-    let (rest, least) = (&operands[8..], operands[9]);
-    if V::IS_SHORT || !has_one_scale(operands, least) {
-        outlined!(tile, tally::<_, Varied<_>>(tile, rest, Aim::<_, false>::new(tile, operands, least)));
-    } else if Interleaved::<V::Float>::fits(rest[2..].as_chunks().0) {
-        outlined!(tile, tally::<_, Interleaved<_>>(tile, rest, Aim::<_, true>::new(tile, operands, least)));
-    } else if are_shared(tile, rest[1], rest[2..].as_chunks().0) {
-        outlined!(tile, tally_shared(tile, rest, Aim::<_, true>::new(tile, operands, least)));
+    let (rest, least, pairs) = (&operands[9..], operands[10], operands[11..].as_chunks().0);
+    if V::IS_SHORT || !has_one_scale(operands) {
+        outlined!(tile, tally::<_, Varied<_>, false>(tile, rest, Aim::<_, false>::new(tile, operands)));
+    } else if !Interleaved::<V::Float>::fits(pairs) {
+        if are_shared(tile, least, pairs) {
+            outlined!(tile, tally_shared(tile, rest, Aim::<_, true>::new(tile, operands)));
+        } else {
+            outlined!(tile, tally::<_, Varied<_>, false>(tile, rest, Aim::<_, true>::new(tile, operands)));
+        }
+    } else if least.is_uniform() && tile.column(least).scalar.into() == 0.0 {
+        outlined!(tile, tally::<_, Interleaved<_>, true>(tile, rest, Aim::<_, true>::new(tile, operands)));
     } else {
-        outlined!(tile, tally::<_, Varied<_>>(tile, rest, Aim::<_, true>::new(tile, operands, least)));
+        outlined!(tile, tally::<_, Interleaved<_>, false>(tile, rest, Aim::<_, true>::new(tile, operands)));
     }
 }
 
 #[inline(always)]
 pub(super) fn aim<V: Strip>(tile: &Tile<V>, operands: &[Operand]) {
-    let (aim, [net, total]) = (Aim::<_, false>::new(tile, operands, operands[8]), tile.columns(&operands[9..]));
+    let (aim, [net, total]) = (Aim::<_, false>::new(tile, operands), tile.columns(&operands[9..]));
     for at in tile.strips() {
         aim.take(at, net.load(at), total.load(at));
     }
@@ -188,9 +188,13 @@ fn are_shared<V: Strip>(tile: &Tile<V>, least: Operand, pairs: &[Pair]) -> bool 
     !V::IS_SHORT && least.is_uniform() && pairs.iter().all(is_shared)
 }
 
-/// The operands of this and the next are `opposed flag, least, (strength, amount)+`.
+/// The operands of this and the next are `opposed flag, least, (strength, amount)+`. Where `ALL_SIGNED`, `least` is 0.
 #[inline(always)]
-fn tally<'a, V: Strip, P: Pairs<'a, V>>(tile: &'a Tile<V>, operands: &'a [Operand], sink: impl Sink<V::Float>) {
+fn tally<'a, V: Strip, P: Pairs<'a, V>, const ALL_SIGNED: bool>(
+    tile: &'a Tile<V>,
+    operands: &'a [Operand],
+    sink: impl Sink<V::Float>,
+) {
     let (opposition, least) = (tile.flag(operands[0]), tile.column(operands[1]));
     let pairs = P::new(tile, operands[2..].as_chunks().0);
     each_pack!(tile, 2, |at| {
@@ -204,14 +208,19 @@ fn tally<'a, V: Strip, P: Pairs<'a, V>>(tile: &'a Tile<V>, operands: &'a [Operan
             at,
             #[inline(always)]
             |strength, amount| {
-                let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
                 weighted = weighted + strength * amount;
-                up = (up + strength).where_else(rises, up);
-                down = (down + strength).where_else(falls, down);
-                still = still.where_else(rises | falls, still + strength);
+                if ALL_SIGNED {
+                    let rises = amount.above_size(at.splat(0.0));
+                    (up, down) = (up + strength.only(rises), down + strength.only(!rises));
+                } else {
+                    let (rises, falls) = (amount.at_least(least), (-least).at_least(amount));
+                    up = (up + strength).where_else(rises, up);
+                    down = (down + strength).where_else(falls, down);
+                    still = still.where_else(rises | falls, still + strength);
+                }
             },
         );
-        conclude(at, [weighted, up, down, up + down + still], opposition, sink);
+        conclude(at, [weighted, up, down, if ALL_SIGNED { up + down } else { up + down + still }], opposition, sink);
     });
 }
 

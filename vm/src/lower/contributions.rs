@@ -10,7 +10,7 @@ use worldscript_bytecode::{FieldId, Ref, RuleId, RuleSlot, Scope, Slot};
 use worldscript_lanes::{Family, Fold, MOST_PAIRS, Opcode, Val};
 
 use super::builder::Input;
-use super::template::{Number, Var};
+use super::template::{Formula, Number, Var};
 use super::{Builder, Context, fold};
 use crate::analysis::{Analysis, Effect, Modifier, pool_families};
 use crate::key::{Key, OfRule, Queued};
@@ -99,7 +99,9 @@ fn contribution(b: &mut Builder, field: FieldId, Modifier { rule, nth }: Modifie
         _ if effect.is_delayed => Amount::Computed(b.var(due(Queued::Amount), scope)),
         Some((at, direction)) if is_left_to_reader(analysis, field, effect) => {
             let patched = patches.get(Slot::Rule(rule, RuleSlot::Amount(nth)));
-            Amount::Fixed((direction.sign() * patched.unwrap_or(program.row_onward(rule).1.get(at.index()))).into())
+            Amount::Fixed(
+                b.cx.rounded(direction.sign() * patched.unwrap_or(program.row_onward(rule).1.get(at.index()))),
+            )
         }
         _ => Amount::Computed(b.var(Key::Rule(rule, OfRule::Amount(effect.action)), scope)),
     };
@@ -146,6 +148,19 @@ pub(super) fn pairs(b: &mut Builder, contributions: &mut [Contribution], least: 
         }
     }
     pairs
+}
+
+/// The least amount that has a sign, or 0 where these are merged as they are and each is a number that has one.
+pub(super) fn least_that_matters(b: &mut Builder, contributions: &[Contribution], least: Amount) -> Amount {
+    let (Amount::Fixed(number), ..=MOST_PAIRS) = (least, contributions.len()) else { return least };
+    let mut so_far = Number::from(0.0);
+    for own in contributions {
+        let is_direct = own.instance.is_none() && own.strength.scope == b.scope();
+        let (Amount::Fixed(amount), true) = (own.amount, is_direct) else { return least };
+        let if_still: Formula = |_, [so_far, amount, least]| if amount.abs() < least { least } else { so_far };
+        so_far = b.calculate([so_far, amount, number], if_still);
+    }
+    Amount::Fixed(so_far)
 }
 
 /// Pairs that never fire, which give a merge the code of the wider ones in its strip.

@@ -19,7 +19,7 @@ pub(super) const FORCEFUL: f64 = 0.9 - TOLERANCE;
 /// A step of this share of the span is turbulent.
 const TURBULENT: f64 = 0.15 - TOLERANCE;
 
-type Operands = SmallVec<[Val; 9 + 2 * MOST_PAIRS]>;
+type Operands = SmallVec<[Val; 10 + 2 * MOST_PAIRS]>;
 
 pub(super) fn can_be_turbulent(delta_max: f64) -> bool {
     delta_max >= TURBULENT
@@ -127,9 +127,11 @@ fn aim(
     let [value, goal] = [OfField::Value, OfField::Goal].map(|part| b.of_field(field, part));
     let mut operands = Operands::from_slice(&[b.flag(flag::ABSORBED), b.flag(turbulent), b.load(value), b.load(goal)]);
     operands.extend([extent.low, extent.high, turbulence].map(|limit| b.load(limit)));
+    operands.push(b.load(least));
     let (sums, is_traced) = (b.cx.program.field(field).sums, b.cx.is_traced(Subject::Field(field)));
     let reports_cuts = b.cx.program.field(field).reports_cuts;
     if !sums && !is_traced && !reports_cuts && restraints.is_none() {
+        let least = contributions::least_that_matters(b, contributions, least);
         operands.extend(net_operands(b, least, &pairs));
         return b.op(Opcode::Merge, &operands);
     }
@@ -147,7 +149,7 @@ fn aim(
         let wanted = b.add(value, net);
         field::bounded(b, field, wanted, Some(total));
     }
-    operands.extend([b.load(least), net, total]);
+    operands.extend([net, total]);
     let aimed = b.op(Opcode::Aim, &operands);
     if is_traced {
         let wanted = b.add(value, net);
