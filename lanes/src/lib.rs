@@ -47,6 +47,7 @@ mod ramp_read;
 mod readers;
 mod recorder;
 mod registers;
+mod replica_costs;
 mod replica_set;
 mod replicas;
 pub mod rings;

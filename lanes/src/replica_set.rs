@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use crate::STRIP;
 use crate::changes::{Changes, NotedCells};
 use crate::constants::ConstantPool;
 use crate::crossings::{BLOCK, Crossings, RowLayout, gathered_ramps, may_replicate};
 use crate::plan::{Batch, Operand, Plan, Space};
-use crate::{STRIP, Vectors};
+use crate::replica_costs::Costs;
 
 /// What a push, a block and a row of [`Crossings`] cost, in gathers spared.
 const CROSSING_COST: usize = 10;
@@ -22,8 +23,6 @@ const UNFILTERED_COST: usize = 3;
 const LEAST_IN_A_ROW: usize = 8;
 /// Changes need so many times the reads that crossings do, since they spare only gathers that miss the nearest cache.
 const CHANGES_FROM: usize = 20;
-/// The same for crossings without AVX-512, which take several times as many instructions to find.
-const NARROW_CROSSINGS_FROM: usize = 80;
 
 /// The replicas of one stage that one filter keeps.
 pub(crate) struct ReplicaSet {
@@ -77,7 +76,7 @@ pub(crate) struct Chooser<'a> {
     pub plan: &'a Plan,
     pub constants: &'a ConstantPool,
     pub noted: &'a NotedCells,
-    pub vectors: Vectors,
+    pub costs: Costs,
     /// The fewest reads of a set. With 0 it makes all that it can, whether they pay or not.
     pub least: usize,
     /// How many times the usual cost a push has.
@@ -87,15 +86,14 @@ pub(crate) struct Chooser<'a> {
 impl Chooser<'_> {
     pub fn sets_of(&self, stage: usize) -> impl Iterator<Item = ReplicaSet> + use<> {
         let batches = &self.plan.batches[self.plan.stages[stage].batches.clone()];
-        let crossings =
-            (self.least == 0 || self.vectors.shuffles_bytes()).then(|| self.crossings(stage, batches)).flatten();
+        let crossings = self.crossings(stage, batches);
         let changes = self.changes(stage, batches, crossings.is_none());
         crossings.into_iter().chain(changes)
     }
 
     fn crossings(&self, stage: usize, batches: &[Batch]) -> Option<ReplicaSet> {
         let of_ramps = |batch| Gather::some_of(batch, self.constants, true);
-        let least = self.least.saturating_mul(if self.vectors.is_avx512() { 1 } else { NARROW_CROSSINGS_FROM });
+        let least = self.least.saturating_mul(self.costs.crossings_from);
         let gathers = self.if_many(batches.iter().flat_map(of_ramps).collect(), least)?;
         let layout = RowLayout::new(self.plan, batches);
         let scan = BLOCK_COST * layout.blocks().count() + ROW_COST * layout.rows();

@@ -14,19 +14,12 @@ use crate::constants::ConstantPool;
 use crate::crossings::{BLOCK, Target, gathered_ramps, targets};
 use crate::kernels::{Executor, Push};
 use crate::plan::{Batch, Operand, Plan, Space};
+use crate::replica_costs::{CACHED_READS, Costs};
 use crate::replica_set::{Chooser, Filter, Gather, ReplicaSet};
 use crate::sample::Sample;
 
 /// Making the filters takes some dozens of runs, so a short job never makes them.
 const WARM_UP: u32 = 24;
-/// With more gathers, replicas no longer stay in the cache. Each push then costs so many times more, and a filter is
-/// made only once a sample has found at most one ramp in so many crossed.
-const CACHED_READS: usize = 1 << 20;
-const UNCACHED: (usize, usize) = (4, 64);
-/// The same without AVX-512. Such processors have smaller caches, so the gathers that a push spares cost more too.
-const NARROW_UNCACHED: (usize, usize) = (1, 32);
-/// With more, making the filters would hold up a run for too long.
-const MOST_READS: usize = 1 << 23;
 
 #[derive(Default)]
 pub(crate) struct Replicas {
@@ -128,25 +121,22 @@ impl Replicas {
     }
 
     fn warm_up(&mut self, plan: &Plan, executor: &mut Executor, runner: &Runner) {
-        let (least, vectors, constants) = (runner.replicate_from, runner.scratch.vectors, executor.constants);
+        let (least, costs, constants) = (runner.replicate_from, Costs::of(runner.scratch.vectors), executor.constants);
         if self.runs < WARM_UP && least > 0 {
             self.runs += 1;
             return;
         }
         let count = || plan.batches.iter().flat_map(|batch| Gather::all_of(batch, constants)).map(|it| it.lanes).sum();
         let reads = *self.reads.get_or_insert_with(count);
-        let may_pay =
-            least == 0 || (least..=if vectors.shuffles_bytes() { MOST_READS } else { CACHED_READS }).contains(&reads);
-        let (uncached_cost, calm) = if vectors.is_avx512() { UNCACHED } else { NARROW_UNCACHED };
-        if may_pay && least > 0 && reads > CACHED_READS && !self.sample.is_calm(plan, constants, executor.cells(), calm)
-        {
+        let (may_pay, is_cached) = (least == 0 || (least..=costs.most_reads).contains(&reads), reads <= CACHED_READS);
+        if may_pay && least > 0 && !is_cached && !self.sample.is_calm(plan, constants, executor.cells(), costs.calm) {
             return;
         }
         let sets = self.sets.insert(Vec::new());
         if may_pay {
             let (noted, push_cost) =
-                (NotedCells::new(plan, constants), if reads > CACHED_READS { uncached_cost } else { 1 });
-            let chooser = Chooser { plan, constants, noted: &noted, vectors, least, push_cost };
+                (NotedCells::new(plan, constants), if is_cached { 1 } else { costs.uncached_push });
+            let chooser = Chooser { plan, constants, noted: &noted, costs, least, push_cost };
             let chosen = (0..plan.stages.len()).flat_map(|stage| chooser.sets_of(stage));
             sets.extend(chosen.map(|set| Replicated::new(Arc::new(set))));
             if !sets.is_empty() {

@@ -24,21 +24,6 @@ impl Default for Vectors {
 }
 
 impl Vectors {
-    /// Whether they are known to permute bytes quickly. Otherwise finding crossings costs more than it saves.
-    pub(crate) fn shuffles_bytes(self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        return self.0.as_avx2().is_some();
-        #[cfg(not(target_arch = "x86_64"))]
-        false
-    }
-
-    pub(crate) fn is_avx512(self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        return self.0.as_avx512().is_some();
-        #[cfg(not(target_arch = "x86_64"))]
-        false
-    }
-
     /// Widest first.
     pub fn available() -> Vec<Self> {
         let best = Level::new();
