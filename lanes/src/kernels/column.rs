@@ -1,6 +1,7 @@
 //! A tile of one operand, as a pointer to load from or store to.
 //!
-//! Only a [`Tile`](super::tile::Tile) makes these, from audited operands, and only it makes the [`At`]s that index them.
+//! Only a [`Tile`](super::tile::Tile) makes these, from audited operands, and the [`At`]s that index them are its own or
+//! parts of those.
 
 use super::pack::offset;
 use super::prefetch::{LINE, prefetch, prefetch_for_write};

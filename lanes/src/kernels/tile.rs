@@ -7,7 +7,7 @@ use super::Executor;
 use super::column::{At, Bits, Column, Listed, Source};
 use super::pack::Pack;
 use super::prefetch::prefetch_for_write;
-use super::vector::{Float, Strip, Vector, is_avx512};
+use super::vector::{Float, Strip, is_avx512};
 use crate::plan::{Batch, Operand, Space};
 use crate::{Population, STRIP, Topology, tile_lanes};
 
@@ -67,8 +67,7 @@ impl<'a, V: Strip> Tile<'a, V> {
     /// The parts of all strips.
     #[inline(always)]
     pub fn parts(&self) -> impl Iterator<Item = At<V::Part>> + use<V> {
-        let (simd, lanes) = (self.simd, V::Part::LANES);
-        (0..self.strip_count() * V::LANES / lanes).map(move |part| At { simd, lane: part * lanes })
+        self.strips().flat_map(At::parts)
     }
 
     /// The strips in packs of `N`.

@@ -78,7 +78,7 @@ pub(super) trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not
     /// The stores are volatile, or the optimiser would join several with shuffles that cost more than they save.
     ///
     /// # Safety
-    /// There must be room for a bit for each lane, from the start of a strip's bytes.
+    /// There must be room for a bit for each lane. For a whole strip or more, it must start at a strip's bytes.
     unsafe fn write(self, to: *mut u8);
 }
 

@@ -45,3 +45,20 @@ fn all_instances_read_the_same_past_of_a_named_one() {
         assert!((0..column.len()).all(|car| column.get(car) == column.get(0)));
     }
 }
+
+/// With so many fields the merges run in whole strips, which are quicker as long as every amount has a sign.
+#[test]
+fn an_amount_patched_to_0_opposes_nothing() {
+    let field = |nth| {
+        let amount = 0.1 + f64::from(nth) / 1000.0;
+        format!(
+            "State x{nth} = 0.2\nWhen always: raise x{nth} {amount}\nWhen[r{nth}] always: lower x{nth} 0.0{}\n",
+            1 + nth % 9
+        )
+    };
+    let mut world = world(&String::from_iter((0..100).map(field)));
+    world.patch(&[(world.program().slot("r0.amount").unwrap(), 0.0)]).unwrap();
+    (0..2).for_each(|_| world.step());
+    assert!((value(&world, "x0") - 0.25).abs() < 1e-6);
+    assert!((value(&world, "x1") - (0.2 + (0.101 - 0.02) / 4.0)).abs() < 1e-6);
+}
