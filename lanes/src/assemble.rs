@@ -1,5 +1,6 @@
 //! Turns groups of jobs into batches, and picks how each operand is fetched.
 
+use foldhash::HashSet;
 use worldscript_stdlib::FloatVec;
 
 use crate::buffer::Buffer;
@@ -12,7 +13,7 @@ use crate::job::{Source, Use};
 use crate::layout::{Layout, NOWHERE};
 use crate::numbering::Numbering;
 use crate::opcode::{Instruction, Kind, Opcode, TRANSFER_COST, decode};
-use crate::operands::code_of;
+use crate::operands::{code_of, rewritten};
 use crate::plan::{Access, Batch, Operand, Plan, Reduction, Space, Stage};
 use crate::ramp_read::{PlainRamp, RampRead, ramps_on_variables};
 use crate::registers::{RegisterAllocator, Value};
@@ -60,6 +61,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         let has_invariants = population.is_some() && !is_of_copies;
         Assembler {
             has_invariants,
+            rewritten: if has_invariants { rewritten(&code, &values) } else { HashSet::default() },
             ramps: if batch.always_runs { Vec::new() } else { ramps_on_variables(&group.job) },
             group,
             layout,
@@ -111,6 +113,8 @@ struct Pending {
 struct Assembler<'a> {
     /// Whether the numbers that all lanes share are sure to stay so.
     has_invariants: bool,
+    /// If so, the values that cannot be invariant since several instructions write them.
+    rewritten: HashSet<Value>,
     ramps: Vec<PlainRamp>,
     group: &'a Group,
     layout: &'a Layout,
@@ -201,7 +205,8 @@ impl Assembler<'_> {
     fn is_invariant(&self, opcode: Opcode, values: &[Value], operands: &[Operand]) -> bool {
         self.has_invariants
             && opcode.signature().is_pure
-            && matches!(values[0], Value::Temp(_))
+            && matches!(values[0], Value::Temp(_) | Value::Local(_))
+            && !self.rewritten.contains(&values[0])
             && opcode.signature().outputs() == 1
             && operands[1..].iter().all(|operand| operand.is_uniform() && operand.space != Space::Flags)
     }

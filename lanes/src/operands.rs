@@ -25,14 +25,16 @@ fn value(group: &Group, layout: &Layout, position: usize) -> Value {
     }
 }
 
+/// The values that several instructions write.
+pub(crate) fn rewritten(code: &[Instruction], values: &[Value]) -> HashSet<Value> {
+    let mut written = HashSet::default();
+    let outputs = decode(code, values).flat_map(|(opcode, operands)| &operands[..opcode.signature().outputs()]);
+    outputs.copied().filter(|&output| !written.insert(output)).collect()
+}
+
 /// Copy propagation: the jobs of a population hand each other values that need never move to another register.
 fn without_copies(group: &Group, values: &[Value]) -> (Vec<Instruction>, Vec<Value>) {
-    let (mut written, mut rewritten) = (HashSet::default(), HashSet::default());
-    for (opcode, operands) in decode(&group.job.code, values) {
-        rewritten.extend(
-            operands[..opcode.signature().outputs()].iter().filter(|&&output| !written.insert(output)).copied(),
-        );
-    }
+    let rewritten = rewritten(&group.job.code, values);
     let never_changes = |value: Value| match value {
         Value::Arg(index) => group.job.uses[index] == Use::Number,
         _ => !rewritten.contains(&value),
