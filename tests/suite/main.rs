@@ -8,6 +8,7 @@ mod endurance;
 mod ensembles;
 mod links;
 mod manual;
+mod parameters;
 mod replicas;
 mod scripts;
 mod skipping;

@@ -12,7 +12,7 @@ use worldscript_stdlib::{Automatic, Gauge, Threads, Zone};
 use crate::analysis::Analysis;
 use crate::evolve::Pace;
 use crate::key::{Key, OfDeviation, OfField, Total, Vars};
-use crate::lower::{Context, Driver, FirstJobs, Unit, Updating, Workspace, goal_part, plan};
+use crate::lower::{Context, Driver, FirstJobs, Readers, Unit, Updating, Workspace, goal_part, plan};
 use crate::profile::Purposes;
 use crate::simulation::PatchBuffers;
 use crate::{EdgeList, LoadError, Options, census, flag, host};
@@ -30,6 +30,7 @@ pub(crate) struct Executable {
     pub footprint: Footprint,
     pub pace: Pace,
     pub cells: CellMap,
+    pub readers: Readers,
     /// For planning.
     threads: Threads,
     first_jobs: FirstJobs,
@@ -219,6 +220,7 @@ impl Executable {
             }
         }
         let (zone, reads_calendar) = (program.zone(), program.reads_calendar());
+        let readers = Readers::new(Context::new(&program, patches, &analysis));
         Ok((
             Self {
                 program,
@@ -232,6 +234,7 @@ impl Executable {
                 footprint,
                 pace,
                 cells,
+                readers,
                 threads,
                 first_jobs,
             },

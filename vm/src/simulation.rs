@@ -69,8 +69,11 @@ impl Simulation {
             refused_births: 0,
         };
         simulation.health.set_tick_seconds(simulation.patches.setting(program, Setting::TickSeconds));
-        (0..program.parameters.len() as u32)
-            .for_each(|parameter| simulation.show_parameter(executable, parameter.into()));
+        executable
+            .analysis
+            .parameters
+            .variables()
+            .for_each(|parameter| simulation.show_parameter(executable, parameter));
         simulation.show_membership(executable, instances);
         simulation.start(executable, instances, censuses);
         simulation
@@ -101,10 +104,9 @@ impl Simulation {
     }
 
     fn show_parameter(&mut self, executable: &Executable, parameter: ParameterId) {
-        let written = executable.program.parameters[parameter.index()].value;
-        let value = self.patches.get(Slot::Parameter(parameter)).unwrap_or(written);
+        let value = executable.context(&self.patches).parameter(parameter);
         self.set(executable, Key::Parameter(parameter), 0, value);
-        self.set(executable, Key::Taper(parameter), 0, taper(executable.program.precision.round(value)));
+        self.set(executable, Key::Taper(parameter), 0, taper(value));
     }
 
     /// Applies all of a patch, or none of it.
@@ -137,7 +139,7 @@ impl Simulation {
             if let Slot::Parameter(parameter) = slot {
                 self.show_parameter(executable, parameter);
             }
-            buffers.units.extend(Unit::reading(executable.context(&self.patches), slot).into_iter().flatten());
+            executable.readers.add(executable.context(&self.patches), slot, &mut buffers.units);
         }
         buffers.units.sort_unstable();
         buffers.units.dedup();

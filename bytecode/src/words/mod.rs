@@ -129,7 +129,7 @@ impl<'a> Words<'a> {
     }
 
     /// The value of a register that only a patch can change: a constant or a parameter, with or without a sign.
-    fn fixed_value(&self, reg: Reg) -> Option<f64> {
+    pub fn fixed_value(&self, reg: Reg) -> Option<f64> {
         let op = self.row.shape.op(reg);
         if let Op::Parameter(at) = *op {
             let id = self.row.id(at);

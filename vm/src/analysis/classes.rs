@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 use worldscript_bytecode::fingerprint::mix;
-use worldscript_bytecode::{Curve, Instruction, Op, Program, Reg, RuleId, Shape, ShapeId};
+use worldscript_bytecode::{Curve, Instruction, Op, Program, Reg, RuleId, Shape, ShapeId, Sharpness, Softness};
 use worldscript_stdlib::Threads;
 
 use super::Shapes;
@@ -20,12 +20,16 @@ const LARGE: u32 = 256;
 /// No class has the highest bit.
 const UNKNOWN: u32 = u32::MAX;
 
+/// The [kind] of a number.
+const NUMBER: u8 = 1;
+
 /// The expression that ends in one register.
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
     /// Equal for expressions that lower alike, whatever their comparators and the order of their parts.
     pub class: u32,
     pub is_cut: bool,
+    is_parameter: bool,
     /// What it adds to the class of its reader.
     summand: u64,
 }
@@ -43,6 +47,13 @@ pub(crate) fn is_rare(program: &Program, shapes: &Shapes, id: ShapeId) -> bool {
     program.rule_count() >= LARGE && program.shapes.header(id).scope.is_none() && shapes.rule_count(id) < COMMON
 }
 
+/// Whether a comparison treats a parameter as it does a number. Those of format 1 are all graded, and keep their last bits
+/// by subtracting it first.
+#[inline]
+pub(crate) fn takes_parameters(softness: Softness) -> bool {
+    softness.sharpness != Sharpness::Graded
+}
+
 fn joins_conditions(op: &Op) -> bool {
     matches!(op, Op::Chain | Op::Any | Op::All)
 }
@@ -54,14 +65,20 @@ fn is_row(op: &Op) -> bool {
 
 /// Whether it is a condition that takes more than one ramp on a variable.
 fn is_compound(shape: Shape, Instruction { op, operands }: &Instruction) -> bool {
-    let Op::Compare(comparator, _) = op else { return joins_conditions(op) };
-    comparator.direction().is_none()
-        || !matches!((shape.op(operands[0]), shape.op(operands[1])), (Op::Field(_), Op::Number(_)))
+    let Op::Compare(comparator, softness) = *op else { return joins_conditions(op) };
+    match (shape.op(operands[0]), shape.op(operands[1]), comparator.direction()) {
+        (Op::Field(_), Op::Number(_), Some(_)) => false,
+        (Op::Field(_), Op::Parameter(_), Some(_)) => !takes_parameters(softness),
+        _ => true,
+    }
 }
 
 impl Classes {
     pub fn new(program: &Program, rule_counts: &[u32], threads: Threads) -> Self {
-        let leaf = |it: &Instruction| Node::new(if it.operands.is_empty() { class(kind(&it.op), 0) } else { UNKNOWN });
+        let leaf = |it: &Instruction| Node {
+            is_parameter: matches!(it.op, Op::Parameter(_)),
+            ..Node::new(if it.operands.is_empty() { class(kind(&it.op), 0) } else { UNKNOWN })
+        };
         let leaves = Vec::from_iter(program.shapes.instructions().iter().map(leaf));
         let pieces = threads.map(0..program.shapes.len(), &|ids| {
             let (mut counts, mut nodes) = (HashMap::<u32, u32>::default(), Vec::new());
@@ -124,10 +141,14 @@ fn classify(shape: Shape, leaves: &[Node], nodes: &mut Vec<Node>, mut visit: imp
         nodes[reg.index()] = match op {
             // Negation changes the joins of a row of ramps, and only the numbers of one ramp.
             Op::Not if !is_row(shape.op(operands[0])) => nodes[operands[0].index()],
-            _ => Node::new(class(
-                kind(op),
-                operands.iter().fold(0, |sum, it| nodes[it.index()].summand.wrapping_add(sum)),
-            )),
+            _ => {
+                let is_limit = |node: Node| node.is_parameter && op.softness().is_some_and(takes_parameters);
+                let summand = |node| if is_limit(node) { Node::new(class(NUMBER, 0)) } else { node }.summand;
+                Node::new(class(
+                    kind(op),
+                    operands.iter().fold(0, |sum, it| summand(nodes[it.index()]).wrapping_add(sum)),
+                ))
+            }
         };
         if joins_conditions(op) {
             visit(reg, nodes);
@@ -137,7 +158,7 @@ fn classify(shape: Shape, leaves: &[Node], nodes: &mut Vec<Node>, mut visit: imp
 
 impl Node {
     fn new(class: u32) -> Self {
-        Self { class, is_cut: false, summand: mix(0, class.into()) }
+        Self { class, is_cut: false, is_parameter: false, summand: mix(0, class.into()) }
     }
 }
 
@@ -150,7 +171,7 @@ fn class(kind: u8, summands: u64) -> u32 {
 fn kind(op: &Op) -> u8 {
     match *op {
         Op::Not => 10,
-        Op::Number(_) | Op::Always => 1,
+        Op::Number(_) | Op::Always => NUMBER,
         Op::Field(_) | Op::Parameter(_) | Op::Event(_) => 2,
         Op::Compare(comparator, _) => match comparator.curve().0 {
             Curve::Peak => 3,

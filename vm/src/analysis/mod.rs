@@ -3,6 +3,7 @@
 mod classes;
 mod families;
 mod modifiers;
+mod parameters;
 mod shapes;
 mod traits;
 mod unrolling;
@@ -20,9 +21,10 @@ use worldscript_bytecode::{
 use worldscript_lanes::{Hierarchy, Lists};
 use worldscript_stdlib::{Level, Threads, fold};
 
-pub(crate) use classes::{Classes, Node, is_rare};
+pub(crate) use classes::{Classes, Node, is_rare, takes_parameters};
 pub(crate) use families::{Families, pool_families};
 pub(crate) use modifiers::{Modifier, Modifiers};
+pub(crate) use parameters::{Literal, Parameters, parameters_of};
 pub(crate) use shapes::{Effect, Shapes, announces};
 pub(crate) use traits::{Extent, FieldTraits, Intake, Traits};
 pub(crate) use waiting::{Awaited, Waiting, counted_under, inputs_of, needed_ancestor, reads, reads_around};
@@ -136,6 +138,7 @@ pub(crate) struct Analysis {
     /// The size of each population.
     pub headcount: Hierarchy,
     pub waiting: Waiting,
+    pub parameters: Parameters,
     pub shapes: Shapes,
     pub classes: Classes,
     pub traits: FieldTraits,
@@ -161,7 +164,8 @@ impl Analysis {
         let (rule_counts, waiting) = (shapes::count_rules(program), Waiting::new(program));
         let (classes, shapes) =
             threads.join(|| Classes::new(program, &rule_counts, threads), || Shapes::new(program, &rule_counts));
-        let modifiers = Modifiers::new(program, &shapes, &classes, threads);
+        let parameters = Parameters::new(program);
+        let modifiers = Modifiers::new(program, &shapes, &classes, &parameters, threads);
         let unusual: Vec<_> = shapes.rules(program, |facts| !facts.is_ordinary).collect();
         let mut stocks = BTreeMap::<_, Vec<_>>::new();
         for (rule, row) in shapes.rules(program, |facts| facts.flows).map(|rule| (rule, program.rule(rule))) {
@@ -193,6 +197,7 @@ impl Analysis {
             recorder_positions: HashMap::default(),
             headcount,
             waiting,
+            parameters,
             shapes,
             classes,
             families: Families::default(),

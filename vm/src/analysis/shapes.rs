@@ -8,11 +8,11 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 use worldscript_bytecode::spec::{Spec, StateKept};
 use worldscript_bytecode::{
-    Action, Direction, Modification, Num, Op, Place, Program, RefKind, RuleId, Scope, Shape, ShapeId, Timing, Verb,
+    Action, Direction, Modification, Op, Place, Program, RefKind, RuleId, Scope, Shape, ShapeId, Timing, Verb,
 };
 use worldscript_stdlib::Level;
 
-use super::Modifier;
+use super::{Literal, Modifier};
 
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Facts {
@@ -43,7 +43,7 @@ pub(crate) struct Effect {
     pub is_urgent: bool,
     pub is_delayed: bool,
     /// Its amount, if that is just a number to add or take away.
-    pub literal: Option<(Num, Direction)>,
+    pub literal: Option<(Literal, Direction)>,
 }
 
 impl Effect {
@@ -99,7 +99,7 @@ fn effects_of(shape: Shape) -> impl Iterator<Item = Effect> {
         let Modification { target, verb, amount, timing } = *modification;
         let literal = match (verb, timing) {
             (Verb::Add(direction), Timing::Now | Timing::Delayed { .. }) => {
-                shape.op(amount).constant().map(|at| (at, direction))
+                Literal::of(shape.op(amount)).map(|literal| (literal, direction))
             }
             _ => None,
         };
@@ -142,7 +142,7 @@ impl Shapes {
             let shape = program.shapes.get(id);
             let habits = Habits(shape.positions().iter().fold(0, |all, &at| all | by_instruction[at as usize]));
             let mut amounts = SmallVec::<[_; 4]>::new();
-            shape.modifications().for_each(|(it, _)| amounts.push(shape.op(it.amount).constant()));
+            shape.modifications().for_each(|(it, _)| amounts.push(Literal::of(shape.op(it.amount))));
             *known
                 .entry((program.shapes.header_position(id), habits, amounts))
                 .or_insert_with(|| facts.insert_full(Facts::new(shape, habits)).0 as u32)

@@ -62,7 +62,7 @@ impl Explainer<'_> {
             self.world.live.get(&self.world.executable, Key::Rule(action.rule, OfRule::Amount(action.index)), instance);
         computed.unwrap_or_else(|| {
             let (modification, _) = action.modification(words.row().shape);
-            let size = words.row().shape.op(modification.amount).constant().map_or(0.0, |at| words.number(at));
+            let size = words.fixed_value(modification.amount).unwrap_or(0.0);
             if modification.verb == Verb::Add(Direction::Down) { -size } else { size }
         })
     }

@@ -15,7 +15,7 @@ use super::ancestry::with_ancestor;
 use super::template::{Arguments, Number, Var};
 use super::{Builder, Context, neighbours};
 use crate::Subject;
-use crate::analysis::{Node, Traits, is_rare, needed_ancestor};
+use crate::analysis::{Literal, Node, Traits, is_rare, needed_ancestor};
 use crate::key::{Key, OfCode, OfField, OfRule};
 
 #[derive(Clone, Copy)]
@@ -86,6 +86,12 @@ impl<'a> Code<'a> {
             }
         }
         numbers.extend(self.attributes.iter().map(|&(_, number)| precision.round(number)));
+        // Last comes a number for each reference, which is its value if it is a parameter.
+        if !program.parameters.is_empty() {
+            let value =
+                |(&id, kind): (&u32, _)| if kind == &RefKind::Parameter { self.cx.parameter(id.into()) } else { 0.0 };
+            numbers.extend(self.row.refs.iter().zip(&self.row.shape.refs).map(value));
+        }
     }
 
     /// A number that two rules of a shape share only if the same attributes are patched, and both or neither are
@@ -143,9 +149,14 @@ impl<'a> Code<'a> {
         Number::argument(at.0)
     }
 
+    /// The number that a register is, itself or as a parameter that is no variable.
     #[inline]
     pub fn constant(&self, reg: Reg) -> Option<Number> {
-        self.row.shape.op(reg).constant().map(|at| self.number(at))
+        let literal = Literal::of(self.row.shape.op(reg))?;
+        self.cx.analysis.parameters.is_number(literal, self.row.refs).then(|| match literal {
+            Literal::Number(at) => self.number(at),
+            Literal::Parameter(at) => Number::argument(self.row.shape.numbers + self.attributes.len() as u32 + at.0),
+        })
     }
 
     #[inline(always)]

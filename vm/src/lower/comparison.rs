@@ -3,19 +3,21 @@
 //! A patch may turn one kind into the other, and changes only numbers. So both have the same code: a sharp comparison
 //! is a ramp too steep for any number to lie on, whose foot has moved by the distance within which sides are equal.
 
-use worldscript_bytecode::{Direction, Op, Reg, Softness, taper};
+use worldscript_bytecode::{Direction, Instruction, Op, Reg, Softness, taper};
 use worldscript_lanes::{Join, Val};
+use worldscript_stdlib::{LARGEST, Math};
 
 use super::expression::Expressions;
 use super::ramps::{Ramp, Term, Terms};
-use super::template::Number;
+use super::template::{Formula, Number};
+use crate::analysis::takes_parameters;
 use crate::key::{Key, OfField};
 
 /// The `R` of a comparison at one of its bounds.
 struct Width {
     /// With the sign of the direction in which its ramp rises.
     reference: Number,
-    /// What multiplies that, where a parameter tapers it.
+    /// What multiplies that, where a parameter that is a variable tapers it.
     taper: Option<Val>,
 }
 
@@ -31,8 +33,15 @@ impl Expressions<'_, '_> {
         row: &mut Terms,
     ) {
         let operands = self.code.row.shape.operands(reg);
+        // An explanation shows the sides that are folded too.
+        for &side in operands.iter().filter(|_| self.code.is_traced) {
+            if self.limit(side, softness).is_some() {
+                self.value(side);
+            }
+        }
         if let (&[number, x], &[direction]) = (operands, directions)
-            && let (Some(limit), None) = (self.code.constant(number), self.code.constant(x))
+            && let Some(limit) = self.limit(number, softness)
+            && self.limit(x, softness).is_none()
         {
             // `0.5 < x` is `x > 0.5`, which needs no subtraction.
             let (x, width) = (self.value(x), self.width(reg, 0, softness, direction.opposite()));
@@ -46,7 +55,8 @@ impl Expressions<'_, '_> {
                 x = self.code.read(self.b, place, OfField::Value);
             }
             let width = self.width(reg, nth, softness, direction);
-            let (x, limit) = self.excess(x, self.code.constant(bound).ok_or(bound), &width);
+            let bound = self.limit(bound, softness).ok_or(bound);
+            let (x, limit) = self.excess(x, bound, &width);
             let ramp = self.ramp(x, limit, width.reference).negated_if(self.b, negated);
             row.push(Term { join: if negated { Join::Min } else { Join::Max }, ramp, weight: 1.0.into() });
         }
@@ -65,18 +75,42 @@ impl Expressions<'_, '_> {
         self.b.peak(a, b, closeness, reference)
     }
 
+    /// The number that a side is, if that can be the foot of a ramp.
+    #[inline(always)]
+    fn limit(&mut self, side: Reg, softness: Softness) -> Option<Number> {
+        match self.code.row.shape.op(side) {
+            &Op::Number(at) => Some(self.code.number(at)),
+            _ if takes_parameters(softness) => self.folded(side),
+            _ => None,
+        }
+    }
+
+    /// Constant folding, for sums and products of numbers and parameters. A patch of those lowers the comparison again.
+    fn folded(&mut self, reg: Reg) -> Option<Number> {
+        let Instruction { op, operands } = self.code.row.shape.instruction(reg);
+        let formula: Formula = match op {
+            Op::Math(Math::Negate) => |_, [a, ..]| 0.0 - a,
+            Op::Math(Math::Add) => |_, [a, b, _]| (a + b).clamp(-LARGEST, LARGEST),
+            Op::Math(Math::Subtract) => |_, [a, b, _]| (a - b).clamp(-LARGEST, LARGEST),
+            Op::Math(Math::Multiply) => |_, [a, b, _]| (a * b).clamp(-LARGEST, LARGEST),
+            _ => return self.code.constant(reg),
+        };
+        let first = self.folded(operands[0])?;
+        let second = operands.get(1).map_or(Some(first), |&second| self.folded(second))?;
+        Some(self.b.calculate([first, second], formula))
+    }
+
     #[inline(always)]
     fn width(&mut self, reg: Reg, bound: usize, softness: Softness, direction: Direction) -> Width {
         let (code, given) = (self.code, self.code.given_reference(softness));
         let reference = given.unwrap_or_else(|| code.default_reference(softness));
         let reference = self.b.calculate([reference, direction.sign().into()], |_, [size, sign, _]| size * sign);
-        match code.row.shape.limit(reg, bound).map(|limit| code.row.shape.op(limit)) {
-            Some(&Op::Number(at)) if given.is_none() => {
-                let reference =
-                    self.b.calculate([reference, code.number(at)], |_, [whole, limit, _]| whole * taper(limit));
+        match code.row.shape.limit(reg, bound).map(|limit| (code.constant(limit), code.row.shape.op(limit))) {
+            Some((Some(limit), _)) if given.is_none() => {
+                let reference = self.b.calculate([reference, limit], |_, [whole, limit, _]| whole * taper(limit));
                 Width { reference, taper: None }
             }
-            Some(&Op::Parameter(at)) => {
+            Some((None, &Op::Parameter(at))) => {
                 let taper = self.b.var_of_named(Key::Taper(code.row.id(at)), at, None);
                 Width { reference, taper: Some(self.b.max(taper, f64::from(given.is_some()))) }
             }

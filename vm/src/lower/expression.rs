@@ -60,10 +60,13 @@ impl<'e, 'a> Expressions<'e, 'a> {
             Op::Always => self.b.load(1.0),
             Op::Number(at) => self.b.load(code.number(at)),
             Op::Gauge(gauge) => self.b.load_global(Key::Gauge(gauge)),
-            Op::Parameter(at) => {
-                let parameter = self.b.var_of_named(Key::Parameter(row.id(at)), at, None);
-                self.b.load(parameter)
-            }
+            Op::Parameter(at) => match code.constant(reg) {
+                Some(number) => self.b.load(number),
+                None => {
+                    let parameter = self.b.var_of_named(Key::Parameter(row.id(at)), at, None);
+                    self.b.load(parameter)
+                }
+            },
             Op::Score(at) => self.b.load_global(Key::Score(row.id(at))),
             Op::Query(at, level) => query(self.b, row.id(at), level),
             Op::Field(place) => code.read(self.b, place, OfField::Value),

@@ -32,7 +32,11 @@ pub(crate) const LEAST_SIGNED: f64 = 1e-6;
 #[inline]
 fn plain(cx: Context<'_>, field: FieldId) -> Option<(impl Iterator<Item = (RuleId, f64)>, u64)> {
     let (modifiers, traits) = (cx.analysis.modifiers.plain(field)?, field::usual_traits(cx, field)?);
-    let is_patched = |it: Modifier| cx.patches.kinds(it.rule).has_like(RuleSlot::Amount(it.nth));
+    let is_patched = |it: Modifier| match cx.program.parameters.is_empty() {
+        true => cx.patches.kinds(it.rule).has_like(RuleSlot::Amount(it.nth)),
+        false => (cx.analysis.shapes.effect(cx.program, it).literal)
+            .is_some_and(|(literal, _)| cx.patches.get(literal.slot(cx.program, it)).is_some()),
+    };
     let is_free = cx.analysis.gravest(field).is_none() && cx.program.links_into(field).is_empty();
     let is_as_written = || cx.patches.is_empty() || !cx.analysis.modifiers.get(field).any(is_patched);
     let fits = (1..=MOST_PAIRS).contains(&cx.analysis.modifiers.count(field));

@@ -27,13 +27,14 @@ mod objective;
 mod planning;
 mod prefetch;
 mod ramps;
+mod readers;
 mod rule;
 mod template;
 mod track;
 mod unit;
 mod updating;
 
-use worldscript_bytecode::{FieldId, PatchTable, Precision, Program};
+use worldscript_bytecode::{FieldId, ParameterId, PatchTable, Precision, Program, Slot};
 use worldscript_stdlib::Setting;
 
 use self::builder::Builder;
@@ -43,6 +44,7 @@ pub(crate) use self::driver::{Driver, Workspace};
 pub(crate) use self::field::{goal_part, has_given_past, longest_step, reach};
 pub(crate) use self::merge::LEAST_SIGNED;
 pub(crate) use self::planning::{FirstJobs, plan};
+pub(crate) use self::readers::Readers;
 use self::template::{Number, Template};
 pub(crate) use self::track::largest_sample;
 pub(crate) use self::unit::Unit;
@@ -78,6 +80,13 @@ impl<'a> Context<'a> {
     #[inline]
     fn setting(&self, setting: Setting) -> f64 {
         self.patches.setting(self.program, setting)
+    }
+
+    /// Rounded to the world's precision.
+    #[inline]
+    pub fn parameter(&self, id: ParameterId) -> f64 {
+        let written = self.program.parameters[id.index()].value;
+        self.precision().round(self.patches.get(Slot::Parameter(id)).unwrap_or(written))
     }
 
     #[inline]

@@ -1,17 +1,16 @@
-//! The units of a Tick: their order, what describes each, and which of them a patch reaches.
+//! The units of a Tick: their order, and what describes each.
 
 use worldscript_bytecode::{
-    DeviationId, Direction, EventId, FieldId, FormulaId, Objective, Program, Role, RuleId, RuleSlot, Scope, Settings,
-    ShapeId, Slew, Slot, TextId, TrackId,
+    DeviationId, Direction, EventId, FieldId, FormulaId, Objective, Program, Role, RuleId, Scope, ShapeId, TextId,
+    TrackId,
 };
-use worldscript_stdlib::{Level, Setting};
+use worldscript_stdlib::Level;
 
 use super::code::{Code, Owner};
-use super::contributions::is_left_to_reader;
 use super::template::Arguments;
 use super::{Builder, Context, aggregate, delay, deviation, event, field, flow, merge, objective, rule, track};
 use crate::Subject;
-use crate::analysis::{ActionId, Modifier};
+use crate::analysis::ActionId;
 use crate::profile::{Phase, Purpose};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,7 +113,7 @@ impl Unit {
         ]
     }
 
-    fn initials(program: &Program) -> impl Iterator<Item = Self> + '_ {
+    pub(super) fn initials(program: &Program) -> impl Iterator<Item = Self> + '_ {
         program.initial_formulas().map(|(field, formula)| Self::Initial(field, formula))
     }
 
@@ -186,6 +185,23 @@ impl Unit {
         None
     }
 
+    /// The formula that it works out, if any.
+    pub(super) fn formula(self, program: &Program) -> Option<FormulaId> {
+        match self {
+            Self::Update(id) => {
+                if let Role::Derived(formula) = program.field(id).role {
+                    Some(formula)
+                } else {
+                    None
+                }
+            }
+            Self::Guard(formula) | Self::Objective(Objective::Expression(formula)) | Self::Initial(_, formula) => {
+                Some(formula)
+            }
+            _ => None,
+        }
+    }
+
     /// The rule or field whose id is its first argument.
     #[inline]
     pub(super) fn subject(self) -> Option<Subject> {
@@ -245,53 +261,5 @@ impl Unit {
                 | Self::Objective(_)
                 | Self::Delays(_)
         )
-    }
-
-    /// Those whose numbers depend on a slot of a rule, field or link.
-    pub fn reading(Context { program, analysis, .. }: Context, slot: Slot) -> [Option<Self>; 2] {
-        let of_field = |field| [Some(Self::Update(field)), Some(Self::Settle(field))];
-        match slot {
-            Slot::Rule(rule, RuleSlot::Amount(nth)) if !analysis.shapes.of(program, rule).flows => {
-                let effect = analysis.shapes.effect(program, Modifier { rule, nth });
-                let field = program.rule(rule).id(effect.target.field);
-                match (is_left_to_reader(analysis, field, effect), effect.is_delayed) {
-                    (false, _) => [Some(Self::Rule(rule)), None],
-                    (true, false) => [Some(Self::Settle(field)), None],
-                    (true, true) => [Some(Self::Delays(rule)), None],
-                }
-            }
-            Slot::Rule(rule, _) => [Some(Self::Rule(rule)), None],
-            Slot::DeltaMax(field) | Slot::Fusion(field, _) | Slot::Point(field, _) => of_field(field),
-            Slot::Link(link) => of_field(program.links[link.index()].target),
-            Slot::Setting(_) | Slot::Parameter(_) => [None, None],
-        }
-    }
-
-    /// Those whose numbers have changed since the settings were these.
-    pub fn following<'a>(cx: Context<'a>, former: &Settings) -> impl Iterator<Item = Self> + use<'a> {
-        let Context { program, analysis, .. } = cx;
-        let both = |setting: Setting| [former[setting as usize], cx.setting(setting)];
-        let [threshold, reference, delta_max, sensitivity] =
-            [Setting::Threshold, Setting::Reference, Setting::DeltaMax, Setting::Sensitivity]
-                .map(|setting| both(setting)[0] != both(setting)[1]);
-        let turbulent = both(Setting::DeltaMax).map(|share| merge::can_be_turbulent(cx.precision().round(share)));
-        let rules = (analysis.shapes)
-            .rules(program, move |facts| threshold && facts.follows_threshold || reference && facts.follows_reference);
-        let fields = program.fields.iter().zip((0..).map(FieldId));
-        let fields = fields.take_while(move |_| reference || delta_max || sensitivity).flat_map(move |(field, id)| {
-            let steps = delta_max && field.slew == Slew::Setting;
-            let updates = steps || reference && matches!(field.role, Role::Derived(_));
-            let settles = steps && (field.role == Role::Aggregated || turbulent[0] != turbulent[1])
-                || sensitivity && !analysis.restraints.get(id.index()).is_empty()
-                || cx.is_traced(Subject::Field(id));
-            updates.then_some(Self::Update(id)).into_iter().chain(settles.then_some(Self::Settle(id)))
-        });
-        let guards = (threshold || reference).then(|| program.guards()).into_iter().flatten();
-        rules
-            .map(Self::Rule)
-            .chain(fields)
-            .chain(guards.map(Self::Guard))
-            .chain(analysis.objectives.iter().copied().take_while(move |_| reference).map(Self::Objective))
-            .chain(Self::initials(program).take_while(move |_| reference))
     }
 }
