@@ -46,7 +46,7 @@ When[late{nth}] s{nth}.twice > GAIN × HOT: delay→ s{nth}.y - LATE (delay=3 ti
     source
 }
 
-/// Parameters that evolve and have so many readers stay variables. These blocks never fall due.
+/// Where parameters with so many readers evolve, they stay variables. These blocks never fall due.
 fn world(precision: u32, values: [f64; 8], evolves: bool) -> World {
     let mut source = program(precision);
     for ((name, ..), value) in PARAMETERS.iter().zip(values) {

@@ -31,7 +31,7 @@ pub(crate) enum Key {
     Summand(DeviationId, Total),
 
     // The simulation writes the rest.
-    /// One that [stays a variable](crate::analysis::Parameters).
+    /// Only where parameters are [variables](crate::analysis::Parameters).
     Parameter(ParameterId),
     /// The share of `R` that a parameter leaves, as the limit of a degree.
     Taper(ParameterId),

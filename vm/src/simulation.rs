@@ -69,11 +69,8 @@ impl Simulation {
             refused_births: 0,
         };
         simulation.health.set_tick_seconds(simulation.patches.setting(program, Setting::TickSeconds));
-        executable
-            .analysis
-            .parameters
-            .variables()
-            .for_each(|parameter| simulation.show_parameter(executable, parameter));
+        (0..program.parameters.len() as u32)
+            .for_each(|parameter| simulation.show_parameter(executable, parameter.into()));
         simulation.show_membership(executable, instances);
         simulation.start(executable, instances, censuses);
         simulation

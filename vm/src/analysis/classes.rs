@@ -6,10 +6,10 @@
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 use worldscript_bytecode::fingerprint::mix;
-use worldscript_bytecode::{Curve, Instruction, Op, Program, Reg, RuleId, Shape, ShapeId, Sharpness, Softness};
+use worldscript_bytecode::{Curve, Instruction, Op, Program, Reg, RuleId, Shape, ShapeId};
 use worldscript_stdlib::Threads;
 
-use super::Shapes;
+use super::{Literal, Parameters, Shapes, folds_limits};
 
 /// A form with fewer rules than this costs more in dispatch than its parts would in gathers.
 const COMMON: u32 = 128;
@@ -29,6 +29,7 @@ pub(crate) struct Node {
     /// Equal for expressions that lower alike, whatever their comparators and the order of their parts.
     pub class: u32,
     pub is_cut: bool,
+    /// Whether it is a parameter that is lowered as a number.
     is_parameter: bool,
     /// What it adds to the class of its reader.
     summand: u64,
@@ -47,13 +48,6 @@ pub(crate) fn is_rare(program: &Program, shapes: &Shapes, id: ShapeId) -> bool {
     program.rule_count() >= LARGE && program.shapes.header(id).scope.is_none() && shapes.rule_count(id) < COMMON
 }
 
-/// Whether a comparison treats a parameter as it does a number. Those of format 1 are all graded, and keep their last bits
-/// by subtracting it first.
-#[inline]
-pub(crate) fn takes_parameters(softness: Softness) -> bool {
-    softness.sharpness != Sharpness::Graded
-}
-
 fn joins_conditions(op: &Op) -> bool {
     matches!(op, Op::Chain | Op::Any | Op::All)
 }
@@ -64,19 +58,16 @@ fn is_row(op: &Op) -> bool {
 }
 
 /// Whether it is a condition that takes more than one ramp on a variable.
-fn is_compound(shape: Shape, Instruction { op, operands }: &Instruction) -> bool {
-    let Op::Compare(comparator, softness) = *op else { return joins_conditions(op) };
-    match (shape.op(operands[0]), shape.op(operands[1]), comparator.direction()) {
-        (Op::Field(_), Op::Number(_), Some(_)) => false,
-        (Op::Field(_), Op::Parameter(_), Some(_)) => !takes_parameters(softness),
-        _ => true,
-    }
+fn is_compound(shape: Shape, Instruction { op, operands }: &Instruction, nodes: &[Node]) -> bool {
+    let Op::Compare(comparator, _) = op else { return joins_conditions(op) };
+    let is_limit = matches!(shape.op(operands[1]), Op::Number(_)) || nodes[operands[1].index()].is_limit_of(op);
+    comparator.direction().is_none() || !matches!(shape.op(operands[0]), Op::Field(_)) || !is_limit
 }
 
 impl Classes {
-    pub fn new(program: &Program, rule_counts: &[u32], threads: Threads) -> Self {
+    pub fn new(program: &Program, rule_counts: &[u32], parameters: Parameters, threads: Threads) -> Self {
         let leaf = |it: &Instruction| Node {
-            is_parameter: matches!(it.op, Op::Parameter(_)),
+            is_parameter: matches!(parameters.literal(&it.op), Some(Literal::Parameter(_))),
             ..Node::new(if it.operands.is_empty() { class(kind(&it.op), 0) } else { UNKNOWN })
         };
         let leaves = Vec::from_iter(program.shapes.instructions().iter().map(leaf));
@@ -110,7 +101,7 @@ impl Classes {
                     while matches!(shape.op(part), Op::Not) {
                         part = shape.operands(part)[0];
                     }
-                    nodes[part.index()].is_cut = is_compound(shape, shape.instruction(part));
+                    nodes[part.index()].is_cut = is_compound(shape, shape.instruction(part), nodes);
                 }
             }
         });
@@ -142,8 +133,8 @@ fn classify(shape: Shape, leaves: &[Node], nodes: &mut Vec<Node>, mut visit: imp
             // Negation changes the joins of a row of ramps, and only the numbers of one ramp.
             Op::Not if !is_row(shape.op(operands[0])) => nodes[operands[0].index()],
             _ => {
-                let is_limit = |node: Node| node.is_parameter && op.softness().is_some_and(takes_parameters);
-                let summand = |node| if is_limit(node) { Node::new(class(NUMBER, 0)) } else { node }.summand;
+                let summand =
+                    |node: Node| if node.is_limit_of(op) { Node::new(class(NUMBER, 0)) } else { node }.summand;
                 Node::new(class(
                     kind(op),
                     operands.iter().fold(0, |sum, it| summand(nodes[it.index()]).wrapping_add(sum)),
@@ -159,6 +150,12 @@ fn classify(shape: Shape, leaves: &[Node], nodes: &mut Vec<Node>, mut visit: imp
 impl Node {
     fn new(class: u32) -> Self {
         Self { class, is_cut: false, is_parameter: false, summand: mix(0, class.into()) }
+    }
+
+    /// Whether it is a parameter that this reader takes as it would a number.
+    #[inline]
+    fn is_limit_of(self, reader: &Op) -> bool {
+        self.is_parameter && reader.softness().is_some_and(folds_limits)
     }
 }
 

@@ -21,10 +21,10 @@ use worldscript_bytecode::{
 use worldscript_lanes::{Hierarchy, Lists};
 use worldscript_stdlib::{Level, Threads, fold};
 
-pub(crate) use classes::{Classes, Node, is_rare, takes_parameters};
+pub(crate) use classes::{Classes, Node, is_rare};
 pub(crate) use families::{Families, pool_families};
 pub(crate) use modifiers::{Modifier, Modifiers};
-pub(crate) use parameters::{Literal, Parameters, parameters_of};
+pub(crate) use parameters::{Literal, Parameters, folds_limits, parameters_of};
 pub(crate) use shapes::{Effect, Shapes, announces};
 pub(crate) use traits::{Extent, FieldTraits, Intake, Traits};
 pub(crate) use waiting::{Awaited, Waiting, counted_under, inputs_of, needed_ancestor, reads, reads_around};
@@ -162,10 +162,12 @@ impl Analysis {
     ) -> Self {
         let (mut restraints, mut raisers, mut recorders) = (vec![], vec![], vec![]);
         let (rule_counts, waiting) = (shapes::count_rules(program), Waiting::new(program));
-        let (classes, shapes) =
-            threads.join(|| Classes::new(program, &rule_counts, threads), || Shapes::new(program, &rule_counts));
-        let parameters = Parameters::new(program);
-        let modifiers = Modifiers::new(program, &shapes, &classes, &parameters, threads);
+        let parameters = Parameters::of(program);
+        let (classes, shapes) = threads.join(
+            || Classes::new(program, &rule_counts, parameters, threads),
+            || Shapes::new(program, &rule_counts, parameters),
+        );
+        let modifiers = Modifiers::new(program, &shapes, &classes, threads);
         let unusual: Vec<_> = shapes.rules(program, |facts| !facts.is_ordinary).collect();
         let mut stocks = BTreeMap::<_, Vec<_>>::new();
         for (rule, row) in shapes.rules(program, |facts| facts.flows).map(|rule| (rule, program.rule(rule))) {

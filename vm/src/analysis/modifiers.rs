@@ -7,7 +7,7 @@ use worldscript_lanes::{Lists, MOST_PAIRS, Packed};
 use worldscript_stdlib::Threads;
 
 use super::shapes::Facts;
-use super::{Classes, Effect, Parameters, Shapes};
+use super::{Classes, Effect, Shapes};
 
 /// The lists of this many fields stay in the cache while they are filled.
 const NEIGHBOURS: usize = 1 << 13;
@@ -82,20 +82,13 @@ fn sort(list: &mut [Entry], class: impl Fn(&Entry) -> u32, ranked: &mut Vec<(u64
 }
 
 impl Modifiers {
-    pub fn new(
-        program: &Program,
-        shapes: &Shapes,
-        classes: &Classes,
-        parameters: &Parameters,
-        threads: Threads,
-    ) -> Self {
+    pub fn new(program: &Program, shapes: &Shapes, classes: &Classes, threads: Threads) -> Self {
         let fields = program.fields.len();
         let rules = (0..program.rule_count()).map(RuleId).map(|rule| (rule, shapes.of(program, rule)));
         let entry = |rule, facts: &Facts, effect: &Effect| {
-            let (refs, is_plain) = (program.row_onward(rule).0, facts.scope.is_none() && effect.is_plain());
-            let literal = effect.literal.filter(|&(it, _)| is_plain && parameters.is_number(it, refs));
+            let literal = effect.literal.filter(|_| facts.scope.is_none() && effect.is_plain());
             let amount = literal.map_or(f64::NAN, |(it, direction)| direction.sign() * it.written(program, rule));
-            (refs[effect.target.field.index()], (Modifier { rule, nth: effect.nth }, amount))
+            (program.row_onward(rule).0[effect.target.field.index()], (Modifier { rule, nth: effect.nth }, amount))
         };
         let own = || {
             let firsts = rules.clone().filter_map(|(rule, facts)| Some(entry(rule, facts, facts.effects.first()?)));

@@ -1,19 +1,23 @@
-//! Which parameters are lowered as numbers.
+//! Whether a program's parameters are lowered as numbers or as variables.
 //!
 //! A number costs a Tick nothing, since it becomes part of a ramp or a merge, but a patch of it lowers all its readers again.
-//! So a parameter that evolves and has many readers stays a variable.
+//! So they stay variables where one that evolves has many readers. They all do, or rules of one shape would differ in code.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use worldscript_bytecode::{Num, Op, ParameterId, Program, Ref, RefKind, Row, RuleId, RuleSlot, Slot};
+use worldscript_bytecode::{
+    Num, Op, ParameterId, Program, Ref, RefKind, Row, RuleId, RuleSlot, Sharpness, Slot, Softness,
+};
 
 use super::Modifier;
 
-/// With fewer, lowering them again costs about as much as the rest of a trial.
+/// With fewer, lowering them again takes about a tenth of a millisecond at most.
 const MANY_READERS: usize = 100;
 
-pub(crate) struct Parameters {
-    variables: BTreeSet<ParameterId>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Parameters {
+    Numbers,
+    Variables,
 }
 
 /// Those that a rule or formula reads.
@@ -23,50 +27,40 @@ pub(crate) fn parameters_of(row: Row<'_>) -> impl Iterator<Item = ParameterId> {
 }
 
 impl Parameters {
-    pub fn new(program: &Program) -> Self {
+    pub fn of(program: &Program) -> Self {
         let evolving = program.evolutions.iter().flat_map(|evolution| {
             let changed = evolution.changes.iter().flat_map(|change| &change.slots);
             changed.chain(evolution.searches.iter().flat_map(|search| &search.slots)).chain(&evolution.slots)
         });
-        let mut readers = BTreeMap::from_iter(
-            evolving.filter_map(|&slot| if let Slot::Parameter(id) = slot { Some((id, 0)) } else { None }),
-        );
+        let evolving = evolving.filter_map(|&slot| if let Slot::Parameter(id) = slot { Some(id) } else { None });
+        let mut readers = BTreeMap::from_iter(evolving.map(|id| (id, 0)));
         if !readers.is_empty() {
             let rules = (0..program.rule_count()).map(|rule| program.rule(RuleId(rule)));
             for id in rules.chain(program.formulas.rows(&program.shapes)).flat_map(parameters_of) {
                 readers.entry(id).and_modify(|count| *count += 1);
             }
         }
-        Self { variables: readers.into_iter().filter(|&(_, count)| count >= MANY_READERS).map(|(id, _)| id).collect() }
-    }
-
-    pub fn variables(&self) -> impl Iterator<Item = ParameterId> {
-        self.variables.iter().copied()
+        if readers.values().any(|&count| count >= MANY_READERS) { Self::Variables } else { Self::Numbers }
     }
 
     #[inline]
-    pub fn is_variable(&self, id: ParameterId) -> bool {
-        self.variables.contains(&id)
-    }
-
-    /// Whether it is a number in a row that has these references.
-    #[inline]
-    pub fn is_number(&self, literal: Literal, refs: &[u32]) -> bool {
-        !matches!(literal, Literal::Parameter(at) if self.is_variable(refs[at.index()].into()))
-    }
-
-    /// Adds a digit to a number for each parameter of a row, so that two rows of a shape share the result only if the same
-    /// ones are variables. `None` if 64 bits cannot tell that.
-    #[inline]
-    pub fn mark(&self, number: u64, row: Row) -> Option<u64> {
-        if self.variables.is_empty() {
-            return Some(number);
+    pub fn literal(self, op: &Op) -> Option<Literal> {
+        match *op {
+            Op::Number(at) => Some(Literal::Number(at)),
+            Op::Parameter(at) if self == Self::Numbers => Some(Literal::Parameter(at)),
+            _ => None,
         }
-        parameters_of(row).try_fold(number, |digits, id| Some(digits.checked_mul(2)? | u64::from(self.is_variable(id))))
     }
 }
 
-/// An operand that only a patch can change.
+/// Whether a comparison may fold parameters into its ramps. Those of format 1 are all graded, and keep their last bits by
+/// subtracting first.
+#[inline]
+pub(crate) fn folds_limits(softness: Softness) -> bool {
+    softness.sharpness != Sharpness::Graded
+}
+
+/// An operand that is lowered as a number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Literal {
     Number(Num),
@@ -74,15 +68,6 @@ pub(crate) enum Literal {
 }
 
 impl Literal {
-    #[inline]
-    pub fn of(op: &Op) -> Option<Self> {
-        match *op {
-            Op::Number(at) => Some(Self::Number(at)),
-            Op::Parameter(at) => Some(Self::Parameter(at)),
-            _ => None,
-        }
-    }
-
     /// Its value in a rule, before any patch.
     #[inline]
     pub fn written(self, program: &Program, rule: RuleId) -> f64 {

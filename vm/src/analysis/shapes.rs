@@ -12,7 +12,7 @@ use worldscript_bytecode::{
 };
 use worldscript_stdlib::Level;
 
-use super::{Literal, Modifier};
+use super::{Literal, Modifier, Parameters};
 
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Facts {
@@ -91,7 +91,7 @@ pub(crate) fn announces(actions: &[Action]) -> bool {
     actions.iter().any(|action| matches!(action, Action::Emerge { .. } | Action::Mark(_) | Action::Recall(_)))
 }
 
-fn effects_of(shape: Shape) -> impl Iterator<Item = Effect> {
+fn effects_of(shape: Shape, parameters: Parameters) -> impl Iterator<Item = Effect> {
     let is_urgent = |action: &Action| matches!(action, Action::Record(record) if record.priority == Level::Highest);
     let urgent_sides = [&shape.actions, &shape.otherwise].map(|side| side.iter().any(is_urgent));
     let positions = shape.header.all_actions().zip(0..).filter(|((action, _), _)| matches!(action, Action::Modify(_)));
@@ -99,7 +99,7 @@ fn effects_of(shape: Shape) -> impl Iterator<Item = Effect> {
         let Modification { target, verb, amount, timing } = *modification;
         let literal = match (verb, timing) {
             (Verb::Add(direction), Timing::Now | Timing::Delayed { .. }) => {
-                Literal::of(shape.op(amount)).map(|literal| (literal, direction))
+                parameters.literal(shape.op(amount)).map(|literal| (literal, direction))
             }
             _ => None,
         };
@@ -109,10 +109,10 @@ fn effects_of(shape: Shape) -> impl Iterator<Item = Effect> {
 }
 
 impl Facts {
-    fn new(shape: Shape, habits: Habits) -> Self {
+    fn new(shape: Shape, habits: Habits, parameters: Parameters) -> Self {
         let (attributes, mut actions) = (&shape.attributes, shape.all_actions().map(|(action, _)| action));
         Self {
-            effects: effects_of(shape).collect(),
+            effects: effects_of(shape, parameters).collect(),
             scope: shape.scope,
             predicts: attributes.forecast.is_some(),
             delays: shape.delays(),
@@ -135,17 +135,17 @@ pub(super) fn count_rules(program: &Program) -> Vec<u32> {
 }
 
 impl Shapes {
-    pub fn new(program: &Program, rule_counts: &[u32]) -> Self {
+    pub fn new(program: &Program, rule_counts: &[u32], parameters: Parameters) -> Self {
         let by_instruction = Vec::from_iter(program.shapes.instructions().iter().map(|it| Habits::of(&it.op)));
         let (mut facts, mut known) = (IndexSet::<_, RandomState>::default(), HashMap::default());
         let mut position = |id| {
             let shape = program.shapes.get(id);
             let habits = Habits(shape.positions().iter().fold(0, |all, &at| all | by_instruction[at as usize]));
             let mut amounts = SmallVec::<[_; 4]>::new();
-            shape.modifications().for_each(|(it, _)| amounts.push(Literal::of(shape.op(it.amount))));
+            shape.modifications().for_each(|(it, _)| amounts.push(parameters.literal(shape.op(it.amount))));
             *known
                 .entry((program.shapes.header_position(id), habits, amounts))
-                .or_insert_with(|| facts.insert_full(Facts::new(shape, habits)).0 as u32)
+                .or_insert_with(|| facts.insert_full(Facts::new(shape, habits, parameters)).0 as u32)
         };
         let entry = |(id, &rules)| [if rules > 0 { position(ShapeId(id)) } else { u32::MAX }, rules];
         let by_shape = (0..).zip(rule_counts).map(entry).collect();

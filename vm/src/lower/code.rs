@@ -152,8 +152,7 @@ impl<'a> Code<'a> {
     /// The number that a register is, itself or as a parameter that is no variable.
     #[inline]
     pub fn constant(&self, reg: Reg) -> Option<Number> {
-        let literal = Literal::of(self.row.shape.op(reg))?;
-        self.cx.analysis.parameters.is_number(literal, self.row.refs).then(|| match literal {
+        self.cx.analysis.parameters.literal(self.row.shape.op(reg)).map(|literal| match literal {
             Literal::Number(at) => self.number(at),
             Literal::Parameter(at) => Number::argument(self.row.shape.numbers + self.attributes.len() as u32 + at.0),
         })

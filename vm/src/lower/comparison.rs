@@ -10,7 +10,7 @@ use worldscript_stdlib::{LARGEST, Math};
 use super::expression::Expressions;
 use super::ramps::{Ramp, Term, Terms};
 use super::template::{Formula, Number};
-use crate::analysis::takes_parameters;
+use crate::analysis::folds_limits;
 use crate::key::{Key, OfField};
 
 /// The `R` of a comparison at one of its bounds.
@@ -80,7 +80,7 @@ impl Expressions<'_, '_> {
     fn limit(&mut self, side: Reg, softness: Softness) -> Option<Number> {
         match self.code.row.shape.op(side) {
             &Op::Number(at) => Some(self.code.number(at)),
-            _ if takes_parameters(softness) => self.folded(side),
+            _ if folds_limits(softness) => self.folded(side),
             _ => None,
         }
     }

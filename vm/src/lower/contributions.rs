@@ -64,11 +64,10 @@ impl Pair {
 /// An amount that is just a number belongs to the job that uses it: a queue, or else the merge, unless patching it
 /// would mean lowering a long merge. For a whole population that is still cheaper than a column of equal amounts.
 #[inline(always)]
-pub(super) fn is_left_to_reader(analysis: &Analysis, refs: &[u32], effect: &Effect) -> bool {
-    let traits = analysis.traits.of(refs[effect.target.field.index()].into());
+pub(super) fn is_left_to_reader(analysis: &Analysis, field: FieldId, effect: &Effect) -> bool {
+    let traits = analysis.traits.of(field);
     let is_for_many = traits.scope.is_some() && effect.target.instance.is_none();
-    effect.literal.is_some_and(|(it, _)| analysis.parameters.is_number(it, refs))
-        && (effect.is_delayed || is_for_many || !traits.is_crowded)
+    effect.literal.is_some() && (effect.is_delayed || is_for_many || !traits.is_crowded)
 }
 
 /// So many contributions, whose rules and amounts are the unit's arguments.
@@ -84,21 +83,21 @@ pub(super) fn from_arguments(b: &mut Builder, count: usize) -> Contributions {
 }
 
 pub(super) fn of_field(b: &mut Builder, field: FieldId) -> Contributions {
-    let mut all: Contributions = b.cx.analysis.modifiers.get(field).map(|it| contribution(b, it)).collect();
+    let mut all: Contributions = b.cx.analysis.modifiers.get(field).map(|it| contribution(b, field, it)).collect();
     let families = pool_families(b.cx.program, b.cx.analysis, field);
     all.iter_mut().step_by(MOST_PAIRS).zip(families).for_each(|(first, family)| first.family = family);
     all
 }
 
 #[inline(always)]
-fn contribution(b: &mut Builder, modifier @ Modifier { rule, nth }: Modifier) -> Contribution {
+fn contribution(b: &mut Builder, field: FieldId, modifier @ Modifier { rule, nth }: Modifier) -> Contribution {
     let Context { program, patches, analysis, .. } = b.cx;
     let facts = analysis.shapes.of(program, rule);
     let (scope, effect) = (facts.scope, &facts.effects[nth as usize]);
     let due = |part| Key::Rule(rule, OfRule::Due(effect.action, part));
     let amount = match effect.literal {
         _ if effect.is_delayed => Amount::Computed(b.var(due(Queued::Amount), scope)),
-        Some((literal, direction)) if is_left_to_reader(analysis, program.row_onward(rule).0, effect) => {
+        Some((literal, direction)) if is_left_to_reader(analysis, field, effect) => {
             let patched = patches.get(literal.slot(program, modifier));
             Amount::Fixed(b.cx.rounded(direction.sign() * patched.unwrap_or(literal.written(program, rule))))
         }

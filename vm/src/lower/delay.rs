@@ -7,7 +7,6 @@ use worldscript_bytecode::{Action, RuleId, Timing, Verb};
 use worldscript_lanes::{Fold, Opcode, Val};
 
 use super::code::{Code, Owner};
-use super::contributions::is_left_to_reader;
 use super::event::strength_of;
 use super::expression::Expressions;
 use super::merge::FORCEFUL;
@@ -108,9 +107,9 @@ fn event(b: &mut Builder, code: &Code, queues: Queues, [fired, weight]: [Val; 2]
 fn change<'a>(b: &mut Builder<'a>, code: &Code<'a>, effect: &Effect, queues: Queues, [fired, weight]: [Val; 2]) {
     let Queues { action, survives, scaling, .. } = queues;
     let (modification, _) = action.modification(code.row.shape);
-    let amount = match is_left_to_reader(b.cx.analysis, code.row.refs, effect) {
-        true => rule::amount(&mut Expressions::new(b, code), modification),
-        false => {
+    let amount = match effect.literal {
+        Some(_) => rule::amount(&mut Expressions::new(b, code), modification),
+        None => {
             let computed = b.local(Key::Rule(action.rule, OfRule::Amount(action.index)));
             b.load(computed)
         }

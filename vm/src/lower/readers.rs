@@ -7,7 +7,7 @@ use worldscript_stdlib::Setting;
 use super::contributions::is_left_to_reader;
 use super::{Context, Unit, merge};
 use crate::Subject;
-use crate::analysis::{Effect, Literal, Modifier, parameters_of};
+use crate::analysis::{Effect, Literal, Modifier, Parameters, parameters_of};
 
 /// By parameter, the units that have it among their numbers. Any other slot says by itself which those are.
 #[derive(Default)]
@@ -15,17 +15,17 @@ pub(crate) struct Readers(Lists<Unit>);
 
 /// The unit that has the amount of a modification among its numbers.
 fn holder(Context { program, analysis, .. }: Context, rule: RuleId, effect: &Effect) -> Unit {
-    let row = program.rule(rule);
-    match (is_left_to_reader(analysis, row.refs, effect), effect.is_delayed) {
+    let field = program.rule(rule).id(effect.target.field);
+    match (is_left_to_reader(analysis, field, effect), effect.is_delayed) {
         (false, _) => Unit::Rule(rule),
-        (true, false) => Unit::Settle(row.id(effect.target.field)),
+        (true, false) => Unit::Settle(field),
         (true, true) => Unit::Delays(rule),
     }
 }
 
 impl Readers {
     pub fn new(cx @ Context { program, analysis, .. }: Context) -> Self {
-        if program.parameters.is_empty() {
+        if program.parameters.is_empty() || analysis.parameters == Parameters::Variables {
             return Self::default();
         }
         let mut all = Vec::new();
@@ -45,7 +45,6 @@ impl Readers {
             let ids = unit.formula(program).into_iter().flat_map(|formula| parameters_of(program.formula(formula)));
             all.extend(ids.map(|id| (id, unit)));
         }
-        all.retain(|&(id, _)| !analysis.parameters.is_variable(id));
         Self(Lists::new(program.parameters.len(), all.iter().map(|&(id, unit)| (id.0, unit))))
     }
 

@@ -30,8 +30,7 @@ pub(super) fn arguments(cx: Context, rule: RuleId, arguments: &mut Arguments) ->
     let is_plain = !code.is_traced && !cx.analysis.detectors.contains(&rule);
     let is_common = cx.analysis.shapes.rule_count(code.row.shape_id) >= MANY;
     (is_common && code.row.shape.scope.is_none() && is_plain && is_short).then_some(())?;
-    let traits = cx.analysis.parameters.mark(cx.analysis.traits.of_row(&code.row)?, code.row)?;
-    Some(Pattern::rule(code.row.shape_id, traits, code.patch_pattern()?))
+    Some(Pattern::rule(code.row.shape_id, cx.analysis.traits.of_row(&code.row)?, code.patch_pattern()?))
 }
 
 pub(super) fn rule(b: &mut Builder, rule: RuleId) {
@@ -161,7 +160,7 @@ fn actions<'a>(b: &mut Builder<'a>, code: &Code<'a>, (rule, otherwise): (RuleId,
     let (shape, Context { program, analysis, .. }) = (code.row.shape, b.cx);
     let mut are_left = (analysis.shapes.of(program, rule).effects.iter())
         .filter(|effect| effect.otherwise == otherwise)
-        .map(|effect| is_left_to_reader(analysis, code.row.refs, effect));
+        .map(|effect| is_left_to_reader(analysis, code.row.id(effect.target.field), effect));
     let mut expressions = Expressions::watching_faults(b, code);
     for ((action, _), index) in shape.all_actions().zip(0..).filter(|((_, side), _)| *side == otherwise) {
         match action {
