@@ -43,6 +43,7 @@ pub(crate) struct Scales {
 }
 
 /// Ramps that read cells of one window of a block.
+#[derive(Clone)]
 #[repr(align(64))]
 pub(crate) struct Row {
     /// Their positions within that.
@@ -63,11 +64,9 @@ pub(crate) struct Target<F = f64> {
     pub slope: F,
 }
 
-#[derive(Clone, Copy)]
-struct Ramp {
-    cell: u8,
-    start: f32,
-    end: f32,
+impl Row {
+    /// No value reaches its stretches.
+    const PADDING: Self = Self { cells: [0; BLOCK], starts: [i8::MAX; BLOCK], ends: [i8::MIN; BLOCK] };
 }
 
 impl Target {
@@ -77,10 +76,10 @@ impl Target {
 }
 
 impl Scales {
-    fn covering(ramps: &[Option<Ramp>]) -> Self {
+    /// Takes the cell of each ramp, and the ends of its stretch.
+    fn covering<'a>(ramps: impl Iterator<Item = (usize, &'a [f32; 2])>) -> Self {
         let (mut origins, mut ends) = ([LARGEST as f32; BLOCK], [-LARGEST as f32; BLOCK]);
-        for &Ramp { cell, start, end } in ramps.iter().flatten() {
-            let cell = usize::from(cell);
+        for (cell, &[start, end]) in ramps {
             (origins[cell], ends[cell]) = (origins[cell].min(start.max(-LARGEST as f32)), ends[cell].max(end));
         }
         // A factor of 0 or an infinite one could make NaN.
@@ -161,9 +160,10 @@ impl RowLayout {
         Self { places: counts, windows }
     }
 
-    /// The windows of each block's rows.
-    pub fn blocks(&self) -> impl Iterator<Item = &[usize]> {
-        self.windows.chunk_by(|one, other| one / BLOCK == other / BLOCK)
+    /// Each block that has rows, with those.
+    pub fn blocks(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let of_blocks = self.windows.chunk_by(|one, other| one / BLOCK == other / BLOCK);
+        of_blocks.scan(0, |end, own| Some((own[0] / BLOCK, std::mem::replace(end, *end + own.len())..*end)))
     }
 
     pub fn rows(&self) -> usize {
@@ -172,44 +172,45 @@ impl RowLayout {
 }
 
 impl Crossings {
-    pub fn new(plan: &Plan, batches: &[Batch], mut layout: RowLayout, constants: &ConstantPool) -> Self {
-        let (blocks, rows) = (with_room(layout.blocks().count()), with_room(layout.rows()));
-        let windows = layout.windows.iter().map(|key| (key % BLOCK) as u8).collect();
-        let mut filter = Self { blocks, rows, windows, targets: Buffer::default() };
-        filter.targets.grow_to(layout.rows() * BLOCK * (size_of::<Target<()>>() + 2 * plan.precision.bytes()));
-        let mut ramps = filled([None; BLOCK], layout.rows());
-        for batch in batches {
-            for target_of in gathered_ramps(batch).map(|ramp| targets(batch, ramp, (plan, constants))) {
-                for (target, Stretch { middle, reach }) in (0..batch.lanes).map(&target_of) {
-                    let place = layout.places[key(target.cell)] as usize;
-                    layout.places[key(target.cell)] += 1;
-                    match plan.precision {
-                        Precision::Single => filter.targets.words_mut()[place] = target.narrowed(),
-                        Precision::Double => filter.targets.words_mut()[place] = target,
-                    }
-                    let [start, end] = [middle - reach, middle + reach].map(|bound| bound as f32);
-                    ramps.as_flattened_mut()[place] =
-                        Some(Ramp { cell: (target.cell % BLOCK as u32) as u8, start, end });
-                }
-            }
+    pub fn new(plan: &Plan, batches: &[Batch], layout: RowLayout, constants: &ConstantPool) -> Self {
+        let reads = batches.iter().flat_map(|batch| gathered_ramps(batch).map(move |ramp| (batch, ramp)));
+        let all = reads.flat_map(|(batch, ramp)| (0..batch.lanes).map(targets(batch, ramp, (plan, constants))));
+        match plan.precision {
+            Precision::Single => Self::of(layout, all.map(|(target, stretch)| (target.narrowed(), stretch))),
+            Precision::Double => Self::of(layout, all),
         }
-        for windows in layout.blocks() {
-            filter.add(windows[0] / BLOCK * BLOCK, &ramps[filter.rows.len()..][..windows.len()]);
-        }
-        filter
     }
 
-    fn add(&mut self, first_cell: usize, ramps: &[[Option<Ramp>; BLOCK]]) {
-        let (scales, first_row) = (Scales::covering(ramps.as_flattened()), self.rows.len());
-        for ramps in ramps {
-            // No value reaches the stretches of the padding.
-            let mut row = Row { cells: [0; BLOCK], starts: [i8::MAX; BLOCK], ends: [i8::MIN; BLOCK] };
-            for (at, &Ramp { cell, start, end }) in ramps.iter().flatten().enumerate() {
-                row.cells[at] = position(cell.into()) as u8 - self.windows[self.rows.len()];
-                [row.starts[at], row.ends[at]] = [start, end].map(|value| scales.quantise(cell.into(), value));
+    /// Sorting the ramps by block first, and then within each, misses the cache far less than going straight to places.
+    fn of<F: Pod>(layout: RowLayout, ramps: impl Iterator<Item = (Target<F>, Stretch)>) -> Self {
+        let (count, mut buffer) = (layout.rows() * BLOCK, Buffer::default());
+        buffer.grow_to(count * size_of::<Target<F>>());
+        let (targets, mut bounds) = (buffer.words_mut::<Target<F>>(), filled([0.0; 2], count));
+        let mut ends = vec![0; layout.places.len() / BLOCK];
+        layout.blocks().for_each(|(block, rows)| ends[block] = rows.start * BLOCK);
+        ramps.for_each(|(target, Stretch { middle, reach })| {
+            let end = &mut ends[target.cell as usize / BLOCK];
+            (targets[*end], bounds[*end]) = (target, [middle - reach, middle + reach].map(|bound| bound as f32));
+            *end += 1;
+        });
+
+        let windows = Vec::from_iter(layout.windows.iter().map(|key| (key % BLOCK) as u8));
+        let (mut blocks, mut rows) = (with_room(layout.blocks().count()), filled(Row::PADDING, layout.rows()));
+        let mut unsorted = Vec::new();
+        for (block, own) in layout.blocks() {
+            let places = own.start * BLOCK..ends[block];
+            targets[places.clone()].clone_into(&mut unsorted);
+            let ramps = unsorted.iter().map(|target| target.cell as usize % BLOCK).zip(&bounds[places]);
+            let (scales, mut next) = (Scales::covering(ramps.clone()), layout.places.as_chunks::<BLOCK>().0[block]);
+            for (&target, (cell, bounds)) in unsorted.iter().zip(ramps) {
+                let place = next[position(cell)] as usize;
+                next[position(cell)] += 1;
+                let (row, at) = (&mut rows[place / BLOCK], place % BLOCK);
+                (targets[place], row.cells[at]) = (target, position(cell) as u8 - windows[place / BLOCK]);
+                [row.starts[at], row.ends[at]] = bounds.map(|bound| scales.quantise(cell, bound));
             }
-            self.rows.push(row);
+            blocks.push(Block { first_cell: block * BLOCK, rows: own, scales });
         }
-        self.blocks.push(Block { first_cell, rows: first_row..self.rows.len(), scales });
+        Self { blocks, rows, windows, targets: buffer }
     }
 }

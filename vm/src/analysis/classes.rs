@@ -29,7 +29,7 @@ pub(crate) struct Node {
     /// Equal for expressions that lower alike, whatever their comparators and the order of their parts.
     pub class: u32,
     pub is_cut: bool,
-    /// Whether it is a parameter that is lowered as a number.
+    /// Whether it is one that is lowered as a number.
     is_parameter: bool,
     /// What it adds to the class of its reader.
     summand: u64,
