@@ -13,7 +13,7 @@ use crate::job::{Source, Use};
 use crate::layout::{Layout, NOWHERE};
 use crate::numbering::Numbering;
 use crate::opcode::{Instruction, Kind, Opcode, TRANSFER_COST, decode};
-use crate::operands::{code_of, rewritten};
+use crate::operands::{code_of, never_invariant};
 use crate::plan::{Access, Batch, Operand, Plan, Reduction, Space, Stage};
 use crate::ramp_read::{PlainRamp, RampRead, ramps_on_variables};
 use crate::registers::{RegisterAllocator, Value};
@@ -61,7 +61,7 @@ pub(crate) fn assemble(schedule: Schedule, mut hierarchy: Hierarchy) -> Result<M
         let has_invariants = population.is_some() && !is_of_copies;
         Assembler {
             has_invariants,
-            rewritten: if has_invariants { rewritten(&code, &values) } else { HashSet::default() },
+            never_invariant: if has_invariants { never_invariant(&code, &values) } else { HashSet::default() },
             ramps: if batch.always_runs { Vec::new() } else { ramps_on_variables(&group.job) },
             group,
             layout,
@@ -113,8 +113,7 @@ struct Pending {
 struct Assembler<'a> {
     /// Whether the numbers that all lanes share are sure to stay so.
     has_invariants: bool,
-    /// If so, the values that cannot be invariant since several instructions write them.
-    rewritten: HashSet<Value>,
+    never_invariant: HashSet<Value>,
     ramps: Vec<PlainRamp>,
     group: &'a Group,
     layout: &'a Layout,
@@ -206,7 +205,7 @@ impl Assembler<'_> {
         self.has_invariants
             && opcode.signature().is_pure
             && matches!(values[0], Value::Temp(_) | Value::Local(_))
-            && !self.rewritten.contains(&values[0])
+            && !self.never_invariant.contains(&values[0])
             && opcode.signature().outputs() == 1
             && operands[1..].iter().all(|operand| operand.is_uniform() && operand.space != Space::Flags)
     }

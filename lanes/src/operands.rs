@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::group::Group;
 use crate::job::{Source, Use};
 use crate::layout::{Layout, NOWHERE};
-use crate::opcode::{Instruction, Opcode, decode};
+use crate::opcode::{Instruction, Kind, Opcode, decode};
 use crate::registers::Value;
 
 pub(crate) fn code_of(group: &Group, layout: &Layout) -> (Vec<Instruction>, Vec<Value>) {
@@ -25,8 +25,16 @@ fn value(group: &Group, layout: &Layout, position: usize) -> Value {
     }
 }
 
+/// The values that must fill their registers even if all lanes agree: those that are written again, and the variables
+/// that a kernel could gather, since it is quickest on plain columns.
+pub(crate) fn never_invariant(code: &[Instruction], values: &[Value]) -> HashSet<Value> {
+    let operands = decode(code, values).flat_map(|(opcode, operands)| operands.iter().zip(opcode.signature().kinds()));
+    let columns = operands.filter(|it| matches!(it, (Value::Local(_), Kind::Gatherable))).map(|(&value, _)| value);
+    columns.chain(rewritten(code, values)).collect()
+}
+
 /// The values that several instructions write.
-pub(crate) fn rewritten(code: &[Instruction], values: &[Value]) -> HashSet<Value> {
+fn rewritten(code: &[Instruction], values: &[Value]) -> HashSet<Value> {
     let mut written = HashSet::default();
     let outputs = decode(code, values).flat_map(|(opcode, operands)| &operands[..opcode.signature().outputs()]);
     outputs.copied().filter(|&output| !written.insert(output)).collect()

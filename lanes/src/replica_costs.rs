@@ -9,7 +9,7 @@ pub(crate) const CACHED_READS: usize = 1 << 20;
 pub(crate) struct Costs {
     /// How many times the [least reads](crate::Runner::replicate_from) a filter of crossings needs.
     pub crossings_from: usize,
-    /// With more gathers a world has no replicas.
+    /// With more gathers a world has no replicas. Making the filters would hold up a run for too long, or not pay.
     pub most_reads: usize,
     /// Beyond [`CACHED_READS`], a push costs so many times more.
     pub uncached_push: usize,
@@ -17,7 +17,6 @@ pub(crate) struct Costs {
     pub calm: usize,
 }
 
-/// With more gathers, making the filters would hold up a run for too long.
 const AVX512: Costs = Costs { crossings_from: 1, most_reads: 1 << 23, uncached_push: 4, calm: 64 };
 /// Such processors have smaller caches, so the gathers that a push spares cost more too.
 const AVX2: Costs = Costs { crossings_from: 5, uncached_push: 1, calm: 32, ..AVX512 };
@@ -25,15 +24,13 @@ const AVX2: Costs = Costs { crossings_from: 5, uncached_push: 1, calm: 32, ..AVX
 const OTHERS: Costs = Costs { crossings_from: usize::MAX, most_reads: CACHED_READS, ..AVX2 };
 
 impl Costs {
-    pub fn of(vectors: Vectors) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        let has = [vectors.0.as_avx512().is_some(), vectors.0.as_avx2().is_some()];
-        #[cfg(not(target_arch = "x86_64"))]
-        let (has, _) = ([false; 2], vectors);
-        match has {
-            [true, _] => AVX512,
-            [_, true] => AVX2,
-            _ => OTHERS,
-        }
+    #[cfg(target_arch = "x86_64")]
+    pub fn of(Vectors(level): Vectors) -> Self {
+        level.as_avx512().map(|_| AVX512).or(level.as_avx2().map(|_| AVX2)).unwrap_or(OTHERS)
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn of(_: Vectors) -> Self {
+        OTHERS
     }
 }
