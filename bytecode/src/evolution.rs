@@ -83,6 +83,12 @@ pub struct Recall {
 }
 
 impl Evolution {
+    /// Those of its target, its changes and its searches.
+    pub fn named_slots(&self) -> impl Iterator<Item = Slot> {
+        let changed = self.changes.iter().flat_map(|change| &change.slots);
+        self.slots.iter().chain(changed).chain(self.searches.iter().flat_map(|search| &search.slots)).copied()
+    }
+
     /// Whether it adds or retires rules, which the operator must allow.
     pub fn switches_rules(&self) -> bool {
         self.changes.iter().any(|change| matches!(change.step, Step::Switch(_)))

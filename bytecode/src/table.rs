@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FloatVec, Floats, Num, Ref, Shape, ShapeId, TextId};
+use crate::{FloatVec, Floats, Num, ParameterId, Ref, RefKind, Shape, ShapeId, TextId};
 
 /// Rows laid end to end. Each takes as many references and numbers as its shape asks for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,13 @@ pub struct Row<'a> {
     pub numbers: Floats<'a>,
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// Those that it reads.
+    pub fn parameters(self) -> impl Iterator<Item = ParameterId> + 'a {
+        let refs = self.refs.iter().zip(&self.shape.header.refs);
+        refs.filter(|(_, kind)| **kind == RefKind::Parameter).map(|(&id, _)| id.into())
+    }
+
     #[inline]
     pub fn id<Id: From<u32>>(&self, at: Ref) -> Id {
         self.refs[at.index()].into()

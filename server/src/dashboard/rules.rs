@@ -7,7 +7,7 @@ use axum::Extension;
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
-use worldscript::bytecode::{PatchTable, RefKind, RuleId, RuleSlot, Slot};
+use worldscript::bytecode::{PatchTable, RuleId, RuleSlot, Slot};
 use worldscript::vm::{self, Activity};
 use worldscript::{Directory, Error, ErrorKind, Program, message, shorten};
 
@@ -132,9 +132,7 @@ fn slots(program: &Program, rule: RuleId) -> impl Iterator<Item = Slot> {
 
 /// Those that the rule reads.
 fn parameters(program: &Program, rule: RuleId) -> impl Iterator<Item = Slot> {
-    let row = program.rule(rule);
-    let read = row.shape.refs.iter().zip(row.refs).filter(|(kind, _)| **kind == RefKind::Parameter);
-    BTreeSet::from_iter(read.map(|(_, &id)| Slot::Parameter(id.into()))).into_iter()
+    BTreeSet::from_iter(program.rule(rule).parameters().map(Slot::Parameter)).into_iter()
 }
 
 impl Only {

@@ -24,7 +24,7 @@ use worldscript_stdlib::{Level, Threads, fold};
 pub(crate) use classes::{Classes, Node, is_rare};
 pub(crate) use families::{Families, pool_families};
 pub(crate) use modifiers::{Modifier, Modifiers};
-pub(crate) use parameters::{Literal, Parameters, folds_limits, parameters_of};
+pub(crate) use parameters::{Literal, Parameters, folds_limits};
 pub(crate) use shapes::{Effect, Shapes, announces};
 pub(crate) use traits::{Extent, FieldTraits, Intake, Traits};
 pub(crate) use waiting::{Awaited, Waiting, counted_under, inputs_of, needed_ancestor, reads, reads_around};

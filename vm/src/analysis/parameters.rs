@@ -5,9 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use worldscript_bytecode::{
-    Num, Op, ParameterId, Program, Ref, RefKind, Row, RuleId, RuleSlot, Sharpness, Slot, Softness,
-};
+use worldscript_bytecode::{Evolution, Num, Op, Program, Ref, Row, RuleId, RuleSlot, Sharpness, Slot, Softness};
 
 use super::Modifier;
 
@@ -20,23 +18,14 @@ pub(crate) enum Parameters {
     Variables,
 }
 
-/// Those that a rule or formula reads.
-pub(crate) fn parameters_of(row: Row<'_>) -> impl Iterator<Item = ParameterId> {
-    let refs = row.refs.iter().zip(&row.shape.header.refs);
-    refs.filter(|(_, kind)| **kind == RefKind::Parameter).map(|(&id, _)| id.into())
-}
-
 impl Parameters {
     pub fn of(program: &Program) -> Self {
-        let evolving = program.evolutions.iter().flat_map(|evolution| {
-            let changed = evolution.changes.iter().flat_map(|change| &change.slots);
-            changed.chain(evolution.searches.iter().flat_map(|search| &search.slots)).chain(&evolution.slots)
-        });
-        let evolving = evolving.filter_map(|&slot| if let Slot::Parameter(id) = slot { Some(id) } else { None });
+        let evolving = program.evolutions.iter().flat_map(Evolution::named_slots);
+        let evolving = evolving.filter_map(|slot| if let Slot::Parameter(id) = slot { Some(id) } else { None });
         let mut readers = BTreeMap::from_iter(evolving.map(|id| (id, 0)));
         if !readers.is_empty() {
             let rules = (0..program.rule_count()).map(|rule| program.rule(RuleId(rule)));
-            for id in rules.chain(program.formulas.rows(&program.shapes)).flat_map(parameters_of) {
+            for id in rules.chain(program.formulas.rows(&program.shapes)).flat_map(Row::parameters) {
                 readers.entry(id).and_modify(|count| *count += 1);
             }
         }

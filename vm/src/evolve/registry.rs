@@ -49,7 +49,7 @@ pub(super) struct TunableMemory {
 
 impl Registry {
     pub fn new(program: &Program, patches: &PatchTable) -> Self {
-        let slots = with_tied(program, program.evolutions.iter().flat_map(named_slots));
+        let slots = with_tied(program, program.evolutions.iter().flat_map(Evolution::named_slots));
         let mut tunables: Vec<Tunable> = Vec::with_capacity(slots.len());
         for (position, slot) in slots.into_iter().enumerate() {
             let is_weight = matches!(slot, Slot::Fusion(..) | Slot::Rule(_, RuleSlot::Weight(_)));
@@ -81,11 +81,6 @@ impl Registry {
         let position = self.position(slot);
         &mut self.tunables[position]
     }
-}
-
-fn named_slots(block: &Evolution) -> impl Iterator<Item = Slot> {
-    let changed = block.changes.iter().flat_map(|change| &change.slots);
-    block.slots.iter().chain(changed).chain(block.searches.iter().flat_map(|search| &search.slots)).copied()
 }
 
 /// These slots and the weights that move with them, in order.

@@ -7,7 +7,7 @@ use worldscript_stdlib::Setting;
 use super::contributions::is_left_to_reader;
 use super::{Context, Unit, merge};
 use crate::Subject;
-use crate::analysis::{Effect, Literal, Modifier, Parameters, parameters_of};
+use crate::analysis::{Effect, Literal, Modifier, Parameters};
 
 /// By parameter, the units that have it among their numbers. Any other slot says by itself which those are.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Readers {
         let mut all = Vec::new();
         for rule in (0..program.rule_count()).map(RuleId) {
             let row = program.rule(rule);
-            all.extend(parameters_of(row).map(|id| (id, Unit::Rule(rule))));
+            all.extend(row.parameters().map(|id| (id, Unit::Rule(rule))));
             for effect in &analysis.shapes.of(program, rule).effects {
                 if let Some((Literal::Parameter(at), _)) = effect.literal {
                     all.push((row.id(at), holder(cx, rule, effect)));
@@ -42,7 +42,7 @@ impl Readers {
         let guards = program.guards().into_iter().map(Unit::Guard);
         let objectives = analysis.objectives.iter().copied().map(Unit::Objective);
         for unit in derived.chain(guards).chain(objectives).chain(Unit::initials(program)) {
-            let ids = unit.formula(program).into_iter().flat_map(|formula| parameters_of(program.formula(formula)));
+            let ids = unit.code(cx).into_iter().flat_map(|code| code.row.parameters());
             all.extend(ids.map(|id| (id, unit)));
         }
         Self(Lists::new(program.parameters.len(), all.iter().map(|&(id, unit)| (id.0, unit))))

@@ -165,41 +165,33 @@ impl Unit {
             Self::Track(id) => cx.program.tracks[id.index()].field.0,
             _ => 0,
         });
-        let mut of_code = |owner| Code::new(cx, owner).arguments(arguments);
         match self {
-            Self::Rule(id) => return rule::arguments(cx, id, arguments),
-            Self::Settle(id) => return merge::arguments(cx, id, arguments),
-            Self::Update(id) => match cx.program.field(id).role {
-                Role::Plain | Role::Outside | Role::Sensor | Role::Flow => {
-                    return field::usual_traits(cx, id).map(Pattern::step);
-                }
-                Role::Derived(formula) => of_code(Owner::Formula(formula, Some(id))),
-                Role::Aggregated => {}
-            },
-            Self::Guard(formula) | Self::Objective(Objective::Expression(formula)) | Self::Initial(_, formula) => {
-                of_code(Owner::Formula(formula, None))
+            Self::Rule(id) => rule::arguments(cx, id, arguments),
+            Self::Settle(id) => merge::arguments(cx, id, arguments),
+            Self::Update(id) if !cx.program.field(id).role.is_computed() => {
+                field::usual_traits(cx, id).map(Pattern::step)
             }
-            Self::Delays(id) => of_code(Owner::Rule(id)),
-            _ => {}
+            _ => {
+                self.code(cx)?.arguments(arguments);
+                None
+            }
         }
-        None
     }
 
-    /// The formula that it works out, if any.
-    pub(super) fn formula(self, program: &Program) -> Option<FormulaId> {
-        match self {
-            Self::Update(id) => {
-                if let Role::Derived(formula) = program.field(id).role {
-                    Some(formula)
-                } else {
-                    None
-                }
-            }
+    /// The rule or formula that gives it its numbers, if any.
+    pub(super) fn code(self, cx: Context<'_>) -> Option<Code<'_>> {
+        let owner = match self {
+            Self::Rule(id) | Self::Delays(id) => Owner::Rule(id),
+            Self::Update(id) => match cx.program.field(id).role {
+                Role::Derived(formula) => Owner::Formula(formula, Some(id)),
+                Role::Plain | Role::Outside | Role::Sensor | Role::Flow | Role::Aggregated => return None,
+            },
             Self::Guard(formula) | Self::Objective(Objective::Expression(formula)) | Self::Initial(_, formula) => {
-                Some(formula)
+                Owner::Formula(formula, None)
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(Code::new(cx, owner))
     }
 
     /// The rule or field whose id is its first argument.
